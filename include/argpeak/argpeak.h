@@ -1,0 +1,9 @@
+// The whole public API.
+#pragma once
+
+#include "argpeak/cpu.h"
+#include "argpeak/dlpack.h"
+#include "argpeak/errors.h"
+#include "argpeak/reduce.h"
+#include "argpeak/tensor.h"
+#include "argpeak/version.h"

@@ -1,0 +1,77 @@
+// Views to and from DLPack. The tensor type is a template parameter, so that any version of the
+// caller's own <dlpack/dlpack.h> works and argpeak needs none.
+#pragma once
+
+#include <cstdint>
+
+#include "argpeak/export.h"
+#include "argpeak/tensor.h"
+
+namespace argpeak {
+namespace detail {
+
+inline constexpr int kDLPackCpu = 1;
+
+/// A DLTensor's fields. Strides count elements, and none means C order.
+struct DLPackFields {
+  void* data;
+  int device_type;
+  int type_code;
+  int bits;
+  int lanes;
+  Dims shape;
+  Dims strides;
+};
+
+ARGPEAK_API MutableView view_of(const DLPackFields& fields);
+ARGPEAK_API DLPackFields fields_of(const View& view);
+
+}  // namespace detail
+
+/// Views a DLTensor's memory, which the caller keeps alive. Throws TypeError for a type that
+/// argpeak lacks, and ValueError for memory that it cannot reach.
+template <typename DLTensor>
+MutableView from_dlpack(const DLTensor& tensor) {
+  detail::DLPackFields fields{static_cast<char*>(tensor.data) + tensor.byte_offset,
+                              static_cast<int>(tensor.device.device_type),
+                              tensor.dtype.code,
+                              tensor.dtype.bits,
+                              tensor.dtype.lanes,
+                              {},
+                              {}};
+  for (int axis = 0; axis < tensor.ndim; ++axis) {
+    fields.shape.push_back(tensor.shape[axis]);
+    if (tensor.strides != nullptr) fields.strides.push_back(tensor.strides[axis]);
+  }
+  return detail::view_of(fields);
+}
+
+/// A DLManagedTensor for the view, to be freed by its deleter. Given a Tensor, it keeps the memory
+/// alive until then. Throws ValueError for strides that are not whole elements.
+template <typename DLManagedTensor, std::derived_from<View> Source>
+DLManagedTensor* to_dlpack(const Source& view) {
+  struct Exported {
+    Source source;
+    detail::DLPackFields fields;
+    DLManagedTensor managed;
+  };
+  auto* exported = new Exported{view, detail::fields_of(view), {}};
+  detail::DLPackFields& fields = exported->fields;
+  DLManagedTensor& managed = exported->managed;
+  if constexpr (requires { managed.version.major; }) managed.version.major = 1;
+  managed.manager_ctx = exported;
+  managed.deleter = [](DLManagedTensor* self) { delete static_cast<Exported*>(self->manager_ctx); };
+
+  auto& tensor = managed.dl_tensor;
+  tensor.data = fields.data;
+  tensor.device.device_type = static_cast<decltype(tensor.device.device_type)>(fields.device_type);
+  tensor.ndim = static_cast<int>(fields.shape.size());
+  tensor.dtype.code = static_cast<std::uint8_t>(fields.type_code);
+  tensor.dtype.bits = static_cast<std::uint8_t>(fields.bits);
+  tensor.dtype.lanes = 1;
+  tensor.shape = fields.shape.data();
+  tensor.strides = fields.strides.data();
+  return &managed;
+}
+
+}  // namespace argpeak

@@ -1,0 +1,104 @@
+// The largest and smallest elements over any axes, and where they are.
+//
+// Each operation has two forms: one returns new tensors, and one writes into the caller's views,
+// whose shape must be reduced_shape(). A refused call throws before it writes anything.
+#pragma once
+
+#include <concepts>
+#include <optional>
+
+#include "argpeak/export.h"
+#include "argpeak/rules.h"
+#include "argpeak/tensor.h"
+
+namespace argpeak {
+
+/// The axes to reduce: `1`, `{0, -1}` or a container of integers. `{}` does not compile, because
+/// libraries disagree on what it means: write Axes::all() or Axes::none().
+class Axes {
+ public:
+  template <std::integral First, std::integral... Rest>
+  Axes(First first, Rest... rest) : listed_(first, rest...) {}
+
+  /// An empty container means no axes.
+  template <detail::IntegerRange Range>
+  Axes(const Range& axes) : listed_(axes) {}
+
+  static Axes all() { return Axes(Every{}); }
+  static Axes none() { return {Dims()}; }
+
+  bool is_all() const { return all_; }
+  const Dims& listed() const { return listed_; }
+
+ private:
+  struct Every {};
+  explicit Axes(Every /*tag*/) : all_(true) {}
+
+  bool all_ = false;
+  Dims listed_;
+};
+
+struct ReduceOptions {
+  Axes axes = Axes::all();
+  bool keepdims = false;
+  Nan nan = Nan::propagate;
+  Ties ties = Ties::first;
+  /// By default the type of the caller's output, or int64.
+  std::optional<DType> index_dtype = std::nullopt;
+};
+
+struct MinMax {
+  Tensor min;
+  Tensor max;
+};
+
+/// The shape of every result of a reduction, without running it.
+ARGPEAK_API Dims reduced_shape(const Dims& shape, const ReduceOptions& options = {});
+
+/// The largest element, its index, or both.
+ARGPEAK_API Tensor max(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API Tensor argmax(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API ValuesAndIndices max_with_indices(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API void max(const View& x, const MutableView& out, const ReduceOptions& options = {});
+ARGPEAK_API void argmax(const View& x, const MutableView& out, const ReduceOptions& options = {});
+ARGPEAK_API void max_with_indices(const View& x, const MutableView& values,
+                                  const MutableView& indices, const ReduceOptions& options = {});
+
+/// The smallest element, its index, or both.
+ARGPEAK_API Tensor min(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API Tensor argmin(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API ValuesAndIndices min_with_indices(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API void min(const View& x, const MutableView& out, const ReduceOptions& options = {});
+ARGPEAK_API void argmin(const View& x, const MutableView& out, const ReduceOptions& options = {});
+ARGPEAK_API void min_with_indices(const View& x, const MutableView& values,
+                                  const MutableView& indices, const ReduceOptions& options = {});
+
+/// The largest magnitude, of type magnitude_of(x.dtype()), its index, or both.
+ARGPEAK_API Tensor absmax(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API Tensor argabsmax(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API ValuesAndIndices absmax_with_indices(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API void absmax(const View& x, const MutableView& out, const ReduceOptions& options = {});
+ARGPEAK_API void argabsmax(const View& x, const MutableView& out,
+                           const ReduceOptions& options = {});
+ARGPEAK_API void absmax_with_indices(const View& x, const MutableView& values,
+                                     const MutableView& indices, const ReduceOptions& options = {});
+
+/// The smallest magnitude, of type magnitude_of(x.dtype()), its index, or both.
+ARGPEAK_API Tensor absmin(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API Tensor argabsmin(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API ValuesAndIndices absmin_with_indices(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API void absmin(const View& x, const MutableView& out, const ReduceOptions& options = {});
+ARGPEAK_API void argabsmin(const View& x, const MutableView& out,
+                           const ReduceOptions& options = {});
+ARGPEAK_API void absmin_with_indices(const View& x, const MutableView& values,
+                                     const MutableView& indices, const ReduceOptions& options = {});
+
+/// The smallest and the largest element, or their indices, from one pass over x.
+ARGPEAK_API MinMax minmax(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API MinMax argminmax(const View& x, const ReduceOptions& options = {});
+ARGPEAK_API void minmax(const View& x, const MutableView& min, const MutableView& max,
+                        const ReduceOptions& options = {});
+ARGPEAK_API void argminmax(const View& x, const MutableView& min, const MutableView& max,
+                           const ReduceOptions& options = {});
+
+}  // namespace argpeak

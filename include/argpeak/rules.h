@@ -1,0 +1,16 @@
+// The rules that choose a winner. docs/semantics.md defines them.
+#pragma once
+
+#include <cstdint>
+
+namespace argpeak {
+
+enum class Nan : std::uint8_t {
+  propagate,  ///< A NaN beats every number.
+  omit,       ///< NaNs do not compete. A set of only NaNs gives NaN and the index -1.
+};
+
+/// Which index wins among equal elements.
+enum class Ties : std::uint8_t { first, last };
+
+}  // namespace argpeak

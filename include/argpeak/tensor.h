@@ -1,0 +1,84 @@
+// Views of the caller's memory, and tensors that own theirs.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "argpeak/dims.h"
+#include "argpeak/dtype.h"
+#include "argpeak/export.h"
+
+namespace argpeak {
+
+/// Read-only elements at any address. Strides are in bytes and may be negative or zero; leaving
+/// them out means C order. Throws ValueError for a negative length or a size past 64 bits.
+class ARGPEAK_API View {
+ public:
+  View(const void* data, DType dtype, const Dims& shape, const Dims& strides = {});
+
+  template <Element T>
+  View(const T* data, const Dims& shape, const Dims& strides = {})
+      : View(data, dtype_of<T>(), shape, strides) {}
+
+  /// The element whose coordinates are all 0.
+  const void* data() const { return data_; }
+
+  /// The same, typed. Throws TypeError unless T is the view's type.
+  template <Element T>
+  const T* data() const {
+    require_dtype(dtype_of<T>());
+    return static_cast<const T*>(data_);
+  }
+
+  DType dtype() const { return dtype_; }
+  const Dims& shape() const { return shape_; }
+  const Dims& strides() const { return strides_; }
+  std::size_t rank() const { return shape_.size(); }
+  /// The number of elements.
+  std::int64_t size() const { return size_; }
+
+ private:
+  void require_dtype(DType wanted) const;
+
+  const void* data_;
+  DType dtype_;
+  std::int64_t size_;
+  Dims shape_;
+  Dims strides_;
+};
+
+/// A view that results can be written through.
+class ARGPEAK_API MutableView : public View {
+ public:
+  MutableView(void* data, DType dtype, const Dims& shape, const Dims& strides = {})
+      : View(data, dtype, shape, strides) {}
+
+  template <Element T>
+  MutableView(T* data, const Dims& shape, const Dims& strides = {}) : View(data, shape, strides) {}
+
+  void* data() const { return const_cast<void*>(View::data()); }
+
+  template <Element T>
+  T* data() const {
+    return const_cast<T*>(View::data<T>());
+  }
+};
+
+/// A view that owns its memory. Copies share it, and the last one frees it.
+class ARGPEAK_API Tensor : public MutableView {
+ public:
+  /// Uninitialised elements in C order, aligned to 64 bytes.
+  Tensor(DType dtype, const Dims& shape);
+
+ private:
+  Tensor(std::shared_ptr<void> memory, DType dtype, const Dims& shape);
+
+  std::shared_ptr<void> memory_;
+};
+
+struct ValuesAndIndices {
+  Tensor values;
+  Tensor indices;
+};
+
+}  // namespace argpeak

@@ -1,0 +1,64 @@
+# argpeak_internal is the same code with its private headers, for the bindings and the tests.
+
+set(kernels
+  cpu/pack.cc
+  cpu/reduce/columns.cc
+  cpu/reduce/results.cc
+  cpu/reduce/rows.cc
+  cpu/reduce/short_rows.cc)
+
+add_library(argpeak_objects OBJECT
+  ${kernels}
+  api/reduce.cc
+  api/run.cc
+  core/checks.cc
+  core/dlpack.cc
+  core/dtype.cc
+  core/key.cc
+  core/layout.cc
+  core/reduce_plan.cc
+  core/reduction.cc
+  core/tensor.cc
+  cpu/reduce/reduce.cc
+  cpu/reduce/schedule.cc
+  cpu/reduce/small.cc
+  cpu/reduce/writer.cc
+  cpu/targets.cc
+  cpu/threads.cc)
+set_target_properties(argpeak_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(argpeak_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_compile_options(argpeak_objects PRIVATE -fno-semantic-interposition)
+
+# Only the targets of cpu/targets.h are compiled, with plain scalar code as the fallback.
+set(unused_targets "~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|(HWY_NEON<<1)|HWY_WASM|HWY_SCALAR)")
+target_compile_definitions(argpeak_objects PRIVATE
+  "HWY_DISABLED_TARGETS=(${unused_targets})" HWY_BROKEN_EMU128=1)
+# Some kernels rely on the vectoriser, which GCC holds back at -O2.
+set_source_files_properties(${kernels} PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:RelWithDebInfo,MinSizeRel>:-O3>")
+
+set(dependencies ${ARGPEAK_HIGHWAY})
+if(ARGPEAK_OPENMP)
+  find_package(OpenMP COMPONENTS CXX)
+  if(NOT OpenMP_CXX_FOUND)
+    message(FATAL_ERROR "The compiler lacks OpenMP. Install it (libomp-dev for Clang), or build "
+                        "without threads with -DARGPEAK_OPENMP=OFF.")
+  endif()
+  list(APPEND dependencies OpenMP::OpenMP_CXX)
+endif()
+target_link_libraries(argpeak_objects PRIVATE ${dependencies})
+
+add_library(argpeak_internal STATIC EXCLUDE_FROM_ALL)
+target_link_libraries(argpeak_internal PUBLIC argpeak_objects)
+
+add_library(argpeak $<TARGET_OBJECTS:argpeak_objects>)
+add_library(argpeak::argpeak ALIAS argpeak)
+target_include_directories(argpeak PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(argpeak PUBLIC cxx_std_20)
+target_link_libraries(argpeak PRIVATE ${dependencies})
+set_target_properties(argpeak PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

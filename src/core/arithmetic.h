@@ -1,0 +1,31 @@
+// Integer helpers for sizes, and access to elements at any address.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace argpeak::core {
+
+/// For a >= 0 and b > 0. Never overflows.
+constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) {
+  return a <= b ? std::int64_t{a != 0} : (a - 1) / b + 1;
+}
+
+constexpr std::int64_t round_up(std::int64_t a, std::int64_t multiple) {
+  return divide_up(a, multiple) * multiple;
+}
+
+template <typename T>
+T load(const std::byte* address) {
+  T value;
+  std::memcpy(&value, address, sizeof(T));
+  return value;
+}
+
+template <typename T>
+void store(std::byte* address, T value) {
+  std::memcpy(address, &value, sizeof(T));
+}
+
+}  // namespace argpeak::core

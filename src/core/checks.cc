@@ -1,0 +1,86 @@
+#include "core/checks.h"
+
+#include "argpeak/errors.h"
+#include "core/dtype.h"
+#include "core/layout.h"
+#include "core/message.h"
+
+namespace argpeak::core {
+
+const char* output_name(Outputs outputs, std::size_t i) {
+  if (outputs.size() == 1) return "out";
+  return i == 0 ? "out[0]" : "out[1]";
+}
+
+void check_rules(Nan nan, Ties ties) {
+  if (nan > Nan::omit) {
+    fail<ValueError>("nan must be 'propagate' or 'omit', not ", static_cast<int>(nan));
+  }
+  if (ties > Ties::last) {
+    fail<ValueError>("ties must be 'first' or 'last', not ", static_cast<int>(ties));
+  }
+}
+
+std::size_t checked_axis(std::int64_t axis, std::size_t rank) {
+  const auto count = static_cast<std::int64_t>(rank);
+  if (rank == 0) fail<AxisError>("axis ", axis, " is out of bounds: x has no axes");
+  if (axis < -count || axis >= count) {
+    fail<AxisError>("axis ", axis, " is out of bounds for x of rank ", rank, ": it must be from ",
+                    -count, " to ", count - 1);
+  }
+  return static_cast<std::size_t>(axis < 0 ? axis + count : axis);
+}
+
+void check_index_dtype(const char* argument, DType dtype, std::int64_t largest,
+                       bool may_be_missing) {
+  if (!is_integer(dtype)) {
+    fail<TypeError>(argument, " is ", dtype, ", but indices need an integer type");
+  }
+  const bool is_signed = is_signed_integer(dtype);
+  const bool reserves_all_ones = may_be_missing && !is_signed;
+  const std::uint64_t all_ones = UINT64_MAX >> (64 - 8 * size_of(dtype));
+  const std::uint64_t limit = (is_signed ? all_ones / 2 : all_ones) - (reserves_all_ones ? 1 : 0);
+  if (largest > 0 && static_cast<std::uint64_t>(largest) > limit) {
+    fail<ValueError>(argument, " is ", dtype, ", which holds indices up to ", limit,
+                     reserves_all_ones ? " beside the mark for no winner" : "",
+                     ", but they can reach ", largest, ": use a wider type");
+  }
+}
+
+DType checked_index_dtype(std::optional<DType> requested, Outputs outputs, std::size_t i,
+                          std::int64_t largest, bool may_be_missing) {
+  if (!requested && outputs.empty()) return DType::int64;
+  const DType dtype = requested ? *requested : outputs[i]->dtype();
+  check_index_dtype(requested ? "index_dtype" : output_name(outputs, i), dtype, largest,
+                    may_be_missing);
+  return dtype;
+}
+
+void check_output(Outputs outputs, std::size_t i, const Dims& shape, DType dtype) {
+  const char* name = output_name(outputs, i);
+  const MutableView& out = *outputs[i];
+  if (out.shape() != shape) {
+    fail<ValueError>(name, " has shape ", out.shape(), ", but the result has shape ", shape);
+  }
+  if (out.dtype() != dtype) {
+    fail<TypeError>(name, " has dtype ", out.dtype(), ", but the result has dtype ", dtype);
+  }
+  if (may_overlap_itself(out)) {
+    fail<ValueError>(name, " has strides ", out.strides(),
+                     ", so its elements overlap each other: each needs memory of its own");
+  }
+  if (i == 1 && may_overlap(out, *outputs[0])) {
+    fail<ValueError>("out[1] overlaps out[0]: each needs memory of its own");
+  }
+}
+
+void check_apart(Outputs outputs, const char* input_name, const View& input) {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (may_overlap(*outputs[i], input)) {
+      fail<ValueError>(output_name(outputs, i), " overlaps ", input_name,
+                       ": it needs memory of its own");
+    }
+  }
+}
+
+}  // namespace argpeak::core

@@ -1,0 +1,75 @@
+#include "core/key.h"
+
+#include <array>
+
+#include "core/dtype.h"
+
+namespace argpeak::core {
+namespace {
+
+template <typename T>
+constexpr KeyRule make_rule(DType dtype, Order order, Nan nan, bool with_indices) {
+  constexpr T kMin = std::numeric_limits<T>::min();
+  constexpr T kMax = std::numeric_limits<T>::max();
+  const bool smallest_wins = order == Order::min || order == Order::absmin;
+  KeyRule rule{};
+  rule.width = sizeof(T);
+  rule.keep = -1;
+  rule.ceiling = kMax;
+  rule.lowest = kMin;
+  rule.highest = kMax;
+  rule.mirror = -1;
+
+  if (!is_float(dtype)) {
+    if (dtype == DType::boolean) rule.kind = KeyKind::boolean;
+    if (is_signed_integer(dtype) && is_abs(order)) rule.kind = KeyKind::magnitude;
+    const bool unsigned_order = !is_signed_integer(dtype) || is_abs(order);
+    rule.flip = (unsigned_order ? kMin : 0) ^ (smallest_wins ? -1 : 0);
+    return rule;
+  }
+
+  rule.kind = KeyKind::floating;
+  rule.zeros_tie = with_indices && !is_abs(order);
+  rule.omits_nan = nan == Nan::omit;
+  rule.keep = is_abs(order) ? kMax : -1;
+  rule.flip = smallest_wins ? kMin : 0;
+
+  const auto infinity = static_cast<T>(infinity_bits(dtype));
+  const auto mantissa = static_cast<T>(kMax - infinity);
+  const T zero_gap = rule.zeros_tie ? 0 : 1;
+  const auto minus_infinity = static_cast<T>(-infinity - zero_gap);
+  const T bias = nan == Nan::omit ? mantissa : wrapping_sub(kMin, minus_infinity);
+  rule.bias = bias;
+  rule.negative_base = wrapping_add(wrapping_sub(kMin, zero_gap), bias);
+  rule.lowest = minus_infinity + bias;
+  rule.highest = infinity + bias;
+  rule.ceiling = nan == Nan::omit ? kMax : rule.highest + 1;
+  rule.mirror = 2 * bias - zero_gap;
+  rule.plain_nan = infinity | (mantissa / 2 + 1);
+  return rule;
+}
+
+constexpr std::size_t kRulesPerDType = 16;
+
+constexpr std::array<KeyRule, kDTypeCount * kRulesPerDType> make_rules() {
+  std::array<KeyRule, kDTypeCount * kRulesPerDType> rules{};
+  for (std::size_t i = 0; i < rules.size(); ++i) {
+    const auto dtype = static_cast<DType>(i / kRulesPerDType);
+    rules[i] = with_width(size_of(dtype), [&](auto zero) {
+      return make_rule<decltype(zero)>(dtype, static_cast<Order>(i / 4 % 4),
+                                       static_cast<Nan>(i / 2 % 2), i % 2 == 1);
+    });
+  }
+  return rules;
+}
+
+}  // namespace
+
+const KeyRule& key_rule(DType dtype, Order order, Nan nan, bool with_indices) {
+  static constexpr auto kRules = make_rules();
+  return kRules[static_cast<std::size_t>(dtype) * kRulesPerDType +
+                static_cast<std::size_t>(order) * 4 + static_cast<std::size_t>(nan) * 2 +
+                static_cast<std::size_t>(with_indices)];
+}
+
+}  // namespace argpeak::core

@@ -1,0 +1,117 @@
+// Keys: each type, order and NaN rule maps an element's bits to a signed integer of the same width,
+// and the largest key wins. No float instruction is involved, so flush-to-zero cannot matter.
+//
+// A float's sign and magnitude become two's complement, which puts the negative NaNs below -inf
+// and the positive ones above +inf. Adding a bias, with wraparound, then rotates both groups to one
+// end of the range: the top to propagate them, the bottom to omit them.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "argpeak/dtype.h"
+#include "argpeak/rules.h"
+
+namespace argpeak::core {
+
+enum class Order : std::uint8_t { max, min, absmax, absmin };
+
+constexpr bool is_abs(Order order) { return order >= Order::absmax; }
+
+/// The formula for the key. Kernels are compiled for each kind and width; all else is data.
+enum class KeyKind : std::uint8_t {
+  integer,    // bits ^ flip
+  magnitude,  // |bits| ^ flip, for signed integers
+  boolean,    // (bits != 0) ^ flip
+  floating,   // y = (bits & keep) ^ flip; y < 0 ? negative_base - y : y + bias
+};
+
+/// The constants of a key, sign-extended from its width.
+struct KeyRule {
+  KeyKind kind;
+  std::int8_t width;
+  /// -0 and +0 share a key, as they must wherever an index is reported.
+  bool zeros_tie;
+  bool omits_nan;
+  std::int64_t keep;
+  std::int64_t flip;
+  std::int64_t bias;
+  std::int64_t negative_base;
+  /// Keys are capped here, which makes all propagated NaNs equal.
+  std::int64_t ceiling;
+  /// The keys of numbers lie in [lowest, highest]. Omitted NaNs are below, propagated ones above.
+  std::int64_t lowest;
+  std::int64_t highest;
+  /// mirror - key, before the cap, is the key under the opposite order.
+  std::int64_t mirror;
+  /// The positive, quiet NaN with no payload.
+  std::int64_t plain_nan;
+};
+
+const KeyRule& key_rule(DType dtype, Order order, Nan nan, bool with_indices);
+
+template <typename T>
+constexpr T wrapping_add(T a, T b) {
+  using U = std::make_unsigned_t<T>;
+  return static_cast<T>(static_cast<U>(a) + static_cast<U>(b));
+}
+
+template <typename T>
+constexpr T wrapping_sub(T a, T b) {
+  using U = std::make_unsigned_t<T>;
+  return static_cast<T>(static_cast<U>(a) - static_cast<U>(b));
+}
+
+/// A KeyRule applied to one element at a time. T is the signed integer of the key's width.
+template <typename T>
+class ScalarKey {
+ public:
+  explicit ScalarKey(const KeyRule& rule)
+      : keep_(static_cast<T>(rule.keep)),
+        flip_(static_cast<T>(rule.flip)),
+        bias_(static_cast<T>(rule.bias)),
+        negative_base_(static_cast<T>(rule.negative_base)),
+        ceiling_(static_cast<T>(rule.ceiling)),
+        lowest_(static_cast<T>(rule.lowest)),
+        highest_(static_cast<T>(rule.highest)),
+        plain_nan_(static_cast<T>(rule.plain_nan)) {}
+
+  T encode(KeyKind kind, T bits) const {
+    if (kind == KeyKind::floating) {
+      const auto y = static_cast<T>((bits & keep_) ^ flip_);
+      return std::min(y < 0 ? wrapping_sub(negative_base_, y) : wrapping_add(y, bias_), ceiling_);
+    }
+    if (kind == KeyKind::magnitude && bits < 0) bits = wrapping_sub(T{0}, bits);
+    if (kind == KeyKind::boolean) bits = static_cast<T>(bits != 0);
+    return static_cast<T>(bits ^ flip_);
+  }
+
+  /// The value that a key stands for. Any NaN comes back plain, and a tied zero with either sign.
+  T decode(KeyKind kind, T key) const {
+    if (kind != KeyKind::floating) return static_cast<T>(key ^ flip_);
+    const T positive = wrapping_sub(key, bias_);
+    const T y = positive < 0 ? wrapping_sub(negative_base_, key) : positive;
+    return is_nan(key) ? plain_nan_ : static_cast<T>(y ^ flip_);
+  }
+
+  bool is_omitted(T key) const { return key < lowest_; }
+  bool is_nan(T key) const { return (key < lowest_) | (key > highest_); }
+  bool is_zero(T key) const { return key == bias_; }
+
+  /// An element as a result reports it: the abs orders clear its sign.
+  T reported(T bits) const { return static_cast<T>(bits & keep_); }
+
+ private:
+  T keep_;
+  T flip_;
+  T bias_;
+  T negative_base_;
+  T ceiling_;
+  T lowest_;
+  T highest_;
+  T plain_nan_;
+};
+
+}  // namespace argpeak::core

@@ -1,0 +1,106 @@
+#include "core/layout.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+#include "argpeak/errors.h"
+#include "core/message.h"
+
+namespace argpeak::core {
+namespace {
+
+/// Counts the axes whose strides are below `threshold` as one run of bytes, and returns its
+/// length. The other axes repeat that run at multiples of `period`.
+std::uint64_t run_below(const View& view, std::int64_t threshold, std::uint64_t& period) {
+  std::int64_t run = size_of(view.dtype());
+  for (std::size_t axis = 0; axis < view.rank(); ++axis) {
+    if (view.shape()[axis] == 1) continue;
+    const std::int64_t stride = std::abs(view.strides()[axis]);
+    if (stride < threshold) {
+      run += stride * (view.shape()[axis] - 1);
+    } else {
+      period = std::gcd(period, static_cast<std::uint64_t>(stride));
+    }
+  }
+  return static_cast<std::uint64_t>(run);
+}
+
+std::uint64_t address_of(const View& view, std::int64_t offset) {
+  return reinterpret_cast<std::uintptr_t>(view.data()) + static_cast<std::uint64_t>(offset);
+}
+
+}  // namespace
+
+std::int64_t count_elements(const Dims& shape, std::int64_t width) {
+  std::int64_t count = 1;
+  std::int64_t bytes = width;
+  for (const std::int64_t length : shape) {
+    if (length < 0) fail<ValueError>("shape ", shape, " has a negative length");
+    // As in NumPy, an empty axis does not excuse the others: strides are their products.
+    if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) {
+      fail<ValueError>("shape ", shape, " is too large: its size in bytes must be below 2^63");
+    }
+    count *= length;
+  }
+  return count;
+}
+
+Extent extent_of(const View& view) {
+  Extent extent{0, size_of(view.dtype())};
+  std::int64_t span = 0;
+  for (std::size_t axis = 0; axis < view.rank(); ++axis) {
+    std::int64_t reach = 0;
+    const bool too_far =
+        __builtin_mul_overflow(view.strides()[axis], view.shape()[axis] - 1, &reach);
+    std::int64_t& side = reach < 0 ? extent.begin : extent.end;
+    if (too_far || __builtin_add_overflow(side, reach, &side) ||
+        __builtin_sub_overflow(extent.end, extent.begin, &span)) {
+      fail<ValueError>("strides ", view.strides(), " are too large for shape ", view.shape(),
+                       ": the elements must span fewer than 2^63 bytes");
+    }
+  }
+  return extent;
+}
+
+bool may_overlap(const View& a, const View& b) {
+  if (a.size() == 0 || b.size() == 0) return false;
+  const Extent in_a = extent_of(a);
+  const Extent in_b = extent_of(b);
+  const std::uint64_t a_begin = address_of(a, in_a.begin);
+  const std::uint64_t b_begin = address_of(b, in_b.begin);
+  if (address_of(a, in_a.end) <= b_begin || address_of(b, in_b.end) <= a_begin) return false;
+
+  // Interleaved views are apart if, within some common period, their runs are.
+  for (const View* view : {&a, &b}) {
+    for (std::size_t axis = 0; axis < view->rank(); ++axis) {
+      if (view->shape()[axis] == 1) continue;
+      const std::int64_t threshold = std::abs(view->strides()[axis]);
+      std::uint64_t period = 0;
+      const std::uint64_t a_run = run_below(a, threshold, period);
+      const std::uint64_t b_run = run_below(b, threshold, period);
+      if (period == 0) continue;
+      const std::uint64_t a_to_b = (b_begin % period + period - a_begin % period) % period;
+      if (a_run <= a_to_b && a_to_b + b_run <= period) return false;
+    }
+  }
+  return true;
+}
+
+bool may_overlap_itself(const View& view) {
+  if (view.size() == 0) return false;
+  for (std::size_t axis = 0; axis < view.rank(); ++axis) {
+    if (view.shape()[axis] == 1) continue;
+    const std::int64_t stride = std::abs(view.strides()[axis]);
+    std::int64_t inner_bytes = size_of(view.dtype());
+    for (std::size_t other = 0; other < view.rank(); ++other) {
+      if (other == axis || view.shape()[other] == 1) continue;
+      const std::int64_t other_stride = std::abs(view.strides()[other]);
+      if (other_stride <= stride) inner_bytes += other_stride * (view.shape()[other] - 1);
+    }
+    if (stride < inner_bytes) return true;
+  }
+  return false;
+}
+
+}  // namespace argpeak::core

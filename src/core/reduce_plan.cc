@@ -1,0 +1,88 @@
+#include "core/reduce_plan.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace argpeak::core {
+namespace {
+
+bool continues(const Loop& inner, const Loop& outer) {
+  // Compared as outer - inner * (length - 1) == inner, whose product is known not to overflow.
+  Offsets last_step = outer.step;
+  last_step.add(inner.step, 1 - inner.length);
+  return last_step == inner.step;
+}
+
+void sort_and_merge(Loops& loops) {
+  if (loops.size() < 2) return;
+  // Broadcast loops go outermost, where they cost no locality.
+  std::sort(loops.begin(), loops.end(), [](const Loop& a, const Loop& b) {
+    return static_cast<std::uint64_t>(a.step.input - 1) <
+           static_cast<std::uint64_t>(b.step.input - 1);
+  });
+  Loops merged;
+  for (const Loop& loop : loops) {
+    if (!merged.empty() && continues(merged.back(), loop)) {
+      merged.back().length *= loop.length;
+    } else {
+      merged.push_back(loop);
+    }
+  }
+  loops = merged;
+}
+
+}  // namespace
+
+ReducePlan::ReducePlan(const Reduction& reduction, Outputs outputs)
+    : returns(reduction.returns()), keys{&reduction.key(0), nullptr} {
+  const View& x = reduction.input();
+  if (side_count(returns) == 2) keys[1] = &reduction.key(1);
+  for (std::size_t i = 0; i < outputs.size(); ++i) output_widths[i] = size_of(outputs[i]->dtype());
+  if (reduction.ties() == Ties::last) {
+    index_of_rank_zero = reduction.set_size() - 1;
+    index_direction = -1;
+  }
+
+  std::int64_t weight = has_indices(returns) ? 1 : 0;
+  std::size_t output_axis = reduction.shape().size();
+  for (std::size_t axis = x.rank(); axis-- > 0;) {
+    const bool is_reduced = reduction.reduces(axis);
+    if (!is_reduced || reduction.keepdims()) --output_axis;
+    Loop loop{x.shape()[axis], {x.strides()[axis], {}, 0}};
+    if (loop.length == 1) continue;
+
+    if (is_reduced) {
+      loop.step.rank = weight * index_direction;
+      if (index_direction < 0) origin.rank += weight * (loop.length - 1);
+      weight *= loop.length;
+    } else {
+      for (std::size_t i = 0; i < outputs.size(); ++i) {
+        loop.step.output[i] = outputs[i]->strides()[output_axis];
+      }
+    }
+
+    const bool is_repeat = is_reduced && loop.step.input == 0;
+    if (loop.step.input < 0 || (is_repeat && loop.step.rank < 0)) {
+      origin.add(loop.step, loop.length - 1);
+      loop.step = loop.step.times(-1);
+    }
+    // Along a broadcast axis all elements tie, so only the lowest rank competes.
+    if (!is_repeat) (is_reduced ? reduced : kept).push_back(loop);
+  }
+  sort_and_merge(kept);
+  sort_and_merge(reduced);
+}
+
+std::int64_t ReducePlan::offset_of_rank(std::int64_t rank) const {
+  if (reduced.size() == 1 && std::abs(reduced[0].step.rank) == 1) {
+    return (rank - origin.rank) * reduced[0].step.rank * reduced[0].step.input;
+  }
+  std::int64_t offset = 0;
+  for (const Loop& loop : reduced) {
+    const std::int64_t digit = rank / std::abs(loop.step.rank) % loop.length;
+    offset += (loop.step.rank > 0 ? digit : loop.length - 1 - digit) * loop.step.input;
+  }
+  return offset;
+}
+
+}  // namespace argpeak::core

@@ -1,0 +1,68 @@
+// A reduction as nested loops over memory, which is all that a back end needs to know of it.
+//
+// Each element of a set has a rank: its index if the first of equals wins, and the index counted
+// from the end if the last does. The winner has the largest key, and among those the lowest rank.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "core/reduction.h"
+
+namespace argpeak::core {
+
+/// Where an element lies, or how far one step along a loop moves it.
+struct Offsets {
+  /// Bytes in the input.
+  std::int64_t input;
+  /// Kept loops move through the outputs, in bytes.
+  std::array<std::int64_t, 2> output;
+  /// Reduced loops move through the ranks. Always 0 without indices.
+  std::int64_t rank;
+
+  void add(const Offsets& step, std::int64_t times) {
+    input += step.input * times;
+    output[0] += step.output[0] * times;
+    output[1] += step.output[1] * times;
+    rank += step.rank * times;
+  }
+
+  Offsets times(std::int64_t factor) const {
+    Offsets product{};
+    product.add(*this, factor);
+    return product;
+  }
+
+  bool operator==(const Offsets&) const = default;
+};
+
+struct Loop {
+  std::int64_t length;
+  Offsets step;
+};
+
+using Loops = detail::AxisList<Loop>;
+
+struct ReducePlan {
+  ReducePlan(const Reduction& reduction, Outputs outputs);
+
+  /// Where the element of a rank lies, in bytes from its set's origin.
+  std::int64_t offset_of_rank(std::int64_t rank) const;
+
+  Returns returns;
+  std::array<const KeyRule*, 2> keys;
+  std::array<std::int64_t, 2> output_widths{};
+  /// index = index_of_rank_zero + index_direction * rank.
+  std::int64_t index_of_rank_zero = 0;
+  std::int64_t index_direction = 1;
+
+  /// The element at the lowest address, relative to each view's data().
+  Offsets origin{};
+  /// Innermost first. Every loop is longer than 1 and runs forwards through the input, and no two
+  /// can be merged. Only kept loops may have an input step of 0.
+  Loops kept;
+  Loops reduced;
+};
+
+}  // namespace argpeak::core

@@ -1,0 +1,82 @@
+#include "core/reduction.h"
+
+#include "argpeak/errors.h"
+#include "core/dtype.h"
+#include "core/layout.h"
+#include "core/message.h"
+
+namespace argpeak {
+namespace {
+
+/// One bit for each reduced axis.
+std::uint64_t checked_axes(const Dims& shape, const Axes& axes) {
+  std::uint64_t mask = axes.is_all() ? UINT64_MAX : 0;
+  for (const std::int64_t listed : axes.listed()) {
+    const std::size_t axis = core::checked_axis(listed, shape.size());
+    if ((mask >> axis & 1) != 0) {
+      core::fail<ValueError>("axis ", axes.listed(), " repeats axis ", axis,
+                             ": each may appear once");
+    }
+    mask |= std::uint64_t{1} << axis;
+  }
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 0 && (mask >> axis & 1) != 0) {
+      core::fail<ValueError>("x has shape ", shape, ", so axis ", axis,
+                             " is empty: a reduced axis needs at least one element");
+    }
+  }
+  return mask;
+}
+
+Dims shape_without(const Dims& shape, std::uint64_t reduced_axes, bool keepdims) {
+  Dims result;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const bool reduced = (reduced_axes >> axis & 1) != 0;
+    if (!reduced || keepdims) result.push_back(reduced ? 1 : shape[axis]);
+  }
+  return result;
+}
+
+}  // namespace
+
+Dims reduced_shape(const Dims& shape, const ReduceOptions& options) {
+  core::count_elements(shape, 1);
+  return shape_without(shape, checked_axes(shape, options.axes), options.keepdims);
+}
+
+namespace core {
+
+Reduction::Reduction(const View& x, Order order, Returns returns, const ReduceOptions& options,
+                     Outputs outputs)
+    : x_(x),
+      order_(order),
+      returns_(returns),
+      nan_(options.nan),
+      ties_(options.ties),
+      keepdims_(options.keepdims),
+      reduced_axes_(checked_axes(x.shape(), options.axes)),
+      shape_(shape_without(x.shape(), reduced_axes_, keepdims_)) {
+  check_rules(nan_, ties_);
+  for (std::size_t axis = 0; axis < x.rank(); ++axis) {
+    if (reduces(axis)) set_size_ *= x.shape()[axis];
+  }
+  const bool may_be_missing = nan_ == Nan::omit && is_float(x.dtype());
+  for (std::size_t i = 0; i < output_count(returns); ++i) {
+    if (holds_indices(returns, i)) {
+      dtypes_[i] =
+          checked_index_dtype(options.index_dtype, outputs, i, set_size_ - 1, may_be_missing);
+    } else {
+      dtypes_[i] = is_abs(order) ? magnitude_of(x.dtype()) : x.dtype();
+    }
+    if (!outputs.empty()) check_output(outputs, i, shape_, dtypes_[i]);
+  }
+  if (!outputs.empty()) check_apart(outputs, "x", x);
+}
+
+const KeyRule& Reduction::key(std::size_t side) const {
+  const Order opposite = order_ == Order::max ? Order::min : Order::max;
+  return key_rule(x_.dtype(), side == 0 ? order_ : opposite, nan_, has_indices(returns_));
+}
+
+}  // namespace core
+}  // namespace argpeak

@@ -1,0 +1,51 @@
+// Walks nested loops, innermost first, from any starting point.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "core/reduce_plan.h"
+
+namespace argpeak::cpu {
+
+inline std::int64_t iteration_count(const core::Loops& loops) {
+  std::int64_t count = 1;
+  for (const core::Loop& loop : loops) count *= loop.length;
+  return count;
+}
+
+class Odometer {
+ public:
+  Odometer(const core::Loops& loops, const core::Offsets& origin, std::int64_t iteration)
+      : loops_(loops), offsets_(origin) {
+    for (std::size_t i = 0; i < loops.size(); ++i) {
+      counters_[i] = 0;
+      if (iteration == 0) continue;
+      counters_[i] = iteration % loops[i].length;
+      iteration /= loops[i].length;
+      offsets_.add(loops[i].step, counters_[i]);
+    }
+  }
+
+  const core::Offsets& offsets() const { return offsets_; }
+  std::int64_t counter(std::size_t loop) const { return counters_[loop]; }
+
+  /// After the last iteration comes the first.
+  void advance() {
+    for (std::size_t i = 0; i < loops_.size(); ++i) {
+      if (++counters_[i] < loops_[i].length) {
+        offsets_.add(loops_[i].step, 1);
+        return;
+      }
+      offsets_.add(loops_[i].step, 1 - loops_[i].length);
+      counters_[i] = 0;
+    }
+  }
+
+ private:
+  const core::Loops& loops_;
+  core::Offsets offsets_;
+  std::array<std::int64_t, kMaxRank> counters_;
+};
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,141 @@
+// A strided axis. Vector lanes are outputs; their winners stay in a tile in the first-level cache
+// while a few rows at a time are folded into it.
+#include <algorithm>
+
+#include "core/arithmetic.h"
+#include "cpu/reduce/scan.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/reduce/columns.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/reduce/scan-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+template <typename Key, bool kIndices, std::size_t kSides>
+class Columns {
+ public:
+  static void run(const Block& block, const KeyRule& rule, const Winners& into) {
+    const Key key(rule);
+    const Winners winners = into;
+    const std::int64_t lanes = block.lanes;
+    // Walking backwards makes the last of equals the first one offered.
+    const std::int64_t direction = block.prefers_last ? -1 : 1;
+    const std::int64_t first_step = block.prefers_last ? block.steps - 1 : 0;
+    Band band{.stride = block.step_stride * direction, .direction = direction};
+
+    if (lanes < kLanes<T>) {
+      band.move_to(block, first_step, block.steps, true);
+      fold_narrow(key, band, block.end, winners);
+      return;
+    }
+    const std::int64_t band_rows =
+        core::divide_up(block.steps, core::divide_up(block.steps, kBandRows));
+    const std::int64_t bands_ahead = core::divide_up(kPrefetchBytes, band_rows * lanes * kWidth<T>);
+    for (std::int64_t done = 0; done < block.steps; done += band_rows) {
+      band.move_to(block, first_step + done * direction, std::min(band_rows, block.steps - done),
+                   done == 0);
+      band.ahead =
+          lanes * kWidth<T> >= kStreamBytes ? kStreamAhead : bands_ahead * band_rows * band.stride;
+      std::int64_t lane = 0;
+      for (; lane + kUnroll * kLanes<T> <= lanes; lane += kUnroll * kLanes<T>) {
+        fold<kUnroll>(key, band, lane, winners);
+      }
+      // The last vector overlaps the one before it: offering an element twice changes nothing.
+      for (; lane < lanes; lane += kLanes<T>) {
+        fold<1>(key, band, std::min(lane, lanes - kLanes<T>), winners);
+      }
+    }
+  }
+
+ private:
+  using T = typename Key::T;
+  using V = Vector<T>;
+  using State = LaneWinners<Key, kIndices, kSides>;
+
+  /// Rows a power of two apart share a cache set, which has eight ways on most processors.
+  static constexpr std::int64_t kBandRows = 8;
+  static constexpr std::int64_t kStreamBytes = 1 << 20;
+  static constexpr std::int64_t kStreamAhead = 512;
+  /// As many vectors as the registers hold winners for.
+  static constexpr std::int64_t kUnroll = (HWY_TARGET == HWY_AVX3 || !kIndices ? 4 : 2) / kSides;
+
+  /// The rows that are folded into the tile in one sweep.
+  struct Band {
+    std::int64_t stride;
+    std::int64_t direction;
+    std::int64_t ahead = 0;
+    const std::byte* data = nullptr;
+    std::int64_t first_step = 0;
+    std::int64_t rows = 0;
+    bool is_first = false;
+
+    HWY_INLINE void move_to(const Block& block, std::int64_t step, std::int64_t count, bool first) {
+      data = block.data + step * block.step_stride;
+      first_step = step;
+      rows = count;
+      is_first = first;
+    }
+  };
+
+  template <std::int64_t kVectors>
+  static HWY_INLINE void fold(const Key& key, const Band& band, std::int64_t lane,
+                              const Winners& winners) {
+    V position = splat<T>(band.first_step);
+    const V position_step = splat<T>(band.direction);
+    std::array<State, kVectors> states;
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < kVectors; ++i) {
+      if (band.is_first) {
+        states[i].start(position);
+      } else {
+        states[i].load(winners, lane + i * kLanes<T>);
+      }
+    }
+    std::int64_t offset = lane * kWidth<T>;
+    for (std::int64_t row = 0; row < band.rows; ++row, offset += band.stride) {
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < kVectors; ++i) {
+        const std::int64_t vector = i * kVectorBytes<T>;
+        if (vector % kCacheLine == 0) prefetch(band.data, offset + vector + band.ahead);
+        states[i].offer(key, load_vector<T>(band.data + offset + vector), position);
+      }
+      position = hn::Add(position, position_step);
+    }
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < kVectors; ++i) states[i].store(winners, lane + i * kLanes<T>);
+  }
+
+  /// Less than a vector of columns: the other lanes work on whatever follows, and are ignored.
+  static HWY_INLINE void fold_narrow(const Key& key, const Band& band, const std::byte* end,
+                                     const Winners& winners) {
+    V position = splat<T>(band.first_step);
+    const V position_step = splat<T>(band.direction);
+    State state;
+    state.start(position);
+    for (std::int64_t row = 0; row < band.rows; ++row) {
+      state.offer(key, load_vector_before<T>(band.data + row * band.stride, end), position);
+      position = hn::Add(position, position_step);
+    }
+    state.store(winners, 0);
+  }
+};
+
+ScanKernel select_columns(const KeyRule& rule, core::Returns returns) {
+  return select_scan<Columns>(rule, returns);
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace argpeak::cpu {
+
+ScanKernel columns_kernel(Target target, const core::KeyRule& rule, core::Returns returns) {
+  return ARGPEAK_DISPATCH(target, select_columns)(rule, returns);
+}
+
+}  // namespace argpeak::cpu
+#endif

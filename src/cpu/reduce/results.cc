@@ -1,0 +1,147 @@
+// These loops convert between widths, which the compiler vectorises well for each target.
+#include "cpu/reduce/results.h"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "core/arithmetic.h"
+#include "core/dtype.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/reduce/results.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+using core::load;
+using core::store;
+
+template <typename T, typename Position>
+void merge_ranked(const std::byte* HWY_RESTRICT keys, const Positions ranks, std::int64_t lanes,
+                  std::byte* HWY_RESTRICT best_keys, std::byte* HWY_RESTRICT best_ranks) {
+  const std::byte* HWY_RESTRICT positions = ranks.data;
+  for (std::int64_t i = 0; i < lanes; ++i) {
+    const T key = load<T>(keys + i * kWidth<T>);
+    const T best = load<T>(best_keys + i * kWidth<T>);
+    const auto position =
+        static_cast<std::int64_t>(load<Position>(positions + i * kWidth<Position>));
+    const std::int64_t rank = ranks.base + ranks.factor * position;
+    const auto best_rank = load<std::int64_t>(best_ranks + i * 8);
+    const std::int64_t if_not_better = key == best ? std::min(rank, best_rank) : best_rank;
+    store(best_ranks + i * 8, key > best ? rank : if_not_better);
+    store(best_keys + i * kWidth<T>, std::max(key, best));
+  }
+}
+
+template <typename T>
+void merge(const std::byte* HWY_RESTRICT keys, const Positions& ranks, std::int64_t lanes,
+           std::byte* HWY_RESTRICT best_keys, std::byte* best_ranks) {
+  if (best_ranks == nullptr) {
+    for (std::int64_t at = 0; at < lanes * kWidth<T>; at += kWidth<T>) {
+      store(best_keys + at, std::max(load<T>(keys + at), load<T>(best_keys + at)));
+    }
+  } else if (ranks.width == 8) {
+    merge_ranked<T, std::uint64_t>(keys, ranks, lanes, best_keys, best_ranks);
+  } else {
+    merge_ranked<T, std::make_unsigned_t<T>>(keys, ranks, lanes, best_keys, best_ranks);
+  }
+}
+
+/// Stores convert(source[i]) for each lane. The constant strides are for the vectoriser.
+template <typename From, typename To, typename Convert>
+HWY_INLINE void convert_lanes(const std::byte* HWY_RESTRICT source, std::int64_t lanes,
+                              std::byte* HWY_RESTRICT out, std::int64_t stride, Convert convert) {
+  if (stride == kWidth<To>) {
+    for (std::int64_t i = 0; i < lanes; ++i) {
+      store<To>(out + i * kWidth<To>, convert(load<From>(source + i * kWidth<From>)));
+    }
+  } else {
+    for (std::int64_t i = 0; i < lanes; ++i) {
+      store<To>(out + i * stride, convert(load<From>(source + i * kWidth<From>)));
+    }
+  }
+}
+
+template <typename T, core::KeyKind kKind>
+struct Decode {
+  core::ScalarKey<T> key;
+  HWY_INLINE T operator()(T encoded) const { return key.decode(kKind, encoded); }
+};
+
+template <typename T>
+void write_values(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes,
+                  const Destination& out) {
+  using core::KeyKind;
+  const core::ScalarKey<T> key(rule);
+  if (rule.kind == KeyKind::floating) {
+    convert_lanes<T, T>(keys, lanes, out.data, out.stride, Decode<T, KeyKind::floating>{key});
+  } else {
+    convert_lanes<T, T>(keys, lanes, out.data, out.stride, Decode<T, KeyKind::integer>{key});
+  }
+}
+
+/// base - position is (base + 1) + ~position, so both directions are one formula.
+template <typename Position, typename Index>
+struct Renumber {
+  Index base;
+  Index flip;
+  HWY_INLINE Index operator()(Position position) const {
+    return static_cast<Index>(base + (static_cast<Index>(position) ^ flip));
+  }
+};
+
+template <typename Position, typename Index>
+void write_indices_as(const Positions& indices, std::int64_t lanes, const Destination& out) {
+  const bool descends = indices.factor < 0;
+  const Renumber<Position, Index> renumber{static_cast<Index>(indices.base + (descends ? 1 : 0)),
+                                           static_cast<Index>(descends ? -1 : 0)};
+  convert_lanes<Position, Index>(indices.data, lanes, out.data, out.stride, renumber);
+}
+
+template <typename T>
+void write_indices(const Positions& indices, std::int64_t lanes, const Destination& out) {
+  const auto write = core::with_width(out.width, [&](auto zero) {
+    using Index = std::make_unsigned_t<decltype(zero)>;
+    return indices.width == 8 ? &write_indices_as<std::uint64_t, Index>
+                              : &write_indices_as<std::make_unsigned_t<T>, Index>;
+  });
+  write(indices, lanes, out);
+}
+
+template <typename T>
+bool has_nan(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes, bool or_zero) {
+  const core::ScalarKey<T> key(rule);
+  T nans = 0;
+  T zeros = 0;
+  for (std::int64_t i = 0; i < lanes; ++i) {
+    const T encoded = load<T>(keys + i * kWidth<T>);
+    nans |= key.is_nan(encoded) ? T{-1} : T{0};
+    zeros |= key.is_zero(encoded) ? T{-1} : T{0};
+  }
+  return nans != 0 || (or_zero && zeros != 0);
+}
+
+const ResultKernels& select_results(std::int64_t width) {
+  return *core::with_width(width, [](auto zero) {
+    using T = decltype(zero);
+    static constexpr ResultKernels kKernels{&merge<T>, &write_values<T>, &write_indices<T>,
+                                            &has_nan<T>};
+    return &kKernels;
+  });
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace argpeak::cpu {
+
+const ResultKernels& result_kernels(Target target, std::int64_t width) {
+  return ARGPEAK_DISPATCH(target, select_results)(width);
+}
+
+}  // namespace argpeak::cpu
+#endif

@@ -1,0 +1,43 @@
+// The kernels that follow a scan: merging winners, and writing them as values and indices.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/key.h"
+#include "cpu/targets.h"
+
+namespace argpeak::cpu {
+
+/// A number for each lane: base + factor * position.
+struct Positions {
+  const std::byte* data;
+  std::int64_t width;
+  std::int64_t base;
+  std::int64_t factor;
+};
+
+struct Destination {
+  std::byte* data;
+  std::int64_t width;
+  std::int64_t stride;
+};
+
+/// For one key width.
+struct ResultKernels {
+  /// Keeps the better of each lane's best and its candidate. Without indices `best_ranks` is null.
+  void (*merge)(const std::byte* keys, const Positions& ranks, std::int64_t lanes,
+                std::byte* best_keys, std::byte* best_ranks);
+  /// Decodes keys, as ScalarKey::decode does.
+  void (*write_values)(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes,
+                       const Destination& out);
+  /// For a factor of 1 or -1.
+  void (*write_indices)(const Positions& indices, std::int64_t lanes, const Destination& out);
+  /// Whether any float key stands for a NaN or, with `or_zero`, a zero.
+  bool (*has_nan)(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes,
+                  bool or_zero);
+};
+
+const ResultKernels& result_kernels(Target target, std::int64_t width);
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,85 @@
+// What the scan kernels share: the running winners of a vector of lanes, and kernel selection.
+// Highway includes this once for each target, so it has a toggle in place of a guard.
+#if defined(ARGPEAK_CPU_REDUCE_SCAN_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ARGPEAK_CPU_REDUCE_SCAN_INL_H
+#undef ARGPEAK_CPU_REDUCE_SCAN_INL_H
+#else
+#define ARGPEAK_CPU_REDUCE_SCAN_INL_H
+#endif
+
+#include <array>
+
+#include "cpu/key-inl.h"
+#include "cpu/reduce/scan.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+/// How far ahead of a sequential read to prefetch. Hardware prefetchers stop at each 4 KiB page.
+inline constexpr std::int64_t kPrefetchBytes = 4096;
+
+template <typename Key, bool kIndices, std::size_t kSides>
+class LaneWinners {
+ public:
+  using T = typename Key::T;
+  using V = Vector<T>;
+
+  /// If no key beats the lowest, all are equal to it and the first position offered has won.
+  HWY_INLINE void start(V first_position) {
+    for (std::size_t side = 0; side < kSides; ++side) {
+      keys_[side] = lowest_keys<T>();
+      positions_[side] = first_position;
+    }
+  }
+
+  /// Among equals, the one offered first stays.
+  HWY_INLINE void offer(const Key& key, V bits, V position) {
+    const V encoded = key.encode(bits);
+    for (std::size_t side = 0; side < kSides; ++side) {
+      V candidate = key.for_side(side, encoded);
+      if constexpr (kIndices) {
+        candidate = key.capped(candidate);
+        positions_[side] =
+            hn::IfThenElse(hn::Gt(candidate, keys_[side]), position, positions_[side]);
+      }
+      keys_[side] = hn::Max(keys_[side], candidate);
+    }
+  }
+
+  HWY_INLINE void load(const Winners& winners, std::int64_t lane) {
+    for (std::size_t side = 0; side < kSides; ++side) {
+      keys_[side] = load_vector<T>(winners.keys[side] + lane * kWidth<T>);
+      if (kIndices) positions_[side] = load_vector<T>(winners.positions[side] + lane * kWidth<T>);
+    }
+  }
+
+  HWY_INLINE void store(const Winners& winners, std::int64_t lane) const {
+    for (std::size_t side = 0; side < kSides; ++side) {
+      store_vector<T>(keys_[side], winners.keys[side] + lane * kWidth<T>);
+      if (kIndices) store_vector<T>(positions_[side], winners.positions[side] + lane * kWidth<T>);
+    }
+  }
+
+ private:
+  std::array<V, kSides> keys_;
+  std::array<V, kSides> positions_;
+};
+
+template <template <typename, bool, std::size_t> class Scan>
+ScanKernel select_scan(const KeyRule& rule, core::Returns returns) {
+  return with_key(rule, [&](auto identity) -> ScanKernel {
+    using Key = typename decltype(identity)::type;
+    const bool indices = core::has_indices(returns);
+    if constexpr (Key::kKind != KeyKind::magnitude) {
+      if (core::side_count(returns) == 2) {
+        return indices ? &Scan<Key, true, 2>::run : &Scan<Key, false, 2>::run;
+      }
+    }
+    return indices ? &Scan<Key, true, 1>::run : &Scan<Key, false, 1>::run;
+  });
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

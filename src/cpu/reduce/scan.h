@@ -1,0 +1,50 @@
+// The scan kernels, one for each access pattern. Each finds a winner for every lane of a block.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "core/reduction.h"
+#include "cpu/targets.h"
+
+namespace argpeak::cpu {
+
+/// `lanes` sets of `steps` elements. Strides are in bytes and never negative.
+struct Block {
+  const std::byte* data;
+  std::int64_t lanes;
+  std::int64_t lane_stride;
+  std::int64_t steps;
+  std::int64_t step_stride;
+  /// Among equals the highest step wins, not the lowest.
+  bool prefers_last;
+  /// Whole vectors may be read up to here.
+  const std::byte* end;
+  /// kShortRowScratch bytes, for short rows.
+  std::byte* scratch;
+};
+
+/// For each side, each lane's best key and, with indices, its position: the step where it was
+/// found, unsigned. The arrays have room for a whole number of vectors.
+struct Winners {
+  std::array<std::byte*, 2> keys;
+  std::array<std::byte*, 2> positions;
+};
+
+using ScanKernel = void (*)(const Block& block, const core::KeyRule& rule, const Winners& winners);
+
+/// Steps are adjacent. Positions are 64 bits wide.
+ScanKernel rows_kernel(Target target, const core::KeyRule& rule, core::Returns returns);
+
+/// Lanes are adjacent. Positions are as wide as keys, which bounds the steps.
+ScanKernel columns_kernel(Target target, const core::KeyRule& rule, core::Returns returns);
+
+/// A lane's steps are whole elements apart and span at most kShortRowSpan elements. Positions are
+/// as wide as keys.
+ScanKernel short_rows_kernel(Target target, const core::KeyRule& rule, core::Returns returns);
+
+inline constexpr std::int64_t kShortRowSpan = 256;
+inline constexpr std::int64_t kShortRowScratch = 2 * kShortRowSpan * kMaxVectorBytes;
+
+}  // namespace argpeak::cpu

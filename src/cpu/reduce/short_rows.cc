@@ -1,0 +1,98 @@
+// Short rows. A vector's worth of rows is transposed, and then folded like columns.
+#include <algorithm>
+#include <cstring>
+
+#include "cpu/reduce/scan.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/reduce/short_rows.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/reduce/scan-inl.h"
+#include "cpu/transpose-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+/// For too few rows, or rows so near the end of the tensor that a whole block cannot be read.
+template <typename T>
+HWY_NOINLINE void transpose_copied_rows(const std::byte* rows, std::int64_t count,
+                                        std::int64_t row_stride, std::int64_t span,
+                                        std::byte* scratch) {
+  std::byte* copies = scratch + kShortRowScratch / 2;
+  const std::int64_t pitch = std::max(span * kWidth<T>, kBlockBytes);
+  std::memset(copies, 0, static_cast<std::size_t>(pitch * kLanes<T>));
+  for (std::int64_t row = 0; row < count; ++row) {
+    std::memcpy(copies + row * pitch, rows + row * row_stride,
+                static_cast<std::size_t>(span) * sizeof(T));
+  }
+  transpose_rows<T>(copies, pitch, span, scratch);
+}
+
+template <typename Key, bool kIndices, std::size_t kSides>
+class ShortRows {
+ public:
+  static void run(const Block& block, const KeyRule& rule, const Winners& into) {
+    const Block rows = block;
+    const Winners winners = into;
+    const std::int64_t spacing = rows.step_stride / kWidth<T>;
+    const std::int64_t span = (rows.steps - 1) * spacing + 1;
+    HWY_DASSERT(span <= kShortRowSpan);
+
+    const std::int64_t direction = rows.prefers_last ? -1 : 1;
+    const std::int64_t first_step = rows.prefers_last ? rows.steps - 1 : 0;
+    const std::byte* first_vector = rows.scratch + first_step * spacing * kVectorBytes<T>;
+    const std::int64_t vector_stride = direction * spacing * kVectorBytes<T>;
+
+    // The fold prefetches the rows to come at an even pace, unless they are mostly gaps.
+    const bool is_dense = rows.lane_stride <= 2 * span * kWidth<T>;
+    const std::int64_t group_bytes = is_dense ? rows.lane_stride * kLanes<T> : 0;
+    const std::int64_t ahead = std::max(group_bytes, kPrefetchBytes);
+    const std::int64_t pace = std::min(
+        rows.lane_stride == rows.steps * kWidth<T> ? kVectorBytes<T> : group_bytes / rows.steps,
+        kCacheLine);
+
+    for (std::int64_t done = 0; done < rows.lanes; done += kLanes<T>) {
+      const std::int64_t count = std::min(rows.lanes, kLanes<T>);
+      const std::int64_t lane = std::min(done, rows.lanes - count);
+      const std::byte* group = rows.data + lane * rows.lane_stride;
+      if (count == kLanes<T> && rows.end - group >= (count - 1) * rows.lane_stride + kBlockBytes) {
+        transpose_rows<T>(group, rows.lane_stride, span, rows.scratch);
+      } else {
+        transpose_copied_rows<T>(group, count, rows.lane_stride, span, rows.scratch);
+      }
+
+      const Key key(rule);
+      Vector<T> position = splat<T>(first_step);
+      const Vector<T> position_step = splat<T>(direction);
+      LaneWinners<Key, kIndices, kSides> state;
+      state.start(position);
+      for (std::int64_t step = 0; step < rows.steps; ++step) {
+        prefetch(group, ahead + step * pace);
+        state.offer(key, load_vector<T>(first_vector + step * vector_stride), position);
+        position = hn::Add(position, position_step);
+      }
+      state.store(winners, lane);
+    }
+  }
+
+ private:
+  using T = typename Key::T;
+};
+
+ScanKernel select_short_rows(const KeyRule& rule, core::Returns returns) {
+  return select_scan<ShortRows>(rule, returns);
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace argpeak::cpu {
+
+ScanKernel short_rows_kernel(Target target, const core::KeyRule& rule, core::Returns returns) {
+  return ARGPEAK_DISPATCH(target, select_short_rows)(rule, returns);
+}
+
+}  // namespace argpeak::cpu
+#endif

@@ -1,0 +1,45 @@
+// Spreads one call's work over OpenMP's threads or the host's.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace argpeak::cpu {
+
+/// Waking a thread costs about as long as reading this much from a near cache.
+inline constexpr std::int64_t kBytesPerWorker = std::int64_t{96} * 1024;
+
+/// How many workers a job that touches `bytes` is worth.
+int worker_count(double bytes);
+
+/// Tests lower the bytes that earn a worker, so that small tensors are split too.
+void set_bytes_per_worker(std::int64_t bytes);
+
+void run_in_parallel(int workers, const std::function<void(int)>& task);
+
+struct Range {
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+/// Share number `share` of `shares` nearly equal ones of [0, count).
+inline Range share_of(std::int64_t count, std::int64_t shares, std::int64_t share) {
+  if (shares == 1) return {0, count};
+  const std::int64_t each = count / shares;
+  const std::int64_t extra = count % shares;
+  const std::int64_t begin = share * each + (share < extra ? share : extra);
+  return {begin, begin + each + (share < extra ? 1 : 0)};
+}
+
+/// Calls task(worker, range) with each worker's share of [0, count). The shares are the same from
+/// call to call, so a tensor that fits the cores' own caches stays there. Tasks must not throw.
+template <typename Task>
+void for_each_share(int workers, std::int64_t count, const Task& task) {
+  if (workers == 1) {
+    task(0, Range{0, count});
+    return;
+  }
+  run_in_parallel(workers, [&](int worker) { task(worker, share_of(count, workers, worker)); });
+}
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,128 @@
+// Vector operations that the oldest supported Highway lacks, and shorthands for the rest.
+// Highway includes this once for each target, so it has a toggle in place of a guard.
+#if defined(ARGPEAK_CPU_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ARGPEAK_CPU_VECTOR_INL_H
+#undef ARGPEAK_CPU_VECTOR_INL_H
+#else
+#define ARGPEAK_CPU_VECTOR_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "cpu/targets.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <typename T>
+using Tag = hn::ScalableTag<T>;
+
+template <typename T>
+using Vector = hn::Vec<Tag<T>>;
+
+template <typename T>
+inline constexpr std::int64_t kWidth = sizeof(T);
+
+template <typename T>
+inline constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(Tag<T>()));
+
+template <typename T>
+inline constexpr std::int64_t kVectorBytes = kLanes<T> * kWidth<T>;
+
+template <typename T>
+HWY_INLINE Vector<T> splat(std::int64_t value) {
+  return hn::Set(Tag<T>(), static_cast<T>(value));
+}
+
+/// From any address, aligned to the element or not.
+template <typename D>
+HWY_INLINE hn::Vec<D> load_as(D d, const std::byte* address) {
+#if HWY_TARGET == HWY_SCALAR
+  hn::TFromD<D> value;
+  std::memcpy(&value, address, sizeof(value));
+  return hn::Set(d, value);
+#else
+  const hn::Repartition<std::uint8_t, D> bytes;
+  return hn::BitCast(d, hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(address)));
+#endif
+}
+
+template <typename D>
+HWY_INLINE void store_as([[maybe_unused]] D d, hn::Vec<D> v, std::byte* address) {
+#if HWY_TARGET == HWY_SCALAR
+  const auto value = hn::GetLane(v);
+  std::memcpy(address, &value, sizeof(value));
+#else
+  const hn::Repartition<std::uint8_t, D> bytes;
+  hn::StoreU(hn::BitCast(bytes, v), bytes, reinterpret_cast<std::uint8_t*>(address));
+#endif
+}
+
+template <typename T>
+HWY_INLINE Vector<T> load_vector(const std::byte* address) {
+  return load_as(Tag<T>(), address);
+}
+
+template <typename T>
+HWY_INLINE void store_vector(Vector<T> v, std::byte* address) {
+  store_as(Tag<T>(), v, address);
+}
+
+/// Loads the bytes that lie before `end`, and zeros for the rest.
+template <typename T>
+HWY_INLINE Vector<T> load_vector_before(const std::byte* address, const std::byte* end) {
+  if (HWY_LIKELY(end - address >= kVectorBytes<T>)) return load_vector<T>(address);
+  std::array<std::byte, kVectorBytes<T>> padded{};
+  std::memcpy(padded.data(), address, static_cast<std::size_t>(end - address));
+  return load_vector<T>(padded.data());
+}
+
+/// A hint, never a read: the address may lie outside the tensor.
+HWY_INLINE void prefetch(const std::byte* base, std::int64_t offset) {
+  const std::uintptr_t address =
+      reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
+template <typename D>
+HWY_INLINE hn::TFromD<D> max_of_lanes([[maybe_unused]] D d, hn::Vec<D> v) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::GetLane(v);
+#else
+  using T = hn::TFromD<D>;
+  if constexpr (hn::MaxLanes(D()) * sizeof(T) > 16) {
+    const hn::Half<D> half;
+    return max_of_lanes(half, hn::Max(hn::LowerHalf(half, v), hn::UpperHalf(half, v)));
+  } else {
+    // The zeros shifted in never reach lane 0.
+    v = hn::Max(v, hn::ShiftRightBytes<8>(d, v));
+    if constexpr (sizeof(T) <= 4) v = hn::Max(v, hn::ShiftRightBytes<4>(d, v));
+    if constexpr (sizeof(T) <= 2) v = hn::Max(v, hn::ShiftRightBytes<2>(d, v));
+    if constexpr (sizeof(T) == 1) v = hn::Max(v, hn::ShiftRightBytes<1>(d, v));
+    return hn::GetLane(v);
+  }
+#endif
+}
+
+/// Bit i is set if lane i is true.
+template <typename T>
+HWY_INLINE std::uint64_t bits_of(hn::Mask<Tag<T>> mask) {
+#if HWY_TARGET == HWY_AVX3
+  return mask.raw;
+#else
+  std::uint64_t bits = 0;
+  hn::StoreMaskBits(Tag<T>(), mask, reinterpret_cast<std::uint8_t*>(&bits));
+  return bits;
+#endif
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

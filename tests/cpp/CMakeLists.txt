@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+find_package(Threads REQUIRED)
+
+add_executable(argpeak_tests
+  support/reference.cc
+  support/samples.cc
+  dlpack_test.cc
+  large_test.cc
+  reduce_api_test.cc
+  reduce_property_test.cc
+  threads_test.cc
+  view_test.cc)
+target_include_directories(argpeak_tests PRIVATE .)
+target_link_libraries(argpeak_tests PRIVATE
+  argpeak_internal GTest::gmock GTest::gtest_main Threads::Threads)
+add_test(NAME argpeak_tests COMMAND argpeak_tests)

@@ -1,0 +1,55 @@
+#include <dlpack/dlpack.h>
+
+#include <array>
+#include <span>
+
+#include "support/fixtures.h"
+#include "support/reference.h"
+
+namespace argpeak::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(DLPack, ImportsWithOffsetAndNoStrides) {
+  std::array<float, 5> data = {99, 1, 5, 7, 2};
+  std::array<std::int64_t, 2> shape = {2, 2};
+  DLTensor tensor{data.data(), {kDLCPU, 0}, 2, {kDLFloat, 32, 1}, shape.data(), nullptr, 4};
+  EXPECT_THAT(contents<float>(max(from_dlpack(tensor), {.axes = 1})), ElementsAre(5, 7));
+
+  tensor.dtype.code = kDLComplex;
+  EXPECT_THAT(refusal<TypeError>([&] { from_dlpack(tensor); }), HasSubstr("type code 5"));
+  tensor.device.device_type = kDLMetal;
+  EXPECT_THAT(refusal<ValueError>([&] { from_dlpack(tensor); }), HasSubstr("device type 8"));
+}
+
+TEST(DLPack, AnExportKeepsItsTensorAlive) {
+  const std::array<std::int8_t, 6> data = {1, 9, 3, 8, 2, 4};
+  auto* managed = to_dlpack<DLManagedTensor>(argmax(View(data.data(), {3, 2}), {.axes = 1}));
+  const DLTensor& tensor = managed->dl_tensor;
+  EXPECT_EQ(tensor.dtype.code, kDLInt);
+  EXPECT_EQ(tensor.dtype.bits, 64);
+  EXPECT_EQ(tensor.strides[0], 1);
+  EXPECT_THAT(contents<std::int64_t>(from_dlpack(tensor)), ElementsAre(1, 1, 1));
+  managed->deleter(managed);
+}
+
+TEST(DLPack, EveryTypeSurvivesARoundTrip) {
+  const std::array<std::int64_t, 6> memory{};
+  for (const DType dtype : kDTypes) {
+    const View view(&memory[2], dtype, {2, 3}, {24, -8});
+    auto* managed = to_dlpack<DLManagedTensor>(view);
+    const View back = from_dlpack(managed->dl_tensor);
+    managed->deleter(managed);
+    EXPECT_EQ(back.dtype(), dtype);
+    EXPECT_EQ(back.strides(), view.strides());
+    EXPECT_EQ(back.data(), view.data());
+  }
+  const View field(memory.data(), {2}, {9});
+  EXPECT_EQ(refusal<ValueError>([&] { to_dlpack<DLManagedTensor>(field); }),
+            "strides (9,) must be multiples of 8 bytes for DLPack");
+}
+
+}  // namespace
+}  // namespace argpeak::test

@@ -1,0 +1,41 @@
+// Sizes past 32 bits. Untouched pages all map to one page of zeros, so this needs little memory.
+#include <sys/mman.h>
+
+#include "support/fixtures.h"
+
+namespace argpeak::test {
+namespace {
+
+using testing::ElementsAre;
+
+class Large : public CpuTest {
+ protected:
+  static constexpr std::int64_t kSize = (std::int64_t{1} << 32) + (1 << 20);
+
+  void SetUp() override {
+    void* memory = mmap(nullptr, kSize, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    ASSERT_NE(memory, MAP_FAILED);
+    madvise(memory, kSize, MADV_HUGEPAGE);
+    data_ = static_cast<std::uint8_t*>(memory);
+  }
+  ~Large() override { munmap(data_, kSize); }
+
+  std::uint8_t* data() const { return data_; }
+
+ private:
+  std::uint8_t* data_ = nullptr;
+};
+
+TEST_F(Large, ReductionsCountPast32Bits) {
+  constexpr std::int64_t kPlace = kSize - 13;
+  data()[kPlace] = 1;
+  const View flat(data(), {kSize});
+  EXPECT_EQ(*argmax(flat).data<std::int64_t>(), kPlace);
+  EXPECT_THAT(contents<std::int64_t>(argmax(View(data(), {kSize / 2, 2}), {.axes = 0})),
+              ElementsAre(0, kPlace / 2));
+  EXPECT_THROW(argmax(flat, {.index_dtype = DType::uint32}), ValueError);
+}
+
+}  // namespace
+}  // namespace argpeak::test

@@ -1,0 +1,143 @@
+#include "support/samples.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <numeric>
+#include <sstream>
+#include <vector>
+
+namespace argpeak::test {
+namespace {
+
+std::vector<Bits> special_values(DType dtype) {
+  const Format format(dtype);
+  std::vector<Bits> values = {0, 1, 2, format.sign, format.sign + 1, format.sign - 1, format.all};
+  if (format.exponent == 0) return values;
+  for (const Bits sign : {Bits{0}, format.sign}) {
+    for (const Bits size :
+         {Bits{0}, 2 * format.quiet - 1, 2 * format.quiet, format.exponent - 1, format.exponent,
+          format.exponent, format.exponent + 1, format.exponent | format.quiet}) {
+      values.push_back(sign | size);
+    }
+  }
+  return values;
+}
+
+}  // namespace
+
+Placement c_order(Random& random, DType dtype, const Dims& shape) {
+  Placement placement{shape, random.one_in(2)};
+  std::int64_t stride = size_of(dtype);
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    placement.strides[axis] = stride;
+    stride *= shape[axis];
+  }
+  return placement;
+}
+
+Placement any_order(Random& random, DType dtype, const Dims& shape, bool may_broadcast) {
+  std::vector<std::size_t> innermost_first(shape.size());
+  std::iota(innermost_first.rbegin(), innermost_first.rend(), 0);
+  if (random.one_in(2)) {
+    for (std::size_t i = shape.size(); i > 1; --i) {
+      std::swap(innermost_first[i - 1],
+                innermost_first[random.between(0, static_cast<std::int64_t>(i) - 1)]);
+    }
+  }
+  Placement placement{shape, random.one_in(2), random.one_in(4) ? random.between(1, 7) : 0};
+  const bool has_gaps = random.one_in(2);
+  std::int64_t stride = size_of(dtype);
+  if (has_gaps && random.one_in(2)) stride *= random.between(2, 5);
+  if (has_gaps && random.one_in(6)) stride += random.between(1, 3);
+  for (const std::size_t axis : innermost_first) {
+    if (may_broadcast && random.one_in(12)) {
+      placement.strides[axis] = 0;
+      continue;
+    }
+    placement.strides[axis] = random.one_in(4) ? -stride : stride;
+    stride *= shape[axis] + (has_gaps && random.one_in(2) ? random.between(1, 2) : 0);
+  }
+  return placement;
+}
+
+Guarded::Guarded(DType dtype, const Dims& shape, const Placement& placement)
+    : view_(map(dtype, shape, placement)) {}
+
+MutableView Guarded::map(DType dtype, const Dims& shape, const Placement& placement) {
+  std::int64_t before = 0;
+  std::int64_t after = size_of(dtype);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t reach = placement.strides[axis] * std::max<std::int64_t>(shape[axis] - 1, 0);
+    (reach < 0 ? before : after) += std::abs(reach);
+  }
+  const std::int64_t page = sysconf(_SC_PAGESIZE);
+  const std::int64_t usable = (before + after + placement.slack + page - 1) / page * page;
+  const auto total = static_cast<std::size_t>(usable + 2 * page);
+  void* start = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) throw std::bad_alloc();
+  mapping_.reset(start, [total](void* memory) { munmap(memory, total); });
+  bytes_ = {static_cast<std::byte*>(start) + page, static_cast<std::size_t>(usable)};
+  mprotect(bytes_.data(), bytes_.size(), PROT_READ | PROT_WRITE);
+  std::fill(bytes_.begin(), bytes_.end(), std::byte{0x7E});
+  const std::int64_t origin =
+      placement.ends_at_guard ? usable - placement.slack - after : placement.slack + before;
+  return {bytes_.data() + origin, dtype, shape, placement.strides};
+}
+
+void fill_awkwardly(Random& random, const MutableView& view) {
+  const Format format(view.dtype());
+  const std::vector<Bits> specials = special_values(view.dtype());
+  const auto any_number = [&] {
+    const Bits bits = random.bits() & format.all;
+    const bool is_nan = format.exponent != 0 && (bits & ~format.sign) > format.exponent;
+    return is_nan ? bits & ~format.exponent : bits;
+  };
+  const auto draw = [&] { return random.one_in(4) ? any_number() : random.among(specials); };
+
+  // A background, and a few rare values, so that winners lie anywhere and often tie.
+  enum Background : std::uint8_t { kConstant, kFewValues, kNumbers, kRamp, kZeros };
+  const auto background = static_cast<Background>(random.between(kConstant, kZeros));
+  const std::array<Bits, 3> common = {draw(), draw(), draw()};
+  const std::array<Bits, 2> rare = {draw(), draw()};
+  const std::int64_t rarity =
+      random.among<std::int64_t>({3, 30, 300, view.size() / 2 + 1, 1 << 30});
+  const Bits slope = random.among<Bits>({1, ~Bits{0}});
+  Bits ramp = any_number();
+  Dims at = origin_of(view.shape());
+  do {
+    Bits bits = common[0];
+    if (background == kFewValues) bits = random.among(common);
+    if (background == kNumbers) bits = any_number();
+    if (background == kRamp) bits = ramp += slope;
+    if (background == kZeros) bits = random.one_in(2) ? format.sign : 0;
+    write(view, at, random.between(1, rarity) == 1 ? random.among(rare) : bits);
+  } while (advance(at, view.shape()));
+}
+
+std::string difference(const Guarded& actual, const Guarded& expected) {
+  if (std::equal(actual.bytes().begin(), actual.bytes().end(), expected.bytes().begin())) return "";
+  Dims at = origin_of(actual.view().shape());
+  do {
+    if (read(actual.view(), at) == read(expected.view(), at)) continue;
+    std::ostringstream text;
+    text << "at " << describe(at) << std::hex << " got 0x" << read(actual.view(), at)
+         << ", expected 0x" << read(expected.view(), at);
+    return text.str();
+  } while (advance(at, actual.view().shape()));
+  return "a byte outside the elements was written";
+}
+
+std::string describe(const Dims& dims) {
+  std::string text = "[";
+  for (const std::int64_t entry : dims) text.append(" ").append(std::to_string(entry));
+  return text + " ]";
+}
+
+std::string describe(const View& view) {
+  return std::string(name_of(view.dtype())) + describe(view.shape()) + " strides " +
+         describe(view.strides());
+}
+
+}  // namespace argpeak::test

@@ -1,0 +1,84 @@
+// Thread and instruction-set controls, concurrent callers and forks.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <thread>
+#include <vector>
+
+#include "support/fixtures.h"
+
+namespace argpeak::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Threads : public CpuTest {
+ protected:
+  static constexpr std::int64_t kPlace = 777'777;
+
+  Threads() { x_[kPlace] = 1; }
+  std::int64_t find_peak() const {
+    return *argmax(View(x_.data(), {x_.size()})).data<std::int64_t>();
+  }
+
+ private:
+  std::vector<float> x_ = std::vector<float>(1 << 20);
+};
+
+TEST_F(Threads, InstructionSetsCanBeForced) {
+  for (const std::string_view name : instruction_sets()) {
+    set_instruction_set(name);
+    EXPECT_EQ(get_instruction_set(), name);
+  }
+  EXPECT_THAT(refusal<ValueError>([] { set_instruction_set("mmx"); }),
+              HasSubstr("name is 'mmx', but this machine runs '"));
+}
+
+TEST_F(Threads, TheHostsLoopGetsAsManyTasksAsThreads) {
+  int tasks = 0;
+  set_parallel_for([&](int count, const std::function<void(int)>& task) {
+    tasks += count;
+    std::vector<std::thread> threads;
+    threads.reserve(count);
+    for (int i = 0; i < count; ++i) threads.emplace_back(task, i);
+    for (std::thread& thread : threads) thread.join();
+  });
+  set_num_threads(5);
+  EXPECT_EQ(get_num_threads(), 5);
+  EXPECT_EQ(find_peak(), kPlace);
+  EXPECT_EQ(tasks, 5);
+  EXPECT_THROW(set_num_threads(-1), ValueError);
+}
+
+TEST_F(Threads, CallersMayRunTogether) {
+  std::atomic<int> right{0};
+  std::vector<std::thread> callers;
+  callers.reserve(4);
+  for (int caller = 0; caller < 4; ++caller) {
+    callers.emplace_back([&, caller] {
+      for (int i = 0; i < 10; ++i) {
+        set_num_threads(caller);
+        right += find_peak() == kPlace ? 1 : 0;
+      }
+    });
+  }
+  for (std::thread& caller : callers) caller.join();
+  EXPECT_EQ(right, 40);
+}
+
+TEST_F(Threads, AForkedChildDoesNotHang) {
+  set_num_threads(2);
+  ASSERT_EQ(find_peak(), kPlace);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(30);
+    _exit(find_peak() == kPlace ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+}  // namespace
+}  // namespace argpeak::test
