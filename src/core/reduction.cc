@@ -61,7 +61,7 @@ Reduction::Reduction(const View& x, Order order, Returns returns, const ReduceOp
     if (reduces(axis)) set_size_ *= x.shape()[axis];
   }
   const bool may_be_missing = nan_ == Nan::omit && is_float(x.dtype());
-  for (std::size_t i = 0; i < output_count(returns); ++i) {
+  for (std::size_t i = 0; i < output_count(); ++i) {
     if (holds_indices(returns, i)) {
       dtypes_[i] =
           checked_index_dtype(options.index_dtype, outputs, i, set_size_ - 1, may_be_missing);

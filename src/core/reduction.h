@@ -40,6 +40,7 @@ class Reduction {
   const View& input() const { return x_; }
   Returns returns() const { return returns_; }
   Ties ties() const { return ties_; }
+  std::size_t output_count() const { return core::output_count(returns_); }
   bool keepdims() const { return keepdims_; }
   bool reduces(std::size_t axis) const { return (reduced_axes_ >> axis & 1) != 0; }
   /// How many elements compete for each output.

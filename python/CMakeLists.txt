@@ -1,0 +1,26 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_native NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
+  native/arguments.cc
+  native/dlpack.cc
+  native/module.cc
+  native/numpy.cc
+  native/reduce.cc
+  native/results.cc)
+target_link_libraries(_native PRIVATE argpeak_internal Python::NumPy)
+install(TARGETS _native LIBRARY DESTINATION argpeak COMPONENT python)
+
+# The build tree holds an importable package, so that tests and scripts need no install.
+set(package "${CMAKE_CURRENT_BINARY_DIR}/argpeak")
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
+if(NOT SKBUILD)
+  file(MAKE_DIRECTORY "${package}")
+  file(GLOB sources CONFIGURE_DEPENDS argpeak/*.py)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source FILENAME name)
+    file(CREATE_LINK "${source}" "${package}/${name}" SYMBOLIC)
+  endforeach()
+endif()

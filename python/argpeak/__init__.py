@@ -1,0 +1,46 @@
+"""The largest and smallest elements of a tensor, and where they are, at memory speed."""
+
+from argpeak._devices import devices
+from argpeak._native import version as __version__
+from argpeak._reductions import (
+    absmax,
+    absmin,
+    argabsmax,
+    argabsmin,
+    argmax,
+    argmin,
+    argminmax,
+    max,
+    min,
+    minmax,
+)
+from argpeak._settings import (
+    get_instruction_set,
+    get_num_threads,
+    instruction_sets,
+    set_instruction_set,
+    set_num_threads,
+)
+from argpeak._types import MinMax, ValuesAndIndices
+
+__all__ = [
+    "MinMax",
+    "ValuesAndIndices",
+    "__version__",
+    "absmax",
+    "absmin",
+    "argabsmax",
+    "argabsmin",
+    "argmax",
+    "argmin",
+    "argminmax",
+    "devices",
+    "get_instruction_set",
+    "get_num_threads",
+    "instruction_sets",
+    "max",
+    "min",
+    "minmax",
+    "set_instruction_set",
+    "set_num_threads",
+]

@@ -1,0 +1,143 @@
+"""How each array library's arrays reach the native module, and how results go back."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from argpeak import _native
+from argpeak._types import Array
+
+
+class Library:
+    """NumPy, and whatever it can convert: lists, scalars, buffers, pandas."""
+
+    def read(self, name: str, x: Array) -> object:
+        """An ndarray or a DLPack capsule over x's elements."""
+        if _has_masked_elements(x):
+            raise ValueError(
+                f"{name} has masked elements, and argpeak takes no mask. For floats, pass "
+                f"{name}.filled(np.nan) with nan='omit'; else fill with a value that cannot win"
+            )
+        array = np.asarray(x)
+        if array.dtype.kind in "fO" and _has_missing_integers(x):
+            raise ValueError(
+                f"{name} has missing integers or booleans (pd.NA). Use {name}.dropna(), or "
+                f"{name}.astype('float64') with nan='omit' if float64 holds the values"
+            )
+        return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+    def write(self, name: str, out: Array) -> object:
+        """The same for an output, which must not be a copy."""
+        if not isinstance(out, np.ndarray) or np.ma.isMaskedArray(out):
+            raise ValueError(
+                f"{name} must be an unmasked NumPy array or have __dlpack__, "
+                f"not {type(out).__name__}"
+            )
+        return out
+
+    def result(self, result: Any) -> Array:
+        return result
+
+    def index_dtype(self) -> object:
+        """The type of indices when the caller names none. None means int64."""
+        return None
+
+    def check_gradient_is_kept(self, name: str, x: Array) -> None:
+        """Raises if values computed from x would silently leave an autograd graph."""
+
+
+def _has_masked_elements(x: object) -> bool:
+    if isinstance(x, np.ma.MaskedArray):
+        return x.dtype.names is None and bool(np.ma.is_masked(x))
+    if not isinstance(x, list | tuple):
+        return False
+    nested = (list, tuple, np.ma.MaskedArray)
+    return any(issubclass(kind, nested) for kind in set(map(type, x))) and any(
+        map(_has_masked_elements, x)
+    )
+
+
+def _has_missing_integers(x: Any) -> bool:
+    """pandas would round these columns to floats."""
+    if not hasattr(x, "isna"):
+        return False
+    columns = [column for _, column in x.items()] if x.ndim == 2 else [x]
+    return any(column.dtype.kind in "iub" and column.isna().any() for column in columns)
+
+
+class _Exported:
+    """A native result, as from_dlpack functions want it."""
+
+    def __init__(self, tensor: _native.Tensor) -> None:
+        self._tensor = tensor
+
+    def __dlpack__(self, *, max_version: tuple[int, int] | None = None, **_: object) -> Any:
+        return self._tensor.capsule(max_version is not None and max_version[0] >= 1)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return (1, 0)
+
+
+class _DLPack(Library):
+    def __init__(self, namespace: Any) -> None:
+        self.namespace = namespace
+
+    def read(self, name: str, x: Array) -> object:
+        try:
+            return x.__dlpack__(max_version=(1, 0))
+        except TypeError:  # The protocol's way of saying that a producer predates version 1.
+            return x.__dlpack__()
+
+    def write(self, name: str, out: Array) -> object:
+        return self.read(name, out)
+
+    def result(self, result: Any) -> Array:
+        return self.namespace.from_dlpack(_Exported(result))
+
+
+class _Torch(_DLPack):
+    def read(self, name: str, x: Array) -> object:
+        if x.layout != self.namespace.strided:
+            raise ValueError(f"{name} has layout {x.layout}; it must be dense (to_dense())")
+        # DLPack has no flag for a negation that PyTorch has put off.
+        return super().read(name, (x.detach() if x.requires_grad else x).resolve_neg())
+
+    def write(self, name: str, out: Array) -> object:
+        if out.requires_grad or out.is_neg():
+            raise ValueError(f"{name} requires grad or is a negated view; it must be plain")
+        if not out.is_inference():
+            self.namespace.autograd.graph.increment_version(out)
+        return self.read(name, out)
+
+    def check_gradient_is_kept(self, name: str, x: Array) -> None:
+        if x.requires_grad and self.namespace.is_grad_enabled():
+            raise ValueError(
+                f"{name} requires grad, and the values would have none. Pass {name}.detach(), "
+                "or use argpeak.torch, which supports autograd"
+            )
+
+
+class _Jax(_DLPack):
+    def write(self, name: str, out: Array) -> object:
+        raise ValueError(f"{name} is a JAX array, which is immutable; it must be writable")
+
+    def index_dtype(self) -> object:
+        return None if sys.modules["jax"].config.jax_enable_x64 else np.int32
+
+
+_NUMPY = Library()
+
+
+def library_of(x: Array) -> Library:
+    if isinstance(x, np.ndarray | np.generic) or not hasattr(x, "__dlpack__"):
+        return _NUMPY
+    # A library that is not imported has made no array.
+    if (torch := sys.modules.get("torch")) and isinstance(x, torch.Tensor):
+        return _Torch(torch)
+    if (jax := sys.modules.get("jax")) and isinstance(x, jax.Array):
+        return _Jax(jax.numpy)
+    if hasattr(x, "__array_namespace__"):
+        return _DLPack(x.__array_namespace__())
+    package = sys.modules.get(type(x).__module__.partition(".")[0])
+    return _DLPack(package if hasattr(package, "from_dlpack") else np)

@@ -1,0 +1,26 @@
+"""The names that signatures use."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias
+
+# An array of any library. A result's type follows its input's, which annotations cannot express.
+Array: TypeAlias = Any
+Axis: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
+# A dtype of NumPy, PyTorch or JAX, or its name.
+DType: TypeAlias = object
+Nan: TypeAlias = Literal["propagate", "omit"]
+Ties: TypeAlias = Literal["first", "last"]
+
+
+class ValuesAndIndices(NamedTuple):
+    """The winning elements and where they are."""
+
+    values: Array
+    indices: Array
+
+
+class MinMax(NamedTuple):
+    """The results for the smallest and the largest elements."""
+
+    min: Array
+    max: Array

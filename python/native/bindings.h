@@ -1,0 +1,10 @@
+// Each family of operations adds its own functions to the module.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace argpeak::python {
+
+void bind_reductions(nanobind::module_& module);
+
+}  // namespace argpeak::python

@@ -1,0 +1,90 @@
+#include "numpy.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_22_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "argpeak/errors.h"
+#include "core/dtype.h"
+#include "core/message.h"
+
+namespace argpeak::python {
+namespace {
+
+constexpr std::array<int, core::kDTypeCount> kTypeNumbers = {
+    NPY_BOOL,   NPY_INT8,   NPY_INT16, NPY_INT32,  NPY_INT64,   NPY_UINT8,  NPY_UINT16,
+    NPY_UINT32, NPY_UINT64, NPY_HALF,  NPY_NOTYPE, NPY_FLOAT32, NPY_FLOAT64};
+
+PyArrayObject* as_array(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
+
+/// A new reference.
+PyArray_Descr* descriptor(DType dtype, nb::handle like) {
+  if (dtype != DType::bfloat16) {
+    return PyArray_DescrFromType(kTypeNumbers[static_cast<std::size_t>(dtype)]);
+  }
+  PyArray_Descr* own = PyArray_DESCR(as_array(like));
+  Py_INCREF(own);
+  return own;
+}
+
+nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+}  // namespace
+
+void import_numpy() {
+  if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
+}
+
+bool is_ndarray(nb::handle object) { return PyArray_Check(object.ptr()); }
+
+bool is_plain_ndarray(nb::handle object) {
+  return PyArray_CheckExact(object.ptr()) && PyArray_ISNOTSWAPPED(as_array(object));
+}
+
+DType dtype_of_numpy(const char* name, nb::handle dtype) {
+  const auto* type = reinterpret_cast<const PyArray_Descr*>(dtype.ptr());
+  int number = type->type_num;
+  if (number == NPY_LONGLONG) number = NPY_INT64;
+  if (number == NPY_ULONGLONG) number = NPY_UINT64;
+  for (std::size_t i = 0; i < kTypeNumbers.size(); ++i) {
+    if (kTypeNumbers[i] == number) return static_cast<DType>(i);
+  }
+  if (std::string_view(type->typeobj->tp_name).ends_with("bfloat16")) return DType::bfloat16;
+  core::fail<TypeError>(name, " has dtype ", nb::str(dtype).c_str(), "; the supported types are ",
+                        core::kSupportedDTypes);
+}
+
+MutableView view_of_ndarray(const char* name, nb::handle array, bool to_write) {
+  PyArrayObject* object = as_array(array);
+  const DType dtype = dtype_of_numpy(name, reinterpret_cast<PyObject*>(PyArray_DESCR(object)));
+  if (to_write && !PyArray_ISWRITEABLE(object)) {
+    core::fail<ValueError>(name, " is read-only; it must be writable");
+  }
+  if (!PyArray_ISNOTSWAPPED(object)) {
+    core::fail<TypeError>(name, " has a swapped byte order; it must have the machine's");
+  }
+  const auto rank = static_cast<std::size_t>(PyArray_NDIM(object));
+  return {PyArray_DATA(object), dtype, std::span(PyArray_DIMS(object), rank),
+          std::span(PyArray_STRIDES(object), rank)};
+}
+
+nb::object new_ndarray(DType dtype, const Dims& shape, nb::handle like) {
+  static_assert(sizeof(npy_intp) == sizeof(std::int64_t));
+  return checked(PyArray_NewFromDescr(
+      &PyArray_Type, descriptor(dtype, like), static_cast<int>(shape.size()),
+      reinterpret_cast<const npy_intp*>(shape.data()), nullptr, nullptr, 0, nullptr));
+}
+
+nb::object new_scalar(DType dtype, void* value, nb::handle like) {
+  PyArray_Descr* type = descriptor(dtype, like);
+  const nb::object owner = nb::steal(reinterpret_cast<PyObject*>(type));
+  return checked(PyArray_Scalar(value, type, nullptr));
+}
+
+}  // namespace argpeak::python

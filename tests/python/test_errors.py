@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from numpy.exceptions import AxisError
+
+import argpeak
+
+X = np.zeros((2, 300), np.float32)
+
+
+@pytest.mark.parametrize(
+    ("x", "arguments", "error", "message"),
+    [
+        (X, {"axis": 2}, AxisError, "axis 2 is out of bounds.*-2 to 1"),
+        (X, {"axis": 2**70}, AxisError, str(2**70)),
+        (X, {"axis": 1.0}, AxisError, "not 1.0"),
+        (X, {"axis": True}, AxisError, "not True"),
+        (X, {"axis": "0"}, AxisError, "not '0'"),
+        (X, {"axis": (0, None)}, AxisError, r"not \(0, None\)"),
+        (X, {"axis": np.array(0.5)}, AxisError, "0.5"),
+        (X, {"axis": (1, -1)}, ValueError, "repeats axis 1"),
+        (X[:0], {"axis": 0}, ValueError, "axis 0 is empty"),
+        (X, {"nan": "skip"}, ValueError, "nan must be 'propagate' or 'omit', not 'skip'"),
+        (X, {"ties": None}, ValueError, "ties must be 'first' or 'last', not None"),
+        (X, {"index_dtype": "uint8"}, ValueError, "uint8.*255.*599"),
+        (X, {"index_dtype": float}, TypeError, "index_dtype is float64"),
+        (X, {"index_dtype": "big"}, TypeError, "index_dtype is 'big'"),
+        (X, {"device": "tpu"}, ValueError, "device must be.*not 'tpu'"),
+        (X, {"device": "cuda:99"}, RuntimeError, "cuda:99"),
+        (X.astype(complex), {}, TypeError, "x has dtype complex128; the supported types"),
+        (X.astype(np.longdouble), {}, TypeError, "x has dtype float128"),
+        (np.zeros(2, "M8[s]"), {}, TypeError, r"datetime64\[s\]"),
+        (["a"], {}, TypeError, "<U1"),
+        (None, {}, TypeError, "object"),
+    ],
+)
+def test_bad_arguments(x, arguments, error, message):
+    with pytest.raises(error, match=message):
+        argpeak.argmax(x, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("out", "error", "message"),
+    [
+        (np.ones(3, np.int64), ValueError, r"out\[1\] has shape \(3,\).*\(2,\)"),
+        (np.ones(2, np.float32), TypeError, r"out\[1\] is float32"),
+        (np.ones(2, np.uint8), ValueError, "use a wider type"),
+        (np.ones(2, ">i8"), TypeError, "byte order"),
+        (np.broadcast_to(np.int64(1), 2), ValueError, "read-only"),
+        (np.ma.ones(2, np.int64), ValueError, "unmasked"),
+        ([1, 1], ValueError, "not list"),
+        (X[0, :2].view(np.int32), ValueError, r"out\[1\] overlaps x"),
+    ],
+)
+def test_a_refused_call_leaves_out_untouched(out, error, message):
+    values = np.ones(2, np.float32)
+    with pytest.raises(error, match=message):
+        argpeak.max(X, axis=1, return_indices=True, out=(values, out))
+    assert values.tolist() == [1, 1]
+
+
+def test_two_results_need_a_pair():
+    with pytest.raises(ValueError, match="out must be a pair"):
+        argpeak.minmax(X, axis=1, out=np.ones((2, 2), np.float32))
+
+
+def test_an_output_too_large_to_allocate():
+    x = np.broadcast_to(np.zeros(2, np.int8), (2**58, 2))
+    with pytest.raises(MemoryError):
+        argpeak.argmax(x, axis=1)
+    with pytest.raises(ValueError, match="too large"):
+        argpeak.argmax(np.broadcast_to(np.int8(0), 2**61), axis=())

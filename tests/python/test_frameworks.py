@@ -1,0 +1,62 @@
+"""PyTorch and JAX arrays, through DLPack."""
+
+import numpy as np
+import pytest
+
+import argpeak
+from samples import DTYPES
+
+pytestmark = pytest.mark.full
+ROWS = [[0, 1, 1], [1, 0, 0]]
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_torch_tensors_give_tensors(torch, dtype):
+    x = torch.tensor(ROWS).to(getattr(torch, dtype.name)).T
+    values, indices = argpeak.max(x, axis=0, return_indices=True)
+    assert (values.dtype, values.tolist()) == (x.dtype, [1, 1])
+    assert (indices.dtype, indices.tolist()) == (torch.int64, [1, 0])
+    assert argpeak.argmax(x, index_dtype=torch.uint8).dtype == torch.uint8
+
+
+def test_torch_gradients_are_never_lost_silently(torch):
+    x = torch.tensor([1.0, 3.0], requires_grad=True)
+    with pytest.raises(ValueError, match=r"detach\(\).*argpeak.torch"):
+        argpeak.max(x)
+    assert argpeak.argmax(x) == 1
+    with torch.no_grad():
+        assert argpeak.max(x) == 3
+
+
+def test_torch_out_is_seen_by_autograd(torch):
+    out = torch.zeros(2)
+    product = (torch.ones(2, requires_grad=True) * out).sum()
+    assert argpeak.max(torch.tensor(ROWS).float(), axis=1, out=out) is out
+    assert out.tolist() == [1, 1]
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        product.backward()
+
+
+def test_unusual_torch_tensors(torch):
+    assert argpeak.max(torch.tensor([1j, 2j]).conj().imag) == -1
+    assert argpeak.argmax(torch.zeros(0, 3), axis=1).shape == (0,)
+    assert argpeak.argmax(torch.tensor([1, 2]).expand(3, 2), ties="last") == 5
+    with pytest.raises(TypeError, match="supported types"):
+        argpeak.max(torch.zeros(2, dtype=torch.complex64))
+    with pytest.raises(ValueError, match="dense"):
+        argpeak.max(torch.eye(2).to_sparse())
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "bfloat16", "float32"])
+def test_jax_arrays_give_jax_arrays(jax, dtype):
+    x = jax.numpy.array(ROWS, dtype)
+    values, indices = argpeak.max(x, axis=1, return_indices=True)
+    assert isinstance(values, jax.Array)
+    assert (values.dtype, indices.dtype, indices.tolist()) == (x.dtype, np.int32, [1, 0])
+    with pytest.raises(ValueError, match="immutable"):
+        argpeak.max(x, axis=1, out=values)
+
+
+def test_jax_with_x64_gives_int64(jax):
+    with jax.enable_x64():
+        assert argpeak.argmax(jax.numpy.array(ROWS)).dtype == np.int64

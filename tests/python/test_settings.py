@@ -1,0 +1,84 @@
+"""Instruction sets, threads, the GIL and forks."""
+
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import argpeak
+
+
+def python(code, **environment):
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, timeout=120)
+    return (done.stdout + done.stderr).decode().strip()
+
+
+def test_instruction_sets():
+    for name in argpeak.instruction_sets():
+        argpeak.set_instruction_set(name)
+        assert argpeak.get_instruction_set() == name
+    with pytest.raises(ValueError, match="'mmx', but this machine runs"):
+        argpeak.set_instruction_set("mmx")
+
+
+def test_the_environment_sets_the_defaults():
+    slowest = argpeak.instruction_sets()[-1]
+    code = "import argpeak; print(argpeak.get_instruction_set(), argpeak.get_num_threads())"
+    assert python(code, ARGPEAK_INSTRUCTION_SET=slowest, OMP_NUM_THREADS="3") == f"{slowest} 3"
+
+
+def test_thread_count():
+    argpeak.set_num_threads(np.int64(5))
+    assert argpeak.get_num_threads() == 5
+    for bad in (-1, 1.5, 2**40):
+        with pytest.raises(ValueError, match=str(bad)):
+            argpeak.set_num_threads(bad)
+
+
+def test_concurrent_callers():
+    x = np.random.default_rng(0).random((64, 100_000), np.float32)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(argpeak.argmax, x)) == x.argmax(axis=1).tolist()
+
+
+def test_the_gil_is_released():
+    x = np.zeros(1 << 22, np.int8)
+    go, ran = threading.Event(), threading.Event()
+    other = threading.Thread(target=lambda: go.wait() and ran.set())
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)  # Now the other thread runs only if this one gives way.
+    try:
+        other.start()
+        go.set()
+        for _ in range(10_000):
+            argpeak.max(x)
+            if ran.is_set():
+                break
+        assert ran.is_set()
+    finally:
+        sys.setswitchinterval(interval)
+        other.join()
+
+
+def test_a_forked_child_does_not_hang():
+    code = """
+import multiprocessing, warnings, numpy, argpeak
+warnings.simplefilter("ignore")
+argpeak.set_num_threads(2)
+x = numpy.arange(1_000_000)
+argpeak.argmax(x)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply(argpeak.argmax, [x]))
+"""
+    assert python(code) == "999999"
+
+
+def test_importing_needs_only_numpy():
+    heavy = "{'torch', 'jax', 'pandas', 'ml_dtypes', 'dask'}"
+    code = f"import sys, argpeak; argpeak.max([1]); print({heavy} & set(sys.modules))"
+    assert python(code) == "set()"
