@@ -21,6 +21,7 @@ add_compile_options(-Wall -Wextra -Wshadow)
 
 add_subdirectory(src)
 if(ARGPEAK_PYTHON)
+  include(cmake/Nanobind.cmake)
   add_subdirectory(python)
 endif()
 if(ARGPEAK_EXAMPLES)

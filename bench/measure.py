@@ -1,0 +1,91 @@
+"""Checks and times one workload."""
+
+import itertools
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import memory_limit
+import numpy as np
+
+import argpeak
+import timing
+from frameworks import CORES, to_numpy
+from workloads import Form, Workload
+
+OURS = "argpeak"
+AVX2 = "argpeak, AVX2"
+LIMIT = "limit"
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    seconds: dict[str, float]
+    # The peers whose answer is not the reference's.
+    differing: set[str]
+
+
+def agrees(result: Any, expected: Any) -> bool:
+    pairs = zip(to_numpy(result), to_numpy(expected), strict=True)
+    return all(np.array_equal(a, b, equal_nan=True) for a, b in pairs)
+
+
+def our_form(workload: Workload) -> Form:
+    return partial(getattr(argpeak, workload.op), workload.x, **workload.args)
+
+
+def limit_forms(workload: Workload, result: Any) -> list[Form]:
+    source = workload.memory
+    parts = result if isinstance(result, tuple) else [result]
+    output = np.ones(sum(part.nbytes for part in parts), np.uint8)
+    buffers = (source.ctypes.data, source.nbytes, output.ctypes.data, output.nbytes)
+    methods = itertools.product({1, CORES}, (1, 4, 8), (0, 1024, 4096), (False, True))
+    _kept_alive[:] = [output]
+    return timing.fastest([memory_limit.prepare(*buffers, *method) for method in methods], keep=3)
+
+
+# The limit's forms hold only addresses.
+_kept_alive: list[object] = []
+
+
+def _supported(peer: str, forms: list[Form], verbose: bool) -> list[Form]:
+    working = []
+    for form in forms:
+        try:
+            form()
+            working.append(form)
+        except Exception as error:  # Each peer has its own error for a type or axis that it lacks.
+            if verbose:
+                print(f"  {peer} cannot: {str(error).splitlines()[0][:150]}", file=sys.stderr)
+    return working
+
+
+def _on(instruction_set: str, measure: Callable[[], float]) -> float:
+    previous = argpeak.get_instruction_set()
+    argpeak.set_instruction_set(instruction_set)
+    try:
+        return measure()
+    finally:
+        argpeak.set_instruction_set(previous)
+
+
+def measure(
+    workload: Workload, expected: Any, peers: dict[str, list[Form]], rounds: int, verbose: bool
+) -> Row:
+    ours = our_form(workload)
+    if not agrees(ours(), expected):
+        raise SystemExit(f"{workload.name}: argpeak's answer is wrong")
+    contenders = {OURS: [ours], LIMIT: limit_forms(workload, ours())}
+    differing = set()
+    for peer, forms in peers.items():
+        if working := timing.fastest(_supported(peer, forms, verbose)):
+            contenders[peer] = working
+            if not agrees(working[0](), expected):
+                differing.add(peer)
+    seconds = timing.race(contenders, rounds)
+    if "avx2" in argpeak.instruction_sets():
+        seconds[AVX2] = _on("avx2", lambda: timing.race({AVX2: [ours]}, rounds)[AVX2])
+    return Row(workload.name, seconds, differing)

@@ -1,0 +1,52 @@
+"""Finds the extremes of the Hubble deep field (NASA, public domain), and checks them with NumPy."""
+
+import timeit
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from skimage import data
+
+import argpeak
+
+
+def microseconds(call: Callable[[], object]) -> float:
+    return min(timeit.repeat(call, number=1, repeat=20)) * 1e6
+
+
+def compare(job: str, ours: Callable[[], Any], numpy: Callable[[], Any]) -> Any:
+    result = ours()
+    np.testing.assert_array_equal(result, numpy())
+    fast, slow = microseconds(ours), microseconds(numpy)
+    print(f"\n{job}: {fast:.0f} us, NumPy {slow:.0f} us ({slow / fast:.1f} times), same answer")
+    return result
+
+
+def main() -> None:
+    image = data.hubble_deep_field()
+    print(f"Image: {image.shape} {image.dtype}")
+    print(f"Instruction set: {argpeak.get_instruction_set()}, {argpeak.get_num_threads()} threads")
+
+    brightness = image.sum(axis=2, dtype=np.uint16)
+    pixel = compare("Brightest pixel", lambda: argpeak.argmax(brightness), brightness.argmax)
+    row, column = divmod(int(pixel), brightness.shape[1])
+    print(f"  row {row}, column {column}, RGB {image[row, column]}")
+
+    low, high = compare(
+        "Each channel's range",
+        lambda: argpeak.minmax(image, axis=(0, 1)),
+        lambda: (image.min(axis=(0, 1)), image.max(axis=(0, 1))),
+    )
+    print(f"  from {low} to {high}")
+
+    channel = compare(
+        "Each pixel's strongest channel",
+        lambda: argpeak.argmax(image, axis=2, index_dtype=np.uint8),
+        lambda: image.argmax(axis=2),
+    )
+    red, green, blue = np.bincount(channel.ravel()) / channel.size
+    print(f"  red {red:.0%}, green {green:.0%}, blue {blue:.0%}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# The set-up that the scripts share. Each step is quick once it has been done.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+venv="$PWD/build/venv"
+export PATH="$venv/bin:$PATH"
+export PYTHONPATH="$PWD/build/release/python"
+export PYTHONPYCACHEPREFIX="$PWD/build/pycache"
+
+say() { printf '\n== %s\n' "$*" >&2; }
+
+# Installs the Debian packages that are missing, or names them where it cannot.
+system_packages() {
+  local package missing=() root=()
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || root=(sudo)
+  if ! command -v apt-get >/dev/null || ! "${root[@]}" true 2>/dev/null; then
+    say "Going on without installing these Debian packages, or their equivalents: ${missing[*]}"
+    return
+  fi
+  say "Installing ${missing[*]}"
+  "${root[@]}" apt-get update -qq
+  "${root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+python_packages() {
+  local stamp
+  stamp="$venv/installed-$(cksum <<<"$*" | cut -d ' ' -f 1)"
+  [[ -e $stamp ]] && return
+  if [[ ! -x $venv/bin/pip ]]; then
+    system_packages python3-dev python3-venv
+    python3 -m venv "$venv"
+  fi
+  say "Installing $*"
+  pip install --quiet --disable-pip-version-check "$@"
+  touch "$stamp"
+}
+
+# build NAME [CMake options] -- TARGETS: builds in build/NAME.
+build() {
+  local directory="build/$1" options=()
+  shift
+  while [[ $1 != -- ]]; do
+    options+=("$1")
+    shift
+  done
+  shift
+  system_packages g++ ccache libhwy-dev
+  python_packages cmake ninja
+  command -v ccache >/dev/null && options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+  say "Building $* in $directory"
+  cmake -S . -B "$directory" -G Ninja --log-level=WARNING -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+    "${options[@]}" >/dev/null
+  cmake --build "$directory" --parallel "$(nproc)" --target "$@"
+}
+
+# The same in build/release, which also holds the Python package.
+build_release() {
+  python_packages numpy nanobind
+  build release -DARGPEAK_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" "$@" _native
+}
