@@ -3,6 +3,7 @@
 set(kernels
   cpu/pack.cc
   cpu/reduce/columns.cc
+  cpu/reduce/medium_rows.cc
   cpu/reduce/results.cc
   cpu/reduce/rows.cc
   cpu/reduce/short_rows.cc)
@@ -19,6 +20,7 @@ add_library(argpeak_objects OBJECT
   core/reduce_plan.cc
   core/reduction.cc
   core/tensor.cc
+  cpu/float_unit.cc
   cpu/reduce/reduce.cc
   cpu/reduce/schedule.cc
   cpu/reduce/small.cc
@@ -30,7 +32,7 @@ set_target_properties(argpeak_objects PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(argpeak_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
-target_compile_options(argpeak_objects PRIVATE -fno-semantic-interposition)
+target_compile_options(argpeak_objects PRIVATE -fno-semantic-interposition -fno-fast-math)
 
 # Only the targets of cpu/targets.h are compiled, with plain scalar code as the fallback.
 set(unused_targets "~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|(HWY_NEON<<1)|HWY_WASM|HWY_SCALAR)")

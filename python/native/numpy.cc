@@ -2,8 +2,10 @@
 
 #define NPY_NO_DEPRECATED_API NPY_1_22_API_VERSION
 #include <numpy/arrayobject.h>
+#include <numpy/arrayscalars.h>
 
 #include <array>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -74,6 +76,15 @@ MutableView view_of_ndarray(const char* name, nb::handle array, bool to_write) {
           std::span(PyArray_STRIDES(object), rank)};
 }
 
+bool as_small_vector(nb::handle array, cpu::SmallVector& vector, DType& dtype) {
+  PyArrayObject* object = as_array(array);
+  if (PyArray_NDIM(object) != 1) return false;
+  vector = {static_cast<const std::byte*>(PyArray_DATA(object)), PyArray_DIM(object, 0),
+            PyArray_STRIDE(object, 0)};
+  dtype = dtype_of_numpy("x", reinterpret_cast<PyObject*>(PyArray_DESCR(object)));
+  return vector.length >= 1 && vector.length <= cpu::kSmallLength;
+}
+
 nb::object new_ndarray(DType dtype, const Dims& shape, nb::handle like) {
   static_assert(sizeof(npy_intp) == sizeof(std::int64_t));
   return checked(PyArray_NewFromDescr(
@@ -82,6 +93,11 @@ nb::object new_ndarray(DType dtype, const Dims& shape, nb::handle like) {
 }
 
 nb::object new_scalar(DType dtype, void* value, nb::handle like) {
+  if (dtype == DType::int64) {  // Indices: quicker than the general way.
+    nb::object scalar = checked(PyArrayScalar_New(Int64));
+    std::memcpy(&PyArrayScalar_VAL(scalar.ptr(), Int64), value, sizeof(std::int64_t));
+    return scalar;
+  }
   PyArray_Descr* type = descriptor(dtype, like);
   const nb::object owner = nb::steal(reinterpret_cast<PyObject*>(type));
   return checked(PyArray_Scalar(value, type, nullptr));

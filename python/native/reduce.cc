@@ -38,6 +38,22 @@ constexpr std::size_t kOrders = 4;
 /// For each order: values, then indices.
 std::array<Shortcut, 2 * kOrders> shortcuts;
 
+nb::object reduce_simply(Order order, Returns returns, nb::handle x, nb::handle axis) {
+  cpu::SmallVector vector;
+  DType dtype{};
+  const bool may_be_all = axis.is_none() || as_integer(axis) == 0 || as_integer(axis) == -1;
+  if (!may_be_all || !as_small_vector(x, vector, dtype)) {
+    return reduce(order, returns, x, Py_None, {.axes = axes_of(axis)});
+  }
+  const bool gives_index = returns == Returns::indices;
+  std::int64_t value = 0;
+  std::int64_t index = cpu::pick_small(
+      vector, core::key_rule(dtype, order, Nan::propagate, gives_index), Ties::first,
+      gives_index ? nullptr : reinterpret_cast<std::byte*>(&value), true);
+  if (gives_index) return new_scalar(DType::int64, &index, x);
+  return new_scalar(core::is_abs(order) ? magnitude_of(dtype) : dtype, &value, x);
+}
+
 bool is_only_axis(PyObject* keywords) {
   return PyTuple_GET_SIZE(keywords) == 1 &&
          PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(keywords, 0), "axis") == 0;
@@ -50,9 +66,9 @@ PyObject* call(std::size_t slot, PyObject* const* arguments, Py_ssize_t count, P
   if (is_simple && is_plain_ndarray(arguments[0]) &&
       (!has_axis || PyLong_CheckExact(arguments[1]))) {
     try {
-      const ReduceOptions options{.axes = has_axis ? axes_of(arguments[1]) : Axes::all()};
-      return reduce(static_cast<Order>(slot % kOrders), static_cast<Returns>(slot / kOrders),
-                    arguments[0], Py_None, options)
+      const auto order = static_cast<Order>(slot % kOrders);
+      const auto returns = static_cast<Returns>(slot / kOrders);
+      return reduce_simply(order, returns, arguments[0], has_axis ? arguments[1] : Py_None)
           .release()
           .ptr();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the general path reports it.

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/dtype.h"
+
 namespace argpeak::core {
 
 /// For a >= 0 and b > 0. Never overflows.
@@ -26,6 +28,11 @@ T load(const std::byte* address) {
 template <typename T>
 void store(std::byte* address, T value) {
   std::memcpy(address, &value, sizeof(T));
+}
+
+/// Into an integer of `width` bytes. -1 becomes all ones.
+inline void store_index(std::byte* address, std::int64_t width, std::int64_t index) {
+  with_width(width, [&](auto zero) { store(address, static_cast<decltype(zero)>(index)); });
 }
 
 }  // namespace argpeak::core

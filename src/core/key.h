@@ -80,13 +80,15 @@ class ScalarKey {
 
   T encode(KeyKind kind, T bits) const {
     if (kind == KeyKind::floating) {
-      const auto y = static_cast<T>((bits & keep_) ^ flip_);
-      return std::min(y < 0 ? wrapping_sub(negative_base_, y) : wrapping_add(y, bias_), ceiling_);
+      return std::min(rotated(static_cast<T>((bits & keep_) ^ flip_)), ceiling_);
     }
     if (kind == KeyKind::magnitude && bits < 0) bits = wrapping_sub(T{0}, bits);
     if (kind == KeyKind::boolean) bits = static_cast<T>(bits != 0);
     return static_cast<T>(bits ^ flip_);
   }
+
+  /// The uncapped key of a float that already has the order's sign.
+  T rotated(T y) const { return y < 0 ? wrapping_sub(negative_base_, y) : wrapping_add(y, bias_); }
 
   /// The value that a key stands for. Any NaN comes back plain, and a tied zero with either sign.
   T decode(KeyKind kind, T key) const {

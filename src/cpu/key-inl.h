@@ -31,6 +31,13 @@ class VectorKey {
   using T = Lane;
   using V = Vector<T>;
   static constexpr KeyKind kKind = kKeyKind;
+  /// No element's key is below lowest(), or unordered.
+  static constexpr bool kOrdersAll = true;
+
+  static HWY_INLINE V lowest() { return lowest_keys<T>(); }
+  static HWY_INLINE V larger(V candidate, V best) { return hn::Max(candidate, best); }
+  static HWY_INLINE auto greater(V a, V b) { return hn::Gt(a, b); }
+  static HWY_INLINE auto equal(V a, V b) { return hn::Eq(a, b); }
 
   HWY_INLINE explicit VectorKey(const KeyRule& rule)
       : keep_(splat<T>(rule.keep)),
@@ -83,11 +90,56 @@ class VectorKey {
   V mirror_;
 };
 
-/// Calls `function` with the std::type_identity of the rule's VectorKey.
+inline constexpr bool kHasFloatKeys = HWY_ARCH_X86_64 && HWY_TARGET != HWY_SCALAR;
+
+/// The key is the element as a float, with the order's sign. NaNs never win and zeros always tie,
+/// so the caller must check the result and fall back on VectorKey: see cpu/float_unit.h.
+template <typename Lane>
+class FloatKey {
+ public:
+  using T = Lane;
+  using V = Vector<T>;
+  static constexpr KeyKind kKind = KeyKind::floating;
+  static constexpr bool kOrdersAll = false;
+
+  static HWY_INLINE V lowest() {
+    return bits(hn::Set(Tag<Float>(), -std::numeric_limits<Float>::infinity()));
+  }
+  /// x86 returns the second operand if either is NaN.
+  static HWY_INLINE V larger(V candidate, V best) {
+    return bits(hn::Max(floats(candidate), floats(best)));
+  }
+  static HWY_INLINE auto greater(V a, V b) { return mask(hn::Gt(floats(a), floats(b))); }
+  static HWY_INLINE auto equal(V a, V b) { return mask(hn::Eq(floats(a), floats(b))); }
+
+  HWY_INLINE explicit FloatKey(const KeyRule& rule)
+      : keep_(splat<T>(rule.keep)), flip_(splat<T>(rule.flip)) {}
+
+  HWY_INLINE V encode(V element) const { return hn::Xor(hn::And(element, keep_), flip_); }
+  HWY_INLINE V capped(V key) const { return key; }
+  HWY_INLINE V for_side(std::size_t side, V key) const {
+    return side == 0 ? key : hn::Xor(key, lowest_keys<T>());
+  }
+
+ private:
+  using Float = std::conditional_t<sizeof(T) == 4, float, double>;
+
+  static HWY_INLINE Vector<Float> floats(V v) { return hn::BitCast(Tag<Float>(), v); }
+  static HWY_INLINE V bits(Vector<Float> v) { return hn::BitCast(Tag<T>(), v); }
+  static HWY_INLINE auto mask(hn::Mask<Tag<Float>> m) { return hn::RebindMask(Tag<T>(), m); }
+
+  V keep_;
+  V flip_;
+};
+
+/// Calls `function` with the std::type_identity of the rule's VectorKey or FloatKey.
 template <typename Function>
-auto with_key(const KeyRule& rule, const Function& function) {
+auto with_key(const KeyRule& rule, bool as_floats, const Function& function) {
   return core::with_width(rule.width, [&](auto zero) {
     using T = decltype(zero);
+    if constexpr (kHasFloatKeys && sizeof(T) >= 4) {
+      if (as_floats) return function(std::type_identity<FloatKey<T>>());
+    }
     constexpr KeyKind kOther = sizeof(T) == 1 ? KeyKind::boolean : KeyKind::floating;
     switch (rule.kind) {
       case KeyKind::integer:

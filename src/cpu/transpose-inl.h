@@ -20,11 +20,17 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 /// Shuffles are cheap within 16 bytes on every target, so rows are read in blocks of that size.
 inline constexpr std::int64_t kBlockBytes = 16;
 
+/// Element i of the rows prefetches `bytes + i * pace` ahead of them.
+struct Lookahead {
+  std::int64_t bytes;
+  std::int64_t pace;
+};
+
 #if HWY_TARGET == HWY_SCALAR
 
 template <typename T>
 HWY_INLINE void transpose_rows(const std::byte* rows, std::int64_t /*row_stride*/,
-                               std::int64_t length, std::byte* vectors) {
+                               std::int64_t length, std::byte* vectors, Lookahead /*lookahead*/) {
   std::memcpy(vectors, rows, static_cast<std::size_t>(length) * sizeof(T));
 }
 
@@ -58,6 +64,19 @@ HWY_INLINE void transpose_blocks(std::array<Vector<T>, kSide>& vectors) {
   }
 }
 
+/// Vector i gets element i of each of kLanes rows, for one block's elements.
+template <typename T>
+HWY_INLINE auto load_square(const std::byte* rows, std::int64_t row_stride) {
+  constexpr std::int64_t kSide = kBlockBytes / kWidth<T>;
+  std::array<Vector<T>, kSide> square;
+#pragma GCC unroll 16
+  for (std::int64_t i = 0; i < kSide; ++i) {
+    square[i] = load_blocks(Tag<T>(), rows + i * row_stride, kSide * row_stride);
+  }
+  transpose_blocks<T>(square);
+  return square;
+}
+
 /// Adjacent rows of 2 to 4 narrow elements would leave most of each block unused.
 template <typename T>
 HWY_INLINE void deinterleave_rows(const std::byte* rows, std::int64_t length, std::byte* vectors) {
@@ -81,7 +100,7 @@ HWY_INLINE void deinterleave_rows(const std::byte* rows, std::int64_t length, st
 /// writes at least as many vectors as those hold elements.
 template <typename T>
 HWY_NOINLINE void transpose_rows(const std::byte* rows, std::int64_t row_stride,
-                                 std::int64_t length, std::byte* vectors) {
+                                 std::int64_t length, std::byte* vectors, Lookahead lookahead) {
   constexpr std::int64_t kSide = kBlockBytes / kWidth<T>;
   if constexpr (sizeof(T) <= 2) {
     const bool is_aligned = reinterpret_cast<std::uintptr_t>(rows) % sizeof(T) == 0;
@@ -93,13 +112,10 @@ HWY_NOINLINE void transpose_rows(const std::byte* rows, std::int64_t row_stride,
   const std::int64_t last_block = std::max<std::int64_t>(length - kSide, 0);
   for (std::int64_t done = 0; done < length; done += kSide) {
     const std::int64_t first = std::min(done, last_block);
-    std::array<Vector<T>, kSide> square;
-    const std::byte* row = rows + first * kWidth<T>;
-#pragma GCC unroll 16
-    for (std::int64_t i = 0; i < kSide; ++i) {
-      square[i] = load_blocks(Tag<T>(), row + i * row_stride, kSide * row_stride);
+    for (std::int64_t i = 0; i < kSide; i += 2) {
+      prefetch(rows, lookahead.bytes + (first + i) * lookahead.pace);
     }
-    transpose_blocks<T>(square);
+    const auto square = load_square<T>(rows + first * kWidth<T>, row_stride);
 #pragma GCC unroll 16
     for (std::int64_t i = 0; i < kSide; ++i) {
       store_vector<T>(square[i], vectors + (first + i) * kVectorBytes<T>);

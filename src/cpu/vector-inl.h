@@ -15,6 +15,8 @@
 
 #include "cpu/targets.h"
 
+#define ARGPEAK_INLINE_LAMBDA __attribute__((always_inline))
+
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
@@ -88,26 +90,6 @@ HWY_INLINE void prefetch(const std::byte* base, std::int64_t offset) {
   const std::uintptr_t address =
       reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
-}
-
-template <typename D>
-HWY_INLINE hn::TFromD<D> max_of_lanes([[maybe_unused]] D d, hn::Vec<D> v) {
-#if HWY_TARGET == HWY_SCALAR
-  return hn::GetLane(v);
-#else
-  using T = hn::TFromD<D>;
-  if constexpr (hn::MaxLanes(D()) * sizeof(T) > 16) {
-    const hn::Half<D> half;
-    return max_of_lanes(half, hn::Max(hn::LowerHalf(half, v), hn::UpperHalf(half, v)));
-  } else {
-    // The zeros shifted in never reach lane 0.
-    v = hn::Max(v, hn::ShiftRightBytes<8>(d, v));
-    if constexpr (sizeof(T) <= 4) v = hn::Max(v, hn::ShiftRightBytes<4>(d, v));
-    if constexpr (sizeof(T) <= 2) v = hn::Max(v, hn::ShiftRightBytes<2>(d, v));
-    if constexpr (sizeof(T) == 1) v = hn::Max(v, hn::ShiftRightBytes<1>(d, v));
-    return hn::GetLane(v);
-  }
-#endif
 }
 
 /// Bit i is set if lane i is true.

@@ -39,6 +39,9 @@ def test_the_shortcut_agrees_with_the_general_path(prefix, name):
     assert_same_bits(function(X), function(x=X))
     assert_same_bits(function(X, 1), function(x=X, axis=1))
     assert_same_bits(function(X, axis=-2), function(x=X, axis=0))
+    row = np.array([5, -128, 127, 5], np.int8)[::-1]
+    assert_same_bits(function(row, -1), function(x=row))
+    assert_same_bits(function(X[0]), function(x=X[0]))
     assert function(X, keepdims=True).shape == (1, 1)
     assert pickle.loads(pickle.dumps(function)) is function
     assert list(inspect.signature(function).parameters)[:3] == ["x", "axis", "keepdims"]

@@ -33,16 +33,23 @@ class Columns {
     }
     const std::int64_t band_rows =
         core::divide_up(block.steps, core::divide_up(block.steps, kBandRows));
-    const std::int64_t bands_ahead = core::divide_up(kPrefetchBytes, band_rows * lanes * kWidth<T>);
+    const std::int64_t tile_bytes = lanes * kWidth<T>;
+    const std::int64_t next_band = band_rows * band.stride;
+    const bool has_tile_beside = block.step_stride >= 2 * tile_bytes;
+    // Prefetches run ahead along each row, and wrap at the tile's edge to what is read next.
+    const std::int64_t lead = kLeadBytes % tile_bytes;
+    const std::int64_t ahead = kLeadBytes / tile_bytes * next_band + lead;
     for (std::int64_t done = 0; done < block.steps; done += band_rows) {
       band.move_to(block, first_step + done * direction, std::min(band_rows, block.steps - done),
                    done == 0);
-      band.ahead =
-          lanes * kWidth<T> >= kStreamBytes ? kStreamAhead : bands_ahead * band_rows * band.stride;
+      const bool wraps_to_next_tile = has_tile_beside && done + band_rows >= block.steps;
+      const std::int64_t wrap = wraps_to_next_tile ? -done * band.stride : next_band - tile_bytes;
       std::int64_t lane = 0;
       for (; lane + kUnroll * kLanes<T> <= lanes; lane += kUnroll * kLanes<T>) {
+        band.ahead = ahead + (lane * kWidth<T> + lead < tile_bytes ? 0 : wrap);
         fold<kUnroll>(key, band, lane, winners);
       }
+      band.ahead = ahead + wrap;
       // The last vector overlaps the one before it: offering an element twice changes nothing.
       for (; lane < lanes; lane += kLanes<T>) {
         fold<1>(key, band, std::min(lane, lanes - kLanes<T>), winners);
@@ -57,8 +64,8 @@ class Columns {
 
   /// Rows a power of two apart share a cache set, which has eight ways on most processors.
   static constexpr std::int64_t kBandRows = 8;
-  static constexpr std::int64_t kStreamBytes = 1 << 20;
-  static constexpr std::int64_t kStreamAhead = 512;
+  /// Short, so that prefetched lines do not evict those of the band in the same sets.
+  static constexpr std::int64_t kLeadBytes = 512;
   /// As many vectors as the registers hold winners for.
   static constexpr std::int64_t kUnroll = (HWY_TARGET == HWY_AVX3 || !kIndices ? 4 : 2) / kSides;
 
@@ -123,9 +130,7 @@ class Columns {
   }
 };
 
-ScanKernel select_columns(const KeyRule& rule, core::Returns returns) {
-  return select_scan<Columns>(rule, returns);
-}
+ScanKernel select_columns(const ScanChoice& choice) { return select_scan<Columns>(choice); }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -133,8 +138,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace argpeak::cpu {
 
-ScanKernel columns_kernel(Target target, const core::KeyRule& rule, core::Returns returns) {
-  return ARGPEAK_DISPATCH(target, select_columns)(rule, returns);
+ScanKernel columns_kernel(Target target, const ScanChoice& choice) {
+  return ARGPEAK_DISPATCH(target, select_columns)(choice);
 }
 
 }  // namespace argpeak::cpu

@@ -7,6 +7,7 @@
 
 #include "core/dtype.h"
 #include "core/layout.h"
+#include "cpu/float_unit.h"
 #include "cpu/odometer.h"
 #include "cpu/pack.h"
 #include "cpu/reduce/scan.h"
@@ -64,14 +65,15 @@ class Job {
         width_(plan.keys[0]->width),
         sides_(core::side_count(plan.returns)),
         vector_lanes_(vector_lanes(target, width_)),
-        position_width_(schedule_.pattern == Pattern::rows ? 8 : width_),
-        scan_(scan_kernel(target)),
+        position_width_(position_width()),
+        scan_(scan_kernel(target, false)),
+        float_scan_(has_float_keys(target, *plan.keys[0]) ? scan_kernel(target, true) : nullptr),
         pack_(schedule_.is_packed ? pack_kernel(target, width_) : nullptr),
         results_(result_kernels(target, width_)),
         scanned_(plan, schedule_.lanes(), position_width_),
         merged_(plan, schedule_.lanes(), 8) {}
 
-  void run() const {
+  void run() {
     const std::int64_t items = schedule_.tiles.count * schedule_.parts;
     const std::int64_t worker_bytes = scanned_.size() + staging_bytes();
     const std::int64_t merges = schedule_.parts > 1 ? items : schedule_.workers;
@@ -89,15 +91,23 @@ class Job {
   }
 
  private:
-  ScanKernel scan_kernel(Target target) const {
+  ScanKernel scan_kernel(Target target, bool as_floats) const {
+    const ScanChoice choice{*plan_.keys[0], plan_.returns, as_floats};
     switch (schedule_.pattern) {
       case Pattern::rows:
-        return rows_kernel(target, *plan_.keys[0], plan_.returns);
+        return rows_kernel(target, choice);
+      case Pattern::medium_rows:
+        return medium_rows_kernel(target, choice);
       case Pattern::short_rows:
-        return short_rows_kernel(target, *plan_.keys[0], plan_.returns);
+        return short_rows_kernel(target, choice);
       default:
-        return columns_kernel(target, *plan_.keys[0], plan_.returns);
+        return columns_kernel(target, choice);
     }
+  }
+
+  std::int64_t position_width() const {
+    if (schedule_.pattern == Pattern::medium_rows) return medium_row_position_width(width_);
+    return schedule_.pattern == Pattern::rows ? 8 : width_;
   }
 
   std::int64_t staging_bytes() const {
@@ -108,7 +118,7 @@ class Job {
   /// One block holds whole sets, and its positions are ranks up to a shift and a sign.
   bool is_direct() const {
     const Region& region = schedule_.regions[0];
-    return schedule_.chunk_count == 1 && region.folds == 1 &&
+    return region.chunks.count == 1 && region.folds == 1 &&
            std::abs(region.chunks.cut.step.rank) <= 1;
   }
 
@@ -117,7 +127,7 @@ class Job {
     return {odometer.offsets(), tiles.length_of_piece(odometer.counter(tiles.pieces_loop))};
   }
 
-  void work(Range items, int worker, std::byte* scratch, std::byte* merged) const {
+  void work(Range items, int worker, std::byte* scratch, std::byte* merged) {
     const std::int64_t parts = schedule_.parts;
     const Winners scanned = scanned_.at(scratch);
     std::byte* staging = scratch + scanned_.size();
@@ -131,7 +141,7 @@ class Job {
         write(tile, scanned, {nullptr, position_width_, tile.first.rank, steps.step.rank});
       } else {
         const Winners best = merged_.at(merged + merged_.size() * (parts > 1 ? item : worker));
-        scan_chunks(tile, share_of(schedule_.chunk_count, parts, part), staging, scanned, best);
+        scan_chunks(tile, part, staging, scanned, best);
         if (parts == 1) finish(tile, best);
       }
       if (++part == parts) {
@@ -142,7 +152,7 @@ class Job {
   }
 
   void scan(std::int64_t offset, std::int64_t lanes, const Loop& steps, std::byte* staging,
-            const Winners& winners) const {
+            const Winners& winners) {
     Block block{.data = buffers_.input + offset,
                 .lanes = lanes,
                 .lane_stride = schedule_.lane_stride,
@@ -152,7 +162,19 @@ class Job {
                 .end = buffers_.input_end,
                 .scratch = staging};
     if (schedule_.is_packed) pack(block);
+    if (float_scan_ != nullptr && scan_as_floats(block, winners)) return;
+    float_scan_ = nullptr;
     scan_(block, *plan_.keys[0], winners);
+  }
+
+  bool scan_as_floats(const Block& block, const Winners& winners) const {
+    const FloatUnit unit;
+    float_scan_(block, *plan_.keys[0], winners);
+    if (!plan_.keys[0]->omits_nan && unit.saw_nan()) return false;
+    for (std::size_t side = 0; side < sides_; ++side) {
+      if (!results_.settle(*plan_.keys[side], winners.keys[side], block.lanes)) return false;
+    }
+    return true;
   }
 
   /// Copies the block to its scratch memory with the elements that the kernel needs adjacent.
@@ -171,18 +193,18 @@ class Job {
     run_stride = length * width_;
   }
 
-  void scan_chunks(const Tile& tile, Range range, std::byte* staging, const Winners& scanned,
-                   const Winners& best) const {
+  void scan_chunks(const Tile& tile, std::int64_t part, std::byte* staging, const Winners& scanned,
+                   const Winners& best) {
     clear(best, tile.outputs * schedule_.regions[0].folds);
     for (std::size_t i = 0; i < schedule_.region_count; ++i) {
       const Region& region = schedule_.regions[i];
       const Tiling& chunks = region.chunks;
       const std::int64_t lanes = tile.outputs * region.folds;
-      const std::int64_t begin = std::max<std::int64_t>(range.begin, 0);
+      const Range range = share_of(chunks.count, schedule_.parts, part);
       Offsets origin = tile.first;
       origin.add(region.origin, 1);
-      Odometer chunk(chunks.loops, origin, begin);
-      for (std::int64_t c = begin; c < std::min(range.end, chunks.count); ++c, chunk.advance()) {
+      Odometer chunk(chunks.loops, origin, range.begin);
+      for (std::int64_t c = range.begin; c < range.end; ++c, chunk.advance()) {
         Loop steps{chunks.length_of_piece(chunk.counter(chunks.pieces_loop)), chunks.cut.step};
         Offsets first = chunk.offsets();
         if (schedule_.pattern == Pattern::rows && steps.length < vector_lanes_) {
@@ -194,7 +216,6 @@ class Job {
         scan(first.input, lanes, steps, staging, scanned);
         merge(scanned, {nullptr, position_width_, first.rank, steps.step.rank}, lanes, best);
       }
-      range = {range.begin - chunks.count, range.end - chunks.count};
     }
   }
 
@@ -266,6 +287,8 @@ class Job {
   std::int64_t vector_lanes_;
   std::int64_t position_width_;
   ScanKernel scan_;
+  /// Null once it has failed: data with one NaN tends to have more.
+  ScanKernel float_scan_;
   PackKernel pack_;
   const ResultKernels& results_;
   WinnersLayout scanned_;

@@ -50,6 +50,24 @@ void merge(const std::byte* HWY_RESTRICT keys, const Positions& ranks, std::int6
   }
 }
 
+template <typename T>
+bool settle(const core::KeyRule& rule, std::byte* keys, std::int64_t lanes) {
+  const core::ScalarKey<T> key(rule);
+  // -inf may stand for a set of NaNs, and a zero for one of the other sign.
+  const auto minus_infinity = static_cast<T>(rule.lowest);
+  const auto doubts_infinity = static_cast<T>(rule.omits_nan ? -1 : 0);
+  const auto doubts_zero = static_cast<T>(rule.zeros_tie || rule.keep != -1 ? 0 : -1);
+  T doubts = 0;
+  for (std::int64_t at = 0; at < lanes * kWidth<T>; at += kWidth<T>) {
+    const T signed_bits = load<T>(keys + at);
+    const T settled = key.rotated(signed_bits);
+    doubts |= settled == minus_infinity ? doubts_infinity : T{0};
+    doubts |= (signed_bits & std::numeric_limits<T>::max()) == 0 ? doubts_zero : T{0};
+    store(keys + at, settled);
+  }
+  return doubts == 0;
+}
+
 /// Stores convert(source[i]) for each lane. The constant strides are for the vectoriser.
 template <typename From, typename To, typename Convert>
 HWY_INLINE void convert_lanes(const std::byte* HWY_RESTRICT source, std::int64_t lanes,
@@ -127,8 +145,8 @@ bool has_nan(const core::KeyRule& rule, const std::byte* keys, std::int64_t lane
 const ResultKernels& select_results(std::int64_t width) {
   return *core::with_width(width, [](auto zero) {
     using T = decltype(zero);
-    static constexpr ResultKernels kKernels{&merge<T>, &write_values<T>, &write_indices<T>,
-                                            &has_nan<T>};
+    static constexpr ResultKernels kKernels{&merge<T>, &settle<T>, &write_values<T>,
+                                            &write_indices<T>, &has_nan<T>};
     return &kKernels;
   });
 }

@@ -28,6 +28,8 @@ struct ResultKernels {
   /// Keeps the better of each lane's best and its candidate. Without indices `best_ranks` is null.
   void (*merge)(const std::byte* keys, const Positions& ranks, std::int64_t lanes,
                 std::byte* best_keys, std::byte* best_ranks);
+  /// Turns FloatKey's keys into the rule's. False if one may stand for the wrong element.
+  bool (*settle)(const core::KeyRule& rule, std::byte* keys, std::int64_t lanes);
   /// Decodes keys, as ScalarKey::decode does.
   void (*write_values)(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes,
                        const Destination& out);

@@ -1,6 +1,6 @@
 // Long rows. Each vector lane remembers its best key and the group of vectors that held it; at the
 // end, one group is read again for the position. No branch depends on the data, and an index costs
-// three operations a group.
+// three operations for every four vectors.
 #include <algorithm>
 #include <limits>
 
@@ -12,6 +12,7 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/reduce/scan-inl.h"
+#include "cpu/reduce/tree-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
@@ -19,16 +20,39 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 template <typename Key, bool kIndices, std::size_t kSides>
 class Rows {
  public:
-  static void run(const Block& block, const KeyRule& rule, const Winners& winners) {
+  static void run(const Block& block, const KeyRule& rule, const Winners& into) {
+    HWY_DASSERT(block.steps >= kLanes<T>);
     const Key key(rule);
     const Block rows = block;
-    for (std::int64_t lane = 0; lane < rows.lanes; ++lane) {
-      const std::byte* row = rows.data + lane * rows.lane_stride;
-      const Found found = scan_row(key, row, rows.steps * kWidth<T>, rows.prefers_last);
+    const Winners winners = into;
+    const std::int64_t group_bytes =
+        kQuadBytes * core::divide_up(rows.steps * kWidth<T>, kQuadBytes * kMostGroups);
+    std::array<Batch<Key>, kSides> batches;
+    for (std::int64_t first = 0; first < rows.lanes; first += kLanes<T>) {
+      const std::int64_t count = std::min(kLanes<T>, rows.lanes - first);
+#pragma GCC unroll 1
+      for (std::int64_t i = 0; i < count; ++i) {
+        Progress progress;
+        fold_row(key, row_at(rows, first + i), group_bytes, rows.prefers_last, progress);
+        for (std::size_t side = 0; side < kSides; ++side) {
+          batches[side].keys[i] = progress.keys[side];
+          if (kIndices) batches[side].marks[i] = progress.groups[side];
+        }
+      }
       for (std::size_t side = 0; side < kSides; ++side) {
-        core::store(winners.keys[side] + lane * kWidth<T>, found[side].key);
-        if (kIndices)
-          core::store(winners.positions[side] + lane * 8, found[side].offset / kWidth<T>);
+        std::byte* best = winners.keys[side] + first * kWidth<T>;
+        batches[side].write_best_keys(count, best);
+        if (!kIndices) continue;
+        std::array<T, kLanes<T>> groups;
+        hn::StoreU(hn::Abs(batches[side].best_marks(count, best)), Tag<T>(), groups.data());
+#pragma GCC unroll 1
+        for (std::int64_t i = 0; i < count; ++i) {
+          const Row row = row_at(rows, first + i);
+          const V wanted = splat<T>(core::load<T>(best + i * kWidth<T>));
+          const std::int64_t begin = row.origin + groups[i] * group_bytes;
+          core::store(winners.positions[side] + (first + i) * 8,
+                      locate(key, side, wanted, row, begin, group_bytes, rows.prefers_last));
+        }
       }
     }
   }
@@ -36,148 +60,139 @@ class Rows {
  private:
   using T = typename Key::T;
   using V = Vector<T>;
-
-  struct Winner {
-    T key;
-    std::int64_t offset;
-  };
-  using Found = std::array<Winner, kSides>;
   using Keys = std::array<V, kSides>;
 
   static constexpr std::int64_t kBytes = kVectorBytes<T>;
-  static constexpr std::int64_t kGroupVectors = 4;
-  static constexpr std::int64_t kGroupBytes = kGroupVectors * kBytes;
-  /// A group's number must fit a lane, so a row is scanned in pieces.
-  static constexpr std::int64_t kPieceBytes = kGroupBytes * (sizeof(T) == 1 ? 120 : 32000);
-  /// From this length, it pays to scan the first bytes apart so that no load spans two lines.
-  static constexpr std::int64_t kAlignFromBytes = 8192;
+  static constexpr std::int64_t kQuadBytes = 4 * kBytes;
+  /// A group's number must fit a lane, so groups grow with a very long row.
+  static constexpr std::int64_t kMostGroups = sizeof(T) == 1 ? 120 : 32000;
 
-  static HWY_INLINE Found scan_row(const Key& key, const std::byte* row, std::int64_t bytes,
-                                   bool prefers_last) {
-    HWY_DASSERT(bytes >= kBytes);
-    std::int64_t piece = std::min(bytes, kPieceBytes);
-    const auto past_boundary =
-        static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(row) % kBytes / sizeof(T));
-    if (bytes >= kAlignFromBytes && past_boundary != 0)
-      piece = 2 * kBytes - past_boundary * kWidth<T>;
+  /// A row as vectors at offsets from `origin`. Those that would leave it are moved inside.
+  struct Row {
+    const std::byte* data;
+    std::int64_t origin;
+    std::int64_t last_vector;
 
-    Found best{};
-    for (std::int64_t done = 0; done < bytes; done += piece, piece = kPieceBytes) {
-      const std::int64_t begin = std::min(done, bytes - kBytes);
-      const Found found =
-          scan_piece(key, row + begin, std::min(piece, bytes - begin), prefers_last);
-      for (std::size_t side = 0; side < kSides; ++side) {
-        if (done == 0 || found[side].key > best[side].key ||
-            (prefers_last && found[side].key == best[side].key)) {
-          best[side] = {found[side].key, begin + found[side].offset};
-        }
-      }
+    HWY_INLINE std::int64_t inside(std::int64_t offset) const {
+      return std::min(std::max<std::int64_t>(offset, 0), last_vector);
     }
-    return best;
+  };
+
+  /// The origin is aligned, so that few loads span two cache lines.
+  static HWY_INLINE Row row_at(const Block& rows, std::int64_t lane) {
+    const std::byte* data = rows.data + lane * rows.lane_stride;
+    const std::int64_t bytes = rows.steps * kWidth<T>;
+    const auto past_boundary =
+        static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(data) & (kBytes - kWidth<T>));
+    return {data, -past_boundary, bytes - kBytes};
   }
 
-  /// Vectors that would pass `last_vector` are read there instead.
-  static HWY_INLINE Keys best_of_group(const Key& key, const std::byte* group,
-                                       std::int64_t last_vector) {
-    Keys best;
+  static HWY_INLINE Keys lowest() {
+    Keys keys;
+    keys.fill(Key::lowest());
+    return keys;
+  }
+
+  /// Folds the vectors from `offset` into `best`.
+  template <std::int64_t kVectors, bool kMayLeaveRow>
+  static HWY_INLINE void fold(const Key& key, const Row& row, std::int64_t offset, Keys& best) {
+    Keys own = lowest();
 #pragma GCC unroll 4
-    for (std::int64_t i = 0; i < kGroupVectors; ++i) {
-      const V encoded = key.encode(load_vector<T>(group + std::min(i * kBytes, last_vector)));
+    for (std::int64_t i = 0; i < kVectors; ++i) {
+      const std::int64_t at = kMayLeaveRow ? row.inside(offset + i * kBytes) : offset + i * kBytes;
+      if (i * kBytes % kCacheLine == 0) prefetch(row.data, at + kPrefetchBytes);
+      const V encoded = key.encode(load_vector<T>(row.data + at));
       for (std::size_t side = 0; side < kSides; ++side) {
         const V candidate = key.for_side(side, encoded);
-        best[side] = i == 0 ? candidate : hn::Max(best[side], candidate);
+        own[side] = i == 0 && Key::kOrdersAll ? candidate : Key::larger(candidate, own[side]);
       }
     }
-    return best;
+    for (std::size_t side = 0; side < kSides; ++side) {
+      best[side] = kIndices ? key.capped(own[side]) : own[side];
+    }
   }
 
   /// Groups are numbered so that the tie rule prefers the larger number.
   struct Progress {
     Keys keys;
     Keys groups;
-    V group;
-    V group_step;
 
-    HWY_INLINE void offer(const Key& key, const Keys& best_of_group, bool prefers_last) {
+    HWY_INLINE void offer(const Keys& candidates, V group, bool prefers_last) {
       for (std::size_t side = 0; side < kSides; ++side) {
-        V candidate = best_of_group[side];
         if constexpr (kIndices) {
-          candidate = key.capped(candidate);
-          groups[side] = prefers_last
-                             ? hn::IfThenElse(hn::Gt(keys[side], candidate), groups[side], group)
-                             : hn::IfThenElse(hn::Gt(candidate, keys[side]), group, groups[side]);
+          groups[side] =
+              prefers_last
+                  ? hn::IfThenElse(Key::greater(keys[side], candidates[side]), groups[side], group)
+                  : hn::IfThenElse(Key::greater(candidates[side], keys[side]), group, groups[side]);
         }
-        keys[side] = hn::Max(keys[side], candidate);
+        keys[side] = Key::larger(candidates[side], keys[side]);
       }
-      group = hn::Add(group, group_step);
     }
   };
 
-  static HWY_INLINE Found scan_piece(const Key& key, const std::byte* piece, std::int64_t bytes,
-                                     bool prefers_last) {
-    const std::int64_t direction = prefers_last ? 1 : -1;
-    Progress progress;
-    progress.keys.fill(lowest_keys<T>());
-    progress.groups.fill(splat<T>(0));
-    progress.group = splat<T>(0);
-    progress.group_step = splat<T>(direction);
+  static HWY_INLINE void fold_row(const Key& key, const Row& row, std::int64_t group_bytes,
+                                  bool prefers_last, Progress& progress) {
+    V group = splat<T>(0);
+    const V group_step = splat<T>(prefers_last ? 1 : -1);
+    progress.groups.fill(group);
+    std::int64_t next_group = row.origin + group_bytes;
+    const auto enter = [&](std::int64_t offset) HWY_ATTR {
+      if (!kIndices || offset != next_group) return;
+      group = hn::Add(group, group_step);
+      next_group += group_bytes;
+    };
 
-    std::int64_t done = 0;
-    for (; done + kGroupBytes <= bytes; done += kGroupBytes) {
-      for (std::int64_t line = 0; line + kCacheLine <= kGroupBytes; line += kCacheLine) {
-        prefetch(piece, done + line + kPrefetchBytes);
-      }
-      progress.offer(key, best_of_group(key, piece + done, kGroupBytes), prefers_last);
+    fold<4, true>(key, row, row.origin, progress.keys);
+    Keys quad;
+    std::int64_t offset = row.origin + kQuadBytes;
+    for (; offset + 3 * kBytes <= row.last_vector; offset += kQuadBytes) {
+      enter(offset);
+      fold<4, false>(key, row, offset, quad);
+      progress.offer(quad, group, prefers_last);
     }
-    const std::int64_t last_vector = bytes - kBytes;
-    if (done < bytes) {
-      for (std::int64_t line = done; line < bytes; line += kCacheLine) {
-        prefetch(piece, line + kPrefetchBytes);
-      }
-      progress.offer(key, best_of_group(key, piece + done, last_vector - done), prefers_last);
+    if (offset >= row.last_vector + kBytes) return;
+    enter(offset);
+    if (offset + kBytes >= row.last_vector) {
+      fold<2, true>(key, row, offset, quad);
+    } else {
+      fold<4, true>(key, row, offset, quad);
     }
-
-    Found found{};
-    for (std::size_t side = 0; side < kSides; ++side) {
-      found[side].key = max_of_lanes(Tag<T>(), progress.keys[side]);
-      if constexpr (kIndices) {
-        const V best = splat<T>(found[side].key);
-        const V groups = hn::IfThenElse(hn::Eq(progress.keys[side], best), progress.groups[side],
-                                        lowest_keys<T>());
-        const std::int64_t group = max_of_lanes(Tag<T>(), groups) * direction * kGroupBytes;
-        found[side].offset = locate(key, side, best, piece, group, last_vector, prefers_last);
-      }
-    }
-    return found;
+    progress.offer(quad, group, prefers_last);
   }
 
-  static HWY_INLINE std::int64_t locate(const Key& key, std::size_t side, V best,
-                                        const std::byte* piece, std::int64_t group,
-                                        std::int64_t last_vector, bool prefers_last) {
-    std::int64_t lowest = std::numeric_limits<std::int64_t>::max();
-    std::int64_t highest = 0;
+  /// The step that holds `best`, within `bytes` from `begin`.
+  static HWY_INLINE std::int64_t locate(const Key& key, std::size_t side, V best, const Row& row,
+                                        std::int64_t begin, std::int64_t bytes, bool prefers_last) {
+    constexpr std::int64_t kWordVectors = std::min<std::int64_t>(4, 64 / kLanes<T>);
+    const auto steps = [](std::int64_t offset) {
+      return static_cast<std::int64_t>(static_cast<std::uint64_t>(offset) / sizeof(T));
+    };
+    std::int64_t lowest_step = std::numeric_limits<std::int64_t>::max();
+    std::int64_t highest_step = 0;
+    for (std::int64_t word = begin; word < begin + bytes; word += kWordVectors * kBytes) {
+      const std::int64_t first = row.inside(word);
+      std::uint64_t matches = 0;
 #pragma GCC unroll 4
-    for (std::int64_t i = 0; i < kGroupVectors; ++i) {
-      const std::int64_t offset = std::min(group + i * kBytes, last_vector);
-      const V keys = key.capped(key.for_side(side, key.encode(load_vector<T>(piece + offset))));
-      const std::uint64_t matches = bits_of<T>(hn::Eq(keys, best));
-      // Arithmetic in place of a branch: a vector with no match moves far out of the running.
-      const std::int64_t penalty = std::int64_t{matches == 0} << 40;
+      for (std::int64_t i = 0; i < kWordVectors; ++i) {
+        const std::int64_t at = row.inside(word + i * kBytes);
+        const V keys = key.capped(key.for_side(side, key.encode(load_vector<T>(row.data + at))));
+        matches |= bits_of<T>(Key::equal(keys, best)) << steps(at - first);
+      }
+      // Arithmetic in place of a branch: a word with no match moves far out of the running.
+      const std::int64_t penalty = std::int64_t{matches == 0} << 62;
       if (prefers_last) {
         const std::int64_t lane = 63 - __builtin_clzll(matches | 1);
-        highest = std::max(highest, offset + lane * kWidth<T> - penalty);
+        highest_step = std::max(highest_step, steps(first) + lane - penalty);
       } else {
         const std::int64_t lane = __builtin_ctzll(matches | std::uint64_t{1} << 63);
-        lowest = std::min(lowest, offset + lane * kWidth<T> + penalty);
+        lowest_step = std::min(lowest_step, steps(first) + lane + penalty);
       }
     }
-    return prefers_last ? highest : lowest;
+    return prefers_last ? highest_step : lowest_step;
   }
 };
 
-ScanKernel select_rows(const KeyRule& rule, core::Returns returns) {
-  return select_scan<Rows>(rule, returns);
-}
+ScanKernel select_rows(const ScanChoice& choice) { return select_scan<Rows>(choice); }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -185,8 +200,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace argpeak::cpu {
 
-ScanKernel rows_kernel(Target target, const core::KeyRule& rule, core::Returns returns) {
-  return ARGPEAK_DISPATCH(target, select_rows)(rule, returns);
+ScanKernel rows_kernel(Target target, const ScanChoice& choice) {
+  return ARGPEAK_DISPATCH(target, select_rows)(choice);
 }
 
 }  // namespace argpeak::cpu

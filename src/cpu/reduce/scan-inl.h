@@ -27,10 +27,23 @@ class LaneWinners {
   /// If no key beats the lowest, all are equal to it and the first position offered has won.
   HWY_INLINE void start(V first_position) {
     for (std::size_t side = 0; side < kSides; ++side) {
-      keys_[side] = lowest_keys<T>();
+      keys_[side] = Key::lowest();
       positions_[side] = first_position;
     }
   }
+
+  /// The same as start() and offer(), in fewer instructions.
+  HWY_INLINE void start(const Key& key, V bits, V position) {
+    for (std::size_t side = 0; side < kSides; ++side) {
+      const V candidate = key.for_side(side, key.encode(bits));
+      keys_[side] = kIndices ? key.capped(candidate) : candidate;
+      if (!Key::kOrdersAll) keys_[side] = Key::larger(keys_[side], Key::lowest());
+      positions_[side] = position;
+    }
+  }
+
+  HWY_INLINE V key(std::size_t side) const { return keys_[side]; }
+  HWY_INLINE V position(std::size_t side) const { return positions_[side]; }
 
   /// Among equals, the one offered first stays.
   HWY_INLINE void offer(const Key& key, V bits, V position) {
@@ -40,9 +53,9 @@ class LaneWinners {
       if constexpr (kIndices) {
         candidate = key.capped(candidate);
         positions_[side] =
-            hn::IfThenElse(hn::Gt(candidate, keys_[side]), position, positions_[side]);
+            hn::IfThenElse(Key::greater(candidate, keys_[side]), position, positions_[side]);
       }
-      keys_[side] = hn::Max(keys_[side], candidate);
+      keys_[side] = Key::larger(candidate, keys_[side]);
     }
   }
 
@@ -66,8 +79,9 @@ class LaneWinners {
 };
 
 template <template <typename, bool, std::size_t> class Scan>
-ScanKernel select_scan(const KeyRule& rule, core::Returns returns) {
-  return with_key(rule, [&](auto identity) -> ScanKernel {
+ScanKernel select_scan(const ScanChoice& choice) {
+  const core::Returns returns = choice.returns;
+  return with_key(choice.rule, choice.as_floats, [&](auto identity) -> ScanKernel {
     using Key = typename decltype(identity)::type;
     const bool indices = core::has_indices(returns);
     if constexpr (Key::kKind != KeyKind::magnitude) {

@@ -34,15 +34,30 @@ struct Winners {
 
 using ScanKernel = void (*)(const Block& block, const core::KeyRule& rule, const Winners& winners);
 
-/// Steps are adjacent. Positions are 64 bits wide.
-ScanKernel rows_kernel(Target target, const core::KeyRule& rule, core::Returns returns);
+struct ScanChoice {
+  const core::KeyRule& rule;
+  core::Returns returns;
+  /// The kernel's keys are FloatKey's.
+  bool as_floats;
+};
+
+/// Steps are adjacent and fill a vector. Positions are 64 bits wide.
+ScanKernel rows_kernel(Target target, const ScanChoice& choice);
+
+/// The same, for at most kMediumRowVectors.
+ScanKernel medium_rows_kernel(Target target, const ScanChoice& choice);
+
+inline constexpr std::int64_t kMediumRowVectors = 32;
+constexpr std::int64_t medium_row_position_width(std::int64_t width) {
+  return width == 1 ? 8 : width;
+}
 
 /// Lanes are adjacent. Positions are as wide as keys, which bounds the steps.
-ScanKernel columns_kernel(Target target, const core::KeyRule& rule, core::Returns returns);
+ScanKernel columns_kernel(Target target, const ScanChoice& choice);
 
 /// A lane's steps are whole elements apart and span at most kShortRowSpan elements. Positions are
 /// as wide as keys.
-ScanKernel short_rows_kernel(Target target, const core::KeyRule& rule, core::Returns returns);
+ScanKernel short_rows_kernel(Target target, const ScanChoice& choice);
 
 inline constexpr std::int64_t kShortRowSpan = 256;
 inline constexpr std::int64_t kShortRowScratch = 2 * kShortRowSpan * kMaxVectorBytes;

@@ -20,6 +20,8 @@ constexpr std::int64_t kColumnTileBytes = 4096;
 /// Smaller, so that reading rows and writing results alternate finely enough to overlap.
 constexpr std::int64_t kShortRowTileBytes = 2048;
 constexpr std::int64_t kRowTileLanes = 256;
+/// Bounds the work that is lost when a block has to be scanned again for a NaN.
+constexpr std::int64_t kBlockBytes = std::int64_t{2} << 20;
 /// Packed tiles are narrow so that a block holds enough steps to be worth a merge.
 constexpr std::int64_t kPackedTileBytes = 512;
 /// Columns narrower than this are folded, if their rows are adjacent.
@@ -91,15 +93,22 @@ class Chooser {
     }
 
     const bool fills_vectors = lanes != nullptr && lanes->length >= vector_lanes_;
-    if (row.length < vector_lanes_ || (fills_vectors && row.length < long_row())) {
+    const bool has_gaps = row.step.input != width_;
+    if (row.length < vector_lanes_ ||
+        (fills_vectors && row.length < short_row(has_gaps) && is_transposable(row))) {
       choice.pattern = is_transposable(row) ? Pattern::short_rows : Pattern::columns;
+    } else if (!has_gaps && row.length <= kMediumRowVectors * vector_lanes_) {
+      choice.pattern = Pattern::medium_rows;
     }
     return choice;
   }
 
-  /// From this length, reducing a row across its vector costs less than transposing it.
-  std::int64_t long_row() const {
-    return std::min(vector_lanes_ * (with_indices_ ? 12 : 6), kShortRowSpan + 1);
+  /// Below this length, transposing a row costs less than merging its lanes or packing it.
+  std::int64_t short_row(bool has_gaps) const {
+    if (has_gaps) return 4 * vector_lanes_;
+    if (!with_indices_) return vector_lanes_ * (width_ >= 4 ? 4 : 3) / 2;
+    if (width_ >= 4 && vector_lanes_ >= 8) return 72;
+    return vector_lanes_ * (width_ == 1 ? 7 : 5) / 2;
   }
 
   /// Transposing handles the elements between the steps too, so they must be few.
@@ -175,17 +184,22 @@ double bytes_touched(const core::ReducePlan& plan) {
          (static_cast<double>(input) * plan.keys[0]->width + static_cast<double>(output));
 }
 
-std::int64_t most_lanes(Pattern pattern, bool is_packed, std::int64_t width) {
-  if (pattern == Pattern::rows) return is_packed ? 8 : kRowTileLanes;
+std::int64_t most_lanes(Pattern pattern, bool is_packed, std::int64_t width, std::int64_t steps) {
+  if (pattern == Pattern::rows) {
+    return is_packed ? 8 : std::clamp<std::int64_t>(kBlockBytes / width / steps, 1, kRowTileLanes);
+  }
+  if (pattern == Pattern::medium_rows) return kRowTileLanes;
   if (pattern == Pattern::short_rows) return kShortRowTileBytes / width;
   return (is_packed ? kPackedTileBytes : kColumnTileBytes) / width;
 }
 
 std::int64_t most_steps(const Schedule& schedule, const core::ReducePlan& plan) {
   const std::int64_t width = plan.keys[0]->width;
-  std::int64_t steps = INT64_MAX;
+  if (schedule.pattern == Pattern::medium_rows || schedule.pattern == Pattern::short_rows)
+    return INT64_MAX;
+  std::int64_t steps = kBlockBytes / (schedule.lanes() * width);
   if (schedule.pattern == Pattern::columns && core::has_indices(plan.returns) && width < 8) {
-    steps = std::int64_t{1} << (8 * width);
+    steps = std::min(steps, std::int64_t{1} << (8 * width));
   }
   return schedule.is_packed ? std::min(steps, kPackedBytes / (schedule.lanes() * width)) : steps;
 }
@@ -227,7 +241,7 @@ Schedule::Schedule(const core::ReducePlan& plan, Target target)
               (pattern == Pattern::columns && lane_stride != width);
 
   const std::int64_t granule = pattern == Pattern::rows ? 1 : vector_lanes(target, width);
-  std::int64_t most = most_lanes(pattern, is_packed, width);
+  std::int64_t most = most_lanes(pattern, is_packed, width, steps.length);
   std::int64_t folds = 1;
   if (choice.folded == kNone) {
     const std::int64_t other_tiles =
@@ -261,16 +275,15 @@ Schedule::Schedule(const core::ReducePlan& plan, Target target)
     }
     const std::int64_t length = loop_at(loops, choice.steps).length;
     std::int64_t pieces = divide_up(length, most_steps(*this, plan));
-    if (parts > 1 && pattern != Pattern::short_rows) {
+    if (parts > 1 && (pattern == Pattern::rows || pattern == Pattern::columns)) {
       const std::int64_t others = iteration_count(loops) / length;
       if (others * pieces < kEvenTilesPerWorker * parts) {
         pieces = core::round_up(pieces, parts / std::gcd(others, parts));
       }
     }
     cut_into(region.chunks, loops, choice.steps, divide_up(length, pieces));
-    chunk_count += region.chunks.count;
   }
-  parts = std::min(parts, chunk_count);
+  parts = std::min(parts, regions[0].chunks.count);
   workers = static_cast<int>(std::min<std::int64_t>(workers, tiles.count * parts));
 }
 

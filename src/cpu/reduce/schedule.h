@@ -15,7 +15,7 @@
 
 namespace argpeak::cpu {
 
-enum class Pattern : std::uint8_t { rows, short_rows, columns };
+enum class Pattern : std::uint8_t { rows, medium_rows, short_rows, columns };
 
 /// One loop cut into pieces of `piece` iterations, and the loops around it.
 struct Tiling {
@@ -55,7 +55,6 @@ struct Schedule {
   /// The second region, if any, is what remains of the folded loop.
   std::array<Region, 2> regions;
   std::size_t region_count = 1;
-  std::int64_t chunk_count = 0;
 
   int workers = 1;
   /// Each tile's chunks are shared out in this many parts.

@@ -26,7 +26,7 @@ HWY_NOINLINE void transpose_copied_rows(const std::byte* rows, std::int64_t coun
     std::memcpy(copies + row * pitch, rows + row * row_stride,
                 static_cast<std::size_t>(span) * sizeof(T));
   }
-  transpose_rows<T>(copies, pitch, span, scratch);
+  transpose_rows<T>(copies, pitch, span, scratch, {});
 }
 
 template <typename Key, bool kIndices, std::size_t kSides>
@@ -44,20 +44,28 @@ class ShortRows {
     const std::byte* first_vector = rows.scratch + first_step * spacing * kVectorBytes<T>;
     const std::int64_t vector_stride = direction * spacing * kVectorBytes<T>;
 
-    // The fold prefetches the rows to come at an even pace, unless they are mostly gaps.
+    // The transposition and the fold each prefetch half of the rows to come, at an even pace,
+    // unless they are mostly gaps.
     const bool is_dense = rows.lane_stride <= 2 * span * kWidth<T>;
     const std::int64_t group_bytes = is_dense ? rows.lane_stride * kLanes<T> : 0;
     const std::int64_t ahead = std::max(group_bytes, kPrefetchBytes);
-    const std::int64_t pace = std::min(
-        rows.lane_stride == rows.steps * kWidth<T> ? kVectorBytes<T> : group_bytes / rows.steps,
-        kCacheLine);
+    const std::int64_t pace = std::min(group_bytes / span, kCacheLine) / 2;
+
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (sizeof(T) >= 4) {
+      if (spacing == 1 && span >= kSide && rows.lanes >= kLanes<T>) {
+        const auto scan = rows.prefers_last ? scan_in_registers<-1> : scan_in_registers<1>;
+        return scan(rows, rule, winners, {ahead, 2 * pace});
+      }
+    }
+#endif
 
     for (std::int64_t done = 0; done < rows.lanes; done += kLanes<T>) {
       const std::int64_t count = std::min(rows.lanes, kLanes<T>);
       const std::int64_t lane = std::min(done, rows.lanes - count);
       const std::byte* group = rows.data + lane * rows.lane_stride;
       if (count == kLanes<T> && rows.end - group >= (count - 1) * rows.lane_stride + kBlockBytes) {
-        transpose_rows<T>(group, rows.lane_stride, span, rows.scratch);
+        transpose_rows<T>(group, rows.lane_stride, span, rows.scratch, {ahead, pace});
       } else {
         transpose_copied_rows<T>(group, count, rows.lane_stride, span, rows.scratch);
       }
@@ -68,7 +76,7 @@ class ShortRows {
       LaneWinners<Key, kIndices, kSides> state;
       state.start(position);
       for (std::int64_t step = 0; step < rows.steps; ++step) {
-        prefetch(group, ahead + step * pace);
+        prefetch(group, ahead + (rows.steps + step) * pace);
         state.offer(key, load_vector<T>(first_vector + step * vector_stride), position);
         position = hn::Add(position, position_step);
       }
@@ -78,11 +86,42 @@ class ShortRows {
 
  private:
   using T = typename Key::T;
+
+#if HWY_TARGET != HWY_SCALAR
+  static constexpr std::int64_t kSide = kBlockBytes / kWidth<T>;
+
+  /// Wide elements make squares small enough to fold without a trip through memory.
+  template <std::int64_t kDirection>
+  static void scan_in_registers(const Block rows, const KeyRule& rule, const Winners winners,
+                                const Lookahead lookahead) {
+    const Key key(rule);
+    const std::int64_t last_square = rows.steps - kSide;
+    const Vector<T> position_step = splat<T>(kDirection);
+    for (std::int64_t done = 0; done < rows.lanes; done += kLanes<T>) {
+      const std::int64_t lane = std::min(done, rows.lanes - kLanes<T>);
+      const std::byte* group = rows.data + lane * rows.lane_stride;
+      LaneWinners<Key, kIndices, kSides> state;
+      state.start(splat<T>(kDirection > 0 ? 0 : rows.steps - 1));
+      for (std::int64_t walked = 0; walked < rows.steps; walked += kSide) {
+        const std::int64_t inside = std::min(walked, last_square);
+        const std::int64_t first = kDirection > 0 ? inside : last_square - inside;
+        const auto square = load_square<T>(group + first * kWidth<T>, rows.lane_stride);
+        Vector<T> position = splat<T>(kDirection > 0 ? first : first + kSide - 1);
+#pragma GCC unroll 4
+        for (std::int64_t i = 0; i < kSide; ++i) {
+          if (i * kVectorBytes<T> % kCacheLine == 0)
+            prefetch(group, lookahead.bytes + (inside + i) * lookahead.pace);
+          state.offer(key, square[kDirection > 0 ? i : kSide - 1 - i], position);
+          position = hn::Add(position, position_step);
+        }
+      }
+      state.store(winners, lane);
+    }
+  }
+#endif
 };
 
-ScanKernel select_short_rows(const KeyRule& rule, core::Returns returns) {
-  return select_scan<ShortRows>(rule, returns);
-}
+ScanKernel select_short_rows(const ScanChoice& choice) { return select_scan<ShortRows>(choice); }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -90,8 +129,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace argpeak::cpu {
 
-ScanKernel short_rows_kernel(Target target, const core::KeyRule& rule, core::Returns returns) {
-  return ARGPEAK_DISPATCH(target, select_short_rows)(rule, returns);
+ScanKernel short_rows_kernel(Target target, const ScanChoice& choice) {
+  return ARGPEAK_DISPATCH(target, select_short_rows)(choice);
 }
 
 }  // namespace argpeak::cpu

@@ -22,9 +22,7 @@ void write_exceptions(const core::ReducePlan& plan, const std::byte* sets,
   for (std::int64_t i = 0; i < outputs.length; ++i) {
     const T best = load<T>(winners.keys + i * kWidth);
     if (key.is_omitted(best)) {
-      core::with_width(indices.width, [&](auto zero) {
-        core::store<decltype(zero)>(indices.data + i * indices.stride, -1);
-      });
+      core::store_index(indices.data + i * indices.stride, indices.width, -1);
     } else if (values != nullptr && (key.is_nan(best) || key.is_zero(best))) {
       const std::byte* at = ranks.data + i * ranks.width;
       const auto position = static_cast<std::int64_t>(
