@@ -134,6 +134,19 @@ TEST(Reduce, SeesSubnormalsUnderFlushToZero) {
   _mm_setcsr(saved);
   EXPECT_EQ(*index.data<std::int64_t>(), 617);
 }
+
+TEST(Reduce, NeitherTrapsNorChangesTheFloatUnit) {
+  std::vector<float> x(1000);
+  x[617] = std::numeric_limits<float>::quiet_NaN();
+  const unsigned saved = _mm_getcsr();
+  const unsigned trapping = _MM_MASK_MASK & ~_MM_MASK_INVALID;
+  _mm_setcsr(trapping);
+  const Tensor index = argmax(View(x.data(), {x.size()}));
+  const unsigned after = _mm_getcsr() & ~_MM_EXCEPT_INEXACT;
+  _mm_setcsr(saved);
+  EXPECT_EQ(*index.data<std::int64_t>(), 617);
+  EXPECT_EQ(after, trapping);
+}
 #endif
 
 }  // namespace

@@ -101,8 +101,7 @@ void fill_awkwardly(Random& random, const MutableView& view) {
   const auto background = static_cast<Background>(random.between(kConstant, kZeros));
   const std::array<Bits, 3> common = {draw(), draw(), draw()};
   const std::array<Bits, 2> rare = {draw(), draw()};
-  const std::int64_t rarity =
-      random.among<std::int64_t>({3, 30, 300, view.size() / 2 + 1, 1 << 30});
+  const auto rarity = random.among<std::int64_t>({3, 30, 300, view.size() / 2 + 1, 1 << 30});
   const Bits slope = random.among<Bits>({1, ~Bits{0}});
   Bits ramp = any_number();
   Dims at = origin_of(view.shape());
