@@ -12,9 +12,19 @@ import workloads
 from frameworks import CORES
 from measure import measure
 
-SUITES = ["reduce"]
+SUITES = ["reduce", "pool"]
 DOCS = Path(__file__).parents[1] / "docs"
-PACKAGES = ["numpy", "torch", "onnxruntime", "jax", "bottleneck", "numpy-minmax", "numkong"]
+PACKAGES = [
+    "numpy",
+    "torch",
+    "onnxruntime",
+    "jax",
+    "bottleneck",
+    "numpy-minmax",
+    "numkong",
+    "scipy",
+    "opencv-python-headless",
+]
 
 
 def arguments() -> argparse.Namespace:

@@ -3,6 +3,7 @@ nanobind_add_module(_native NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   native/dlpack.cc
   native/module.cc
   native/numpy.cc
+  native/pool.cc
   native/reduce.cc
   native/results.cc)
 target_link_libraries(_native PRIVATE argpeak_internal Python::NumPy)

@@ -2,6 +2,10 @@
 
 set(kernels
   cpu/pack.cc
+  cpu/pool/channel_kernel.cc
+  cpu/pool/fold_kernel.cc
+  cpu/pool/index_kernel.cc
+  cpu/pool/tile_kernels.cc
   cpu/reduce/columns.cc
   cpu/reduce/medium_rows.cc
   cpu/reduce/results.cc
@@ -10,6 +14,7 @@ set(kernels
 
 add_library(argpeak_objects OBJECT
   ${kernels}
+  api/pool.cc
   api/reduce.cc
   api/run.cc
   core/checks.cc
@@ -17,10 +22,23 @@ add_library(argpeak_objects OBJECT
   core/dtype.cc
   core/key.cc
   core/layout.cc
+  core/loops.cc
+  core/operation.cc
+  core/pool_plan.cc
+  core/pooling.cc
   core/reduce_plan.cc
   core/reduction.cc
   core/tensor.cc
+  core/windows.cc
   cpu/float_unit.cc
+  cpu/pool/as_reduction.cc
+  cpu/pool/channels.cc
+  cpu/pool/elements.cc
+  cpu/pool/pool.cc
+  cpu/pool/tile_layout.cc
+  cpu/pool/tile_writer.cc
+  cpu/pool/tiles.cc
+  cpu/pool/unpool.cc
   cpu/reduce/reduce.cc
   cpu/reduce/schedule.cc
   cpu/reduce/small.cc

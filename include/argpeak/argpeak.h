@@ -4,6 +4,7 @@
 #include "argpeak/cpu.h"
 #include "argpeak/dlpack.h"
 #include "argpeak/errors.h"
+#include "argpeak/pool.h"
 #include "argpeak/reduce.h"
 #include "argpeak/tensor.h"
 #include "argpeak/version.h"

@@ -67,11 +67,11 @@ class ARGPEAK_API MutableView : public View {
 /// A view that owns its memory. Copies share it, and the last one frees it.
 class ARGPEAK_API Tensor : public MutableView {
  public:
-  /// Uninitialised elements in C order, aligned to 64 bytes.
-  Tensor(DType dtype, const Dims& shape);
+  /// Uninitialised elements, aligned to 64 bytes. Strides may permute the axes, but leave no gaps.
+  Tensor(DType dtype, const Dims& shape, const Dims& strides = {});
 
  private:
-  Tensor(std::shared_ptr<void> memory, DType dtype, const Dims& shape);
+  Tensor(std::shared_ptr<void> memory, DType dtype, const Dims& shape, const Dims& strides);
 
   std::shared_ptr<void> memory_;
 };

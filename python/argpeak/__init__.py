@@ -2,6 +2,14 @@
 
 from argpeak._devices import devices
 from argpeak._native import version as __version__
+from argpeak._pooling import (
+    adaptive_max_pool,
+    adaptive_max_pool_backward,
+    max_pool,
+    max_pool_backward,
+    max_unpool,
+    min_pool,
+)
 from argpeak._reductions import (
     absmax,
     absmin,
@@ -29,6 +37,8 @@ __all__ = [
     "__version__",
     "absmax",
     "absmin",
+    "adaptive_max_pool",
+    "adaptive_max_pool_backward",
     "argabsmax",
     "argabsmin",
     "argmax",
@@ -39,7 +49,11 @@ __all__ = [
     "get_num_threads",
     "instruction_sets",
     "max",
+    "max_pool",
+    "max_pool_backward",
+    "max_unpool",
     "min",
+    "min_pool",
     "minmax",
     "set_instruction_set",
     "set_num_threads",

@@ -30,6 +30,7 @@ class Call:
             self._library.check_gradient_is_kept(name, x)
         self._pair = pair
         self._out = out
+        self.is_pair = pair is not None
         self.x = self._library.read(name, x)
         self.out = None if out is None else self._outputs(out)
 

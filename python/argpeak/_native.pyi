@@ -1,6 +1,9 @@
 import enum
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
+
+_Options: TypeAlias = tuple[object, ...]
+_Out: TypeAlias = tuple[object, ...] | None
 
 version: str
 
@@ -27,8 +30,8 @@ def get_num_threads() -> int: ...
 def set_num_threads(n: int, /) -> None: ...
 def reduce(
     x: object,
-    out: tuple[object, ...] | None,
-    rules: tuple[object, ...],
+    out: _Out,
+    rules: _Options,
     order: Order,
     returns: Returns,
     axis: object,
@@ -37,4 +40,33 @@ def reduce(
 ) -> Any: ...
 def shortcut(
     general: Callable[..., Any], order: Order, gives_indices: bool, doc: str, /
+) -> Any: ...
+def pool(
+    x: object,
+    out: _Out,
+    rules: _Options,
+    order: Order,
+    with_indices: bool,
+    window: _Options,
+    layout: _Options,
+    /,
+) -> Any: ...
+def adaptive_pool(
+    x: object,
+    out: _Out,
+    rules: _Options,
+    with_indices: bool,
+    output_size: object,
+    layout: _Options,
+    /,
+) -> Any: ...
+def unpool(
+    x: object,
+    out: _Out,
+    indices: object,
+    input_size: object,
+    adds: bool,
+    window: _Options,
+    layout: _Options,
+    /,
 ) -> Any: ...

@@ -2,43 +2,23 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from argpeak import _native
 from argpeak._call import Call
+from argpeak._docs import Function, documented
 from argpeak._native import Order, Returns
 from argpeak._types import Array, Axis, DType, MinMax, Nan, Ties, ValuesAndIndices
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-_PARAMETERS = """
-
-x            An array of NumPy, PyTorch, JAX or any library with DLPack, or what NumPy can convert.
-             Results belong to the same library.
-axis         None for all axes, an integer or a tuple. An index counts in C order over these axes.
-keepdims     Keep the reduced axes, with length 1.
-nan          "propagate": a NaN beats every number. "omit": NaNs do not compete, and a set of only
-             NaNs gives NaN and the index -1.
-ties         Whether the "first" or the "last" of equal elements wins.
-index_dtype  An integer type for indices. By default that of `out`, or int64.
-out          An array to write into, or a pair for two results.
-device       None runs where x lives. Else one of devices().
-"""
-
-
-def _documented(function: _Function) -> _Function:
-    function.__doc__ = (inspect.getdoc(function) or "") + _PARAMETERS
-    return function
-
-
-def _with_shortcut(order: Order, *, indices: bool) -> Callable[[_Function], _Function]:
+def _with_shortcut(order: Order, *, indices: bool) -> Callable[[Function], Function]:
     """Lets the native module run the commonest calls without entering Python."""
 
-    def replace(function: _Function) -> _Function:
+    def replace(function: Function) -> Function:
         typed = inspect.signature(function).parameters.values()
         signature = inspect.Signature([one.replace(annotation=one.empty) for one in typed])
-        doc = f"{function.__name__}{signature}\n--\n\n{_documented(function).__doc__}"
-        replacement: _Function = _native.shortcut(function, order, indices, doc)
+        doc = f"{function.__name__}{signature}\n--\n\n{documented(function).__doc__}"
+        replacement: Function = _native.shortcut(function, order, indices, doc)
         return replacement
 
     return replace
@@ -220,7 +200,7 @@ def argabsmin(
     )
 
 
-@_documented
+@documented
 def minmax(
     x: Array,
     axis: Axis = None,
@@ -239,7 +219,7 @@ def minmax(
     return result
 
 
-@_documented
+@documented
 def argminmax(
     x: Array,
     axis: Axis = None,

@@ -8,6 +8,10 @@ Array: TypeAlias = Any
 Axis: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
 # A dtype of NumPy, PyTorch or JAX, or its name.
 DType: TypeAlias = object
+Index: TypeAlias = Literal["plane", "sample", "tensor", "window"]
+Layout: TypeAlias = Literal["channels_first", "channels_last"]
+PerAxis: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+Padding: TypeAlias = SupportsIndex | Sequence[PerAxis] | Literal["valid", "same", "same_lower"]
 Nan: TypeAlias = Literal["propagate", "omit"]
 Ties: TypeAlias = Literal["first", "last"]
 

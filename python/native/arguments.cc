@@ -66,6 +66,13 @@ Axes axes_of(nb::handle axis) {
                         nb::repr(axis).c_str());
 }
 
+PerAxis per_axis(const char* argument, nb::handle value) {
+  if (const auto all = as_integer(value)) return *all;
+  if (const auto listed = as_integers(value); listed && !listed->empty()) return *listed;
+  core::fail<ValueError>(argument, " must be a 64-bit integer, or one for each spatial axis, not ",
+                         nb::repr(value).c_str());
+}
+
 std::optional<DType> index_dtype_of(nb::handle dtype) {
   if (dtype.is_none()) return std::nullopt;
   return dtype_of_numpy("index_dtype", dtype);

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "argpeak/reduce.h"
+#include "argpeak/window.h"
 
 namespace argpeak::python {
 
@@ -34,6 +35,7 @@ Enum choice(const char* argument, nb::handle value, std::initializer_list<const 
 }
 
 Axes axes_of(nb::handle axis);
+PerAxis per_axis(const char* argument, nb::handle value);
 
 /// Of None or a NumPy dtype.
 std::optional<DType> index_dtype_of(nb::handle dtype);

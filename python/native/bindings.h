@@ -6,5 +6,6 @@
 namespace argpeak::python {
 
 void bind_reductions(nanobind::module_& module);
+void bind_pooling(nanobind::module_& module);
 
 }  // namespace argpeak::python

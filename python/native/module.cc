@@ -39,6 +39,7 @@ NB_MODULE(_native, module) {
 
   nb::class_<Tensor>(module, "Tensor").def("capsule", capsule_of);
   bind_reductions(module);
+  bind_pooling(module);
 }
 
 }  // namespace argpeak::python

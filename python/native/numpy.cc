@@ -85,11 +85,13 @@ bool as_small_vector(nb::handle array, cpu::SmallVector& vector, DType& dtype) {
   return vector.length >= 1 && vector.length <= cpu::kSmallLength;
 }
 
-nb::object new_ndarray(DType dtype, const Dims& shape, nb::handle like) {
+nb::object new_ndarray(DType dtype, const Dims& shape, const Dims& strides, nb::handle like) {
   static_assert(sizeof(npy_intp) == sizeof(std::int64_t));
   return checked(PyArray_NewFromDescr(
       &PyArray_Type, descriptor(dtype, like), static_cast<int>(shape.size()),
-      reinterpret_cast<const npy_intp*>(shape.data()), nullptr, nullptr, 0, nullptr));
+      reinterpret_cast<const npy_intp*>(shape.data()),
+      strides.empty() ? nullptr : reinterpret_cast<const npy_intp*>(strides.data()), nullptr, 0,
+      nullptr));
 }
 
 nb::object new_scalar(DType dtype, void* value, nb::handle like) {

@@ -24,7 +24,7 @@ MutableView view_of_ndarray(const char* name, nb::handle array, bool to_write);
 bool as_small_vector(nb::handle array, cpu::SmallVector& vector, DType& dtype);
 
 /// NumPy has no bfloat16 of its own, so these take that type from the array `like`.
-nb::object new_ndarray(DType dtype, const Dims& shape, nb::handle like);
+nb::object new_ndarray(DType dtype, const Dims& shape, const Dims& strides, nb::handle like);
 nb::object new_scalar(DType dtype, void* value, nb::handle like);
 
 }  // namespace argpeak::python

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "arguments.h"
-#include "core/layout.h"
 #include "numpy.h"
 
 namespace argpeak::python {
@@ -17,17 +16,16 @@ Results::Results(nb::handle input, nb::handle out) : input_(input), is_given_(!o
   }
 }
 
-void Results::add(DType dtype, const Dims& shape) {
+void Results::add(const core::Operation& operation) {
   const std::size_t i = count_++;
   if (!is_ndarray(input_)) {
-    const Tensor tensor(dtype, shape);
+    const Tensor tensor = api::new_output(operation, i);
     arrays_[i] = nb::cast(tensor, nb::rv_policy::copy);
     pointers_[i] = &views_[i].emplace(tensor);
-  } else if (shape.empty()) {
-    pointers_[i] = &views_[i].emplace(&scalars_[i], dtype, shape);
+  } else if (operation.shape().empty()) {
+    pointers_[i] = &views_[i].emplace(&scalars_[i], operation.dtype(i), operation.shape());
   } else {
-    core::count_elements(shape, size_of(dtype));
-    arrays_[i] = new_ndarray(dtype, shape, input_);
+    arrays_[i] = new_ndarray(operation.dtype(i), operation.shape(), operation.strides(i), input_);
     pointers_[i] = &views_[i].emplace(view_of_ndarray("out", arrays_[i], true));
   }
 }

@@ -26,7 +26,7 @@ class Results {
   /// Returns the new result, a tuple of two, or None if the caller gave outputs.
   template <typename Operation>
   nb::object run(const Operation& operation) {
-    while (count_ < operation.output_count()) add(operation.dtype(count_), operation.shape());
+    while (count_ < operation.output_count()) add(operation);
     if (operation.input().size() + pointers_[0]->size() < kElementsWorthTheGil) {
       api::run(operation, outputs());
     } else {
@@ -40,7 +40,7 @@ class Results {
   /// Below this, handing the GIL over and back takes about as long as the work.
   static constexpr std::int64_t kElementsWorthTheGil = 2048;
 
-  void add(DType dtype, const Dims& shape);
+  void add(const core::Operation& operation);
   nb::object object(std::size_t i);
   nb::object objects();
 

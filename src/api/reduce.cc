@@ -1,8 +1,6 @@
 #include "argpeak/reduce.h"
 
-#include <array>
-
-#include "api/run.h"
+#include "api/results.h"
 
 namespace argpeak {
 namespace {
@@ -10,51 +8,34 @@ namespace {
 using core::Order;
 using core::Returns;
 
-template <typename... Views>
-void into(const View& x, Order order, Returns returns, const ReduceOptions& options,
-          const Views&... views) {
-  const std::array<const MutableView*, sizeof...(Views)> outputs{&views...};
-  api::run(core::Reduction(x, order, returns, options, outputs), outputs);
-}
-
-Tensor single(const View& x, Order order, Returns returns, const ReduceOptions& options) {
-  const core::Reduction reduction(x, order, returns, options, {});
-  Tensor result(reduction.dtype(0), reduction.shape());
-  api::run(reduction, std::array<const MutableView*, 1>{&result});
-  return result;
-}
-
-template <typename Pair>
-Pair pair(const View& x, Order order, Returns returns, const ReduceOptions& options) {
-  const core::Reduction reduction(x, order, returns, options, {});
-  Pair result{Tensor(reduction.dtype(0), reduction.shape()),
-              Tensor(reduction.dtype(1), reduction.shape())};
-  const auto& [first, second] = result;
-  api::run(reduction, std::array<const MutableView*, 2>{&first, &second});
-  return result;
+auto reduction(const View& x, Order order, Returns returns, const ReduceOptions& options) {
+  return [&, order, returns](core::Outputs out) {
+    return core::Reduction(x, order, returns, options, out);
+  };
 }
 
 }  // namespace
 
 #define ARGPEAK_DEFINE_ORDER(order)                                                               \
   Tensor order(const View& x, const ReduceOptions& options) {                                     \
-    return single(x, Order::order, Returns::values, options);                                     \
+    return api::single(reduction(x, Order::order, Returns::values, options));                     \
   }                                                                                               \
   Tensor arg##order(const View& x, const ReduceOptions& options) {                                \
-    return single(x, Order::order, Returns::indices, options);                                    \
+    return api::single(reduction(x, Order::order, Returns::indices, options));                    \
   }                                                                                               \
   ValuesAndIndices order##_with_indices(const View& x, const ReduceOptions& options) {            \
-    return pair<ValuesAndIndices>(x, Order::order, Returns::values_and_indices, options);         \
+    return api::pair<ValuesAndIndices>(                                                           \
+        reduction(x, Order::order, Returns::values_and_indices, options));                        \
   }                                                                                               \
   void order(const View& x, const MutableView& out, const ReduceOptions& options) {               \
-    into(x, Order::order, Returns::values, options, out);                                         \
+    api::into(reduction(x, Order::order, Returns::values, options), out);                         \
   }                                                                                               \
   void arg##order(const View& x, const MutableView& out, const ReduceOptions& options) {          \
-    into(x, Order::order, Returns::indices, options, out);                                        \
+    api::into(reduction(x, Order::order, Returns::indices, options), out);                        \
   }                                                                                               \
   void order##_with_indices(const View& x, const MutableView& values, const MutableView& indices, \
                             const ReduceOptions& options) {                                       \
-    into(x, Order::order, Returns::values_and_indices, options, values, indices);                 \
+    api::into(reduction(x, Order::order, Returns::values_and_indices, options), values, indices); \
   }
 
 ARGPEAK_DEFINE_ORDER(max)
@@ -63,21 +44,21 @@ ARGPEAK_DEFINE_ORDER(absmax)
 ARGPEAK_DEFINE_ORDER(absmin)
 
 MinMax minmax(const View& x, const ReduceOptions& options) {
-  return pair<MinMax>(x, Order::min, Returns::both_values, options);
+  return api::pair<MinMax>(reduction(x, Order::min, Returns::both_values, options));
 }
 
 MinMax argminmax(const View& x, const ReduceOptions& options) {
-  return pair<MinMax>(x, Order::min, Returns::both_indices, options);
+  return api::pair<MinMax>(reduction(x, Order::min, Returns::both_indices, options));
 }
 
 void minmax(const View& x, const MutableView& min, const MutableView& max,
             const ReduceOptions& options) {
-  into(x, Order::min, Returns::both_values, options, min, max);
+  api::into(reduction(x, Order::min, Returns::both_values, options), min, max);
 }
 
 void argminmax(const View& x, const MutableView& min, const MutableView& max,
                const ReduceOptions& options) {
-  into(x, Order::min, Returns::both_indices, options, min, max);
+  api::into(reduction(x, Order::min, Returns::both_indices, options), min, max);
 }
 
 }  // namespace argpeak

@@ -9,6 +9,16 @@
 
 namespace argpeak::core {
 
+__extension__ using Wide = __int128;
+
+struct Range {
+  std::int64_t begin;
+  std::int64_t end;
+
+  std::int64_t size() const { return end - begin; }
+  bool operator==(const Range&) const = default;
+};
+
 /// For a >= 0 and b > 0. Never overflows.
 constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) {
   return a <= b ? std::int64_t{a != 0} : (a - 1) / b + 1;
@@ -16,6 +26,18 @@ constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) {
 
 constexpr std::int64_t round_up(std::int64_t a, std::int64_t multiple) {
   return divide_up(a, multiple) * multiple;
+}
+
+/// a * b / c, rounded down or up, where the product may pass 63 bits. None is negative.
+constexpr std::int64_t scale_down(std::int64_t a, std::int64_t b, std::int64_t c) {
+  std::int64_t product = 0;
+  if (!__builtin_mul_overflow(a, b, &product)) return product / c;
+  return static_cast<std::int64_t>(Wide{a} * b / c);
+}
+
+constexpr std::int64_t scale_up(std::int64_t a, std::int64_t b, std::int64_t c) {
+  const std::int64_t down = scale_down(a, b, c);
+  return down + (Wide{down} * c != Wide{a} * b ? 1 : 0);
 }
 
 template <typename T>
@@ -28,6 +50,17 @@ T load(const std::byte* address) {
 template <typename T>
 void store(std::byte* address, T value) {
   std::memcpy(address, &value, sizeof(T));
+}
+
+/// -1 for 8 bytes.
+constexpr std::int64_t all_ones(std::int64_t width) {
+  return static_cast<std::int64_t>(UINT64_MAX >> (64 - 8 * width));
+}
+
+inline std::int64_t load_index(const std::byte* address, std::int64_t width, bool is_signed) {
+  const std::int64_t index =
+      with_width(width, [&](auto zero) -> std::int64_t { return load<decltype(zero)>(address); });
+  return is_signed ? index : index & all_ones(width);
 }
 
 /// Into an integer of `width` bytes. -1 becomes all ones.

@@ -1,6 +1,7 @@
 #include "core/checks.h"
 
 #include "argpeak/errors.h"
+#include "core/arithmetic.h"
 #include "core/dtype.h"
 #include "core/layout.h"
 #include "core/message.h"
@@ -38,8 +39,8 @@ void check_index_dtype(const char* argument, DType dtype, std::int64_t largest,
   }
   const bool is_signed = is_signed_integer(dtype);
   const bool reserves_all_ones = may_be_missing && !is_signed;
-  const std::uint64_t all_ones = UINT64_MAX >> (64 - 8 * size_of(dtype));
-  const std::uint64_t limit = (is_signed ? all_ones / 2 : all_ones) - (reserves_all_ones ? 1 : 0);
+  const auto ones = static_cast<std::uint64_t>(all_ones(size_of(dtype)));
+  const std::uint64_t limit = (is_signed ? ones / 2 : ones) - (reserves_all_ones ? 1 : 0);
   if (largest > 0 && static_cast<std::uint64_t>(largest) > limit) {
     fail<ValueError>(argument, " is ", dtype, ", which holds indices up to ", limit,
                      reserves_all_ones ? " beside the mark for no winner" : "",

@@ -25,6 +25,7 @@ constexpr KeyRule make_rule(DType dtype, Order order, Nan nan, bool with_indices
     if (is_signed_integer(dtype) && is_abs(order)) rule.kind = KeyKind::magnitude;
     const bool unsigned_order = !is_signed_integer(dtype) || is_abs(order);
     rule.flip = (unsigned_order ? kMin : 0) ^ (smallest_wins ? -1 : 0);
+    rule.worst = dtype == DType::boolean ? smallest_wins : kMin ^ rule.flip;
     return rule;
   }
 
@@ -45,6 +46,7 @@ constexpr KeyRule make_rule(DType dtype, Order order, Nan nan, bool with_indices
   rule.highest = infinity + bias;
   rule.ceiling = nan == Nan::omit ? kMax : rule.highest + 1;
   rule.mirror = 2 * bias - zero_gap;
+  rule.worst = infinity | (smallest_wins ? 0 : kMin);
   rule.plain_nan = infinity | (mantissa / 2 + 1);
   return rule;
 }

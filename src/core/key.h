@@ -46,6 +46,8 @@ struct KeyRule {
   std::int64_t highest;
   /// mirror - key, before the cap, is the key under the opposite order.
   std::int64_t mirror;
+  /// The element that loses to every other number: -inf for the max of floats.
+  std::int64_t worst;
   /// The positive, quiet NaN with no payload.
   std::int64_t plain_nan;
 };

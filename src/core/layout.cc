@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 
 #include "argpeak/errors.h"
 #include "core/message.h"
@@ -44,6 +45,29 @@ std::int64_t count_elements(const Dims& shape, std::int64_t width) {
     count *= length;
   }
   return count;
+}
+
+Dims strides_like(const View& model, const Dims& shape, std::int64_t width) {
+  // Axes that do not move through memory say nothing about its order, and keep their places.
+  Dims moving;
+  Dims order;
+  for (std::size_t axis = 0; axis < model.rank(); ++axis) {
+    order.push_back(static_cast<std::int64_t>(axis));
+    if (model.size() != 0 && model.shape()[axis] > 1 && model.strides()[axis] != 0)
+      moving.push_back(order.back());
+  }
+  Dims sorted = moving;
+  std::sort(sorted.begin(), sorted.end(), [&](std::int64_t a, std::int64_t b) {
+    return std::pair(std::abs(model.strides()[a]), b) > std::pair(std::abs(model.strides()[b]), a);
+  });
+  for (std::size_t i = 0; i < moving.size(); ++i) order[moving[i]] = sorted[i];
+
+  Dims strides = shape;
+  for (std::size_t i = order.size(); i-- > 0;) {
+    strides[order[i]] = width;
+    width *= std::max<std::int64_t>(shape[order[i]], 1);
+  }
+  return strides;
 }
 
 Extent extent_of(const View& view) {

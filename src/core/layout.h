@@ -10,6 +10,9 @@ namespace argpeak::core {
 /// Throws ValueError for a negative length, or a size in bytes that does not fit 63 bits.
 std::int64_t count_elements(const Dims& shape, std::int64_t width);
 
+/// Dense strides for `shape` with the axes in the same memory order as the model's.
+Dims strides_like(const View& model, const Dims& shape, std::int64_t width);
+
 /// The bytes from a view's lowest to its highest element, as offsets from data().
 struct Extent {
   std::int64_t begin;

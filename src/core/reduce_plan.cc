@@ -1,37 +1,8 @@
 #include "core/reduce_plan.h"
 
-#include <algorithm>
 #include <cstdlib>
 
 namespace argpeak::core {
-namespace {
-
-bool continues(const Loop& inner, const Loop& outer) {
-  // Compared as outer - inner * (length - 1) == inner, whose product is known not to overflow.
-  Offsets last_step = outer.step;
-  last_step.add(inner.step, 1 - inner.length);
-  return last_step == inner.step;
-}
-
-void sort_and_merge(Loops& loops) {
-  if (loops.size() < 2) return;
-  // Broadcast loops go outermost, where they cost no locality.
-  std::sort(loops.begin(), loops.end(), [](const Loop& a, const Loop& b) {
-    return static_cast<std::uint64_t>(a.step.input - 1) <
-           static_cast<std::uint64_t>(b.step.input - 1);
-  });
-  Loops merged;
-  for (const Loop& loop : loops) {
-    if (!merged.empty() && continues(merged.back(), loop)) {
-      merged.back().length *= loop.length;
-    } else {
-      merged.push_back(loop);
-    }
-  }
-  loops = merged;
-}
-
-}  // namespace
 
 ReducePlan::ReducePlan(const Reduction& reduction, Outputs outputs)
     : returns(reduction.returns()), keys{&reduction.key(0), nullptr} {

@@ -8,41 +8,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/loops.h"
 #include "core/reduction.h"
 
 namespace argpeak::core {
-
-/// Where an element lies, or how far one step along a loop moves it.
-struct Offsets {
-  /// Bytes in the input.
-  std::int64_t input;
-  /// Kept loops move through the outputs, in bytes.
-  std::array<std::int64_t, 2> output;
-  /// Reduced loops move through the ranks. Always 0 without indices.
-  std::int64_t rank;
-
-  void add(const Offsets& step, std::int64_t times) {
-    input += step.input * times;
-    output[0] += step.output[0] * times;
-    output[1] += step.output[1] * times;
-    rank += step.rank * times;
-  }
-
-  Offsets times(std::int64_t factor) const {
-    Offsets product{};
-    product.add(*this, factor);
-    return product;
-  }
-
-  bool operator==(const Offsets&) const = default;
-};
-
-struct Loop {
-  std::int64_t length;
-  Offsets step;
-};
-
-using Loops = detail::AxisList<Loop>;
 
 struct ReducePlan {
   ReducePlan(const Reduction& reduction, Outputs outputs);

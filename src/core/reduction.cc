@@ -46,36 +46,37 @@ Dims reduced_shape(const Dims& shape, const ReduceOptions& options) {
 
 namespace core {
 
-Reduction::Reduction(const View& x, Order order, Returns returns, const ReduceOptions& options,
-                     Outputs outputs)
-    : x_(x),
-      order_(order),
-      returns_(returns),
-      nan_(options.nan),
-      ties_(options.ties),
-      keepdims_(options.keepdims),
-      reduced_axes_(checked_axes(x.shape(), options.axes)),
-      shape_(shape_without(x.shape(), reduced_axes_, keepdims_)) {
-  check_rules(nan_, ties_);
+Reduction::Reduction(const View& x, std::uint64_t reduced_axes, bool keepdims)
+    : Operation(x, shape_without(x.shape(), reduced_axes, keepdims), false),
+      keepdims_(keepdims),
+      reduced_axes_(reduced_axes) {
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
     if (reduces(axis)) set_size_ *= x.shape()[axis];
   }
+}
+
+Reduction::Reduction(const View& x, Order order, Returns returns, const ReduceOptions& options,
+                     Outputs outputs)
+    : Reduction(x, checked_axes(x.shape(), options.axes), options.keepdims) {
+  order_ = order;
+  returns_ = returns;
+  nan_ = options.nan;
+  ties_ = options.ties;
+  check_rules(nan_, ties_);
   const bool may_be_missing = nan_ == Nan::omit && is_float(x.dtype());
-  for (std::size_t i = 0; i < output_count(); ++i) {
-    if (holds_indices(returns, i)) {
-      dtypes_[i] =
-          checked_index_dtype(options.index_dtype, outputs, i, set_size_ - 1, may_be_missing);
-    } else {
-      dtypes_[i] = is_abs(order) ? magnitude_of(x.dtype()) : x.dtype();
-    }
-    if (!outputs.empty()) check_output(outputs, i, shape_, dtypes_[i]);
+  const DType value_dtype = is_abs(order) ? magnitude_of(x.dtype()) : x.dtype();
+  for (std::size_t i = 0; i < core::output_count(returns); ++i) {
+    add_output(holds_indices(returns, i) ? checked_index_dtype(options.index_dtype, outputs, i,
+                                                               set_size_ - 1, may_be_missing)
+                                         : value_dtype,
+               outputs);
   }
-  if (!outputs.empty()) check_apart(outputs, "x", x);
+  check_apart(outputs, "x", x);
 }
 
 const KeyRule& Reduction::key(std::size_t side) const {
   const Order opposite = order_ == Order::max ? Order::min : Order::max;
-  return key_rule(x_.dtype(), side == 0 ? order_ : opposite, nan_, has_indices(returns_));
+  return key_rule(input().dtype(), side == 0 ? order_ : opposite, nan_, has_indices(returns_));
 }
 
 }  // namespace core

@@ -1,12 +1,11 @@
 // A reduction whose arguments have been checked.
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "argpeak/reduce.h"
-#include "core/checks.h"
 #include "core/key.h"
+#include "core/operation.h"
 
 namespace argpeak::core {
 
@@ -31,16 +30,14 @@ constexpr bool holds_indices(Returns returns, std::size_t output) {
   return returns == Returns::values_and_indices ? output == 1 : has_indices(returns);
 }
 
-class Reduction {
+class Reduction : public Operation {
  public:
-  /// Throws for any bad argument. `x` must outlive the object.
+  /// Throws for any bad argument.
   Reduction(const View& x, Order order, Returns returns, const ReduceOptions& options,
             Outputs outputs);
 
-  const View& input() const { return x_; }
   Returns returns() const { return returns_; }
   Ties ties() const { return ties_; }
-  std::size_t output_count() const { return core::output_count(returns_); }
   bool keepdims() const { return keepdims_; }
   bool reduces(std::size_t axis) const { return (reduced_axes_ >> axis & 1) != 0; }
   /// How many elements compete for each output.
@@ -48,20 +45,16 @@ class Reduction {
   /// Side 1 is the opposite order.
   const KeyRule& key(std::size_t side) const;
 
-  const Dims& shape() const { return shape_; }
-  DType dtype(std::size_t output) const { return dtypes_[output]; }
-
  private:
-  const View& x_;
-  Order order_;
-  Returns returns_;
-  Nan nan_;
-  Ties ties_;
+  Reduction(const View& x, std::uint64_t reduced_axes, bool keepdims);
+
+  Order order_{};
+  Returns returns_{};
+  Nan nan_{};
+  Ties ties_{};
   bool keepdims_;
-  std::array<DType, 2> dtypes_{};
   std::uint64_t reduced_axes_;
   std::int64_t set_size_ = 1;
-  Dims shape_;
 };
 
 }  // namespace argpeak::core

@@ -61,9 +61,17 @@ void View::require_dtype(DType wanted) const {
   if (wanted != dtype_) core::fail<TypeError>("the view holds ", dtype_, ", not ", wanted);
 }
 
-Tensor::Tensor(DType dtype, const Dims& shape) : Tensor(allocate(dtype, shape), dtype, shape) {}
+Tensor::Tensor(DType dtype, const Dims& shape, const Dims& strides)
+    : Tensor(allocate(dtype, shape), dtype, shape, strides) {}
 
-Tensor::Tensor(std::shared_ptr<void> memory, DType dtype, const Dims& shape)
-    : MutableView(memory.get(), dtype, shape), memory_(std::move(memory)) {}
+Tensor::Tensor(std::shared_ptr<void> memory, DType dtype, const Dims& shape, const Dims& strides)
+    : MutableView(memory.get(), dtype, shape, strides), memory_(std::move(memory)) {
+  if (strides.empty() || size() == 0) return;
+  const core::Extent extent = core::extent_of(*this);
+  if (extent.begin != 0 || extent.end != size() * size_of(dtype) ||
+      core::may_overlap_itself(*this)) {
+    core::fail<ValueError>("strides ", strides, " must be positive and dense for shape ", shape);
+  }
+}
 
 }  // namespace argpeak

@@ -4,15 +4,9 @@
 #include <array>
 #include <cstdint>
 
-#include "core/reduce_plan.h"
+#include "core/loops.h"
 
 namespace argpeak::cpu {
-
-inline std::int64_t iteration_count(const core::Loops& loops) {
-  std::int64_t count = 1;
-  for (const core::Loop& loop : loops) count *= loop.length;
-  return count;
-}
 
 class Odometer {
  public:

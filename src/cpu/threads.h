@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <functional>
 
+#include "core/arithmetic.h"
+
 namespace argpeak::cpu {
 
 /// Waking a thread costs about as long as reading this much from a near cache.
@@ -17,10 +19,7 @@ void set_bytes_per_worker(std::int64_t bytes);
 
 void run_in_parallel(int workers, const std::function<void(int)>& task);
 
-struct Range {
-  std::int64_t begin;
-  std::int64_t end;
-};
+using core::Range;
 
 /// Share number `share` of `shares` nearly equal ones of [0, count).
 inline Range share_of(std::int64_t count, std::int64_t shares, std::int64_t share) {

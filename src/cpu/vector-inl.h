@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -83,6 +84,21 @@ HWY_INLINE Vector<T> load_vector_before(const std::byte* address, const std::byt
   std::array<std::byte, kVectorBytes<T>> padded{};
   std::memcpy(padded.data(), address, static_cast<std::size_t>(end - address));
   return load_vector<T>(padded.data());
+}
+
+/// Touches only the first `count` lanes, which are fewer than all.
+template <typename T>
+HWY_INLINE void store_first(Vector<T> v, std::int64_t count, std::byte* address) {
+#if HWY_TARGET == HWY_AVX3
+  const Tag<std::uint8_t> bytes;
+  hn::BlendedStore(hn::BitCast(bytes, v),
+                   hn::FirstN(bytes, static_cast<std::size_t>(count) * sizeof(T)), bytes,
+                   reinterpret_cast<std::uint8_t*>(address));
+#else
+  std::array<std::byte, kVectorBytes<T>> whole;
+  store_vector<T>(v, whole.data());
+  std::memcpy(address, whole.data(), static_cast<std::size_t>(count) * sizeof(T));
+#endif
 }
 
 /// A hint, never a read: the address may lie outside the tensor.

@@ -2,10 +2,14 @@ find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(argpeak_tests
+  support/conformance.cc
+  support/pool_reference.cc
   support/reference.cc
   support/samples.cc
   dlpack_test.cc
   large_test.cc
+  pool_api_test.cc
+  pool_property_test.cc
   reduce_api_test.cc
   reduce_property_test.cc
   threads_test.cc

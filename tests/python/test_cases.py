@@ -14,7 +14,6 @@ CASES = [
     pytest.param(case, id=f"{path.stem}-{i}")
     for path in sorted((Path(__file__).parents[1] / "cases").glob("*.json"))
     for i, case in enumerate(json.loads(path.read_text()))
-    if "pool" not in case["op"]
 ]
 
 

@@ -53,7 +53,7 @@ void merge(const std::byte* HWY_RESTRICT keys, const Positions& ranks, std::int6
 template <typename T>
 bool settle(const core::KeyRule& rule, std::byte* keys, std::int64_t lanes) {
   const core::ScalarKey<T> key(rule);
-  // -inf may stand for a set of NaNs, and a zero for one of the other sign.
+  // -inf may stand for a set of NaNs, and -0 for a set that also has +0.
   const auto minus_infinity = static_cast<T>(rule.lowest);
   const auto doubts_infinity = static_cast<T>(rule.omits_nan ? -1 : 0);
   const auto doubts_zero = static_cast<T>(rule.zeros_tie || rule.keep != -1 ? 0 : -1);
@@ -62,7 +62,7 @@ bool settle(const core::KeyRule& rule, std::byte* keys, std::int64_t lanes) {
     const T signed_bits = load<T>(keys + at);
     const T settled = key.rotated(signed_bits);
     doubts |= settled == minus_infinity ? doubts_infinity : T{0};
-    doubts |= (signed_bits & std::numeric_limits<T>::max()) == 0 ? doubts_zero : T{0};
+    doubts |= signed_bits == std::numeric_limits<T>::min() ? doubts_zero : T{0};
     store(keys + at, settled);
   }
   return doubts == 0;

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "core/arithmetic.h"
-#include "cpu/odometer.h"
 #include "cpu/reduce/scan.h"
 #include "cpu/threads.h"
 

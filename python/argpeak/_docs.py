@@ -1,0 +1,47 @@
+"""The parameters' documentation, written once for all the functions that share them."""
+
+import inspect
+import textwrap
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PARAMETERS = {
+    "x": "An array of NumPy, PyTorch, JAX or any library with DLPack, or what NumPy can convert. "
+    "Results belong to the same library.",
+    "axis": "None for all axes, an integer or a tuple. An index counts in C order over these axes.",
+    "keepdims": "Keep the reduced axes, with length 1.",
+    "indices": "Those that the forward call returned. -1 is skipped.",
+    "input_size": "The spatial lengths of the forward call's input.",
+    "output_size": "The result's length along each of 1 to 3 spatial axes.",
+    "kernel": "The window's taps along each of 1 to 3 spatial axes. A bare integer means 1-D at "
+    "rank 1, 2-D at rank 4 and 3-D at rank 5.",
+    "stride": "From one window to the next. By default the kernel.",
+    "padding": 'An integer; an integer or (before, after) for each axis; "valid", "same" or '
+    '"same_lower". Padding never wins.',
+    "dilation": "From one tap to the next.",
+    "ceil_mode": "Add a last window that passes the end, unless it would start in the padding.",
+    "layout": '"channels_first": the spatial axes are the last. "channels_last": one axis follows '
+    "them.",
+    "index": 'Indices count in C order within the "plane" (as in PyTorch), the "sample" (plane and '
+    'channels), the whole "tensor" or the "window".',
+    "return_indices": "Return (values, indices).",
+    "nan": '"propagate": a NaN beats every number. "omit": NaNs do not compete, and a set of only '
+    "NaNs gives NaN and the index -1.",
+    "ties": 'Whether the "first" or the "last" of equal elements wins.',
+    "index_dtype": "An integer type for indices. By default that of `out`, or int64.",
+    "out": "An array to write into, or a pair for two results.",
+    "device": "None runs where the input lives. Else one of devices().",
+}
+
+
+def documented(function: Function) -> Function:
+    """Appends the function's parameters to its docstring."""
+    entries = [
+        textwrap.fill(f"{name:16}{_PARAMETERS[name]}", 96, subsequent_indent=" " * 16)
+        for name in inspect.signature(function).parameters
+        if name in _PARAMETERS
+    ]
+    function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", *entries])
+    return function

@@ -1,0 +1,53 @@
+// Nested loops over memory, from which plans are made.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "argpeak/dims.h"
+
+namespace argpeak::core {
+
+/// Where an element lies, or how far one step along a loop moves it.
+struct Offsets {
+  /// Bytes in the input.
+  std::int64_t input;
+  /// Kept loops move through the outputs, in bytes.
+  std::array<std::int64_t, 2> output;
+  /// Reduced loops move through the ranks. Always 0 without indices.
+  std::int64_t rank;
+
+  void add(const Offsets& step, std::int64_t times) {
+    input += step.input * times;
+    output[0] += step.output[0] * times;
+    output[1] += step.output[1] * times;
+    rank += step.rank * times;
+  }
+
+  Offsets times(std::int64_t factor) const {
+    Offsets product{};
+    product.add(*this, factor);
+    return product;
+  }
+
+  bool operator==(const Offsets&) const = default;
+};
+
+struct Loop {
+  std::int64_t length;
+  Offsets step;
+};
+
+using Loops = detail::AxisList<Loop>;
+
+/// Puts the loops in the input's memory order, innermost first, and joins those that continue each
+/// other. None may run backwards through the input.
+void sort_and_merge(Loops& loops);
+
+inline std::int64_t iteration_count(const Loops& loops) {
+  std::int64_t count = 1;
+  for (const Loop& loop : loops) count *= loop.length;
+  return count;
+}
+
+}  // namespace argpeak::core

@@ -1,0 +1,112 @@
+// The pooling kernels. Offsets and strides are in bytes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/key.h"
+#include "cpu/targets.h"
+
+namespace argpeak::cpu {
+
+/// Kernels may read and write this far past the end of a scratch buffer's contents.
+inline constexpr std::int64_t kOverrun = 4 * kMaxVectorBytes;
+
+/// Of taps with equal keys, the one listed first wins.
+struct Tap {
+  std::int64_t offset;
+  std::int64_t position;
+  /// The tap is itself a winner, whose own position is added.
+  bool is_folded;
+};
+
+/// What the keys that a kernel turned into values could not tell.
+struct Surprises {
+  bool nan = false;
+  /// Among FloatKey's keys, so a zero of the other sign may have been passed over.
+  bool negative_zero = false;
+  /// A key as low as padding.
+  bool lowest = false;
+};
+
+/// Windows of one shape along a row, over adjacent channels that fill a vector.
+struct ChannelRun {
+  const std::byte* input;
+  std::int64_t input_stride;
+  std::int64_t windows;
+  std::int64_t channels;
+  std::span<const Tap> taps;
+  std::byte* values;
+  std::int64_t values_stride;
+  /// Dense, as wide as the elements. All ones where every element was omitted.
+  std::byte* positions;
+  /// How far ahead of each window's last tap to prefetch.
+  std::int64_t lookahead;
+};
+
+using ChannelKernel = Surprises (*)(const ChannelRun& run, const core::KeyRule& rule);
+ChannelKernel channel_kernel(Target target, const core::KeyRule& rule, bool as_floats,
+                             bool with_indices);
+
+/// `count` runs of `length` adjacent elements, from one buffer to another.
+struct Runs {
+  const std::byte* from;
+  std::int64_t from_stride;
+  std::byte* to;
+  std::int64_t to_stride;
+  std::int64_t count;
+  std::int64_t length;
+};
+
+/// Rows of the input become dense rows of keys, with the lowest key before and after.
+struct Staging {
+  /// `length` counts slots, each of `channels` elements.
+  Runs rows;
+  std::int64_t slot_stride;
+  std::int64_t channels;
+  /// At least `channels`: a slot's keys, of which the rest are arbitrary.
+  std::int64_t slot_keys;
+  std::int64_t channel_stride;
+  std::int64_t padding_before;
+  const std::byte* input_end;
+  std::int64_t lookahead;
+};
+
+struct TileKernels {
+  /// Returns true if a float's key lost the sign of a zero.
+  bool (*stage)(const Staging& staging, const core::KeyRule& rule);
+  void (*pad)(std::byte* keys, std::int64_t bytes);
+  /// Keys become values. A zero comes out positive if zeros tie, and a NaN plain.
+  Surprises (*decode)(const Runs& runs, const core::KeyRule& rule);
+};
+
+TileKernels tile_kernels(Target target, const core::KeyRule& rule, bool as_floats);
+
+/// Element i at `to` becomes the best of element i at each tap. Taps lie at or after `to`, or
+/// wholly before it.
+struct Fold {
+  std::int64_t to;
+  std::int64_t bytes;
+  std::span<const Tap> taps;
+};
+
+/// Without indices, `positions` is null.
+using FoldKernel = void (*)(const Fold& fold, std::byte* keys, std::byte* positions);
+FoldKernel fold_kernel(Target target, std::int64_t width, bool as_floats, bool with_indices);
+
+/// Element i of run r gets the index base + r * base_step + offsets[i] + its unsigned position.
+struct Numbering {
+  std::int64_t base;
+  std::int64_t base_step;
+  const std::int64_t* offsets;
+};
+
+using IndexKernel = void (*)(const Runs& positions, const Numbering& numbering);
+IndexKernel index_kernel(Target target, std::int64_t position_width, std::int64_t index_width);
+
+/// Converts signed integers from one width to another.
+using ResizeKernel = void (*)(const std::byte* from, std::byte* to, std::int64_t count);
+ResizeKernel resize_kernel(Target target, std::int64_t from_width, std::int64_t to_width);
+
+}  // namespace argpeak::cpu

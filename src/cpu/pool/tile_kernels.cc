@@ -1,0 +1,168 @@
+// A tile's way in and out: elements become padded rows of keys, and winning keys become values.
+#include <algorithm>
+#include <array>
+
+#include "core/arithmetic.h"
+#include "cpu/pool/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/pool/tile_kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/pool/decode-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+template <typename Key>
+class Tile {
+ public:
+  static void pad(std::byte* keys, std::int64_t bytes) { fill(keys, bytes); }
+
+  static bool stage(const Staging& staging, const KeyRule& rule) {
+    const std::int64_t slot_bytes = staging.slot_keys * kWidth<T>;
+    const bool are_channels_adjacent =
+        staging.slot_keys == 1 || staging.channel_stride == kWidth<T>;
+    if (!are_channels_adjacent) return stage_rows<kGathered>(staging, rule);
+    if (staging.slot_stride == slot_bytes || staging.rows.length == 1)
+      return stage_rows<1>(staging, rule);
+    if (staging.slot_keys > 1) return stage_rows<kSlotBySlot>(staging, rule);
+    if (staging.slot_stride == 2 * slot_bytes) return stage_rows<2>(staging, rule);
+    if (staging.slot_stride == 4 * slot_bytes) return stage_rows<4>(staging, rule);
+    return stage_rows<kGathered>(staging, rule);
+  }
+
+  static Surprises decode(const Runs& given, const KeyRule& rule) {
+    const Runs runs = given;
+    Decoder<Key> decoder(rule);
+    const std::int64_t last = (runs.length - kLanes<T>)*kWidth<T>;
+    for (std::int64_t run = 0; run < runs.count; ++run) {
+      const std::byte* keys = runs.from + run * runs.from_stride;
+      std::byte* values = runs.to + run * runs.to_stride;
+      const auto decode_at = [&](std::int64_t at) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+        const V key = load_vector<T>(keys + at);
+        decoder.note(key);
+        store_vector<T>(decoder.decode(key), values + at);
+      };
+      if (last < 0) {
+        const auto is_wanted = hn::FirstN(Tag<T>(), static_cast<std::size_t>(runs.length));
+        const V key =
+            hn::IfThenElse(is_wanted, load_vector<T>(keys), splat<T>(core::load<T>(keys)));
+        decoder.note(key);
+        store_first<T>(decoder.decode(key), runs.length, values);
+        continue;
+      }
+      for (std::int64_t at = 0; at < last; at += kVectorBytes<T>) decode_at(at);
+      decode_at(last);
+    }
+    return decoder.surprises();
+  }
+
+ private:
+  using T = typename Key::T;
+  using V = Vector<T>;
+
+  // Ways to read a row. A positive one takes every so manyth element.
+  static constexpr int kGathered = 0;
+  static constexpr int kSlotBySlot = -1;
+
+  static HWY_INLINE void fill(std::byte* keys, std::int64_t bytes) {
+#pragma GCC unroll 1
+    for (std::int64_t at = 0; at < bytes; at += kVectorBytes<T>)
+      store_vector<T>(Key::lowest(), keys + at);
+  }
+
+  template <int kEvery>
+  static HWY_INLINE V load_every(const std::byte* address, std::int64_t lookahead) {
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (kEvery > 1) {
+      const V low = load_every<kEvery / 2>(address, lookahead);
+      return hn::ConcatEven(
+          Tag<T>(), load_every<kEvery / 2>(address + kEvery / 2 * kVectorBytes<T>, lookahead), low);
+    }
+#endif
+    prefetch(address, lookahead);
+    return load_vector<T>(address);
+  }
+
+  static HWY_NOINLINE void gather(const Staging& staging, const std::byte* from, std::byte* to) {
+    const std::int64_t slots = staging.rows.length;
+    const std::int64_t from_stride = staging.slot_stride;
+    const std::int64_t to_stride = staging.slot_keys * kWidth<T>;
+    for (std::int64_t channel = 0; channel < staging.channels; ++channel) {
+      const std::byte* source = from + channel * staging.channel_stride;
+#pragma GCC unroll 4
+      for (std::int64_t slot = 0; slot < slots; ++slot) {
+        core::store(to + slot * to_stride + channel * kWidth<T>,
+                    core::load<T>(source + slot * from_stride));
+      }
+    }
+  }
+
+  template <int kWay>
+  static HWY_NOINLINE bool stage_rows(const Staging& staging, const KeyRule& rule) {
+    const Key key(rule);
+    const Runs rows = staging.rows;
+    const std::int64_t before = staging.padding_before;
+    const std::int64_t lookahead = staging.lookahead;
+    const std::int64_t slot_stride = staging.slot_stride;
+    const std::int64_t slot_bytes = staging.slot_keys * kWidth<T>;
+    const std::int64_t bytes = rows.length * slot_bytes;
+    const std::int64_t reach = std::max<std::int64_t>((rows.length - 1) * slot_stride, 0) +
+                               slot_bytes + 4 * kVectorBytes<T>;
+    const std::byte* const end = staging.input_end;
+    V least = splat<T>(0);
+    const auto encode = [&](V bits, std::byte* to) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+      if constexpr (Decoder<Key>::kIsRotated) least = hn::Min(least, bits);
+      store_vector<T>(key.capped(key.encode(bits)), to);
+    };
+
+    for (std::int64_t row = 0; row < rows.count; ++row) {
+      const std::byte* from = rows.from + row * rows.from_stride;
+      std::byte* to = rows.to + row * rows.to_stride;
+      fill(to, before);
+      to += before;
+      if (kWay == kGathered || HWY_UNLIKELY(end - from < reach)) {
+        // What follows the row is encoded with it, and must not pass for -0.
+        store_vector<T>(splat<T>(0), to + bytes);
+        gather(staging, from, to);
+        for (std::int64_t at = 0; at < bytes; at += kVectorBytes<T>)
+          encode(load_vector<T>(to + at), to + at);
+      } else if constexpr (kWay == kSlotBySlot) {
+        for (std::int64_t slot = 0; slot < rows.length; ++slot) {
+          for (std::int64_t at = 0; at < slot_bytes; at += kVectorBytes<T>) {
+            encode(load_vector<T>(from + slot * slot_stride + at), to + slot * slot_bytes + at);
+          }
+        }
+      } else {
+#pragma GCC unroll 1
+        for (std::int64_t at = 0; at < bytes; at += kVectorBytes<T>)
+          encode(load_every<kWay>(from + at * kWay, lookahead), to + at);
+      }
+      fill(to + bytes, rows.to_stride - before - bytes);
+    }
+    return rule.zeros_tie && !hn::AllFalse(Tag<T>(), hn::Eq(least, lowest_keys<T>()));
+  }
+};
+
+TileKernels select_tile(const KeyRule& rule, bool as_floats) {
+  return with_key(rule, as_floats, [&](auto identity) -> TileKernels {
+    using Key = typename decltype(identity)::type;
+    if constexpr (Key::kKind != KeyKind::magnitude)
+      return {&Tile<Key>::stage, &Tile<Key>::pad, &Tile<Key>::decode};
+    return {};
+  });
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace argpeak::cpu {
+
+TileKernels tile_kernels(Target target, const core::KeyRule& rule, bool as_floats) {
+  return ARGPEAK_DISPATCH(target, select_tile)(rule, as_floats);
+}
+
+}  // namespace argpeak::cpu
+#endif

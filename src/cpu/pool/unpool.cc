@@ -1,0 +1,221 @@
+// Unpooling and the backward pass. Each box of the result is built in scratch memory from the
+// windows that cover it, in C order, so threads never share an element.
+#include <atomic>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "argpeak/errors.h"
+#include "core/half.h"
+#include "core/message.h"
+#include "cpu/pool/boxes.h"
+#include "cpu/pool/pool.h"
+
+namespace argpeak::cpu {
+namespace {
+
+/// A box's sums stay in the second-level cache.
+constexpr std::int64_t kBoxElements = 16384;
+constexpr std::int64_t kBoxChannels = 64;
+/// Decoding an index takes about as long as reading this much.
+constexpr double kBytesPerIndex = 128;
+
+/// Divides by multiplying, which is several times as fast.
+class Divisor {
+ public:
+  explicit Divisor(std::int64_t divisor = 0)
+      : divisor_(divisor), inverse_(divisor == 0 ? 0 : 1 / static_cast<double>(divisor)) {}
+
+  /// Leaves the remainder in `number`, which is not negative. Dividing by 0 gives 0.
+  std::int64_t take(std::int64_t& number) const {
+    if (divisor_ <= 1) return divisor_ == 0 ? 0 : std::exchange(number, 0);
+    // Below 2^48, half a unit outweighs the rounding errors.
+    const std::int64_t quotient =
+        number < std::int64_t{1} << 48
+            ? static_cast<std::int64_t>((static_cast<double>(number) + 0.5) * inverse_)
+            : number / divisor_;
+    number -= quotient * divisor_;
+    return quotient;
+  }
+
+ private:
+  std::int64_t divisor_;
+  double inverse_;
+};
+
+class IndexReader {
+ public:
+  IndexReader(const core::Unpooling& unpooling, const core::PoolPlan& plan)
+      : plan_(plan),
+        data_(static_cast<const std::byte*>(unpooling.indices().data())),
+        is_signed_(core::is_signed_integer(unpooling.indices().dtype())),
+        missing_(unpooling.missing_index()) {
+    for (std::size_t i = 0; i < weights_.size(); ++i)
+      weights_[i] = Divisor(plan.axes[i].origin_weight + plan.axes[i].tap_weight);
+  }
+
+  std::int64_t read(const core::Offsets& at) const {
+    return core::load_index(data_ + at.output[1], plan_.index_width, is_signed_);
+  }
+  bool is_missing(std::int64_t index) const { return index == missing_; }
+
+  /// The coordinates of the element, if it is one of the window's.
+  bool locate(std::int64_t index, const core::Offsets& at, const Spatial<core::Taps>& taps,
+              Spatial<std::int64_t>& coordinates) const {
+    if (index < at.rank) return false;
+    std::int64_t rest = index - at.rank;
+    for (std::size_t i = 0; i < taps.size(); ++i) {
+      const std::int64_t dilation = plan_.axes[i].dilation;
+      std::int64_t tap = weights_[i].take(rest);
+      if (!plan_.counts_taps) {
+        if (tap >= plan_.axes[i].length) return false;
+        tap -= taps[i].origin;
+        if (dilation != 1) tap = tap % dilation == 0 ? tap / dilation : -1;
+      }
+      if (tap < taps[i].begin || tap >= taps[i].end) return false;
+      coordinates[i] = taps[i].origin + tap * dilation;
+    }
+    return rest == 0;
+  }
+
+ private:
+  const core::PoolPlan& plan_;
+  const std::byte* data_;
+  bool is_signed_;
+  std::int64_t missing_;
+  Spatial<Divisor> weights_;
+};
+
+BoxSize box_size(const core::PoolPlan& plan, const Planes& planes) {
+  BoxSize size{{}, even_piece(planes.channels.length, kBoxChannels)};
+  std::int64_t room = kBoxElements / size.channels;
+  for (const std::size_t i : {kX, kY, kZ}) {
+    // A box thinner than a few windows would read most of them again for the next box.
+    constexpr std::int64_t kThickEnough = 16;
+    const std::int64_t outer = i == kZ ? 1 : std::min(plan.axes[i - 1].length, kThickEnough);
+    size.sides[i] = even_piece(plan.axes[i].length, room / outer);
+    room /= size.sides[i];
+  }
+  return size;
+}
+
+/// Stored is the element's type, and Sum the one in which a box is built.
+template <typename Stored, typename Sum>
+void scatter(const core::Unpooling& unpooling, const MutableView& out) {
+  const core::PoolPlan plan(unpooling, out);
+  const Planes planes(plan);
+  const core::Offsets& channel_step = planes.channels.step;
+  const IndexReader reader(unpooling, plan);
+  const auto* values = static_cast<const std::byte*>(unpooling.input().data());
+  const BoxSize size = box_size(plan, planes);
+  const auto& axes = plan.axes;
+  const Boxes boxes(plan, planes, {axes[kZ].length, axes[kY].length, axes[kX].length}, size);
+  const std::int64_t row_size = size.sides[kX] * size.channels;
+  const std::int64_t elements = size.sides[kZ] * size.sides[kY] * row_size;
+
+  const auto build = [&](const Box& box, Sum* sums) {
+    std::fill_n(sums, elements, Sum{0});
+    Spatial<Range> windows;
+    for (std::size_t i = 0; i < windows.size(); ++i)
+      windows[i] = axes[i].outputs_over(box.ranges[i]);
+    for_each_point(windows, [&](const Spatial<std::int64_t>& window) {
+      const Spatial<core::Taps> taps = taps_of(plan, window);
+      core::Offsets at = at_window(plan, box.first, window);
+      for (std::int64_t channel = 0; channel < box.channels; ++channel, at.add(channel_step, 1)) {
+        const std::int64_t index = reader.read(at);
+        Spatial<std::int64_t> point;
+        bool is_inside = !reader.is_missing(index) && reader.locate(index, at, taps, point);
+        std::int64_t place = 0;
+        for (std::size_t i = 0; i < point.size() && is_inside; ++i) {
+          is_inside = point[i] >= box.ranges[i].begin && point[i] < box.ranges[i].end;
+          place = place * size.sides[i] + point[i] - box.ranges[i].begin;
+        }
+        if (!is_inside) continue;
+        Sum& sum = sums[place * size.channels + channel];
+        const auto value = static_cast<Sum>(core::load<Stored>(values + at.output[0]));
+        sum = std::is_floating_point_v<Sum> ? sum + value : value;
+      }
+    });
+  };
+
+  const auto copy = [](const Sum* sums, std::int64_t count, std::byte* to, std::int64_t stride) {
+    if (std::is_same_v<Stored, Sum> && stride == sizeof(Sum)) {
+      std::memcpy(to, sums, static_cast<std::size_t>(count) * sizeof(Sum));
+      return;
+    }
+    for (std::int64_t i = 0; i < count; ++i)
+      core::store(to + i * stride, static_cast<Stored>(sums[i]));
+  };
+  const auto write = [&](const Box& box, const Sum* sums) {
+    const bool has_channels = size.channels > 1;
+    const Spatial<Range> runs{{{0, box.ranges[kZ].size()},
+                               {0, box.ranges[kY].size()},
+                               {0, has_channels ? box.ranges[kX].size() : 1}}};
+    for_each_point(runs, [&](const Spatial<std::int64_t>& point) {
+      std::int64_t offset = box.first.input;
+      for (std::size_t i = 0; i < point.size(); ++i)
+        offset += (box.ranges[i].begin + point[i]) * axes[i].input_stride;
+      copy(sums + (point[kZ] * size.sides[kY] + point[kY]) * row_size + point[kX] * size.channels,
+           has_channels ? box.channels : box.ranges[kX].size(),
+           static_cast<std::byte*>(out.data()) + offset,
+           has_channels ? channel_step.input : axes[kX].input_stride);
+    });
+  };
+
+  const int workers =
+      worker_count(static_cast<double>(out.size()) * sizeof(Stored) +
+                   static_cast<double>(unpooling.indices().size()) * kBytesPerIndex);
+  std::vector<Sum> sums(static_cast<std::size_t>(elements * workers));
+  for_each_share(workers, boxes.count(), [&](int worker, Range share) {
+    boxes.for_each(share, [&](const Box& box) {
+      build(box, sums.data() + worker * elements);
+      write(box, sums.data() + worker * elements);
+    });
+  });
+}
+
+void check_indices(const core::Unpooling& unpooling, const View& out) {
+  const core::PoolPlan plan(unpooling, out);
+  const IndexReader reader(unpooling, plan);
+  const auto check = [&](int workers, const auto& refuse) {
+    for_each_window(plan, workers, [&](const core::Offsets& at, const Spatial<core::Taps>& taps) {
+      const std::int64_t index = reader.read(at);
+      Spatial<std::int64_t> point;
+      if (!reader.is_missing(index) && !reader.locate(index, at, taps, point)) refuse(index, taps);
+    });
+  };
+  std::atomic<bool> is_bad{false};
+  check(worker_count(static_cast<double>(unpooling.indices().size()) * kBytesPerIndex),
+        [&](std::int64_t, const Spatial<core::Taps>&) { is_bad = true; });
+  if (!is_bad) return;
+  // Only the calling thread may throw, and it finds the same one every time.
+  check(1, [&](std::int64_t index, const Spatial<core::Taps>& taps) {
+    Dims origin;
+    for (std::size_t i = taps.size() - unpooling.windows().spatial_count(); i < taps.size(); ++i)
+      origin.push_back(taps[i].origin + taps[i].begin * plan.axes[i].dilation);
+    core::fail<ValueError>("indices holds ", index, " for the window that starts at ", origin,
+                           ", but each must be -1 or lie in its own window: pass the forward "
+                           "call's geometry, layout and index");
+  });
+}
+
+}  // namespace
+
+void unpool(const core::Unpooling& unpooling, const MutableView& out) {
+  check_indices(unpooling, out);
+  if (out.size() == 0) return;
+  if (unpooling.overlap() == core::Overlap::keep_last) {
+    core::with_width(size_of(out.dtype()),
+                     [&](auto zero) { scatter<decltype(zero), decltype(zero)>(unpooling, out); });
+  } else if (out.dtype() == DType::float16) {
+    scatter<core::Float16, float>(unpooling, out);
+  } else if (out.dtype() == DType::bfloat16) {
+    scatter<core::BFloat16, float>(unpooling, out);
+  } else if (out.dtype() == DType::float32) {
+    scatter<float, float>(unpooling, out);
+  } else {
+    scatter<double, double>(unpooling, out);
+  }
+}
+
+}  // namespace argpeak::cpu
