@@ -8,6 +8,9 @@ if(ARGPEAK_PYTHON AND ARGPEAK_OPENMP)
   target_link_libraries(memory_limit PRIVATE OpenMP::OpenMP_CXX ${ARGPEAK_HIGHWAY})
   # The limit is the machine's, so it may use all that the machine has.
   target_compile_options(memory_limit PRIVATE -march=native -DHWY_COMPILE_ONLY_STATIC)
-  set_target_properties(memory_limit PROPERTIES
+
+  nanobind_add_module(pool_libraries NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS pool_libraries.cc)
+  target_link_libraries(pool_libraries PRIVATE dnnl XNNPACK pthreadpool)
+  set_target_properties(memory_limit pool_libraries PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/python")
 endif()

@@ -28,8 +28,8 @@ class Row:
     differing: set[str]
 
 
-def agrees(result: Any, expected: Any) -> bool:
-    pairs = zip(to_numpy(result), to_numpy(expected), strict=True)
+def agrees(result: Any, expected: Any, *, in_full: bool = True) -> bool:
+    pairs = zip(to_numpy(result), to_numpy(expected), strict=in_full)
     return all(np.array_equal(a, b, equal_nan=True) for a, b in pairs)
 
 
@@ -83,7 +83,7 @@ def measure(
     for peer, forms in peers.items():
         if working := timing.fastest(_supported(peer, forms, verbose)):
             contenders[peer] = working
-            if not agrees(working[0](), expected):
+            if not agrees(working[0](), expected, in_full=False):
                 differing.add(peer)
     seconds = timing.race(contenders, rounds)
     if "avx2" in argpeak.instruction_sets():

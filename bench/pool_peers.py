@@ -9,10 +9,11 @@ import cv2
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pool_libraries
 import scipy.ndimage
 import torch
 
-from frameworks import jitted, node, onnx_session, to_torch
+from frameworks import CORES, jitted, node, onnx_session, to_torch
 from workloads import Array, Form, Workload
 
 
@@ -115,12 +116,45 @@ def _opencv(job: Job) -> Iterator[Form]:
         yield lambda: np.moveaxis(cv2.dilate(image, kernel), -1, 0)
 
 
+def _native(prepare: Any, job: Job, variant: int) -> Form:
+    """Data is converted and outputs are allocated before the timing. Only values are checked."""
+    geometry = (job.x.shape, job.kernel, job.stride, job.padding)
+    lengths = [
+        (n + 2 * p - k) // s + 1 for n, k, s, p in zip(job.x.shape[2:], *geometry[1:], strict=True)
+    ]
+    out = np.zeros((job.x.shape[0], *lengths, job.x.shape[1]), job.x.dtype)
+    memory = np.moveaxis(job.x, 1, -1).copy()
+    prepared: list[Form] = []
+    result = job.in_layout([np.moveaxis(out, -1, 1)])
+
+    def run() -> Any:
+        if not prepared:
+            buffers = (memory.ctypes.data, out.ctypes.data, job.x.dtype.name)
+            prepared.append(prepare(*buffers, *geometry, job.with_indices, variant))
+        prepared[0]()
+        return result
+
+    return run
+
+
+def _onednn(job: Job) -> Iterator[Form]:
+    for block in (0, 1, 16):  # Channels first, last, and in blocks.
+        yield _native(pool_libraries.onednn, job, block)
+
+
+def _xnnpack(job: Job) -> Iterator[Form]:
+    for threads in {1, CORES}:
+        yield _native(pool_libraries.xnnpack, job, threads)
+
+
 _FORMS = {
     "PyTorch": _torch,
     "ONNX Runtime": _onnx_runtime,
     "JAX": _jax,
     "SciPy": _scipy,
     "OpenCV": _opencv,
+    "oneDNN": _onednn,
+    "XNNPACK": _xnnpack,
 }
 GENERAL = ["PyTorch", "ONNX Runtime", "JAX", "SciPy"]
 

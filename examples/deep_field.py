@@ -1,11 +1,13 @@
 """Finds the extremes of the Hubble deep field (NASA, public domain), and checks them with NumPy."""
 
+import sys
 import timeit
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from skimage import data
+from skimage import data, io
 
 import argpeak
 
@@ -20,6 +22,26 @@ def compare(job: str, ours: Callable[[], Any], numpy: Callable[[], Any]) -> Any:
     fast, slow = microseconds(ours), microseconds(numpy)
     print(f"\n{job}: {fast:.0f} us, NumPy {slow:.0f} us ({slow / fast:.1f} times), same answer")
     return result
+
+
+def pool_and_unpool(image: Any) -> None:
+    window: dict[str, Any] = {"kernel": (4, 4), "layout": "channels_last"}
+    blocks = image.reshape(image.shape[0] // 4, 4, image.shape[1] // 4, 4, 3)
+    compare(
+        "4x4 max pooling",
+        lambda: argpeak.max_pool(image, **window),
+        lambda: blocks.max(axis=(1, 3)),
+    )
+    values, indices = argpeak.max_pool(image, return_indices=True, **window)
+    winners = argpeak.max_unpool(values, indices, image.shape[:2], **window)
+    save("pooling.png", np.hstack([image, values.repeat(4, 0).repeat(4, 1), winners]))
+    print("  It shows the image, its pooled form and the winners back in their places.")
+
+
+def save(name: str, picture: Any) -> None:
+    path = Path(sys.argv[1] if len(sys.argv) > 1 else ".") / name
+    io.imsave(path, picture, check_contrast=False)
+    print(f"  Saved {path}")
 
 
 def main() -> None:
@@ -46,6 +68,8 @@ def main() -> None:
     )
     red, green, blue = np.bincount(channel.ravel()) / channel.size
     print(f"  red {red:.0%}, green {green:.0%}, blue {blue:.0%}")
+
+    pool_and_unpool(image)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ add_library(argpeak_objects OBJECT
   cpu/pool/elements.cc
   cpu/pool/pool.cc
   cpu/pool/tile_layout.cc
+  cpu/pool/tile_stager.cc
   cpu/pool/tile_writer.cc
   cpu/pool/tiles.cc
   cpu/pool/unpool.cc

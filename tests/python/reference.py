@@ -45,6 +45,23 @@ def winner(elements, order, nan="propagate", ties="first"):
     return places[0], value, alone
 
 
+def pool(x, kernel, stride, padding, dilation, order, nan, ties):
+    """(values, plane indices) for one plane, none of whose windows is empty."""
+    places = np.pad(np.arange(x.size).reshape(x.shape), padding, constant_values=-1)
+    spans = [d * (k - 1) + 1 for k, d in zip(kernel, dilation, strict=True)]
+    windows = np.lib.stride_tricks.sliding_window_view(places, spans)
+    windows = windows[tuple(slice(None, None, step) for step in (*stride, *dilation))]
+    values, indices = (
+        np.empty(windows.shape[: x.ndim], x.dtype),
+        np.empty(windows.shape[: x.ndim], np.int64),
+    )
+    for at in np.ndindex(values.shape):
+        members = windows[at][windows[at] >= 0]
+        place, values[at], _ = winner(x.flat[members], order, nan, ties)
+        indices[at] = members[place] if place >= 0 else -1
+    return values, indices
+
+
 def reduce(x, order, axes, nan, ties):
     """(indices, values with indices, values alone)."""
     kept = [axis for axis in range(x.ndim) if axis not in axes]

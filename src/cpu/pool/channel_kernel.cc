@@ -23,8 +23,6 @@ class Channels {
     const Key key(rule);
     Decoder<Key> decoder(rule);
     const std::int64_t bytes = run.channels * kWidth<T>;
-    const std::int64_t lead =
-        std::max(run.taps.front().offset, run.taps.back().offset) + run.lookahead;
     std::int64_t window = 0;
     std::int64_t channel = 0;
     while (window < run.windows) {
@@ -37,7 +35,7 @@ class Channels {
         windows[i] = std::min(window, run.windows - 1);
         channels[i] = std::min(channel, bytes - kVectorBytes<T>);
         inputs[i] = run.input + windows[i] * run.input_stride + channels[i];
-        prefetch(inputs[i], lead);
+        prefetch(run.values, windows[i] * run.values_stride + channels[i] + run.lookahead);
         channel += kVectorBytes<T>;
         window += channel >= bytes ? 1 : 0;
         channel = channel >= bytes ? 0 : channel;
@@ -51,6 +49,9 @@ class Channels {
       }
       for (const Tap& tap : run.taps) {
         const V position = splat<T>(tap.position);
+        if (tap.is_new) {
+          for (const std::byte* input : inputs) prefetch(input, tap.offset + run.lookahead);
+        }
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < kTogether; ++i)
           winners[i].offer(key, load_vector<T>(inputs[i] + tap.offset), position);

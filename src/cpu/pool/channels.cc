@@ -74,7 +74,10 @@ class Walker {
     taps_.clear();
     for_each_point(counts, [&](const Spatial<std::int64_t>& tap) {
       const core::Offsets offsets = at_tap(job_.plan, {}, {}, tap);
-      taps_.push_back({offsets.input, offsets.rank, false});
+      bool is_new = true;
+      for (std::size_t i = 0; i < tap.size(); ++i)
+        is_new &= counts[i].end - tap[i] <= job_.plan.axes[i].stride;
+      taps_.push_back({.offset = offsets.input, .position = offsets.rank, .is_new = is_new});
     });
     if (job_.prefers_last) std::reverse(taps_.begin(), taps_.end());
   }

@@ -31,6 +31,7 @@ HWY_INLINE Vector<std::uint64_t> load_widened(const std::byte* positions) {
 template <typename Position, typename Index>
 void number(const Runs& given, const Numbering& numbering) {
   using Wide = std::uint64_t;
+  constexpr std::int64_t kLookahead = 4096;
   const Runs runs = given;
   const std::int64_t* HWY_RESTRICT offsets = numbering.offsets;
   const std::int64_t last = runs.length - kLanes<Wide>;
@@ -51,6 +52,7 @@ void number(const Runs& given, const Numbering& numbering) {
     const auto number_at = [&](std::int64_t i) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
       const auto origins =
           hn::Add(bases, load_vector<Wide>(reinterpret_cast<const std::byte*>(offsets + i)));
+      prefetch(indices, i * 8 + kLookahead);
       store_vector<Wide>(hn::Add(origins, load_widened<Position>(positions + i * kWidth<Position>)),
                          indices + i * 8);
     };

@@ -46,6 +46,8 @@ struct PoolJob {
   bool has_empty_window;
   Target target;
   const std::byte* input;
+  /// The input's extent.
+  const std::byte* input_begin;
   const std::byte* input_end;
   std::array<std::byte*, 2> outputs{};
 };

@@ -1,24 +1,28 @@
 // The pooling kernels. Offsets and strides are in bytes.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
+#include "core/arithmetic.h"
 #include "core/key.h"
 #include "cpu/targets.h"
 
 namespace argpeak::cpu {
 
 /// Kernels may read and write this far past the end of a scratch buffer's contents.
-inline constexpr std::int64_t kOverrun = 4 * kMaxVectorBytes;
+inline constexpr std::int64_t kOverrun = 8 * kMaxVectorBytes;
 
 /// Of taps with equal keys, the one listed first wins.
 struct Tap {
   std::int64_t offset;
   std::int64_t position;
   /// The tap is itself a winner, whose own position is added.
-  bool is_folded;
+  bool is_folded = false;
+  /// No earlier window has read the tap, so it is worth prefetching.
+  bool is_new = false;
 };
 
 /// What the keys that a kernel turned into values could not tell.
@@ -41,7 +45,7 @@ struct ChannelRun {
   std::int64_t values_stride;
   /// Dense, as wide as the elements. All ones where every element was omitted.
   std::byte* positions;
-  /// How far ahead of each window's last tap to prefetch.
+  /// How far ahead of new taps to prefetch.
   std::int64_t lookahead;
 };
 
@@ -73,7 +77,21 @@ struct Staging {
   std::int64_t lookahead;
 };
 
+/// The quick way to stage rows of adjacent elements: all 1, 2 or 4 phases at once. Whole vectors
+/// are read from the first slot on, padding included, so they must lie within the input's extent.
+struct Splitting {
+  /// `length` counts one phase's keys, padding included.
+  Runs rows;
+  std::int64_t phases;
+  std::int64_t phase_stride;
+  /// The keys that are not padding, which is at most a vector before and two after.
+  std::array<core::Range, 4> inside;
+  std::int64_t lookahead;
+};
+
 struct TileKernels {
+  /// As `stage`.
+  bool (*split)(const Splitting& splitting, const core::KeyRule& rule);
   /// Returns true if a float's key lost the sign of a zero.
   bool (*stage)(const Staging& staging, const core::KeyRule& rule);
   void (*pad)(std::byte* keys, std::int64_t bytes);
@@ -91,8 +109,20 @@ struct Fold {
   std::span<const Tap> taps;
 };
 
+/// Memory that will be needed soon. Folds leave the bus idle, so they prefetch it as they go.
+struct Upcoming {
+  const std::byte* base;
+  std::int64_t next;
+  /// For each kOverrun bytes folded.
+  std::int64_t lines;
+};
+
+/// The next tile's input, and this one's values and indices.
+using Prefetches = std::array<Upcoming, 3>;
+
 /// Without indices, `positions` is null.
-using FoldKernel = void (*)(const Fold& fold, std::byte* keys, std::byte* positions);
+using FoldKernel = void (*)(const Fold& fold, std::byte* keys, std::byte* positions,
+                            Prefetches& prefetches);
 FoldKernel fold_kernel(Target target, std::int64_t width, bool as_floats, bool with_indices);
 
 /// Element i of run r gets the index base + r * base_step + offsets[i] + its unsigned position.

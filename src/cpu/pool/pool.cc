@@ -28,8 +28,13 @@ PoolJob::PoolJob(const core::Pooling& pooling, core::Outputs views)
       has_empty_window(pooling.windows().has_empty_window()),
       target(active_target()),
       input(static_cast<const std::byte*>(pooling.input().data())),
-      input_end(pooling.input().size() == 0 ? input
-                                            : input + core::extent_of(pooling.input()).end) {
+      input_begin(input),
+      input_end(input) {
+  if (pooling.input().size() != 0) {
+    const core::Extent extent = core::extent_of(pooling.input());
+    input_begin += extent.begin;
+    input_end += extent.end;
+  }
   for (std::size_t i = 0; i < views.size(); ++i)
     outputs[i] = static_cast<std::byte*>(views[i]->data());
 }

@@ -28,8 +28,12 @@ class Tile {
       return stage_rows<1>(staging, rule);
     if (staging.slot_keys > 1) return stage_rows<kSlotBySlot>(staging, rule);
     if (staging.slot_stride == 2 * slot_bytes) return stage_rows<2>(staging, rule);
-    if (staging.slot_stride == 4 * slot_bytes) return stage_rows<4>(staging, rule);
     return stage_rows<kGathered>(staging, rule);
+  }
+
+  static bool split(const Splitting& splitting, const KeyRule& rule) {
+    if (splitting.phases == 1) return split_rows<1>(splitting, rule);
+    return splitting.phases == 2 ? split_rows<2>(splitting, rule) : split_rows<4>(splitting, rule);
   }
 
   static Surprises decode(const Runs& given, const KeyRule& rule) {
@@ -83,6 +87,78 @@ class Tile {
 #endif
     prefetch(address, lookahead);
     return load_vector<T>(address);
+  }
+
+  /// Vector p gets the elements p, p + kPhases, ...
+  template <std::size_t kPhases>
+  static HWY_INLINE std::array<V, kPhases> load_phases(const std::byte* address,
+                                                       std::int64_t lookahead) {
+    if constexpr (kPhases == 1) {
+      return {load_every<1>(address, lookahead)};
+    } else {
+      const auto low = load_phases<kPhases / 2>(address, lookahead);
+      const auto high =
+          load_phases<kPhases / 2>(address + kPhases / 2 * kVectorBytes<T>, lookahead);
+      std::array<V, kPhases> phases;
+      for (std::size_t i = 0; i < kPhases / 2; ++i) {
+#if HWY_TARGET == HWY_SCALAR
+        phases[i] = low[i];
+        phases[i + kPhases / 2] = high[i];
+#else
+        phases[i] = hn::ConcatEven(Tag<T>(), high[i], low[i]);
+        phases[i + kPhases / 2] = hn::ConcatOdd(Tag<T>(), high[i], low[i]);
+#endif
+      }
+      return phases;
+    }
+  }
+
+  template <std::size_t kPhases>
+  static HWY_NOINLINE bool split_rows(const Splitting& given, const KeyRule& rule) {
+    const Splitting splitting = given;
+    const Runs& rows = splitting.rows;
+    const Key key(rule);
+    const std::int64_t last = (rows.length - 1) / kLanes<T>;
+    // For the first vector, the last but one and the last: all ones where a lane is no padding.
+    std::array<std::array<V, kPhases>, 3> kept;
+    for (std::size_t edge = 0; edge < kept.size(); ++edge) {
+      const std::int64_t first_key =
+          (edge == 0 ? 0 : last + static_cast<std::int64_t>(edge) - 2) * kLanes<T>;
+      const auto below = [&](std::int64_t end) HWY_ATTR {
+        return hn::FirstN(Tag<T>(), static_cast<std::size_t>(
+                                        std::clamp<std::int64_t>(end - first_key, 0, kLanes<T>)));
+      };
+      for (std::size_t p = 0; p < kPhases; ++p) {
+        kept[edge][p] = hn::VecFromMask(
+            Tag<T>(), hn::AndNot(below(splitting.inside[p].begin), below(splitting.inside[p].end)));
+      }
+    }
+
+    V least = splat<T>(0);
+    for (std::int64_t row = 0; row < rows.count; ++row) {
+      const std::byte* from = rows.from + row * rows.from_stride;
+      std::byte* to = rows.to + row * rows.to_stride;
+      const auto split_at =
+          [&](std::int64_t vector, const std::array<V, kPhases>* masks)
+              HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+                const std::int64_t at = vector * kVectorBytes<T>;
+                const auto phases =
+                    load_phases<kPhases>(from + at * std::int64_t{kPhases}, splitting.lookahead);
+                for (std::size_t p = 0; p < kPhases; ++p) {
+                  if constexpr (Decoder<Key>::kIsRotated) least = hn::Min(least, phases[p]);
+                  V keys = key.capped(key.encode(phases[p]));
+                  if (masks != nullptr) keys = hn::IfVecThenElse((*masks)[p], keys, Key::lowest());
+                  store_vector<T>(keys,
+                                  to + static_cast<std::int64_t>(p) * splitting.phase_stride + at);
+                }
+              };
+      split_at(0, &kept[0]);
+#pragma GCC unroll 1
+      for (std::int64_t vector = 1; vector < last - 1; ++vector) split_at(vector, nullptr);
+      if (last > 1) split_at(last - 1, &kept[1]);
+      if (last > 0) split_at(last, &kept[2]);
+    }
+    return rule.zeros_tie && !hn::AllFalse(Tag<T>(), hn::Eq(least, lowest_keys<T>()));
   }
 
   static HWY_NOINLINE void gather(const Staging& staging, const std::byte* from, std::byte* to) {
@@ -149,7 +225,7 @@ TileKernels select_tile(const KeyRule& rule, bool as_floats) {
   return with_key(rule, as_floats, [&](auto identity) -> TileKernels {
     using Key = typename decltype(identity)::type;
     if constexpr (Key::kKind != KeyKind::magnitude)
-      return {&Tile<Key>::stage, &Tile<Key>::pad, &Tile<Key>::decode};
+      return {&Tile<Key>::split, &Tile<Key>::stage, &Tile<Key>::pad, &Tile<Key>::decode};
     return {};
   });
 }

@@ -6,8 +6,8 @@
 namespace argpeak::cpu {
 namespace {
 
-/// A tile's keys and positions share the first-level cache with the input and the outputs.
-constexpr double kTileBytes = 16 * 1024;
+/// About the first-level cache. Smaller tiles lose more to their halos than they gain.
+constexpr double kTileBytes = 32 * 1024;
 constexpr std::int64_t kMostChannelBytes = 128;
 /// Small windows cost less in one fold than axis by axis.
 constexpr std::int64_t kMostTapsAtOnce = 9;
@@ -57,8 +57,8 @@ std::optional<TileLayout> TileLayout::of(const PoolJob& job) {
     const auto slots =
         static_cast<double>(size.sides[i] + halo(axes[i])) * std::min(budget / keys(), 1.0);
     // Rows shorter than a few vectors would be mostly ends.
-    const std::int64_t least =
-        std::max(least_side(axes[i]), i == kX ? kOverrun / (size.channels * job.width) : 1);
+    const std::int64_t least = std::max(
+        least_side(axes[i]), i == kX ? 4 * kMaxVectorBytes / (size.channels * job.width) : 1);
     size.sides[i] = even_piece(size.sides[i],
                                std::max(static_cast<std::int64_t>(slots) - halo(axes[i]), least));
     tiles /= static_cast<double>(size.sides[i]);
@@ -81,12 +81,18 @@ std::optional<TileLayout> TileLayout::of(const PoolJob& job) {
   for (const std::size_t i : {kX, kY, kZ}) {
     layout.slots[i] = size.sides[i] + halo(axes[i]);
     layout.slot_stride[i] = std::exchange(stride, stride * layout.slots[i]);
+    // Loads that span two cache lines take twice as long, which outweighs a little waste.
+    const std::int64_t aligned = core::round_up(stride, vector_lanes(job.target, layout.width));
+    if (i == kX && aligned * 5 <= stride * 6) stride = aligned;
   }
   layout.plane_stride = stride;
   // Whole vectors in a phase keep the loads of unshifted taps aligned.
   stride = layout.folded = core::round_up(stride * size.planes, kMaxVectorBytes / job.width);
-  for (const std::size_t i : {kZ, kY, kX})
+  for (const std::size_t i : {kZ, kY, kX}) {
+    // The x phases are staged side by side, so each needs room to overrun.
+    if (i == kX && layout.phases[kX] > 1) stride += kMaxVectorBytes / job.width;
     layout.phase_stride[i] = std::exchange(stride, stride * layout.phases[i]);
+  }
   layout.staged = stride;
   return layout;
 }

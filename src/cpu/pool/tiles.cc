@@ -3,6 +3,7 @@
 
 #include "cpu/float_unit.h"
 #include "cpu/pool/tile_layout.h"
+#include "cpu/pool/tile_stager.h"
 #include "cpu/pool/tile_writer.h"
 #include "cpu/scratch.h"
 
@@ -22,7 +23,9 @@ class alignas(kCacheLine) TileRunner {
         scratch_(buffer_bytes_ * (is_widened_          ? 3
                                   : job.with_indices() ? 2
                                                        : 1)),
+        stager_(job_, layout_, plane_step),
         writer_(job_, layout_, plane_step) {
+    plan_prefetches();
     // With one tap nothing is compared, so no NaN would be noticed.
     use_keys(has_float_keys(job.target, job.rule) && !is_widened_ &&
              program.folds()[0].taps.size() > 1);
@@ -54,82 +57,60 @@ class alignas(kCacheLine) TileRunner {
     std::byte* wide = scratch_.data();
     std::byte* positions = job_.with_indices() ? wide + buffer_bytes_ : nullptr;
     std::byte* keys = is_widened_ ? wide + 2 * buffer_bytes_ : wide;
-    const bool lost_zero_sign = stage(box, keys);
+    const bool lost_zero_sign = stager_.stage(box, keys, kernels_, lines_[0] == 0 ? kLookahead : 0);
     if (is_widened_)
       resize_kernel(job_.target, job_.width, layout_.width)(keys, wide, layout_.staged);
-    for (const Fold& fold : program_.folds()) fold_(fold, wide, positions);
+    Prefetches prefetches = upcoming(box);
+    for (const Fold& fold : program_.folds()) fold_(fold, wide, positions, prefetches);
     if (is_widened_)
       resize_kernel(job_.target, layout_.width, job_.width)(wide, keys, layout_.folded);
     return writer_.write(box, {keys, positions, as_floats_, lost_zero_sign}, kernels_);
   }
 
-  /// A phase's slots that are in the input, and the first one's offset there.
-  struct Inside {
-    Range slots;
-    std::int64_t offset;
-  };
-
-  Inside inside(const Box& box, std::size_t i, std::int64_t phase) const {
-    const core::SpatialAxis& axis = job_.plan.axes[i];
-    const std::int64_t first = box.ranges[i].begin * axis.stride - axis.before + phase;
-    const auto slots_before = [&](std::int64_t coordinate) {
-      const std::int64_t distance = std::max<std::int64_t>(coordinate - first, 0);
-      if (axis.stride <= 2)
-        return std::min((distance + axis.stride - 1) >> (axis.stride - 1), layout_.slots[i]);
-      return std::min(core::divide_up(distance, axis.stride), layout_.slots[i]);
-    };
-    const Range slots{slots_before(0), slots_before(axis.length)};
-    return {slots, slots.size() > 0 ? (first + slots.begin * axis.stride) * axis.input_stride : 0};
-  }
-
-  /// Goes through the keys in ascending order, because the kernels write past their ends.
-  bool stage(const Box& box, std::byte* keys) const {
-    const auto& axes = job_.plan.axes;
-    const std::int64_t width = job_.width;
-    const auto input_step = [&](std::size_t i, const Inside& part) {
-      return part.slots.size() > 1 ? axes[i].stride * axes[i].input_stride : 0;
-    };
-    bool lost_zero_sign = false;
-    std::byte* staged_to = keys;
-    for (std::int64_t px = 0; px < layout_.phases[kX]; ++px) {
-      const Inside x = inside(box, kX, px);
-      for (std::int64_t py = 0; py < layout_.phases[kY] && x.slots.size() > 0; ++py) {
-        const Inside y = inside(box, kY, py);
-        Staging staging{{nullptr, input_step(kY, y), nullptr, layout_.slot_stride[kY] * width,
-                         y.slots.size(), x.slots.size()},
-                        input_step(kX, x),
-                        box.channels,
-                        layout_.size.channels,
-                        job_.planes.channels.step.input,
-                        x.slots.begin * layout_.slot_stride[kX] * width,
-                        job_.input_end,
-                        px == 0 ? kLookahead : 0};
-        for (std::int64_t pz = 0; pz < layout_.phases[kZ] && y.slots.size() > 0; ++pz) {
-          const Inside z = inside(box, kZ, pz);
-          const std::int64_t phase = px * layout_.phase_stride[kX] + py * layout_.phase_stride[kY] +
-                                     pz * layout_.phase_stride[kZ];
-          for (std::int64_t plane = 0; plane < box.planes; ++plane) {
-            const std::byte* from = job_.input + (box.first.input + plane * plane_step_.input +
-                                                  x.offset + y.offset + z.offset);
-            for (std::int64_t slot = z.slots.begin; slot < z.slots.end; ++slot) {
-              staging.rows.from = from + (slot - z.slots.begin) * input_step(kZ, z);
-              staging.rows.to = keys + width * (phase + plane * layout_.plane_stride +
-                                                slot * layout_.slot_stride[kZ] +
-                                                y.slots.begin * layout_.slot_stride[kY]);
-              if (staging.rows.to != staged_to)
-                kernels_.pad(staged_to, staging.rows.to - staged_to);
-              lost_zero_sign |= kernels_.stage(staging, job_.rule);
-              staged_to = staging.rows.to + staging.rows.count * staging.rows.to_stride;
-            }
-          }
-        }
+  /// Plans to prefetch each of the input and the outputs if the tile has one stretch of it.
+  void plan_prefetches() {
+    const BoxSize& size = layout_.size;
+    std::int64_t rounds = 0;
+    for (const Fold& fold : program_.folds()) rounds += core::divide_up(fold.bytes, kOverrun);
+    for (std::size_t i = 0; i < lines_.size(); ++i) {
+      const auto step = [&](const core::Offsets& offsets) {
+        return i == 0 ? offsets.input : offsets.output[i - 1];
+      };
+      std::int64_t bytes = size.channels * (i == 2 ? job_.plan.index_width : job_.width);
+      bool is_stretch =
+          size.channels == 1 || step(job_.planes.channels.step) * size.channels == bytes;
+      const auto extend = [&](std::int64_t count, std::int64_t stride) {
+        is_stretch = is_stretch && (count == 1 || stride == bytes);
+        bytes *= count;
+      };
+      for (const std::size_t a : {kX, kY, kZ}) {
+        const core::SpatialAxis& axis = job_.plan.axes[a];
+        const std::int64_t covered =
+            size.sides[a] == axis.outputs ? axis.length : size.sides[a] * axis.stride;
+        extend(i == 0 ? covered : size.sides[a], step({axis.input_stride, axis.output_stride, 0}));
       }
+      extend(size.planes, step(plane_step_));
+      // More than the caches hold would only push the tile out.
+      if (is_stretch && bytes <= 4 * buffer_bytes_)
+        lines_[i] = core::divide_up(bytes / kCacheLine, rounds);
+      if (i == 0) input_bytes_ = bytes;
     }
-    kernels_.pad(staged_to, keys + layout_.staged * width - staged_to);
-    return lost_zero_sign;
   }
 
-  static constexpr std::int64_t kLookahead = 16384;
+  Prefetches upcoming(const Box& box) const {
+    const Spatial<std::int64_t> window{box.ranges[kZ].begin, box.ranges[kY].begin,
+                                       box.ranges[kX].begin};
+    core::Offsets first = at_window(job_.plan, box.first, window);
+    for (std::size_t i = 0; i < window.size(); ++i) {
+      first.input += std::min(window[i] * job_.plan.axes[i].stride, job_.plan.axes[i].length - 1) *
+                     job_.plan.axes[i].input_stride;
+    }
+    return {{{job_.input + first.input, input_bytes_, lines_[0]},
+             {job_.outputs[0], first.output[0], lines_[1]},
+             {job_.outputs[1], first.output[1], lines_[2]}}};
+  }
+
+  static constexpr std::int64_t kLookahead = 4096;
 
   // Copies, because the originals share cache lines with the calling thread's stack.
   PoolJob job_;
@@ -141,7 +122,10 @@ class alignas(kCacheLine) TileRunner {
   TileKernels kernels_{};
   FoldKernel fold_ = nullptr;
   std::int64_t buffer_bytes_;
+  std::int64_t input_bytes_ = 0;
+  std::array<std::int64_t, 3> lines_{};
   Scratch scratch_;
+  TileStager stager_;
   TileWriter writer_;
 };
 

@@ -1,0 +1,61 @@
+"""Replaces the pooling layer of a pretrained ResNet-18, forward and backward, and changes no bit.
+
+Needs torch, timm and scikit-image, and downloads the weights (45 MB).
+"""
+
+from typing import Any
+
+import timm
+import torch
+from skimage import data
+
+import argpeak
+
+WINDOW: dict[str, Any] = {"kernel": 3, "stride": 2, "padding": 1}
+
+
+class MaxPool(torch.autograd.Function):  # type: ignore[misc]
+    @staticmethod
+    def forward(context: Any, x: Any) -> Any:
+        values, context.indices = argpeak.max_pool(x, return_indices=True, **WINDOW)
+        context.input_size = x.shape[2:]
+        return values
+
+    @staticmethod
+    def backward(context: Any, grad: Any) -> Any:
+        return argpeak.max_pool_backward(grad, context.indices, context.input_size, **WINDOW)
+
+
+def logits_and_gradient(model: Any, image: Any) -> tuple[Any, Any]:
+    image = image.clone().requires_grad_()
+    logits = model(image)
+    return logits, torch.autograd.grad(logits.max(), image)[0]
+
+
+def main() -> None:
+    model = timm.create_model("resnet18.a1_in1k", pretrained=True).eval()
+    mean, std = (torch.tensor(model.pretrained_cfg[name]) for name in ("mean", "std"))
+    image = (
+        ((torch.from_numpy(data.chelsea()) / 255 - mean) / std).permute(2, 0, 1)[None].contiguous()
+    )
+
+    expected_logits, expected_gradient = logits_and_gradient(model, image)
+    model.maxpool.forward = MaxPool.apply
+    logits, gradient = logits_and_gradient(model, image)
+
+    features = model.act1(model.bn1(model.conv1(image))).detach()
+    indices = argpeak.max_pool(features, return_indices=True, **WINDOW).indices
+    expected_indices = torch.nn.functional.max_pool2d(features, 3, 2, 1, return_indices=True)[1]
+
+    for name, ours, theirs in [
+        ("logits", logits, expected_logits),
+        ("indices", indices, expected_indices),
+        ("input gradients", gradient, expected_gradient),
+    ]:
+        torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
+        print(f"All {ours.numel()} {name} equal PyTorch's")
+    print(f"The photograph of a cat is ImageNet class {int(argpeak.argmax(logits))}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,22 @@
+"""The examples check their own results."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [("deep_field", "Saved pooling.png"), ("resnet18", "input gradients equal PyTorch's")],
+)
+def test_example(name, line, tmp_path):
+    done = subprocess.run(
+        [sys.executable, EXAMPLES / f"{name}.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert line in done.stdout
