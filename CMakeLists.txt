@@ -5,6 +5,8 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
 project(argpeak VERSION ${version} LANGUAGES CXX)
 
 option(ARGPEAK_OPENMP "Run on OpenMP's threads" ON)
+option(ARGPEAK_OPENCL "Build the OpenCL back end if its headers are found" ON)
+option(ARGPEAK_CUDA "Build the CUDA back end if its toolkit is found" ON)
 option(ARGPEAK_PYTHON "Build the Python module" ${SKBUILD})
 option(ARGPEAK_TESTS "Build the tests" OFF)
 option(ARGPEAK_EXAMPLES "Build the examples" OFF)

@@ -11,9 +11,9 @@ import report
 import workloads
 from frameworks import CORES
 from measure import measure
+from pages import PERFORMANCE, replace_section
 
 SUITES = ["reduce", "pool"]
-DOCS = Path(__file__).parents[1] / "docs"
 PACKAGES = [
     "numpy",
     "torch",
@@ -70,8 +70,8 @@ def run_suite(suite: str, options: argparse.Namespace) -> None:
         text += f"\n\n{report.table(rows, general)}\n\n{machine()}"
     print(f"\n{text}\n")
     if options.write_docs:
-        report.replace_section(DOCS / "performance.md", suite, text)
-        report.chart(rows, general, DOCS / f"{suite}.png")
+        replace_section(PERFORMANCE, suite, text)
+        report.chart(rows, general, PERFORMANCE.with_name(f"{suite}.png"))
 
 
 if __name__ == "__main__":

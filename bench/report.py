@@ -1,6 +1,5 @@
 """The table and the chart of a run."""
 
-import re
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -63,15 +62,6 @@ def table(rows: list[Row], general: list[str]) -> str:
         times = [_cell(row, name) for name in columns]
         lines.append([row.name, *times, f"{row.seconds[LIMIT] / ours:.0%}", gain])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def replace_section(page: Path, name: str, text: str) -> None:
-    """Rewrites what stands between <!-- name --> and <!-- end -->."""
-    pattern = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    updated, count = pattern.subn(lambda _: text + "\n", page.read_text())
-    if count != 1:
-        raise SystemExit(f"{page} needs one section <!-- {name} -->")
-    page.write_text(updated)
 
 
 def chart(rows: list[Row], general: list[str], path: Path) -> None:

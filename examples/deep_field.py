@@ -71,6 +71,15 @@ def main() -> None:
 
     pool_and_unpool(image)
 
+    print("\nThe same jobs on each device:")
+    for device in argpeak.devices():
+        resident = argpeak.to_device(image, device)
+        np.testing.assert_array_equal(argpeak.argmax(resident, axis=2).to_host(), channel)
+        ranges = argpeak.minmax(resident, axis=(0, 1))
+        np.testing.assert_array_equal([end.to_host() for end in ranges], [low, high])
+        row, column = divmod(int(argpeak.argmax(brightness, device=device)), image.shape[1])
+        print(f"  {device}: brightest at row {row}, column {column}; same ranges and channels")
+
 
 if __name__ == "__main__":
     main()

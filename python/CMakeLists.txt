@@ -1,5 +1,6 @@
 nanobind_add_module(_native NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   native/arguments.cc
+  native/devices.cc
   native/dlpack.cc
   native/module.cc
   native/numpy.cc

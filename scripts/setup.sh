@@ -50,7 +50,7 @@ build() {
     shift
   done
   shift
-  system_packages g++ ccache libhwy-dev
+  system_packages g++ ccache libhwy-dev ocl-icd-opencl-dev
   python_packages cmake ninja
   command -v ccache >/dev/null && options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
   say "Building $* in $directory"

@@ -5,6 +5,7 @@ set(kernels
   cpu/pool/channel_kernel.cc
   cpu/pool/fold_kernel.cc
   cpu/pool/index_kernel.cc
+  cpu/pool/row_kernel.cc
   cpu/pool/tile_kernels.cc
   cpu/reduce/columns.cc
   cpu/reduce/medium_rows.cc
@@ -17,6 +18,7 @@ add_library(argpeak_objects OBJECT
   api/pool.cc
   api/reduce.cc
   api/run.cc
+  api/transfer.cc
   core/checks.cc
   core/dlpack.cc
   core/dtype.cc
@@ -35,6 +37,7 @@ add_library(argpeak_objects OBJECT
   cpu/pool/channels.cc
   cpu/pool/elements.cc
   cpu/pool/pool.cc
+  cpu/pool/rows.cc
   cpu/pool/tile_layout.cc
   cpu/pool/tile_stager.cc
   cpu/pool/tile_writer.cc
@@ -45,7 +48,8 @@ add_library(argpeak_objects OBJECT
   cpu/reduce/small.cc
   cpu/reduce/writer.cc
   cpu/targets.cc
-  cpu/threads.cc)
+  cpu/threads.cc
+  device/device.cc)
 set_target_properties(argpeak_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden
@@ -61,7 +65,9 @@ target_compile_definitions(argpeak_objects PRIVATE
 set_source_files_properties(${kernels} PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:RelWithDebInfo,MinSizeRel>:-O3>")
 
-set(dependencies ${ARGPEAK_HIGHWAY})
+add_subdirectory(gpu)
+
+set(dependencies ${ARGPEAK_HIGHWAY} ${CMAKE_DL_LIBS})
 if(ARGPEAK_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
   if(NOT OpenMP_CXX_FOUND)

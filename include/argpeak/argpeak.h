@@ -2,6 +2,7 @@
 #pragma once
 
 #include "argpeak/cpu.h"
+#include "argpeak/device.h"
 #include "argpeak/dlpack.h"
 #include "argpeak/errors.h"
 #include "argpeak/pool.h"

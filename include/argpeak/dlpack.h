@@ -10,12 +10,12 @@
 namespace argpeak {
 namespace detail {
 
-inline constexpr int kDLPackCpu = 1;
-
 /// A DLTensor's fields. Strides count elements, and none means C order.
 struct DLPackFields {
   void* data;
+  std::int64_t byte_offset;
   int device_type;
+  int device_id;
   int type_code;
   int bits;
   int lanes;
@@ -23,17 +23,20 @@ struct DLPackFields {
   Dims strides;
 };
 
-ARGPEAK_API MutableView view_of(const DLPackFields& fields);
+ARGPEAK_API MutableView view_of(const DLPackFields& fields, const Queue& queue);
 ARGPEAK_API DLPackFields fields_of(const View& view);
 
 }  // namespace detail
 
-/// Views a DLTensor's memory, which the caller keeps alive. Throws TypeError for a type that
+/// Views a DLTensor's memory, which the caller keeps alive. CUDA memory is used on `queue`, by
+/// default the device's default stream; OpenCL memory needs one. Throws TypeError for a type that
 /// argpeak lacks, and ValueError for memory that it cannot reach.
 template <typename DLTensor>
-MutableView from_dlpack(const DLTensor& tensor) {
-  detail::DLPackFields fields{static_cast<char*>(tensor.data) + tensor.byte_offset,
+MutableView from_dlpack(const DLTensor& tensor, const Queue& queue = {}) {
+  detail::DLPackFields fields{tensor.data,
+                              static_cast<std::int64_t>(tensor.byte_offset),
                               static_cast<int>(tensor.device.device_type),
+                              tensor.device.device_id,
                               tensor.dtype.code,
                               tensor.dtype.bits,
                               tensor.dtype.lanes,
@@ -43,7 +46,7 @@ MutableView from_dlpack(const DLTensor& tensor) {
     fields.shape.push_back(tensor.shape[axis]);
     if (tensor.strides != nullptr) fields.strides.push_back(tensor.strides[axis]);
   }
-  return detail::view_of(fields);
+  return detail::view_of(fields, queue);
 }
 
 /// A DLManagedTensor for the view, to be freed by its deleter. Given a Tensor, it keeps the memory
@@ -65,6 +68,8 @@ DLManagedTensor* to_dlpack(const Source& view) {
   auto& tensor = managed.dl_tensor;
   tensor.data = fields.data;
   tensor.device.device_type = static_cast<decltype(tensor.device.device_type)>(fields.device_type);
+  tensor.byte_offset = static_cast<std::uint64_t>(fields.byte_offset);
+  tensor.device.device_id = fields.device_id;
   tensor.ndim = static_cast<int>(fields.shape.size());
   tensor.dtype.code = static_cast<std::uint8_t>(fields.type_code);
   tensor.dtype.bits = static_cast<std::uint8_t>(fields.bits);

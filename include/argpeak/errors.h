@@ -1,4 +1,4 @@
-// What a refused call throws. Python raises its own types of the same names, with the same text.
+// What a refused call throws. Python raises its own types, with the same text.
 #pragma once
 
 #include <stdexcept>
@@ -23,6 +23,18 @@ class ARGPEAK_API ValueError : public std::invalid_argument {
 class ARGPEAK_API AxisError : public ValueError {
  public:
   using ValueError::ValueError;
+};
+
+/// A device that is absent, lacks the operation or has failed.
+class ARGPEAK_API DeviceError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A device has too little memory. Python raises MemoryError.
+class ARGPEAK_API DeviceMemoryError : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
 };
 
 }  // namespace argpeak

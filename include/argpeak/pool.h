@@ -26,6 +26,8 @@ struct PoolOptions {
   Ties ties = Ties::first;
   /// By default the type of the caller's output, or int64.
   std::optional<DType> index_dtype = std::nullopt;
+  /// Sends an input on the host there, and brings the results back. By default, where it is.
+  std::optional<Device> device = std::nullopt;
 };
 
 struct AdaptivePoolOptions {
@@ -34,6 +36,8 @@ struct AdaptivePoolOptions {
   Nan nan = Nan::propagate;
   Ties ties = Ties::first;
   std::optional<DType> index_dtype = std::nullopt;
+  /// Sends an input on the host there, and brings the results back. By default, where it is.
+  std::optional<Device> device = std::nullopt;
 };
 
 /// The shape of a pooling's results, without running it.

@@ -45,6 +45,8 @@ struct ReduceOptions {
   Ties ties = Ties::first;
   /// By default the type of the caller's output, or int64.
   std::optional<DType> index_dtype = std::nullopt;
+  /// Sends an input on the host there, and brings the results back. By default, where it is.
+  std::optional<Device> device = std::nullopt;
 };
 
 struct MinMax {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "argpeak/device.h"
 #include "argpeak/dims.h"
 #include "argpeak/dtype.h"
 #include "argpeak/export.h"
@@ -20,10 +21,16 @@ class ARGPEAK_API View {
   View(const T* data, const Dims& shape, const Dims& strides = {})
       : View(data, dtype_of<T>(), shape, strides) {}
 
-  /// The element whose coordinates are all 0.
+  /// Elements on a device. Operations on them are enqueued on the memory's queue.
+  View(const DeviceMemory& memory, DType dtype, const Dims& shape, const Dims& strides = {});
+
+  /// Where the element whose coordinates are all 0 lies. Its queue is the host's for host memory.
+  const DeviceMemory& memory() const { return memory_; }
+
+  /// That element on the host, or null.
   const void* data() const { return data_; }
 
-  /// The same, typed. Throws TypeError unless T is the view's type.
+  /// The same, typed. Throws unless the view is on the host and T is its type.
   template <Element T>
   const T* data() const {
     require_dtype(dtype_of<T>());
@@ -38,9 +45,11 @@ class ARGPEAK_API View {
   std::int64_t size() const { return size_; }
 
  private:
+  View(DType dtype, const Dims& shape, const Dims& strides);
   void require_dtype(DType wanted) const;
 
-  const void* data_;
+  const void* data_ = nullptr;
+  DeviceMemory memory_;
   DType dtype_;
   std::int64_t size_;
   Dims shape_;
@@ -56,6 +65,9 @@ class ARGPEAK_API MutableView : public View {
   template <Element T>
   MutableView(T* data, const Dims& shape, const Dims& strides = {}) : View(data, shape, strides) {}
 
+  MutableView(const DeviceMemory& memory, DType dtype, const Dims& shape, const Dims& strides = {})
+      : View(memory, dtype, shape, strides) {}
+
   void* data() const { return const_cast<void*>(View::data()); }
 
   template <Element T>
@@ -69,12 +81,18 @@ class ARGPEAK_API Tensor : public MutableView {
  public:
   /// Uninitialised elements, aligned to 64 bytes. Strides may permute the axes, but leave no gaps.
   Tensor(DType dtype, const Dims& shape, const Dims& strides = {});
+  Tensor(const Queue& queue, DType dtype, const Dims& shape, const Dims& strides = {});
 
  private:
-  Tensor(std::shared_ptr<void> memory, DType dtype, const Dims& shape, const Dims& strides);
+  Tensor(std::shared_ptr<void> owned, const Queue& queue, DType dtype, const Dims& shape,
+         const Dims& strides);
 
-  std::shared_ptr<void> memory_;
+  std::shared_ptr<void> owned_;
 };
+
+/// A dense copy on the queue's device, in x's memory format. Both wait for the copy to end.
+ARGPEAK_API Tensor to_device(const View& x, const Queue& queue);
+ARGPEAK_API Tensor to_host(const View& x);
 
 struct ValuesAndIndices {
   Tensor values;

@@ -1,6 +1,7 @@
 """The largest and smallest elements of a tensor, and where they are, at memory speed."""
 
-from argpeak._devices import devices
+from argpeak._device_array import DeviceArray
+from argpeak._devices import devices, to_device
 from argpeak._native import version as __version__
 from argpeak._pooling import (
     adaptive_max_pool,
@@ -32,6 +33,7 @@ from argpeak._settings import (
 from argpeak._types import MinMax, ValuesAndIndices
 
 __all__ = [
+    "DeviceArray",
     "MinMax",
     "ValuesAndIndices",
     "__version__",
@@ -57,4 +59,5 @@ __all__ = [
     "minmax",
     "set_instruction_set",
     "set_num_threads",
+    "to_device",
 ]

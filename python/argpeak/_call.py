@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from argpeak._devices import check_device
-from argpeak._libraries import library_of
+from argpeak._libraries import Library, library_of
 from argpeak._types import Array, DType
 
 
@@ -23,23 +22,35 @@ class Call:
         gives_values: bool = True,
         name: str = "x",
     ) -> None:
-        if device is not None:
-            check_device(device)
+        self.device = device
         self._library = library_of(x)
         if gives_values:
             self._library.check_gradient_is_kept(name, x)
         self._pair = pair
         self._out = out
         self.is_pair = pair is not None
-        self.x = self._library.read(name, x)
+        self._operands: list[tuple[Library, Array, object]] = []
+        self.x = self.read(name, x, self._library)
         self.out = None if out is None else self._outputs(out)
+
+    def read(self, name: str, x: Array, library: Library | None = None) -> object:
+        library = library or library_of(x)
+        self._operands.append((library, x, operand := library.read(name, x)))
+        return operand
+
+    def _write(self, name: str, out: Array) -> object:
+        library = library_of(out)
+        self._operands.append((library, out, operand := library.write(name, out)))
+        return operand
 
     def rules(self, nan: object, ties: object, index_dtype: DType) -> tuple[object, ...]:
         if index_dtype is None and self._out is None:
             index_dtype = self._library.index_dtype()
-        return (nan, ties, None if index_dtype is None else _numpy_dtype(index_dtype))
+        return (nan, ties, None if index_dtype is None else _numpy_dtype(index_dtype), self.device)
 
     def results(self, native: Any) -> Array:
+        for library, array, operand in self._operands:
+            library.let_go(array, operand)
         if self._out is not None:
             return self._out if self._pair is None else self._pair(*self._out)  # type: ignore[misc]
         if self._pair is None:
@@ -48,10 +59,10 @@ class Call:
 
     def _outputs(self, out: object) -> tuple[object, ...]:
         if self._pair is None:
-            return (library_of(out).write("out", out),)
+            return (self._write("out", out),)
         if not isinstance(out, tuple | list) or len(out) != 2:
             raise ValueError(f"out must be a pair of arrays here, not {type(out).__name__}")
-        return tuple(library_of(one).write(f"out[{i}]", one) for i, one in enumerate(out))
+        return tuple(self._write(f"out[{i}]", one) for i, one in enumerate(out))
 
 
 def _numpy_dtype(dtype: Any) -> object:

@@ -1,18 +1,18 @@
 """Where operations run."""
 
-import re
+from argpeak import _native
+from argpeak._device_array import DeviceArray
+from argpeak._libraries import library_of
+from argpeak._types import Array
 
 
 def devices() -> list[str]:
-    """The usable devices. str() of each is a value for `device`."""
-    return ["cpu"]
+    """The usable devices, "cpu" first. Asking for any other raises an error that says why not."""
+    return _native.devices()
 
 
-def check_device(device: object) -> None:
-    name = str(device)
-    if not re.fullmatch(r"(cpu|opencl|cuda|gl)(:\d+)?", name):
-        raise ValueError(
-            f"device must be 'cpu', 'opencl', 'cuda' or 'gl', with an optional ':N', not {device!r}"
-        )
-    if name not in ("cpu", "cpu:0"):
-        raise RuntimeError(f"device {name!r} is absent: the only device is 'cpu'")
+def to_device(x: Array, device: object) -> DeviceArray:
+    """A copy of x on the device, in the same memory format."""
+    library = library_of(x)
+    library.check_gradient_is_kept("x", x)
+    return DeviceArray(_native.to_device(library.read("x", x), _native.Queue.of(str(device))))

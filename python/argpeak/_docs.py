@@ -32,7 +32,8 @@ _PARAMETERS = {
     "ties": 'Whether the "first" or the "last" of equal elements wins.',
     "index_dtype": "An integer type for indices. By default that of `out`, or int64.",
     "out": "An array to write into, or a pair for two results.",
-    "device": "None runs where the input lives. Else one of devices().",
+    "device": "None runs where the input lives. One of devices() "
+    "sends a host array there and brings the result back.",
 }
 
 

@@ -1,19 +1,23 @@
 """How each array library's arrays reach the native module, and how results go back."""
 
 import sys
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
 from argpeak import _native
+from argpeak._device_array import CUDA, LEGACY_STREAM, DeviceArray
 from argpeak._types import Array
+
+_CUDA_MANAGED = 13
 
 
 class Library:
     """NumPy, and whatever it can convert: lists, scalars, buffers, pandas."""
 
     def read(self, name: str, x: Array) -> object:
-        """An ndarray or a DLPack capsule over x's elements."""
+        """x's elements as the native module takes them."""
         if _has_masked_elements(x):
             raise ValueError(
                 f"{name} has masked elements, and argpeak takes no mask. For floats, pass "
@@ -46,6 +50,9 @@ class Library:
     def check_gradient_is_kept(self, name: str, x: Array) -> None:
         """Raises if values computed from x would silently leave an autograd graph."""
 
+    def let_go(self, x: Array, operand: object) -> None:
+        """Returns once x, which read() or write() made the operand from, may be freed."""
+
 
 def _has_masked_elements(x: object) -> bool:
     if isinstance(x, np.ma.MaskedArray):
@@ -66,17 +73,14 @@ def _has_missing_integers(x: Any) -> bool:
     return any(column.dtype.kind in "iub" and column.isna().any() for column in columns)
 
 
-class _Exported:
-    """A native result, as from_dlpack functions want it."""
+class _Own(Library):
+    def read(self, name: str, x: Array) -> object:
+        return x._tensor
 
-    def __init__(self, tensor: _native.Tensor) -> None:
-        self._tensor = tensor
+    write = read
 
-    def __dlpack__(self, *, max_version: tuple[int, int] | None = None, **_: object) -> Any:
-        return self._tensor.capsule(max_version is not None and max_version[0] >= 1)
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return (1, 0)
+    def result(self, result: Any) -> Array:
+        return DeviceArray(result)
 
 
 class _DLPack(Library):
@@ -84,16 +88,40 @@ class _DLPack(Library):
         self.namespace = namespace
 
     def read(self, name: str, x: Array) -> object:
-        try:
-            return x.__dlpack__(max_version=(1, 0))
-        except TypeError:  # The protocol's way of saying that a producer predates version 1.
-            return x.__dlpack__()
+        kind, index = x.__dlpack_device__()
+        if kind not in (CUDA, _CUDA_MANAGED):
+            return _capsule(x)
+        # The producer makes this stream wait for its own work.
+        stream = self.stream(x) or LEGACY_STREAM
+        return (_capsule(x, stream=stream), _native.Queue.cuda(stream, index))
 
     def write(self, name: str, out: Array) -> object:
         return self.read(name, out)
 
     def result(self, result: Any) -> Array:
-        return self.namespace.from_dlpack(_Exported(result))
+        return self.namespace.from_dlpack(DeviceArray(result))
+
+    def stream(self, x: Array) -> int | None:
+        """The CUDA stream on which the library would next use or free x, if it tells."""
+        return None
+
+    def let_go(self, x: Array, operand: object) -> None:
+        # On another stream, the library could reuse the memory before the kernel has read it.
+        if isinstance(operand, tuple) and self.stream(x) is None:
+            operand[1].wait()
+
+
+def _capsule(x: Array, **stream: int) -> object:
+    try:
+        return x.__dlpack__(max_version=(1, 0), **stream)
+    except TypeError:  # The protocol's way of saying that a producer predates version 1.
+        return x.__dlpack__(**stream)
+
+
+class _CuPy(_DLPack):
+    def stream(self, x: Array) -> int:
+        with x.device:
+            return int(self.namespace.cuda.get_current_stream().ptr)
 
 
 class _Torch(_DLPack):
@@ -101,7 +129,13 @@ class _Torch(_DLPack):
         if x.layout != self.namespace.strided:
             raise ValueError(f"{name} has layout {x.layout}; it must be dense (to_dense())")
         # DLPack has no flag for a negation that PyTorch has put off.
-        return super().read(name, (x.detach() if x.requires_grad else x).resolve_neg())
+        plain = (x.detach() if x.requires_grad else x).resolve_neg()
+        # PyTorch exports only from its current device.
+        with self.namespace.cuda.device(x.device) if x.is_cuda else nullcontext():
+            return super().read(name, plain)
+
+    def stream(self, x: Array) -> int:
+        return int(self.namespace.cuda.current_stream(x.device).cuda_stream)
 
     def write(self, name: str, out: Array) -> object:
         if out.requires_grad or out.is_neg():
@@ -132,11 +166,15 @@ _NUMPY = Library()
 def library_of(x: Array) -> Library:
     if isinstance(x, np.ndarray | np.generic) or not hasattr(x, "__dlpack__"):
         return _NUMPY
+    if isinstance(x, DeviceArray):
+        return _Own()
     # A library that is not imported has made no array.
     if (torch := sys.modules.get("torch")) and isinstance(x, torch.Tensor):
         return _Torch(torch)
     if (jax := sys.modules.get("jax")) and isinstance(x, jax.Array):
         return _Jax(jax.numpy)
+    if (cupy := sys.modules.get("cupy")) and isinstance(x, cupy.ndarray):
+        return _CuPy(cupy)
     if hasattr(x, "__array_namespace__"):
         return _DLPack(x.__array_namespace__())
     package = sys.modules.get(type(x).__module__.partition(".")[0])

@@ -3,7 +3,6 @@
 from argpeak import _native
 from argpeak._call import Call
 from argpeak._docs import documented
-from argpeak._libraries import library_of
 from argpeak._native import Order
 from argpeak._types import (
     Array,
@@ -164,5 +163,7 @@ def _pool(order: Order, call: Call, rules: _Options, window: _Options, layout: _
 def _unpool(
     call: Call, indices: Array, size: PerAxis, adds: bool, window: _Options, layout: _Options
 ) -> Array:
-    winners = library_of(indices).read("indices", indices)
-    return call.results(_native.unpool(call.x, call.out, winners, size, adds, window, layout))
+    winners = call.read("indices", indices)
+    return call.results(
+        _native.unpool(call.x, call.out, call.device, winners, size, adds, window, layout)
+    )

@@ -10,8 +10,10 @@
 namespace argpeak::python {
 
 MutableView view_of(const char* name, nb::handle array, bool to_write) {
-  return is_ndarray(array) ? view_of_ndarray(name, array, to_write)
-                           : view_of_capsule(name, array, to_write);
+  if (is_ndarray(array)) return view_of_ndarray(name, array, to_write);
+  if (nb::isinstance<Tensor>(array)) return nb::cast<const Tensor&>(array);
+  if (!nb::isinstance<nb::tuple>(array)) return view_of_capsule(name, array, to_write, {});
+  return view_of_capsule(name, array[0], to_write, nb::cast<const Queue&>(array[1]));
 }
 
 std::optional<std::int64_t> as_integer(nb::handle value) {
@@ -71,6 +73,11 @@ PerAxis per_axis(const char* argument, nb::handle value) {
   if (const auto listed = as_integers(value); listed && !listed->empty()) return *listed;
   core::fail<ValueError>(argument, " must be a 64-bit integer, or one for each spatial axis, not ",
                          nb::repr(value).c_str());
+}
+
+std::optional<Device> device_of(nb::handle device) {
+  if (device.is_none()) return std::nullopt;
+  return Device(nb::str(device).c_str());
 }
 
 std::optional<DType> index_dtype_of(nb::handle dtype) {

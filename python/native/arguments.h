@@ -14,7 +14,7 @@ namespace argpeak::python {
 
 namespace nb = nanobind;
 
-/// Of an ndarray or a DLPack capsule.
+/// Of an ndarray, a Tensor, a DLPack capsule, or a capsule and the Queue for it.
 MutableView view_of(const char* name, nb::handle array, bool to_write = false);
 
 /// Empty unless `value` is an integer, of any library, that fits 64 bits. A bool is not one.
@@ -40,12 +40,15 @@ PerAxis per_axis(const char* argument, nb::handle value);
 /// Of None or a NumPy dtype.
 std::optional<DType> index_dtype_of(nb::handle dtype);
 
-/// Fills in the options that every comparing operation has, from (nan, ties, index_dtype).
+std::optional<Device> device_of(nb::handle device);
+
+/// Fills in the options that every comparing operation has, from (nan, ties, index_dtype, device).
 template <typename Options>
 void set_rules(Options& options, const nb::tuple& rules) {
   options.nan = choice<Nan>("nan", rules[0], {"propagate", "omit"});
   options.ties = choice<Ties>("ties", rules[1], {"first", "last"});
   options.index_dtype = index_dtype_of(rules[2]);
+  options.device = device_of(rules[3]);
 }
 
 }  // namespace argpeak::python

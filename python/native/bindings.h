@@ -5,6 +5,7 @@
 
 namespace argpeak::python {
 
+void bind_devices(nanobind::module_& module);
 void bind_reductions(nanobind::module_& module);
 void bind_pooling(nanobind::module_& module);
 

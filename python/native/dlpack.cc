@@ -54,9 +54,10 @@ nb::object export_as(const Tensor& tensor) {
 
 }  // namespace
 
-MutableView view_of_capsule(const char* name, nb::handle capsule, bool to_write) {
+MutableView view_of_capsule(const char* name, nb::handle capsule, bool to_write,
+                            const Queue& queue) {
   if (const auto* managed = contents_of<Managed>(capsule.ptr())) {
-    return from_dlpack(managed->dl_tensor);
+    return from_dlpack(managed->dl_tensor, queue);
   }
   const auto* managed = contents_of<ManagedVersioned>(capsule.ptr());
   if (managed == nullptr || managed->version.major != 1) {
@@ -65,7 +66,7 @@ MutableView view_of_capsule(const char* name, nb::handle capsule, bool to_write)
   if (to_write && (managed->flags & ManagedVersioned::kReadOnly) != 0) {
     core::fail<ValueError>(name, " is read-only; it must be writable");
   }
-  return from_dlpack(managed->dl_tensor);
+  return from_dlpack(managed->dl_tensor, queue);
 }
 
 nb::object capsule_of(const Tensor& tensor, bool versioned) {

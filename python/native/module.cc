@@ -1,4 +1,4 @@
-// argpeak._native: the library's errors, settings and tensors in Python.
+// argpeak._native: the library's errors and settings in Python.
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
@@ -6,7 +6,6 @@
 
 #include "argpeak/argpeak.h"
 #include "bindings.h"
-#include "dlpack.h"
 #include "numpy.h"
 
 namespace argpeak::python {
@@ -17,6 +16,8 @@ void translate(const std::exception_ptr& exception, void* axis_error) {
     std::rethrow_exception(exception);
   } catch (const TypeError& error) {
     PyErr_SetString(PyExc_TypeError, error.what());
+  } catch (const DeviceMemoryError& error) {
+    PyErr_SetString(PyExc_MemoryError, error.what());
   } catch (const AxisError& error) {
     PyErr_SetString(static_cast<PyObject*>(axis_error), error.what());
   }
@@ -37,7 +38,7 @@ NB_MODULE(_native, module) {
   module.def("get_num_threads", get_num_threads);
   module.def("set_num_threads", set_num_threads);
 
-  nb::class_<Tensor>(module, "Tensor").def("capsule", capsule_of);
+  bind_devices(module);
   bind_reductions(module);
   bind_pooling(module);
 }

@@ -70,19 +70,22 @@ nb::object adaptive_pool(nb::handle x, nb::handle out, const nb::tuple& rules, b
 }
 
 /// An empty `window` means adaptive windows.
-nb::object unpool(nb::handle x, nb::handle out, nb::handle indices, nb::handle input_size,
-                  bool adds, const nb::tuple& window, const nb::tuple& layout) {
+nb::object unpool(nb::handle x, nb::handle out, nb::handle device, nb::handle indices,
+                  nb::handle input_size, bool adds, const nb::tuple& window,
+                  const nb::tuple& layout) {
   const View values = view_of(adds ? "grad" : "values", x);
   const View winners = view_of("indices", indices);
   const PerAxis size = per_axis("input_size", input_size);
   Results results(x, out);
   if (window.size() == 0) {
-    return results.run(core::Unpooling(
-        values, winners, size, with_layout<AdaptivePoolOptions>(layout), results.outputs()));
+    auto options = with_layout<AdaptivePoolOptions>(layout);
+    options.device = device_of(device);
+    return results.run(core::Unpooling(values, winners, size, options, results.outputs()));
   }
+  PoolOptions options = options_of(window, layout);
+  options.device = device_of(device);
   const core::Overlap overlap = adds ? core::Overlap::add : core::Overlap::keep_last;
-  return results.run(core::Unpooling(values, winners, size, overlap, options_of(window, layout),
-                                     results.outputs()));
+  return results.run(core::Unpooling(values, winners, size, overlap, options, results.outputs()));
 }
 
 }  // namespace
@@ -92,7 +95,7 @@ void bind_pooling(nb::module_& module) {
   const auto or_none = nb::arg().none();
   module.def("pool", pool, any, or_none, any, any, any, any, any);
   module.def("adaptive_pool", adaptive_pool, any, or_none, any, any, or_none, any);
-  module.def("unpool", unpool, any, or_none, any, or_none, any, any, any);
+  module.def("unpool", unpool, any, or_none, or_none, any, or_none, any, any, any);
 }
 
 }  // namespace argpeak::python

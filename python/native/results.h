@@ -27,7 +27,9 @@ class Results {
   template <typename Operation>
   nb::object run(const Operation& operation) {
     while (count_ < operation.output_count()) add(operation);
-    if (operation.input().size() + pointers_[0]->size() < kElementsWorthTheGil) {
+    const bool is_on_host =
+        operation.input().memory().queue.is_host() && operation.destination().is_host();
+    if (is_on_host && operation.input().size() + pointers_[0]->size() < kElementsWorthTheGil) {
       api::run(operation, outputs());
     } else {
       const nb::gil_scoped_release release;

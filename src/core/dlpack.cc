@@ -7,6 +7,26 @@
 namespace argpeak::detail {
 namespace {
 
+// DLDeviceType.
+constexpr int kCpu = 1;
+constexpr int kCuda = 2;
+constexpr int kPinnedHost = 3;
+constexpr int kOpenCl = 4;
+constexpr int kCudaManaged = 13;
+
+Queue queue_for(const DLPackFields& fields, const Queue& given) {
+  if (fields.device_type == kCpu || fields.device_type == kPinnedHost) return {};
+  if (fields.device_type == kCuda || fields.device_type == kCudaManaged) {
+    const Device device(Backend::cuda, fields.device_id);
+    if (given.is_host()) return device;
+    if (given.device() == device) return given;
+  }
+  if (fields.device_type == kOpenCl && given.device().backend() == Backend::opencl) return given;
+  core::fail<ValueError>(
+      "the tensor is on DLPack device type ", fields.device_type, ", number ", fields.device_id,
+      "; it must be in host memory, or on the CUDA or OpenCL device of the queue");
+}
+
 /// DLDataTypeCode.
 int type_code_of(DType dtype) {
   if (dtype == DType::boolean) return 6;
@@ -27,12 +47,8 @@ DType dtype_of(const DLPackFields& fields) {
 
 }  // namespace
 
-MutableView view_of(const DLPackFields& fields) {
-  constexpr int kPinnedHost = 3;
-  if (fields.device_type != kDLPackCpu && fields.device_type != kPinnedHost) {
-    core::fail<ValueError>("the tensor is on DLPack device type ", fields.device_type,
-                           "; it must be in host memory");
-  }
+MutableView view_of(const DLPackFields& fields, const Queue& queue) {
+  const DeviceMemory memory{queue_for(fields, queue), fields.data, fields.byte_offset};
   const DType dtype = dtype_of(fields);
   Dims strides = fields.strides;
   for (std::int64_t& stride : strides) {
@@ -40,7 +56,7 @@ MutableView view_of(const DLPackFields& fields) {
       core::fail<ValueError>("strides ", fields.strides, " must be below 2^63 bytes");
     }
   }
-  return {fields.data, dtype, fields.shape, strides};
+  return {memory, dtype, fields.shape, strides};
 }
 
 DLPackFields fields_of(const View& view) {
@@ -53,8 +69,14 @@ DLPackFields fields_of(const View& view) {
     }
     stride /= width;
   }
-  return {.data = const_cast<void*>(view.data()),
-          .device_type = kDLPackCpu,
+  const DeviceMemory& memory = view.memory();
+  const Device device = memory.queue.device();
+  return {.data = memory.queue.is_host() ? const_cast<void*>(view.data()) : memory.buffer,
+          .byte_offset = memory.offset,
+          .device_type = memory.queue.is_host()              ? kCpu
+                         : device.backend() == Backend::cuda ? kCuda
+                                                             : kOpenCl,
+          .device_id = device.index(),
           .type_code = type_code_of(view.dtype()),
           .bits = static_cast<int>(width * 8),
           .lanes = 1,

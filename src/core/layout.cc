@@ -28,7 +28,10 @@ std::uint64_t run_below(const View& view, std::int64_t threshold, std::uint64_t&
 }
 
 std::uint64_t address_of(const View& view, std::int64_t offset) {
-  return reinterpret_cast<std::uintptr_t>(view.data()) + static_cast<std::uint64_t>(offset);
+  const DeviceMemory& memory = view.memory();
+  const void* base = memory.queue.is_host() ? view.data() : memory.buffer;
+  return reinterpret_cast<std::uintptr_t>(base) +
+         static_cast<std::uint64_t>(memory.offset + offset);
 }
 
 }  // namespace
@@ -87,7 +90,17 @@ Extent extent_of(const View& view) {
   return extent;
 }
 
+bool is_dense(const View& view) {
+  const Extent extent = extent_of(view);
+  return extent.begin == 0 && extent.end == view.size() * size_of(view.dtype()) &&
+         !may_overlap_itself(view);
+}
+
 bool may_overlap(const View& a, const View& b) {
+  // A cl_mem is a name for memory, not its address.
+  if (a.memory().buffer != b.memory().buffer &&
+      a.memory().queue.device().backend() == Backend::opencl)
+    return false;
   if (a.size() == 0 || b.size() == 0) return false;
   const Extent in_a = extent_of(a);
   const Extent in_b = extent_of(b);

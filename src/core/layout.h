@@ -22,6 +22,9 @@ struct Extent {
 /// For a view that is not empty. Throws ValueError if an offset does not fit 63 bits.
 Extent extent_of(const View& view);
 
+/// Whether the elements fill the bytes from the first one on, each once.
+bool is_dense(const View& view);
+
 /// False only if no byte is in both views. Exact for slices, columns and fields of one array.
 bool may_overlap(const View& a, const View& b);
 

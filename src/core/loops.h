@@ -40,6 +40,13 @@ struct Loop {
 
 using Loops = detail::AxisList<Loop>;
 
+/// The loop, turned round if it runs backwards through the input. `origin` moves to its new start.
+inline Loop forwards(const Loop& loop, Offsets& origin) {
+  if (loop.step.input >= 0) return loop;
+  origin.add(loop.step, loop.length - 1);
+  return {loop.length, loop.step.times(-1)};
+}
+
 /// Puts the loops in the input's memory order, innermost first, and joins those that continue each
 /// other. None may run backwards through the input.
 void sort_and_merge(Loops& loops);

@@ -48,12 +48,7 @@ PoolPlan::PoolPlan(const Windows& windows, const View& input, const View& values
       (counts_taps ? axis.tap_weight : axis.origin_weight) = step.rank;
       origin.rank += drop_unused_taps(axis) * axis.tap_weight;
     } else if (input.shape()[number] != 1) {
-      Loop loop{input.shape()[number], step};
-      if (step.input < 0) {
-        origin.add(step, loop.length - 1);
-        loop.step = step.times(-1);
-      }
-      planes.push_back(loop);
+      planes.push_back(forwards({input.shape()[number], step}, origin));
     }
   }
   sort_and_merge(planes);

@@ -45,7 +45,8 @@ class Unpooling : public Operation {
   Unpooling(const View& grad, const View& indices, const PerAxis& input_size,
             const AdaptivePoolOptions& options, Outputs outputs);
 
-  const View& indices() const { return indices_; }
+  const View& indices() const { return *indices_; }
+  void move_indices(const View& copy) { indices_ = &copy; }
   const Windows& windows() const { return windows_; }
   Overlap overlap() const { return overlap_; }
   /// How -1 reads, once the index is extended to 64 bits by its own type's rule.
@@ -55,7 +56,7 @@ class Unpooling : public Operation {
   Unpooling(const View& values, const View& indices, const Windows& windows, Overlap overlap,
             Outputs outputs);
 
-  const View& indices_;
+  const View* indices_;
   Windows windows_;
   Overlap overlap_;
 };

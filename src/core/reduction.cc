@@ -72,6 +72,7 @@ Reduction::Reduction(const View& x, Order order, Returns returns, const ReduceOp
                outputs);
   }
   check_apart(outputs, "x", x);
+  choose_device(options.device);
 }
 
 const KeyRule& Reduction::key(std::size_t side) const {

@@ -21,6 +21,7 @@ struct Taps {
   std::int64_t end;
 
   bool empty() const { return begin >= end; }
+  std::int64_t count() const { return end - begin; }
 };
 
 /// The windows along one axis. Every coordinate that they reach is within 2^62 of zero.

@@ -6,6 +6,7 @@ add_executable(argpeak_tests
   support/pool_reference.cc
   support/reference.cc
   support/samples.cc
+  device_test.cc
   dlpack_test.cc
   large_test.cc
   pool_api_test.cc
@@ -17,4 +18,8 @@ add_executable(argpeak_tests
 target_include_directories(argpeak_tests PRIVATE .)
 target_link_libraries(argpeak_tests PRIVATE
   argpeak_internal GTest::gmock GTest::gtest_main Threads::Threads)
+
+find_package(OpenCL REQUIRED)
+target_sources(argpeak_tests PRIVATE opencl_test.cc)
+target_link_libraries(argpeak_tests PRIVATE OpenCL::OpenCL)
 add_test(NAME argpeak_tests COMMAND argpeak_tests)

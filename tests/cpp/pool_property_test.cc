@@ -36,7 +36,8 @@ struct Case {
 class PoolProperty : public Conformance {
  protected:
   void check(int times, const Limits& limits) {
-    for (int i = 0; i < times && !HasFailure(); ++i) {
+    for (int i = 0; i < times; ++i) {
+      if (skips_case()) continue;
       const Case one = draw(limits);
       const PoolOptions& o = one.options;
       SCOPED_TRACE(testing::Message()
@@ -46,8 +47,8 @@ class PoolProperty : public Conformance {
                    << static_cast<int>(o.padding.form()) << " layout " << static_cast<int>(o.layout)
                    << " index " << static_cast<int>(o.index) << " nan " << static_cast<int>(o.nan)
                    << " ties " << static_cast<int>(o.ties));
-      const Guarded x(GetParam(), one.geometry.shape,
-                      placement(GetParam(), one.geometry.shape, true));
+      const Guarded x(Conformance::dtype(), one.geometry.shape,
+                      placement(Conformance::dtype(), one.geometry.shape, true));
       fill_awkwardly(random, x.view());
       check_forward(one, x);
       if (random.one_in(4)) check_backward(one, x);
@@ -129,7 +130,8 @@ class PoolProperty : public Conformance {
   void check_forward(const Case& one, const Guarded& x) {
     const Dims shape = one.geometry.pooled_shape();
     const Order order = one.is_adaptive || !sometimes() ? Order::max : Order::min;
-    std::vector<Output> outputs{{GetParam(), shape, placement(GetParam(), shape, false)}};
+    std::vector<Output> outputs{
+        {Conformance::dtype(), shape, placement(Conformance::dtype(), shape, false)}};
     if (!sometimes()) {
       const DType dtype = index_dtype(one, x.view());
       outputs.push_back({dtype, shape, placement(dtype, shape, false)});
@@ -154,8 +156,8 @@ class PoolProperty : public Conformance {
   }
 
   void check_backward(const Case& one, const Guarded& x) {
-    const DType dtype = GetParam();
-    const bool is_float = Format(dtype).exponent != 0;
+    const DType dtype = Conformance::dtype();
+    const bool is_float = can_add();
     if (one.is_adaptive && !is_float) return;
     const bool adds = one.is_adaptive || (is_float && !sometimes());
     const Dims shape = one.geometry.pooled_shape();
@@ -195,6 +197,12 @@ TEST_P(PoolProperty, SmallWindows) {
   check(40, {.spatial = 3, .length = 9, .kernel = 3, .stride = 3, .dilation = 2});
 }
 
+TEST_P(PoolProperty, LongRowsOfSmallWindows) {
+  check(60, {.spatial = 1, .length = 700, .kernel = 4, .stride = 2, .channels = 1});
+  check(20, {.spatial = 1, .length = 900, .kernel = 4, .stride = 0, .channels = 1});
+  check(20, {.spatial = 2, .length = 140, .kernel = 3, .stride = 2, .channels = 1});
+}
+
 TEST_P(PoolProperty, SeveralTiles) {
   check(3, {.spatial = 1, .length = 30000, .kernel = 4, .stride = 4});
   check(4, {.spatial = 2, .length = 260, .kernel = 3, .stride = 2});
@@ -231,7 +239,7 @@ TEST_P(PoolProperty, Adaptive) {
       {.spatial = 2, .length = 9, .kernel = 4, .stride = 1, .channels = 100, .is_adaptive = true});
 }
 
-ARGPEAK_FOR_EVERY_DTYPE(PoolProperty);
+ARGPEAK_CONFORMANCE_SUITE(PoolProperty);
 
 }  // namespace
 }  // namespace argpeak::test

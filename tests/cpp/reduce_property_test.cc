@@ -42,8 +42,8 @@ class ReduceProperty : public Conformance {
  protected:
   /// One call with random data and options.
   void check(const Dims& shape, const Axes& axes, bool any_layout) {
-    if (HasFailure()) return;
-    const DType dtype = GetParam();
+    if (skips_case()) return;
+    const DType dtype = Conformance::dtype();
     const Guarded input(
         dtype, shape,
         any_layout ? any_order(random, dtype, shape, true) : c_order(random, dtype, shape));
@@ -126,7 +126,17 @@ TEST_P(ReduceProperty, AnyAxesInAnyLayout) {
   }
 }
 
-ARGPEAK_FOR_EVERY_DTYPE(ReduceProperty);
+TEST_P(ReduceProperty, ManyAxesThatDoNotMerge) {
+  for (int i = 0; i < 4; ++i) {
+    const std::vector<int> shape(i < 2 ? 15 : 12, 2);
+    Dims axes;
+    for (std::int64_t axis = 0; axis < std::ssize(shape); axis += i < 2 ? 2 : 6)
+      axes.push_back(axis);
+    check(shape, axes, true);
+  }
+}
+
+ARGPEAK_CONFORMANCE_SUITE(ReduceProperty);
 
 }  // namespace
 }  // namespace argpeak::test

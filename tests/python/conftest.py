@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 import argpeak
@@ -29,6 +31,18 @@ def _restore_settings():
 @pytest.fixture(params=argpeak.instruction_sets())
 def instruction_set(request):
     argpeak.set_instruction_set(request.param)
+
+
+@pytest.fixture(params=["cpu", "opencl:0", "cuda:0"])
+def device(request):
+    """ARGPEAK_TEST_DEVICES names those whose absence is a failure."""
+    try:
+        argpeak.to_device(0, request.param)
+    except RuntimeError as error:
+        if request.param in os.environ.get("ARGPEAK_TEST_DEVICES", ""):
+            raise
+        pytest.skip(str(error))
+    return request.param
 
 
 @pytest.fixture

@@ -29,7 +29,16 @@ def array_of(spec, dtype):
 
 @pytest.mark.usefixtures("instruction_set")
 @pytest.mark.parametrize("case", CASES)
-def test_case(case):
+def test_on_each_instruction_set(case):
+    check(case, None)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_on_each_device(case, device):
+    check(case, device)
+
+
+def check(case, device):
     x = array_of(case, case["dtype"])
     if case.get("memory") == "fortran":
         x = np.asfortranarray(x)
@@ -38,8 +47,8 @@ def test_case(case):
     operation = getattr(argpeak, case["op"])
     if "raises" in case:
         with pytest.raises(getattr(builtins, case["raises"])):
-            operation(x, **case["args"])
+            operation(x, **case["args"], device=device)
         return
-    results = as_tuple(operation(x, **case["args"]))
+    results = as_tuple(operation(x, **case["args"], device=device))
     for result, expected in zip(results, case["expect"], strict=True):
         assert_same_bits(result, array_of(expected, result.dtype))

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "cpu/odometer.h"
+#include "core/odometer.h"
 #include "cpu/pool/job.h"
 #include "cpu/threads.h"
 
@@ -54,7 +54,7 @@ class Boxes {
 
   template <typename Visit>
   void for_each(Range share, const Visit& visit) const {
-    Odometer odometer(loops_, origin_, share.begin);
+    core::Odometer odometer(loops_, origin_, share.begin);
     const auto piece = [&](std::size_t loop, std::int64_t side, std::int64_t length) {
       const std::int64_t begin = odometer.counter(loop) * side;
       return Range{begin, std::min(begin + side, length)};

@@ -10,7 +10,7 @@
 #define HWY_TARGET_INCLUDE "cpu/pool/channel_kernel.cc"
 #include <hwy/foreach_target.h>
 
-#include "cpu/pool/decode-inl.h"
+#include "cpu/pool/winner-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
@@ -22,6 +22,7 @@ class Channels {
     const ChannelRun run = given;
     const Key key(rule);
     Decoder<Key> decoder(rule);
+    const V worst = splat<T>(rule.worst);
     const std::int64_t bytes = run.channels * kWidth<T>;
     std::int64_t window = 0;
     std::int64_t channel = 0;
@@ -44,8 +45,7 @@ class Channels {
       std::array<Winner, kTogether> winners;
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < kTogether; ++i) {
-        winners[i] = {Key::lowest(), splat<T>(run.taps[0].position),
-                      load_vector<T>(inputs[i] + run.taps[0].offset)};
+        winners[i].start(splat<T>(run.taps[0].position), worst);
       }
       for (const Tap& tap : run.taps) {
         const V position = splat<T>(tap.position);
@@ -53,23 +53,16 @@ class Channels {
           for (const std::byte* input : inputs) prefetch(input, tap.offset + run.lookahead);
         }
 #pragma GCC unroll 4
-        for (std::size_t i = 0; i < kTogether; ++i)
-          winners[i].offer(key, load_vector<T>(inputs[i] + tap.offset), position);
+        for (std::size_t i = 0; i < kTogether; ++i) {
+          const V bits = load_vector<T>(inputs[i] + tap.offset);
+          winners[i].offer(key, key.encode(bits), bits, position);
+        }
       }
 
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < kTogether; ++i) {
-        Winner& winner = winners[i];
-        decoder.note(winner.key);
-        V value = decoder.decode(winner.key);
-        if constexpr (kCarriesElements) {
-          const auto is_omitted = decoder.is_omitted(winner.key);
-          value = hn::IfThenElse(is_omitted, decoder.plain_nan(), winner.element);
-          winner.position = hn::IfThenElse(is_omitted, splat<T>(-1), winner.position);
-        }
-        store_vector<T>(value, run.values + windows[i] * run.values_stride + channels[i]);
-        if (kIndices)
-          store_vector<T>(winner.position, run.positions + windows[i] * bytes + channels[i]);
+        winners[i].store(decoder, run.values + windows[i] * run.values_stride + channels[i],
+                         run.positions, windows[i] * bytes + channels[i]);
       }
     }
     return decoder.surprises();
@@ -79,26 +72,10 @@ class Channels {
   using T = typename Key::T;
   using V = Vector<T>;
 
-  /// These keys lose a zero's sign and a NaN's payload.
-  static constexpr bool kCarriesElements = kIndices && Decoder<Key>::kIsRotated;
-  static constexpr std::size_t kTogether = HWY_TARGET == HWY_AVX3 || !kCarriesElements ? 4 : 2;
+  using Winner = WindowWinners<Key, kIndices>;
 
-  struct Winner {
-    V key;
-    V position;
-    V element;
-
-    HWY_INLINE void offer(const Key& encoder, V bits, V at) {
-      V candidate = encoder.encode(bits);
-      if constexpr (kIndices) {
-        candidate = encoder.capped(candidate);
-        const auto wins = Key::greater(candidate, key);
-        position = hn::IfThenElse(wins, at, position);
-        if (kCarriesElements) element = hn::IfThenElse(wins, bits, element);
-      }
-      key = Key::larger(candidate, key);
-    }
-  };
+  static constexpr std::size_t kTogether =
+      HWY_TARGET == HWY_AVX3 || !Winner::kCarriesElements ? 4 : 2;
 };
 
 ChannelKernel select_channels(const KeyRule& rule, bool as_floats, bool with_indices) {

@@ -8,7 +8,7 @@ namespace argpeak::cpu {
 namespace {
 
 template <typename T>
-void pool_window(const PoolJob& job, const core::Offsets& at, const Spatial<core::Taps>& taps) {
+void pool_one(const PoolJob& job, const core::Offsets& at, const Spatial<core::Taps>& taps) {
   auto value = static_cast<T>(job.rule.worst);
   std::int64_t index = -1;
   if (!taps[kZ].empty() && !taps[kY].empty() && !taps[kX].empty()) {
@@ -48,13 +48,17 @@ void pool_window(const PoolJob& job, const core::Offsets& at, const Spatial<core
 
 }  // namespace
 
+void pool_window(const PoolJob& job, const core::Offsets& at, const Spatial<core::Taps>& taps) {
+  core::with_width(job.width, [&](auto zero) { pool_one<decltype(zero)>(job, at, taps); });
+}
+
 void pool_elements(const PoolJob& job) {
   // Comparing one element takes about as long as reading a cache line.
   const int workers = job.workers(job.window_elements() * kCacheLine);
   core::with_width(job.width, [&](auto zero) {
     for_each_window(job.plan, workers,
                     [&](const core::Offsets& at, const Spatial<core::Taps>& taps) {
-                      pool_window<decltype(zero)>(job, at, taps);
+                      pool_one<decltype(zero)>(job, at, taps);
                     });
   });
 }

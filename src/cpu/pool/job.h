@@ -54,11 +54,15 @@ struct PoolJob {
 
 /// Vector lanes are channels, and each window is read where it lies.
 bool pool_channels(const PoolJob& job);
+/// Vector lanes are small windows along a row, also read where they lie.
+bool pool_rows(const PoolJob& job);
 /// Large windows that barely overlap are a reduction over a view of the input.
 bool pool_as_reduction(const PoolJob& job, const core::Pooling& pooling);
 /// Tiles are laid out so that every tap is a shift, and folded axis by axis.
 bool pool_tiles(const PoolJob& job);
 /// One element at a time. It runs any job, and never visits padding.
 void pool_elements(const PoolJob& job);
+/// The same for one window.
+void pool_window(const PoolJob& job, const core::Offsets& at, const Spatial<core::Taps>& taps);
 
 }  // namespace argpeak::cpu

@@ -53,6 +53,39 @@ using ChannelKernel = Surprises (*)(const ChannelRun& run, const core::KeyRule& 
 ChannelKernel channel_kernel(Target target, const core::KeyRule& rule, bool as_floats,
                              bool with_indices);
 
+/// Rows of at least a vector of adjacent windows, whose first of equals wins. Whole vectors are
+/// read, padding included, so they must lie within the input's extent.
+struct RowRun {
+  /// At the first window's first column, in its first row that is not padding.
+  const std::byte* input;
+  std::int64_t input_stride;
+  std::int64_t rows;
+  std::int64_t windows;
+  /// One for each of a window's rows.
+  std::span<const Tap> taps;
+  /// From one column of a window to the next.
+  std::int64_t position_step;
+  /// For each column, the windows in which it is not padding. At most a vector at either end lack
+  /// it.
+  std::array<core::Range, 4> inside;
+  std::byte* values;
+  std::int64_t values_stride;
+  /// As in ChannelRun.
+  std::byte* positions;
+};
+
+using RowKernel = Surprises (*)(const RowRun& run, const core::KeyRule& rule);
+
+struct RowShape {
+  std::int64_t columns;
+  std::int64_t stride;
+  bool with_indices;
+};
+
+/// Null if there is none for the shape and the type.
+RowKernel row_kernel(Target target, const core::KeyRule& rule, bool as_floats,
+                     const RowShape& shape);
+
 /// `count` runs of `length` adjacent elements, from one buffer to another.
 struct Runs {
   const std::byte* from;

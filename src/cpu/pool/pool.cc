@@ -76,8 +76,9 @@ int PoolJob::workers(double work_per_output) const {
 
 void pool(const core::Pooling& pooling, core::Outputs outputs) {
   const PoolJob job(pooling, outputs);
-  const bool is_done = !job.has_empty_window &&
-                       (pool_channels(job) || pool_as_reduction(job, pooling) || pool_tiles(job));
+  const bool is_done =
+      !job.has_empty_window &&
+      (pool_channels(job) || pool_rows(job) || pool_as_reduction(job, pooling) || pool_tiles(job));
   if (!is_done) pool_elements(job);
 }
 

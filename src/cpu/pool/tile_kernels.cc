@@ -10,6 +10,7 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/pool/decode-inl.h"
+#include "cpu/pool/phases-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
@@ -76,43 +77,6 @@ class Tile {
       store_vector<T>(Key::lowest(), keys + at);
   }
 
-  template <int kEvery>
-  static HWY_INLINE V load_every(const std::byte* address, std::int64_t lookahead) {
-#if HWY_TARGET != HWY_SCALAR
-    if constexpr (kEvery > 1) {
-      const V low = load_every<kEvery / 2>(address, lookahead);
-      return hn::ConcatEven(
-          Tag<T>(), load_every<kEvery / 2>(address + kEvery / 2 * kVectorBytes<T>, lookahead), low);
-    }
-#endif
-    prefetch(address, lookahead);
-    return load_vector<T>(address);
-  }
-
-  /// Vector p gets the elements p, p + kPhases, ...
-  template <std::size_t kPhases>
-  static HWY_INLINE std::array<V, kPhases> load_phases(const std::byte* address,
-                                                       std::int64_t lookahead) {
-    if constexpr (kPhases == 1) {
-      return {load_every<1>(address, lookahead)};
-    } else {
-      const auto low = load_phases<kPhases / 2>(address, lookahead);
-      const auto high =
-          load_phases<kPhases / 2>(address + kPhases / 2 * kVectorBytes<T>, lookahead);
-      std::array<V, kPhases> phases;
-      for (std::size_t i = 0; i < kPhases / 2; ++i) {
-#if HWY_TARGET == HWY_SCALAR
-        phases[i] = low[i];
-        phases[i + kPhases / 2] = high[i];
-#else
-        phases[i] = hn::ConcatEven(Tag<T>(), high[i], low[i]);
-        phases[i + kPhases / 2] = hn::ConcatOdd(Tag<T>(), high[i], low[i]);
-#endif
-      }
-      return phases;
-    }
-  }
-
   template <std::size_t kPhases>
   static HWY_NOINLINE bool split_rows(const Splitting& given, const KeyRule& rule) {
     const Splitting splitting = given;
@@ -124,13 +88,8 @@ class Tile {
     for (std::size_t edge = 0; edge < kept.size(); ++edge) {
       const std::int64_t first_key =
           (edge == 0 ? 0 : last + static_cast<std::int64_t>(edge) - 2) * kLanes<T>;
-      const auto below = [&](std::int64_t end) HWY_ATTR {
-        return hn::FirstN(Tag<T>(), static_cast<std::size_t>(
-                                        std::clamp<std::int64_t>(end - first_key, 0, kLanes<T>)));
-      };
       for (std::size_t p = 0; p < kPhases; ++p) {
-        kept[edge][p] = hn::VecFromMask(
-            Tag<T>(), hn::AndNot(below(splitting.inside[p].begin), below(splitting.inside[p].end)));
+        kept[edge][p] = hn::VecFromMask(Tag<T>(), lanes_within<T>(splitting.inside[p], first_key));
       }
     }
 
@@ -143,7 +102,7 @@ class Tile {
               HWY_ATTR ARGPEAK_INLINE_LAMBDA {
                 const std::int64_t at = vector * kVectorBytes<T>;
                 const auto phases =
-                    load_phases<kPhases>(from + at * std::int64_t{kPhases}, splitting.lookahead);
+                    load_phases<T, kPhases>(from + at * std::int64_t{kPhases}, splitting.lookahead);
                 for (std::size_t p = 0; p < kPhases; ++p) {
                   if constexpr (Decoder<Key>::kIsRotated) least = hn::Min(least, phases[p]);
                   V keys = key.capped(key.encode(phases[p]));
@@ -213,7 +172,7 @@ class Tile {
       } else {
 #pragma GCC unroll 1
         for (std::int64_t at = 0; at < bytes; at += kVectorBytes<T>)
-          encode(load_every<kWay>(from + at * kWay, lookahead), to + at);
+          encode(load_phases < T, kWay == 2 ? 2 : 1 > (from + at * kWay, lookahead)[0], to + at);
       }
       fill(to + bytes, rows.to_stride - before - bytes);
     }

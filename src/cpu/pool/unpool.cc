@@ -174,6 +174,8 @@ void scatter(const core::Unpooling& unpooling, const MutableView& out) {
   });
 }
 
+}  // namespace
+
 void check_indices(const core::Unpooling& unpooling, const View& out) {
   const core::PoolPlan plan(unpooling, out);
   const IndexReader reader(unpooling, plan);
@@ -199,11 +201,7 @@ void check_indices(const core::Unpooling& unpooling, const View& out) {
   });
 }
 
-}  // namespace
-
 void unpool(const core::Unpooling& unpooling, const MutableView& out) {
-  check_indices(unpooling, out);
-  if (out.size() == 0) return;
   if (unpooling.overlap() == core::Overlap::keep_last) {
     core::with_width(size_of(out.dtype()),
                      [&](auto zero) { scatter<decltype(zero), decltype(zero)>(unpooling, out); });

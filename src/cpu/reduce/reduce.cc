@@ -7,8 +7,8 @@
 
 #include "core/dtype.h"
 #include "core/layout.h"
+#include "core/odometer.h"
 #include "cpu/float_unit.h"
-#include "cpu/odometer.h"
 #include "cpu/pack.h"
 #include "cpu/reduce/scan.h"
 #include "cpu/reduce/schedule.h"
@@ -21,6 +21,7 @@ namespace argpeak::cpu {
 namespace {
 
 using core::Loop;
+using core::Odometer;
 using core::Offsets;
 
 struct Tile {

@@ -1,5 +1,10 @@
 #include "support/conformance.h"
 
+#include <cstdlib>
+#include <cstring>
+
+#include "gpu/launcher.h"
+
 namespace argpeak::test {
 namespace {
 
@@ -38,18 +43,79 @@ void Conformance::expect_same(const std::vector<const Guarded*>& inputs,
   const std::vector<Guarded> expected = new_outputs();
   reference(given, views_of(expected));
 
+  const auto compare = [&](const std::vector<Guarded>& actual) {
+    for (std::size_t i = 0; i < actual.size(); ++i) {
+      EXPECT_EQ(difference(actual[i], expected[i]), "")
+          << describe(given[0]) << ", output " << i << " " << describe(actual[i].view());
+    }
+  };
+
+  if (!queue.is_host()) {
+    const std::vector<Guarded> actual = new_outputs();
+    run_on_device(inputs, actual, call);
+    compare(actual);
+    return;
+  }
   for (const std::string_view instruction_set : instruction_sets()) {
     const int workers = random.among({1, 1, 1, 2, 3, 4, 7, 16});
+    SCOPED_TRACE(testing::Message() << instruction_set << " x " << workers);
     set_instruction_set(instruction_set);
     use_workers(workers);
     const std::vector<Guarded> actual = new_outputs();
     call(given, views_of(actual));
-    for (std::size_t i = 0; i < actual.size(); ++i) {
-      ASSERT_EQ(difference(actual[i], expected[i]), "")
-          << describe(given[0]) << ", output " << i << " " << describe(actual[i].view()) << " on "
-          << instruction_set << " x " << workers;
-    }
+    compare(actual);
   }
+}
+
+/// The views keep their strides and offsets, in buffers that hold their gaps too.
+void Conformance::run_on_device(const std::vector<const Guarded*>& inputs,
+                                const std::vector<Guarded>& outputs, const Call& call) {
+  std::vector<Tensor> buffers;
+  const auto upload = [&](const Guarded& host) {
+    const View& view = host.view();
+    const Tensor& buffer = buffers.emplace_back(
+        to_device(View(host.bytes().data(), DType::uint8, host.bytes().size()), queue));
+    const std::int64_t offset = static_cast<const std::byte*>(view.data()) - host.bytes().data();
+    return MutableView({queue, buffer.memory().buffer, offset}, view.dtype(), view.shape(),
+                       view.strides());
+  };
+  Views out;
+  Views in;
+  for (const Guarded& output : outputs) out.push_back(upload(output));
+  for (const Guarded* input : inputs) in.push_back(upload(*input));
+
+  auto& launcher = dynamic_cast<gpu::Launcher&>(queue.driver());
+  gpu::Limits limits = launcher.own_limits();
+  if (!random.one_in(4)) {
+    // CUDA's shuffles need whole warps.
+    const int small = queue.device().backend() == Backend::cuda ? 32 : 16;
+    limits = {random.among({small, 128}), random.among<std::int64_t>({7, 1 << 20}),
+              random.among<std::int64_t>({1, 300, 1 << 18}), random.one_in(5), limits.has_float64};
+  }
+  launcher.pretend(limits);
+  call(in, out);
+  launcher.pretend(std::nullopt);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    std::memcpy(outputs[i].bytes().data(), to_host(buffers[i]).data(), outputs[i].bytes().size());
+  }
+}
+
+void Conformance::SetUp() {
+  open(std::get<Backend>(GetParam()));
+  const char* sample = std::getenv("ARGPEAK_TEST_ONE_CASE_IN");
+  if (!queue.is_host()) one_case_in_ = sample != nullptr ? std::stoi(sample) : 2;
+}
+
+bool Conformance::can_add() const {
+  if (queue.is_host() || dtype() != DType::float64) return Format(dtype()).exponent != 0;
+  return dynamic_cast<gpu::Launcher&>(queue.driver()).own_limits().has_float64;
+}
+
+std::string name_of_case(const testing::TestParamInfo<std::tuple<Backend, DType>>& test) {
+  const std::string device = Device(std::get<Backend>(test.param)).name();
+  return device.substr(0, device.find(':'))
+      .append("_")
+      .append(name_of(std::get<DType>(test.param)));
 }
 
 }  // namespace argpeak::test

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "support/fixtures.h"
@@ -13,8 +14,16 @@ namespace argpeak::test {
 using Views = std::vector<MutableView>;
 using Call = std::function<void(const Views& inputs, const Views& outputs)>;
 
-class Conformance : public CpuTest, public testing::WithParamInterface<DType> {
+/// Each suite runs on every back end, and is skipped on one that has no device.
+class Conformance : public OnDevice<CpuTest>,
+                    public testing::WithParamInterface<std::tuple<Backend, DType>> {
  protected:
+  void SetUp() override;
+  static DType dtype() { return std::get<DType>(GetParam()); }
+  /// Devices take a sample of the cases, because a launch costs far more than a call.
+  bool skips_case() { return HasFailure() || !random.one_in(one_case_in_); }
+  bool can_add() const;
+
   struct Output {
     DType dtype;
     Dims shape;
@@ -37,11 +46,22 @@ class Conformance : public CpuTest, public testing::WithParamInterface<DType> {
   bool sometimes() { return random.one_in(3); }
 
   // --gtest_random_seed explores other cases.
-  Random random{static_cast<std::uint64_t>(GetParam()) + 100ULL * GTEST_FLAG_GET(random_seed)};
+  Random random{static_cast<std::uint64_t>(dtype()) + 100ULL * GTEST_FLAG_GET(random_seed)};
+
+ private:
+  void run_on_device(const std::vector<const Guarded*>& inputs, const std::vector<Guarded>& outputs,
+                     const Call& call);
+
+  int one_case_in_ = 1;
 };
 
-#define ARGPEAK_FOR_EVERY_DTYPE(suite)                          \
-  INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(kDTypes), \
-                           [](const auto& test) { return std::string(name_of(test.param)); })
+std::string name_of_case(const testing::TestParamInfo<std::tuple<Backend, DType>>& test);
+
+#define ARGPEAK_CONFORMANCE_SUITE(suite)                                              \
+  INSTANTIATE_TEST_SUITE_P(                                                           \
+      , suite,                                                                        \
+      testing::Combine(testing::Values(Backend::cpu, Backend::opencl, Backend::cuda), \
+                       testing::ValuesIn(kDTypes)),                                   \
+      name_of_case)
 
 }  // namespace argpeak::test

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,29 @@ class CpuTest : public testing::Test {
     };
     set_parallel_for(count > 2 ? backwards : ParallelFor());
   }
+};
+
+/// ARGPEAK_TEST_DEVICES names those whose absence is a failure, as in "opencl:0 cuda:0".
+inline bool is_required(const Device& device) {
+  const char* required = std::getenv("ARGPEAK_TEST_DEVICES");
+  return required != nullptr &&
+         std::string_view(required).find(device.name()) != std::string_view::npos;
+}
+
+/// Opens the back end's first device, or skips the test.
+template <typename Base>
+class OnDevice : public Base {
+ protected:
+  void open(Backend backend) {
+    try {
+      queue = Device(backend);
+    } catch (const DeviceError& error) {
+      if (is_required(backend)) throw;
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  Queue queue;
 };
 
 template <typename T>

@@ -6,11 +6,11 @@
 
 #include "core/loops.h"
 
-namespace argpeak::cpu {
+namespace argpeak::core {
 
 class Odometer {
  public:
-  Odometer(const core::Loops& loops, const core::Offsets& origin, std::int64_t iteration)
+  Odometer(const Loops& loops, const Offsets& origin, std::int64_t iteration)
       : loops_(loops), offsets_(origin) {
     for (std::size_t i = 0; i < loops.size(); ++i) {
       counters_[i] = 0;
@@ -21,7 +21,7 @@ class Odometer {
     }
   }
 
-  const core::Offsets& offsets() const { return offsets_; }
+  const Offsets& offsets() const { return offsets_; }
   std::int64_t counter(std::size_t loop) const { return counters_[loop]; }
 
   /// After the last iteration comes the first.
@@ -37,9 +37,9 @@ class Odometer {
   }
 
  private:
-  const core::Loops& loops_;
-  core::Offsets offsets_;
+  const Loops& loops_;
+  Offsets offsets_;
   std::array<std::int64_t, kMaxRank> counters_;
 };
 
-}  // namespace argpeak::cpu
+}  // namespace argpeak::core

@@ -1,0 +1,76 @@
+"""Arrays whose memory argpeak owns."""
+
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from argpeak import _native
+
+# DLPack's numbers for the kinds of device and for CUDA's streams.
+CPU = 1
+CUDA = 2
+LEGACY_STREAM = 1
+_NO_STREAM = -1
+
+
+class DeviceArray:
+    """An array on a device, from to_device(). Operations on one give more, without waiting."""
+
+    def __init__(self, tensor: _native.Tensor) -> None:
+        self._tensor = tensor
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._tensor.shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """NumPy's type. bfloat16 needs ml_dtypes."""
+        name = self._tensor.dtype
+        return np.dtype(import_module("ml_dtypes").bfloat16 if name == "bfloat16" else name)
+
+    @property
+    def device(self) -> str:
+        return self._tensor.queue.device
+
+    def to_host(self) -> np.ndarray[Any, Any]:
+        """A NumPy copy, once the work that makes this array has ended."""
+        memory = np.empty(self.shape, self.dtype)
+        array: np.ndarray[Any, Any] = np.ndarray(
+            self.shape, self.dtype, memory, strides=self._tensor.strides
+        )
+        self._tensor.copy_to(array)
+        return array
+
+    def __array__(self, *_: object, **__: object) -> np.ndarray[Any, Any]:
+        raise TypeError(f"the array is on {self.device!r}; call to_host() to copy it")
+
+    def __bool__(self) -> bool:
+        return bool(self.to_host())
+
+    def __repr__(self) -> str:
+        return (
+            f"DeviceArray(shape={self.shape}, dtype={self._tensor.dtype}, device={self.device!r})"
+        )
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        backend, _, index = self.device.partition(":")
+        if backend not in ("cpu", "cuda"):
+            raise BufferError(f"an array on {self.device!r} cannot be shared; call to_host()")
+        return (CPU, 0) if backend == "cpu" else (CUDA, int(index))
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        own = self.__dlpack_device__()
+        if copy or dl_device not in (None, own):
+            raise BufferError("a DeviceArray is shared where it is, and never copied")
+        if own[0] == CUDA and stream != _NO_STREAM:
+            self._tensor.queue.order_before(stream or LEGACY_STREAM)
+        return self._tensor.capsule(max_version is not None and max_version[0] >= 1)

@@ -1,0 +1,68 @@
+// Queues, the tensors that argpeak owns, and copies between devices.
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "api/transfer.h"
+#include "arguments.h"
+#include "bindings.h"
+#include "device/driver.h"
+#include "dlpack.h"
+
+namespace argpeak::python {
+namespace {
+
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+CUstream_st* stream_at(std::uintptr_t stream) {
+  return reinterpret_cast<CUstream_st*>(stream);  // NOLINT(performance-no-int-to-ptr)
+}
+
+std::vector<std::string> device_names() {
+  std::vector<std::string> names;
+  for (const Device& device : devices()) names.push_back(device.name());
+  return names;
+}
+
+}  // namespace
+
+void bind_devices(nb::module_& module) {
+  nb::class_<Queue>(module, "Queue")
+      .def_static(
+          "of", [](std::string_view device) { return Queue(Device(device)); }, WithoutGil())
+      .def_static("cuda", [](std::uintptr_t stream,
+                             int device) { return Queue::cuda(stream_at(stream), device); })
+      .def_prop_ro("device", [](const Queue& queue) { return queue.device().name(); })
+      .def_prop_ro("description", &Queue::description)
+      .def("wait", &Queue::wait, WithoutGil())
+      .def("order_before", [](const Queue& queue, std::uintptr_t stream) {
+        queue.driver().order_before(stream_at(stream));
+      });
+
+  nb::class_<Tensor>(module, "Tensor")
+      .def_prop_ro("queue", [](const Tensor& tensor) { return tensor.memory().queue; })
+      .def_prop_ro("dtype", [](const Tensor& tensor) { return name_of(tensor.dtype()); })
+      .def_prop_ro("shape",
+                   [](const Tensor& tensor) {
+                     return std::vector(tensor.shape().begin(), tensor.shape().end());
+                   })
+      .def_prop_ro("strides",
+                   [](const Tensor& tensor) {
+                     return std::vector(tensor.strides().begin(), tensor.strides().end());
+                   })
+      .def("capsule", capsule_of)
+      .def("copy_to", [](const Tensor& tensor, nb::handle array) {
+        const MutableView out = view_of("out", array, true);
+        const nb::gil_scoped_release release;
+        api::copy(tensor, out);
+      });
+
+  module.def("devices", device_names, WithoutGil());
+  module.def("to_device", [](nb::handle x, const Queue& queue) {
+    const View view = view_of("x", x);
+    const nb::gil_scoped_release release;
+    return to_device(view, queue);
+  });
+}
+
+}  // namespace argpeak::python

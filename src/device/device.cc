@@ -1,0 +1,130 @@
+// Devices by name, and the back ends that this build has.
+#include "argpeak/device.h"
+
+#include <array>
+#include <charconv>
+#include <map>
+#include <mutex>
+
+#include "argpeak/errors.h"
+#include "core/message.h"
+#include "device/driver.h"
+#include "gpu/cuda/cuda.h"
+#include "gpu/opencl/opencl.h"
+
+namespace argpeak {
+namespace {
+
+constexpr std::array<std::string_view, 4> kBackendNames = {"cpu", "opencl", "cuda", "gl"};
+
+device::Platform platform_of(Backend backend) {
+#if ARGPEAK_HAS_OPENCL
+  if (backend == Backend::opencl) return {gpu::opencl::count, gpu::opencl::open};
+#endif
+#if ARGPEAK_HAS_CUDA
+  if (backend == Backend::cuda)
+    return {gpu::cuda::count, [](int index) { return gpu::cuda::wrap(nullptr, index); }};
+#endif
+  if (backend == Backend::cpu)
+    return {[] { return 1; }, [](int) { return std::shared_ptr<device::Driver>(); }};
+  if (backend == Backend::gl) throw DeviceError("argpeak has no OpenGL back end");
+  throw DeviceError("argpeak was built without its toolkit");
+}
+
+/// Names the device in any DeviceError from `open`.
+template <typename Open>
+std::shared_ptr<device::Driver> opening(const Device& device, const Open& open) {
+  try {
+    const device::Platform platform = platform_of(device.backend());
+    const int count = platform.count();
+    if (device.index() < 0 || device.index() >= count)
+      core::fail<DeviceError>("its back end has ", count, count == 1 ? " device" : " devices");
+    return open(platform);
+  } catch (const DeviceError& error) {
+    core::fail<DeviceError>("device '", device.name(), "' is not usable: ", error.what());
+  }
+}
+
+}  // namespace
+
+Device::Device(std::string_view name) : Device() {
+  const std::string_view prefix = name.substr(0, name.find(':'));
+  const auto* known = std::find(kBackendNames.begin(), kBackendNames.end(), prefix);
+  bool is_valid = known != kBackendNames.end();
+  if (prefix.size() < name.size()) {
+    const char* end = name.data() + name.size();
+    const auto parsed = std::from_chars(name.data() + prefix.size() + 1, end, index_);
+    is_valid = is_valid && parsed.ec == std::errc() && parsed.ptr == end && index_ >= 0;
+  }
+  if (!is_valid) {
+    core::fail<ValueError>(
+        "device must be 'cpu', 'opencl', 'cuda' or 'gl', with an optional ':N', not '", name, "'");
+  }
+  backend_ = static_cast<Backend>(known - kBackendNames.begin());
+}
+
+std::string Device::name() const {
+  if (*this == Device()) return "cpu";
+  return core::message(kBackendNames.at(static_cast<std::size_t>(backend_)), ":", index_);
+}
+
+std::vector<Device> devices() {
+  std::vector<Device> usable;
+  for (std::size_t i = 0; i < kBackendNames.size(); ++i) {
+    const auto backend = static_cast<Backend>(i);
+    int count = 1;
+    for (int index = 0; index < count; ++index) {
+      try {
+        count = platform_of(backend).count();
+        usable.push_back(Queue(Device(backend, index)).device());
+      } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): Queue(device) tells why.
+      }
+    }
+  }
+  return usable;
+}
+
+Queue::Queue(const Device& device) {
+  if (device == Device()) return;
+  driver_ = opening(device, [&](const device::Platform& platform) {
+    // Never destroyed, because drivers may shut down before this library does.
+    static auto& defaults = *new std::map<std::string, std::shared_ptr<device::Driver>>;
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    auto& driver = defaults[device.name()];
+    if (driver == nullptr) driver = platform.open(device.index());
+    return driver;
+  });
+}
+
+Queue Queue::opencl([[maybe_unused]] _cl_command_queue* queue) {
+  return Queue(opening(Backend::opencl, [&](const device::Platform&) {
+#if ARGPEAK_HAS_OPENCL
+    return gpu::opencl::wrap(queue);
+#else
+    return nullptr;
+#endif
+  }));
+}
+
+Queue Queue::cuda([[maybe_unused]] CUstream_st* stream, int device) {
+  return Queue(opening({Backend::cuda, device}, [&](const device::Platform&) {
+#if ARGPEAK_HAS_CUDA
+    return gpu::cuda::wrap(stream, device);
+#else
+    return nullptr;
+#endif
+  }));
+}
+
+Device Queue::device() const { return is_host() ? Device() : driver_->device(); }
+std::string Queue::description() const {
+  return is_host() ? "this processor" : driver_->description();
+}
+void* Queue::handle() const { return is_host() ? nullptr : driver_->handle(); }
+
+void Queue::wait() const {
+  if (!is_host()) driver_->wait();
+}
+
+}  // namespace argpeak

@@ -1,0 +1,45 @@
+// What a back end other than the CPU provides behind a Queue. Failures throw DeviceError.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "argpeak/device.h"
+#include "core/pooling.h"
+#include "core/reduction.h"
+
+namespace argpeak::device {
+
+class Driver {
+ public:
+  virtual ~Driver() = default;
+
+  virtual Device device() const = 0;
+  virtual std::string description() const = 0;
+  virtual void* handle() const = 0;
+  virtual void wait() = 0;
+  /// Makes later work on another queue of the device, given by its handle, wait for this one's.
+  virtual void order_before(void* handle) = 0;
+
+  /// The pointer is a DeviceMemory's buffer. It may be dropped while work on it is still enqueued.
+  virtual std::shared_ptr<void> allocate(std::int64_t bytes) = 0;
+  /// Throws ValueError if the back end can tell that these bytes are not its to use.
+  virtual void check_range(const DeviceMemory& memory, std::int64_t begin, std::int64_t end) = 0;
+  /// The host's memory is done with when these return.
+  virtual void upload(const void* from, const DeviceMemory& to, std::int64_t bytes) = 0;
+  virtual void download(const DeviceMemory& from, void* to, std::int64_t bytes) = 0;
+
+  /// All views are on this queue, and the outputs are not empty.
+  virtual void run(const core::Reduction& reduction, core::Outputs outputs) = 0;
+  virtual void run(const core::Pooling& pooling, core::Outputs outputs) = 0;
+  virtual void run(const core::Unpooling& unpooling, core::Outputs outputs) = 0;
+};
+
+/// A back end's devices. Both functions throw DeviceError with the reason why there are none.
+struct Platform {
+  int (*count)();
+  std::shared_ptr<Driver> (*open)(int index);
+};
+
+}  // namespace argpeak::device

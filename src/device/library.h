@@ -1,0 +1,49 @@
+// A driver's shared library, loaded at run time so that argpeak starts on machines without it.
+#pragma once
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include "argpeak/errors.h"
+#include "core/message.h"
+
+namespace argpeak::device {
+
+/// Never unloaded: drivers keep threads of their own.
+class Library {
+ public:
+  explicit Library(const char* name) : name_(name), handle_(dlopen(name, RTLD_NOW | RTLD_LOCAL)) {
+    if (handle_ == nullptr)
+      core::fail<DeviceError>("its driver is not installed (", dlerror(), ")");
+  }
+
+  template <typename Function>
+  Function* find(const char* symbol) const {
+    void* address = dlsym(handle_, symbol);
+    if (address == nullptr) core::fail<DeviceError>(name_, " is too old: it lacks ", symbol);
+    return reinterpret_cast<Function*>(address);
+  }
+
+  /// A fork copies the driver's state but not its threads, so any call could wait for ever.
+  bool is_inherited() const { return getpid() != process_; }
+  void require_own_process() const {
+    if (is_inherited()) {
+      core::fail<DeviceError>(name_,
+                              " was loaded before this process forked; start processes with spawn");
+    }
+  }
+
+ private:
+  const char* name_;
+  void* handle_;
+  pid_t process_ = getpid();
+};
+
+}  // namespace argpeak::device
+
+#define ARGPEAK_QUOTE(name) #name
+/// A member for a function of `library`. A name that the driver's header maps to a versioned
+/// symbol is mapped here too.
+#define ARGPEAK_IMPORT(name) \
+  decltype(&::name) name =   \
+      library.find<decltype(::name)>(ARGPEAK_QUOTE(name))  // NOLINT(bugprone-macro-parentheses)

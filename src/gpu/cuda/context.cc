@@ -1,0 +1,103 @@
+#include "gpu/cuda/context.h"
+
+#include <array>
+#include <memory>
+
+#include "kernel_binaries.h"
+
+namespace argpeak::gpu::cuda {
+
+const Api& api() {
+  static const Api functions;
+  functions.library.require_own_process();
+  return functions;
+}
+
+void check(CUresult status, const char* action) {
+  if (status == CUDA_SUCCESS) return;
+  const char* reason = nullptr;
+  if (api().cuGetErrorString(status, &reason) != CUDA_SUCCESS) reason = "an unknown error";
+  if (status == CUDA_ERROR_OUT_OF_MEMORY)
+    core::fail<DeviceMemoryError>("CUDA ran out of memory while ", action);
+  core::fail<DeviceError>("CUDA failed with status ", static_cast<int>(status), " (", reason,
+                          ") while ", action);
+}
+
+Context& Context::of(int index) {
+  static auto& all = *new std::map<int, std::unique_ptr<Context>>;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  auto& context = all[index];
+  if (context == nullptr) context.reset(new Context(index));
+  return *context;
+}
+
+Context::Context(int index) : index_(index) {
+  int version = 0;
+  check(api().cuDriverGetVersion(&version), "asking for its version");
+  if (version / 1000 < CUDA_VERSION / 1000) {
+    core::fail<DeviceError>("the driver is for CUDA ", version / 1000,
+                            ", and argpeak was built with ", CUDA_VERSION / 1000);
+  }
+  CUdevice device = 0;
+  check(api().cuDeviceGet(&device, index), "finding a device");
+  const auto attribute = [&](CUdevice_attribute name) {
+    int value = 0;
+    check(api().cuDeviceGetAttribute(&value, name, device), "asking for an attribute");
+    return value;
+  };
+  if (attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) < 8 ||
+      attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) == 0) {
+    throw DeviceError("it needs compute capability 8.0 and stream-ordered allocation");
+  }
+  std::array<char, 256> name{};
+  check(api().cuDeviceGetName(name.data(), name.size() - 1, device), "asking for a name");
+  name_ = name.data();
+  limits_ = {.group_size = kMostItems,
+             .most_groups = attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+             .busy_items = std::int64_t{attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)} *
+                           attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+             .runs_items_in_turn = false,
+             .has_float64 = true};
+  check(api().cuDevicePrimaryCtxRetain(&context_, device), "retaining the primary context");
+}
+
+Context::Current::Current(const Context& context) : api_(api()) {
+  check(api_.cuCtxPushCurrent(context.context_), "entering a context");
+}
+
+Context::Current::~Current() {
+  CUcontext popped = nullptr;
+  api_.cuCtxPopCurrent(&popped);  // It only undoes the push, and nobody could handle a failure.
+}
+
+CUmemoryPool Context::pool() {
+  const std::lock_guard lock(mutex_);
+  if (pool_ != nullptr) return pool_;
+  CUmemPoolProps properties{};
+  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  properties.location.id = index_;
+  check(api().cuMemPoolCreate(&pool_, &properties), "creating a memory pool");
+  // By default a pool gives all its memory back at each wait, and maps it again for the next call.
+  cuuint64_t kept_bytes = cuuint64_t{512} << 20;
+  check(api().cuMemPoolSetAttribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes),
+        "setting up a memory pool");
+  return pool_;
+}
+
+CUfunction Context::function(const Kernel& kernel) {
+  const std::lock_guard lock(mutex_);
+  CUmodule& module = modules_[{kernel.width, kernel.sides}];
+  if (module == nullptr) {
+    CUmodule loaded = nullptr;
+    check(api().cuModuleLoadData(&loaded, program_binary(kernel.width, kernel.sides)),
+          "loading kernels");
+    module = loaded;
+  }
+  CUfunction function = nullptr;
+  check(api().cuModuleGetFunction(&function, module, kernel.name), "finding a kernel");
+  return function;
+}
+
+}  // namespace argpeak::gpu::cuda

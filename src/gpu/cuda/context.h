@@ -1,0 +1,83 @@
+// CUDA's driver API, and what argpeak keeps for each device: its context, modules and memory pool.
+#pragma once
+
+#include <cuda.h>
+
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "device/library.h"
+#include "gpu/launcher.h"
+
+namespace argpeak::gpu::cuda {
+
+struct Api {
+  device::Library library{"libcuda.so.1"};
+  ARGPEAK_IMPORT(cuCtxPopCurrent);
+  ARGPEAK_IMPORT(cuCtxPushCurrent);
+  ARGPEAK_IMPORT(cuDeviceGet);
+  ARGPEAK_IMPORT(cuDeviceGetAttribute);
+  ARGPEAK_IMPORT(cuDeviceGetCount);
+  ARGPEAK_IMPORT(cuDeviceGetName);
+  ARGPEAK_IMPORT(cuDevicePrimaryCtxRetain);
+  ARGPEAK_IMPORT(cuDriverGetVersion);
+  ARGPEAK_IMPORT(cuEventCreate);
+  ARGPEAK_IMPORT(cuEventDestroy);
+  ARGPEAK_IMPORT(cuEventRecord);
+  ARGPEAK_IMPORT(cuFuncGetAttribute);
+  ARGPEAK_IMPORT(cuGetErrorString);
+  ARGPEAK_IMPORT(cuInit);
+  ARGPEAK_IMPORT(cuLaunchKernel);
+  ARGPEAK_IMPORT(cuMemAllocFromPoolAsync);
+  ARGPEAK_IMPORT(cuMemFreeAsync);
+  ARGPEAK_IMPORT(cuMemPoolCreate);
+  ARGPEAK_IMPORT(cuMemPoolSetAttribute);
+  ARGPEAK_IMPORT(cuMemcpyDtoHAsync);
+  ARGPEAK_IMPORT(cuMemcpyHtoDAsync);
+  ARGPEAK_IMPORT(cuModuleGetFunction);
+  ARGPEAK_IMPORT(cuModuleLoadData);
+  ARGPEAK_IMPORT(cuStreamSynchronize);
+  ARGPEAK_IMPORT(cuStreamWaitEvent);
+};
+
+const Api& api();
+void check(CUresult status, const char* action);
+
+/// The device's primary context, which the runtime API and so PyTorch, CuPy and JAX use too.
+class Context {
+ public:
+  /// Kept until the process ends.
+  static Context& of(int index);
+
+  /// Makes the context this thread's while it lives.
+  class Current {
+   public:
+    explicit Current(const Context& context);
+    ~Current();
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
+
+   private:
+    const Api& api_;
+  };
+
+  const std::string& name() const { return name_; }
+  const Limits& limits() const { return limits_; }
+  /// These need the context to be current.
+  CUmemoryPool pool();
+  CUfunction function(const Kernel& kernel);
+
+ private:
+  explicit Context(int index);
+
+  int index_;
+  CUcontext context_ = nullptr;
+  std::string name_;
+  Limits limits_{};
+  std::mutex mutex_;
+  CUmemoryPool pool_ = nullptr;
+  std::map<std::pair<int, int>, CUmodule> modules_;
+};
+
+}  // namespace argpeak::gpu::cuda

@@ -1,0 +1,114 @@
+#include "gpu/cuda/cuda.h"
+
+#include "gpu/cuda/context.h"
+
+namespace argpeak::gpu::cuda {
+namespace {
+
+CUdeviceptr address_of(const DeviceMemory& memory) {
+  return reinterpret_cast<CUdeviceptr>(memory.buffer) + static_cast<CUdeviceptr>(memory.offset);
+}
+
+class Cuda final : public Launcher {
+ public:
+  Cuda(CUstream stream, int index)
+      : stream_(stream != nullptr ? stream : CU_STREAM_LEGACY),
+        index_(index),
+        context_(Context::of(index)) {}
+
+  Device device() const override { return {Backend::cuda, index_}; }
+  std::string description() const override { return context_.name(); }
+  void* handle() const override { return stream_; }
+
+  void wait() override {
+    const Context::Current current(context_);
+    check(api().cuStreamSynchronize(stream_), "waiting for a stream");
+  }
+
+  void order_before(void* handle) override {
+    if (handle == stream_) return;
+    const Context::Current current(context_);
+    CUevent event = nullptr;
+    check(api().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "creating an event");
+    CUresult status = api().cuEventRecord(event, stream_);
+    if (status == CUDA_SUCCESS)
+      status = api().cuStreamWaitEvent(static_cast<CUstream>(handle), event, 0);
+    // The driver keeps the event until the wait is over.
+    check(api().cuEventDestroy(event), "destroying an event");
+    check(status, "ordering two streams");
+  }
+
+  std::shared_ptr<void> allocate(std::int64_t bytes) override {
+    const Context::Current current(context_);
+    CUdeviceptr address = 0;
+    check(api().cuMemAllocFromPoolAsync(&address, std::max<std::int64_t>(bytes, 1), context_.pool(),
+                                        stream_),
+          "allocating a tensor");
+    const auto free = [&context = context_, stream = stream_, address](void* /*buffer*/) {
+      try {
+        const Context::Current freeing(context);
+        check(api().cuMemFreeAsync(address, stream), "freeing a tensor");
+      } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the driver has shut down.
+      }
+    };
+    return {reinterpret_cast<void*>(address), free};  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  /// As on the host, a pointer's extent is the caller's word.
+  void check_range(const DeviceMemory& /*memory*/, std::int64_t /*begin*/,
+                   std::int64_t /*end*/) override {}
+
+  void upload(const void* from, const DeviceMemory& to, std::int64_t bytes) override {
+    const Context::Current current(context_);
+    check(api().cuMemcpyHtoDAsync(address_of(to), from, bytes, stream_), "copying to the device");
+    wait();
+  }
+
+  void download(const DeviceMemory& from, void* to, std::int64_t bytes) override {
+    const Context::Current current(context_);
+    check(api().cuMemcpyDtoHAsync(to, address_of(from), bytes, stream_), "copying from the device");
+    wait();
+  }
+
+  Limits own_limits() const override { return context_.limits(); }
+
+ private:
+  int largest_group(const Kernel& kernel) override {
+    const Context::Current current(context_);
+    int threads = 0;
+    check(api().cuFuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                                   context_.function(kernel)),
+          "asking for a kernel's limit");
+    return threads;
+  }
+
+  void launch(const Kernel& kernel, std::int64_t groups, int group_size,
+              std::span<const std::byte> parameters, const Buffers& buffers) override {
+    const Context::Current current(context_);
+    Buffers pointers = buffers;
+    std::array<void*, 5> arguments{const_cast<std::byte*>(parameters.data())};
+    for (std::size_t i = 0; i < pointers.size(); ++i) arguments[i + 1] = &pointers[i];
+    check(api().cuLaunchKernel(context_.function(kernel), static_cast<unsigned>(groups), 1, 1,
+                               group_size, 1, 1, 0, stream_, arguments.data(), nullptr),
+          "launching a kernel");
+  }
+
+  CUstream stream_;
+  int index_;
+  Context& context_;
+};
+
+}  // namespace
+
+int count() {
+  check(api().cuInit(0), "starting");
+  int devices = 0;
+  check(api().cuDeviceGetCount(&devices), "counting devices");
+  return devices;
+}
+
+std::shared_ptr<device::Driver> wrap(CUstream_st* stream, int index) {
+  return std::make_shared<Cuda>(stream, index);
+}
+
+}  // namespace argpeak::gpu::cuda

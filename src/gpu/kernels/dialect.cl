@@ -1,0 +1,66 @@
+// The spellings in which OpenCL C 1.2 and CUDA differ.
+// A program is built for one element WIDTH, in bytes, and for groups of at most MOST_ITEMS.
+
+#ifdef __CUDACC__
+
+typedef long long i64;
+typedef unsigned long long u64;
+// Without the 1, the compiler spills registers to fit more groups.
+#define KERNEL extern "C" __global__ __launch_bounds__(MOST_ITEMS, 1) void
+#define FUNCTION static __device__ __forceinline__
+#define PARAMETERS(type) const __grid_constant__ type
+#define GLOBAL
+#define SHARED __shared__
+#define SHARED_POINTER
+#define HAS_DOUBLE 1
+#define WARP 32
+#define local_id() ((int)threadIdx.x)
+#define global_id() ((i64)blockIdx.x * blockDim.x + threadIdx.x)
+#define sync_group() __syncthreads()
+#define from_higher_lane(value, distance) __shfl_down_sync(0xFFFFFFFF, value, distance)
+#define as_float __uint_as_float
+#define as_uint __float_as_uint
+#define as_double __longlong_as_double
+#define as_long __double_as_longlong
+
+FUNCTION float from_half(unsigned short bits) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+}
+
+FUNCTION unsigned short to_half(float value) {
+  unsigned short bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
+}
+
+#else
+
+typedef long i64;
+typedef ulong u64;
+#define KERNEL __kernel void
+#define FUNCTION static inline __attribute__((always_inline))
+#define PARAMETERS(type) const type
+#define GLOBAL __global
+#define SHARED __local
+#define SHARED_POINTER __local
+#if HAS_DOUBLE
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+// OpenCL 1.2 has no shuffles, so whole teams merge through local memory.
+#define WARP 1
+#define local_id() ((int)get_local_id(0))
+#define global_id() ((i64)get_global_id(0))
+#define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
+#define from_higher_lane(value, distance) (value)
+
+FUNCTION float from_half(unsigned short bits) { return vload_half(0, (const half*)&bits); }
+
+FUNCTION unsigned short to_half(float value) {
+  unsigned short bits;
+  vstore_half_rte(value, 0, (half*)&bits);
+  return bits;
+}
+
+#endif

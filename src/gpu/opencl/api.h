@@ -1,0 +1,90 @@
+// OpenCL 1.2's functions, from the system's loader, and checks of their statuses.
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <string>
+#include <vector>
+
+#include "device/library.h"
+
+namespace argpeak::gpu::opencl {
+
+struct Api {
+  device::Library library{"libOpenCL.so.1"};
+  ARGPEAK_IMPORT(clBuildProgram);
+  ARGPEAK_IMPORT(clCreateBuffer);
+  ARGPEAK_IMPORT(clCreateCommandQueue);
+  ARGPEAK_IMPORT(clCreateContext);
+  ARGPEAK_IMPORT(clCreateKernel);
+  ARGPEAK_IMPORT(clCreateProgramWithSource);
+  ARGPEAK_IMPORT(clEnqueueNDRangeKernel);
+  ARGPEAK_IMPORT(clEnqueueReadBuffer);
+  ARGPEAK_IMPORT(clEnqueueWriteBuffer);
+  ARGPEAK_IMPORT(clFinish);
+  ARGPEAK_IMPORT(clFlush);
+  ARGPEAK_IMPORT(clGetCommandQueueInfo);
+  ARGPEAK_IMPORT(clGetDeviceIDs);
+  ARGPEAK_IMPORT(clGetDeviceInfo);
+  ARGPEAK_IMPORT(clGetKernelWorkGroupInfo);
+  ARGPEAK_IMPORT(clGetMemObjectInfo);
+  ARGPEAK_IMPORT(clGetPlatformIDs);
+  ARGPEAK_IMPORT(clGetProgramBuildInfo);
+  ARGPEAK_IMPORT(clReleaseCommandQueue);
+  ARGPEAK_IMPORT(clReleaseContext);
+  ARGPEAK_IMPORT(clReleaseMemObject);
+  ARGPEAK_IMPORT(clReleaseProgram);
+  ARGPEAK_IMPORT(clRetainCommandQueue);
+  ARGPEAK_IMPORT(clRetainContext);
+  ARGPEAK_IMPORT(clSetKernelArg);
+};
+
+inline const Api& loaded_api() {
+  static const Api functions;
+  return functions;
+}
+
+inline const Api& api() {
+  loaded_api().library.require_own_process();
+  return loaded_api();
+}
+
+inline void check(cl_int status, const char* action) {
+  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY) {
+    core::fail<DeviceMemoryError>("OpenCL ran out of memory while ", action);
+  }
+  if (status != CL_SUCCESS)
+    core::fail<DeviceError>("OpenCL failed with status ", status, " while ", action);
+}
+
+/// `query` is one of the clGet...Info functions, and `subject` its arguments before the size.
+template <typename T, typename Query, typename... Subject>
+T info(Query query, Subject... subject) {
+  T value{};
+  check(query(subject..., sizeof(T), &value, nullptr),
+        "asking for a property");  // NOLINT(bugprone-sizeof-expression)
+  return value;
+}
+
+template <typename T, typename Query, typename... Subject>
+std::vector<T> list_info(Query query, Subject... subject) {
+  std::size_t bytes = 0;
+  check(query(subject..., 0, nullptr, &bytes), "asking for a property's size");
+  std::vector<T> values(bytes / sizeof(T) + 1);
+  check(query(subject..., bytes, values.data(), nullptr), "asking for a property");
+  return values;
+}
+
+template <typename Query, typename... Subject>
+std::string text_info(Query query, Subject... subject) {
+  return list_info<char>(query, subject...).data();
+}
+
+/// For destructors, which have nobody to report a failure to.
+template <typename Handle>
+void release(cl_int (*function)(Handle), Handle handle) {
+  if (!loaded_api().library.is_inherited()) function(handle);
+}
+
+}  // namespace argpeak::gpu::opencl

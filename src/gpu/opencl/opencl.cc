@@ -1,0 +1,173 @@
+#include "gpu/opencl/opencl.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "gpu/opencl/programs.h"
+
+namespace argpeak::gpu::opencl {
+namespace {
+
+std::vector<cl_device_id> find_devices() {
+  constexpr cl_int kNoPlatforms = -1001;  // CL_PLATFORM_NOT_FOUND_KHR
+  cl_uint count = 0;
+  const cl_int status = api().clGetPlatformIDs(0, nullptr, &count);
+  if (status == kNoPlatforms || (status == CL_SUCCESS && count == 0))
+    throw DeviceError("no OpenCL platform is installed");
+  check(status, "counting platforms");
+  std::vector<cl_platform_id> platforms(count);
+  check(api().clGetPlatformIDs(count, platforms.data(), nullptr), "listing platforms");
+
+  std::vector<cl_device_id> devices;
+  for (cl_platform_id platform : platforms) {
+    // A platform without devices, or with a broken driver, must not hide the others.
+    if (api().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS ||
+        count == 0)
+      continue;
+    devices.resize(devices.size() + count);
+    check(api().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count,
+                               &devices[devices.size() - count], nullptr),
+          "listing devices");
+  }
+  std::stable_partition(devices.begin(), devices.end(), [](cl_device_id device) {
+    return (info<cl_device_type>(api().clGetDeviceInfo, device, CL_DEVICE_TYPE) &
+            CL_DEVICE_TYPE_GPU) != 0;
+  });
+  return devices;
+}
+
+const std::vector<cl_device_id>& all_devices() {
+  static const std::vector<cl_device_id> devices = find_devices();
+  return devices;
+}
+
+class OpenCl final : public Launcher {
+ public:
+  explicit OpenCl(cl_command_queue queue)
+      : queue_(queue),
+        context_(info<cl_context>(api().clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT)),
+        device_(info<cl_device_id>(api().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE)),
+        programs_(Programs::of(context_, device_)) {
+    const auto properties =
+        info<cl_command_queue_properties>(api().clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
+    if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+      throw ValueError("queue runs out of order; it must be an in-order queue");
+    }
+    check(api().clRetainCommandQueue(queue), "retaining a queue");
+  }
+  ~OpenCl() override { release(loaded_api().clReleaseCommandQueue, queue_); }
+  OpenCl(const OpenCl&) = delete;
+  OpenCl& operator=(const OpenCl&) = delete;
+
+  Device device() const override {
+    const auto& all = all_devices();
+    return {Backend::opencl,
+            static_cast<int>(std::find(all.begin(), all.end(), device_) - all.begin())};
+  }
+  std::string description() const override {
+    return text_info(api().clGetDeviceInfo, device_, CL_DEVICE_NAME);
+  }
+  void* handle() const override { return queue_; }
+  void wait() override { check(api().clFinish(queue_), "waiting for a queue"); }
+  void order_before(void* handle) override {
+    if (handle != queue_) wait();
+  }
+
+  std::shared_ptr<void> allocate(std::int64_t bytes) override {
+    const auto largest =
+        info<cl_ulong>(api().clGetDeviceInfo, device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    if (static_cast<cl_ulong>(bytes) > largest) {
+      core::fail<DeviceMemoryError>("device '", device().name(), "' cannot allocate ", bytes,
+                                    " bytes: its largest buffer has ", largest);
+    }
+    cl_int status = CL_SUCCESS;
+    cl_mem buffer = api().clCreateBuffer(context_, CL_MEM_READ_WRITE,
+                                         std::max<std::int64_t>(bytes, 1), nullptr, &status);
+    check(status, "allocating a buffer");
+    return {buffer, [](cl_mem unused) { release(loaded_api().clReleaseMemObject, unused); }};
+  }
+
+  void check_range(const DeviceMemory& memory, std::int64_t begin, std::int64_t end) override {
+    const auto size = info<std::size_t>(api().clGetMemObjectInfo, buffer_of(memory), CL_MEM_SIZE);
+    if (info<cl_context>(api().clGetMemObjectInfo, buffer_of(memory), CL_MEM_CONTEXT) != context_) {
+      throw ValueError("buffer belongs to another context than the queue");
+    }
+    if (memory.offset < -begin || core::Wide{memory.offset} + end > core::Wide{size}) {
+      core::fail<ValueError>("the view reaches bytes ", begin, " to ", end, " from offset ",
+                             memory.offset, ", but its buffer has ", size);
+    }
+  }
+
+  void upload(const void* from, const DeviceMemory& to, std::int64_t bytes) override {
+    check(api().clEnqueueWriteBuffer(queue_, buffer_of(to), CL_TRUE, to.offset, bytes, from, 0,
+                                     nullptr, nullptr),
+          "writing a buffer");
+  }
+  void download(const DeviceMemory& from, void* to, std::int64_t bytes) override {
+    check(api().clEnqueueReadBuffer(queue_, buffer_of(from), CL_TRUE, from.offset, bytes, to, 0,
+                                    nullptr, nullptr),
+          "reading a buffer");
+  }
+
+  Limits own_limits() const override { return programs_.limits(); }
+
+ private:
+  static cl_mem buffer_of(const DeviceMemory& memory) { return static_cast<cl_mem>(memory.buffer); }
+
+  int largest_group(const Kernel& kernel) override {
+    const std::lock_guard lock(programs_.mutex());
+    return programs_.find(kernel).largest_group;
+  }
+
+  void launch(const Kernel& kernel, std::int64_t groups, int group_size,
+              std::span<const std::byte> parameters, const Buffers& buffers) override {
+    const Api& cl = api();
+    const std::lock_guard lock(programs_.mutex());
+    cl_kernel built = programs_.find(kernel).kernel;
+    check(cl.clSetKernelArg(built, 0, parameters.size(), parameters.data()), "passing parameters");
+    for (cl_uint i = 0; i < buffers.size(); ++i)
+      check(cl.clSetKernelArg(built, i + 1, sizeof(void*), &buffers[i]), "passing a buffer");
+    const auto local = static_cast<std::size_t>(group_size);
+    const std::size_t global = local * static_cast<std::size_t>(groups);
+    check(
+        cl.clEnqueueNDRangeKernel(queue_, built, 1, nullptr, &global, &local, 0, nullptr, nullptr),
+        "launching a kernel");
+    check(cl.clFlush(queue_), "flushing a queue");
+  }
+
+  cl_command_queue queue_;
+  cl_context context_;
+  cl_device_id device_;
+  Programs& programs_;
+};
+
+}  // namespace
+
+int count() {
+  api();  // Refuses in a forked child, also once the list is known.
+  return static_cast<int>(all_devices().size());
+}
+
+std::shared_ptr<device::Driver> open(int index) {
+  cl_device_id device = all_devices()[index];
+  const auto platform = info<cl_platform_id>(api().clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+  const std::array<cl_context_properties, 3> properties{
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
+  cl_int status = CL_SUCCESS;
+  cl_context context =
+      api().clCreateContext(properties.data(), 1, &device, nullptr, nullptr, &status);
+  check(status, "creating a context");
+  const std::shared_ptr<void> own_context(
+      context, [](cl_context unused) { release(loaded_api().clReleaseContext, unused); });
+  cl_command_queue queue = api().clCreateCommandQueue(context, device, 0, &status);
+  check(status, "creating a queue");
+  const std::shared_ptr<void> own_queue(
+      queue, [](cl_command_queue unused) { release(loaded_api().clReleaseCommandQueue, unused); });
+  return wrap(queue);
+}
+
+std::shared_ptr<device::Driver> wrap(_cl_command_queue* queue) {
+  return std::make_shared<OpenCl>(queue);
+}
+
+}  // namespace argpeak::gpu::opencl

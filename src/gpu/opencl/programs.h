@@ -1,0 +1,42 @@
+// The kernels of one OpenCL context and device, each built when first needed.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <tuple>
+
+#include "gpu/launcher.h"
+#include "gpu/opencl/api.h"
+
+namespace argpeak::gpu::opencl {
+
+class Programs {
+ public:
+  /// They and the context are kept until the process ends, so nothing is built twice.
+  static Programs& of(cl_context context, cl_device_id device);
+
+  struct Built {
+    cl_kernel kernel;
+    int largest_group;
+  };
+
+  const Limits& limits() const { return limits_; }
+  /// A kernel's arguments are shared state, so hold this from find() until it is enqueued.
+  std::mutex& mutex() { return mutex_; }
+  const Built& find(const Kernel& kernel);
+
+ private:
+  Programs(cl_context context, cl_device_id device);
+  cl_program build(const Kernel& kernel) const;
+
+  cl_context context_;
+  cl_device_id device_;
+  Limits limits_{};
+  int most_items_ = kMostItems;
+  std::mutex mutex_;
+  std::map<std::pair<int, int>, cl_program> programs_;
+  std::map<std::tuple<std::string_view, int, int>, Built> kernels_;
+};
+
+}  // namespace argpeak::gpu::opencl
