@@ -102,10 +102,14 @@ void Launcher::run(const core::Reduction& reduction, core::Outputs outputs) {
   const bool reads_across =
       plan.reduced.empty() || (!plan.kept.empty() && plan.kept[0].step.input != 0 &&
                                plan.kept[0].step.input < plan.reduced[0].step.input);
-  const Kernel scan{is_wide ? "reduce_columns" : "reduce_rows", width, sides};
-  const Limits scan_limits = limits(scan);
+  Kernel scan{is_wide ? "reduce_columns" : "reduce_in_teams", width, sides};
+  Limits scan_limits = limits(scan);
   const std::int64_t teams = is_wide ? p.outputs / (kWideBytes / width) : p.outputs;
   share_out(p, teams, reads_across || is_wide, width, scan_limits);
+  if (!is_wide && p.team == 1) {
+    scan.name = "reduce_alone";
+    scan_limits = limits(scan);
+  }
 
   const std::int64_t parts = p.step_parts * p.round_parts;
   p.grid.items = teams * p.team * parts;

@@ -48,21 +48,24 @@ FUNCTION void store_element(GLOBAL Byte* address, bool aligned, Key element) {
   store_integer(address, WIDTH, aligned, (Unsigned)element >> SHIFT);
 }
 
-/// A KeyFormula in registers.
+/// A KeyFormula in registers. A negative element XORs the changes in, so nothing branches on a
+/// sign.
 typedef struct {
-  Key flip, flip_negative, add, add_negative, floor, ceiling;
+  Key flip, flip_change, add, add_change, floor, ceiling;
 } Encoder;
 
 FUNCTION Encoder encoder_of(const KeyFormula* formula) {
-  const Encoder encoder = {(Key)formula->flip[0], (Key)formula->flip[1], (Key)formula->add[0],
-                           (Key)formula->add[1],  (Key)formula->floor,   (Key)formula->ceiling};
+  const Encoder encoder = {(Key)formula->flip[0], (Key)(formula->flip[0] ^ formula->flip[1]),
+                           (Key)formula->add[0],  (Key)(formula->add[0] ^ formula->add[1]),
+                           (Key)formula->floor,   (Key)formula->ceiling};
   return encoder;
 }
 
 /// Clamping commutes with taking the largest, so a run of keys needs it once.
 FUNCTION Key unclamped_key(Encoder encoder, Key element) {
-  const Key flip = element < 0 ? encoder.flip_negative : encoder.flip;
-  const Key add = element < 0 ? encoder.add_negative : encoder.add;
+  const Key negative = element >> (8 * sizeof(Key) - 1);
+  const Key flip = encoder.flip ^ (negative & encoder.flip_change);
+  const Key add = encoder.add ^ (negative & encoder.add_change);
   return (Key)((Unsigned)(element ^ flip) + (Unsigned)add);
 }
 

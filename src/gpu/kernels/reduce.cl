@@ -82,9 +82,10 @@ typedef struct {
   int at;
 } Sighting;
 
+/// `at` never falls from one call to the next.
 FUNCTION Sighting sight(Sighting best, Key key, int at, bool prefers_last) {
   const bool wins = (key > best.key) | (prefers_last & (key == best.key));
-  const Sighting better = {GREATER(key, best.key), wins ? at : best.at};
+  const Sighting better = {GREATER(key, best.key), GREATER(best.at, at & -(int)wins)};
   return better;
 }
 
@@ -175,8 +176,13 @@ FUNCTION void write_results(const ReduceParameters* p, GLOBAL Byte* out0, GLOBAL
   if (p->output_count == 2) write_result(p, 1, out1, place.output[1], winners[SIDES - 1]);
 }
 
-FUNCTION void write_partials(const ReduceParameters* p, const Encoder* encoders,
-                             GLOBAL Winner* partials, i64 output, i64 part, const Winner* winners) {
+FUNCTION void deliver(const ReduceParameters* p, const Encoder* encoders, GLOBAL Byte* out0,
+                      GLOBAL Byte* out1, GLOBAL Winner* partials, GpuLoop place, i64 output,
+                      i64 part, const Winner* winners) {
+  if (!p->writes_partials) {
+    write_results(p, out0, out1, place, winners);
+    return;
+  }
   GLOBAL Winner* own = partials + (part * p->outputs + output) * SIDES;
   EACH_SIDE own[side] =
       p->has_earlier_partials ? better_of(encoders[side], own[side], winners[side]) : winners[side];
@@ -194,8 +200,31 @@ FUNCTION void write_partials(const ReduceParameters* p, const Encoder* encoders,
     winners[side] = no_winner();                \
   }
 
-/// A team, from one item to a whole group, takes one part of one output's set.
-KERNEL reduce_rows(REDUCE_ARGUMENTS) {
+/// One member's share of one part of a set.
+FUNCTION void scan_part(const ReduceParameters* p, const Encoder* encoders, GLOBAL const Byte* x,
+                        GpuLoop place, i64 part, int member, int team, Winner* winners) {
+  const bool aligned = is_aligned(x, p->grid.input_bits, WIDTH);
+  i64 round = part;
+  const i64 step_part = take_digit(&round, p->step_parts);
+  for (; round < p->rounds; round += p->round_parts) {
+    const Steps steps = steps_of(p, x, place, step_part, round);
+    int head = steps.count;
+    if (aligned && steps.stride == WIDTH && steps.count >= 8 * WIDE) {
+      head = (int)((0 - (size_t)steps.input) % kWideBytes / WIDTH);
+      const int tail = head + (steps.count - head) / WIDE * WIDE;
+      scan_wide(encoders, steps, head + member * WIDE, tail, team * WIDE, winners);
+      scan_elements(encoders, steps, tail + member, steps.count, team, true, winners);
+    }
+    if (aligned) {
+      scan_elements(encoders, steps, member, head, team, true, winners);
+    } else {
+      scan_elements(encoders, steps, member, head, team, false, winners);
+    }
+  }
+}
+
+/// A team, up to a whole group, takes one part of one output's set.
+KERNEL reduce_in_teams(REDUCE_ARGUMENTS) {
   SHARED Winner shared[SIDES * MOST_ITEMS];
   START_WINNERS
   const int team = (int)p.team;
@@ -204,32 +233,21 @@ KERNEL reduce_rows(REDUCE_ARGUMENTS) {
   const int member = (int)take_digit(&part, team);
   const i64 output = take_digit(&part, p.outputs);
   const GpuLoop place = place_of(&p.grid, output);
-
-  if (item < p.grid.items) {
-    const bool aligned = is_aligned(x, p.grid.input_bits, WIDTH);
-    i64 round = part;
-    const i64 step_part = take_digit(&round, p.step_parts);
-    for (; round < p.rounds; round += p.round_parts) {
-      const Steps steps = steps_of(&p, x, place, step_part, round);
-      int head = steps.count;
-      int tail = steps.count;
-      if (aligned && steps.stride == WIDTH && steps.count >= 4 * WIDE) {
-        head = (int)((0 - (size_t)steps.input) % kWideBytes / WIDTH);
-        tail = head + (steps.count - head) / WIDE * WIDE;
-        scan_wide(encoders, steps, head + member * WIDE, tail, team * WIDE, winners);
-        scan_elements(encoders, steps, tail + member, steps.count, team, true, winners);
-      }
-      scan_elements(encoders, steps, member, head, team, aligned, winners);
-    }
-  }
-
+  if (item < p.grid.items) scan_part(&p, encoders, x, place, part, member, team, winners);
   merge_team(encoders, team, shared, winners);
-  if (item >= p.grid.items || member != 0) return;
-  if (p.writes_partials) {
-    write_partials(&p, encoders, partials, output, part, winners);
-  } else {
-    write_results(&p, out0, out1, place, winners);
-  }
+  if (item < p.grid.items && member == 0)
+    deliver(&p, encoders, out0, out1, partials, place, output, part, winners);
+}
+
+/// The same for teams of one, which need no local memory and no barrier.
+KERNEL reduce_alone(REDUCE_ARGUMENTS) {
+  START_WINNERS
+  i64 part = p.grid.first_item + global_id();
+  if (part >= p.grid.items) return;
+  const i64 output = take_digit(&part, p.outputs);
+  const GpuLoop place = place_of(&p.grid, output);
+  scan_part(&p, encoders, x, place, part, 0, 1, winners);
+  deliver(&p, encoders, out0, out1, partials, place, output, part, winners);
 }
 
 /// An item takes one part of 16 bytes of adjacent outputs. The first loop's length and every
@@ -270,11 +288,7 @@ KERNEL reduce_columns(REDUCE_ARGUMENTS) {
       EACH_OF_WIDE at = lane == column ? best[side][lane].at : at;
       winners[side] = winner_at(steps, at, aligned);
     }
-    if (p.writes_partials) {
-      write_partials(&p, encoders, partials, output + column, part, winners);
-    } else {
-      write_results(&p, out0, out1, place, winners);
-    }
+    deliver(&p, encoders, out0, out1, partials, place, output + column, part, winners);
     steps.input += WIDTH;
     move_along(&place, &p.grid.loops[0], 1);
   }
