@@ -18,6 +18,7 @@ namespace argpeak {
 class Axes {
  public:
   template <std::integral First, std::integral... Rest>
+    requires(!std::same_as<First, bool>)
   Axes(First first, Rest... rest) : listed_(first, rest...) {}
 
   /// An empty container means no axes.
@@ -38,9 +39,20 @@ class Axes {
   Dims listed_;
 };
 
+/// Only a bool converts to it, so that `max(x, {0, 1})` cannot pass for axis 0 with keepdims.
+class Flag {
+ public:
+  template <std::same_as<bool> Bool>
+  Flag(Bool value) : value_(value) {}
+  operator bool() const { return value_; }
+
+ private:
+  bool value_;
+};
+
 struct ReduceOptions {
   Axes axes = Axes::all();
-  bool keepdims = false;
+  Flag keepdims = false;
   Nan nan = Nan::propagate;
   Ties ties = Ties::first;
   /// By default the type of the caller's output, or int64.

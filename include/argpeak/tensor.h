@@ -11,6 +11,8 @@
 
 namespace argpeak {
 
+class Tensor;
+
 /// Read-only elements at any address. Strides are in bytes and may be negative or zero; leaving
 /// them out means C order. Throws ValueError for a negative length or a size past 64 bits.
 class ARGPEAK_API View {
@@ -23,6 +25,9 @@ class ARGPEAK_API View {
 
   /// Elements on a device. Operations on them are enqueued on the memory's queue.
   View(const DeviceMemory& memory, DType dtype, const Dims& shape, const Dims& strides = {});
+
+  /// A view of a temporary tensor would outlive its memory.
+  View(Tensor&&) = delete;
 
   /// Where the element whose coordinates are all 0 lies. Its queue is the host's for host memory.
   const DeviceMemory& memory() const { return memory_; }
@@ -67,6 +72,8 @@ class ARGPEAK_API MutableView : public View {
 
   MutableView(const DeviceMemory& memory, DType dtype, const Dims& shape, const Dims& strides = {})
       : View(memory, dtype, shape, strides) {}
+
+  MutableView(Tensor&&) = delete;
 
   void* data() const { return const_cast<void*>(View::data()); }
 

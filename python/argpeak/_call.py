@@ -44,9 +44,9 @@ class Call:
         return operand
 
     def rules(self, nan: object, ties: object, index_dtype: DType) -> tuple[object, ...]:
-        if index_dtype is None and self._out is None:
-            index_dtype = self._library.index_dtype()
-        return (nan, ties, None if index_dtype is None else _numpy_dtype(index_dtype), self.device)
+        requested = None if index_dtype is None else _numpy_dtype(index_dtype)
+        chosen = self._library.index_dtype(requested) if self._out is None else requested
+        return (nan, ties, chosen, self.device)
 
     def results(self, native: Any) -> Array:
         for library, array, operand in self._operands:
@@ -65,7 +65,13 @@ class Call:
         return tuple(self._write(f"out[{i}]", one) for i, one in enumerate(out))
 
 
-def _numpy_dtype(dtype: Any) -> object:
+def flag(name: str, value: object) -> bool:
+    if isinstance(value, str):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def _numpy_dtype(dtype: Any) -> np.dtype[Any]:
     is_torch = type(dtype).__module__ == "torch"
     try:
         return np.dtype(str(dtype).removeprefix("torch.") if is_torch else dtype)

@@ -47,7 +47,10 @@ class DeviceArray:
         raise TypeError(f"the array is on {self.device!r}; call to_host() to copy it")
 
     def __bool__(self) -> bool:
-        return bool(self.to_host())
+        return bool(self.__array__())
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.__array__())
 
     def __repr__(self) -> str:
         return (
@@ -72,5 +75,5 @@ class DeviceArray:
         if copy or dl_device not in (None, own):
             raise BufferError("a DeviceArray is shared where it is, and never copied")
         if own[0] == CUDA and stream != _NO_STREAM:
-            self._tensor.queue.order_before(stream or LEGACY_STREAM)
+            self._tensor.lend(stream or LEGACY_STREAM)
         return self._tensor.capsule(max_version is not None and max_version[0] >= 1)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from argpeak import _native
+from argpeak._convert import as_ndarray
 from argpeak._device_array import CUDA, LEGACY_STREAM, DeviceArray
 from argpeak._types import Array
 
@@ -18,18 +19,7 @@ class Library:
 
     def read(self, name: str, x: Array) -> object:
         """x's elements as the native module takes them."""
-        if _has_masked_elements(x):
-            raise ValueError(
-                f"{name} has masked elements, and argpeak takes no mask. For floats, pass "
-                f"{name}.filled(np.nan) with nan='omit'; else fill with a value that cannot win"
-            )
-        array = np.asarray(x)
-        if array.dtype.kind in "fO" and _has_missing_integers(x):
-            raise ValueError(
-                f"{name} has missing integers or booleans (pd.NA). Use {name}.dropna(), or "
-                f"{name}.astype('float64') with nan='omit' if float64 holds the values"
-            )
-        return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+        return as_ndarray(name, x)
 
     def write(self, name: str, out: Array) -> object:
         """The same for an output, which must not be a copy."""
@@ -43,9 +33,9 @@ class Library:
     def result(self, result: Any) -> Array:
         return result
 
-    def index_dtype(self) -> object:
-        """The type of indices when the caller names none. None means int64."""
-        return None
+    def index_dtype(self, requested: np.dtype[Any] | None) -> object:
+        """The type of new indices. None means int64."""
+        return requested
 
     def check_gradient_is_kept(self, name: str, x: Array) -> None:
         """Raises if values computed from x would silently leave an autograd graph."""
@@ -54,30 +44,12 @@ class Library:
         """Returns once x, which read() or write() made the operand from, may be freed."""
 
 
-def _has_masked_elements(x: object) -> bool:
-    if isinstance(x, np.ma.MaskedArray):
-        return x.dtype.names is None and bool(np.ma.is_masked(x))
-    if not isinstance(x, list | tuple):
-        return False
-    nested = (list, tuple, np.ma.MaskedArray)
-    return any(issubclass(kind, nested) for kind in set(map(type, x))) and any(
-        map(_has_masked_elements, x)
-    )
-
-
-def _has_missing_integers(x: Any) -> bool:
-    """pandas would round these columns to floats."""
-    if not hasattr(x, "isna"):
-        return False
-    columns = [column for _, column in x.items()] if x.ndim == 2 else [x]
-    return any(column.dtype.kind in "iub" and column.isna().any() for column in columns)
-
-
 class _Own(Library):
     def read(self, name: str, x: Array) -> object:
         return x._tensor
 
-    write = read
+    def write(self, name: str, out: Array) -> object:
+        return out._tensor
 
     def result(self, result: Any) -> Array:
         return DeviceArray(result)
@@ -119,9 +91,10 @@ def _capsule(x: Array, **stream: int) -> object:
 
 
 class _CuPy(_DLPack):
-    def stream(self, x: Array) -> int:
+    def stream(self, x: Array) -> int | None:
+        # Its other streams can be destroyed before a result that would be freed on them.
         with x.device:
-            return int(self.namespace.cuda.get_current_stream().ptr)
+            return 0 if self.namespace.cuda.get_current_stream().ptr == 0 else None
 
 
 class _Torch(_DLPack):
@@ -148,16 +121,25 @@ class _Torch(_DLPack):
         if x.requires_grad and self.namespace.is_grad_enabled():
             raise ValueError(
                 f"{name} requires grad, and the values would have none. Pass {name}.detach(), "
-                "or use argpeak.torch, which supports autograd"
+                "since this version has no argpeak.torch for autograd"
             )
 
 
 class _Jax(_DLPack):
+    def read(self, name: str, x: Array) -> object:
+        if isinstance(x, sys.modules["jax"].core.Tracer):
+            raise ValueError(f"{name} is being traced; call argpeak outside jit, grad and vmap")
+        return super().read(name, x)
+
     def write(self, name: str, out: Array) -> object:
         raise ValueError(f"{name} is a JAX array, which is immutable; it must be writable")
 
-    def index_dtype(self) -> object:
-        return None if sys.modules["jax"].config.jax_enable_x64 else np.int32
+    def index_dtype(self, requested: np.dtype[Any] | None) -> object:
+        if sys.modules["jax"].config.jax_enable_x64:
+            return requested
+        if requested is not None and requested.itemsize == 8:
+            raise TypeError(f"index_dtype is {requested}, but without x64 JAX holds only 32 bits")
+        return np.dtype(np.int32) if requested is None else requested
 
 
 _NUMPY = Library()

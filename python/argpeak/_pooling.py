@@ -1,7 +1,7 @@
 """Pooling, and the operations that undo it."""
 
 from argpeak import _native
-from argpeak._call import Call
+from argpeak._call import Call, flag
 from argpeak._docs import documented
 from argpeak._native import Order
 from argpeak._types import (
@@ -37,7 +37,7 @@ def max_pool(
 ) -> Array:
     """The largest element of each window. The result follows x's memory format."""
     call = Call(x, out, device, pair=ValuesAndIndices if return_indices else None)
-    window = (kernel, stride, padding, dilation, bool(ceil_mode))
+    window = (kernel, stride, padding, dilation, flag("ceil_mode", ceil_mode))
     return _pool(Order.max, call, call.rules(nan, ties, index_dtype), window, (layout, index))
 
 
@@ -61,7 +61,7 @@ def min_pool(
 ) -> Array:
     """The smallest element of each window. The result follows x's memory format."""
     call = Call(x, out, device, pair=ValuesAndIndices if return_indices else None)
-    window = (kernel, stride, padding, dilation, bool(ceil_mode))
+    window = (kernel, stride, padding, dilation, flag("ceil_mode", ceil_mode))
     return _pool(Order.min, call, call.rules(nan, ties, index_dtype), window, (layout, index))
 
 
@@ -108,7 +108,7 @@ def max_unpool(
     The options are the forward call's. Of windows that share a winner, the last one's value stays.
     """
     call = Call(values, out, device, name="values")
-    window = (kernel, stride, padding, dilation, bool(ceil_mode))
+    window = (kernel, stride, padding, dilation, flag("ceil_mode", ceil_mode))
     return _unpool(call, indices, input_size, False, window, (layout, index))
 
 
@@ -133,7 +133,7 @@ def max_pool_backward(
     The options are the forward call's. Sums go in C order, in float32 or float64, and round once.
     """
     call = Call(grad, out, device, name="grad")
-    window = (kernel, stride, padding, dilation, bool(ceil_mode))
+    window = (kernel, stride, padding, dilation, flag("ceil_mode", ceil_mode))
     return _unpool(call, indices, input_size, True, window, (layout, index))
 
 

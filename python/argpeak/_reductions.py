@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from argpeak import _native
-from argpeak._call import Call
+from argpeak._call import Call, flag
 from argpeak._docs import Function, documented
 from argpeak._native import Order, Returns
 from argpeak._types import Array, Axis, DType, MinMax, Nan, Ties, ValuesAndIndices
@@ -37,7 +37,9 @@ def _reduce(
     pair, gives_values = _FORMS[returns]
     call = Call(x, out, device, pair=pair, gives_values=gives_values)
     return call.results(
-        _native.reduce(call.x, call.out, call.rules(*rules), order, returns, axis, bool(keepdims))
+        _native.reduce(
+            call.x, call.out, call.rules(*rules), order, returns, axis, flag("keepdims", keepdims)
+        )
     )
 
 

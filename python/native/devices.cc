@@ -34,10 +34,7 @@ void bind_devices(nb::module_& module) {
                              int device) { return Queue::cuda(stream_at(stream), device); })
       .def_prop_ro("device", [](const Queue& queue) { return queue.device().name(); })
       .def_prop_ro("description", &Queue::description)
-      .def("wait", &Queue::wait, WithoutGil())
-      .def("order_before", [](const Queue& queue, std::uintptr_t stream) {
-        queue.driver().order_before(stream_at(stream));
-      });
+      .def("wait", &Queue::wait, WithoutGil());
 
   nb::class_<Tensor>(module, "Tensor")
       .def_prop_ro("queue", [](const Tensor& tensor) { return tensor.memory().queue; })
@@ -51,6 +48,10 @@ void bind_devices(nb::module_& module) {
                      return std::vector(tensor.strides().begin(), tensor.strides().end());
                    })
       .def("capsule", capsule_of)
+      .def("lend",
+           [](const Tensor& tensor, std::uintptr_t stream) {
+             tensor.memory().queue.driver().lend(tensor.memory().buffer, stream_at(stream));
+           })
       .def("copy_to", [](const Tensor& tensor, nb::handle array) {
         const MutableView out = view_of("out", array, true);
         const nb::gil_scoped_release release;

@@ -77,7 +77,7 @@ nb::object unpool(nb::handle x, nb::handle out, nb::handle device, nb::handle in
   const View winners = view_of("indices", indices);
   const PerAxis size = per_axis("input_size", input_size);
   Results results(x, out);
-  if (window.size() == 0) {
+  if (window.empty()) {
     auto options = with_layout<AdaptivePoolOptions>(layout);
     options.device = device_of(device);
     return results.run(core::Unpooling(values, winners, size, options, results.outputs()));

@@ -150,6 +150,12 @@ Windows Windows::regular(const Dims& shape, const PoolOptions& options) {
   const Dims kernel = entries_of("kernel", options.kernel, count, 1);
   const Dims stride = entries_of("stride", or_default(options.stride, options.kernel), count, 1);
   const Dims dilation = entries_of("dilation", or_default(options.dilation, 1), count, 1);
+  const PerAxis& padded = options.padding.before();
+  if (!padded.is_bare() && padded.entries().size() != count) {
+    fail<ValueError>("padding has length ", padded.entries().size(),
+                     ", but must be an integer or have one entry for ", "each of the ", count,
+                     " spatial axes: an integer or (before, after)");
+  }
   const Dims before = entries_of("padding", options.padding.before(), count, 0);
   const Dims after = entries_of("padding", options.padding.after(), count, 0);
   for (std::size_t i = 0; i < count; ++i) {

@@ -19,8 +19,9 @@ class Driver {
   virtual std::string description() const = 0;
   virtual void* handle() const = 0;
   virtual void wait() = 0;
-  /// Makes later work on another queue of the device, given by its handle, wait for this one's.
-  virtual void order_before(void* handle) = 0;
+  /// Lets another queue of the device, given by its handle, use a buffer from allocate(): its later
+  /// work waits for this one's, and the buffer is not reused before that work has ended.
+  virtual void lend(void* buffer, void* handle) = 0;
 
   /// The pointer is a DeviceMemory's buffer. It may be dropped while work on it is still enqueued.
   virtual std::shared_ptr<void> allocate(std::int64_t bytes) = 0;

@@ -41,9 +41,10 @@ class Library {
 
 }  // namespace argpeak::device
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ARGPEAK_QUOTE(name) #name
-/// A member for a function of `library`. A name that the driver's header maps to a versioned
-/// symbol is mapped here too.
+/// A member for a function of the Library `file`. A name that the driver's header maps to a
+/// versioned symbol is mapped here too.
 #define ARGPEAK_IMPORT(name) \
-  decltype(&::name) name =   \
-      library.find<decltype(::name)>(ARGPEAK_QUOTE(name))  // NOLINT(bugprone-macro-parentheses)
+  decltype(&::name) name = file.find<decltype(::name)>(ARGPEAK_QUOTE(name))
+// NOLINTEND(bugprone-macro-parentheses)

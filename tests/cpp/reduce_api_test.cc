@@ -124,6 +124,12 @@ TEST(Reduce, WritesBesideItsInputInOneTable) {
   EXPECT_THAT(table, ElementsAre(3, 8, 3, 8, 5, 1, 1, 5));
 }
 
+// Spellings that would compile to something other than they seem to say.
+template <typename T>
+constexpr bool kTakesBareAxes = requires(const View& x, T axis) { max(x, {axis, axis}); };
+static_assert(!kTakesBareAxes<int>);
+static_assert(!std::is_convertible_v<Tensor, View> && std::is_convertible_v<Tensor&, View>);
+
 #ifdef __x86_64__
 TEST(Reduce, SeesSubnormalsUnderFlushToZero) {
   std::vector<float> x(1000);

@@ -82,6 +82,27 @@ def test_missing_integers_are_not_rounded_to_floats(wrap):
         argpeak.max(wrap(pd.array([2**62 + 1, None], dtype="Int64")))
 
 
+@pytest.mark.parametrize(
+    "x",
+    [
+        [2**63, 2**63 + 1, 1],
+        [[0.5], [2**60 + 1]],
+        pd.DataFrame({"a": [2**60, 2**60 + 1], "b": [0.5, 1]}),
+    ],
+)
+def test_mixed_integers_are_not_rounded_to_floats(x):
+    with pytest.raises(ValueError, match="round to float64"):
+        argpeak.argmax(x)
+
+
+def test_mixed_and_nullable_columns():
+    assert argpeak.argmax([1, 2.5, 2**60, 1e300, np.inf]) == 4
+    assert argpeak.argmax(pd.DataFrame({"a": [1, 2], "b": [0.5, 0]}), axis=0).tolist() == [1, 0]
+    assert argpeak.max(pd.DataFrame({"a": [1, 2**60 + 1], "b": [3, 4]}, dtype="Int64")) == 2**60 + 1
+    with pytest.raises(TypeError, match="categorical"):
+        argpeak.argmax(pd.Series(pd.Categorical([1, 2], [2, 1], ordered=True)))
+
+
 class Foreign:
     """An array of a library that has only the first version of DLPack."""
 

@@ -29,8 +29,9 @@ def test_results_stay_on_the_device(device):
     out = argpeak.to_device(np.zeros(3, np.uint8), device)
     assert argpeak.argmax(x, axis=0, out=out) is out
     assert argpeak.to_device(out, "cpu").to_host().tolist() == [1, 1, 0]
-    with pytest.raises(TypeError, match="to_host"):
-        np.asarray(out)
+    for needs_values in (np.asarray, bool, lambda array: array == 1):
+        with pytest.raises(TypeError, match="to_host"):
+            needs_values(out)
 
 
 def test_a_host_array_goes_there_and_back(device):

@@ -19,6 +19,7 @@ X = np.zeros((2, 300), np.float32)
         (X, {"axis": np.array(0.5)}, AxisError, "0.5"),
         (X, {"axis": (1, -1)}, ValueError, "repeats axis 1"),
         (X[:0], {"axis": 0}, ValueError, "axis 0 is empty"),
+        (X, {"keepdims": "no"}, ValueError, "keepdims must be True or False"),
         (X, {"nan": "skip"}, ValueError, "nan must be 'propagate' or 'omit', not 'skip'"),
         (X, {"ties": None}, ValueError, "ties must be 'first' or 'last', not None"),
         (X, {"index_dtype": "uint8"}, ValueError, "uint8.*255.*599"),

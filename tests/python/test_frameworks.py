@@ -57,6 +57,13 @@ def test_jax_arrays_give_jax_arrays(jax, dtype):
         argpeak.max(x, axis=1, out=values)
 
 
+def test_what_jax_cannot_do_is_refused(jax):
+    with pytest.raises(TypeError, match="without x64"):
+        argpeak.argmax(jax.numpy.array(ROWS), index_dtype="int64")
+    with pytest.raises(ValueError, match="outside jit"):
+        jax.jit(argpeak.argmax)(jax.numpy.array(ROWS))
+
+
 def test_jax_with_x64_gives_int64(jax):
     with jax.enable_x64():
         assert argpeak.argmax(jax.numpy.array(ROWS)).dtype == np.int64

@@ -137,8 +137,9 @@ bool pool_tiles(const PoolJob& job) {
   const FoldProgram program(job, *layout);
   const Boxes boxes(job.plan, job.planes, pooled_lengths(job.plan), layout->size);
   // Staging, folding and writing take a few times as long as reading.
-  const double work = 4.0 * static_cast<double>(layout->staged / layout->folded * layout->width);
-  const int workers = static_cast<int>(std::min<std::int64_t>(job.workers(work), boxes.count()));
+  const std::int64_t work = 4 * layout->staged / layout->folded * layout->width;
+  const int workers = static_cast<int>(
+      std::min<std::int64_t>(job.workers(static_cast<double>(work)), boxes.count()));
   std::deque<TileRunner> runners;
   for (int i = 0; i < workers; ++i) runners.emplace_back(job, *layout, program, boxes.plane_step());
   for_each_share(workers, boxes.count(), [&](int worker, Range share) {

@@ -9,7 +9,7 @@ namespace argpeak::gpu::cuda {
 
 const Api& api() {
   static const Api functions;
-  functions.library.require_own_process();
+  functions.file.require_own_process();
   return functions;
 }
 
@@ -39,11 +39,10 @@ Context::Context(int index) : index_(index) {
     core::fail<DeviceError>("the driver is for CUDA ", version / 1000,
                             ", and argpeak was built with ", CUDA_VERSION / 1000);
   }
-  CUdevice device = 0;
-  check(api().cuDeviceGet(&device, index), "finding a device");
+  check(api().cuDeviceGet(&device_, index), "finding a device");
   const auto attribute = [&](CUdevice_attribute name) {
     int value = 0;
-    check(api().cuDeviceGetAttribute(&value, name, device), "asking for an attribute");
+    check(api().cuDeviceGetAttribute(&value, name, device_), "asking for an attribute");
     return value;
   };
   if (attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) < 8 ||
@@ -51,7 +50,7 @@ Context::Context(int index) : index_(index) {
     throw DeviceError("it needs compute capability 8.0 and stream-ordered allocation");
   }
   std::array<char, 256> name{};
-  check(api().cuDeviceGetName(name.data(), name.size() - 1, device), "asking for a name");
+  check(api().cuDeviceGetName(name.data(), name.size() - 1, device_), "asking for a name");
   name_ = name.data();
   limits_ = {.group_size = kMostItems,
              .most_groups = attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
@@ -59,11 +58,30 @@ Context::Context(int index) : index_(index) {
                            attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
              .runs_items_in_turn = false,
              .has_float64 = true};
-  check(api().cuDevicePrimaryCtxRetain(&context_, device), "retaining the primary context");
 }
 
-Context::Current::Current(const Context& context) : api_(api()) {
-  check(api_.cuCtxPushCurrent(context.context_), "entering a context");
+CUcontext Context::retained() {
+  const std::lock_guard lock(mutex_);
+  if (context_ == nullptr) {
+    CUcontext context = nullptr;
+    check(api().cuDevicePrimaryCtxRetain(&context, device_), "retaining the primary context");
+    context_ = context;
+  }
+  return context_;
+}
+
+void Context::note_lent(void* buffer) {
+  const std::lock_guard lock(mutex_);
+  lent_.insert(buffer);
+}
+
+bool Context::take_back(void* buffer) {
+  const std::lock_guard lock(mutex_);
+  return lent_.erase(buffer) != 0;
+}
+
+Context::Current::Current(Context& context) : api_(api()) {
+  check(api_.cuCtxPushCurrent(context.retained()), "entering a context");
 }
 
 Context::Current::~Current() {

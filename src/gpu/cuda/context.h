@@ -5,6 +5,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "device/library.h"
@@ -13,9 +14,10 @@
 namespace argpeak::gpu::cuda {
 
 struct Api {
-  device::Library library{"libcuda.so.1"};
+  device::Library file{"libcuda.so.1"};
   ARGPEAK_IMPORT(cuCtxPopCurrent);
   ARGPEAK_IMPORT(cuCtxPushCurrent);
+  ARGPEAK_IMPORT(cuCtxSynchronize);
   ARGPEAK_IMPORT(cuDeviceGet);
   ARGPEAK_IMPORT(cuDeviceGetAttribute);
   ARGPEAK_IMPORT(cuDeviceGetCount);
@@ -53,7 +55,7 @@ class Context {
   /// Makes the context this thread's while it lives.
   class Current {
    public:
-    explicit Current(const Context& context);
+    explicit Current(Context& context);
     ~Current();
     Current(const Current&) = delete;
     Current& operator=(const Current&) = delete;
@@ -68,16 +70,25 @@ class Context {
   CUmemoryPool pool();
   CUfunction function(const Kernel& kernel);
 
+  /// Buffers that other streams use. take_back() tells whether this was one, and forgets it.
+  void note_lent(void* buffer);
+  bool take_back(void* buffer);
+
  private:
   explicit Context(int index);
 
+  /// A context takes hundreds of megabytes, so listing a device must not create it.
+  CUcontext retained();
+
   int index_;
+  CUdevice device_ = 0;
   CUcontext context_ = nullptr;
   std::string name_;
   Limits limits_{};
   std::mutex mutex_;
   CUmemoryPool pool_ = nullptr;
   std::map<std::pair<int, int>, CUmodule> modules_;
+  std::set<void*> lent_;
 };
 
 }  // namespace argpeak::gpu::cuda

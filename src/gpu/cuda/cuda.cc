@@ -25,8 +25,9 @@ class Cuda final : public Launcher {
     check(api().cuStreamSynchronize(stream_), "waiting for a stream");
   }
 
-  void order_before(void* handle) override {
+  void lend(void* buffer, void* handle) override {
     if (handle == stream_) return;
+    context_.note_lent(buffer);
     const Context::Current current(context_);
     CUevent event = nullptr;
     check(api().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "creating an event");
@@ -44,9 +45,11 @@ class Cuda final : public Launcher {
     check(api().cuMemAllocFromPoolAsync(&address, std::max<std::int64_t>(bytes, 1), context_.pool(),
                                         stream_),
           "allocating a tensor");
-    const auto free = [&context = context_, stream = stream_, address](void* /*buffer*/) {
+    const auto free = [&context = context_, stream = stream_, address](void* buffer) {
       try {
         const Context::Current freeing(context);
+        // The borrower's stream may be gone by now, so an event cannot be recorded on it.
+        if (context.take_back(buffer)) check(api().cuCtxSynchronize(), "waiting for a borrower");
         check(api().cuMemFreeAsync(address, stream), "freeing a tensor");
       } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the driver has shut down.
       }

@@ -12,7 +12,7 @@
 namespace argpeak::gpu::opencl {
 
 struct Api {
-  device::Library library{"libOpenCL.so.1"};
+  device::Library file{"libOpenCL.so.1"};
   ARGPEAK_IMPORT(clBuildProgram);
   ARGPEAK_IMPORT(clCreateBuffer);
   ARGPEAK_IMPORT(clCreateCommandQueue);
@@ -46,7 +46,7 @@ inline const Api& loaded_api() {
 }
 
 inline const Api& api() {
-  loaded_api().library.require_own_process();
+  loaded_api().file.require_own_process();
   return loaded_api();
 }
 
@@ -62,8 +62,8 @@ inline void check(cl_int status, const char* action) {
 template <typename T, typename Query, typename... Subject>
 T info(Query query, Subject... subject) {
   T value{};
-  check(query(subject..., sizeof(T), &value, nullptr),
-        "asking for a property");  // NOLINT(bugprone-sizeof-expression)
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers.
+  check(query(subject..., sizeof(T), &value, nullptr), "asking for a property");
   return value;
 }
 
@@ -84,7 +84,7 @@ std::string text_info(Query query, Subject... subject) {
 /// For destructors, which have nobody to report a failure to.
 template <typename Handle>
 void release(cl_int (*function)(Handle), Handle handle) {
-  if (!loaded_api().library.is_inherited()) function(handle);
+  if (!loaded_api().file.is_inherited()) function(handle);
 }
 
 }  // namespace argpeak::gpu::opencl

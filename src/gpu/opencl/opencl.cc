@@ -29,11 +29,14 @@ std::vector<cl_device_id> find_devices() {
                                &devices[devices.size() - count], nullptr),
           "listing devices");
   }
-  std::stable_partition(devices.begin(), devices.end(), [](cl_device_id device) {
-    return (info<cl_device_type>(api().clGetDeviceInfo, device, CL_DEVICE_TYPE) &
-            CL_DEVICE_TYPE_GPU) != 0;
-  });
-  return devices;
+  std::vector<cl_device_id> gpus;
+  std::vector<cl_device_id> others;
+  for (cl_device_id device : devices) {
+    const auto type = info<cl_device_type>(api().clGetDeviceInfo, device, CL_DEVICE_TYPE);
+    ((type & CL_DEVICE_TYPE_GPU) != 0 ? gpus : others).push_back(device);
+  }
+  gpus.insert(gpus.end(), others.begin(), others.end());
+  return gpus;
 }
 
 const std::vector<cl_device_id>& all_devices() {
@@ -69,7 +72,7 @@ class OpenCl final : public Launcher {
   }
   void* handle() const override { return queue_; }
   void wait() override { check(api().clFinish(queue_), "waiting for a queue"); }
-  void order_before(void* handle) override {
+  void lend(void* /*buffer*/, void* handle) override {
     if (handle != queue_) wait();
   }
 

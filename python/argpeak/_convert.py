@@ -1,0 +1,71 @@
+"""Lists, pandas and NumPy's own variants as plain arrays, refusing what that would falsify."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from argpeak._types import Array
+
+
+def as_ndarray(name: str, x: Array) -> Array:
+    if _has_masked_elements(x):
+        raise ValueError(
+            f"{name} has masked elements, and argpeak takes no mask. For floats, pass "
+            f"{name}.filled(np.nan) with nan='omit'; else fill with a value that cannot win"
+        )
+    array = np.asarray(x)
+    if not isinstance(x, np.ndarray):
+        columns = _pandas_columns(x)
+        for column in columns:
+            _check_column(name, column)
+        if array.dtype == object and array.ndim == 2 and columns:  # Nullable columns.
+            array = np.column_stack(columns)
+        if _has_rounded_integers(x, array):
+            raise ValueError(
+                f"{name} has integers that NumPy would round to float64. Give it one type"
+            )
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+
+def _has_masked_elements(x: object) -> bool:
+    if isinstance(x, np.ma.MaskedArray):
+        return x.dtype.names is None and bool(np.ma.is_masked(x))
+    if not isinstance(x, list | tuple):
+        return False
+    nested = (list, tuple, np.ma.MaskedArray)
+    return any(issubclass(kind, nested) for kind in set(map(type, x))) and any(
+        map(_has_masked_elements, x)
+    )
+
+
+def _pandas_columns(x: Any) -> list[Any]:
+    if not hasattr(x, "isna"):
+        return []
+    return [column for _, column in x.items()] if x.ndim == 2 else [x]
+
+
+def _check_column(name: str, column: Any) -> None:
+    if column.dtype.name == "category":
+        raise TypeError(f"{name} is categorical. Pass its codes, or convert it with astype()")
+    if (
+        not isinstance(column.dtype, np.dtype)
+        and column.dtype.kind in "iub"
+        and column.isna().any()
+    ):
+        raise ValueError(
+            f"{name} has missing integers or booleans (pd.NA). Use {name}.dropna(), or "
+            f"{name}.astype('float64') with nan='omit' if float64 holds the values"
+        )
+
+
+def _has_rounded_integers(x: Any, array: Array) -> bool:
+    """Integers become float64 beside floats, or beside integers that no one type holds."""
+    is_mixed = isinstance(x, list | tuple) or any(c.dtype.kind in "iu" for c in _pandas_columns(x))
+    if array.dtype != np.float64 or not is_mixed:
+        return False
+    large = np.abs(array) >= 2**53
+    if not large.any():
+        return False
+    exact = np.array(x, object) if isinstance(x, list | tuple) else np.asarray(x.astype(object))
+    return any(isinstance(n, Integral) and int(n) != int(float(n)) for n in exact[large])
