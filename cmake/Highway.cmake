@@ -1,5 +1,18 @@
 # Sets ARGPEAK_HIGHWAY to the target of an installed Highway, or else of a downloaded one.
 
+# With one target, the host's headers are enough. Their folder also holds the host's C library.
+if(EMSCRIPTEN)
+  find_path(ARGPEAK_HIGHWAY_HEADERS hwy/highway.h PATHS /usr/include NO_CMAKE_FIND_ROOT_PATH)
+  if(ARGPEAK_HIGHWAY_HEADERS)
+    file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/highway")
+    file(CREATE_LINK "${ARGPEAK_HIGHWAY_HEADERS}/hwy" "${PROJECT_BINARY_DIR}/highway/hwy" SYMBOLIC)
+    add_library(argpeak_highway INTERFACE IMPORTED)
+    target_include_directories(argpeak_highway INTERFACE "${PROJECT_BINARY_DIR}/highway")
+    set(ARGPEAK_HIGHWAY argpeak_highway)
+    return()
+  endif()
+endif()
+
 find_package(hwy 1.0.3 CONFIG QUIET)
 if(NOT hwy_FOUND)
   find_package(HWY 1.0.3 CONFIG QUIET)

@@ -50,7 +50,7 @@ build() {
     shift
   done
   shift
-  system_packages g++ ccache libhwy-dev ocl-icd-opencl-dev
+  system_packages g++ ccache libhwy-dev ocl-icd-opencl-dev libegl-dev libgles-dev
   python_packages cmake ninja
   command -v ccache >/dev/null && options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
   say "Building $* in $directory"
@@ -59,8 +59,20 @@ build() {
   cmake --build "$directory" --parallel "$(nproc)" --target "$@"
 }
 
+# OpenCL and OpenGL ES on the CPU.
+software_devices() { system_packages pocl-opencl-icd libegl-mesa0 libgl1-mesa-dri; }
+
 # The same in build/release, which also holds the Python package.
 build_release() {
   python_packages numpy nanobind
   build release -DARGPEAK_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" "$@" _native
+}
+
+# The WebAssembly module, the package and the page, in build/web/site.
+build_web() {
+  system_packages emscripten node-typescript
+  # Debian's Emscripten finds its JavaScript tools only through this.
+  export NODE_PATH=/usr/share/nodejs
+  build web -DCMAKE_TOOLCHAIN_FILE=/usr/share/emscripten/cmake/Modules/Platform/Emscripten.cmake -- wasm
+  tsc --project web
 }

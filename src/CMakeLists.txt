@@ -49,13 +49,15 @@ add_library(argpeak_objects OBJECT
   cpu/reduce/writer.cc
   cpu/targets.cc
   cpu/threads.cc
-  device/device.cc)
+  device/device.cc
+  device/formula.cc)
 set_target_properties(argpeak_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(argpeak_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
-target_compile_options(argpeak_objects PRIVATE -fno-semantic-interposition -fno-fast-math)
+target_compile_options(argpeak_objects PRIVATE
+  $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition> -fno-fast-math)
 
 # Only the targets of cpu/targets.h are compiled, with plain scalar code as the fallback.
 set(unused_targets "~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|(HWY_NEON<<1)|HWY_WASM|HWY_SCALAR)")
@@ -65,6 +67,8 @@ target_compile_definitions(argpeak_objects PRIVATE
 set_source_files_properties(${kernels} PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:RelWithDebInfo,MinSizeRel>:-O3>")
 
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+add_subdirectory(gl)
 add_subdirectory(gpu)
 
 set(dependencies ${ARGPEAK_HIGHWAY} ${CMAKE_DL_LIBS})

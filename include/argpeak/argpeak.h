@@ -5,6 +5,7 @@
 #include "argpeak/device.h"
 #include "argpeak/dlpack.h"
 #include "argpeak/errors.h"
+#include "argpeak/gl.h"
 #include "argpeak/pool.h"
 #include "argpeak/reduce.h"
 #include "argpeak/tensor.h"

@@ -56,12 +56,15 @@ class ARGPEAK_API Queue {
   static Queue opencl(_cl_command_queue* queue);
   /// The caller's stream in the device's primary context. It must outlive the tensors made on it.
   static Queue cuda(CUstream_st* stream, int device = 0);
+  /// The OpenGL ES context that is current on this thread. It must outlive the queue and its
+  /// tensors. Keep the queue: it holds the compiled shaders.
+  static Queue gl();
 
   bool is_host() const { return driver_ == nullptr; }
   Device device() const;
   /// The device's own name for itself.
   std::string description() const;
-  /// The cl_command_queue or the cudaStream_t.
+  /// The cl_command_queue, the cudaStream_t or the EGLContext.
   void* handle() const;
   /// Returns when all work enqueued so far has ended.
   void wait() const;
@@ -78,7 +81,7 @@ class ARGPEAK_API Queue {
 /// A place in a device's memory, and the queue on which to work with it.
 struct DeviceMemory {
   Queue queue;
-  /// A cl_mem, or a CUDA pointer.
+  /// A cl_mem, a CUDA pointer, or on "gl" the buffer of a Tensor.
   void* buffer = nullptr;
   /// In bytes.
   std::int64_t offset = 0;

@@ -71,6 +71,8 @@ DLPackFields fields_of(const View& view) {
   }
   const DeviceMemory& memory = view.memory();
   const Device device = memory.queue.device();
+  if (device.backend() == Backend::gl)
+    throw ValueError("DLPack cannot describe a view on 'gl'; use to_host() or to_texture()");
   return {.data = memory.queue.is_host() ? const_cast<void*>(view.data()) : memory.buffer,
           .byte_offset = memory.offset,
           .device_type = memory.queue.is_host()              ? kCpu

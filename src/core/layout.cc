@@ -97,9 +97,9 @@ bool is_dense(const View& view) {
 }
 
 bool may_overlap(const View& a, const View& b) {
-  // A cl_mem is a name for memory, not its address.
+  // A cl_mem or a texture is a name for memory, not its address.
   if (a.memory().buffer != b.memory().buffer &&
-      a.memory().queue.device().backend() == Backend::opencl)
+      a.memory().queue.device().backend() != Backend::cuda)
     return false;
   if (a.size() == 0 || b.size() == 0) return false;
   const Extent in_a = extent_of(a);

@@ -9,6 +9,7 @@
 #include "argpeak/errors.h"
 #include "core/message.h"
 #include "device/driver.h"
+#include "gl/gl.h"
 #include "gpu/cuda/cuda.h"
 #include "gpu/opencl/opencl.h"
 
@@ -25,9 +26,11 @@ device::Platform platform_of(Backend backend) {
   if (backend == Backend::cuda)
     return {gpu::cuda::count, [](int index) { return gpu::cuda::wrap(nullptr, index); }};
 #endif
+#if ARGPEAK_HAS_GL
+  if (backend == Backend::gl) return {gl::count, gl::open};
+#endif
   if (backend == Backend::cpu)
     return {[] { return 1; }, [](int) { return std::shared_ptr<device::Driver>(); }};
-  if (backend == Backend::gl) throw DeviceError("argpeak has no OpenGL back end");
   throw DeviceError("argpeak was built without its toolkit");
 }
 
@@ -115,6 +118,29 @@ Queue Queue::cuda([[maybe_unused]] CUstream_st* stream, int device) {
     return nullptr;
 #endif
   }));
+}
+
+Queue Queue::gl() {
+  return Queue(opening(Backend::gl, [](const device::Platform&) {
+#if ARGPEAK_HAS_GL
+    return gl::wrap_current();
+#else
+    return nullptr;
+#endif
+  }));
+}
+
+void device::check_within(const DeviceMemory& memory, std::int64_t begin, std::int64_t end,
+                          std::int64_t size) {
+  if (memory.offset < -begin || core::Wide{memory.offset} + end > size) {
+    core::fail<ValueError>("the view reaches bytes ", begin, " to ", end, " from offset ",
+                           memory.offset, ", but its buffer has ", size);
+  }
+}
+
+void device::fail_lacking(const Device& device, const char* operation) {
+  core::fail<DeviceError>("device '", device.name(), "' lacks ", operation,
+                          ": run it on the CPU, after to_host() if the data is on the device");
 }
 
 Device Queue::device() const { return is_host() ? Device() : driver_->device(); }

@@ -37,6 +37,12 @@ class Driver {
   virtual void run(const core::Unpooling& unpooling, core::Outputs outputs) = 0;
 };
 
+/// For check_range(), with a buffer of `size` bytes.
+void check_within(const DeviceMemory& memory, std::int64_t begin, std::int64_t end,
+                  std::int64_t size);
+
+[[noreturn]] void fail_lacking(const Device& device, const char* operation);
+
 /// A back end's devices. Both functions throw DeviceError with the reason why there are none.
 struct Platform {
   int (*count)();

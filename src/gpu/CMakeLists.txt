@@ -1,20 +1,13 @@
 # Each back end is built if its toolkit is found. Neither is linked: see device/library.h.
 
 set(generated "${CMAKE_CURRENT_BINARY_DIR}")
-file(GLOB kernel_files "${CMAKE_CURRENT_SOURCE_DIR}/kernels/*")
+file(GLOB kernel_files "${CMAKE_CURRENT_SOURCE_DIR}/kernels/*" "../device/formula_fields.h")
 target_sources(argpeak_objects PRIVATE arguments.cc pool.cc reduce.cc)
 target_include_directories(argpeak_objects PRIVATE "${generated}")
 
 find_path(ARGPEAK_OPENCL_HEADERS CL/cl.h)
 if(ARGPEAK_OPENCL AND ARGPEAK_OPENCL_HEADERS)
-  set(text "namespace source {\n")
-  foreach(file IN LISTS kernel_files)
-    cmake_path(GET file STEM name)
-    file(READ "${file}" contents)
-    string(APPEND text "constexpr const char* ${name} = R\"source(${contents})source\";\n")
-  endforeach()
-  file(CONFIGURE OUTPUT kernel_sources.h CONTENT "@text@}\n" @ONLY)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
+  argpeak_embed(kernel_sources.h ${kernel_files})
   target_sources(argpeak_objects PRIVATE opencl/opencl.cc opencl/programs.cc)
   target_include_directories(argpeak_objects SYSTEM PUBLIC "${ARGPEAK_OPENCL_HEADERS}")
   target_compile_definitions(argpeak_objects PUBLIC ARGPEAK_HAS_OPENCL)

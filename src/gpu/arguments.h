@@ -1,16 +1,10 @@
-// The core's rules and loops in the kernels' terms.
+// The core's loops in the kernels' terms.
 #pragma once
 
 #include "core/loops.h"
 #include "gpu/launcher.h"
 
 namespace argpeak::gpu {
-
-/// The bits as kernels hold an element of `width` bytes.
-std::int64_t in_top_bits(std::int64_t bits, std::int64_t width);
-
-KeyFormula formula_of(const core::KeyRule& rule);
-ValueRule value_rule(const core::KeyRule& rule, DType dtype, bool with_indices);
 
 /// Moves the loops past the first `most` to the result. The host walks those, a launch each.
 core::Loops split_off(core::Loops& loops, std::size_t most);

@@ -8,10 +8,13 @@
 #include <span>
 
 #include "device/driver.h"
+#include "device/formula.h"
 
 namespace argpeak::gpu {
 
-using i64 = std::int64_t;
+using device::i64;
+using device::KeyFormula;
+using device::ValueRule;
 #include "gpu/kernels/parameters.h"
 
 static_assert(sizeof(ReduceParameters) + 4 * sizeof(i64) <= 1024);

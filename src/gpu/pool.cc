@@ -54,9 +54,9 @@ void launch_over(Launcher& launcher, const Kernel& kernel, core::PoolPlan& plan,
 void Launcher::run(const core::Pooling& pooling, core::Outputs outputs) {
   const core::KeyRule& rule = pooling.key();
   PoolParameters p{};
-  p.key = formula_of(rule);
-  p.values = value_rule(rule, pooling.input().dtype(), pooling.with_indices());
-  p.worst = in_top_bits(rule.worst, rule.width);
+  p.key = device::formula_of(rule);
+  p.values = device::value_rule(rule, pooling.input().dtype(), pooling.with_indices());
+  p.worst = device::in_top_bits(rule.worst, rule.width);
   p.prefers_last = pooling.ties() == Ties::last;
   core::PoolPlan plan(pooling, outputs);
   launch_over(*this, {"pool", rule.width, 0}, plan, p, false, pooling.input(), *outputs.front(),

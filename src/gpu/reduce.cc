@@ -66,8 +66,8 @@ ReduceParameters parameters_of(const core::ReducePlan& plan, DType dtype) {
   ReduceParameters p{};
   set_loops(p.grid, plan.kept);
   for (std::size_t side = 0; side < core::side_count(plan.returns); ++side)
-    p.keys[side] = formula_of(*plan.keys[side]);
-  p.values = value_rule(*plan.keys[0], dtype, core::has_indices(plan.returns));
+    p.keys[side] = device::formula_of(*plan.keys[side]);
+  p.values = device::value_rule(*plan.keys[0], dtype, core::has_indices(plan.returns));
   p.output_count = static_cast<std::int64_t>(core::output_count(plan.returns));
   for (std::size_t i = 0; i < core::output_count(plan.returns); ++i) {
     if (core::holds_indices(plan.returns, i)) p.index_width[i] = plan.output_widths[i];

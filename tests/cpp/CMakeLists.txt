@@ -19,7 +19,14 @@ target_include_directories(argpeak_tests PRIVATE .)
 target_link_libraries(argpeak_tests PRIVATE
   argpeak_internal GTest::gmock GTest::gtest_main Threads::Threads)
 
-find_package(OpenCL REQUIRED)
-target_sources(argpeak_tests PRIVATE opencl_test.cc)
-target_link_libraries(argpeak_tests PRIVATE OpenCL::OpenCL)
+# These act as a host with its own queue or context, so they link the drivers' loaders.
+if(ARGPEAK_OPENCL)
+  find_package(OpenCL REQUIRED)
+  target_sources(argpeak_tests PRIVATE opencl_test.cc)
+  target_link_libraries(argpeak_tests PRIVATE OpenCL::OpenCL)
+endif()
+if(ARGPEAK_GL)
+  target_sources(argpeak_tests PRIVATE gl_test.cc)
+  target_link_libraries(argpeak_tests PRIVATE EGL GLESv2)
+endif()
 add_test(NAME argpeak_tests COMMAND argpeak_tests)

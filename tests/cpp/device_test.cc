@@ -61,6 +61,7 @@ TEST_P(DeviceTest, RefusesViewsInDifferentPlaces) {
 }
 
 TEST_P(DeviceTest, ABadIndexIsSkippedOnlyWhereItCannotBeChecked) {
+  if (GetParam() == Backend::gl) GTEST_SKIP() << "it has no unpooling";
   const std::vector<std::int64_t> bad{1, 0, 99, -1, 2, INT64_MIN};
   const View indices(bad.data(), {2, 3});
   const Tensor spread =
@@ -105,10 +106,8 @@ TEST_P(DeviceTest, OffsetsPastTwoToThe31) {
               ElementsAre(8, 9, 8));
 }
 
-INSTANTIATE_TEST_SUITE_P(, DeviceTest, testing::Values(Backend::opencl, Backend::cuda),
-                         [](const auto& test) {
-                           return test.param == Backend::opencl ? "opencl" : "cuda";
-                         });
+INSTANTIATE_TEST_SUITE_P(, DeviceTest, testing::Values(Backend::opencl, Backend::cuda, Backend::gl),
+                         [](const auto& test) { return name_of_backend(test.param); });
 
 }  // namespace
 }  // namespace argpeak::test

@@ -51,7 +51,7 @@ class PoolProperty : public Conformance {
                       placement(Conformance::dtype(), one.geometry.shape, true));
       fill_awkwardly(random, x.view());
       check_forward(one, x);
-      if (random.one_in(4)) check_backward(one, x);
+      if (random.one_in(4) && can_unpool()) check_backward(one, x);
     }
   }
 

@@ -33,7 +33,7 @@ def instruction_set(request):
     argpeak.set_instruction_set(request.param)
 
 
-@pytest.fixture(params=["cpu", "opencl:0", "cuda:0"])
+@pytest.fixture(params=["cpu", "opencl:0", "cuda:0", "gl:0"])
 def device(request):
     """ARGPEAK_TEST_DEVICES names those whose absence is a failure."""
     try:

@@ -23,9 +23,14 @@ def test_a_round_trip_keeps_the_bits(device, dtype):
 def test_results_stay_on_the_device(device):
     x = argpeak.to_device(X, device)
     values, indices = argpeak.max_pool(x, (2, 2), 1, return_indices=True)
-    grad = argpeak.max_pool_backward(values, indices, X.shape, (2, 2), 1)
-    assert isinstance(grad, argpeak.DeviceArray)
-    assert grad.to_host().tolist() == [[0, 0, 3], [7, 0, 0]]
+    assert isinstance(values, argpeak.DeviceArray)
+    assert indices.to_host().tolist() == [[3, 2]]
+    if device == "gl:0":
+        with pytest.raises(RuntimeError, match="'gl:0' lacks unpooling"):
+            argpeak.max_pool_backward(values, indices, X.shape, (2, 2), 1)
+    else:
+        grad = argpeak.max_pool_backward(values, indices, X.shape, (2, 2), 1)
+        assert grad.to_host().tolist() == [[0, 0, 3], [7, 0, 0]]
     out = argpeak.to_device(np.zeros(3, np.uint8), device)
     assert argpeak.argmax(x, axis=0, out=out) is out
     assert argpeak.to_device(out, "cpu").to_host().tolist() == [1, 1, 0]
@@ -61,7 +66,7 @@ print("then", argpeak.max([1, 2]))
     assert "then 2" in output
 
 
-@pytest.mark.parametrize("device", ["opencl:0", "cuda:0"], indirect=True)
+@pytest.mark.parametrize("device", ["opencl:0", "cuda:0", "gl:0"], indirect=True)
 def test_a_forked_child_is_refused_at_once(device):
     code = f"""
 import os, argpeak
@@ -73,7 +78,7 @@ os.wait()
     assert "start processes with spawn" in python(code)
 
 
-@pytest.mark.parametrize("device", ["opencl:0", "cuda:0"], indirect=True)
+@pytest.mark.parametrize("device", ["opencl:0", "cuda:0", "gl:0"], indirect=True)
 def test_exhausted_memory_is_a_memory_error(device):
     with pytest.raises(MemoryError):
         argpeak.max_pool(argpeak.to_device([1], device), 1, padding=2**45)

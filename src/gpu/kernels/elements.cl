@@ -12,6 +12,10 @@ typedef unsigned int Unsigned;
 #define SHIFT (8 * ((int)sizeof(Key) - WIDTH))
 #define HIGHEST_KEY ((Key)(~(Unsigned)0 >> 1))
 #define LOWEST_KEY (-HIGHEST_KEY - 1)
+// Arguments are indexed only by constants: some drivers cannot do otherwise, and others would copy
+// them all to each item's private memory.
+#define EACH_LOOP(grid) \
+  _Pragma("unroll") for (int i = 0; i < kMostLoops; ++i) if (i < (grid).origin.length)
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 

@@ -34,7 +34,7 @@ FUNCTION i64 index_along(const GpuAxis* axis, i64 coordinate, i64 tap) {
 /// The item's plane, and its place along the three spatial axes.
 FUNCTION GpuLoop locate(const PoolParameters* p, i64 item, i64* point) {
   GpuLoop place = p->grid.origin;
-  for (int i = 0; i < p->grid.origin.length; ++i) {
+  EACH_LOOP(p->grid) {
     const i64 digit = take_digit(&item, p->grid.loops[i].length);
     move_along(&place, &p->grid.loops[i], digit);
     EACH_AXIS point[a] = p->axes[a].loop == i ? digit : point[a];

@@ -38,8 +38,8 @@ FUNCTION void load_wide(GLOBAL const Byte* address, Key* elements) {
 
 FUNCTION GpuLoop place_of(const Grid* grid, i64 output) {
   GpuLoop place = grid->origin;
-  for (int i = 0; i < grid->origin.length; ++i)
-    move_along(&place, &grid->loops[i], take_digit(&output, grid->loops[i].length));
+  EACH_LOOP(*grid)
+  move_along(&place, &grid->loops[i], take_digit(&output, grid->loops[i].length));
   return place;
 }
 
@@ -54,7 +54,9 @@ typedef struct {
 
 FUNCTION Steps steps_of(const ReduceParameters* p, GLOBAL const Byte* x, GpuLoop place, i64 part,
                         i64 round) {
-  for (int i = 1; round != 0; ++i) {
+#pragma unroll
+  for (int i = 1; i < kMostReducedLoops; ++i) {
+    if (round == 0) continue;
     const i64 digit = take_digit(&round, p->reduced[i].length);
     place.input += digit * p->reduced[i].input;
     place.rank += digit * p->reduced[i].rank;
@@ -79,7 +81,8 @@ FUNCTION Winner winner_at(Steps steps, int step, bool aligned) {
 /// The best key so far, and where it was seen.
 typedef struct {
   Key key;
-  int at;
+  // As wide as the key: Mesa 22 miscompiles arrays of a struct with padding.
+  Key at;
 } Sighting;
 
 /// `at` never falls from one call to the next.

@@ -95,10 +95,7 @@ class OpenCl final : public Launcher {
     if (info<cl_context>(api().clGetMemObjectInfo, buffer_of(memory), CL_MEM_CONTEXT) != context_) {
       throw ValueError("buffer belongs to another context than the queue");
     }
-    if (memory.offset < -begin || core::Wide{memory.offset} + end > core::Wide{size}) {
-      core::fail<ValueError>("the view reaches bytes ", begin, " to ", end, " from offset ",
-                             memory.offset, ", but its buffer has ", size);
-    }
+    device::check_within(memory, begin, end, static_cast<std::int64_t>(size));
   }
 
   void upload(const void* from, const DeviceMemory& to, std::int64_t bytes) override {

@@ -45,8 +45,9 @@ cl_program Programs::build(const Kernel& kernel) const {
   const std::string settings = core::message(
       "#define WIDTH ", kernel.width, "\n#define SIDES ", kernel.sides, "\n#define MOST_ITEMS ",
       most_items_, "\n#define HAS_DOUBLE ", int{limits_.has_float64}, "\n");
-  std::array sources{settings.c_str(), source::dialect, source::parameters, source::elements,
-                     kernel.sides == 0 ? source::pool : source::reduce};
+  std::array sources{settings.c_str(),       source::dialect,
+                     source::formula_fields, source::parameters,
+                     source::elements,       kernel.sides == 0 ? source::pool : source::reduce};
   cl_int status = CL_SUCCESS;
   const auto drop = [](cl_program unused) { release(loaded_api().clReleaseProgram, unused); };
   std::unique_ptr<_cl_program, decltype(drop)> program(

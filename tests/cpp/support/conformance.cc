@@ -5,6 +5,11 @@
 
 #include "gpu/launcher.h"
 
+#if ARGPEAK_HAS_GL
+#include "gl/gl.h"
+#include "gl/renderer.h"
+#endif
+
 namespace argpeak::test {
 namespace {
 
@@ -12,6 +17,14 @@ Views views_of(const std::vector<Guarded>& tensors) {
   Views views;
   for (const Guarded& tensor : tensors) views.push_back(tensor.view());
   return views;
+}
+
+void stop_posing(const Queue& queue) {
+  if (queue.is_host()) return;
+#if ARGPEAK_HAS_GL
+  if (queue.device().backend() == Backend::gl) return gl::renderer_of(queue).pretend(std::nullopt);
+#endif
+  dynamic_cast<gpu::Launcher&>(queue.driver()).pretend(std::nullopt);
 }
 
 }  // namespace
@@ -84,20 +97,35 @@ void Conformance::run_on_device(const std::vector<const Guarded*>& inputs,
   for (const Guarded& output : outputs) out.push_back(upload(output));
   for (const Guarded* input : inputs) in.push_back(upload(*input));
 
-  auto& launcher = dynamic_cast<gpu::Launcher&>(queue.driver());
-  gpu::Limits limits = launcher.own_limits();
-  if (!random.one_in(4)) {
-    // CUDA's shuffles need whole warps.
-    const int small = queue.device().backend() == Backend::cuda ? 32 : 16;
-    limits = {random.among({small, 128}), random.among<std::int64_t>({7, 1 << 20}),
-              random.among<std::int64_t>({1, 300, 1 << 18}), random.one_in(5), limits.has_float64};
-  }
-  launcher.pretend(limits);
+  queue.device().backend() == Backend::gl ? pose_as_another_gl() : pose_as_another_gpu();
   call(in, out);
-  launcher.pretend(std::nullopt);
+  stop_posing(queue);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     std::memcpy(outputs[i].bytes().data(), to_host(buffers[i]).data(), outputs[i].bytes().size());
   }
+}
+
+void Conformance::pose_as_another_gpu() {
+  auto& launcher = dynamic_cast<gpu::Launcher&>(queue.driver());
+  if (random.one_in(4)) return;
+  // CUDA's shuffles need whole warps.
+  const int small = queue.device().backend() == Backend::cuda ? 32 : 16;
+  launcher.pretend(gpu::Limits{random.among({small, 128}), random.among<std::int64_t>({7, 1 << 20}),
+                               random.among<std::int64_t>({1, 300, 1 << 18}), random.one_in(5),
+                               launcher.own_limits().has_float64});
+}
+
+void Conformance::pose_as_another_gl() {
+#if ARGPEAK_HAS_GL
+  if (random.one_in(3)) return;
+  gl::renderer_of(queue).pretend(gl::Limits{random.among({300, 2048}), random.among({7, 32, 256}),
+                                            random.among<std::int64_t>({1001, 1 << 20})});
+#endif
+}
+
+void Conformance::TearDown() {
+  stop_posing(queue);
+  CpuTest::TearDown();
 }
 
 void Conformance::SetUp() {
@@ -112,8 +140,7 @@ bool Conformance::can_add() const {
 }
 
 std::string name_of_case(const testing::TestParamInfo<std::tuple<Backend, DType>>& test) {
-  const std::string device = Device(std::get<Backend>(test.param)).name();
-  return device.substr(0, device.find(':'))
+  return name_of_backend(std::get<Backend>(test.param))
       .append("_")
       .append(name_of(std::get<DType>(test.param)));
 }

@@ -19,9 +19,11 @@ class Conformance : public OnDevice<CpuTest>,
                     public testing::WithParamInterface<std::tuple<Backend, DType>> {
  protected:
   void SetUp() override;
+  void TearDown() override;
   static DType dtype() { return std::get<DType>(GetParam()); }
   /// Devices take a sample of the cases, because a launch costs far more than a call.
   bool skips_case() { return HasFailure() || !random.one_in(one_case_in_); }
+  bool can_unpool() const { return queue.device().backend() != Backend::gl; }
   bool can_add() const;
 
   struct Output {
@@ -52,16 +54,19 @@ class Conformance : public OnDevice<CpuTest>,
   void run_on_device(const std::vector<const Guarded*>& inputs, const std::vector<Guarded>& outputs,
                      const Call& call);
 
+  void pose_as_another_gpu();
+  void pose_as_another_gl();
+
   int one_case_in_ = 1;
 };
 
 std::string name_of_case(const testing::TestParamInfo<std::tuple<Backend, DType>>& test);
 
-#define ARGPEAK_CONFORMANCE_SUITE(suite)                                              \
-  INSTANTIATE_TEST_SUITE_P(                                                           \
-      , suite,                                                                        \
-      testing::Combine(testing::Values(Backend::cpu, Backend::opencl, Backend::cuda), \
-                       testing::ValuesIn(kDTypes)),                                   \
+#define ARGPEAK_CONFORMANCE_SUITE(suite)                                                           \
+  INSTANTIATE_TEST_SUITE_P(                                                                        \
+      , suite,                                                                                     \
+      testing::Combine(testing::Values(Backend::cpu, Backend::opencl, Backend::cuda, Backend::gl), \
+                       testing::ValuesIn(kDTypes)),                                                \
       name_of_case)
 
 }  // namespace argpeak::test

@@ -43,6 +43,11 @@ inline bool is_required(const Device& device) {
          std::string_view(required).find(device.name()) != std::string_view::npos;
 }
 
+inline std::string name_of_backend(Backend backend) {
+  const std::string device = Device(backend).name();
+  return device.substr(0, device.find(':'));
+}
+
 /// Opens the back end's first device, or skips the test.
 template <typename Base>
 class OnDevice : public Base {

@@ -1,0 +1,82 @@
+"""Times the browser's back ends beside plain JavaScript loops, copies included."""
+
+import argparse
+import re
+import sys
+from statistics import geometric_mean
+from typing import Any
+
+from playwright.sync_api import Browser, sync_playwright
+
+import chromium
+import workloads
+from chromium import camel
+from pages import PERFORMANCE, replace_section
+
+MEASURE = """async (job) =>
+    (await import("/bench/measure.js")).measure(job, "/bench/input.bin")"""
+RENDERER = """async () => (await import("/package/index.js")).describeDevice("gl")"""
+
+
+def job_of(workload: workloads.Workload) -> dict[str, Any]:
+    args = {camel(name): value for name, value in workload.args.items()}
+    job = {"op": camel(workload.op), "shape": workload.shape, "dtype": workload.dtype, "args": args}
+    if workload.transpose is not None:
+        x = workload.x
+        strides = [stride // x.itemsize for stride in x.strides]
+        job["view"] = {"shape": list(x.shape), "strides": strides, "args": args}
+        job["args"] = args | {"axis": workload.transpose[args["axis"]]}
+    return job
+
+
+def evaluate(browser: Browser, url: str, script: str, argument: object = None) -> Any:
+    with browser.new_page() as page:
+        page.goto(f"{url}/package/package.json")
+        return page.evaluate(script, argument)
+
+
+def report(rows: dict[str, dict[str, float]], browser: str, renderer: str) -> str:
+    gain = geometric_mean(row["loop"] / row["cpu"] for row in rows.values())
+    is_software = re.search("SwiftShader|llvmpipe", renderer)
+    webgl = "WebGL2, software" if is_software else "WebGL2"
+    lines = [
+        f"Geometric mean: WebAssembly SIMD is **{gain:.1f} times** the loop.",
+        "",
+        f"| Time in µs | Loop | WebAssembly | Times the loop | {webgl} |",
+        "| --- | ---: | ---: | ---: | ---: |",
+    ]
+    for name, row in rows.items():
+        loop, cpu, gl = (
+            f"{row[key] * 1e6:.{int(row[key] < 1e-5)}f}" for key in ("loop", "cpu", "gl")
+        )
+        lines.append(f"| {name} | {loop} | {cpu} | {row['loop'] / row['cpu']:.2f} | {gl} |")
+    return "\n".join([*lines, "", f"Measured in Chromium {browser}. WebGL2 ran on {renderer}."])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("scripts/bench --browser", description=__doc__)
+    parser.add_argument("--only", default="", metavar="REGEX", help="the workloads to run")
+    parser.add_argument("--gpu", action="store_true", help="use the GPU, not SwiftShader")
+    parser.add_argument("--write-docs", action="store_true", help="update docs/performance.md")
+    options = parser.parse_args()
+    data = chromium.SITE / "bench" / "input.bin"
+    rows = {}
+    with chromium.serving() as url, sync_playwright() as playwright:
+        browser = chromium.launch(
+            playwright, ("--enable-gpu",) if options.gpu else chromium.SOFTWARE_WEBGL
+        )
+        for workload in (*workloads.load("reduce"), *workloads.load("pool")):
+            # A plain loop cannot read 16-bit floats.
+            if "float16" not in workload.dtype and re.search(options.only, workload.name):
+                workload.memory.tofile(data)
+                rows[workload.name] = row = evaluate(browser, url, MEASURE, job_of(workload))
+                print(f"{workload.name:24}{row['loop'] / row['cpu']:6.1f}x", file=sys.stderr)
+        data.unlink()
+        text = report(rows, browser.version, evaluate(browser, url, RENDERER))
+    print(text)
+    if options.write_docs:
+        replace_section(PERFORMANCE, "browser", text)
+
+
+if __name__ == "__main__":
+    main()

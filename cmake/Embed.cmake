@@ -1,0 +1,12 @@
+# Writes a header into the current build folder with each file's text as source::<its stem>.
+function(argpeak_embed header)
+  set(text "namespace source {\n")
+  foreach(file IN LISTS ARGN)
+    cmake_path(GET file STEM name)
+    file(READ "${file}" contents)
+    string(APPEND text "constexpr const char* ${name} = R\"source(${contents})source\";\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${header} CONTENT "@text@}\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  target_include_directories(argpeak_objects PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()

@@ -1,0 +1,28 @@
+// An OpenGL ES 3.0 context: EGL's natively, WebGL2's in a browser. Failures throw DeviceError.
+#pragma once
+
+#include <memory>
+
+namespace argpeak::gl {
+
+inline constexpr const char* kLost = "the OpenGL context was lost or destroyed, with its tensors";
+
+class Context {
+ public:
+  static int count();
+  /// A headless one of the library's own.
+  static std::unique_ptr<Context> create(int index);
+  /// The one that is current on this thread.
+  static std::unique_ptr<Context> current();
+
+  virtual ~Context() = default;
+
+  virtual void* handle() const = 0;
+  /// Throws in a process that cannot use it, before any lock is taken.
+  virtual void check_process() const {}
+  /// Makes it current on this thread, until leave() brings back what was. One thread at a time.
+  virtual void enter() = 0;
+  virtual void leave() noexcept = 0;
+};
+
+}  // namespace argpeak::gl

@@ -1,0 +1,176 @@
+// Contexts from EGL, which is loaded at run time.
+#define EGL_NO_X11
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "device/library.h"
+#include "gl/api.h"
+#include "gl/context.h"
+
+namespace argpeak::gl {
+namespace {
+
+struct Egl {
+  device::Library file{"libEGL.so.1"};
+  ARGPEAK_IMPORT(eglBindAPI);
+  ARGPEAK_IMPORT(eglChooseConfig);
+  ARGPEAK_IMPORT(eglCreateContext);
+  ARGPEAK_IMPORT(eglDestroyContext);
+  ARGPEAK_IMPORT(eglGetCurrentContext);
+  ARGPEAK_IMPORT(eglGetCurrentDisplay);
+  ARGPEAK_IMPORT(eglGetCurrentSurface);
+  ARGPEAK_IMPORT(eglGetDisplay);
+  ARGPEAK_IMPORT(eglGetError);
+  ARGPEAK_IMPORT(eglGetProcAddress);
+  ARGPEAK_IMPORT(eglInitialize);
+  ARGPEAK_IMPORT(eglMakeCurrent);
+  ARGPEAK_IMPORT(eglQueryAPI);
+  ARGPEAK_IMPORT(eglQueryString);
+};
+
+const Egl& loaded_egl() {
+  static const Egl functions;
+  return functions;
+}
+
+const Egl& egl() {
+  loaded_egl().file.require_own_process();
+  return loaded_egl();
+}
+
+void check(bool succeeded, const char* action) {
+  if (!succeeded)
+    core::fail<DeviceError>("EGL failed with status ", egl().eglGetError(), " while ", action);
+}
+
+bool has_extension(EGLDisplay display, std::string_view name) {
+  const char* all = egl().eglQueryString(display, EGL_EXTENSIONS);
+  return all != nullptr && std::string_view(all).find(name) != std::string_view::npos;
+}
+
+/// They need no window system. Drivers list software renderers last.
+std::vector<EGLDisplay> find_displays() {
+  if (!has_extension(EGL_NO_DISPLAY, "EGL_EXT_platform_device")) {
+    EGLDisplay display = egl().eglGetDisplay(EGL_DEFAULT_DISPLAY);
+    if (display == EGL_NO_DISPLAY) throw DeviceError("no EGL driver is installed");
+    return {display};
+  }
+  const auto list =
+      reinterpret_cast<PFNEGLQUERYDEVICESEXTPROC>(find_function("eglQueryDevicesEXT"));
+  const auto open =
+      reinterpret_cast<PFNEGLGETPLATFORMDISPLAYEXTPROC>(find_function("eglGetPlatformDisplayEXT"));
+  EGLint count = 0;
+  check(list(0, nullptr, &count), "counting devices");
+  std::vector<void*> found(count);
+  check(count == 0 || list(count, found.data(), &count), "listing devices");
+  for (void*& device : found) device = open(EGL_PLATFORM_DEVICE_EXT, device, nullptr);
+  return found;
+}
+
+const std::vector<EGLDisplay>& displays() {
+  egl();
+  static const std::vector<EGLDisplay> all = find_displays();
+  return all;
+}
+
+struct Binding {
+  EGLDisplay display = egl().eglGetCurrentDisplay();
+  EGLSurface draw = egl().eglGetCurrentSurface(EGL_DRAW);
+  EGLSurface read = egl().eglGetCurrentSurface(EGL_READ);
+  EGLContext context = egl().eglGetCurrentContext();
+};
+
+class EglContext final : public Context {
+ public:
+  EglContext(EGLDisplay display, EGLContext context, bool is_owned)
+      : display_(display), context_(context), is_owned_(is_owned) {}
+  ~EglContext() override {
+    if (is_owned_ && !loaded_egl().file.is_inherited())
+      loaded_egl().eglDestroyContext(display_, context_);
+  }
+  EglContext(const EglContext&) = delete;
+  EglContext& operator=(const EglContext&) = delete;
+
+  void* handle() const override { return context_; }
+  void check_process() const override { egl(); }
+
+  void enter() override {
+    earlier_ = Binding();
+    if (earlier_.context == context_ ||
+        egl().eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context_) == EGL_TRUE)
+      return;
+    const EGLint status = egl().eglGetError();
+    if (status == EGL_BAD_ACCESS) {
+      throw DeviceError(
+          "the OpenGL context is current on another thread, or this thread has a GLX context: "
+          "release that one first");
+    }
+    if (status == EGL_BAD_CONTEXT || status == EGL_CONTEXT_LOST || status == EGL_NOT_INITIALIZED)
+      throw DeviceError(kLost);
+    core::fail<DeviceError>("EGL failed with status ", status, " while making a context current");
+  }
+
+  void leave() noexcept override {
+    if (earlier_.context == context_) return;
+    const auto make_current = loaded_egl().eglMakeCurrent;
+    make_current(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+    if (earlier_.context != EGL_NO_CONTEXT)
+      make_current(earlier_.display, earlier_.draw, earlier_.read, earlier_.context);
+  }
+
+ private:
+  EGLDisplay display_;
+  EGLContext context_;
+  bool is_owned_;
+  Binding earlier_;
+};
+
+}  // namespace
+
+Function find_function(const char* name) {
+  const Function function = egl().eglGetProcAddress(name);
+  if (function == nullptr) core::fail<DeviceError>("its driver is too old: it lacks ", name);
+  return function;
+}
+
+int Context::count() { return static_cast<int>(displays().size()); }
+
+std::unique_ptr<Context> Context::create(int index) {
+  // Never terminated: a host may have opened the same display.
+  EGLDisplay display = displays()[index];
+  check(egl().eglInitialize(display, nullptr, nullptr), "opening a display");
+  constexpr std::array<EGLint, 5> kWanted{EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE,
+                                          0, EGL_NONE};
+  EGLConfig config = nullptr;
+  EGLint count = 0;
+  check(egl().eglChooseConfig(display, kWanted.data(), &config, 1, &count), "choosing a format");
+  if (count == 0) throw DeviceError("it lacks OpenGL ES 3.0");
+
+  // Without this, a reset of the GPU would go unnoticed and give wrong results.
+  const bool reports_resets = has_extension(display, "EGL_EXT_create_context_robustness");
+  const std::array<EGLint, 5> attributes{
+      EGL_CONTEXT_CLIENT_VERSION, 3,
+      reports_resets ? EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT : EGL_NONE,
+      EGL_LOSE_CONTEXT_ON_RESET_EXT, EGL_NONE};
+  const EGLenum callers_api = egl().eglQueryAPI();
+  check(egl().eglBindAPI(EGL_OPENGL_ES_API), "choosing OpenGL ES");
+  EGLContext context = egl().eglCreateContext(display, config, EGL_NO_CONTEXT, attributes.data());
+  const EGLint status = egl().eglGetError();
+  egl().eglBindAPI(callers_api);
+  if (context == EGL_NO_CONTEXT)
+    core::fail<DeviceError>("EGL failed with status ", status, " while creating a context");
+  return std::make_unique<EglContext>(display, context, true);
+}
+
+std::unique_ptr<Context> Context::current() {
+  const Binding binding;
+  if (binding.context == EGL_NO_CONTEXT)
+    throw DeviceError("no EGL context is current on this thread");
+  return std::make_unique<EglContext>(binding.display, binding.context, false);
+}
+
+}  // namespace argpeak::gl

@@ -1,0 +1,20 @@
+// The OpenGL ES 3.0 and WebGL2 driver.
+#pragma once
+
+#include <memory>
+
+#include "device/driver.h"
+
+namespace argpeak::gl {
+
+class Renderer;
+
+int count();
+std::shared_ptr<device::Driver> open(int index);
+/// In the context that is current on this thread.
+std::shared_ptr<device::Driver> wrap_current();
+
+/// Throws ValueError for a queue of another back end.
+Renderer& renderer_of(const Queue& queue);
+
+}  // namespace argpeak::gl

@@ -1,0 +1,136 @@
+// from_texture and to_texture.
+#include <algorithm>
+#include <array>
+
+#include "argpeak/errors.h"
+#include "argpeak/gl.h"
+#include "core/message.h"
+#include "gl/gl.h"
+#include "gl/renderer.h"
+
+namespace argpeak {
+namespace {
+
+using gl::Kind;
+
+/// How a tensor's bytes are spread over a texture's channels.
+struct Encoding {
+  Kind kind;
+  int channels;
+  /// Bytes in a channel.
+  std::int64_t unit;
+  std::int64_t units;
+
+  void pass_to(const gl::Program& program) const {
+    program.set("channels", {channels});
+    program.set("unit", {unit});
+    program.set("units", {units});
+  }
+};
+
+GLint attachment(GLenum property) {
+  GLint value = 0;
+  gl::api().glGetFramebufferAttachmentParameteriv(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, property,
+                                                  &value);
+  return value;
+}
+
+/// Attaches the texture, because that is the only way in which ES 3.0 tells its format.
+Encoding encoding_of(gl::Renderer& renderer, const Texture& texture, DType dtype,
+                     std::int64_t size) {
+  if (gl::api().glIsTexture(texture.name) == GL_FALSE)
+    core::fail<ValueError>("texture ", texture.name, " does not exist in the queue's context");
+  renderer.attach(texture.name);
+  if (gl::api().glGetError() != GL_NO_ERROR)
+    core::fail<ValueError>("texture ", texture.name, " must be a GL_TEXTURE_2D");
+  const std::array bits{attachment(GL_FRAMEBUFFER_ATTACHMENT_RED_SIZE),
+                        attachment(GL_FRAMEBUFFER_ATTACHMENT_GREEN_SIZE),
+                        attachment(GL_FRAMEBUFFER_ATTACHMENT_BLUE_SIZE),
+                        attachment(GL_FRAMEBUFFER_ATTACHMENT_ALPHA_SIZE)};
+  const auto present = static_cast<int>(std::find(bits.begin(), bits.end(), 0) - bits.begin());
+  if (texture.channels < 0 || texture.channels > present || present == 0) {
+    core::fail<ValueError>("channels is ", texture.channels, ", but the texture has ", present,
+                           " colour channels");
+  }
+  const int channels = texture.channels != 0 ? texture.channels : present;
+  const GLint least_bits = *std::min_element(bits.begin(), bits.begin() + channels);
+
+  Encoding encoding{Kind::normalised, channels, 1, 0};
+  const GLint type = attachment(GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE);
+  if (type == GL_INT || type == GL_UNSIGNED_INT) {
+    encoding.kind = type == GL_INT ? Kind::signed_integer : Kind::unsigned_integer;
+    encoding.unit = std::min<std::int64_t>(size_of(dtype), 4);
+    if (least_bits < 8 * encoding.unit) {
+      core::fail<TypeError>("dtype is ", dtype, ", which needs channels of ", 8 * encoding.unit,
+                            " bits, but the texture's have ", least_bits);
+    }
+  } else if (type == GL_FLOAT) {
+    encoding.kind = Kind::floating;
+    encoding.unit = 4;
+    if (dtype != DType::float32)
+      core::fail<TypeError>("dtype is ", dtype, ", but a float texture holds float32");
+  } else if (type != GL_UNSIGNED_NORMALIZED || least_bits != 8 || bits[0] != 8 ||
+             attachment(GL_FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING) != GL_LINEAR) {
+    throw TypeError("a normalised texture must be unsigned and not sRGB, with 8 bits a channel");
+  }
+
+  encoding.units = size * (size_of(dtype) / encoding.unit);
+  const std::int64_t side = renderer.own_limits().side;
+  if (std::min(texture.width, texture.height) < 1 ||
+      std::max(texture.width, texture.height) > side) {
+    core::fail<ValueError>("the texture's size is ", Dims(texture.width, texture.height),
+                           ", but each side must be from 1 to ", side);
+  }
+  const std::int64_t room = std::int64_t{texture.width} * texture.height * channels;
+  if (encoding.units > room) {
+    core::fail<ValueError>(size, " elements of ", dtype, " need ", encoding.units,
+                           " channels, but the texture has ", room);
+  }
+  return encoding;
+}
+
+bool is_in_c_order(const View& x) {
+  std::int64_t stride = size_of(x.dtype());
+  for (std::size_t axis = x.rank(); axis-- > 0; stride *= x.shape()[axis]) {
+    if (x.shape()[axis] > 1 && x.strides()[axis] != stride) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Tensor from_texture(const Queue& queue, const Texture& texture, DType dtype, const Dims& shape) {
+  gl::Renderer& renderer = gl::renderer_of(queue);
+  Tensor result(queue, dtype, shape);
+  renderer.run([&] {
+    const Encoding encoding = encoding_of(renderer, texture, dtype, result.size());
+    const gl::Program& program =
+        renderer.use({.pass = gl::Pass::encode, .kind = encoding.kind}, 0, texture.name);
+    encoding.pass_to(program);
+    program.set("host_width", {texture.width});
+    const gl::Texels& target = gl::texels_of(result.memory());
+    renderer.attach(target.name);
+    renderer.draw(program, target.width, {0, target.height});
+  });
+  return result;
+}
+
+void to_texture(const View& x, const Texture& texture) {
+  gl::Renderer& renderer = gl::renderer_of(x.memory().queue);
+  if (x.size() != 0 && !is_in_c_order(x))
+    core::fail<ValueError>("x has strides ", x.strides(), ", but must be in C order");
+  renderer.run([&] {
+    const Encoding encoding = encoding_of(renderer, texture, x.dtype(), x.size());
+    if (gl::api().glCheckFramebufferStatus(GL_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE) {
+      throw DeviceError(
+          "OpenGL cannot draw to the texture's format; floats need EXT_color_buffer_float");
+    }
+    const gl::Program& program =
+        renderer.use({.pass = gl::Pass::decode, .kind = encoding.kind}, gl::texture_name_of(x), 0);
+    encoding.pass_to(program);
+    program.set("origin", {x.memory().offset});
+    renderer.draw(program, texture.width, {0, texture.height});
+  });
+}
+
+}  // namespace argpeak

@@ -1,0 +1,56 @@
+#include <algorithm>
+#include <vector>
+
+#include "gl/passes.h"
+
+namespace argpeak::gl {
+
+void pack(Renderer& renderer, const Texels& results, core::Range numbers, const core::Loops& loops,
+          std::size_t which, std::int64_t origin, const MutableView& out) {
+  // Here a loop's `input` is in the output's texture, and its `rank` is the result's number.
+  const std::int64_t width = size_of(out.dtype());
+  core::Offsets lowest{out.memory().offset + origin, {}, 0};
+  core::Loops places;
+  std::int64_t weight = 1;
+  for (const core::Loop& loop : loops) {
+    places.push_back(core::forwards({loop.length, {loop.step.output[which], {}, weight}}, lowest));
+    weight *= loop.length;
+  }
+  core::sort_and_merge(places);
+
+  std::vector<std::int64_t> fields;
+  std::int64_t misalignment = 4 | width | lowest.input;
+  core::Range bytes{lowest.input, lowest.input + width};
+  for (const core::Loop& loop : places) {
+    fields.insert(fields.begin(), {loop.length, loop.step.input, loop.step.rank});
+    misalignment |= loop.step.input;
+    bytes.end += (loop.length - 1) * loop.step.input;
+  }
+  if (places.size() == 1 && places[0].step.rank == 1) {
+    bytes = {lowest.input + numbers.begin * places[0].step.input,
+             lowest.input + (numbers.end - 1) * places[0].step.input + width};
+  }
+
+  const Texels& target = texels_of(out.memory());
+  const core::Range rows = target.rows_of(bytes);
+  renderer.attach(target.name);
+  // A shader cannot read the texture that it draws to, so bytes that must stay come from a copy.
+  SharedTexels kept;
+  if (numbers.size() * width != target.bytes) {
+    kept = renderer.allocate(target.width, static_cast<int>(rows.size()));
+    api().glCopyTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 0, static_cast<GLint>(rows.begin),
+                              kept->width, kept->height);
+  }
+  const Program& program =
+      renderer.use({Pass::pack}, results.name, kept ? kept->name : results.name);
+  program.set("first_kept", {kept ? rows.begin * target.width : -1});
+  program.set("loops", fields);
+  program.set("loop_count", {static_cast<std::int64_t>(places.size())});
+  program.set("origin", {lowest.input, lowest.rank - numbers.begin});
+  program.set("results", {numbers.size()});
+  program.set("element_bytes", {width});
+  program.set("unit", {misalignment & -misalignment});
+  renderer.draw(program, target.width, rows);
+}
+
+}  // namespace argpeak::gl

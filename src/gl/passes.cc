@@ -1,0 +1,220 @@
+#include "gl/passes.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+#include "argpeak/errors.h"
+#include "core/message.h"
+#include "core/pool_plan.h"
+#include "core/reduce_plan.h"
+#include "device/formula.h"
+
+namespace argpeak::gl {
+namespace {
+
+using Fields = std::vector<std::int64_t>;
+
+void require_countable(core::Wide count, const char* what) {
+  if (count > kLargestCount)
+    core::fail<DeviceError>("on 'gl', ", what, " must be at most ", kLargestCount);
+}
+
+struct ResultLoop {
+  core::Loop loop;
+  std::int64_t spatial_axis = -1;
+};
+
+/// What the reductions and pooling have in common.
+struct Job {
+  Variant variant;
+  const View& input;
+  core::Outputs outputs;
+  std::array<const core::KeyRule*, 2> keys;
+  std::array<std::int64_t, 2> holds_indices;
+  std::array<std::int64_t, 2> index_of_rank;
+  core::Offsets origin;
+  /// The most elements that compete for one result.
+  std::int64_t set_size;
+  std::vector<ResultLoop> loops = {};
+  std::vector<std::pair<const char*, Fields>> own_uniforms = {};
+};
+
+void set_rules(const Program& program, const Job& job) {
+  const std::int64_t width = job.variant.width;
+  const auto set_elements = [&](const char* uniform, const Fields& elements) {
+    Fields words;
+    for (const std::int64_t bits : elements)
+      words.insert(words.end(), {width == 8 ? bits : 0, width == 8 ? bits >> 32 : bits});
+    program.set(uniform, words);
+  };
+  Fields formulas;
+  for (int side = 0; side < job.variant.sides; ++side) {
+    const device::KeyFormula f = device::formula_of(*job.keys[side]);
+    formulas.insert(formulas.end(), {f.flip[0], f.flip[1], f.add[0], f.add[1], f.floor, f.ceiling});
+  }
+  set_elements("formula", formulas);
+  const device::ValueRule rule = device::value_rule(
+      *job.keys[0], job.input.dtype(), (job.holds_indices[0] | job.holds_indices[1]) != 0);
+  set_elements("infinity", {rule.infinity});
+  set_elements("plain_nan", {rule.plain_nan});
+  set_elements("worst", {device::in_top_bits(job.keys[0]->worst, width)});
+  program.set("omits_nan", {rule.omits_nan});
+  program.set("keeps_payload", {rule.keeps_payload});
+  program.set("is_abs", {rule.is_abs});
+  program.set("is_boolean", {rule.is_boolean});
+  program.set("holds_indices", job.holds_indices);
+  program.set("index_of_rank", job.index_of_rank);
+}
+
+using Targets = std::array<SharedTexels, 2>;
+
+/// Draws with the program in use: partial winners for each side, or with one part the outputs.
+void draw_winners(Renderer& renderer, const Program& program, const Job& job, std::int64_t results,
+                  std::int64_t parts, const Targets& targets) {
+  set_rules(program, job);
+  program.set("items", {results * parts});
+  program.set("parts", {parts});
+  program.set("steps", {renderer.limits().steps});
+  renderer.attach(targets[0]->name, targets[1] ? targets[1]->name : 0);
+  renderer.draw(program, targets[0]->width, {0, targets[0]->height});
+}
+
+/// These results, one a texel, in a texture for each output.
+Targets find_winners(Renderer& renderer, const Job& job, core::Range numbers, std::int64_t parts) {
+  const auto new_targets = [&] {
+    const std::int64_t bytes = numbers.size() * parts * kTexelBytes;
+    const bool needs_two = parts > 1 ? job.variant.sides == 2 : job.outputs.size() == 2;
+    return Targets{renderer.allocate(bytes), needs_two ? renderer.allocate(bytes) : nullptr};
+  };
+  Targets targets = new_targets();
+  const Program& reader = renderer.use(job.variant, texture_name_of(job.input), 0);
+  Fields loops;
+  for (const auto& [loop, spatial_axis] : job.loops)
+    loops.insert(loops.end(), {loop.length, loop.step.input, loop.step.rank, spatial_axis});
+  reader.set("loops", loops);
+  reader.set("loop_count", {static_cast<std::int64_t>(job.loops.size())});
+  reader.set("origin", {job.input.memory().offset + job.origin.input, job.origin.rank});
+  reader.set("first_result", {numbers.begin});
+  for (const auto& [uniform, fields] : job.own_uniforms) reader.set(uniform, fields);
+  draw_winners(renderer, reader, job, numbers.size(), parts, targets);
+
+  while (parts > 1) {
+    const std::int64_t earlier_parts = parts;
+    parts = core::divide_up(parts, renderer.limits().steps);
+    const Targets earlier = std::exchange(targets, new_targets());
+    const Program& merger = renderer.use({Pass::merge, job.variant.width, job.variant.sides},
+                                         earlier[0]->name, earlier[job.variant.sides - 1]->name);
+    merger.set("earlier_parts", {earlier_parts});
+    draw_winners(renderer, merger, job, numbers.size(), parts, targets);
+  }
+  return targets;
+}
+
+void run(Renderer& renderer, Job& job) {
+  // Results are numbered in the first output's memory order, so a batch of them fills a band of it.
+  for (ResultLoop& one : job.loops) {
+    if (one.loop.step.output[0] >= 0 || one.spatial_axis >= 0) continue;
+    job.origin.add(one.loop.step, one.loop.length - 1);
+    one.loop.step = one.loop.step.times(-1);
+  }
+  std::sort(job.loops.begin(), job.loops.end(), [](const ResultLoop& a, const ResultLoop& b) {
+    return std::abs(a.loop.step.output[0]) < std::abs(b.loop.step.output[0]);
+  });
+  core::Loops loops;
+  for (const ResultLoop& one : job.loops) loops.push_back(one.loop);
+
+  const Limits limits = renderer.limits();
+  const std::int64_t results = core::iteration_count(loops);
+  const std::int64_t parts = std::max<std::int64_t>(core::divide_up(job.set_size, limits.steps), 1);
+  const std::int64_t fragments =
+      std::min(limits.fragments, std::int64_t{limits.side} * limits.side / 2);
+  const std::int64_t batch = std::max<std::int64_t>(fragments / parts, 1);
+  for (std::int64_t begin = 0; begin < results; begin += batch) {
+    const core::Range numbers{begin, std::min(begin + batch, results)};
+    const Targets winners = find_winners(renderer, job, numbers, parts);
+    for (std::size_t i = 0; i < job.outputs.size(); ++i)
+      pack(renderer, *winners[i], numbers, loops, i, job.origin.output[i], *job.outputs[i]);
+  }
+}
+
+}  // namespace
+
+void reduce(Renderer& renderer, const core::Reduction& reduction, core::Outputs outputs) {
+  const core::ReducePlan plan(reduction, outputs);
+  const std::int64_t set_size = core::iteration_count(plan.reduced);
+  require_countable(core::has_indices(plan.returns) ? reduction.set_size() : set_size,
+                    "the elements that compete for a result");
+  Job job{
+      .variant = {Pass::reduce, plan.keys[0]->width,
+                  static_cast<std::int8_t>(core::side_count(plan.returns))},
+      .input = reduction.input(),
+      .outputs = outputs,
+      .keys = plan.keys,
+      .holds_indices = {core::holds_indices(plan.returns, 0), core::holds_indices(plan.returns, 1)},
+      .index_of_rank = {plan.index_of_rank_zero, plan.index_direction},
+      .origin = plan.origin,
+      .set_size = set_size};
+  for (const core::Loop& loop : plan.kept) job.loops.push_back({loop});
+  Fields reduced;
+  for (const core::Loop& loop : plan.reduced)
+    reduced.insert(reduced.end(), {loop.length, loop.step.input, loop.step.rank});
+  if (reduced.empty()) reduced = {1, 0, 0};
+  job.own_uniforms = {{"reduced", reduced}, {"set_size", {set_size}}};
+  run(renderer, job);
+}
+
+void pool(Renderer& renderer, const core::Pooling& pooling, core::Outputs outputs) {
+  core::PoolPlan plan(pooling, outputs);
+  if (pooling.with_indices()) require_countable(pooling.windows().largest_index(), "an index");
+  // Within a window, indices rise in C order, so the last of equals has the lowest negated index.
+  const std::int64_t direction = pooling.ties() == Ties::last ? -1 : 1;
+  plan.origin.rank *= direction;
+  Job job{.variant = {Pass::pool, pooling.key().width, 1},
+          .input = pooling.input(),
+          .outputs = outputs,
+          .keys = {&pooling.key(), nullptr},
+          .holds_indices = {0, pooling.with_indices()},
+          .index_of_rank = {0, direction},
+          .origin = plan.origin,
+          .set_size = 1};
+  for (core::Loop loop : plan.planes) {
+    loop.step.rank *= direction;
+    job.loops.push_back({loop});
+  }
+
+  for (std::size_t i = 0; i < plan.axes.size(); ++i) {
+    core::SpatialAxis& axis = plan.axes[i];
+    if (axis.outputs == 1) axis.stride = 1;
+    if (axis.kernel == 1) axis.dilation = 1;
+    require_countable(axis.is_adaptive ? core::Wide{axis.length + 1} * (axis.outputs + 1)
+                                       : core::Wide{axis.outputs} * axis.stride + axis.before +
+                                             axis.length + axis.span() + axis.dilation,
+                      "the coordinates that windows reach");
+    job.set_size *= std::min(axis.kernel, axis.length);
+    require_countable(job.set_size, "the elements in a window");
+    if (axis.outputs > 1)
+      job.loops.push_back({{axis.outputs, {0, axis.output_stride, 0}}, std::int64_t(i)});
+  }
+  const auto for_each_axis = [&](const char* uniform, auto field, std::int64_t factor = 1) {
+    const auto& [depth, height, width] = plan.axes;
+    job.own_uniforms.emplace_back(
+        uniform, Fields{depth.*field * factor, height.*field * factor, width.*field * factor});
+  };
+  using Axis = core::SpatialAxis;
+  for_each_axis("lengths", &Axis::length);
+  for_each_axis("outputs", &Axis::outputs);
+  for_each_axis("kernel", &Axis::kernel);
+  for_each_axis("stride", &Axis::stride);
+  for_each_axis("dilation", &Axis::dilation);
+  for_each_axis("before", &Axis::before);
+  for_each_axis("is_adaptive", &Axis::is_adaptive);
+  for_each_axis("input_stride", &Axis::input_stride);
+  for_each_axis("origin_weight", &Axis::origin_weight, direction);
+  for_each_axis("tap_weight", &Axis::tap_weight, direction);
+  run(renderer, job);
+}
+
+}  // namespace argpeak::gl

@@ -1,0 +1,48 @@
+// A fragment finds the winner of one window, or of one part of a large window's taps.
+
+// Each has an entry for depth, height and width: see core/pool_plan.h.
+uniform ivec3 lengths;
+uniform ivec3 outputs;
+uniform ivec3 kernel;
+uniform ivec3 stride;
+uniform ivec3 dilation;
+uniform ivec3 before;
+uniform ivec3 is_adaptive;
+uniform ivec3 input_stride;
+// Steps in rank.
+uniform ivec3 origin_weight;
+uniform ivec3 tap_weight;
+
+ivec3 divide_up(ivec3 a, ivec3 b) { return (max(a, 0) + b - 1) / b; }
+
+int weighted(ivec3 a, ivec3 weights) { return a.x * weights.x + a.y * weights.y + a.z * weights.z; }
+
+void main() {
+  int item = fragment_number();
+  if (item >= items) discard;
+  ivec3 window;
+  ivec2 plane = locate(first_result + item / parts, window);
+
+  // Tap t lies at corner + t * dilation, and `counts` from `begin` on are in the input.
+  ivec3 is_regular = 1 - is_adaptive;
+  ivec3 corner = is_regular * (window * stride - before) + is_adaptive * window * lengths / outputs;
+  ivec3 begin = divide_up(-corner, dilation);
+  ivec3 end = is_regular * min(divide_up(lengths - corner, dilation), kernel) +
+              is_adaptive * (divide_up(is_adaptive * (window + 1) * lengths, outputs) - corner);
+  ivec3 counts = max(end - begin, 0);
+
+  int number = item % parts * steps;
+  int count = min(steps, counts.x * counts.y * counts.z - number);
+  ivec3 bases = max(counts, 1);
+  ivec3 tap = ivec3(number / (bases.y * bases.z), number / bases.z % bases.y, number % bases.z);
+
+  start();
+  for (int i = 0; i < count; ++i) {
+    ivec3 point = corner + (begin + tap) * dilation;
+    compete(winners[0], 0, load_element(plane.x + weighted(point, input_stride)),
+            plane.y + weighted(point, origin_weight) + weighted(begin + tap, tap_weight));
+    if (++tap.z == counts.z) tap = ivec3(tap.x, tap.y + 1, 0);
+    if (tap.y == counts.y) tap = ivec3(tap.x + 1, 0, 0);
+  }
+  finish();
+}

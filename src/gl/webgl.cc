@@ -1,0 +1,58 @@
+// Contexts from WebGL2, under Emscripten.
+#include <emscripten/em_js.h>
+#include <emscripten/html5_webgl.h>
+
+#include "argpeak/errors.h"
+#include "gl/context.h"
+
+// Off screen, so that it works in a worker too. Returns 0 on failure.
+// clang-format off
+EM_JS(int, argpeak_create_webgl, (), {
+  const canvas = globalThis.OffscreenCanvas ? new OffscreenCanvas(1, 1)
+                                            : globalThis.document && document.createElement("canvas");
+  const context = canvas && canvas.getContext("webgl2", {antialias: false, depth: false});
+  if (!context) return 0;
+  context.getExtension("WEBGL_debug_renderer_info");
+  return GL.registerContext(context, {majorVersion: 2, enableExtensionsByDefault: true});
+});
+// clang-format on
+
+namespace argpeak::gl {
+namespace {
+
+class WebGlContext final : public Context {
+ public:
+  explicit WebGlContext(EMSCRIPTEN_WEBGL_CONTEXT_HANDLE context) : context_(context) {}
+
+  void* handle() const override {
+    return reinterpret_cast<void*>(context_);  // NOLINT(performance-no-int-to-ptr)
+  }
+  void enter() override {
+    if (emscripten_is_webgl_context_lost(context_) != 0) throw DeviceError(kLost);
+    earlier_ = emscripten_webgl_get_current_context();
+    emscripten_webgl_make_context_current(context_);
+  }
+  void leave() noexcept override { emscripten_webgl_make_context_current(earlier_); }
+
+ private:
+  EMSCRIPTEN_WEBGL_CONTEXT_HANDLE context_;
+  EMSCRIPTEN_WEBGL_CONTEXT_HANDLE earlier_ = 0;
+};
+
+}  // namespace
+
+int Context::count() { return 1; }
+
+std::unique_ptr<Context> Context::create(int /*index*/) {
+  const int context = argpeak_create_webgl();
+  if (context == 0) throw DeviceError("WebGL2 is missing or turned off");
+  return std::make_unique<WebGlContext>(context);
+}
+
+std::unique_ptr<Context> Context::current() {
+  const EMSCRIPTEN_WEBGL_CONTEXT_HANDLE context = emscripten_webgl_get_current_context();
+  if (context == 0) throw DeviceError("no WebGL context is current");
+  return std::make_unique<WebGlContext>(context);
+}
+
+}  // namespace argpeak::gl

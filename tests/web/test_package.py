@@ -1,0 +1,110 @@
+"""The ES module, in Node and in Chromium."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import argpeak
+import chromium
+from samples import DTYPES, awkward
+
+
+def run(page, body, argument=None):
+    return page.evaluate(
+        f'async (given) => {{ const argpeak = await import("/package/index.js"); {body} }}',
+        argument,
+    )
+
+
+def test_the_packed_package_runs_in_node(tmp_path, cases):
+    for name in ("cases.js", "package_test.mjs"):
+        shutil.copy(Path(__file__).with_name(name), tmp_path)
+    (tmp_path / "cases.json").write_text(cases)
+    (tmp_path / "package.json").write_text('{"type": "module"}')
+    for command in (
+        ["npm", "pack", chromium.SITE / "package"],
+        ["npm", "install", "--offline", f"./argpeak-{argpeak.__version__}.tgz"],
+        ["node", "package_test.mjs"],
+    ):
+        subprocess.run(command, cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("device", ["cpu", "gl"])
+def test_the_recorded_cases(page, cases, device):
+    body = 'return (await import("/cases.js")).failures(argpeak, JSON.parse(given[0]), given[1])'
+    assert run(page, body, [cases, device]) == []
+
+
+@pytest.mark.parametrize("device", ["cpu", "gl"])
+def test_the_bits_are_the_native_librarys(page, device):
+    rng = np.random.default_rng(0)
+    body = """
+        const [bytes, shape, dtype, name, options] = given;
+        const kind = {bool: "Uint8", float16: "Uint16", bfloat16: "Uint16", int64: "BigInt64",
+                      uint64: "BigUint64"}[dtype] ?? dtype[0].toUpperCase() + dtype.slice(1);
+        const data = new globalThis[kind + "Array"](Uint8Array.fromHex(bytes).buffer);
+        const results = Object.values(argpeak[name]({data, shape, dtype}, options));
+        return results.map((one) => new Uint8Array(one.data.buffer).toHex());
+    """
+    for dtype in DTYPES:
+        for shape, name, options in [
+            ((3, 1100), "absmax", {"axis": 1}),
+            ((70, 5), "min", {"axis": 1}),
+            ((37, 45), "max", {"axis": 0}),
+            ((300, 3), "minmax", {"axis": 0}),
+            ((9, 70), "max_pool", {"kernel": [3, 3], "stride": 2, "padding": 1}),
+            ((20, 30), "min_pool", {"kernel": [17, 19], "stride": 3, "padding": "same"}),
+            ((4, 5, 33), "max_pool", {"kernel": [2, 2], "layout": "channels_last"}),
+        ]:
+            x = awkward(rng, dtype, shape)
+            rules = {
+                "nan": str(rng.choice(["propagate", "omit"])),
+                "ties": str(rng.choice(["first", "last"])),
+            }
+            wanted = options | rules | ({} if name == "minmax" else {"return_indices": True})
+            expected = [part.tobytes().hex() for part in getattr(argpeak, name)(x, **wanted)]
+            in_js = {chromium.camel(key): value for key, value in wanted.items()} | {
+                "device": device
+            }
+            given = [x.tobytes().hex(), list(shape), x.dtype.name, chromium.camel(name), in_js]
+            assert run(page, body, given) == expected, (dtype, name, wanted)
+
+
+def test_a_canvas_and_its_image_data(page):
+    body = """
+        const canvas = Object.assign(document.createElement("canvas"), {width: 5, height: 3});
+        const context = canvas.getContext("2d");
+        context.fillStyle = "rgb(10, 200, 30)";
+        context.fillRect(3, 1, 1, 1);
+        return [canvas, context.getImageData(0, 0, 5, 3)].map((picture) => {
+          const resident = argpeak.toDevice(picture, "gl");
+          const {values, indices} = argpeak.max(resident, {axis: [0, 1], returnIndices: true});
+          return [values.device, ...values.toHost().data, Number(indices.toHost().data[1])];
+        });
+    """
+    assert run(page, body) == [["gl:0", 10, 200, 30, 255, 8]] * 2
+
+
+def test_a_lost_context_is_reported(page):
+    page.add_init_script("""
+        const getContext = OffscreenCanvas.prototype.getContext;
+        OffscreenCanvas.prototype.getContext = function (...given) {
+          return (window.latest = getContext.apply(this, given));
+        };
+    """)
+    page.reload()
+    body = """
+        const resident = argpeak.toDevice(Int8Array.of(1, 2), "gl");
+        latest.getExtension("WEBGL_lose_context").loseContext();
+        try {
+          argpeak.max(resident);
+        } catch (error) {
+          return [`${error}`, argpeak.max(Int8Array.of(1, 2)).data[0]];
+        }
+    """
+    message, on_the_cpu = run(page, body)
+    assert message.startswith("DeviceError: the OpenGL context was lost")
+    assert on_the_cpu == 2

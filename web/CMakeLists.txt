@@ -1,0 +1,17 @@
+# The WebAssembly module and the files beside it. scripts/web adds the compiled TypeScript.
+
+set(site "${PROJECT_BINARY_DIR}/site")
+add_executable(wasm binding.cc)
+target_link_libraries(wasm PRIVATE argpeak_internal)
+# One file, which a browser, a bundler and Node all load in the same way.
+target_link_options(wasm PRIVATE --no-entry -fexceptions -sMODULARIZE -sEXPORT_ES6 -sSINGLE_FILE
+  -sENVIRONMENT=web,worker -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sALLOW_MEMORY_GROWTH -sWASM_BIGINT
+  -sMIN_WEBGL_VERSION=2 -sMAX_WEBGL_VERSION=2 -sEXPORTED_FUNCTIONS=_malloc,_free
+  -sEXPORTED_RUNTIME_METHODS=UTF8ToString)
+set_target_properties(wasm PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${site}/package")
+
+configure_file(package/package.json "${site}/package/package.json" @ONLY)
+configure_file(../docs/web.md "${site}/package/README.md" COPYONLY)
+configure_file(../LICENSE "${site}/package/LICENSE" COPYONLY)
+configure_file(page/index.html "${site}/index.html" COPYONLY)
+configure_file(page/style.css "${site}/page/style.css" COPYONLY)

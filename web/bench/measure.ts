@@ -1,0 +1,60 @@
+// Checks and times one workload. Each gets a fresh page, so the loops are compiled for it alone.
+
+import * as argpeak from "../package/index.js";
+import { loopFor } from "./loops.js";
+import type { Arguments } from "./loops.js";
+
+export interface Workload {
+  op: string;
+  shape: number[];
+  dtype: argpeak.DType;
+  args: Arguments;
+  /** The same job as a view, if the workload transposes its input. */
+  view?: { shape: number[]; strides: number[]; args: Arguments };
+}
+
+const STORAGE: Partial<Record<argpeak.DType, new (buffer: ArrayBuffer) => argpeak.TypedArray>> = {
+  uint8: Uint8Array,
+  int16: Int16Array,
+  uint16: Uint16Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
+
+/** A browser's clock is coarse, so a sample repeats the job for 25 ms. */
+function seconds(job: () => unknown): number {
+  const start = performance.now();
+  for (let calls = 0, batch = 1; ; batch *= 2) {
+    for (let i = 0; i < batch; ++i) job();
+    calls += batch;
+    const elapsed = performance.now() - start;
+    if (elapsed > 25) return elapsed / calls / 1000;
+  }
+}
+
+export async function measure(workload: Workload, dataUrl: string): Promise<Record<string, number>> {
+  const { op, shape, dtype, args, view } = workload;
+  const storage = STORAGE[dtype];
+  if (storage === undefined) throw new Error(`JavaScript has no array of ${dtype}`);
+  const x = { data: new storage(await (await fetch(dataUrl)).arrayBuffer()), shape, dtype };
+  const operation = argpeak[op as "max"] as (x: argpeak.Input, options: object) => object;
+  const on = (device: string) => (): ArrayLike<number>[] => {
+    const result = operation({ ...x, ...view }, { ...(view?.args ?? args), indexDtype: "int32", device });
+    return ("data" in result ? [result] : Object.values(result)).map((one) => one.data);
+  };
+  const jobs = Object.entries({ loop: loopFor(op, x, args), cpu: on("cpu"), gl: on("gl") });
+
+  const expected = jobs[0][1]();
+  for (const [name, job] of jobs) {
+    const agrees = (part: ArrayLike<number>, i: number): boolean =>
+      part.length === expected[i].length && (part as Int32Array).every((one, at) => one === expected[i][at]);
+    if (!job().every(agrees)) throw new Error(`${name} disagrees with the loop`);
+  }
+  const best: Record<string, number> = {};
+  for (let round = 0; round < 7; ++round) {
+    for (const [name, job] of jobs) {
+      if (name !== "gl" || round === 6) best[name] = Math.min(best[name] ?? Infinity, seconds(job));
+    }
+  }
+  return best;
+}

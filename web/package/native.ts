@@ -1,0 +1,77 @@
+// Commands to the WebAssembly module, and the memory that they use.
+
+import instantiate from "./wasm.js";
+
+export const enum Command {
+  reduce,
+  pool,
+  toDevice,
+  release,
+  devices,
+  describe,
+}
+
+/** A device that is absent, has failed, or cannot hold a tensor. */
+export class DeviceError extends Error {
+  override name = "DeviceError";
+}
+
+/** A tensor that the module owns until it is released. */
+export interface Owned {
+  handle: number;
+  address: number;
+  backend: number;
+  dtype: number;
+  shape: number[];
+}
+
+const wasm = await instantiate();
+const start = wasm._argpeak_numbers() / 8;
+const LARGEST_BLOCK = 2 ** 31 - 1;
+
+function outOfMemory(): RangeError {
+  return new RangeError("out of memory: the input and the results must fit in 2 GiB together");
+}
+
+export function text(): string {
+  return wasm.UTF8ToString(wasm._argpeak_text());
+}
+
+/** Returns the `results` tensors that the command makes. */
+export function perform(command: Command, numbers: readonly number[], results = 0): Owned[] {
+  wasm.HEAPF64.set(numbers, start);
+  const status = wasm._argpeak_perform(command);
+  if (status !== 0) {
+    const kind = [TypeError, RangeError, DeviceError][status - 1];
+    throw kind === undefined ? outOfMemory() : new kind(text());
+  }
+  let at = start;
+  const next = (): number => wasm.HEAPF64[at++];
+  const owned: Owned[] = [];
+  while (owned.length < results) {
+    const one: Owned = { handle: next(), address: next(), backend: next(), dtype: next(), shape: [] };
+    for (let left = next(); left > 0; --left) one.shape.push(next());
+    owned.push(one);
+  }
+  return owned;
+}
+
+export function release(handle: number): void {
+  perform(Command.release, [handle]);
+}
+
+/** Calls `use` with the address of a copy of the bytes in the module's memory. */
+export function withCopy<T>(data: ArrayBufferView, use: (address: number) => T): T {
+  const address = data.byteLength < LARGEST_BLOCK ? wasm._malloc(data.byteLength + 1) : 0;
+  if (address === 0) throw outOfMemory();
+  try {
+    wasm.HEAPU8.set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength), address);
+    return use(address);
+  } finally {
+    wasm._free(address);
+  }
+}
+
+export function copyOut(address: number, bytes: number): ArrayBuffer {
+  return wasm.HEAPU8.slice(address, address + bytes).buffer;
+}

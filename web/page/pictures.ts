@@ -1,0 +1,86 @@
+// The page's pictures: reading them, and drawing what pooling found.
+
+import type { Tensor } from "../package/index.js";
+
+export interface Picture {
+  name: string;
+  pixels: ImageData;
+  brightness: Tensor;
+}
+
+function sized(canvas: HTMLCanvasElement, width: number, height: number): CanvasRenderingContext2D {
+  Object.assign(canvas, { width, height });
+  const context = canvas.getContext("2d");
+  if (context === null) throw new Error(`This browser cannot draw ${width} × ${height} pixels.`);
+  return context;
+}
+
+function pictureOf(name: string, context: CanvasRenderingContext2D): Picture {
+  const { width, height } = context.canvas;
+  const pixels = context.getImageData(0, 0, width, height);
+  const rgba = pixels.data;
+  const data = new Uint8Array(width * height);
+  for (let i = 0; i < data.length; ++i) {
+    data[i] = (54 * rgba[4 * i] + 183 * rgba[4 * i + 1] + 19 * rgba[4 * i + 2]) >> 8;
+  }
+  return { name, pixels, brightness: { data, shape: [height, width], dtype: "uint8" } };
+}
+
+export async function readPicture(file: File): Promise<Picture> {
+  const image = new Image();
+  image.src = URL.createObjectURL(file);
+  try {
+    await image.decode();
+  } catch {
+    throw new Error(`${file.name} is not an image that this browser can read.`);
+  } finally {
+    URL.revokeObjectURL(image.src);
+  }
+  const context = sized(document.createElement("canvas"), image.width, image.height);
+  context.drawImage(image, 0, 0);
+  return pictureOf(file.name, context);
+}
+
+/** Something to look at before a file is chosen. */
+export function starField(): Picture {
+  const context = sized(document.createElement("canvas"), 640, 432);
+  context.fillStyle = "#0a0e1c";
+  context.fillRect(0, 0, 640, 432);
+  let seed = 7;
+  const random = (): number => (seed = (seed * 48271) % 2147483647) / 2147483647;
+  for (let i = 0; i < 900; ++i) {
+    const [x, y, hue] = [640 * random(), 432 * random(), random() < 0.5 ? 35 : 215];
+    const radius = i < 14 ? 180 : 1 + 9 * random() ** 9;
+    const glow = context.createRadialGradient(x, y, 0, x, y, radius);
+    glow.addColorStop(0, i < 14 ? `hsla(${hue + 40 * i}, 70%, 50%, 0.2)` : `hsl(${hue}, 90%, 85%)`);
+    glow.addColorStop(1, "transparent");
+    context.fillStyle = glow;
+    context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
+  }
+  return pictureOf("A drawn star field", context);
+}
+
+/** Each window takes its winner's colour. */
+export function drawPooled(canvas: HTMLCanvasElement, picture: Picture, winners: Tensor): void {
+  const [height, width] = winners.shape;
+  const colours = new Uint32Array(picture.pixels.data.buffer);
+  const pooled = Uint32Array.from(winners.data as Int32Array, (index) => colours[index]);
+  const image = new ImageData(new Uint8ClampedArray(pooled.buffer), width, height);
+  sized(canvas, width, height).putImageData(image, 0, 0);
+}
+
+export function drawMarked(canvas: HTMLCanvasElement, picture: Picture, winners: Tensor): void {
+  const { width, height, data } = picture.pixels;
+  const marked = new ImageData(data.slice(), width, height);
+  const colours = new Uint32Array(marked.data.buffer);
+  // Marks grow with the distance between windows, so that they show when the picture is shrunk.
+  const reach = Math.round(Math.min(width / winners.shape[1] / 12, Math.max(width, height) / 300));
+  for (const index of winners.data as Int32Array) {
+    const [x, y] = [index % width, Math.floor(index / width)];
+    for (let row = Math.max(y - reach, 0); row <= Math.min(y + reach, height - 1); ++row) {
+      const first = row * width + Math.max(x - reach, 0);
+      colours.fill(0xff6e3cff, first, row * width + Math.min(x + reach + 1, width));
+    }
+  }
+  sized(canvas, width, height).putImageData(marked, 0, 0);
+}
