@@ -58,7 +58,7 @@ def test_bad_input_is_explained(page):
 
 
 def test_without_webgl2(playwright, url):
-    with chromium.launch(playwright, ("--disable-3d-apis",)) as browser:
+    with chromium.launch(playwright, ("--disable-gpu", "--disable-software-rasterizer")) as browser:
         page = browser.new_page()
         page.goto(url)
         expect(page.locator("#notice")).to_contain_text("WebGL2 is missing")
