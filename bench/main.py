@@ -13,7 +13,8 @@ from frameworks import CORES
 from measure import measure
 from pages import PERFORMANCE, replace_section
 
-SUITES = ["reduce", "pool"]
+SUITES = ["reduce", "pool", "topk", "peaks"]
+CHARTED = ["reduce", "pool"]
 PACKAGES = [
     "numpy",
     "torch",
@@ -23,6 +24,7 @@ PACKAGES = [
     "numpy-minmax",
     "numkong",
     "scipy",
+    "scikit-image",
     "opencv-python-headless",
 ]
 
@@ -67,10 +69,11 @@ def run_suite(suite: str, options: argparse.Namespace) -> None:
         return
     text = report.summary(rows, general)
     if general:
-        text += f"\n\n{report.table(rows, general)}\n\n{machine()}"
+        text += f"\n\n{report.table(rows, general)}"
     print(f"\n{text}\n")
     if options.write_docs:
         replace_section(PERFORMANCE, suite, text)
+    if options.write_docs and suite in CHARTED:
         report.chart(rows, general, PERFORMANCE.with_name(f"{suite}.png"))
 
 
@@ -78,3 +81,6 @@ if __name__ == "__main__":
     chosen = arguments()
     for name in chosen.suite or SUITES:
         run_suite(name, chosen)
+    print(machine())
+    if chosen.write_docs:
+        replace_section(PERFORMANCE, "machine", machine())

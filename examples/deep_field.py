@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from skimage import data, io
+from skimage import data, draw, io
 
 import argpeak
 
@@ -36,6 +36,20 @@ def pool_and_unpool(image: Any) -> None:
     winners = argpeak.max_unpool(values, indices, image.shape[:2], **window)
     save("pooling.png", np.hstack([image, values.repeat(4, 0).repeat(4, 1), winners]))
     print("  It shows the image, its pooled form and the winners back in their places.")
+
+
+def circle_the_brightest(image: Any, brightness: Any) -> None:
+    def search() -> argpeak.Peaks:
+        return argpeak.find_peaks(brightness, (41, 41), k=30)
+
+    circled = image.copy()
+    for value, (row, column) in zip(*search(), strict=True):
+        around = brightness[max(row - 20, 0) : row + 21, max(column - 20, 0) : column + 21]
+        np.testing.assert_equal(value, around.max())
+        for radius in (15, 16):
+            circled[draw.circle_perimeter(row, column, radius, "andres", image.shape)] = 80, 255, 120
+    print(f"\nThe 30 brightest objects: {microseconds(search):.0f} us")
+    save("peaks.png", circled)
 
 
 def save(name: str, picture: Any) -> None:
@@ -70,6 +84,7 @@ def main() -> None:
     print(f"  red {red:.0%}, green {green:.0%}, blue {blue:.0%}")
 
     pool_and_unpool(image)
+    circle_the_brightest(image, brightness)
 
     print("\nThe same jobs on each device:")
     for device in argpeak.devices():

@@ -6,7 +6,8 @@ nanobind_add_module(_native NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   native/numpy.cc
   native/pool.cc
   native/reduce.cc
-  native/results.cc)
+  native/results.cc
+  native/select.cc)
 target_link_libraries(_native PRIVATE argpeak_internal Python::NumPy)
 install(TARGETS _native LIBRARY DESTINATION argpeak COMPONENT python)
 

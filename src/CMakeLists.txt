@@ -11,13 +11,17 @@ set(kernels
   cpu/reduce/medium_rows.cc
   cpu/reduce/results.cc
   cpu/reduce/rows.cc
-  cpu/reduce/short_rows.cc)
+  cpu/reduce/short_rows.cc
+  cpu/select/input_kernels.cc
+  cpu/select/list_kernels.cc
+  cpu/select/tile_kernels.cc)
 
 add_library(argpeak_objects OBJECT
   ${kernels}
   api/pool.cc
   api/reduce.cc
   api/run.cc
+  api/select.cc
   api/transfer.cc
   core/checks.cc
   core/dlpack.cc
@@ -26,11 +30,13 @@ add_library(argpeak_objects OBJECT
   core/layout.cc
   core/loops.cc
   core/operation.cc
+  core/peak_search.cc
   core/pool_plan.cc
   core/pooling.cc
   core/reduce_plan.cc
   core/reduction.cc
   core/tensor.cc
+  core/topk.cc
   core/windows.cc
   cpu/float_unit.cc
   cpu/pool/as_reduction.cc
@@ -47,6 +53,10 @@ add_library(argpeak_objects OBJECT
   cpu/reduce/schedule.cc
   cpu/reduce/small.cc
   cpu/reduce/writer.cc
+  cpu/select/peaks.cc
+  cpu/select/topk.cc
+  cpu/select/topk_lanes.cc
+  cpu/select/topk_rows.cc
   cpu/targets.cc
   cpu/threads.cc
   device/device.cc

@@ -95,7 +95,7 @@ void run(const Operation& operation, Message& message) {
 
 void reduce(Message& message) {
   const View x = message.view();
-  const auto order = message.next<core::Order>();
+  const auto order = message.next<Order>();
   const auto returns = message.next<core::Returns>();
   ReduceOptions options{.axes = message.next<bool>() ? Axes(message.list()) : Axes::all(),
                         .keepdims = message.next<bool>()};
@@ -114,7 +114,7 @@ Padding padding(Message& message) {
 
 void pool(Message& message) {
   const View x = message.view();
-  const auto order = message.next<core::Order>();
+  const auto order = message.next<Order>();
   const bool with_indices = message.next<bool>();
   PoolOptions options{.kernel = message.per_axis(),
                       .stride = message.per_axis(),

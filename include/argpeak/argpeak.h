@@ -8,5 +8,6 @@
 #include "argpeak/gl.h"
 #include "argpeak/pool.h"
 #include "argpeak/reduce.h"
+#include "argpeak/select.h"
 #include "argpeak/tensor.h"
 #include "argpeak/version.h"

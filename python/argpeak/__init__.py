@@ -23,6 +23,7 @@ from argpeak._reductions import (
     min,
     minmax,
 )
+from argpeak._selection import find_peaks, topk
 from argpeak._settings import (
     get_instruction_set,
     get_num_threads,
@@ -30,11 +31,12 @@ from argpeak._settings import (
     set_instruction_set,
     set_num_threads,
 )
-from argpeak._types import MinMax, ValuesAndIndices
+from argpeak._types import MinMax, Peaks, ValuesAndIndices
 
 __all__ = [
     "DeviceArray",
     "MinMax",
+    "Peaks",
     "ValuesAndIndices",
     "__version__",
     "absmax",
@@ -47,6 +49,7 @@ __all__ = [
     "argmin",
     "argminmax",
     "devices",
+    "find_peaks",
     "get_instruction_set",
     "get_num_threads",
     "instruction_sets",
@@ -60,4 +63,5 @@ __all__ = [
     "set_instruction_set",
     "set_num_threads",
     "to_device",
+    "topk",
 ]

@@ -38,11 +38,12 @@ _PARAMETERS = {
 
 
 def documented(function: Function) -> Function:
-    """Appends the function's parameters to its docstring."""
+    """Appends the function's parameters to its docstring, unless a line of it starts with one."""
+    own = inspect.getdoc(function) or ""
     entries = [
         textwrap.fill(f"{name:16}{_PARAMETERS[name]}", 96, subsequent_indent=" " * 16)
         for name in inspect.signature(function).parameters
-        if name in _PARAMETERS
+        if name in _PARAMETERS and f"\n{name} " not in own
     ]
-    function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", *entries])
+    function.__doc__ = "\n".join([own, "", *entries])
     return function

@@ -23,6 +23,13 @@ class ValuesAndIndices(NamedTuple):
     indices: Array
 
 
+class Peaks(NamedTuple):
+    """The peaks' values, of shape (P,), and their coordinates, of shape (P, x.ndim)."""
+
+    values: Array
+    coordinates: Array
+
+
 class MinMax(NamedTuple):
     """The results for the smallest and the largest elements."""
 

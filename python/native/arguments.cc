@@ -75,6 +75,12 @@ PerAxis per_axis(const char* argument, nb::handle value) {
                          nb::repr(value).c_str());
 }
 
+Layout layout_of(nb::handle layout) {
+  return choice<Layout>("layout", layout, {"channels_first", "channels_last"});
+}
+
+Ties ties_of(nb::handle ties) { return choice<Ties>("ties", ties, {"first", "last"}); }
+
 std::optional<Device> device_of(nb::handle device) {
   if (device.is_none()) return std::nullopt;
   return Device(nb::str(device).c_str());

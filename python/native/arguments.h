@@ -37,6 +37,9 @@ Enum choice(const char* argument, nb::handle value, std::initializer_list<const 
 Axes axes_of(nb::handle axis);
 PerAxis per_axis(const char* argument, nb::handle value);
 
+Layout layout_of(nb::handle layout);
+Ties ties_of(nb::handle ties);
+
 /// Of None or a NumPy dtype.
 std::optional<DType> index_dtype_of(nb::handle dtype);
 
@@ -46,7 +49,7 @@ std::optional<Device> device_of(nb::handle device);
 template <typename Options>
 void set_rules(Options& options, const nb::tuple& rules) {
   options.nan = choice<Nan>("nan", rules[0], {"propagate", "omit"});
-  options.ties = choice<Ties>("ties", rules[1], {"first", "last"});
+  options.ties = ties_of(rules[1]);
   options.index_dtype = index_dtype_of(rules[2]);
   options.device = device_of(rules[3]);
 }

@@ -41,6 +41,7 @@ NB_MODULE(_native, module) {
   bind_devices(module);
   bind_reductions(module);
   bind_pooling(module);
+  bind_selection(module);
 }
 
 }  // namespace argpeak::python

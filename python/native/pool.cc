@@ -35,7 +35,7 @@ Padding padding_of(nb::handle padding) {
 /// From (layout, index).
 template <typename Options>
 Options with_layout(const nb::tuple& layout) {
-  return {.layout = choice<Layout>("layout", layout[0], {"channels_first", "channels_last"}),
+  return {.layout = layout_of(layout[0]),
           .index = choice<Index>("index", layout[1], {"plane", "sample", "tensor", "window"})};
 }
 
@@ -50,7 +50,7 @@ PoolOptions options_of(const nb::tuple& window, const nb::tuple& layout) {
   return options;
 }
 
-nb::object pool(nb::handle x, nb::handle out, const nb::tuple& rules, core::Order order,
+nb::object pool(nb::handle x, nb::handle out, const nb::tuple& rules, Order order,
                 bool with_indices, const nb::tuple& window, const nb::tuple& layout) {
   PoolOptions options = options_of(window, layout);
   set_rules(options, rules);

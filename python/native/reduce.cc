@@ -14,7 +14,6 @@
 namespace argpeak::python {
 namespace {
 
-using core::Order;
 using core::Returns;
 
 nb::object reduce(Order order, Returns returns, nb::handle x, nb::handle out,

@@ -5,7 +5,6 @@
 namespace argpeak {
 namespace {
 
-using core::Order;
 using core::Outputs;
 using core::Overlap;
 

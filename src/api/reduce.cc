@@ -5,7 +5,6 @@
 namespace argpeak {
 namespace {
 
-using core::Order;
 using core::Returns;
 
 auto reduction(const View& x, Order order, Returns returns, const ReduceOptions& options) {

@@ -8,6 +8,7 @@
 #include "core/layout.h"
 #include "cpu/pool/pool.h"
 #include "cpu/reduce/reduce.h"
+#include "cpu/select/select.h"
 #include "device/driver.h"
 
 namespace argpeak::api {
@@ -43,6 +44,12 @@ void dispatch(const Operation& operation, core::Outputs outputs, const OnHost& o
   on_host();
 }
 
+void require_host(const core::Operation& operation, const char* name) {
+  for (const Queue* queue : {&operation.input().memory().queue, &operation.destination()}) {
+    if (!queue->is_host()) device::fail_lacking(queue->device(), name);
+  }
+}
+
 }  // namespace
 
 Tensor new_output(const core::Operation& operation, std::size_t i) {
@@ -63,6 +70,16 @@ void run(const core::Unpooling& unpooling, core::Outputs outputs) {
   if (unpooling.indices().memory().queue.is_host() && unpooling.indices().size() != 0)
     cpu::check_indices(unpooling, *outputs[0]);
   dispatch(unpooling, outputs, [&] { cpu::unpool(unpooling, *outputs[0]); });
+}
+
+void run(const core::TopK& topk, core::Outputs outputs) {
+  require_host(topk, "topk");
+  if (outputs[0]->size() != 0) cpu::topk(topk, outputs);
+}
+
+Peaks run(const core::PeakSearch& search) {
+  require_host(search, "find_peaks");
+  return cpu::find_peaks(search);
 }
 
 }  // namespace argpeak::api

@@ -16,8 +16,6 @@
 
 namespace argpeak::core {
 
-enum class Order : std::uint8_t { max, min, absmax, absmin };
-
 constexpr bool is_abs(Order order) { return order >= Order::absmax; }
 
 /// The formula for the key. Kernels are compiled for each kind and width; all else is data.

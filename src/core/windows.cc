@@ -170,6 +170,20 @@ Windows Windows::regular(const Dims& shape, const PoolOptions& options) {
   return windows;
 }
 
+Windows Windows::centred(const Dims& shape, const PerAxis& window, Layout layout, Index index) {
+  Windows windows(shape, "window", window, layout, index);
+  const Dims sizes = entries_of("window", window, windows.spatial_count_, 1);
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (sizes[i] % 2 == 0)
+      fail<ValueError>("window is ", spelling(window), ", but must be odd, to have a centre");
+    const std::int64_t length = shape[windows.first_spatial_ + i];
+    const std::int64_t radius = std::min({sizes[i] / 2, length, kLongestReach / 2});
+    windows.axes_[i] = {
+        .length = length, .outputs = length, .kernel = 2 * radius + 1, .before = radius};
+  }
+  return windows;
+}
+
 Windows Windows::adaptive(const Dims& shape, const PerAxis& output_size,
                           const AdaptivePoolOptions& options) {
   Windows windows(shape, "output_size", output_size, options.layout, options.index);

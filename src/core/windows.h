@@ -65,6 +65,8 @@ class Windows {
   static Windows regular(const Dims& shape, const PoolOptions& options);
   static Windows adaptive(const Dims& shape, const PerAxis& output_size,
                           const AdaptivePoolOptions& options);
+  /// One around each element.
+  static Windows centred(const Dims& shape, const PerAxis& window, Layout layout, Index index);
 
   /// The forward call's windows, from the shape of its result.
   static Windows regular_behind(const Dims& pooled, const PerAxis& input_size,

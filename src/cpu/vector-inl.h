@@ -101,6 +101,9 @@ HWY_INLINE void store_first(Vector<T> v, std::int64_t count, std::byte* address)
 #endif
 }
 
+/// How far ahead of a sequential read to prefetch. Hardware prefetchers stop at each 4 KiB page.
+inline constexpr std::int64_t kPrefetchBytes = 4096;
+
 /// A hint, never a read: the address may lie outside the tensor.
 HWY_INLINE void prefetch(const std::byte* base, std::int64_t offset) {
   const std::uintptr_t address =

@@ -6,6 +6,7 @@ add_executable(argpeak_tests
   support/pool_reference.cc
   support/reference.cc
   support/samples.cc
+  support/select_reference.cc
   device_test.cc
   dlpack_test.cc
   large_test.cc
@@ -13,6 +14,8 @@ add_executable(argpeak_tests
   pool_property_test.cc
   reduce_api_test.cc
   reduce_property_test.cc
+  select_api_test.cc
+  select_property_test.cc
   threads_test.cc
   view_test.cc)
 target_include_directories(argpeak_tests PRIVATE .)

@@ -12,7 +12,11 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 @pytest.mark.full
 @pytest.mark.parametrize(
     ("name", "line"),
-    [("deep_field", "Saved pooling.png"), ("resnet18", "input gradients equal PyTorch's")],
+    [
+        ("deep_field", "Saved peaks.png"),
+        ("resnet18", "input gradients equal PyTorch's"),
+        ("distilgpt2", "Top-k sampling, the same tokens as PyTorch"),
+    ],
 )
 def test_example(name, line, tmp_path):
     done = subprocess.run(

@@ -12,7 +12,7 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/reduce/scan-inl.h"
-#include "cpu/reduce/tree-inl.h"
+#include "cpu/tree-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {

@@ -15,9 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// How far ahead of a sequential read to prefetch. Hardware prefetchers stop at each 4 KiB page.
-inline constexpr std::int64_t kPrefetchBytes = 4096;
-
 template <typename Key, bool kIndices, std::size_t kSides>
 class LaneWinners {
  public:

@@ -69,14 +69,20 @@ void Conformance::expect_same(const std::vector<const Guarded*>& inputs,
     compare(actual);
     return;
   }
+  on_each_instruction_set([&] {
+    const std::vector<Guarded> actual = new_outputs();
+    call(given, views_of(actual));
+    compare(actual);
+  });
+}
+
+void Conformance::on_each_instruction_set(const std::function<void()>& check) {
   for (const std::string_view instruction_set : instruction_sets()) {
     const int workers = random.among({1, 1, 1, 2, 3, 4, 7, 16});
     SCOPED_TRACE(testing::Message() << instruction_set << " x " << workers);
     set_instruction_set(instruction_set);
     use_workers(workers);
-    const std::vector<Guarded> actual = new_outputs();
-    call(given, views_of(actual));
-    compare(actual);
+    check();
   }
 }
 

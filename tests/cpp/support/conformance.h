@@ -39,6 +39,9 @@ class Conformance : public OnDevice<CpuTest>,
   void expect_same(const std::vector<const Guarded*>& inputs, const std::vector<Output>& outputs,
                    const Call& reference, const Call& call);
 
+  /// Each with its own number of workers.
+  void on_each_instruction_set(const std::function<void()>& check);
+
   /// A length within 1 of a power of two, or of three times one.
   std::int64_t near_boundary(int low_power, int high_power) {
     return (random.among<std::int64_t>({1, 1, 3}) << between(low_power, high_power)) +

@@ -89,6 +89,11 @@ void write(const MutableView& view, const Dims& at, Bits bits) {
   std::memcpy(static_cast<char*>(view.data()) + offset_of(view, at), &bits, size_of(view.dtype()));
 }
 
+bool is_better(Bits a, Bits b, DType dtype, Order order) {
+  const Format format(dtype);
+  return beats(number_of(a, dtype, format), number_of(b, dtype, format), order, false);
+}
+
 Winner pick(const std::vector<Bits>& set, DType dtype, Order order, Nan nan, Ties ties) {
   const Format format(dtype);
   const Bits plain_nan = format.exponent | format.quiet;

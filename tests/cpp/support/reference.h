@@ -11,8 +11,6 @@ namespace argpeak::test {
 
 using Bits = std::uint64_t;
 
-enum class Order : std::uint8_t { max, min, absmax, absmin };
-
 inline constexpr std::array kDTypes = {
     DType::boolean,  DType::int8,    DType::int16,  DType::int32,  DType::int64,
     DType::uint8,    DType::uint16,  DType::uint32, DType::uint64, DType::float16,
@@ -40,6 +38,9 @@ struct Winner {
   Bits value_with_index;
   Bits value_alone;
 };
+
+/// Whether a is strictly better than b, where a NaN beats every number.
+bool is_better(Bits a, Bits b, DType dtype, Order order);
 
 Winner pick(const std::vector<Bits>& set, DType dtype, Order order, Nan nan, Ties ties);
 

@@ -1,10 +1,10 @@
 // Finds the best lane of each of several vectors at once, by a tree of shuffles.
 // Highway includes this once for each target, so it has a toggle in place of a guard.
-#if defined(ARGPEAK_CPU_REDUCE_TREE_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef ARGPEAK_CPU_REDUCE_TREE_INL_H
-#undef ARGPEAK_CPU_REDUCE_TREE_INL_H
+#if defined(ARGPEAK_CPU_TREE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ARGPEAK_CPU_TREE_INL_H
+#undef ARGPEAK_CPU_TREE_INL_H
 #else
-#define ARGPEAK_CPU_REDUCE_TREE_INL_H
+#define ARGPEAK_CPU_TREE_INL_H
 #endif
 
 #include <array>

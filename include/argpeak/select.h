@@ -1,0 +1,53 @@
+// The best few elements: along an axis, or among the local maxima. These run only on the CPU.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "argpeak/export.h"
+#include "argpeak/rules.h"
+#include "argpeak/tensor.h"
+#include "argpeak/window.h"
+
+namespace argpeak {
+
+struct TopKOptions {
+  std::int64_t axis = -1;
+  Order order = Order::max;
+  Nan nan = Nan::propagate;
+  Ties ties = Ties::first;
+  /// By default the type of the caller's output, or int64.
+  std::optional<DType> index_dtype = std::nullopt;
+  std::optional<Device> device = std::nullopt;
+};
+
+/// The k best along the axis, best first. The results have x's shape, with k for that length.
+ARGPEAK_API ValuesAndIndices topk(const View& x, std::int64_t k, const TopKOptions& options = {});
+ARGPEAK_API void topk(const View& x, std::int64_t k, const MutableView& values,
+                      const MutableView& indices, const TopKOptions& options = {});
+
+/// What peaks are grouped by: the spatial axes, or those and the channel axis.
+enum class Per : std::uint8_t { plane, sample };
+
+struct PeakOptions {
+  /// The least value of a peak, compared exactly. This type holds any element.
+  std::optional<long double> threshold = std::nullopt;
+  /// The most peaks in each group.
+  std::optional<std::int64_t> k = std::nullopt;
+  Per per = Per::plane;
+  Layout layout = Layout::channels_first;
+  Ties ties = Ties::first;
+  std::optional<Device> device = std::nullopt;
+};
+
+struct Peaks {
+  Tensor values;
+  /// int64, with a row for each peak and a column for each axis of x.
+  Tensor coordinates;
+};
+
+/// The elements that win the odd-sized window centred on them, with NaNs omitted. Groups come in
+/// C order, each best first.
+ARGPEAK_API Peaks find_peaks(const View& x, const PerAxis& window, const PeakOptions& options = {});
+
+}  // namespace argpeak

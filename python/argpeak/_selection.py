@@ -1,0 +1,61 @@
+"""The best few elements: along an axis, or among the local maxima."""
+
+from typing import Literal, SupportsFloat, SupportsIndex
+
+from argpeak import _native
+from argpeak._call import Call
+from argpeak._docs import documented
+from argpeak._types import Array, DType, Layout, Nan, Peaks, PerAxis, Ties, ValuesAndIndices
+
+
+@documented
+def topk(
+    x: Array,
+    k: SupportsIndex,
+    axis: SupportsIndex = -1,
+    *,
+    order: Literal["max", "min", "absmax", "absmin"] = "max",
+    nan: Nan = "propagate",
+    ties: Ties = "first",
+    index_dtype: DType = None,
+    out: tuple[Array, Array] | None = None,
+    device: object = None,
+) -> ValuesAndIndices:
+    """The k best elements along an axis, best first, as (values, indices). CPU only.
+
+    k               From 0 to the axis's length. Places that omitted NaNs leave hold NaN and -1.
+    axis            One integer.
+    order           What is best. The abs orders return magnitudes.
+    """
+    call = Call(x, out, device, pair=ValuesAndIndices)
+    rules = call.rules(nan, ties, index_dtype)
+    result: ValuesAndIndices = call.results(_native.topk(call.x, call.out, rules, (k, axis, order)))
+    return result
+
+
+@documented
+def find_peaks(
+    x: Array,
+    window: PerAxis,
+    *,
+    threshold: SupportsFloat | None = None,
+    k: SupportsIndex | None = None,
+    per: Literal["plane", "sample"] = "plane",
+    layout: Layout = "channels_first",
+    ties: Ties = "first",
+    device: object = None,
+) -> Peaks:
+    """The elements that win the window centred on them, as (values, coordinates). CPU only.
+
+    NaNs are omitted. Groups come in C order, each best first.
+
+    window          An odd length for each of 1 to 3 spatial axes. A bare integer means 1-D at
+                    rank 1, 2-D at rank 4 and 3-D at rank 5.
+    threshold       The least value of a peak. It is compared exactly, not rounded to x's type.
+    k               The most peaks in each group.
+    per             A group is a "plane", or a "sample" with all its channels.
+    """
+    call = Call(x, None, device, pair=Peaks)
+    options = (window, threshold, k, per, layout)
+    result: Peaks = call.results(_native.find_peaks(call.x, call.rules("omit", ties, None), options))
+    return result

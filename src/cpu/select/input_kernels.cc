@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <type_traits>
+
+#include "core/arithmetic.h"
+#include "cpu/select/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/select/input_kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/tree-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+template <typename Key>
+struct Input {
+  using T = typename Key::T;
+  using K = std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>;
+  using V = Vector<T>;
+
+  static HWY_INLINE void store_wide(V narrow, K* keys) {
+    if constexpr (std::is_same_v<T, K>) {
+      hn::StoreU(narrow, Tag<K>(), keys);
+    } else {
+      std::array<T, kLanes<T>> lanes;
+      hn::StoreU(narrow, Tag<T>(), lanes.data());
+      for (std::int64_t i = 0; i < kLanes<T>; i += kLanes<K>) {
+        const auto part = hn::LoadU(hn::Rebind<T, Tag<K>>(), lanes.data() + i);
+        hn::StoreU(hn::PromoteTo(Tag<K>(), part), Tag<K>(), keys + i);
+      }
+    }
+  }
+
+  static void encode(const KeyRule& rule, const DenseRows& given, K* keys, std::int64_t pitch) {
+    const Key key(rule);
+    const DenseRows rows = given;
+    for (std::int64_t r = 0; r < rows.count; ++r) {
+      const std::byte* row = rows.first + r * rows.stride;
+      for (std::int64_t i = 0; i < rows.length; i += kLanes<T>) {
+        prefetch(row, i * kWidth<T> + 2 * rows.stride);
+        const V bits = load_vector_before<T>(row + i * kWidth<T>, rows.end);
+        store_wide(key.capped(key.encode(bits)), keys + r * pitch + i);
+      }
+    }
+  }
+
+  static void best_of_rows(const KeyRule& rule, const DenseRows& given, K* keys) {
+    const Key key(rule);
+    const DenseRows rows = given;
+    std::array<V, kLanes<T>> batch;
+    for (std::int64_t first = 0; first < rows.count; first += kLanes<T>) {
+      const std::int64_t count = std::min(kLanes<T>, rows.count - first);
+      for (std::int64_t r = 0; r < count; ++r) {
+        const std::byte* row = rows.first + (first + r) * rows.stride;
+        V best = Key::lowest();
+#pragma GCC unroll 4
+        for (std::int64_t line = 0; line < rows.length * kWidth<T>; line += kMaxVectorBytes) {
+          prefetch(row, line + kPrefetchBytes);
+          for (std::int64_t at = 0; at < kMaxVectorBytes; at += kVectorBytes<T>)
+            best = Key::larger(key.encode(load_vector<T>(row + line + at)), best);
+        }
+        batch[r] = best;
+      }
+      store_wide(key.capped(best_of_each<Key>(batch, count)), keys + first);
+    }
+  }
+
+  static bool is_unbeaten(const KeyRule& rule, const Neighbourhood& around, K centre) {
+    const Key key(rule);
+    const core::ScalarKey<T> scalar(rule);
+    const auto& [outer, middle, inner] = around.sides;
+    const auto is_beaten_in = [&](const std::byte* row, std::int64_t rank) ARGPEAK_INLINE_LAMBDA {
+      const auto wins = [&](std::int64_t i) {
+        const T other = scalar.encode(Key::kKind, core::load<T>(row + i * inner.step));
+        return other > centre || (other == centre && rank + i * inner.rank_step < 0);
+      };
+      std::int64_t i = 0;
+      for (; inner.step == kWidth<T> && i < inner.length; i += kLanes<T>) {
+        if (around.end - row < (i + kLanes<T>)*kWidth<T>) break;
+        const V others = key.encode(load_vector<T>(row + i * kWidth<T>));
+        const std::uint64_t inside = UINT64_MAX >> (64 - std::min(inner.length - i, kLanes<T>));
+        std::uint64_t rivals = ~bits_of<T>(Key::greater(splat<T>(centre), others)) & inside;
+        for (; rivals != 0; rivals &= rivals - 1) {
+          if (wins(i + std::countr_zero(rivals))) return true;
+        }
+      }
+      for (; i < inner.length; ++i) {
+        if (wins(i)) return true;
+      }
+      return false;
+    };
+    for (std::int64_t z = 0; z < outer.length; ++z) {
+      for (std::int64_t y = 0; y < middle.length; ++y) {
+        if (is_beaten_in(around.corner + z * outer.step + y * middle.step,
+                         around.rank + z * outer.rank_step + y * middle.rank_step)) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+};
+
+template <typename K>
+InputKernels<K> select_input_kernels(const KeyRule& rule) {
+  return with_key(rule, false, [](auto identity) -> InputKernels<K> {
+    using Key = typename decltype(identity)::type;
+    if constexpr (Key::kOrdersAll && std::is_same_v<typename Input<Key>::K, K>) {
+      return {Input<Key>::encode, Input<Key>::best_of_rows, Input<Key>::is_unbeaten};
+    }
+    return {};
+  });
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace argpeak::cpu {
+
+template <typename K>
+InputKernels<K> input_kernels(Target target, const core::KeyRule& rule) {
+  return ARGPEAK_DISPATCH(target, select_input_kernels<K>)(rule);
+}
+
+template InputKernels<std::int32_t> input_kernels(Target, const core::KeyRule&);
+template InputKernels<std::int64_t> input_kernels(Target, const core::KeyRule&);
+
+}  // namespace argpeak::cpu
+#endif

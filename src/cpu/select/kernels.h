@@ -1,0 +1,103 @@
+// The vector kernels of top-k and peaks. Only InputKernels see elements; the rest work on keys
+// widened to K, which is int32_t or int64_t. Of equal keys, the one with the lower rank is better.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/key.h"
+#include "cpu/targets.h"
+
+namespace argpeak::cpu {
+
+/// Kernels may read and write this many keys past the end of an array of them.
+inline constexpr std::int64_t kSpareKeys = kMaxVectorBytes;
+
+/// Rows of adjacent elements. Bytes up to `end` may be read.
+struct DenseRows {
+  const std::byte* first;
+  std::int64_t length;
+  std::int64_t count;
+  std::int64_t stride;
+  const std::byte* end;
+};
+
+/// The elements around one that may be a peak. No step is negative, and the last is the shortest.
+struct Neighbourhood {
+  struct Side {
+    std::int64_t length;
+    std::int64_t step;
+    std::int64_t rank_step;
+  };
+
+  const std::byte* corner;
+  /// The corner's rank, less the centre's.
+  std::int64_t rank;
+  std::array<Side, 3> sides;
+  const std::byte* end;
+};
+
+template <typename K>
+struct InputKernels {
+  /// Each row's keys go `pitch` after those of the last.
+  void (*encode)(const core::KeyRule& rule, const DenseRows& rows, K* keys, std::int64_t pitch);
+  /// The best key of each row. Their length is a multiple of kMaxVectorBytes in bytes.
+  void (*best_of_rows)(const core::KeyRule& rule, const DenseRows& rows, K* keys);
+  bool (*is_unbeaten)(const core::KeyRule& rule, const Neighbourhood& around, K key);
+};
+
+template <typename K>
+struct Entries {
+  K* keys;
+  std::int64_t* ranks;
+  std::int64_t count;
+};
+
+template <typename K>
+struct ListKernels {
+  /// Appends the keys that are at least `least`. Key i has the rank first_rank + i * rank_step.
+  void (*append)(Entries<K>& list, std::span<const K> keys, K least, std::int64_t first_rank,
+                 std::int64_t rank_step);
+  /// Keeps the best k, fewer than there are, in their order. Returns the worst key of those.
+  K (*keep_best)(Entries<K>& list, std::int64_t k, std::int64_t* spare_ranks);
+  /// Best first. The result lies in one of the two lists' arrays.
+  Entries<K> (*sort)(Entries<K> list, Entries<K> spare);
+};
+
+/// The best so far of `lanes` rows, best first. Place p of row r is at p * lanes + r.
+template <typename K>
+struct Standings {
+  K* keys;
+  K* positions;
+  std::int64_t lanes;
+  std::int64_t places;
+};
+
+/// How far the keys that touch one lie from it in a tile.
+struct Stencil {
+  /// Those that win a tie with it. Those that lose one lie as far the other way.
+  std::array<std::int32_t, 13> earlier;
+  std::size_t count = 0;
+};
+
+template <typename K>
+struct TileKernels {
+  /// Enters `count` positions from `first` on, each with a key for every lane. Earlier ones win ties.
+  void (*insert)(const Standings<K>& standings, const K* keys, std::int64_t first,
+                 std::int64_t count);
+  /// Lists the places in [begin, end) whose key is above `floor` and beats those that touch it.
+  /// Returns how many there are.
+  std::int64_t (*find_summits)(const K* keys, std::int32_t begin, std::int32_t end, K floor,
+                               const Stencil& stencil, std::int32_t* places);
+};
+
+template <typename K>
+InputKernels<K> input_kernels(Target target, const core::KeyRule& rule);
+template <typename K>
+ListKernels<K> list_kernels(Target target);
+template <typename K>
+TileKernels<K> tile_kernels(Target target);
+
+}  // namespace argpeak::cpu

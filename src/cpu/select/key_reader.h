@@ -1,0 +1,76 @@
+// One thread's access to an input of any strides, as keys.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "argpeak/tensor.h"
+#include "core/layout.h"
+#include "cpu/pack.h"
+#include "cpu/select/kernels.h"
+
+namespace argpeak::cpu {
+
+/// Places `step` bytes apart.
+struct Run {
+  std::int64_t count;
+  std::int64_t step;
+};
+
+template <typename K>
+class KeyReader {
+ public:
+  /// The most elements in a row.
+  static constexpr std::int64_t kLongestRow = 1024;
+
+  KeyReader(const View& x, const core::KeyRule& rule, Target target)
+      : rule_(rule),
+        kernels_(input_kernels<K>(target, rule)),
+        pack_(pack_kernel(target, rule.width)),
+        end_(static_cast<const std::byte*>(x.data()) + core::extent_of(x).end) {}
+
+  /// Each row's keys go `pitch` after those of the last.
+  void read(const std::byte* first, Run row, Run rows, K* keys, std::int64_t pitch) {
+    densely(first, row, rows, [&](const DenseRows& dense, std::int64_t done) {
+      kernels_.encode(rule_, dense, keys + done * pitch, pitch);
+    });
+  }
+
+  /// The best key of each row. Their length is a multiple of kMaxVectorBytes in bytes.
+  void read_best(const std::byte* first, Run row, Run rows, K* keys) {
+    densely(first, row, rows, [&](const DenseRows& dense, std::int64_t done) {
+      kernels_.best_of_rows(rule_, dense, keys + done);
+    });
+  }
+
+  bool is_unbeaten(Neighbourhood& around, K key) const {
+    around.end = end_;
+    return kernels_.is_unbeaten(rule_, around, key);
+  }
+
+ private:
+  template <typename Use>
+  void densely(const std::byte* first, Run row, Run rows, const Use& use) {
+    if (row.step == rule_.width) return use({first, row.count, rows.count, rows.step, end_}, 0);
+    const std::int64_t bytes = row.count * rule_.width;
+    const std::int64_t batch = kPackedBytes / bytes;
+    for (std::int64_t done = 0; done < rows.count; done += batch) {
+      const std::int64_t count = std::min(batch, rows.count - done);
+      for (std::int64_t r = 0; r < count; ++r)
+        pack_(first + (done + r) * rows.step, row.step, row.count, &packed_[r * bytes]);
+      use({packed_.data(), row.count, count, bytes, packed_.data() + packed_.size()}, done);
+    }
+  }
+
+  static constexpr std::int64_t kPackedBytes = kLongestRow * 8;
+
+  const core::KeyRule& rule_;
+  InputKernels<K> kernels_;
+  PackKernel pack_;
+  const std::byte* end_;
+  alignas(kCacheLine) std::array<std::byte, kPackedBytes + kMaxVectorBytes> packed_;
+};
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,104 @@
+// The best k of the entries offered so far, among a bounded number of others.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <span>
+
+#include "cpu/select/kernels.h"
+
+namespace argpeak::cpu {
+
+template <typename K>
+class Shortlist {
+ public:
+  /// With `first_wins`, every entry ranks after those offered before it.
+  Shortlist(Target target, std::int64_t k, bool first_wins)
+      : kernels_(list_kernels<K>(target)), k_(k), first_wins_(first_wins) {}
+
+  /// Allocates now for `total` entries, offered up to `batch` at a time.
+  void reserve(std::int64_t total, std::int64_t batch) {
+    grow(std::min(total, crowded() + batch));
+  }
+
+  void restart(K least = std::numeric_limits<K>::min()) {
+    list_.count = 0;
+    least_ = least;
+  }
+
+  /// No lower key can be among the best.
+  K least() const { return least_; }
+
+  /// Key i has the rank first_rank + i * rank_step.
+  void offer(std::span<const K> keys, std::int64_t first_rank, std::int64_t rank_step) {
+    make_room(std::ssize(keys));
+    kernels_.append(list_, keys, least_, first_rank, rank_step);
+    if (list_.count >= crowded()) trim();
+  }
+
+  void offer(K key, std::int64_t rank) {
+    make_room(1);
+    list_.keys[list_.count] = key;
+    list_.ranks[list_.count] = rank;
+    if (++list_.count >= crowded()) trim();
+  }
+
+  /// The best k, or all, in the order of their offers.
+  Entries<K> best() {
+    if (list_.count > k_) trim();
+    return list_;
+  }
+
+  /// The same, best first. Only restart() may follow.
+  Entries<K> sorted() {
+    if (list_.count > kQuickToSort) best();
+    Entries<K> entries = kernels_.sort(list_, spare_);
+    entries.count = std::min(entries.count, k_);
+    return entries;
+  }
+
+ private:
+  static constexpr std::int64_t kQuickToSort = 32;
+
+  /// Trimming costs as much as the list is long, so it waits until that would halve it.
+  std::int64_t crowded() const { return k_ + std::min(std::max<std::int64_t>(k_, 128), INT64_MAX / 2 - k_); }
+
+  void trim() {
+    least_ = kernels_.keep_best(list_, k_, spare_.ranks);
+    if (first_wins_ && least_ != std::numeric_limits<K>::max()) ++least_;
+  }
+
+  void make_room(std::int64_t count) {
+    if (list_.count + count > capacity_) grow(2 * (list_.count + count));
+  }
+
+  void grow(std::int64_t capacity) {
+    const std::int64_t each = capacity + kSpareKeys;
+    Array<K> keys(new K[2 * each]);
+    Array<std::int64_t> ranks(new std::int64_t[2 * each]);
+    std::copy_n(list_.keys, list_.count, keys.get());
+    std::copy_n(list_.ranks, list_.count, ranks.get());
+    list_ = {keys.get(), ranks.get(), list_.count};
+    spare_ = {keys.get() + each, ranks.get() + each, 0};
+    keys_ = std::move(keys);
+    ranks_ = std::move(ranks);
+    capacity_ = capacity;
+  }
+
+  template <typename T>
+  using Array = std::unique_ptr<T[]>;  // NOLINT(modernize-avoid-c-arrays): a vector would zero it.
+
+  ListKernels<K> kernels_;
+  std::int64_t k_;
+  bool first_wins_;
+  K least_ = std::numeric_limits<K>::min();
+  std::int64_t capacity_ = 0;
+  Entries<K> list_{};
+  Entries<K> spare_{};
+  Array<K> keys_;
+  Array<std::int64_t> ranks_;
+};
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,47 @@
+// A top-k as rows to select from, and the two methods that run it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/loops.h"
+#include "core/topk.h"
+#include "cpu/targets.h"
+
+namespace argpeak::cpu {
+
+/// Positions count along a row in memory order. The ranks of Shortlist are the positions if the
+/// first of equals wins, and else their complements.
+struct TopKJob {
+  TopKJob(const core::TopK& topk, core::Outputs results);
+
+  /// Writes `count` results, `step` apart from `at` on. Each comes from the row at that place.
+  /// Its position is base + sign * picks[i].
+  template <typename Pick>
+  void write(core::Offsets at, core::Offsets step, const Pick* picks, std::int64_t count,
+             std::int64_t base, std::int64_t sign) const;
+
+  const View& x;
+  core::Outputs outputs;
+  const core::KeyRule& rule;
+  Target target = active_target();
+  std::int64_t k;
+  /// Forwards through the input. Its `rank` is the index that results report.
+  core::Loop along{};
+  /// From one place of a row's results to the next.
+  core::Offsets place_step{};
+  bool first_wins;
+  core::Loops rows;
+  core::Offsets origin{};
+};
+
+/// Takes one row at a time. K is the type of the wide keys.
+template <typename K>
+void select_by_rows(const TopKJob& job);
+
+/// Takes neighbouring rows together, one in each lane.
+bool suits_lanes(const TopKJob& job);
+template <typename K>
+void select_by_lanes(const TopKJob& job);
+
+}  // namespace argpeak::cpu

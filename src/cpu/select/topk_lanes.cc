@@ -1,0 +1,103 @@
+// For a small k over short rows or a strided axis: each lane keeps one row's best, in order.
+#include <algorithm>
+
+#include "core/odometer.h"
+#include "cpu/scratch.h"
+#include "cpu/select/key_reader.h"
+#include "cpu/select/topk_job.h"
+#include "cpu/threads.h"
+
+namespace argpeak::cpu {
+namespace {
+
+constexpr std::int64_t kLargestK = 64;
+constexpr std::int64_t kTileBytes = 16384;
+/// A multiple of every vector's wide keys.
+constexpr std::int64_t kFewestLanes = 16;
+
+bool is_strided(const TopKJob& job) { return job.rows[0].step.input < job.along.step.input; }
+
+template <typename K>
+class LaneSelector {
+ public:
+  /// The standings' two arrays and the tile.
+  static constexpr std::int64_t kScratchBytes = 3 * kTileBytes + kSpareKeys * sizeof(K);
+
+  /// Wide blocks read a strided axis in long runs. Short rows must stay in the nearest cache.
+  static std::int64_t lanes_for(const TopKJob& job) {
+    const std::int64_t most = is_strided(job) ? kTileKeys / std::max<std::int64_t>(job.k, 8) : 32;
+    const std::int64_t blocks = core::divide_up(job.rows[0].length, most / kFewestLanes * kFewestLanes);
+    return core::round_up(core::divide_up(job.rows[0].length, blocks), kFewestLanes);
+  }
+
+  LaneSelector(const TopKJob& job, std::byte* scratch)
+      : job_(job),
+        reader_(job.x, job.rule, job.target),
+        insert_(tile_kernels<K>(job.target).insert),
+        keys_(reinterpret_cast<K*>(scratch)) {}
+
+  /// For `count` rows from `at` on.
+  void run(const core::Offsets& at, std::int64_t count) {
+    const Standings<K> standings{keys_, keys_ + kTileKeys, core::round_up(count, kFewestLanes), job_.k};
+    K* tile = keys_ + 2 * kTileKeys;
+    const std::int64_t length = job_.along.length;
+    const core::Offsets& across = job_.rows[0].step;
+    // Earlier entries win ties, so the last of equals needs a walk from the end.
+    const std::int64_t base = job_.first_wins ? 0 : length - 1;
+    const std::int64_t sign = job_.first_wins ? 1 : -1;
+    const std::int64_t step = sign * job_.along.step.input;
+    const std::byte* start =
+        static_cast<const std::byte*>(job_.x.data()) + at.input + base * job_.along.step.input;
+    const std::int64_t batch = kTileKeys / standings.lanes;
+    for (std::int64_t first = 0; first < length; first += batch) {
+      const std::int64_t positions = std::min(batch, length - first);
+      reader_.read(start + first * step, {count, across.input}, {positions, step}, tile,
+                   standings.lanes);
+      insert_(standings, tile, first, positions);
+    }
+    core::Offsets place = at;
+    for (std::int64_t i = 0; i < job_.k; ++i, place.add(job_.place_step, 1))
+      job_.write(place, across, standings.positions + i * standings.lanes, count, base, sign);
+  }
+
+ private:
+  static constexpr std::int64_t kTileKeys = kTileBytes / sizeof(K);
+
+  const TopKJob& job_;
+  KeyReader<K> reader_;
+  decltype(TileKernels<K>::insert) insert_;
+  K* keys_;
+};
+
+}  // namespace
+
+bool suits_lanes(const TopKJob& job) {
+  constexpr std::int64_t kMostInsertions = 2048;
+  if (job.rows.empty() || job.rows[0].length < 8 || job.along.length > INT32_MAX) return false;
+  if (job.k > kLargestK) return false;
+  return is_strided(job) || job.along.length * (job.k + 4) <= kMostInsertions;
+}
+
+template <typename K>
+void select_by_lanes(const TopKJob& job) {
+  const std::int64_t lanes = LaneSelector<K>::lanes_for(job);
+  const core::Loop& across = job.rows[0];
+  core::Loops blocks = job.rows;
+  const std::int64_t count = core::divide_up(across.length, lanes);
+  blocks[0] = {count, across.step.times(count > 1 ? lanes : 0)};
+  const std::int64_t total = core::iteration_count(blocks);
+  const auto workers = static_cast<int>(std::min<std::int64_t>(
+      worker_count(static_cast<double>(job.x.size()) * static_cast<double>(8 + job.k)), total));
+  const Scratch scratch(workers * LaneSelector<K>::kScratchBytes);
+  for_each_share(workers, total, [&](int worker, Range share) {
+    LaneSelector<K> selector(job, scratch.data() + worker * LaneSelector<K>::kScratchBytes);
+    core::Odometer block(blocks, job.origin, share.begin);
+    for (std::int64_t left = share.size(); left > 0; --left, block.advance())
+      selector.run(block.offsets(), std::min(lanes, across.length - block.counter(0) * lanes));
+  });
+}
+
+template void select_by_lanes<std::int32_t>(const TopKJob&);
+template void select_by_lanes<std::int64_t>(const TopKJob&);
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,154 @@
+// The best k elements lie in the k chunks with the best maxima. One pass without branches finds
+// those, so the order of the input hardly matters, and only they are read again.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <deque>
+
+#include "core/odometer.h"
+#include "cpu/select/key_reader.h"
+#include "cpu/select/shortlist.h"
+#include "cpu/select/topk_job.h"
+#include "cpu/threads.h"
+
+namespace argpeak::cpu {
+namespace {
+
+template <typename K>
+class alignas(kCacheLine) RowSelector {
+ public:
+  /// For parts of rows up to `length`, and up to `rivals` entries from other selectors.
+  RowSelector(const TopKJob& job, std::int64_t length, std::int64_t rivals)
+      : job_(job),
+        chunk_(chunk_length(length)),
+        reader_(job.x, job.rule, job.target),
+        chunks_(job.target, job.k, job.first_wins),
+        elements_(job.target, job.k, job.first_wins) {
+    if (chunk_ != 0) chunks_.reserve(length / chunk_, kBatch);
+    elements_.reserve(length + rivals, kBatch);
+  }
+
+  void select(const core::Offsets& row, Range part) {
+    row_ = static_cast<const std::byte*>(job_.x.data()) + row.input;
+    const std::int64_t count = chunk_ == 0 ? 0 : part.size() / chunk_;
+    if (count < job_.k) {
+      elements_.restart();
+      return offer(part);
+    }
+    const std::int64_t step = job_.along.step.input;
+    chunks_.restart();
+    for (std::int64_t first = 0; first < count; first += kBatch) {
+      const std::int64_t batch = std::min(kBatch, count - first);
+      const std::int64_t begin = part.begin + first * chunk_;
+      reader_.read_best(row_ + begin * step, {chunk_, step}, {batch, chunk_ * step}, keys_.data());
+      chunks_.offer(first_keys(batch), rank_of(begin), job_.first_wins ? chunk_ : -chunk_);
+    }
+    const Entries<K> best = chunks_.best();
+    elements_.restart(*std::min_element(best.keys, best.keys + best.count));
+    for (std::int64_t i = 0; i < best.count; ++i) {
+      const std::int64_t begin = rank_of(best.ranks[i]);
+      if (i + kChunksAhead < best.count) fetch(rank_of(best.ranks[i + kChunksAhead]));
+      offer({begin, begin + chunk_});
+    }
+    offer({part.begin + count * chunk_, part.end});
+  }
+
+  /// The other's part comes after all that this one has seen.
+  void absorb(RowSelector& other) {
+    const Entries<K> best = other.elements_.best();
+    for (std::int64_t i = 0; i < best.count; ++i) elements_.offer(best.keys[i], best.ranks[i]);
+  }
+
+  void write(const core::Offsets& row) {
+    job_.write(row, job_.place_step, elements_.sorted().ranks, job_.k, rank_of(0),
+               job_.first_wins ? 1 : -1);
+  }
+
+ private:
+  static constexpr std::int64_t kBatch = KeyReader<K>::kLongestRow;
+  static constexpr std::int64_t kChunksAhead = 2;
+
+  /// Balances the number of maxima against the elements that are read again. 0 means no chunks.
+  std::int64_t chunk_length(std::int64_t length) const {
+    const auto balanced = static_cast<std::uint64_t>(3 * std::sqrt(length / job_.k));
+    const std::int64_t chunk = std::clamp(static_cast<std::int64_t>(std::bit_floor(balanced)),
+                                          kMaxVectorBytes / job_.rule.width, kBatch);
+    return length / chunk >= 2 * job_.k ? chunk : 0;
+  }
+
+  /// Also the position of a rank.
+  std::int64_t rank_of(std::int64_t position) const {
+    return job_.first_wins ? position : ~position;
+  }
+
+  std::span<const K> first_keys(std::int64_t count) const {
+    return {keys_.data(), static_cast<std::size_t>(count)};
+  }
+
+  void fetch(std::int64_t begin) const {
+    for (std::int64_t i = 0; i < chunk_; i += kCacheLine / job_.rule.width)
+      __builtin_prefetch(row_ + (begin + i) * job_.along.step.input);
+  }
+
+  void offer(Range range) {
+    const std::int64_t step = job_.along.step.input;
+    for (std::int64_t begin = range.begin; begin < range.end; begin += kBatch) {
+      const std::int64_t batch = std::min(kBatch, range.end - begin);
+      reader_.read(row_ + begin * step, {batch, step}, {1, 0}, keys_.data(), 0);
+      elements_.offer(first_keys(batch), rank_of(begin), job_.first_wins ? 1 : -1);
+    }
+  }
+
+  const TopKJob& job_;
+  std::int64_t chunk_;
+  const std::byte* row_ = nullptr;
+  KeyReader<K> reader_;
+  Shortlist<K> chunks_;
+  Shortlist<K> elements_;
+  alignas(kCacheLine) std::array<K, kBatch + kSpareKeys> keys_;
+};
+
+}  // namespace
+
+template <typename K>
+void select_by_rows(const TopKJob& job) {
+  const std::int64_t length = job.along.length;
+  const std::int64_t rows = core::iteration_count(job.rows);
+  // Each result costs about as much as reading a few cache lines.
+  const double row_work = static_cast<double>(length * job.rule.width) + 256.0 * static_cast<double>(job.k);
+  const auto parts =
+      static_cast<int>(std::min<std::int64_t>(worker_count(row_work), length / job.k / 4));
+  const bool splits_rows = parts > rows;
+  const int workers = splits_rows ? parts
+                                  : static_cast<int>(std::min<std::int64_t>(
+                                        worker_count(row_work * static_cast<double>(rows)), rows));
+  std::deque<RowSelector<K>> selectors;
+  for (int i = 0; i < workers; ++i) {
+    const bool absorbs = splits_rows && i == 0;
+    selectors.emplace_back(job, splits_rows ? core::divide_up(length, parts) : length,
+                           absorbs ? job.k * (parts - 1) : 0);
+  }
+
+  if (!splits_rows) {
+    return for_each_share(workers, rows, [&](int worker, Range share) {
+      core::Odometer row(job.rows, job.origin, share.begin);
+      for (std::int64_t left = share.size(); left > 0; --left, row.advance()) {
+        selectors[worker].select(row.offsets(), {0, length});
+        selectors[worker].write(row.offsets());
+      }
+    });
+  }
+  core::Odometer row(job.rows, job.origin, 0);
+  for (std::int64_t left = rows; left > 0; --left, row.advance()) {
+    for_each_share(parts, length,
+                   [&](int part, Range share) { selectors[part].select(row.offsets(), share); });
+    for (int part = 1; part < parts; ++part) selectors[0].absorb(selectors[part]);
+    selectors[0].write(row.offsets());
+  }
+}
+
+template void select_by_rows<std::int32_t>(const TopKJob&);
+template void select_by_rows<std::int64_t>(const TopKJob&);
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,119 @@
+// Top-k and peaks against the references, bit for bit, on each instruction set and worker count.
+#include <cmath>
+
+#include "support/conformance.h"
+#include "support/select_reference.h"
+
+namespace argpeak::test {
+namespace {
+
+class SelectProperty : public Conformance {
+ protected:
+  Guarded sample(const Dims& shape) {
+    const bool is_odd = sometimes();
+    Guarded input(dtype(), shape,
+                  is_odd ? any_order(random, dtype(), shape, true) : c_order(random, dtype(), shape));
+    fill_awkwardly(random, input.view());
+    return input;
+  }
+
+  void check_topk(const Dims& shape, std::int64_t axis, std::int64_t most) {
+    if (skips_case()) return;
+    const Guarded input = sample(shape);
+    const TopKOptions options{.axis = axis,
+                              .order = static_cast<Order>(between(0, 3)),
+                              .nan = random.among({Nan::propagate, Nan::omit}),
+                              .ties = random.among({Ties::first, Ties::last})};
+    Dims result = shape;
+    const std::int64_t k = result[axis] = std::min(between(1, most), shape[axis]);
+    SCOPED_TRACE(testing::Message()
+                 << "k " << k << " axis " << axis << " order " << static_cast<int>(options.order)
+                 << " nan " << static_cast<int>(options.nan) << " ties "
+                 << static_cast<int>(options.ties));
+    expect_same(
+        {&input},
+        {output(options.order >= Order::absmax ? magnitude_of(dtype()) : dtype(), result),
+         output(index_dtype_for(shape[axis]), result)},
+        [&](const Views& in, const Views& out) { sort_and_cut(in[0], options, out[0], out[1]); },
+        [&](const Views& in, const Views& out) { topk(in[0], k, out[0], out[1], options); });
+  }
+
+  /// An element's value, or one just beside it.
+  std::optional<long double> threshold_in(const View& x) {
+    Dims at = x.shape();
+    for (std::int64_t& coordinate : at) coordinate = between(0, coordinate - 1);
+    const long double value = number_in(read(x, at), dtype());
+    if (std::isnan(value) || random.one_in(2)) return std::nullopt;
+    return std::nextafter(value, random.among({value, value, HUGE_VALL, -HUGE_VALL}));
+  }
+
+  void check_peaks(const Dims& plane, std::int64_t most_radius, std::int64_t most_planes) {
+    if (skips_case()) return;
+    PeakOptions options{.per = random.among({Per::plane, Per::sample}),
+                        .layout = random.among({Layout::channels_first, Layout::channels_last}),
+                        .ties = random.among({Ties::first, Ties::last})};
+    Dims shape;
+    Dims window;
+    for (std::int64_t i = between(0, 2); i > 0; --i) shape.push_back(between(1, most_planes));
+    for (const std::int64_t length : plane) {
+      shape.push_back(length);
+      window.push_back(sometimes() ? 3 : 2 * between(0, most_radius) + 1);
+    }
+    if (options.layout == Layout::channels_last) shape.push_back(between(1, most_planes));
+    const Guarded input = sample(shape);
+    const View& x = input.view();
+    options.threshold = threshold_in(x);
+    if (random.one_in(2)) options.k = between(0, random.among({3, 40, 300}));
+
+    const PeakList expected = peaks_of(x, window, options);
+    on_each_instruction_set([&] {
+      EXPECT_EQ(listed(find_peaks(x, window, options)), expected)
+          << describe(x) << " window " << describe(window) << " k " << options.k.value_or(-1)
+          << " threshold " << options.threshold.value_or(NAN) << " ties "
+          << static_cast<int>(options.ties);
+    });
+  }
+};
+
+TEST_P(SelectProperty, TopKOfEveryLength) {
+  for (std::int64_t length = 1; length <= 300; ++length)
+    check_topk({length}, 0, sometimes() ? 2 * length : 5);
+}
+
+TEST_P(SelectProperty, TopKOfLongRows) {
+  for (int i = 0; i < 40; ++i) check_topk({between(1, 3), near_boundary(8, 11)}, 1, 1 << i % 13);
+  for (int i = 0; i < 4; ++i) check_topk({near_boundary(14, 15)}, 0, 4 << 3 * i);
+}
+
+TEST_P(SelectProperty, TopKOfManyShortRows) {
+  for (int i = 0; i < 60; ++i) check_topk({between(7, 70), between(2, 70)}, 1, 20);
+}
+
+TEST_P(SelectProperty, TopKAlongAnyAxis) {
+  for (int i = 0; i < 40; ++i)
+    check_topk({between(1, 9), between(1, 20), between(1, 40)}, between(0, 2), 12);
+  for (int i = 0; i < 6; ++i) check_topk({between(10, 90), near_boundary(6, 8)}, 0, 80);
+  for (int i = 0; i < 4; ++i) check_topk({between(300, 1200), between(2, 20)}, 0, 10);
+}
+
+TEST_P(SelectProperty, PeaksOfSmallPlanes) {
+  for (int i = 0; i < 40; ++i) check_peaks(between(1, 150), i * 3, 3);
+  for (int i = 0; i < 60; ++i) check_peaks({between(1, 12), between(1, 40)}, i % 7, 3);
+  for (int i = 0; i < 40; ++i) check_peaks({between(1, 6), between(1, 6), between(1, 12)}, 3, 2);
+}
+
+TEST_P(SelectProperty, PeaksAcrossTiles) {
+  for (int i = 0; i < 3; ++i) {
+    check_peaks(between(1000, 4000), 40, 2);
+    check_peaks({between(24, 30), between(513, 600)}, 5, 1);
+    check_peaks({between(8, 12), between(17, 20), between(60, 70)}, 2, 1);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, SelectProperty,
+                         testing::Combine(testing::Values(Backend::cpu),
+                                          testing::ValuesIn(kDTypes)),
+                         name_of_case);
+
+}  // namespace
+}  // namespace argpeak::test
