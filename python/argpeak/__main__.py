@@ -1,0 +1,137 @@
+"""The argpeak command: what this build can do, and reductions of .npy files."""
+
+import argparse
+import signal
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+
+import argpeak
+from argpeak import _native, _npy
+from argpeak._native import Order, Returns
+from argpeak._pieces import Piecewise
+
+_REDUCTIONS = {
+    **{order.name: (order, Returns.values) for order in Order},
+    **{f"arg{order.name}": (order, Returns.indices) for order in Order},
+    "minmax": (Order.min, Returns.both_values),
+    "argminmax": (Order.min, Returns.both_indices),
+}
+_PAIRS = {
+    Returns.values_and_indices: ["values", "indices"],
+    Returns.both_values: ["min", "max"],
+    Returns.both_indices: ["min", "max"],
+}
+_BAR_WIDTH = 40
+
+
+def axes(text: str) -> list[int]:
+    return [int(axis) for axis in text.split(",")]
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("argpeak", description=argpeak.__doc__)
+    parser.add_argument("--version", action="version", version=argpeak.__version__)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    commands.add_parser("info", help="the version, instruction set, threads and back ends")
+    for name, (_, returns) in _REDUCTIONS.items():
+        summary = getattr(argpeak, name).__doc__.splitlines()[0].split(";")[0].rstrip(".")
+        add = commands.add_parser(name, help=f"t{summary[1:]}", description=summary).add_argument
+        add("file", type=Path, help="a .npy file; it may be larger than memory")
+        add("--axis", type=axes, action="extend", help="such as 1 or 2,3; default: all")
+        add("--keepdims", action="store_true", help="keep the reduced axes, with length 1")
+        if returns == Returns.values:
+            add("--return-indices", action="store_true", help="give values, then indices")
+        add("--nan", choices=["propagate", "omit"], default="propagate", help="default: propagate")
+        add("--ties", choices=["first", "last"], default="first", help="default: first")
+        add("--index-dtype", metavar="TYPE", help="such as uint8; default: int64")
+        add("--device", help="one that `argpeak info` lists; default: cpu")
+        add(
+            "-o",
+            "--output",
+            type=Path,
+            action="append",
+            metavar="FILE",
+            help="a .npy file to write, once for each result; default: print",
+        )
+    return parser
+
+
+def _info() -> None:
+    print(f"version: {argpeak.__version__}")
+    available = ", ".join(argpeak.instruction_sets())
+    print(f"instruction set: {argpeak.get_instruction_set()} (of {available})")
+    print(f"threads: {argpeak.get_num_threads()}")
+    usable = argpeak.devices()
+    for backend in ("cpu", "opencl", "cuda", "gl"):
+        for name in [name for name in usable if name.startswith(backend)] or [backend]:
+            try:
+                print(f"{name}: {_native.Queue.of(name).description}")
+            except RuntimeError as error:
+                print(f"{name}: not usable: {str(error).partition('usable: ')[2]}")
+
+
+def _check_outputs(options: argparse.Namespace, names: list[str]) -> None:
+    if len(options.output) != len(names):
+        raise ValueError(
+            f"{options.command} gives {' and '.join(names)} here, so it takes -o "
+            f"{'twice' if len(names) == 2 else 'once'}"
+        )
+    paths = [path.resolve() for path in (options.file, *options.output)]
+    if len(set(paths)) < len(paths):
+        raise ValueError("the input and each output must be different files")
+
+
+def _show_progress(share: float) -> None:
+    filled = "#" * int(share * _BAR_WIDTH)
+    print(f"\r[{filled:{_BAR_WIDTH}}] {share:4.0%}", end="", file=sys.stderr, flush=True)
+
+
+def _reduce(options: argparse.Namespace) -> None:
+    order, returns = _REDUCTIONS[options.command]
+    if getattr(options, "return_indices", False):
+        returns = Returns.values_and_indices
+    names = _PAIRS.get(returns, ["one result"])
+    if options.output:
+        _check_outputs(options, names)
+    x = _npy.load(options.file)
+    rules = (options.nan, options.ties, options.index_dtype)
+    job = Piecewise.plan(x, options.axis, order, returns, rules, options.device)
+    with_ones = [1 if axis in job.axes else length for axis, length in enumerate(x.shape)]
+    shape = [n for axis, n in enumerate(with_ones) if options.keepdims or axis not in job.axes]
+    has_bar = sys.stderr.isatty() and x.nbytes > _npy.TILE_BYTES
+    with (
+        _npy.replacing(options.output, shape, job.result_dtypes)
+        if options.output
+        else nullcontext([np.empty(shape, dtype) for dtype in job.result_dtypes])
+    ) as results:
+        try:
+            out = [result.reshape(with_ones) for result in results]
+            _npy.reduce(x, job, out, _show_progress if has_bar else lambda _: None)
+        finally:
+            if has_bar:
+                print("\r\033[K", end="", file=sys.stderr)
+    if not options.output:
+        for name, result in zip(names, results, strict=True):
+            text = np.array2string(result, floatmode="unique")
+            print(f"{name}: {text}" if len(names) == 2 else text)
+
+
+def main() -> None:
+    options = _parser().parse_args()
+    # Both unwind, which removes the unfinished outputs.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        _info() if options.command == "info" else _reduce(options)
+    except OSError as error:
+        sys.exit(f"argpeak: {error.filename or options.file}: {error.strerror or error}")
+    except (TypeError, ValueError, MemoryError, RuntimeError) as error:
+        sys.exit(f"argpeak: {' '.join(str(error).split())}")
+
+
+if __name__ == "__main__":
+    main()

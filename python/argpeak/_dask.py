@@ -1,0 +1,83 @@
+"""The reductions of a Dask array, as Dask's tree reduction. Imported when one is first seen."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import dask.array as da
+import numpy as np
+
+from argpeak import _native
+from argpeak._pieces import Partial, Piecewise
+from argpeak._types import Array
+
+
+def reduce(x: Array, job: Piecewise, keepdims: bool) -> list[Array]:
+    """The job's results, as lazy arrays that share their tasks."""
+    # Until the last step, a chunk is a list of Partial. Dask looks only at these stand-ins.
+    stand_in = np.empty([0] * x.ndim, np.int8)
+    chunks = tuple(
+        (1,) * len(lengths) if axis in job.axes else lengths
+        for axis, lengths in enumerate(x.chunks)
+    )
+    starts = tuple(tuple(np.cumsum((0, *lengths)).tolist()) for lengths in x.chunks)
+    name = f"argpeak-{job.order.name}"
+    tree = x.map_blocks(
+        partial(_of_chunk, job, starts), chunks=chunks, meta=stand_in, token=f"{name}-chunk"
+    )
+    if job.axes:
+        tree = da.reduction(
+            tree,
+            _unchanged,
+            partial(_merge, job),
+            axis=job.axes,
+            keepdims=True,
+            dtype=stand_in.dtype,
+            concatenate=False,
+            meta=stand_in,
+            name=name,
+        )
+    results = [
+        tree.map_blocks(partial(job.result, which=which), meta=stand_in.astype(dtype), token=name)
+        for which, dtype in enumerate(job.result_dtypes)
+    ]
+    return results if keepdims else [result.squeeze(job.axes) for result in results]
+
+
+def _of_chunk(
+    job: Piecewise, starts: tuple[tuple[int, ...], ...], chunk: Array, block_id: Any = None
+) -> list[Partial] | None:
+    if any(chunk.shape[axis] == 0 for axis in job.axes):
+        return None
+    corner = [along[block] for along, block in zip(starts, block_id, strict=True)]
+    return _alone(job.partial, chunk, corner)
+
+
+def _unchanged(chunk: Any, **_: object) -> Any:
+    return chunk
+
+
+def _merge(job: Piecewise, nested: Any, computing_meta: bool = False, **_: object) -> Any:
+    if computing_meta:
+        return nested
+    partials = list(_flattened(nested))
+    return _alone(job.merge, partials) if partials else None
+
+
+def _flattened(nested: Any) -> Iterator[list[Partial]]:
+    if nested is None:
+        return
+    if isinstance(nested[0], Partial):
+        yield nested
+        return
+    for inner in nested:
+        yield from _flattened(inner)
+
+
+def _alone(function: Any, *arguments: Any) -> Any:
+    """Dask already runs a task on each core; a team for each would square the thread count."""
+    _native.work_alone(True)
+    try:
+        return function(*arguments)
+    finally:
+        _native.work_alone(False)

@@ -1,0 +1,94 @@
+"""Reductions from a .npy file to others, in tiles, so that none has to fit in memory."""
+
+import itertools
+import math
+import os
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from numpy.lib.format import open_memmap
+
+from argpeak._pieces import Partial, Piecewise
+from argpeak._types import Array
+
+TILE_BYTES = 64 << 20
+# Shorter runs of a file read slowly from a disk.
+RUN_BYTES = 1 << 20
+
+
+def load(path: Path) -> Array:
+    try:
+        return open_memmap(path, "r")
+    except OSError:
+        raise
+    except Exception as error:  # A damaged header raises whatever its parser does.
+        raise ValueError(f"{path} is not a whole .npy file of numbers: {error}") from None
+
+
+@contextmanager
+def replacing(
+    paths: Sequence[Path], shape: Sequence[int], dtypes: Sequence[np.dtype[Any]]
+) -> Iterator[list[Array]]:
+    """New arrays, which take the paths' places only if the block ends well."""
+    targets = [path.resolve() for path in paths]
+    with ExitStack() as stack:
+        drafts, arrays = [], []
+        for target, dtype in zip(targets, dtypes, strict=True):
+            if not target.parent.is_dir():
+                raise ValueError(f"the output's folder {target.parent} does not exist")
+            if target.exists() and not target.is_file():
+                raise ValueError(f"the output {target} is not a regular file")
+            folder = stack.enter_context(TemporaryDirectory(prefix=".argpeak-", dir=target.parent))
+            drafts.append(draft := Path(folder, "draft.npy"))
+            arrays.append(open_memmap(draft, "w+", dtype, tuple(shape)))
+            # Writing through a map to a full disk would kill the process.
+            with draft.open("r+b") as file:
+                os.posix_fallocate(file.fileno(), 0, draft.stat().st_size)
+            if target.exists():
+                shutil.copymode(target, draft)
+        yield arrays
+        for array in arrays:
+            array.flush()
+        for draft, target in zip(drafts, targets, strict=True):
+            draft.replace(target)
+
+
+def reduce(x: Array, job: Piecewise, out: Sequence[Array], report: Callable[[float], None]) -> None:
+    """Fills the outputs, which keep the reduced axes, and reports the share that is done."""
+    cuts = [
+        [slice(start, start + step) for start in range(0, length, step)]
+        for length, step in zip(x.shape, _tile(x, job.axes), strict=True)
+    ]
+    kept = [[slice(None)] if axis in job.axes else along for axis, along in enumerate(cuts)]
+    done = 0
+    for region in itertools.product(*kept):
+        best: list[list[Partial]] = []
+        pieces = [along if axis in job.axes else [region[axis]] for axis, along in enumerate(cuts)]
+        for tile in itertools.product(*pieces):
+            piece = x[(*tile, ...)]
+            best = [job.merge([*best, job.partial(piece, [cut.start for cut in tile])])]
+            done += piece.size
+            report(done / x.size)
+        for which, array in enumerate(out):
+            array[region] = job.result(best[0], which)
+
+
+def _tile(x: Array, reduced: Sequence[int]) -> list[int]:
+    """Cuts kept axes by preference, since their pieces need no merge."""
+    tile = [max(length, 1) for length in x.shape]
+    outermost_first = sorted(range(x.ndim), key=lambda axis: -x.strides[axis])
+    while math.prod(tile) * x.itemsize > TILE_BYTES:
+        long = [axis for axis in outermost_first if tile[axis] > 1]
+        kept = [
+            axis
+            for axis in long
+            if axis not in reduced and tile[axis] // 2 * x.strides[axis] >= RUN_BYTES
+        ]
+        axis = (kept or long)[0]
+        tile[axis] = (tile[axis] + 1) // 2
+    return tile

@@ -1,0 +1,117 @@
+"""Drop-in pooling and max for PyTorch, with autograd and torch.compile.
+
+A value is always the winning element, whether or not its index or gradient is wanted.
+"""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import torch
+from torch import Tensor
+
+from argpeak import _torch_operators as operators
+
+__all__ = ["MaxPool1d", "MaxPool2d", "MaxPool3d", "max", "max_pool1d", "max_pool2d", "max_pool3d"]
+
+_Size: TypeAlias = int | Sequence[int]
+
+
+def max(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+    """As torch.max: the largest element or, along dim, (values, indices)."""
+    if isinstance(dim, Tensor):
+        raise TypeError("dim is a tensor, but must be an integer. For two tensors use torch.maximum")
+    if dim is None:
+        if keepdim:
+            raise ValueError("keepdim is True, which needs a dim")
+        return operators.max_of_all(input)
+    return torch.return_types.max(operators.max_along(input, dim, keepdim))
+
+
+def max_pool1d(
+    input: Tensor,
+    kernel_size: _Size,
+    stride: _Size | None = None,
+    padding: _Size = 0,
+    dilation: _Size = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> Any:
+    """As torch.nn.functional.max_pool1d."""
+    return _pool(1, input, (kernel_size, stride, padding, dilation), ceil_mode, return_indices)
+
+
+def max_pool2d(
+    input: Tensor,
+    kernel_size: _Size,
+    stride: _Size | None = None,
+    padding: _Size = 0,
+    dilation: _Size = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> Any:
+    """As torch.nn.functional.max_pool2d."""
+    return _pool(2, input, (kernel_size, stride, padding, dilation), ceil_mode, return_indices)
+
+
+def max_pool3d(
+    input: Tensor,
+    kernel_size: _Size,
+    stride: _Size | None = None,
+    padding: _Size = 0,
+    dilation: _Size = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> Any:
+    """As torch.nn.functional.max_pool3d."""
+    return _pool(3, input, (kernel_size, stride, padding, dilation), ceil_mode, return_indices)
+
+
+class MaxPool1d(torch.nn.MaxPool1d):
+    """As torch.nn.MaxPool1d."""
+
+    def forward(self, input: Tensor) -> Any:
+        return _forward(1, self, input)
+
+
+class MaxPool2d(torch.nn.MaxPool2d):
+    """As torch.nn.MaxPool2d."""
+
+    def forward(self, input: Tensor) -> Any:
+        return _forward(2, self, input)
+
+
+class MaxPool3d(torch.nn.MaxPool3d):
+    """As torch.nn.MaxPool3d."""
+
+    def forward(self, input: Tensor) -> Any:
+        return _forward(3, self, input)
+
+
+def _forward(rank: int, layer: Any, x: Tensor) -> Any:
+    window = (layer.kernel_size, layer.stride, layer.padding, layer.dilation)
+    return _pool(rank, x, window, layer.ceil_mode, layer.return_indices)
+
+
+def _pool(
+    rank: int, x: Tensor, window: tuple[Any, ...], ceil_mode: bool, return_indices: bool
+) -> Any:
+    if x.ndim not in (rank + 1, rank + 2):
+        raise ValueError(f"input has {x.ndim} axes, but must have {rank + 1} or {rank + 2}")
+    kernel, stride, padding, dilation = window
+    is_default = stride is None or (isinstance(stride, list | tuple) and len(stride) == 0)
+    values, indices = operators.max_pool(
+        x,
+        _per_axis("kernel_size", kernel, rank, 1),
+        _per_axis("stride", kernel if is_default else stride, rank, 1),
+        _per_axis("padding", padding, rank, 0),
+        _per_axis("dilation", dilation, rank, 1),
+        ceil_mode,
+    )
+    return (values, indices) if return_indices else values
+
+
+def _per_axis(name: str, size: Any, rank: int, least: int) -> list[int]:
+    entries = list(size) if isinstance(size, list | tuple) else [size]
+    if len(entries) not in (1, rank) or any(entry < least for entry in entries):
+        raise ValueError(f"{name} is {size}, but must be 1 or {rank} integers of at least {least}")
+    return entries if len(entries) == rank else entries * rank
