@@ -73,8 +73,8 @@ def main() -> None:
     parser.add_argument("--at-least", type=int, default=0, metavar="MB", help="scale the inputs up")
     parser.add_argument("--write-docs", action="store_true", help="update docs/performance.md")
     options = parser.parse_args()
-    if not (devices := argpeak.devices()[1:]):
-        raise SystemExit("No device but the CPU is usable")
+    if not (devices := [name for name in argpeak.devices() if name.startswith(("opencl", "cuda"))]):
+        raise SystemExit("No OpenCL or CUDA device is usable")
     text = "\n\n".join(run(device, options) for device in devices)
     print(f"\n{text}")
     if options.write_docs:

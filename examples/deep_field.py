@@ -47,7 +47,11 @@ def circle_the_brightest(image: Any, brightness: Any) -> None:
         around = brightness[max(row - 20, 0) : row + 21, max(column - 20, 0) : column + 21]
         np.testing.assert_equal(value, around.max())
         for radius in (15, 16):
-            circled[draw.circle_perimeter(row, column, radius, "andres", image.shape)] = 80, 255, 120
+            circled[draw.circle_perimeter(row, column, radius, "andres", image.shape)] = (
+                80,
+                255,
+                120,
+            )
     print(f"\nThe 30 brightest objects: {microseconds(search):.0f} us")
     save("peaks.png", circled)
 

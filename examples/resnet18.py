@@ -10,20 +10,7 @@ import torch
 from skimage import data
 
 import argpeak
-
-WINDOW: dict[str, Any] = {"kernel": 3, "stride": 2, "padding": 1}
-
-
-class MaxPool(torch.autograd.Function):  # type: ignore[misc]
-    @staticmethod
-    def forward(context: Any, x: Any) -> Any:
-        values, context.indices = argpeak.max_pool(x, return_indices=True, **WINDOW)
-        context.input_size = x.shape[2:]
-        return values
-
-    @staticmethod
-    def backward(context: Any, grad: Any) -> Any:
-        return argpeak.max_pool_backward(grad, context.indices, context.input_size, **WINDOW)
+import argpeak.torch
 
 
 def logits_and_gradient(model: Any, image: Any) -> tuple[Any, Any]:
@@ -40,11 +27,11 @@ def main() -> None:
     )
 
     expected_logits, expected_gradient = logits_and_gradient(model, image)
-    model.maxpool.forward = MaxPool.apply
+    model.maxpool = argpeak.torch.MaxPool2d(3, 2, 1)
     logits, gradient = logits_and_gradient(model, image)
 
     features = model.act1(model.bn1(model.conv1(image))).detach()
-    indices = argpeak.max_pool(features, return_indices=True, **WINDOW).indices
+    indices = argpeak.torch.max_pool2d(features, 3, 2, 1, return_indices=True)[1]
     expected_indices = torch.nn.functional.max_pool2d(features, 3, 2, 1, return_indices=True)[1]
 
     for name, ours, theirs in [

@@ -9,7 +9,16 @@ nanobind_add_module(_native NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   native/results.cc
   native/select.cc)
 target_link_libraries(_native PRIVATE argpeak_internal Python::NumPy)
-install(TARGETS _native LIBRARY DESTINATION argpeak COMPONENT python)
+install(TARGETS _native LIBRARY DESTINATION argpeak COMPONENT python EXCLUDE_FROM_ALL)
+argpeak_export_only(_native "PyInit__native")
+
+# The wheel carries Highway: inside the module if it is static, or else beside it.
+get_target_property(highway_type ${ARGPEAK_HIGHWAY} TYPE)
+if(highway_type STREQUAL "SHARED_LIBRARY")
+  install(FILES $<TARGET_FILE:${ARGPEAK_HIGHWAY}> RENAME $<TARGET_SONAME_FILE_NAME:${ARGPEAK_HIGHWAY}>
+    DESTINATION argpeak COMPONENT python EXCLUDE_FROM_ALL)
+  set_target_properties(_native PROPERTIES INSTALL_RPATH "$ORIGIN")
+endif()
 
 # The build tree holds an importable package, so that tests and scripts need no install.
 set(package "${CMAKE_CURRENT_BINARY_DIR}/argpeak")

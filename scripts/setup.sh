@@ -68,6 +68,15 @@ build_release() {
   build release -DARGPEAK_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" "$@" _native
 }
 
+# Clang's build in build/sanitize, with ASan, UBSan, assertions and the fuzzer's coverage.
+build_sanitized() {
+  system_packages clang-19 libclang-rt-19-dev libomp-19-dev libgtest-dev libgmock-dev libdlpack-dev
+  local flags="-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+  build sanitize -DARGPEAK_TESTS=ON -DARGPEAK_CUDA=OFF -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_CXX_COMPILER=clang++-19 \
+    -DCMAKE_CXX_FLAGS="$flags -fsanitize-coverage=inline-8bit-counters,pc-table" -- "$@"
+}
+
 # The WebAssembly module, the package and the page, in build/web/site.
 build_web() {
   system_packages emscripten node-typescript

@@ -1,5 +1,6 @@
 """Lists, pandas and NumPy's own variants as plain arrays, refusing what that would falsify."""
 
+import sys
 from numbers import Integral
 from typing import Any
 
@@ -8,7 +9,20 @@ import numpy as np
 from argpeak._types import Array
 
 
+def dask_array_in(x: Array) -> Array | None:
+    """x if it is a Dask array, or the one that an xarray object wraps."""
+    if not hasattr(x, "__dask_graph__") or (dask := sys.modules.get("dask.array")) is None:
+        return None
+    inner = getattr(x, "data", x)
+    return inner if isinstance(inner, dask.Array) else None
+
+
 def as_ndarray(name: str, x: Array) -> Array:
+    if hasattr(x, "__dask_graph__") and x.__dask_graph__() is not None:
+        raise ValueError(
+            f"{name} is lazy, and only the reductions of a Dask array can stay so. "
+            f"Pass {name}.compute(), or call this on each block"
+        )
     if _has_masked_elements(x):
         raise ValueError(
             f"{name} has masked elements, and argpeak takes no mask. For floats, pass "

@@ -9,7 +9,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PARAMETERS = {
     "x": "An array of NumPy, PyTorch, JAX or any library with DLPack, or what NumPy can convert. "
-    "Results belong to the same library.",
+    "Results belong to the same library. The reductions also take a Dask array.",
     "axis": "None for all axes, an integer or a tuple. An index counts in C order over these axes.",
     "keepdims": "Keep the reduced axes, with length 1.",
     "indices": "Those that the forward call returned. -1 is skipped.",

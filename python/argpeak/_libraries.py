@@ -121,7 +121,7 @@ class _Torch(_DLPack):
         if x.requires_grad and self.namespace.is_grad_enabled():
             raise ValueError(
                 f"{name} requires grad, and the values would have none. Pass {name}.detach(), "
-                "since this version has no argpeak.torch for autograd"
+                "or use argpeak.torch for autograd"
             )
 
 

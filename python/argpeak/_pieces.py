@@ -21,7 +21,7 @@ class Partial(NamedTuple):
 
 @dataclass(frozen=True)
 class Piecewise:
-    """A reduction of an array of this shape. Its partial results have one Partial for each order."""
+    """A reduction of an array of this shape. A partial result has a Partial for each order."""
 
     shape: tuple[int, ...]
     axes: tuple[int, ...]

@@ -6,8 +6,10 @@ from typing import Any
 
 from argpeak import _native
 from argpeak._call import Call, flag
+from argpeak._convert import dask_array_in
 from argpeak._docs import Function, documented
 from argpeak._native import Order, Returns
+from argpeak._pieces import Piecewise
 from argpeak._types import Array, Axis, DType, MinMax, Nan, Ties, ValuesAndIndices
 
 
@@ -35,11 +37,19 @@ def _reduce(
     device: object,
 ) -> Any:
     pair, gives_values = _FORMS[returns]
+    keepdims = flag("keepdims", keepdims)
+    if (lazy := dask_array_in(x)) is not None:
+        from argpeak import _dask
+
+        if out is not None:
+            raise ValueError("out must be None for a Dask array, whose results are lazy")
+        results = _dask.reduce(
+            lazy, Piecewise.plan(lazy, axis, order, returns, rules, device), keepdims
+        )
+        return results[0] if pair is None else pair(*results)
     call = Call(x, out, device, pair=pair, gives_values=gives_values)
     return call.results(
-        _native.reduce(
-            call.x, call.out, call.rules(*rules), order, returns, axis, flag("keepdims", keepdims)
-        )
+        _native.reduce(call.x, call.out, call.rules(*rules), order, returns, axis, keepdims)
     )
 
 

@@ -57,5 +57,7 @@ def find_peaks(
     """
     call = Call(x, None, device, pair=Peaks)
     options = (window, threshold, k, per, layout)
-    result: Peaks = call.results(_native.find_peaks(call.x, call.rules("omit", ties, None), options))
+    result: Peaks = call.results(
+        _native.find_peaks(call.x, call.rules("omit", ties, None), options)
+    )
     return result

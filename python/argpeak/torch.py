@@ -19,7 +19,9 @@ _Size: TypeAlias = int | Sequence[int]
 def max(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     """As torch.max: the largest element or, along dim, (values, indices)."""
     if isinstance(dim, Tensor):
-        raise TypeError("dim is a tensor, but must be an integer. For two tensors use torch.maximum")
+        raise TypeError(
+            "dim is a tensor, but must be an integer. For two tensors use torch.maximum"
+        )
     if dim is None:
         if keepdim:
             raise ValueError("keepdim is True, which needs a dim")

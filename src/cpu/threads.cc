@@ -27,6 +27,7 @@ constexpr int kMaxThreads = 1024;
 
 std::atomic<int> requested_threads{0};
 std::atomic<std::int64_t> bytes_per_worker{cpu::kBytesPerWorker};
+thread_local bool works_alone = false;
 
 // Without a host's loop no call takes the lock, so a fork cannot catch it held.
 std::atomic<bool> has_host_loop{false};
@@ -91,9 +92,11 @@ void set_parallel_for(ParallelFor parallel_for) {
 
 int cpu::worker_count(double bytes) {
   const auto each = static_cast<double>(bytes_per_worker.load(std::memory_order_relaxed));
-  if (bytes < 2 * each) return 1;
+  if (bytes < 2 * each || works_alone) return 1;
   return static_cast<int>(std::min<double>(bytes / each, get_num_threads()));
 }
+
+void cpu::work_alone(bool alone) { works_alone = alone; }
 
 void cpu::set_bytes_per_worker(std::int64_t bytes) { bytes_per_worker = bytes; }
 

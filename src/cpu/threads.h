@@ -14,6 +14,9 @@ inline constexpr std::int64_t kBytesPerWorker = std::int64_t{96} * 1024;
 /// How many workers a job that touches `bytes` is worth.
 int worker_count(double bytes);
 
+/// For a host that already runs a call on each core. It affects only the calling thread.
+void work_alone(bool alone);
+
 /// Tests lower the bytes that earn a worker, so that small tensors are split too.
 void set_bytes_per_worker(std::int64_t bytes);
 

@@ -1,12 +1,16 @@
 find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
 
-add_executable(argpeak_tests
-  support/conformance.cc
+add_library(argpeak_reference STATIC
   support/pool_reference.cc
   support/reference.cc
   support/samples.cc
-  support/select_reference.cc
+  support/select_reference.cc)
+target_include_directories(argpeak_reference PUBLIC .)
+target_link_libraries(argpeak_reference PUBLIC argpeak_internal)
+
+add_executable(argpeak_tests
+  support/conformance.cc
   device_test.cc
   dlpack_test.cc
   large_test.cc
@@ -18,9 +22,8 @@ add_executable(argpeak_tests
   select_property_test.cc
   threads_test.cc
   view_test.cc)
-target_include_directories(argpeak_tests PRIVATE .)
 target_link_libraries(argpeak_tests PRIVATE
-  argpeak_internal GTest::gmock GTest::gtest_main Threads::Threads)
+  argpeak_reference GTest::gmock GTest::gtest_main Threads::Threads)
 
 # These act as a host with its own queue or context, so they link the drivers' loaders.
 if(ARGPEAK_OPENCL)
@@ -33,3 +36,9 @@ if(ARGPEAK_GL)
   target_link_libraries(argpeak_tests PRIVATE EGL GLESv2)
 endif()
 add_test(NAME argpeak_tests COMMAND argpeak_tests)
+
+# Only Clang has libFuzzer. scripts/fuzz builds this with coverage and sanitizers.
+add_executable(argpeak_fuzz EXCLUDE_FROM_ALL
+  fuzz/choices.cc fuzz/main.cc fuzz/pool.cc fuzz/reduce.cc)
+target_link_libraries(argpeak_fuzz PRIVATE argpeak_reference)
+target_link_options(argpeak_fuzz PRIVATE -fsanitize=fuzzer)

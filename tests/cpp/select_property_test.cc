@@ -11,8 +11,9 @@ class SelectProperty : public Conformance {
  protected:
   Guarded sample(const Dims& shape) {
     const bool is_odd = sometimes();
-    Guarded input(dtype(), shape,
-                  is_odd ? any_order(random, dtype(), shape, true) : c_order(random, dtype(), shape));
+    Guarded input(
+        dtype(), shape,
+        is_odd ? any_order(random, dtype(), shape, true) : c_order(random, dtype(), shape));
     fill_awkwardly(random, input.view());
     return input;
   }

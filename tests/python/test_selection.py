@@ -21,7 +21,9 @@ def test_topk_follows_the_rules(dtype, order):
                 missing = 7 - len(expected)
                 assert places.tolist() == expected + [-1] * missing
                 elements = [reference.reported(column[i], order) for i in expected]
-                wanted = np.array(elements + [np.nan] * missing, reference.value_dtype(dtype, order))
+                wanted = np.array(
+                    elements + [np.nan] * missing, reference.value_dtype(dtype, order)
+                )
                 assert_same_bits(best, wanted)
 
 

@@ -1,4 +1,4 @@
-"""Instruction sets, threads, the GIL and forks."""
+"""Instruction sets, threads, the GIL, forks and memory caps."""
 
 import os
 import subprocess
@@ -82,3 +82,27 @@ def test_importing_needs_only_numpy():
     heavy = "{'torch', 'jax', 'pandas', 'ml_dtypes', 'dask'}"
     code = f"import sys, argpeak; argpeak.max([1]); print({heavy} & set(sys.modules))"
     assert python(code) == "set()"
+
+
+def test_a_result_beyond_a_memory_cap_is_a_clean_error():
+    code = """
+import resource, numpy as np, argpeak
+argpeak.set_num_threads(2)
+argpeak.max(np.zeros(1 << 20))
+resource.setrlimit(resource.RLIMIT_DATA, (1 << 29, 1 << 29))
+x = np.broadcast_to(np.float32(1), (1 << 14, 1 << 14))
+row = np.broadcast_to(np.int8(1), (2, 1 << 25))
+for call in (
+    lambda: argpeak.argmax(x, axis=()),
+    lambda: argpeak.max_pool(x, (1, 1)),
+    lambda: argpeak.max_unpool(x[:1, :1], [[0]], x.shape, x.shape),
+    lambda: argpeak.topk(x, 1 << 14),
+    lambda: argpeak.topk(row, 1 << 25, index_dtype="int32"),  # Its working memory is too large.
+    lambda: argpeak.find_peaks(x, (1, 1)),
+):
+    try:
+        call()
+    except MemoryError:
+        print(argpeak.argmax([1, 3, 2]), end="")
+"""
+    assert python(code, OPENBLAS_NUM_THREADS="1") == "111111"

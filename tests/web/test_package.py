@@ -9,6 +9,7 @@ import pytest
 
 import argpeak
 import chromium
+from manual import examples
 from samples import DTYPES, awkward
 
 
@@ -19,7 +20,7 @@ def run(page, body, argument=None):
     )
 
 
-def test_the_packed_package_runs_in_node(tmp_path, cases):
+def test_the_packed_package_and_the_manuals_examples_run_in_node(tmp_path, cases):
     for name in ("cases.js", "package_test.mjs"):
         shutil.copy(Path(__file__).with_name(name), tmp_path)
     (tmp_path / "cases.json").write_text(cases)
@@ -28,6 +29,7 @@ def test_the_packed_package_runs_in_node(tmp_path, cases):
         ["npm", "pack", chromium.SITE / "package"],
         ["npm", "install", "--offline", f"./argpeak-{argpeak.__version__}.tgz"],
         ["node", "package_test.mjs"],
+        *(["node", "--input-type=module", "--eval", code] for _, code in examples("js")),
     ):
         subprocess.run(command, cwd=tmp_path, check=True)
 

@@ -84,7 +84,8 @@ struct Stencil {
 
 template <typename K>
 struct TileKernels {
-  /// Enters `count` positions from `first` on, each with a key for every lane. Earlier ones win ties.
+  /// Enters `count` positions from `first` on, each with a key for every lane. Earlier ones win
+  /// ties.
   void (*insert)(const Standings<K>& standings, const K* keys, std::int64_t first,
                  std::int64_t count);
   /// Lists the places in [begin, end) whose key is above `floor` and beats those that touch it.

@@ -1,5 +1,6 @@
 // Finds the peaks of one tile. Vectors compare each key with those that touch it. The few that
-// remain are checked against ever larger boxes, so a wide window costs little more than a narrow one.
+// remain are checked against ever larger boxes, so a wide window costs little more than a narrow
+// one.
 #pragma once
 
 #include <algorithm>
@@ -50,7 +51,8 @@ class PeakTiles {
     for_each_point({{{-halo[0], halo[0] + 1}, {-halo[1], halo[1] + 1}, {-halo[2], halo[2] + 1}}},
                    [&](const Point& step) {
                      if (offsets_of(step).rank < 0)
-                       stencil_.earlier[stencil_.count++] = static_cast<std::int32_t>(offset_of(step));
+                       stencil_.earlier[stencil_.count++] =
+                           static_cast<std::int32_t>(offset_of(step));
                    });
   }
 
@@ -96,8 +98,9 @@ class PeakTiles {
   }
 
   std::int32_t place_of(const Point& point) const {
-    return static_cast<std::int32_t>(offset_of(
-        {point[0] - staged_corner_[0], point[1] - staged_corner_[1], point[2] - staged_corner_[2]}));
+    return static_cast<std::int32_t>(
+        offset_of({point[0] - staged_corner_[0], point[1] - staged_corner_[1],
+                   point[2] - staged_corner_[2]}));
   }
 
   Point point_at(std::uint32_t place) const {
@@ -150,7 +153,8 @@ class PeakTiles {
     Box box = tile_;
     for (std::size_t a = 0; a < 3; ++a) {
       const std::int64_t end = plane_[a].loop.step.rank > 0 ? 0 : plane_[a].loop.length - 1;
-      if (plane_[a].radius > 0) box[a] = {std::max(box[a].begin, end), std::min(box[a].end, end + 1)};
+      if (plane_[a].radius > 0)
+        box[a] = {std::max(box[a].begin, end), std::min(box[a].end, end + 1)};
     }
     for_each_point(box, [&](const Point& point) {
       if (keys_[place_of(point)] == kLowest && wins_window(point, kLowest))

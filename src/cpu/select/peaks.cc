@@ -38,7 +38,9 @@ void cut_into_tiles(Plane& plane) {
   const bool has_rows = plane[1].loop.length > 1;
   const bool has_depth = plane[0].radius > 0;
   const std::array<std::int64_t, 3> longest{kTileKeys, has_depth ? 16 : kTileKeys,
-                                            has_depth ? 64 : has_rows ? 512 : 1000};
+                                            has_depth  ? 64
+                                            : has_rows ? 512
+                                                       : 1000};
   std::int64_t room = kTileKeys;
   for (std::size_t a = 3; a-- > 0;) {
     const std::int64_t length = plane[a].loop.length;
@@ -119,8 +121,8 @@ std::vector<Peak> search_all(const core::PeakSearch& search, std::int64_t least)
   const PeakPlan plan(search);
   const Target target = active_target();
   const std::int64_t units = core::iteration_count(plan.units);
-  const auto workers = static_cast<int>(
-      std::min<std::int64_t>(worker_count(8.0 * static_cast<double>(search.input().size())), units));
+  const auto workers = static_cast<int>(std::min<std::int64_t>(
+      worker_count(8.0 * static_cast<double>(search.input().size())), units));
   std::vector<std::vector<Peak>> found(workers);
   // The number of peaks is not known in advance, so these tasks allocate.
   std::vector<std::exception_ptr> errors(workers);

@@ -19,9 +19,7 @@ class Shortlist {
       : kernels_(list_kernels<K>(target)), k_(k), first_wins_(first_wins) {}
 
   /// Allocates now for `total` entries, offered up to `batch` at a time.
-  void reserve(std::int64_t total, std::int64_t batch) {
-    grow(std::min(total, crowded() + batch));
-  }
+  void reserve(std::int64_t total, std::int64_t batch) { grow(std::min(total, crowded() + batch)); }
 
   void restart(K least = std::numeric_limits<K>::min()) {
     list_.count = 0;
@@ -63,7 +61,9 @@ class Shortlist {
   static constexpr std::int64_t kQuickToSort = 32;
 
   /// Trimming costs as much as the list is long, so it waits until that would halve it.
-  std::int64_t crowded() const { return k_ + std::min(std::max<std::int64_t>(k_, 128), INT64_MAX / 2 - k_); }
+  std::int64_t crowded() const {
+    return k_ + std::min(std::max<std::int64_t>(k_, 128), INT64_MAX / 2 - k_);
+  }
 
   void trim() {
     least_ = kernels_.keep_best(list_, k_, spare_.ranks);

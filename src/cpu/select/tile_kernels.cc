@@ -66,7 +66,8 @@ std::int64_t find_summits(const K* keys, std::int32_t begin, std::int32_t end, K
       summits |= bits_of<K>(hn::AndNot(hn::Gt(later, key), hn::Gt(key, earlier))) << i;
     }
     summits &= UINT64_MAX >> (64 - std::min(end - first, 64));
-    for (; summits != 0; summits &= summits - 1) places[count++] = first + std::countr_zero(summits);
+    for (; summits != 0; summits &= summits - 1)
+      places[count++] = first + std::countr_zero(summits);
   }
   return count;
 }

@@ -26,7 +26,8 @@ class LaneSelector {
   /// Wide blocks read a strided axis in long runs. Short rows must stay in the nearest cache.
   static std::int64_t lanes_for(const TopKJob& job) {
     const std::int64_t most = is_strided(job) ? kTileKeys / std::max<std::int64_t>(job.k, 8) : 32;
-    const std::int64_t blocks = core::divide_up(job.rows[0].length, most / kFewestLanes * kFewestLanes);
+    const std::int64_t blocks =
+        core::divide_up(job.rows[0].length, most / kFewestLanes * kFewestLanes);
     return core::round_up(core::divide_up(job.rows[0].length, blocks), kFewestLanes);
   }
 
@@ -38,7 +39,8 @@ class LaneSelector {
 
   /// For `count` rows from `at` on.
   void run(const core::Offsets& at, std::int64_t count) {
-    const Standings<K> standings{keys_, keys_ + kTileKeys, core::round_up(count, kFewestLanes), job_.k};
+    const Standings<K> standings{keys_, keys_ + kTileKeys, core::round_up(count, kFewestLanes),
+                                 job_.k};
     K* tile = keys_ + 2 * kTileKeys;
     const std::int64_t length = job_.along.length;
     const core::Offsets& across = job_.rows[0].step;

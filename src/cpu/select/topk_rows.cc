@@ -116,7 +116,8 @@ void select_by_rows(const TopKJob& job) {
   const std::int64_t length = job.along.length;
   const std::int64_t rows = core::iteration_count(job.rows);
   // Each result costs about as much as reading a few cache lines.
-  const double row_work = static_cast<double>(length * job.rule.width) + 256.0 * static_cast<double>(job.k);
+  const double row_work =
+      static_cast<double>(length * job.rule.width) + 256.0 * static_cast<double>(job.k);
   const auto parts =
       static_cast<int>(std::min<std::int64_t>(worker_count(row_work), length / job.k / 4));
   const bool splits_rows = parts > rows;

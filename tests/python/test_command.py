@@ -1,0 +1,139 @@
+"""The argpeak command, as a process, and its tiling."""
+
+import os
+import pty
+import resource
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import argpeak
+from argpeak import _npy
+from argpeak._native import Order, Returns
+from argpeak._pieces import Piecewise
+from samples import assert_same_bits, awkward
+
+COMMAND = [sys.executable, "-m", "argpeak"]
+SCORES = np.random.default_rng(0).random((2, 3, 4), np.float32)
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_with_scores(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("scores.npy", SCORES)
+
+
+def run(arguments, **options):
+    return subprocess.run([*COMMAND, *arguments.split()], capture_output=True, text=True, **options)
+
+
+def limit(kind, most):
+    return lambda: resource.setrlimit(kind, (most, most))
+
+
+def test_info_names_every_back_end():
+    lines = dict(line.split(": ", 1) for line in run("info", check=True).stdout.splitlines())
+    assert lines["version"] == argpeak.__version__
+    assert lines["instruction set"].startswith(argpeak.get_instruction_set())
+    assert int(lines["threads"]) == argpeak.get_num_threads()
+    for backend in ("opencl", "cuda", "gl"):
+        if f"{backend}:0" in argpeak.devices():
+            assert lines[f"{backend}:0"]
+        else:
+            assert lines[backend].removeprefix("not usable: ")
+
+
+@pytest.mark.parametrize("stored", [SCORES, np.asfortranarray(SCORES), SCORES.astype(">f4")])
+def test_files_as_users_have_them(stored):
+    np.save("stored.npy", stored)
+    run("max stored.npy --axis 0,-1 --return-indices -o values.npy -o mask.npy", check=True)
+    expected = argpeak.max(SCORES, (0, 2), return_indices=True)
+    assert_same_bits((np.load("values.npy"), np.load("mask.npy")), expected)
+
+
+def test_printing():
+    assert run("argmax scores.npy").stdout == f"{SCORES.argmax()}\n"
+    assert run("minmax scores.npy").stdout == f"min: {SCORES.min()!s}\nmax: {SCORES.max()!s}\n"
+
+
+def test_tiles_change_no_bit(monkeypatch):
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        monkeypatch.setattr(_npy, "TILE_BYTES", rng.integers(4, 200))
+        monkeypatch.setattr(_npy, "RUN_BYTES", rng.integers(1, 50))
+        x = awkward(rng, np.dtype("float32"), rng.integers(1, 7, 3))
+        x = x.T if rng.random() < 0.3 else x
+        axes = tuple(rng.permutation(3)[: rng.integers(4)].tolist())
+        nan, ties = rng.choice(["propagate", "omit"]), rng.choice(["first", "last"])
+        expected = argpeak.min(x, axes, keepdims=True, return_indices=True, nan=nan, ties=ties)
+        out = tuple(np.zeros_like(result) for result in expected)
+        job = Piecewise.plan(
+            x, axes, Order.min, Returns.values_and_indices, (nan, ties, None), None
+        )
+        shares = []
+        _npy.reduce(x, job, out, shares.append)
+        assert_same_bits(out, expected)
+        assert shares[-1] == 1
+
+
+def test_a_file_larger_than_memory_with_a_progress_bar():
+    sparse = np.lib.format.open_memmap("large.npy", "w+", np.int8, (1 << 30,))
+    sparse[-5] = 1
+    sparse.flush()
+    ours, theirs = pty.openpty()
+    done = subprocess.run(
+        [*COMMAND, "argmax", "large.npy"],
+        stdout=subprocess.PIPE,
+        stderr=theirs,
+        env=os.environ | {"OMP_NUM_THREADS": "1"},
+        preexec_fn=limit(resource.RLIMIT_DATA, 1 << 29),
+    )
+    os.close(theirs)
+    with open(ours, "rb", buffering=0) as terminal:
+        assert b" 50%" in terminal.read(4096)
+    assert int(done.stdout) == (1 << 30) - 5
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("missing.npy", "missing.npy: No such file"),
+        (".", "Is a directory"),
+        ("cut.npy", "cut.npy is not a whole .npy"),
+        ("empty.npy", "empty.npy is not a whole .npy"),
+        ("archive.npz", "archive.npz is not a whole .npy"),
+        ("pickled.npy", "Python objects"),
+        ("text.npy", "supported types"),
+        ("scores.npy --axis 3", "axis"),
+        ("scores.npy --device cuda:99", "cuda:99"),
+        ("scores.npy --index-dtype float32", "index_dtype"),
+        ("scores.npy -o second.npy", "-o once"),
+        ("mask.npy", "different files"),
+    ],
+)
+def test_a_failure_is_one_line_and_keeps_the_output(tmp_path, arguments, cause):
+    (tmp_path / "cut.npy").write_bytes((tmp_path / "scores.npy").read_bytes()[:-1])
+    (tmp_path / "empty.npy").touch()
+    np.savez("archive.npz", SCORES)
+    np.save("pickled.npy", np.array([{}]))
+    np.save("text.npy", np.array(["a"]))
+    np.save("mask.npy", [7])
+    before = sorted(os.listdir())
+    done = run(f"argmax {arguments} -o mask.npy")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert cause in done.stderr
+    assert np.load("mask.npy").tolist() == [7]
+    assert sorted(os.listdir()) == before
+
+
+def test_a_failed_write_keeps_the_output():
+    np.save("long.npy", np.zeros((10_000, 2)))
+    np.save("mask.npy", [7])
+    done = run(
+        "argmax long.npy --axis 1 -o mask.npy", preexec_fn=limit(resource.RLIMIT_FSIZE, 4096)
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert np.load("mask.npy").tolist() == [7]
+    assert sorted(os.listdir()) == ["long.npy", "mask.npy", "scores.npy"]

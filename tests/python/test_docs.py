@@ -1,0 +1,70 @@
+"""Every example in the manual runs. The C++ ones use an installed library, through pkg-config."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import argpeak
+from manual import ROOT, examples
+
+PYTHON = [
+    pytest.param(code, id=page, marks=[pytest.mark.full] if "import torch" in code else [])
+    for page, code in examples("python")
+]
+GL_HOST = """
+const EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, nullptr, nullptr);
+eglInitialize(display, nullptr, nullptr);
+const EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_NONE};
+eglMakeCurrent(display, nullptr, nullptr, eglCreateContext(display, nullptr, nullptr, version));
+GLuint rgba8_frame = 0;
+glGenTextures(1, &rgba8_frame);
+glBindTexture(GL_TEXTURE_2D, rgba8_frame);
+glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA8, 640, 480);
+"""
+
+
+@pytest.mark.parametrize("code", PYTHON)
+def test_python(code):
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_command(tmp_path):
+    np.save(tmp_path / "scores.npy", np.zeros((1, 3, 4, 4)))
+    (code,) = (code for page, code in examples("sh") if page == "command.md")
+    function = f'argpeak() {{ {shlex.quote(sys.executable)} -m argpeak "$@"; }}\n'
+    subprocess.run(["bash", "-ec", function + code], cwd=tmp_path, check=True)
+    assert np.load(tmp_path / "mask.npy").shape == (1, 4, 4)
+
+
+@pytest.mark.parametrize("needs_gl", [False, True])
+def test_cpp(tmp_path, needs_gl):
+    headers, libraries, host = ["argpeak/argpeak.h", "thread", "vector"], [], ""
+    if needs_gl:
+        if "gl:0" not in argpeak.devices():
+            pytest.skip("OpenGL ES is not usable")
+        headers += ["EGL/egl.h", "EGL/eglext.h", "GLES3/gl3.h"]
+        libraries, host = ["-lEGL", "-lGLESv2"], GL_HOST
+    blocks = [
+        re.sub("#include.*", "", code)
+        for page, code in examples("cpp")
+        if (page == "gl.md") == needs_gl
+    ]
+    includes = "".join(f"#include <{header}>\n" for header in headers)
+    (tmp_path / "main.cc").write_text(
+        f"{includes}int main() {{ {host} {{ {'}{'.join(blocks)} }} }}"
+    )
+
+    def run(*command):
+        environment = os.environ | {"PKG_CONFIG_PATH": f"{tmp_path}/lib/pkgconfig"}
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+
+    run("cmake", "--install", ROOT / "build/release", "--prefix", tmp_path)
+    assert run("pkg-config", "--modversion", "argpeak").strip() == argpeak.__version__
+    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "argpeak"))
+    run("c++", "-std=c++20", "main.cc", *flags, *libraries)
+    run("./a.out")

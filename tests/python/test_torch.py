@@ -1,0 +1,117 @@
+"""argpeak.torch beside PyTorch's own operators."""
+
+import pytest
+
+pytestmark = [
+    pytest.mark.full,
+    # PyTorch's compiler uses deprecated parts of PyTorch.
+    pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning"),
+]
+WINDOWS = [(2,), (3, 2, 1), (3, 1, 1, 2), (3, 2, 1, 1, True), (2, 3, 1, 1, True)]
+
+
+@pytest.fixture
+def ours(torch):
+    import argpeak.torch
+
+    torch.manual_seed(0)
+    return argpeak.torch
+
+
+def with_gradient(torch, function, x):
+    x = x.clone().requires_grad_()
+    values, indices = function(x)
+    weights = torch.arange(values.numel(), dtype=x.dtype).view(values.shape)
+    return values, indices, torch.autograd.grad(values, x, weights)[0]
+
+
+def assert_equal(torch, actual, expected):
+    torch.testing.assert_close(actual, expected, rtol=0, atol=0, equal_nan=True)
+
+
+@pytest.mark.parametrize("window", WINDOWS, ids=str)
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_pooling_equals_pytorchs(torch, ours, rank, window):
+    x = torch.randint(4, (2, 3, *[7, 8, 9][:rank])).float()
+    names = ["kernel_size", "stride", "padding", "dilation", "ceil_mode"]
+    options = dict(zip(names, window, strict=False), return_indices=True)
+    theirs, layer = (getattr(module, f"MaxPool{rank}d")(**options) for module in (torch.nn, ours))
+    function = getattr(ours, f"max_pool{rank}d")
+    for given in (x, x[0], x.movedim(1, -1).contiguous().movedim(-1, 1)):
+        expected = with_gradient(torch, theirs, given)
+        assert_equal(torch, with_gradient(torch, layer, given), expected)
+        assert_equal(torch, function(given, *window), expected[0])
+
+
+@pytest.mark.parametrize("keepdim", [False, True])
+def test_max_equals_pytorchs(torch, ours, keepdim):
+    x = torch.randint(3, (3, 4, 5)).double()
+    for given, dim in [(x, 0), (x, -1), (x.mT, 1), (x[0, 0, 0], 0)]:
+        actual, expected = (
+            with_gradient(torch, lambda x, f=f, dim=dim: f(x, dim, keepdim), given)
+            for f in (ours.max, torch.max)
+        )
+        assert_equal(torch, actual, expected)
+    x.requires_grad_()
+    assert_equal(torch, *(torch.autograd.grad(f(x), x) for f in (ours.max, torch.max)))
+
+
+def test_training_and_inference_give_the_winning_element(torch, ours):
+    x = torch.tensor([[-0.0, 0.0]])
+    for given in (x, x.clone().requires_grad_()):
+        assert ours.max_pool1d(given, 2).signbit().all()
+        assert ours.max(given).signbit()
+
+
+def test_gradcheck(torch, ours):
+    x = torch.randn(2, 4, 5, 4, dtype=torch.float64, requires_grad=True)
+    for function in (
+        lambda x: ours.max_pool1d(x[0], 2, 1),
+        lambda x: ours.max_pool2d(x, 3, 2, 1, ceil_mode=True),
+        lambda x: ours.max_pool3d(x, 2, 1),
+        lambda x: ours.max(x, 1).values,
+        ours.max,
+    ):
+        assert torch.autograd.gradcheck(function, x)
+        assert torch.autograd.gradgradcheck(function, x)
+
+
+@pytest.mark.parametrize("memory_format", ["contiguous_format", "channels_last"])
+def test_opcheck(torch, ours, memory_format):
+    x = torch.randn(2, 3, 8, 9).to(memory_format=getattr(torch, memory_format)).requires_grad_()
+    window = ([3, 3], [2, 2], [1, 1], [1, 1], True)
+    operators = torch.ops.argpeak
+    values, indices = operators.max_pool(x.detach(), *window)
+    for operator, arguments in [
+        (operators.max_pool, (x, *window)),
+        (operators.max_pool_backward, (values.requires_grad_(), indices, [8, 9], *window)),
+        (operators.max_along, (x, 1, False)),
+        (operators.max_of_all, (x,)),
+    ]:
+        assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
+
+
+def test_compile_with_changing_shapes(torch, ours):
+    layer = ours.MaxPool2d(3, 2, 1, ceil_mode=True)
+
+    def model(x):
+        return ours.max(layer(x * 2), 1)
+
+    compiled = torch.compile(model, fullgraph=True)
+    for side in (8, 11, 14):
+        x = torch.randn(2, 3, side, side)
+        assert_equal(torch, with_gradient(torch, compiled, x), with_gradient(torch, model, x))
+
+
+def test_bad_calls(torch, ours):
+    x = torch.zeros(1, 1, 4, 4)
+    for call, error, message in [
+        (lambda: ours.max_pool2d(x[0, 0], 2), ValueError, "3 or 4"),
+        (lambda: ours.max_pool2d(x, (2, 2, 2)), ValueError, "kernel_size"),
+        (lambda: ours.max_pool2d(x, 2, 0), ValueError, "stride"),
+        (lambda: ours.max_pool2d(x, 5), ValueError, "5"),
+        (lambda: ours.max(x, 4), IndexError, "dim is 4"),
+        (lambda: ours.max(x, x), TypeError, "torch.maximum"),
+    ]:
+        with pytest.raises(error, match=message):
+            call()
