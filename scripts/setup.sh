@@ -68,13 +68,19 @@ build_release() {
   build release -DARGPEAK_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" "$@" _native
 }
 
-# Clang's build in build/sanitize, with ASan, UBSan, assertions and the fuzzer's coverage.
+# build_sanitized all|native TARGET: Clang's build with ASan, UBSan, assertions and the fuzzer's
+# coverage, in $sanitized. This machine's best instruction set alone compiles far faster than all.
 build_sanitized() {
   system_packages clang-19 libclang-rt-19-dev libomp-19-dev libgtest-dev libgmock-dev libdlpack-dev
   local flags="-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
-  build sanitize -DARGPEAK_TESTS=ON -DARGPEAK_CUDA=OFF -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_CXX_COMPILER=clang++-19 \
-    -DCMAKE_CXX_FLAGS="$flags -fsanitize-coverage=inline-8bit-counters,pc-table" -- "$@"
+  flags+=" -fsanitize-coverage=inline-8bit-counters,pc-table"
+  sanitized=build/sanitize
+  if [[ $1 == native ]]; then
+    sanitized+=-native
+    flags+=" -march=native -DHWY_COMPILE_ONLY_STATIC"
+  fi
+  build "${sanitized#build/}" -DARGPEAK_TESTS=ON -DARGPEAK_CUDA=OFF -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS="$flags" -- "$2"
 }
 
 # The WebAssembly module, the package and the page, in build/web/site.

@@ -1,6 +1,6 @@
 """The reductions of a Dask array, as Dask's tree reduction. Imported when one is first seen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -74,7 +74,7 @@ def _flattened(nested: Any) -> Iterator[list[Partial]]:
         yield from _flattened(inner)
 
 
-def _alone(function: Any, *arguments: Any) -> Any:
+def _alone(function: Callable[..., list[Partial]], *arguments: Any) -> list[Partial]:
     """Dask already runs a task on each core; a team for each would square the thread count."""
     _native.work_alone(True)
     try:

@@ -109,7 +109,8 @@ class Piecewise:
 
     def _moved(self, found: Partial, piece: Array, corner: Sequence[int]) -> Array:
         """Indices within the piece as indices within the whole."""
-        rest: Any = found.indices
+        indices: Any = found.indices
+        rest = indices
         moved, step = 0, 1
         for axis in reversed(self.axes):
             coordinate = rest
@@ -117,7 +118,7 @@ class Piecewise:
                 rest, coordinate = np.divmod(rest, piece.shape[axis])
             moved += (coordinate + corner[axis]) * step
             step *= self.shape[axis]
-        return np.where(np.less(found.indices, 0), -1, moved)
+        return np.where(indices < 0, -1, moved)
 
     def _merge(self, partials: list[Partial], order: Order) -> Partial:
         # A magnitude is its own magnitude, so the kernels merge their own results.

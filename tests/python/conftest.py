@@ -1,4 +1,6 @@
 import os
+from importlib import import_module
+from importlib.util import find_spec
 
 import pytest
 
@@ -11,6 +13,8 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "full: slow, or needs a large download")
+    if config.getoption("--full") and find_spec("triton"):
+        import_module("triton")  # It must load before Mesa does: see docs/gl.md.
 
 
 def pytest_collection_modifyitems(config, items):

@@ -77,6 +77,7 @@ def test_gradcheck(torch, ours):
 
 
 @pytest.mark.parametrize("memory_format", ["contiguous_format", "channels_last"])
+@pytest.mark.filterwarnings("ignore:The .grad attribute")  # Raised inside opcheck itself.
 def test_opcheck(torch, ours, memory_format):
     x = torch.randn(2, 3, 8, 9).to(memory_format=getattr(torch, memory_format)).requires_grad_()
     window = ([3, 3], [2, 2], [1, 1], [1, 1], True)
