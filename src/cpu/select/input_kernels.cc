@@ -71,7 +71,9 @@ struct Input {
   static bool is_unbeaten(const KeyRule& rule, const Neighbourhood& around, K centre) {
     const Key key(rule);
     const core::ScalarKey<T> scalar(rule);
-    const auto& [outer, middle, inner] = around.sides;
+    const Neighbourhood::Side& outer = around.sides[0];
+    const Neighbourhood::Side& middle = around.sides[1];
+    const Neighbourhood::Side& inner = around.sides[2];
     const auto is_beaten_in = [&](const std::byte* row, std::int64_t rank) ARGPEAK_INLINE_LAMBDA {
       const auto wins = [&](std::int64_t i) {
         const T other = scalar.encode(Key::kKind, core::load<T>(row + i * inner.step));

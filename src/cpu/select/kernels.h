@@ -82,6 +82,19 @@ struct Stencil {
   std::size_t count = 0;
 };
 
+/// The slices of a tile's keys, and how far within one to look around a place.
+struct Surroundings {
+  struct Side {
+    std::int32_t length;
+    std::int32_t reach;
+  };
+
+  std::int32_t slice_pitch;
+  std::int32_t row_pitch;
+  Side rows;
+  Side columns;
+};
+
 template <typename K>
 struct TileKernels {
   /// Enters `count` positions from `first` on, each with a key for every lane. Earlier ones win
@@ -92,6 +105,9 @@ struct TileKernels {
   /// Returns how many there are.
   std::int64_t (*find_summits)(const K* keys, std::int32_t begin, std::int32_t end, K floor,
                                const Stencil& stencil, std::int32_t* places);
+  /// Drops the places that have a higher key around them. Returns how many remain.
+  std::int64_t (*drop_lower)(const K* keys, const Surroundings& around,
+                             std::span<std::int32_t> places);
 };
 
 template <typename K>

@@ -23,23 +23,30 @@ struct List {
   /// Up to here, counting the keys above each one is quicker than sorting by digits.
   static constexpr std::int64_t kMostToCount = 16 * kLanes<K>;
 
-  static void append(Entries<K>& list, std::span<const K> keys, K least, std::int64_t first_rank,
-                     std::int64_t rank_step) {
-    auto [to_keys, to_ranks, count] = list;
-    const std::int64_t size = std::ssize(keys);
+  /// Visits the places of the keys that are at least `least`, in order.
+  template <typename Visit>
+  static HWY_INLINE void for_each_reaching(const K* keys, std::int64_t size, K least,
+                                           const Visit& visit) {
     for (std::int64_t first = 0; first < size; first += 64) {
       const std::int64_t batch = std::min<std::int64_t>(size - first, 64);
       std::uint64_t below = 0;
       for (std::int64_t i = 0; i < batch; i += kLanes<K>) {
-        below |= bits_of<K>(hn::Gt(splat<K>(least), hn::LoadU(Tag<K>(), &keys[first + i]))) << i;
+        below |= bits_of<K>(hn::Gt(splat<K>(least), hn::LoadU(Tag<K>(), keys + first + i))) << i;
       }
-      for (std::uint64_t left = ~below & UINT64_MAX >> (64 - batch); left != 0; left &= left - 1) {
-        const std::int64_t i = first + std::countr_zero(left);
-        to_keys[count] = keys[i];
-        to_ranks[count++] = first_rank + i * rank_step;
-      }
+      for (std::uint64_t left = ~below & UINT64_MAX >> (64 - batch); left != 0; left &= left - 1)
+        visit(first + std::countr_zero(left));
     }
-    list.count = count;
+  }
+
+  static void append(Entries<K>& given, std::span<const K> keys, K least, std::int64_t first_rank,
+                     std::int64_t rank_step) {
+    Entries<K> list = given;
+    for_each_reaching(keys.data(), std::ssize(keys), least,
+                      [&](std::int64_t i) ARGPEAK_INLINE_LAMBDA {
+                        list.keys[list.count] = keys[i];
+                        list.ranks[list.count++] = first_rank + i * rank_step;
+                      });
+    given.count = list.count;
   }
 
   /// count_above() reads whole vectors.
@@ -81,21 +88,25 @@ struct List {
     std::int64_t last_rank = INT64_MAX;
     if (reaching != k) {
       std::int64_t ties = 0;
-      for (std::int64_t i = 0; i < list.count; ++i) {
+      for_each_reaching(list.keys, list.count, cut, [&](std::int64_t i) ARGPEAK_INLINE_LAMBDA {
         spare_ranks[ties] = list.ranks[i];
         ties += list.keys[i] == cut;
-      }
+      });
       order_ranks(spare_ranks, spare_ranks + ties);
       last_rank = spare_ranks[k - above - 1];
     }
     std::int64_t kept = 0;
-    for (std::int64_t i = 0; i < list.count; ++i) {
-      const K key = list.keys[kept] = list.keys[i];
-      const std::int64_t rank = list.ranks[kept] = list.ranks[i];
-      kept += (key > cut) | ((key == cut) & (rank <= last_rank));
-    }
+    K worst = std::numeric_limits<K>::max();
+    for_each_reaching(list.keys, list.count, cut, [&](std::int64_t i) ARGPEAK_INLINE_LAMBDA {
+      const K key = list.keys[i];
+      const std::int64_t rank = list.ranks[i];
+      if (rank > last_rank && key == cut) return;
+      list.keys[kept] = key;
+      list.ranks[kept++] = rank;
+      worst = std::min(worst, key);
+    });
     given.count = k;
-    return *std::min_element(list.keys, list.keys + k);
+    return worst;
   }
 
   /// They mostly arrive in order, or in reverse.

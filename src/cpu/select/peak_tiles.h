@@ -1,12 +1,13 @@
 // Finds the peaks of one tile. Vectors compare each key with those that touch it. The few that
-// remain are checked against ever larger boxes, so a wide window costs little more than a narrow
-// one.
+// remain are checked against the keys nearby, then against ever larger boxes of the input, so a
+// wide window costs little more than a narrow one.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "core/arithmetic.h"
@@ -39,7 +40,7 @@ class PeakTiles {
       : input_(static_cast<const std::byte*>(x.data())),
         plane_(plane),
         reader_(x, rule, target),
-        find_summits_(tile_kernels<K>(target).find_summits) {
+        kernels_(tile_kernels<K>(target)) {
     std::int64_t size = 1;
     for (std::size_t a = 3; a-- > 0;) {
       pitches_[a] = size;
@@ -67,10 +68,12 @@ class PeakTiles {
     }
     stage();
     if (peaks.least() == kLowest) offer_lowest(peaks);
-    const std::int64_t count =
-        find_summits_(keys_.data(), place_of(corner), place_of(last) + 1,
-                      std::max<K>(peaks.least(), kLowest + 1) - 1, stencil_, summits_.data());
+    std::int64_t count = kernels_.find_summits(keys_.data(), place_of(corner), place_of(last) + 1,
+                                               std::max<K>(peaks.least(), kLowest + 1) - 1,
+                                               stencil_, summits_.data());
     const bool is_wide = std::max({plane_[0].radius, plane_[1].radius, plane_[2].radius}) > 1;
+    if (is_wide)
+      count = kernels_.drop_lower(keys_.data(), surroundings(), std::span(summits_).first(count));
     for (std::int64_t i = 0; i < count; ++i) {
       const K key = keys_[summits_[i]];
       if (key < peaks.least()) continue;
@@ -83,6 +86,7 @@ class PeakTiles {
  private:
   using Box = std::array<core::Range, 3>;
   static constexpr K kLowest = std::numeric_limits<K>::min();
+  static constexpr std::int64_t kNear = 4;
 
   template <typename Visit>
   static void for_each_point(const Box& box, const Visit& visit) {
@@ -108,6 +112,15 @@ class PeakTiles {
     const auto row = static_cast<std::uint32_t>(pitches_[1]);
     return {staged_corner_[0] + place / slice, staged_corner_[1] + place % slice / row,
             staged_corner_[2] + place % slice % row};
+  }
+
+  Surroundings surroundings() const {
+    const auto side = [&](std::size_t a) {
+      return Surroundings::Side{static_cast<std::int32_t>(tile_[a].size() + 2 * plane_[a].halo()),
+                                static_cast<std::int32_t>(std::min(plane_[a].radius, kNear))};
+    };
+    return {static_cast<std::int32_t>(pitches_[0]), static_cast<std::int32_t>(pitches_[1]), side(1),
+            side(2)};
   }
 
   bool is_in_tile(const Point& point) const {
@@ -164,7 +177,7 @@ class PeakTiles {
 
   bool wins_window(const Point& point, K key) const {
     const std::int64_t widest = std::max({plane_[0].radius, plane_[1].radius, plane_[2].radius});
-    for (std::int64_t reach = 4;; reach = reach < widest / 4 ? 4 * reach : widest) {
+    for (std::int64_t reach = kNear;; reach = reach < widest / 4 ? 4 * reach : widest) {
       Neighbourhood box;
       core::Offsets corner{offsets_of(point).input, {}, 0};
       for (std::size_t a = 0; a < 3; ++a) {
@@ -183,7 +196,7 @@ class PeakTiles {
   const std::byte* input_;
   Plane plane_;
   KeyReader<K> reader_;
-  decltype(TileKernels<K>::find_summits) find_summits_;
+  TileKernels<K> kernels_;
   Stencil stencil_;
   Point pitches_{};
   std::vector<K> keys_;
