@@ -13,5 +13,6 @@ set_target_properties(wasm PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${site}/package"
 configure_file(package/package.json "${site}/package/package.json" @ONLY)
 configure_file(../docs/web.md "${site}/package/README.md" COPYONLY)
 configure_file(../LICENSE "${site}/package/LICENSE" COPYONLY)
+configure_file(../NOTICE "${site}/package/NOTICE" COPYONLY)
 configure_file(page/index.html "${site}/index.html" COPYONLY)
 configure_file(page/style.css "${site}/page/style.css" COPYONLY)

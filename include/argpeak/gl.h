@@ -1,4 +1,4 @@
-// Between tensors on a "gl" queue and a host's own textures, without leaving the GPU.
+// Between tensors on Queue::gl() and a host's own textures, without leaving the GPU.
 // docs/gl.md says which formats hold which types.
 #pragma once
 

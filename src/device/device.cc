@@ -95,7 +95,7 @@ Queue::Queue(const Device& device) {
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
     auto& driver = defaults[device.name()];
-    if (driver == nullptr) driver = platform.open(device.index());
+    if (driver == nullptr || driver->is_lost()) driver = platform.open(device.index());
     return driver;
   });
 }

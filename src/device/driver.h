@@ -18,6 +18,8 @@ class Driver {
   virtual Device device() const = 0;
   virtual std::string description() const = 0;
   virtual void* handle() const = 0;
+  /// Then the device's default queue is opened anew.
+  virtual bool is_lost() const { return false; }
   virtual void wait() = 0;
   /// Lets another queue of the device, given by its handle, use a buffer from allocate(): its later
   /// work waits for this one's, and the buffer is not reused before that work has ended.

@@ -55,6 +55,7 @@ struct Api {
   ARGPEAK_IMPORT_GL(glGetProgramiv);
   ARGPEAK_IMPORT_GL(glGetShaderInfoLog);
   ARGPEAK_IMPORT_GL(glGetString);
+  ARGPEAK_IMPORT_GL(glGetTexParameteriv);
   ARGPEAK_IMPORT_GL(glGetUniformLocation);
   ARGPEAK_IMPORT_GL(glIsEnabled);
   ARGPEAK_IMPORT_GL(glIsTexture);

@@ -18,6 +18,8 @@ class Context {
   virtual ~Context() = default;
 
   virtual void* handle() const = 0;
+  /// A browser takes contexts away when a page has too many.
+  virtual bool is_lost() const { return false; }
   /// Throws in a process that cannot use it, before any lock is taken.
   virtual void check_process() const {}
   /// Makes it current on this thread, until leave() brings back what was. One thread at a time.

@@ -32,14 +32,10 @@ struct Egl {
   ARGPEAK_IMPORT(eglQueryString);
 };
 
-const Egl& loaded_egl() {
-  static const Egl functions;
-  return functions;
-}
-
 const Egl& egl() {
-  loaded_egl().file.require_own_process();
-  return loaded_egl();
+  static const Egl functions;
+  functions.file.require_own_process();
+  return functions;
 }
 
 void check(bool succeeded, const char* action) {
@@ -89,8 +85,7 @@ class EglContext final : public Context {
   EglContext(EGLDisplay display, EGLContext context, bool is_owned)
       : display_(display), context_(context), is_owned_(is_owned) {}
   ~EglContext() override {
-    if (is_owned_ && !loaded_egl().file.is_inherited())
-      loaded_egl().eglDestroyContext(display_, context_);
+    if (is_owned_ && !loaded_.file.is_inherited()) loaded_.eglDestroyContext(display_, context_);
   }
   EglContext(const EglContext&) = delete;
   EglContext& operator=(const EglContext&) = delete;
@@ -116,13 +111,15 @@ class EglContext final : public Context {
 
   void leave() noexcept override {
     if (earlier_.context == context_) return;
-    const auto make_current = loaded_egl().eglMakeCurrent;
+    const auto make_current = loaded_.eglMakeCurrent;
     make_current(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
     if (earlier_.context != EGL_NO_CONTEXT)
       make_current(earlier_.display, earlier_.draw, earlier_.read, earlier_.context);
   }
 
  private:
+  /// For the steps that cannot throw, as egl() may.
+  const Egl& loaded_ = egl();
   EGLDisplay display_;
   EGLContext context_;
   bool is_owned_;

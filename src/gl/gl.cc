@@ -20,6 +20,7 @@ class Gl final : public device::Driver {
   Device device() const override { return {Backend::gl, index_}; }
   std::string description() const override { return renderer_->description(); }
   void* handle() const override { return renderer_->handle(); }
+  bool is_lost() const override { return renderer_->is_lost(); }
   void wait() override {
     renderer_->run([] { api().glFinish(); });
   }

@@ -38,6 +38,9 @@ GLint attachment(GLenum property) {
 /// Attaches the texture, because that is the only way in which ES 3.0 tells its format.
 Encoding encoding_of(gl::Renderer& renderer, const Texture& texture, DType dtype,
                      std::int64_t size) {
+  // In the library's own context, the name could only be that of some tensor.
+  if (!renderer.is_callers())
+    throw ValueError("the queue must be Queue::gl(), in the context that has the texture");
   if (gl::api().glIsTexture(texture.name) == GL_FALSE)
     core::fail<ValueError>("texture ", texture.name, " does not exist in the queue's context");
   renderer.attach(texture.name);
@@ -48,7 +51,9 @@ Encoding encoding_of(gl::Renderer& renderer, const Texture& texture, DType dtype
                         attachment(GL_FRAMEBUFFER_ATTACHMENT_BLUE_SIZE),
                         attachment(GL_FRAMEBUFFER_ATTACHMENT_ALPHA_SIZE)};
   const auto present = static_cast<int>(std::find(bits.begin(), bits.end(), 0) - bits.begin());
-  if (texture.channels < 0 || texture.channels > present || present == 0) {
+  if (present == 0)
+    throw ValueError("the texture has no red channel; it must be R, RG, RGB or RGBA");
+  if (texture.channels < 0 || texture.channels > present) {
     core::fail<ValueError>("channels is ", texture.channels, ", but the texture has ", present,
                            " colour channels");
   }
@@ -89,6 +94,23 @@ Encoding encoding_of(gl::Renderer& renderer, const Texture& texture, DType dtype
   return encoding;
 }
 
+/// These parameters change what a shader reads.
+void check_reads_plainly(const Texture& texture, [[maybe_unused]] int channels) {
+  gl::api().glBindTexture(GL_TEXTURE_2D, texture.name);
+  const auto parameter = [](GLenum name) {
+    GLint value = 0;
+    gl::api().glGetTexParameteriv(GL_TEXTURE_2D, name, &value);
+    return value;
+  };
+  if (parameter(GL_TEXTURE_BASE_LEVEL) != 0) throw ValueError("the texture's base level must be 0");
+#ifndef __EMSCRIPTEN__  // WebGL has no swizzles.
+  for (int channel = 0; channel < channels; ++channel) {
+    if (parameter(GL_TEXTURE_SWIZZLE_R + channel) != GL_RED + channel)
+      throw ValueError("the texture must have no swizzle");
+  }
+#endif
+}
+
 bool is_in_c_order(const View& x) {
   std::int64_t stride = size_of(x.dtype());
   for (std::size_t axis = x.rank(); axis-- > 0; stride *= x.shape()[axis]) {
@@ -104,6 +126,7 @@ Tensor from_texture(const Queue& queue, const Texture& texture, DType dtype, con
   Tensor result(queue, dtype, shape);
   renderer.run([&] {
     const Encoding encoding = encoding_of(renderer, texture, dtype, result.size());
+    check_reads_plainly(texture, encoding.channels);
     const gl::Program& program =
         renderer.use({.pass = gl::Pass::encode, .kind = encoding.kind}, 0, texture.name);
     encoding.pass_to(program);

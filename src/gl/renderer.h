@@ -73,6 +73,8 @@ class Renderer : public std::enable_shared_from_this<Renderer> {
   }
 
   void* handle() const { return context_->handle(); }
+  bool is_lost() const { return context_->is_lost(); }
+  bool is_callers() const { return is_callers_; }
   const std::string& description() const { return description_; }
   bool owns(const void* buffer);
 

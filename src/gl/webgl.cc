@@ -27,8 +27,9 @@ class WebGlContext final : public Context {
   void* handle() const override {
     return reinterpret_cast<void*>(context_);  // NOLINT(performance-no-int-to-ptr)
   }
+  bool is_lost() const override { return emscripten_is_webgl_context_lost(context_) != 0; }
   void enter() override {
-    if (emscripten_is_webgl_context_lost(context_) != 0) throw DeviceError(kLost);
+    if (is_lost()) throw DeviceError(kLost);
     earlier_ = emscripten_webgl_get_current_context();
     emscripten_webgl_make_context_current(context_);
   }

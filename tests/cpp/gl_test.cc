@@ -117,11 +117,11 @@ class OwnGl : public OnDevice<testing::Test> {
   }
 
   /// It keeps the default filter, under which it is incomplete.
-  static Texture texture(GLenum format, int width, int height) {
+  static Texture texture(GLenum format, int width, int height, int levels = 1) {
     Texture made{0, width, height};
     glGenTextures(1, &made.name);
     glBindTexture(GL_TEXTURE_2D, made.name);
-    glTexStorage2D(GL_TEXTURE_2D, 1, format, width, height);
+    glTexStorage2D(GL_TEXTURE_2D, levels, format, width, height);
     return made;
   }
 
@@ -179,6 +179,20 @@ TEST_F(OwnGl, ADestroyedContextIsReported) {
   make_current(EGL_NO_CONTEXT);
   eglDestroyContext(display, std::exchange(context, EGL_NO_CONTEXT));
   EXPECT_THAT(refusal<DeviceError>([&] { max(x); }), HasSubstr("lost or destroyed"));
+}
+
+TEST_F(OwnGl, ATextureThatWouldReadWronglyIsRefused) {
+  const Texture host = texture(GL_R8, 4, 2, 2);
+  const auto refusal_on = [&](const Queue& reader) {
+    return refusal<ValueError>([&] { from_texture(reader, host, DType::uint8, 8); });
+  };
+  EXPECT_THAT(refusal_on(Queue("gl")), HasSubstr("Queue::gl()"));
+  EXPECT_THAT(refusal<ValueError>([&] { to_texture(to_device(row, Queue("gl")), host); }),
+              HasSubstr("Queue::gl()"));
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_SWIZZLE_R, GL_ONE);
+  EXPECT_THAT(refusal_on(queue), HasSubstr("swizzle"));
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_BASE_LEVEL, 1);
+  EXPECT_THAT(refusal_on(queue), HasSubstr("base level"));
 }
 
 TEST_F(OwnGl, RoundTripsAreExact) {

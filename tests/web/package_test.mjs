@@ -29,6 +29,7 @@ test("neither results nor refusals leak", () => {
 
 test("a slice of a larger buffer, a Buffer and a picture", () => {
   assert.equal(argpeak.argmax(x.data.subarray(1, 5)).data[0], 2n);
+  assert.equal(argpeak.argmax({ data: x.data, shape: [4], offset: 1 }).data[0], 2n);
   assert.equal(argpeak.argmin(Buffer.from("cab")).data[0], 1n);
   const picture = { data: Uint8ClampedArray.of(1, 9, 1, 255, 5, 2, 3, 255), width: 2, height: 1 };
   assert.deepEqual([...argpeak.max(picture, { axis: [0, 1] }).data], [5, 9, 3, 255]);
@@ -51,6 +52,10 @@ test("refusals name the cause", () => {
     [() => argpeak.argmax(x, { indexDtype: "float32" }), "TypeError", /integer type/],
     [() => argpeak.max({ ...x, shape: [2, 2] }), "RangeError", /must be 4, not 6/],
     [() => argpeak.max({ ...x, strides: [4, 1] }), "RangeError", /reaches elements 0 to 6/],
+    [() => argpeak.max({ data: x.data, dims: [2, 3] }), "TypeError", /shape/],
+    [() => argpeak.max({ ...x, stride: [1, 2] }), "TypeError", /must have strides/],
+    [() => argpeak.maxPool(x, { kernel: 2 }), "RangeError", /\[2\] for one .* \[2, 2\] for two$/],
+    [() => argpeak.argmax(x, { indexDtype: "bool" }), "TypeError", /indexDtype/],
     [() => argpeak.max(x, 1), "RangeError", /options must be an object/],
     [() => argpeak.max(x, { axis: 0.5 }), "RangeError", /axis/],
     [() => argpeak.argmax(x, { index_dtype: "uint8" }), "RangeError", /"indexDtype"/],

@@ -104,9 +104,9 @@ def test_a_lost_context_is_reported(page):
         try {
           argpeak.max(resident);
         } catch (error) {
-          return [`${error}`, argpeak.max(Int8Array.of(1, 2)).data[0]];
+          return [`${error}`, argpeak.max(Int8Array.of(1, 2), {device: "gl"}).data[0]];
         }
     """
-    message, on_the_cpu = run(page, body)
+    message, in_a_new_context = run(page, body)
     assert message.startswith("DeviceError: the OpenGL context was lost")
-    assert on_the_cpu == 2
+    assert in_a_new_context == 2

@@ -44,11 +44,13 @@ export type MinMax<X> = { min: Result<X>; max: Result<X> };
 export interface Reduction {
   <X extends Input>(x: X, options: ReduceOptions & { returnIndices: true }): ValuesAndIndices<X>;
   <X extends Input>(x: X, options?: ReduceOptions & { returnIndices?: false }): Result<X>;
+  <X extends Input>(x: X, options: ReduceOptions & WithIndices): Result<X> | ValuesAndIndices<X>;
 }
 
 export interface Pooling {
   <X extends Input>(x: X, options: PoolOptions & { returnIndices: true }): ValuesAndIndices<X>;
   <X extends Input>(x: X, options: PoolOptions & { returnIndices?: false }): Result<X>;
+  <X extends Input>(x: X, options: PoolOptions & WithIndices): Result<X> | ValuesAndIndices<X>;
 }
 
 export type ArgReduction = <X extends Input>(x: X, options?: ReduceOptions) => Result<X>;
@@ -96,7 +98,8 @@ function reduction<Signature>(order: Order, plain: Returns): Signature {
     spell.checkKeys(options, keys);
     const { axis = null, keepdims, returnIndices } = options;
     const returns = spell.flag("returnIndices", returnIndices) ? Returns.valuesAndIndices : plain;
-    const axes = axis === null ? [0] : [1, ...spell.list("axis", Array.isArray(axis) ? axis : [axis])];
+    const listed = axis === null || Array.isArray(axis) ? axis : [spell.integer("axis", axis)];
+    const axes = axis === null ? [0] : [1, ...spell.list("axis", listed)];
     const numbers = [order, returns, ...axes, spell.flag("keepdims", keepdims), ...rules(options)];
     const names = returns >= Returns.bothValues ? ["min", "max"] : returnIndices ? PAIR : undefined;
     return call(native.Command.reduce, x, numbers, names);

@@ -37,13 +37,22 @@ export function text(): string {
   return wasm.UTF8ToString(wasm._argpeak_text());
 }
 
+/** The library's messages have Python's names and tuples. */
+function respelt(message: string): string {
+  return message
+    .replace(/\b(index_dtype|ceil_mode|return_indices|to_device)\b/g, (name) =>
+      name.replace(/_(.)/, (_, letter: string) => letter.toUpperCase()),
+    )
+    .replace(/\((-?\d+(?:, -?\d+)+|-?\d+(?=,)),?\)/g, "[$1]");
+}
+
 /** Returns the `results` tensors that the command makes. */
 export function perform(command: Command, numbers: readonly number[], results = 0): Owned[] {
   wasm.HEAPF64.set(numbers, start);
   const status = wasm._argpeak_perform(command);
   if (status !== 0) {
     const kind = [TypeError, RangeError, DeviceError][status - 1];
-    throw kind === undefined ? outOfMemory() : new kind(text());
+    throw kind === undefined ? outOfMemory() : new kind(respelt(text()));
   }
   let at = start;
   const next = (): number => wasm.HEAPF64[at++];

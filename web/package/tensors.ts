@@ -33,14 +33,20 @@ export interface Tensor {
 
 export interface View {
   data: TypedArray;
-  /** By default one axis. */
-  shape?: readonly number[];
+  shape: readonly number[];
   /** Needed only for bool and the 16-bit floats. */
   dtype?: DType;
   /** In elements. By default C order. */
   strides?: readonly number[];
   /** Of the element whose coordinates are all 0. */
   offset?: number;
+}
+
+/** ImageData, without the need for the DOM's types. */
+export interface Pixels {
+  data: Uint8ClampedArray;
+  width: number;
+  height: number;
 }
 
 /** An HTMLCanvasElement or an OffscreenCanvas. */
@@ -51,7 +57,7 @@ export interface Canvas {
 }
 
 /** Pictures are uint8, with shape [height, width, 4]. */
-export type HostInput = View | TypedArray | ImageData | Canvas;
+export type HostInput = View | TypedArray | Pixels | Canvas;
 export type Input = HostInput | DeviceArray;
 
 const unreachable = new FinalizationRegistry(native.release);
@@ -99,18 +105,20 @@ function pixelsOf(canvas: Canvas): Uint8ClampedArray {
 }
 
 function viewOf(x: HostInput): View {
-  if (ArrayBuffer.isView(x)) return { data: x };
+  if (ArrayBuffer.isView(x)) return { data: x, shape: [x.length] };
   if (typeof x === "object" && x !== null) {
     if ("getContext" in x) return { data: pixelsOf(x), shape: [x.height, x.width, 4] };
-    if ("width" in x && !("shape" in x)) return { data: x.data, shape: [x.height, x.width, 4] };
-    if (ArrayBuffer.isView(x.data)) return x as View;
+    // Other packages' spelling, which would be read as C order.
+    if ("stride" in x && !("strides" in x)) throw new TypeError("x has stride, but must have strides");
+    if (ArrayBuffer.isView(x.data) && "shape" in x) return x;
+    if (ArrayBuffer.isView(x.data) && "width" in x) return { data: x.data, shape: [x.height, x.width, 4] };
   }
   throw new TypeError("x must be a typed array, {data: a typed array, shape}, ImageData or a canvas");
 }
 
 function dtypeOf({ data, dtype }: View): number {
   // By name, so that an array from another frame or worker is known too.
-  const kind = (data as TypedArray | undefined)?.[Symbol.toStringTag] ?? "not a typed array";
+  const kind = data[Symbol.toStringTag];
   const own = kind.replace(/Big|Clamped|Array/g, "").toLowerCase() as DType;
   if (!DTYPES.includes(own)) throw new TypeError(`x.data is ${kind}, which argpeak cannot read`);
   const place = choice("x.dtype", dtype ?? own, DTYPES);
@@ -121,14 +129,14 @@ function dtypeOf({ data, dtype }: View): number {
 }
 
 /** The byte offset, then the shape and the strides. The module cannot see where the data ends. */
-function layoutOf({ data, shape = [data.length], strides, offset = 0 }: View): [number, number[]] {
+function layoutOf({ data, shape, strides, offset = 0 }: View): [number, number[]] {
   const width = data.BYTES_PER_ELEMENT;
   const lengths = list("x.shape", shape);
   const size = shape.reduce((a, b) => a * b, 1);
   let lowest = integer("x.offset", offset);
   let highest = lowest;
   if (strides === undefined) {
-    if (offset < 0 || offset + size !== data.length) {
+    if (offset < 0 || (offset === 0 ? size !== data.length : offset + size > data.length)) {
       refuse(`x.data.length for shape [${shape}]`, data.length, `${offset + size}`);
     }
     return [offset * width, [...lengths, 0]];

@@ -8,6 +8,7 @@ const field = (id: string): HTMLInputElement => element(id);
 
 let picture = starField();
 let latestFile: File | undefined;
+const warmed = new Set<string>();
 
 function show(id: string, text: string): void {
   Object.assign(element(id), { textContent: text, hidden: text === "" });
@@ -28,7 +29,8 @@ function pool(): void {
   const findWinners = (): argpeak.Tensor =>
     operation(picture.brightness, { ...options, returnIndices: true }).indices;
 
-  findWinners(); // The first call also compiles.
+  if (!warmed.has(device)) findWinners(); // The first call also compiles.
+  warmed.add(device);
   const start = performance.now();
   const winners = findWinners();
   const milliseconds = performance.now() - start;

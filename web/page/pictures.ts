@@ -36,7 +36,10 @@ export async function readPicture(file: File): Promise<Picture> {
   } finally {
     URL.revokeObjectURL(image.src);
   }
+  if (image.width * image.height === 0) throw new Error(`${file.name} has no pixels.`);
   const context = sized(document.createElement("canvas"), image.width, image.height);
+  context.fillStyle = "white"; // What shows through is what competes.
+  context.fillRect(0, 0, image.width, image.height);
   context.drawImage(image, 0, 0);
   return pictureOf(file.name, context);
 }
@@ -83,4 +86,5 @@ export function drawMarked(canvas: HTMLCanvasElement, picture: Picture, winners:
     }
   }
   sized(canvas, width, height).putImageData(marked, 0, 0);
+  canvas.style.imageRendering = width < canvas.clientWidth ? "pixelated" : "auto";
 }
