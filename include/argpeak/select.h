@@ -30,7 +30,7 @@ ARGPEAK_API void topk(const View& x, std::int64_t k, const MutableView& values,
 enum class Per : std::uint8_t { plane, sample };
 
 struct PeakOptions {
-  /// The least value of a peak, compared exactly. This type holds any element.
+  /// The least value of a peak, compared exactly. On Linux this type holds any element.
   std::optional<long double> threshold = std::nullopt;
   /// The most peaks in each group.
   std::optional<std::int64_t> k = std::nullopt;

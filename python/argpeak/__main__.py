@@ -40,14 +40,14 @@ def _parser() -> argparse.ArgumentParser:
         summary = getattr(argpeak, name).__doc__.splitlines()[0].split(";")[0].rstrip(".")
         add = commands.add_parser(name, help=f"t{summary[1:]}", description=summary).add_argument
         add("file", type=Path, help="a .npy file; it may be larger than memory")
-        add("--axis", type=axes, action="extend", help="such as 1 or 2,3; default: all")
+        add("--axis", type=axes, action="extend", help="such as 1, 2,3 or =-2,-1; default: all")
         add("--keepdims", action="store_true", help="keep the reduced axes, with length 1")
         if returns == Returns.values:
             add("--return-indices", action="store_true", help="give values, then indices")
         add("--nan", choices=["propagate", "omit"], default="propagate", help="default: propagate")
         add("--ties", choices=["first", "last"], default="first", help="default: first")
         add("--index-dtype", metavar="TYPE", help="such as uint8; default: int64")
-        add("--device", help="one that `argpeak info` lists; default: cpu")
+        add("--device", default="cpu", help="one that `argpeak info` lists; default: cpu")
         add(
             "-o",
             "--output",
@@ -96,6 +96,7 @@ def _reduce(options: argparse.Namespace) -> None:
     names = _PAIRS.get(returns, ["one result"])
     if options.output:
         _check_outputs(options, names)
+    _native.Queue.of(options.device)
     x = _npy.load(options.file)
     rules = (options.nan, options.ties, options.index_dtype)
     job = Piecewise.plan(x, options.axis, order, returns, rules, options.device)
@@ -121,9 +122,10 @@ def _reduce(options: argparse.Namespace) -> None:
 
 def main() -> None:
     options = _parser().parse_args()
-    # Both unwind, which removes the unfinished outputs.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    # These unwind, which removes the unfinished outputs.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         _info() if options.command == "info" else _reduce(options)

@@ -26,7 +26,8 @@ def as_ndarray(name: str, x: Array) -> Array:
     if _has_masked_elements(x):
         raise ValueError(
             f"{name} has masked elements, and argpeak takes no mask. For floats, pass "
-            f"{name}.filled(np.nan) with nan='omit'; else fill with a value that cannot win"
+            f"np.ma.filled({name}, np.nan), or dask.array.ma's, with nan='omit' where the call "
+            "has it; else fill with a value that cannot win"
         )
     array = np.asarray(x)
     if not isinstance(x, np.ndarray):

@@ -41,7 +41,8 @@ def reduce(x: Array, job: Piecewise, keepdims: bool) -> list[Array]:
         tree.map_blocks(partial(job.result, which=which), meta=stand_in.astype(dtype), token=name)
         for which, dtype in enumerate(job.result_dtypes)
     ]
-    return results if keepdims else [result.squeeze(job.axes) for result in results]
+    kept = tuple(0 if axis in job.axes else slice(None) for axis in range(x.ndim))
+    return results if keepdims else [result[kept] for result in results]
 
 
 def _of_chunk(

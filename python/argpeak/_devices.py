@@ -1,5 +1,9 @@
 """Where operations run."""
 
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
 from argpeak import _native
 from argpeak._device_array import DeviceArray
 from argpeak._libraries import library_of
@@ -8,7 +12,14 @@ from argpeak._types import Array
 
 def devices() -> list[str]:
     """The usable devices, "cpu" first. Asking for any other raises an error that says why not."""
+    load_triton_before_mesa()
     return _native.devices()
+
+
+def load_triton_before_mesa() -> None:
+    """PyTorch imports Triton on demand, which crashes once Mesa's LLVM is in the process."""
+    if "torch" in sys.modules and find_spec("triton"):
+        import_module("triton")
 
 
 def to_device(x: Array, device: object) -> DeviceArray:

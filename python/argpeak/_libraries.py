@@ -99,6 +99,8 @@ class _CuPy(_DLPack):
 
 class _Torch(_DLPack):
     def read(self, name: str, x: Array) -> object:
+        if self.namespace.compiler.is_compiling():  # It cannot trace DLPack.
+            return self.namespace.compiler.disable(self.read)(name, x)
         if x.layout != self.namespace.strided:
             raise ValueError(f"{name} has layout {x.layout}; it must be dense (to_dense())")
         # DLPack has no flag for a negation that PyTorch has put off.
@@ -106,6 +108,11 @@ class _Torch(_DLPack):
         # PyTorch exports only from its current device.
         with self.namespace.cuda.device(x.device) if x.is_cuda else nullcontext():
             return super().read(name, plain)
+
+    def result(self, result: Any) -> Array:
+        if self.namespace.compiler.is_compiling():
+            return self.namespace.compiler.disable(self.result)(result)
+        return super().result(result)
 
     def stream(self, x: Array) -> int:
         return int(self.namespace.cuda.current_stream(x.device).cuda_stream)
@@ -123,6 +130,13 @@ class _Torch(_DLPack):
                 f"{name} requires grad, and the values would have none. Pass {name}.detach(), "
                 "or use argpeak.torch for autograd"
             )
+        check_has_no_tangent(name, x)
+
+
+def check_has_no_tangent(name: str, tensor: Array) -> None:
+    """PyTorch would silently take the values' forward-mode derivative as zero."""
+    if sys.modules["torch"].autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+        raise ValueError(f"{name} has a tangent, and argpeak has no forward-mode derivatives")
 
 
 class _Jax(_DLPack):

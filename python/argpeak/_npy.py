@@ -19,6 +19,8 @@ from argpeak._types import Array
 TILE_BYTES = 64 << 20
 # Shorter runs of a file read slowly from a disk.
 RUN_BYTES = 1 << 20
+# What a tile holds for each of its results: wide indices and their merge.
+RESULT_BYTES = 64
 
 
 def load(path: Path) -> Array:
@@ -82,13 +84,17 @@ def _tile(x: Array, reduced: Sequence[int]) -> list[int]:
     """Cuts kept axes by preference, since their pieces need no merge."""
     tile = [max(length, 1) for length in x.shape]
     outermost_first = sorted(range(x.ndim), key=lambda axis: -x.strides[axis])
-    while math.prod(tile) * x.itemsize > TILE_BYTES:
+    while True:
+        input_bytes = math.prod(tile) * x.itemsize
+        result_bytes = RESULT_BYTES * math.prod(n for i, n in enumerate(tile) if i not in reduced)
         long = [axis for axis in outermost_first if tile[axis] > 1]
+        if max(input_bytes, result_bytes) <= TILE_BYTES or not long:
+            return tile
         kept = [
             axis
             for axis in long
-            if axis not in reduced and tile[axis] // 2 * x.strides[axis] >= RUN_BYTES
+            if axis not in reduced
+            and (result_bytes > TILE_BYTES or tile[axis] // 2 * x.strides[axis] >= RUN_BYTES)
         ]
         axis = (kept or long)[0]
         tile[axis] = (tile[axis] + 1) // 2
-    return tile

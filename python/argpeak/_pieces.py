@@ -57,7 +57,10 @@ class Piecewise:
                 "Call x.compute_chunk_sizes() first"
             )
         # With one more axis, of length 0, the sizes are checked and nothing is computed.
-        results = probe([n if i in axes else 1 for i, n in enumerate(x.shape)] + [0], axes)
+        shape = [1 if np.isnan(length) else length for length in x.shape]
+        if 0 not in shape:
+            shape = [n if i in axes else 1 for i, n in enumerate(shape)] + [0]
+        results = probe(shape, axes)
         name = None if device is None else str(device)
         dtypes = tuple(result.dtype for result in results)
         return Piecewise(x.shape, axes, order, returns, rules[0], rules[1], name, dtypes)
@@ -110,6 +113,8 @@ class Piecewise:
     def _moved(self, found: Partial, piece: Array, corner: Sequence[int]) -> Array:
         """Indices within the piece as indices within the whole."""
         indices: Any = found.indices
+        if all(piece.shape[axis] == self.shape[axis] for axis in self.axes):
+            return indices
         rest = indices
         moved, step = 0, 1
         for axis in reversed(self.axes):

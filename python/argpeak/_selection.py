@@ -21,11 +21,12 @@ def topk(
     out: tuple[Array, Array] | None = None,
     device: object = None,
 ) -> ValuesAndIndices:
-    """The k best elements along an axis, best first, as (values, indices). CPU only.
+    """The k best elements along an axis, best first, as (values, indices).
 
     k               From 0 to the axis's length. Places that omitted NaNs leave hold NaN and -1.
     axis            One integer.
     order           What is best. The abs orders return magnitudes.
+    device          None or "cpu".
     """
     call = Call(x, out, device, pair=ValuesAndIndices)
     rules = call.rules(nan, ties, index_dtype)
@@ -45,7 +46,7 @@ def find_peaks(
     ties: Ties = "first",
     device: object = None,
 ) -> Peaks:
-    """The elements that win the window centred on them, as (values, coordinates). CPU only.
+    """The elements that win the window centred on them, as (values, coordinates).
 
     NaNs are omitted. Groups come in C order, each best first.
 
@@ -54,6 +55,7 @@ def find_peaks(
     threshold       The least value of a peak. It is compared exactly, not rounded to x's type.
     k               The most peaks in each group.
     per             A group is a "plane", or a "sample" with all its channels.
+    device          None or "cpu".
     """
     call = Call(x, None, device, pair=Peaks)
     options = (window, threshold, k, per, layout)

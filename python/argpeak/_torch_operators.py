@@ -11,7 +11,12 @@ import argpeak
 def _like(x: Tensor, spatial: list[int], dtype: Any) -> Tensor:
     """x with other spatial lengths. Running and tracing both allocate here, so strides agree."""
     rank = len(spatial)
-    is_channels_last = rank > 1 and x.ndim == rank + 2 and x.stride(1) < x.stride(-1)
+    is_channels_last = (
+        rank > 1
+        and x.ndim == rank + 2
+        and 0 < x.stride(1) < x.stride(-1)
+        and all(x.stride(axis) >= x.stride(axis + 1) for axis in range(2, rank + 1))
+    )
     if not is_channels_last:
         return x.new_empty([*x.shape[:-rank], *spatial], dtype=dtype)
     return x.new_empty([x.shape[0], *spatial, x.shape[1]], dtype=dtype).movedim(-1, 1).detach()

@@ -10,14 +10,29 @@ import torch
 from torch import Tensor
 
 from argpeak import _torch_operators as operators
+from argpeak._devices import load_triton_before_mesa
+from argpeak._libraries import check_has_no_tangent
 
 __all__ = ["MaxPool1d", "MaxPool2d", "MaxPool3d", "max", "max_pool1d", "max_pool2d", "max_pool3d"]
 
 _Size: TypeAlias = int | Sequence[int]
 
+load_triton_before_mesa()
 
-def max(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+
+def max(
+    input: Tensor,
+    dim: int | None = None,
+    keepdim: bool = False,
+    *,
+    axis: int | None = None,
+    keepdims: bool = False,
+) -> Any:
     """As torch.max: the largest element or, along dim, (values, indices)."""
+    check_has_no_tangent("input", input)
+    if dim is not None and axis is not None:
+        raise TypeError("dim and axis are two names of one argument; give one")
+    dim, keepdim = axis if dim is None else dim, keepdim or keepdims
     if isinstance(dim, Tensor):
         raise TypeError(
             "dim is a tensor, but must be an integer. For two tensors use torch.maximum"
@@ -94,11 +109,13 @@ def _forward(rank: int, layer: Any, x: Tensor) -> Any:
     return _pool(rank, x, window, layer.ceil_mode, layer.return_indices)
 
 
+@torch.fx.wrap
 def _pool(
     rank: int, x: Tensor, window: tuple[Any, ...], ceil_mode: bool, return_indices: bool
 ) -> Any:
     if x.ndim not in (rank + 1, rank + 2):
         raise ValueError(f"input has {x.ndim} axes, but must have {rank + 1} or {rank + 2}")
+    check_has_no_tangent("input", x)
     kernel, stride, padding, dilation = window
     is_default = stride is None or (isinstance(stride, list | tuple) and len(stride) == 0)
     values, indices = operators.max_pool(
@@ -114,6 +131,10 @@ def _pool(
 
 def _per_axis(name: str, size: Any, rank: int, least: int) -> list[int]:
     entries = list(size) if isinstance(size, list | tuple) else [size]
-    if len(entries) not in (1, rank) or any(entry < least for entry in entries):
-        raise ValueError(f"{name} is {size}, but must be 1 or {rank} integers of at least {least}")
+    if len(entries) not in (1, rank) or any(
+        isinstance(entry, str) or entry < least for entry in entries
+    ):
+        raise ValueError(
+            f"{name} is {size!r}, but must be 1 or {rank} integers of at least {least}"
+        )
     return entries if len(entries) == rank else entries * rank

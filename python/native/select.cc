@@ -1,4 +1,5 @@
 // Top-k and peaks.
+#include <cmath>
 #include <cstring>
 
 #include "argpeak/errors.h"
@@ -26,10 +27,12 @@ long double threshold_of(nb::handle threshold) {
   }
   PyErr_Clear();
   const double number = PyFloat_AsDouble(threshold.ptr());
-  if (PyErr_Occurred() == nullptr) return number;
+  if (PyErr_Occurred() == nullptr && (std::isnan(number) || nb::float_(number).equal(threshold)))
+    return number;
   PyErr_Clear();
-  core::fail<ValueError>("threshold must be None or one real number, not ",
-                         nb::repr(threshold).c_str());
+  core::fail<ValueError>(
+      "threshold must be None or one number that a float64 or a 64-bit integer holds, not ",
+      nb::repr(threshold).c_str());
 }
 
 /// `own` is (k, axis, order).

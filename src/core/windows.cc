@@ -43,8 +43,9 @@ std::size_t count_spatial_axes(const char* name, const PerAxis& sizes, std::size
   if (rank == 4 || rank == 5) return rank - 2;
   const std::int64_t size = sizes.entries()[0];
   fail<ValueError>(name, " is ", size, ", which is ambiguous at rank ", rank, ": write ",
-                   Dims(size), " for one spatial axis, ", Dims(size, size), " for two or ",
-                   Dims(size, size, size), " for three");
+                   Dims(size), " for one spatial axis", rank == 2 ? " or " : ", ", Dims(size, size),
+                   " for two",
+                   rank == 2 ? "" : message(" or ", Dims(size, size, size), " for three"));
 }
 
 /// Completes an axis whose length, kernel, stride and dilation are set.

@@ -72,7 +72,7 @@ def test_the_input_is_not_copied():
 
 @pytest.mark.parametrize("wrap", [lambda x: x, lambda x: [x, x], lambda x: [[x]], list])
 def test_a_mask_is_never_ignored(wrap):
-    with pytest.raises(ValueError, match=r"masked elements.*filled\(np.nan\)"):
+    with pytest.raises(ValueError, match=r"masked elements.*filled\(x, np.nan\)"):
         argpeak.max(wrap(np.ma.array([1.0, 99.0], mask=[False, True])))
 
 

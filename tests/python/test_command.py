@@ -5,6 +5,7 @@ import pty
 import resource
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -58,11 +59,24 @@ def test_printing():
     assert run("minmax scores.npy").stdout == f"min: {SCORES.min()!s}\nmax: {SCORES.max()!s}\n"
 
 
+def test_working_memory_is_bounded_where_the_result_is_large(monkeypatch):
+    monkeypatch.setattr(_npy, "TILE_BYTES", 1 << 20)
+    x, out = np.zeros((2, 512, 1024), np.uint8), np.ones((1, 512, 1024), np.uint8)
+    job = Piecewise.plan(x, 0, Order.max, Returns.indices, ("propagate", "first", "uint8"), None)
+    tracemalloc.start()
+    _npy.reduce(x, job, [out], lambda _: None)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1 << 20
+    assert not out.any()
+
+
 def test_tiles_change_no_bit(monkeypatch):
     rng = np.random.default_rng(0)
     for _ in range(150):
         monkeypatch.setattr(_npy, "TILE_BYTES", rng.integers(4, 200))
         monkeypatch.setattr(_npy, "RUN_BYTES", rng.integers(1, 50))
+        monkeypatch.setattr(_npy, "RESULT_BYTES", rng.integers(0, 9))
         x = awkward(rng, np.dtype("float32"), rng.integers(1, 7, 3))
         x = x.T if rng.random() < 0.3 else x
         axes = tuple(rng.permutation(3)[: rng.integers(4)].tolist())

@@ -92,6 +92,7 @@ def test_a_threshold_is_compared_exactly(x, threshold, count):
         (lambda x: argpeak.topk(x, 1, order="top"), ValueError, "'absmax' or 'absmin', not 'top'"),
         (lambda x: argpeak.find_peaks(x, 3), ValueError, r"ambiguous.*\(3, 3\)"),
         (lambda x: argpeak.find_peaks(x, (3, 2)), ValueError, "must be odd"),
+        (lambda x: argpeak.find_peaks(x, (3,), threshold=2**64 + 1), ValueError, "float64"),
         (lambda x: argpeak.find_peaks(x, (3,), threshold="1"), ValueError, "threshold must be"),
         (lambda x: argpeak.find_peaks(x, (3,), per="image"), ValueError, "'plane' or 'sample'"),
     ],

@@ -1,6 +1,12 @@
 """argpeak.torch beside PyTorch's own operators."""
 
+import subprocess
+import sys
+import warnings
+
 import pytest
+
+import argpeak
 
 pytestmark = [
     pytest.mark.full,
@@ -104,6 +110,41 @@ def test_compile_with_changing_shapes(torch, ours):
         assert_equal(torch, with_gradient(torch, compiled, x), with_gradient(torch, model, x))
 
 
+def test_plain_functions_under_compile(torch):
+    def model(x):
+        return argpeak.argmax(argpeak.max_pool(x + 1, 2), 1) + 1
+
+    x = torch.randn(2, 3, 4, 4)
+    with warnings.catch_warnings(action="ignore"):  # About the break in the graph.
+        assert_equal(torch, torch.compile(model, backend="eager")(x), model(x))
+
+
+def test_tangents_are_never_lost_silently(torch, ours):
+    x = torch.rand(1, 4)
+    for function in (ours.max, ours.MaxPool1d(2), argpeak.max):
+        with pytest.raises(ValueError, match="forward-mode"):
+            torch.func.jvp(function, (x,), (x,))
+
+
+def test_memory_format_is_pytorchs(torch, ours):
+    x = torch.rand(2, 3, 4, 4)
+    last = x.to(memory_format=torch.channels_last)
+    for given in (x, last, x[:, :1].expand(2, 3, 4, 4), x.transpose(1, 3)):
+        assert ours.max_pool2d(given, 2).stride() == torch.max_pool2d(given, 2).stride()
+
+
+def test_numpys_spelling_and_symbolic_tracing(torch, ours):
+    x = torch.rand(2, 3, 4, 4)
+    assert_equal(torch, ours.max(x, axis=1, keepdims=True), torch.max(x, 1, True))
+    traced = torch.fx.symbolic_trace(torch.nn.Sequential(ours.MaxPool2d(2)))
+    assert_equal(torch, traced(x), torch.max_pool2d(x, 2))
+
+
+def test_listing_devices_does_not_break_pytorchs_compiler():
+    code = "import torch, argpeak; argpeak.devices(); torch.compile(torch.abs, backend='eager')"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_bad_calls(torch, ours):
     x = torch.zeros(1, 1, 4, 4)
     for call, error, message in [
@@ -111,6 +152,7 @@ def test_bad_calls(torch, ours):
         (lambda: ours.max_pool2d(x, (2, 2, 2)), ValueError, "kernel_size"),
         (lambda: ours.max_pool2d(x, 2, 0), ValueError, "stride"),
         (lambda: ours.max_pool2d(x, 5), ValueError, "5"),
+        (lambda: ours.max_pool2d(x, 2, padding="same"), ValueError, "padding"),
         (lambda: ours.max(x, 4), IndexError, "dim is 4"),
         (lambda: ours.max(x, x), TypeError, "torch.maximum"),
     ]:
