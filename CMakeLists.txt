@@ -22,7 +22,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 if(EMSCRIPTEN)
-  add_compile_options(-fexceptions -msimd128)
+  add_compile_options(-fwasm-exceptions -msimd128)
   foreach(part OPENMP OPENCL CUDA)
     set(ARGPEAK_${part} OFF)
   endforeach()

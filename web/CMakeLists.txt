@@ -4,7 +4,7 @@ set(site "${PROJECT_BINARY_DIR}/site")
 add_executable(wasm binding.cc)
 target_link_libraries(wasm PRIVATE argpeak_internal)
 # One file, which a browser, a bundler and Node all load in the same way.
-target_link_options(wasm PRIVATE --no-entry -fexceptions -sMODULARIZE -sEXPORT_ES6 -sSINGLE_FILE
+target_link_options(wasm PRIVATE --no-entry -fwasm-exceptions -sMODULARIZE -sEXPORT_ES6 -sSINGLE_FILE
   -sENVIRONMENT=web,worker -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sALLOW_MEMORY_GROWTH -sWASM_BIGINT
   -sMIN_WEBGL_VERSION=2 -sMAX_WEBGL_VERSION=2 -sEXPORTED_FUNCTIONS=_malloc,_free
   -sEXPORTED_RUNTIME_METHODS=UTF8ToString)

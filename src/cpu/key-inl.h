@@ -35,7 +35,7 @@ class VectorKey {
   static constexpr bool kOrdersAll = true;
 
   static HWY_INLINE V lowest() { return lowest_keys<T>(); }
-  static HWY_INLINE V larger(V candidate, V best) { return hn::Max(candidate, best); }
+  static HWY_INLINE V larger(V candidate, V best) { return larger_lanes(candidate, best); }
   static HWY_INLINE auto greater(V a, V b) { return hn::Gt(a, b); }
   static HWY_INLINE auto equal(V a, V b) { return hn::Eq(a, b); }
 
@@ -51,7 +51,13 @@ class VectorKey {
   HWY_INLINE V encode(V bits) const {
     if constexpr (kKind == KeyKind::floating) {
       const V y = hn::Xor(hn::And(bits, keep_), flip_);
+#if HWY_TARGET == HWY_WASM  // A selection takes three instructions there, and a 64-bit sign more.
+      const V is_negative = hn::VecFromMask(Tag<T>(), hn::Gt(splat<T>(0), y));
+      return hn::Add(hn::Add(hn::Xor(y, is_negative), bias_),
+                     hn::And(is_negative, hn::Sub(negative_base_, hn::Sub(bias_, splat<T>(1)))));
+#else
       return hn::IfNegativeThenElse(y, hn::Sub(negative_base_, y), hn::Add(y, bias_));
+#endif
     } else if constexpr (kKind == KeyKind::magnitude) {
       return hn::Xor(magnitude(bits), flip_);
     } else if constexpr (kKind == KeyKind::boolean) {
@@ -64,7 +70,7 @@ class VectorKey {
   }
 
   HWY_INLINE V capped(V key) const {
-    if constexpr (kKind == KeyKind::floating) return hn::Min(key, ceiling_);
+    if constexpr (kKind == KeyKind::floating) return smaller_lanes(key, ceiling_);
     return key;
   }
 

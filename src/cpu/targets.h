@@ -13,6 +13,13 @@ enum class Target : std::uint8_t { avx512, avx2, sse4, neon, fallback };
 
 inline constexpr std::size_t kTargetCount = 5;
 inline constexpr std::int64_t kCacheLine = 64;
+
+/// WebAssembly has no prefetch instruction, so there only a few long runs are read ahead.
+#ifdef __wasm__
+inline constexpr bool kCanPrefetch = false;
+#else
+inline constexpr bool kCanPrefetch = true;
+#endif
 inline constexpr std::int64_t kMaxVectorBytes = 64;
 
 Target active_target();

@@ -43,6 +43,22 @@ HWY_INLINE Vector<T> splat(std::int64_t value) {
   return hn::Set(Tag<T>(), static_cast<T>(value));
 }
 
+/// Highway's WebAssembly takes the larger of 64-bit lanes one at a time.
+template <typename T>
+inline constexpr bool kSelectsByMask = HWY_TARGET == HWY_WASM && sizeof(T) == 8;
+
+template <typename V>
+HWY_INLINE V larger_lanes(V a, V b) {
+  if constexpr (kSelectsByMask<hn::TFromV<V>>) return hn::IfThenElse(hn::Gt(a, b), a, b);
+  return hn::Max(a, b);
+}
+
+template <typename V>
+HWY_INLINE V smaller_lanes(V a, V b) {
+  if constexpr (kSelectsByMask<hn::TFromV<V>>) return hn::IfThenElse(hn::Gt(a, b), b, a);
+  return hn::Min(a, b);
+}
+
 /// From any address, aligned to the element or not.
 template <typename D>
 HWY_INLINE hn::Vec<D> load_as(D d, const std::byte* address) {

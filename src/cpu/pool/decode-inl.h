@@ -34,10 +34,10 @@ class Decoder {
         most_(lowest_keys<T>()) {}
 
   HWY_INLINE void note(V key) {
-    least_ = hn::Min(least_, key);
-    if constexpr (kIsRotated) most_ = hn::Max(most_, key);
+    least_ = smaller_lanes(least_, key);
+    if constexpr (kIsRotated) most_ = larger_lanes(most_, key);
     // As integers, -0 is the least float, and -inf the greatest once signs are flipped.
-    if constexpr (!Key::kOrdersAll) most_ = hn::Max(most_, hn::Xor(key, lowest_keys<T>()));
+    if constexpr (!Key::kOrdersAll) most_ = larger_lanes(most_, hn::Xor(key, lowest_keys<T>()));
   }
 
   HWY_INLINE V decode(V key) const {

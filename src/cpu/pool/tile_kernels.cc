@@ -104,7 +104,7 @@ class Tile {
                 const auto phases =
                     load_phases<T, kPhases>(from + at * std::int64_t{kPhases}, splitting.lookahead);
                 for (std::size_t p = 0; p < kPhases; ++p) {
-                  if constexpr (Decoder<Key>::kIsRotated) least = hn::Min(least, phases[p]);
+                  if constexpr (Decoder<Key>::kIsRotated) least = smaller_lanes(least, phases[p]);
                   V keys = key.capped(key.encode(phases[p]));
                   if (masks != nullptr) keys = hn::IfVecThenElse((*masks)[p], keys, Key::lowest());
                   store_vector<T>(keys,
@@ -148,7 +148,7 @@ class Tile {
     const std::byte* const end = staging.input_end;
     V least = splat<T>(0);
     const auto encode = [&](V bits, std::byte* to) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
-      if constexpr (Decoder<Key>::kIsRotated) least = hn::Min(least, bits);
+      if constexpr (Decoder<Key>::kIsRotated) least = smaller_lanes(least, bits);
       store_vector<T>(key.capped(key.encode(bits)), to);
     };
 

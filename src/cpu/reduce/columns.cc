@@ -31,8 +31,9 @@ class Columns {
       fold_narrow(key, band, block.end, winners);
       return;
     }
+    const std::int64_t most_rows = kCanPrefetch || block.step_stride < 4096 ? kBandRows : 2;
     const std::int64_t band_rows =
-        core::divide_up(block.steps, core::divide_up(block.steps, kBandRows));
+        core::divide_up(block.steps, core::divide_up(block.steps, most_rows));
     const std::int64_t tile_bytes = lanes * kWidth<T>;
     const std::int64_t next_band = band_rows * band.stride;
     const bool has_tile_beside = block.step_stride >= 2 * tile_bytes;

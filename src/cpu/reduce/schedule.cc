@@ -15,7 +15,7 @@ using core::Loop;
 using core::Loops;
 
 /// A tile's keys and positions stay in the first-level cache beside the rows streaming past.
-constexpr std::int64_t kColumnTileBytes = 4096;
+constexpr std::int64_t kColumnTileBytes = kCanPrefetch ? 4096 : 16384;
 /// Smaller, so that reading rows and writing results alternate finely enough to overlap.
 constexpr std::int64_t kShortRowTileBytes = 2048;
 constexpr std::int64_t kRowTileLanes = 256;
