@@ -43,6 +43,20 @@ FloatUnit::~FloatUnit() {
 
 bool FloatUnit::saw_nan() const { return (_mm_getcsr() & _MM_EXCEPT_INVALID) != 0; }
 
+#elif defined(__wasm__)
+
+namespace {
+bool has_met_nan = false;
+}  // namespace
+
+bool has_float_keys(Target /*target*/, const core::KeyRule& rule) {
+  return rule.kind == core::KeyKind::floating && rule.width == 4;
+}
+FloatUnit::FloatUnit() { has_met_nan = false; }
+FloatUnit::~FloatUnit() = default;
+bool FloatUnit::saw_nan() const { return has_met_nan; }
+void FloatUnit::report_nan() { has_met_nan = true; }
+
 #else
 
 bool has_float_keys(Target /*target*/, const core::KeyRule& /*rule*/) { return false; }

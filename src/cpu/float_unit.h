@@ -1,5 +1,6 @@
 // x86 compares float32 and float64 in half the instructions that integer keys take, and raises the
 // invalid flag for any NaN at no cost. Kernels may use that as a first try: see FloatKey.
+// WebAssembly has no such flag, so there the float32 kernels look for NaNs and report them.
 #pragma once
 
 #include "core/key.h"
@@ -21,6 +22,9 @@ class FloatUnit {
 
   /// Whether Max has met a NaN since construction.
   bool saw_nan() const;
+#ifdef __wasm__
+  static void report_nan();
+#endif
 
  private:
   [[maybe_unused]] unsigned callers_state_ = 0;

@@ -12,6 +12,7 @@
 
 #include "core/dtype.h"
 #include "core/key.h"
+#include "cpu/float_unit.h"
 #include "cpu/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -96,7 +97,10 @@ class VectorKey {
   V mirror_;
 };
 
-inline constexpr bool kHasFloatKeys = HWY_ARCH_X86_64 && HWY_TARGET != HWY_SCALAR;
+template <typename T>
+inline constexpr bool kHasFloatKeys =
+    HWY_TARGET == HWY_WASM ? sizeof(T) == 4
+                           : HWY_ARCH_X86_64 && HWY_TARGET != HWY_SCALAR && sizeof(T) >= 4;
 
 /// The key is the element as a float, with the order's sign. NaNs never win and zeros always tie,
 /// so the caller must check the result and fall back on VectorKey: see cpu/float_unit.h.
@@ -111,7 +115,7 @@ class FloatKey {
   static HWY_INLINE V lowest() {
     return bits(hn::Set(Tag<Float>(), -std::numeric_limits<Float>::infinity()));
   }
-  /// x86 returns the second operand if either is NaN.
+  /// x86 and WebAssembly return the second operand if either is NaN.
   static HWY_INLINE V larger(V candidate, V best) {
     return bits(hn::Max(floats(candidate), floats(best)));
   }
@@ -121,7 +125,19 @@ class FloatKey {
   HWY_INLINE explicit FloatKey(const KeyRule& rule)
       : keep_(splat<T>(rule.keep)), flip_(splat<T>(rule.flip)) {}
 
-  HWY_INLINE V encode(V element) const { return hn::Xor(hn::And(element, keep_), flip_); }
+#if HWY_TARGET == HWY_WASM
+  HWY_INLINE ~FloatKey() {
+    if (!hn::AllFalse(Tag<T>(), hn::MaskFromVec(nans_))) FloatUnit::report_nan();
+  }
+#endif
+
+  HWY_INLINE V encode(V element) const {
+#if HWY_TARGET == HWY_WASM
+    nans_ =
+        hn::Or(nans_, hn::VecFromMask(Tag<T>(), mask(hn::Ne(floats(element), floats(element)))));
+#endif
+    return hn::Xor(hn::And(element, keep_), flip_);
+  }
   HWY_INLINE V capped(V key) const { return key; }
   HWY_INLINE V for_side(std::size_t side, V key) const {
     return side == 0 ? key : hn::Xor(key, lowest_keys<T>());
@@ -136,6 +152,9 @@ class FloatKey {
 
   V keep_;
   V flip_;
+#if HWY_TARGET == HWY_WASM
+  mutable V nans_ = splat<T>(0);
+#endif
 };
 
 /// Calls `function` with the std::type_identity of the rule's VectorKey or FloatKey.
@@ -143,7 +162,7 @@ template <typename Function>
 auto with_key(const KeyRule& rule, bool as_floats, const Function& function) {
   return core::with_width(rule.width, [&](auto zero) {
     using T = decltype(zero);
-    if constexpr (kHasFloatKeys && sizeof(T) >= 4) {
+    if constexpr (kHasFloatKeys<T>) {
       if (as_floats) return function(std::type_identity<FloatKey<T>>());
     }
     constexpr KeyKind kOther = sizeof(T) == 1 ? KeyKind::boolean : KeyKind::floating;

@@ -10,7 +10,7 @@ import pytest
 import argpeak
 import chromium
 from manual import examples
-from samples import DTYPES, awkward
+from samples import DTYPES, as_tuple, awkward
 
 
 def run(page, body, argument=None):
@@ -40,39 +40,55 @@ def test_the_recorded_cases(page, cases, device):
     assert run(page, body, [cases, device]) == []
 
 
-@pytest.mark.parametrize("device", ["cpu", "gl"])
-def test_the_bits_are_the_native_librarys(page, device):
-    rng = np.random.default_rng(0)
+PATTERNS = [
+    ((3, 1100), "absmax", {"axis": 1}),
+    ((70, 5), "min", {"axis": 1}),
+    ((9, 21), "max", {"axis": 1}),
+    ((37, 45), "max", {"axis": 0}),
+    ((5, 1100), "min", {"axis": 0}),
+    ((300, 3), "minmax", {"axis": 0}),
+    ((9, 70), "max_pool", {"kernel": [3, 3], "stride": 2, "padding": 1}),
+    ((20, 30), "min_pool", {"kernel": [17, 19], "stride": 3, "padding": "same"}),
+    ((4, 5, 33), "max_pool", {"kernel": [2, 2], "layout": "channels_last"}),
+]
+
+
+def check_against_native(page, rng, device, x, name, options):
     body = """
         const [bytes, shape, dtype, name, options] = given;
         const kind = {bool: "Uint8", float16: "Uint16", bfloat16: "Uint16", int64: "BigInt64",
                       uint64: "BigUint64"}[dtype] ?? dtype[0].toUpperCase() + dtype.slice(1);
         const data = new globalThis[kind + "Array"](Uint8Array.fromHex(bytes).buffer);
-        const results = Object.values(argpeak[name]({data, shape, dtype}, options));
+        const found = argpeak[name]({data, shape, dtype}, options);
+        const results = found.data ? [found] : Object.values(found);
         return results.map((one) => new Uint8Array(one.data.buffer).toHex());
     """
+    wanted = options | {
+        "nan": str(rng.choice(["propagate", "omit"])),
+        "ties": str(rng.choice(["first", "last"])),
+    }
+    if name != "minmax":
+        wanted["return_indices"] = bool(rng.random() < 0.7)
+    expected = [part.tobytes().hex() for part in as_tuple(getattr(argpeak, name)(x, **wanted))]
+    in_js = {chromium.camel(key): value for key, value in wanted.items()} | {"device": device}
+    given = [x.tobytes().hex(), list(x.shape), x.dtype.name, chromium.camel(name), in_js]
+    assert run(page, body, given) == expected, (x.dtype, name, wanted)
+
+
+@pytest.mark.parametrize("device", ["cpu", "gl"])
+def test_the_bits_are_the_native_librarys(page, device):
+    rng = np.random.default_rng(0)
     for dtype in DTYPES:
-        for shape, name, options in [
-            ((3, 1100), "absmax", {"axis": 1}),
-            ((70, 5), "min", {"axis": 1}),
-            ((37, 45), "max", {"axis": 0}),
-            ((300, 3), "minmax", {"axis": 0}),
-            ((9, 70), "max_pool", {"kernel": [3, 3], "stride": 2, "padding": 1}),
-            ((20, 30), "min_pool", {"kernel": [17, 19], "stride": 3, "padding": "same"}),
-            ((4, 5, 33), "max_pool", {"kernel": [2, 2], "layout": "channels_last"}),
-        ]:
-            x = awkward(rng, dtype, shape)
-            rules = {
-                "nan": str(rng.choice(["propagate", "omit"])),
-                "ties": str(rng.choice(["first", "last"])),
-            }
-            wanted = options | rules | ({} if name == "minmax" else {"return_indices": True})
-            expected = [part.tobytes().hex() for part in getattr(argpeak, name)(x, **wanted)]
-            in_js = {chromium.camel(key): value for key, value in wanted.items()} | {
-                "device": device
-            }
-            given = [x.tobytes().hex(), list(shape), x.dtype.name, chromium.camel(name), in_js]
-            assert run(page, body, given) == expected, (dtype, name, wanted)
+        for shape, name, options in PATTERNS:
+            check_against_native(page, rng, device, awkward(rng, dtype, shape), name, options)
+
+
+def test_float_compares_miss_no_rare_value(page):
+    rng = np.random.default_rng(0)
+    for shape, name, options in PATTERNS * 60:
+        x = rng.integers(-9, 10, shape).astype(np.float32)
+        x.flat[rng.integers(x.size, size=2)] = awkward(rng, x.dtype, 2)
+        check_against_native(page, rng, "cpu", x, name, options)
 
 
 def test_a_canvas_and_its_image_data(page):
