@@ -73,6 +73,13 @@ target_compile_options(argpeak_objects PRIVATE
 set(unused_targets "~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|(HWY_NEON<<1)|HWY_WASM|HWY_SCALAR)")
 target_compile_definitions(argpeak_objects PRIVATE
   "HWY_DISABLED_TARGETS=(${unused_targets})" HWY_BROKEN_EMU128=1)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)")
+  # NEON is always there, and this turns Highway's dispatch off. That would add AES to the kernels'
+  # target, and GCC then cannot inline a vector's constructor into an implicit one.
+  target_compile_definitions(argpeak_objects PRIVATE TOOLCHAIN_MISS_SYS_AUXV_H)
+  # Keys wrap around, and GCC's NEON intrinsics are plain signed arithmetic.
+  target_compile_options(argpeak_objects PRIVATE -fwrapv)
+endif()
 # Some kernels rely on the vectoriser, which GCC holds back at -O2.
 set_source_files_properties(${kernels} PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:RelWithDebInfo,MinSizeRel>:-O3>")
