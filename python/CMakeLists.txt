@@ -9,6 +9,9 @@ nanobind_add_module(_native NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   native/results.cc
   native/select.cc)
 target_link_libraries(_native PRIVATE argpeak_internal Python::NumPy)
+if(TARGET nanobind-static)  # Its own sources are not written for our warnings.
+  target_compile_options(nanobind-static PRIVATE -Wno-shadow)
+endif()
 install(TARGETS _native LIBRARY DESTINATION argpeak COMPONENT python EXCLUDE_FROM_ALL)
 argpeak_export_only(_native "PyInit__native")
 
