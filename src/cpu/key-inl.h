@@ -51,14 +51,7 @@ class VectorKey {
   /// Before the cap, which only matters where an index is reported and commutes with Max.
   HWY_INLINE V encode(V bits) const {
     if constexpr (kKind == KeyKind::floating) {
-      const V y = hn::Xor(hn::And(bits, keep_), flip_);
-#if HWY_TARGET == HWY_WASM  // A selection takes three instructions there, and a 64-bit sign more.
-      const V is_negative = hn::VecFromMask(Tag<T>(), hn::Gt(splat<T>(0), y));
-      return hn::Add(hn::Add(hn::Xor(y, is_negative), bias_),
-                     hn::And(is_negative, hn::Sub(negative_base_, hn::Sub(bias_, splat<T>(1)))));
-#else
-      return hn::IfNegativeThenElse(y, hn::Sub(negative_base_, y), hn::Add(y, bias_));
-#endif
+      return rotated(hn::Xor(hn::And(bits, keep_), flip_));
     } else if constexpr (kKind == KeyKind::magnitude) {
       return hn::Xor(magnitude(bits), flip_);
     } else if constexpr (kKind == KeyKind::boolean) {
@@ -68,6 +61,17 @@ class VectorKey {
     } else {
       return hn::Xor(bits, flip_);
     }
+  }
+
+  /// The uncapped key of a float that already has the order's sign.
+  HWY_INLINE V rotated(V y) const {
+#if HWY_TARGET == HWY_WASM  // A selection takes three instructions there, and a 64-bit sign more.
+    const V is_negative = hn::VecFromMask(Tag<T>(), hn::Gt(splat<T>(0), y));
+    return hn::Add(hn::Add(hn::Xor(y, is_negative), bias_),
+                   hn::And(is_negative, hn::Sub(negative_base_, hn::Sub(bias_, splat<T>(1)))));
+#else
+    return hn::IfNegativeThenElse(y, hn::Sub(negative_base_, y), hn::Add(y, bias_));
+#endif
   }
 
   HWY_INLINE V capped(V key) const {

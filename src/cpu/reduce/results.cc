@@ -11,7 +11,7 @@
 #define HWY_TARGET_INCLUDE "cpu/reduce/results.cc"
 #include <hwy/foreach_target.h>
 
-#include "cpu/vector-inl.h"
+#include "cpu/key-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
@@ -50,22 +50,31 @@ void merge(const std::byte* HWY_RESTRICT keys, const Positions& ranks, std::int6
   }
 }
 
+/// In explicit vectors: GCC leaves the plain loop scalar, with a branch on each key's sign.
 template <typename T>
 bool settle(const core::KeyRule& rule, std::byte* keys, std::int64_t lanes) {
-  const core::ScalarKey<T> key(rule);
-  // -inf may stand for a set of NaNs, and -0 for a set that also has +0.
-  const auto minus_infinity = static_cast<T>(rule.lowest);
-  const auto doubts_infinity = static_cast<T>(rule.omits_nan ? -1 : 0);
-  const auto doubts_zero = static_cast<T>(rule.zeros_tie || rule.keep != -1 ? 0 : -1);
-  T doubts = 0;
-  for (std::int64_t at = 0; at < lanes * kWidth<T>; at += kWidth<T>) {
-    const T signed_bits = load<T>(keys + at);
-    const T settled = key.rotated(signed_bits);
-    doubts |= settled == minus_infinity ? doubts_infinity : T{0};
-    doubts |= signed_bits == std::numeric_limits<T>::min() ? doubts_zero : T{0};
-    store(keys + at, settled);
+  const Tag<T> d;
+  const VectorKey<T, KeyKind::floating> key(rule);
+  const Vector<T> minus_infinity = splat<T>(rule.lowest);
+  const Vector<T> minus_zero = lowest_keys<T>();
+  auto infinities = hn::FirstN(d, 0);
+  auto zeros = infinities;
+  const auto settle_vector = [&](std::byte* at, auto counted) ARGPEAK_INLINE_LAMBDA {
+    const Vector<T> signed_bits = load_vector<T>(at);
+    const Vector<T> settled = key.rotated(signed_bits);
+    infinities = hn::Or(infinities, hn::And(counted, hn::Eq(settled, minus_infinity)));
+    zeros = hn::Or(zeros, hn::And(counted, hn::Eq(signed_bits, minus_zero)));
+    store_vector<T>(settled, at);
+  };
+  for (; lanes > kLanes<T>; lanes -= kLanes<T>, keys += kVectorBytes<T>) {
+    settle_vector(keys, hn::FirstN(d, kLanes<T>));
   }
-  return doubts == 0;
+  settle_vector(keys, hn::FirstN(d, static_cast<std::size_t>(lanes)));
+
+  // -inf may stand for a set of NaNs, and -0 for a set that also has +0.
+  const bool doubts_infinity = rule.omits_nan && !hn::AllFalse(d, infinities);
+  const bool doubts_zero = !rule.zeros_tie && rule.keep == -1 && !hn::AllFalse(d, zeros);
+  return !doubts_infinity && !doubts_zero;
 }
 
 /// Stores convert(source[i]) for each lane. The constant strides are for the vectoriser.
@@ -92,7 +101,6 @@ struct Decode {
 template <typename T>
 void write_values(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes,
                   const Destination& out) {
-  using core::KeyKind;
   const core::ScalarKey<T> key(rule);
   if (rule.kind == KeyKind::floating) {
     convert_lanes<T, T>(keys, lanes, out.data, out.stride, Decode<T, KeyKind::floating>{key});

@@ -29,6 +29,7 @@ struct ResultKernels {
   void (*merge)(const std::byte* keys, const Positions& ranks, std::int64_t lanes,
                 std::byte* best_keys, std::byte* best_ranks);
   /// Turns FloatKey's keys into the rule's. False if one may stand for the wrong element.
+  /// `keys` has room for whole vectors.
   bool (*settle)(const core::KeyRule& rule, std::byte* keys, std::int64_t lanes);
   /// Decodes keys, as ScalarKey::decode does.
   void (*write_values)(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes,
