@@ -14,7 +14,7 @@ set(kernels
   cpu/reduce/short_rows.cc
   cpu/select/input_kernels.cc
   cpu/select/list_kernels.cc
-  cpu/select/tile_kernels.cc)
+  cpu/select/key_kernels.cc)
 
 add_library(argpeak_objects OBJECT
   ${kernels}

@@ -8,23 +8,23 @@ from torch import Tensor
 import argpeak
 
 
-def _like(x: Tensor, spatial: list[int], dtype: Any) -> Tensor:
+def _like(x: Tensor, lengths: list[int], dtype: Any) -> Tensor:
     """x with other spatial lengths. Running and tracing both allocate here, so strides agree."""
-    rank = len(spatial)
+    spatial = len(lengths)
     is_channels_last = (
-        rank > 1
-        and x.ndim == rank + 2
+        spatial > 1
+        and x.ndim == spatial + 2
         and 0 < x.stride(1) < x.stride(-1)
-        and all(x.stride(axis) >= x.stride(axis + 1) for axis in range(2, rank + 1))
+        and all(x.stride(axis) >= x.stride(axis + 1) for axis in range(2, spatial + 1))
     )
     if not is_channels_last:
-        return x.new_empty([*x.shape[:-rank], *spatial], dtype=dtype)
-    return x.new_empty([x.shape[0], *spatial, x.shape[1]], dtype=dtype).movedim(-1, 1).detach()
+        return x.new_empty([*x.shape[:-spatial], *lengths], dtype=dtype)
+    return x.new_empty([x.shape[0], *lengths, x.shape[1]], dtype=dtype).movedim(-1, 1).detach()
 
 
 def _pooled(x: Tensor, *window: Any) -> tuple[Tensor, Tensor]:
     *sizes, ceil_mode = window
-    spatial = []
+    lengths = []
     for length, kernel, stride, padding, dilation in zip(
         x.shape[-len(sizes[0]) :], *sizes, strict=True
     ):
@@ -33,8 +33,8 @@ def _pooled(x: Tensor, *window: Any) -> tuple[Tensor, Tensor]:
         if ceil_mode and (count - 1) * stride >= length + padding:
             count -= 1
         # The call itself refuses a window that does not fit, with the numbers.
-        spatial.append(count if count > 0 else 0)
-    return _like(x, spatial, x.dtype), _like(x, spatial, torch.int64)
+        lengths.append(count if count > 0 else 0)
+    return _like(x, lengths, x.dtype), _like(x, lengths, torch.int64)
 
 
 @torch.library.custom_op("argpeak::max_pool", mutates_args=())
@@ -86,13 +86,13 @@ def _pool_gradient(ctx: Any, grad: Tensor, _: Any) -> Any:
 
 
 def _keep_backward(ctx: Any, inputs: Any, output: Any) -> None:
-    ctx.rank = len(inputs[2])
+    ctx.spatial = len(inputs[2])
     ctx.save_for_backward(inputs[1])
 
 
 def _second_gradient(ctx: Any, grad: Tensor) -> Any:
     (indices,) = ctx.saved_tensors
-    won = grad.flatten(-ctx.rank).gather(-1, indices.flatten(-ctx.rank).clamp(min=0))
+    won = grad.flatten(-ctx.spatial).gather(-1, indices.flatten(-ctx.spatial).clamp(min=0))
     return won.view(indices.shape).masked_fill(indices < 0, 0), *[None] * 7
 
 

@@ -104,37 +104,37 @@ class MaxPool3d(torch.nn.MaxPool3d):
         return _forward(3, self, input)
 
 
-def _forward(rank: int, layer: Any, x: Tensor) -> Any:
+def _forward(spatial: int, layer: Any, x: Tensor) -> Any:
     window = (layer.kernel_size, layer.stride, layer.padding, layer.dilation)
-    return _pool(rank, x, window, layer.ceil_mode, layer.return_indices)
+    return _pool(spatial, x, window, layer.ceil_mode, layer.return_indices)
 
 
 @torch.fx.wrap
 def _pool(
-    rank: int, x: Tensor, window: tuple[Any, ...], ceil_mode: bool, return_indices: bool
+    spatial: int, x: Tensor, window: tuple[Any, ...], ceil_mode: bool, return_indices: bool
 ) -> Any:
-    if x.ndim not in (rank + 1, rank + 2):
-        raise ValueError(f"input has {x.ndim} axes, but must have {rank + 1} or {rank + 2}")
+    if x.ndim not in (spatial + 1, spatial + 2):
+        raise ValueError(f"input has {x.ndim} axes, but must have {spatial + 1} or {spatial + 2}")
     check_has_no_tangent("input", x)
     kernel, stride, padding, dilation = window
     is_default = stride is None or (isinstance(stride, list | tuple) and len(stride) == 0)
     values, indices = operators.max_pool(
         x,
-        _per_axis("kernel_size", kernel, rank, 1),
-        _per_axis("stride", kernel if is_default else stride, rank, 1),
-        _per_axis("padding", padding, rank, 0),
-        _per_axis("dilation", dilation, rank, 1),
+        _per_axis("kernel_size", kernel, spatial, 1),
+        _per_axis("stride", kernel if is_default else stride, spatial, 1),
+        _per_axis("padding", padding, spatial, 0),
+        _per_axis("dilation", dilation, spatial, 1),
         ceil_mode,
     )
     return (values, indices) if return_indices else values
 
 
-def _per_axis(name: str, size: Any, rank: int, least: int) -> list[int]:
+def _per_axis(name: str, size: Any, spatial: int, least: int) -> list[int]:
     entries = list(size) if isinstance(size, list | tuple) else [size]
-    if len(entries) not in (1, rank) or any(
+    if len(entries) not in (1, spatial) or any(
         isinstance(entry, str) or entry < least for entry in entries
     ):
         raise ValueError(
-            f"{name} is {size!r}, but must be 1 or {rank} integers of at least {least}"
+            f"{name} is {size!r}, but must be 1 or {spatial} integers of at least {least}"
         )
-    return entries if len(entries) == rank else entries * rank
+    return entries if len(entries) == spatial else entries * spatial

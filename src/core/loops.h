@@ -14,14 +14,14 @@ struct Offsets {
   std::int64_t input;
   /// Kept loops move through the outputs, in bytes.
   std::array<std::int64_t, 2> output;
-  /// Reduced loops move through the ranks. Always 0 without indices.
-  std::int64_t rank;
+  /// Reduced loops move through the ordinals. Always 0 without indices.
+  std::int64_t ordinal;
 
   void add(const Offsets& step, std::int64_t times) {
     input += step.input * times;
     output[0] += step.output[0] * times;
     output[1] += step.output[1] * times;
-    rank += step.rank * times;
+    ordinal += step.ordinal * times;
   }
 
   Offsets times(std::int64_t factor) const {

@@ -45,8 +45,8 @@ PoolPlan::PoolPlan(const Windows& windows, const View& input, const View& values
       static_cast<WindowAxis&>(axis) = windows.axis(spatial);
       axis.input_stride = step.input;
       axis.output_stride = step.output;
-      (counts_taps ? axis.tap_weight : axis.origin_weight) = step.rank;
-      origin.rank += drop_unused_taps(axis) * axis.tap_weight;
+      (counts_taps ? axis.tap_weight : axis.origin_weight) = step.ordinal;
+      origin.ordinal += drop_unused_taps(axis) * axis.tap_weight;
     } else if (input.shape()[number] != 1) {
       planes.push_back(forwards({input.shape()[number], step}, origin));
     }

@@ -1,7 +1,7 @@
 // Pooling or unpooling as loops over memory, which is all that a back end needs to know of it.
 //
 // In the Offsets, `input` is in the large tensor, also when unpooling writes it; `output` is in the
-// pooled values and indices; and `rank` is the index.
+// pooled values and indices; and `ordinal` is the index.
 #pragma once
 
 #include <array>
@@ -16,7 +16,8 @@ struct SpatialAxis : WindowAxis {
   /// Bytes from one element to the next.
   std::int64_t input_stride = 0;
   std::array<std::int64_t, 2> output_stride{};
-  /// A window's index is rank + the sum over the axes of origin_weight * origin + tap_weight * tap.
+  /// A window's index is ordinal + the sum over the axes of origin_weight * origin + tap_weight *
+  /// tap.
   std::int64_t origin_weight = 0;
   std::int64_t tap_weight = 0;
 

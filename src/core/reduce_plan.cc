@@ -10,7 +10,7 @@ ReducePlan::ReducePlan(const Reduction& reduction, Outputs outputs)
   if (side_count(returns) == 2) keys[1] = &reduction.key(1);
   for (std::size_t i = 0; i < outputs.size(); ++i) output_widths[i] = size_of(outputs[i]->dtype());
   if (reduction.ties() == Ties::last) {
-    index_of_rank_zero = reduction.set_size() - 1;
+    index_of_ordinal_zero = reduction.set_size() - 1;
     index_direction = -1;
   }
 
@@ -23,8 +23,8 @@ ReducePlan::ReducePlan(const Reduction& reduction, Outputs outputs)
     if (loop.length == 1) continue;
 
     if (is_reduced) {
-      loop.step.rank = weight * index_direction;
-      if (index_direction < 0) origin.rank += weight * (loop.length - 1);
+      loop.step.ordinal = weight * index_direction;
+      if (index_direction < 0) origin.ordinal += weight * (loop.length - 1);
       weight *= loop.length;
     } else {
       for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -33,25 +33,25 @@ ReducePlan::ReducePlan(const Reduction& reduction, Outputs outputs)
     }
 
     const bool is_repeat = is_reduced && loop.step.input == 0;
-    if (loop.step.input < 0 || (is_repeat && loop.step.rank < 0)) {
+    if (loop.step.input < 0 || (is_repeat && loop.step.ordinal < 0)) {
       origin.add(loop.step, loop.length - 1);
       loop.step = loop.step.times(-1);
     }
-    // Along a broadcast axis all elements tie, so only the lowest rank competes.
+    // Along a broadcast axis all elements tie, so only the lowest ordinal competes.
     if (!is_repeat) (is_reduced ? reduced : kept).push_back(loop);
   }
   sort_and_merge(kept);
   sort_and_merge(reduced);
 }
 
-std::int64_t ReducePlan::offset_of_rank(std::int64_t rank) const {
-  if (reduced.size() == 1 && std::abs(reduced[0].step.rank) == 1) {
-    return (rank - origin.rank) * reduced[0].step.rank * reduced[0].step.input;
+std::int64_t ReducePlan::offset_of_ordinal(std::int64_t ordinal) const {
+  if (reduced.size() == 1 && std::abs(reduced[0].step.ordinal) == 1) {
+    return (ordinal - origin.ordinal) * reduced[0].step.ordinal * reduced[0].step.input;
   }
   std::int64_t offset = 0;
   for (const Loop& loop : reduced) {
-    const std::int64_t digit = rank / std::abs(loop.step.rank) % loop.length;
-    offset += (loop.step.rank > 0 ? digit : loop.length - 1 - digit) * loop.step.input;
+    const std::int64_t digit = ordinal / std::abs(loop.step.ordinal) % loop.length;
+    offset += (loop.step.ordinal > 0 ? digit : loop.length - 1 - digit) * loop.step.input;
   }
   return offset;
 }

@@ -1,7 +1,8 @@
 // A reduction as nested loops over memory, which is all that a back end needs to know of it.
 //
-// Each element of a set has a rank: its index if the first of equals wins, and the index counted
-// from the end if the last does. The winner has the largest key, and among those the lowest rank.
+// Each element of a set has an ordinal: its index if the first of equals wins, and the index
+// counted from the end if the last does. The winner has the largest key, and among those the lowest
+// ordinal.
 #pragma once
 
 #include <array>
@@ -16,14 +17,14 @@ namespace argpeak::core {
 struct ReducePlan {
   ReducePlan(const Reduction& reduction, Outputs outputs);
 
-  /// Where the element of a rank lies, in bytes from its set's origin.
-  std::int64_t offset_of_rank(std::int64_t rank) const;
+  /// Where the element of an ordinal lies, in bytes from its set's origin.
+  std::int64_t offset_of_ordinal(std::int64_t ordinal) const;
 
   Returns returns;
   std::array<const KeyRule*, 2> keys;
   std::array<std::int64_t, 2> output_widths{};
-  /// index = index_of_rank_zero + index_direction * rank.
-  std::int64_t index_of_rank_zero = 0;
+  /// index = index_of_ordinal_zero + index_direction * ordinal.
+  std::int64_t index_of_ordinal_zero = 0;
   std::int64_t index_direction = 1;
 
   /// The element at the lowest address, relative to each view's data().

@@ -7,7 +7,7 @@ namespace argpeak::gl {
 
 void pack(Renderer& renderer, const Texels& results, core::Range numbers, const core::Loops& loops,
           std::size_t which, std::int64_t origin, const MutableView& out) {
-  // Here a loop's `input` is in the output's texture, and its `rank` is the result's number.
+  // Here a loop's `input` is in the output's texture, and its `ordinal` is the result's number.
   const std::int64_t width = size_of(out.dtype());
   core::Offsets lowest{out.memory().offset + origin, {}, 0};
   core::Loops places;
@@ -22,11 +22,11 @@ void pack(Renderer& renderer, const Texels& results, core::Range numbers, const 
   std::int64_t misalignment = 4 | width | lowest.input;
   core::Range bytes{lowest.input, lowest.input + width};
   for (const core::Loop& loop : places) {
-    fields.insert(fields.begin(), {loop.length, loop.step.input, loop.step.rank});
+    fields.insert(fields.begin(), {loop.length, loop.step.input, loop.step.ordinal});
     misalignment |= loop.step.input;
     bytes.end += (loop.length - 1) * loop.step.input;
   }
-  if (places.size() == 1 && places[0].step.rank == 1) {
+  if (places.size() == 1 && places[0].step.ordinal == 1) {
     bytes = {lowest.input + numbers.begin * places[0].step.input,
              lowest.input + (numbers.end - 1) * places[0].step.input + width};
   }
@@ -46,7 +46,7 @@ void pack(Renderer& renderer, const Texels& results, core::Range numbers, const 
   program.set("first_kept", {kept ? rows.begin * target.width : -1});
   program.set("loops", fields);
   program.set("loop_count", {static_cast<std::int64_t>(places.size())});
-  program.set("origin", {lowest.input, lowest.rank - numbers.begin});
+  program.set("origin", {lowest.input, lowest.ordinal - numbers.begin});
   program.set("results", {numbers.size()});
   program.set("element_bytes", {width});
   program.set("unit", {misalignment & -misalignment});

@@ -34,7 +34,7 @@ struct Job {
   core::Outputs outputs;
   std::array<const core::KeyRule*, 2> keys;
   std::array<std::int64_t, 2> holds_indices;
-  std::array<std::int64_t, 2> index_of_rank;
+  std::array<std::int64_t, 2> index_of_ordinal;
   core::Offsets origin;
   /// The most elements that compete for one result.
   std::int64_t set_size;
@@ -66,7 +66,7 @@ void set_rules(const Program& program, const Job& job) {
   program.set("is_abs", {rule.is_abs});
   program.set("is_boolean", {rule.is_boolean});
   program.set("holds_indices", job.holds_indices);
-  program.set("index_of_rank", job.index_of_rank);
+  program.set("index_of_ordinal", job.index_of_ordinal);
 }
 
 using Targets = std::array<SharedTexels, 2>;
@@ -93,10 +93,10 @@ Targets find_winners(Renderer& renderer, const Job& job, core::Range numbers, st
   const Program& reader = renderer.use(job.variant, texture_name_of(job.input), 0);
   Fields loops;
   for (const auto& [loop, spatial_axis] : job.loops)
-    loops.insert(loops.end(), {loop.length, loop.step.input, loop.step.rank, spatial_axis});
+    loops.insert(loops.end(), {loop.length, loop.step.input, loop.step.ordinal, spatial_axis});
   reader.set("loops", loops);
   reader.set("loop_count", {static_cast<std::int64_t>(job.loops.size())});
-  reader.set("origin", {job.input.memory().offset + job.origin.input, job.origin.rank});
+  reader.set("origin", {job.input.memory().offset + job.origin.input, job.origin.ordinal});
   reader.set("first_result", {numbers.begin});
   for (const auto& [uniform, fields] : job.own_uniforms) reader.set(uniform, fields);
   draw_winners(renderer, reader, job, numbers.size(), parts, targets);
@@ -154,13 +154,13 @@ void reduce(Renderer& renderer, const core::Reduction& reduction, core::Outputs 
       .outputs = outputs,
       .keys = plan.keys,
       .holds_indices = {core::holds_indices(plan.returns, 0), core::holds_indices(plan.returns, 1)},
-      .index_of_rank = {plan.index_of_rank_zero, plan.index_direction},
+      .index_of_ordinal = {plan.index_of_ordinal_zero, plan.index_direction},
       .origin = plan.origin,
       .set_size = set_size};
   for (const core::Loop& loop : plan.kept) job.loops.push_back({loop});
   Fields reduced;
   for (const core::Loop& loop : plan.reduced)
-    reduced.insert(reduced.end(), {loop.length, loop.step.input, loop.step.rank});
+    reduced.insert(reduced.end(), {loop.length, loop.step.input, loop.step.ordinal});
   if (reduced.empty()) reduced = {1, 0, 0};
   job.own_uniforms = {{"reduced", reduced}, {"set_size", {set_size}}};
   run(renderer, job);
@@ -171,17 +171,17 @@ void pool(Renderer& renderer, const core::Pooling& pooling, core::Outputs output
   if (pooling.with_indices()) require_countable(pooling.windows().largest_index(), "an index");
   // Within a window, indices rise in C order, so the last of equals has the lowest negated index.
   const std::int64_t direction = pooling.ties() == Ties::last ? -1 : 1;
-  plan.origin.rank *= direction;
+  plan.origin.ordinal *= direction;
   Job job{.variant = {Pass::pool, pooling.key().width, 1},
           .input = pooling.input(),
           .outputs = outputs,
           .keys = {&pooling.key(), nullptr},
           .holds_indices = {0, pooling.with_indices()},
-          .index_of_rank = {0, direction},
+          .index_of_ordinal = {0, direction},
           .origin = plan.origin,
           .set_size = 1};
   for (core::Loop loop : plan.planes) {
-    loop.step.rank *= direction;
+    loop.step.ordinal *= direction;
     job.loops.push_back({loop});
   }
 

@@ -18,14 +18,14 @@ void set_loops(Grid& grid, const core::Loops& loops) {
   grid.origin.length = static_cast<std::int64_t>(loops.size());
   for (std::size_t i = 0; i < loops.size(); ++i) {
     const core::Offsets& step = loops[i].step;
-    grid.loops[i] = {loops[i].length, step.input, {step.output[0], step.output[1]}, step.rank};
+    grid.loops[i] = {loops[i].length, step.input, {step.output[0], step.output[1]}, step.ordinal};
     note_alignment(grid, step);
   }
 }
 
 void set_origin(Grid& grid, const core::Offsets& origin) {
   grid.origin = {
-      grid.origin.length, origin.input, {origin.output[0], origin.output[1]}, origin.rank};
+      grid.origin.length, origin.input, {origin.output[0], origin.output[1]}, origin.ordinal};
   note_alignment(grid, origin);
 }
 

@@ -72,11 +72,11 @@ ReduceParameters parameters_of(const core::ReducePlan& plan, DType dtype) {
   for (std::size_t i = 0; i < core::output_count(plan.returns); ++i) {
     if (core::holds_indices(plan.returns, i)) p.index_width[i] = plan.output_widths[i];
   }
-  p.index_of_rank_zero = plan.index_of_rank_zero;
+  p.index_of_ordinal_zero = plan.index_of_ordinal_zero;
   p.index_direction = plan.index_direction;
   for (std::size_t i = 0; i < kMostReducedLoops; ++i) {
     const Loop loop = i < plan.reduced.size() ? plan.reduced[i] : Loop{1, {}};
-    p.reduced[i] = {loop.length, loop.step.input, loop.step.rank};
+    p.reduced[i] = {loop.length, loop.step.input, loop.step.ordinal};
     note_alignment(p.grid, loop.step);
   }
   p.rounds = core::iteration_count(plan.reduced) / p.reduced[0].length;

@@ -22,16 +22,16 @@ bool suits(const PoolJob& job) {
 void renumber(const PoolJob& job) {
   const core::PoolPlan& plan = job.plan;
   const std::int64_t missing = job.rule.omits_nan ? core::all_ones(plan.index_width) : -1;
-  for_each_window(plan, job.workers(),
-                  [&](const core::Offsets& at, const Spatial<core::Taps>& taps) {
-                    std::byte* address = job.outputs[1] + at.output[1];
-                    const std::int64_t number = core::load_index(address, plan.index_width, false);
-                    if (number == missing) return;
-                    const std::int64_t row = number / taps[kX].end;
-                    const Spatial<std::int64_t> tap{row / taps[kY].end, row % taps[kY].end,
-                                                    number % taps[kX].end};
-                    core::store_index(address, plan.index_width, at_tap(plan, at, taps, tap).rank);
-                  });
+  for_each_window(
+      plan, job.workers(), [&](const core::Offsets& at, const Spatial<core::Taps>& taps) {
+        std::byte* address = job.outputs[1] + at.output[1];
+        const std::int64_t number = core::load_index(address, plan.index_width, false);
+        if (number == missing) return;
+        const std::int64_t row = number / taps[kX].end;
+        const Spatial<std::int64_t> tap{row / taps[kY].end, row % taps[kY].end,
+                                        number % taps[kX].end};
+        core::store_index(address, plan.index_width, at_tap(plan, at, taps, tap).ordinal);
+      });
 }
 
 }  // namespace

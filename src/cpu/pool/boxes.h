@@ -111,7 +111,7 @@ inline core::Offsets at_tap(const core::PoolPlan& plan, core::Offsets offsets,
   for (std::size_t i = 0; i < tap.size(); ++i) {
     const core::SpatialAxis& axis = plan.axes[i];
     offsets.input += (taps[i].origin + tap[i] * axis.dilation) * axis.input_stride;
-    offsets.rank += axis.index_of(taps[i], tap[i]);
+    offsets.ordinal += axis.index_of(taps[i], tap[i]);
   }
   return offsets;
 }

@@ -8,7 +8,7 @@ constexpr double kMostTaps = 4096;
 
 bool suits(const PoolJob& job) {
   const core::Loop& channels = job.planes.channels;
-  const core::Offsets adjacent{job.width, {job.width, job.plan.index_width}, channels.step.rank};
+  const core::Offsets adjacent{job.width, {job.width, job.plan.index_width}, channels.step.ordinal};
   double stride = 1;
   bool is_adaptive = false;
   for (const core::SpatialAxis& axis : job.plan.axes) {
@@ -27,7 +27,7 @@ class ChannelWalker : public InPlace<ChannelRun> {
   ChannelWalker(const PoolJob& given, const BoxSize& size)
       : InPlace(given, channel_kernel(given.target, given.rule, false, given.with_indices()),
                 channel_kernel(given.target, given.rule, true, given.with_indices()),
-                size.sides[kX] * size.channels, size.channels, given.planes.channels.step.rank),
+                size.sides[kX] * size.channels, size.channels, given.planes.channels.step.ordinal),
         inner_(x().is_adaptive ? Range{0, 0} : x().inner_outputs()) {}
 
   void visit(Box box) {
@@ -61,7 +61,7 @@ class ChannelWalker : public InPlace<ChannelRun> {
                          .positions = nullptr,
                          .lookahead = kLookahead};
     pool(run, first.output[1], {nullptr, 0, nullptr, x().output_stride[1], windows, box.channels},
-         {first.rank, stride * x().origin_weight, nullptr});
+         {first.ordinal, stride * x().origin_weight, nullptr});
   }
 
   Range inner_;

@@ -36,7 +36,7 @@ void pool_one(const PoolJob& job, const core::Offsets& at, const Spatial<core::T
       }
     }
     const core::Offsets found = at_tap(job.plan, at, taps, winner);
-    if (!key.is_omitted(best)) index = found.rank;
+    if (!key.is_omitted(best)) index = found.ordinal;
     const bool is_element =
         job.with_indices() && index >= 0 && job.rule.kind == core::KeyKind::floating;
     value = is_element ? core::load<T>(job.input + found.input) : key.decode(job.rule.kind, best);

@@ -52,7 +52,7 @@ class alignas(kCacheLine) InPlace {
           bool is_new = true;
           for (std::size_t i = 0; i < tap.size(); ++i)
             is_new &= counts[i] - tap[i] <= job.plan.axes[i].stride;
-          taps_.push_back({.offset = offsets.input, .position = offsets.rank, .is_new = is_new});
+          taps_.push_back({.offset = offsets.input, .position = offsets.ordinal, .is_new = is_new});
         });
     if (job.prefers_last) std::reverse(taps_.begin(), taps_.end());
     return taps_;

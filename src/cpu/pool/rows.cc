@@ -98,7 +98,7 @@ class RowWalker : public InPlace<RowRun> {
       run.inside[i] = {inside_[i].begin - windows.begin, inside_[i].end - windows.begin};
     pool(run, first.output[1],
          {nullptr, 0, nullptr, y().output_stride[1], rows.size(), windows.size()},
-         {first.rank, stride * y().origin_weight, nullptr});
+         {first.ordinal, stride * y().origin_weight, nullptr});
   }
 
   std::int64_t lanes_;

@@ -20,7 +20,7 @@ TileWriter::TileWriter(const PoolJob& job, const TileLayout& layout,
   for (std::int64_t window = 0; window < layout.size.sides[kX]; ++window) {
     for (std::int64_t channel = 0; channel < layout.size.channels; ++channel) {
       offsets_.push_back(window * x.stride * x.origin_weight +
-                         channel * job.planes.channels.step.rank);
+                         channel * job.planes.channels.step.ordinal);
     }
   }
 }
@@ -84,7 +84,7 @@ Surprises TileWriter::write(const Box& box, const FoldedTile& tile, const TileKe
                      surprises.lowest || more.lowest};
       });
       if (!job_.with_indices()) continue;
-      std::int64_t base = sheet.first.rank;
+      std::int64_t base = sheet.first.ordinal;
       for (std::size_t i = 0; i < window.size(); ++i)
         base += (window[i] * axes[i].stride - axes[i].before) * axes[i].origin_weight;
       write_sheet(box, sheet, 1, tile.positions, layout_.width,
@@ -150,7 +150,7 @@ void TileWriter::write_exceptions(const Box& box, const FoldedTile& tile, bool v
       Spatial<std::int64_t> tap;
       for (std::size_t i = 0; i < tap.size(); ++i)
         tap[i] = job_.prefers_last ? taps[i].end - 1 : taps[i].begin;
-      return core::store_index(index, plan.index_width, at_tap(plan, at, taps, tap).rank);
+      return core::store_index(index, plan.index_width, at_tap(plan, at, taps, tap).ordinal);
     }
     const std::int64_t position =
         core::load_index(tile.positions + place * layout_.width, layout_.width, false);

@@ -62,8 +62,8 @@ class IndexReader {
   /// The coordinates of the element, if it is one of the window's.
   bool locate(std::int64_t index, const core::Offsets& at, const Spatial<core::Taps>& taps,
               Spatial<std::int64_t>& coordinates) const {
-    if (index < at.rank) return false;
-    std::int64_t rest = index - at.rank;
+    if (index < at.ordinal) return false;
+    std::int64_t rest = index - at.ordinal;
     for (std::size_t i = 0; i < taps.size(); ++i) {
       const std::int64_t dilation = plan_.axes[i].dilation;
       std::int64_t tap = weights_[i].take(rest);

@@ -24,7 +24,7 @@ using core::Loop;
 using core::Odometer;
 using core::Offsets;
 
-struct Tile {
+struct OutputTile {
   Offsets first;
   std::int64_t outputs;
 };
@@ -116,14 +116,14 @@ class Job {
     return schedule_.pattern == Pattern::short_rows ? kShortRowScratch : 0;
   }
 
-  /// One block holds whole sets, and its positions are ranks up to a shift and a sign.
+  /// One block holds whole sets, and its positions are ordinals up to a shift and a sign.
   bool is_direct() const {
     const Region& region = schedule_.regions[0];
     return region.chunks.count == 1 && region.folds == 1 &&
-           std::abs(region.chunks.cut.step.rank) <= 1;
+           std::abs(region.chunks.cut.step.ordinal) <= 1;
   }
 
-  Tile tile_at(const Odometer& odometer) const {
+  OutputTile tile_at(const Odometer& odometer) const {
     const Tiling& tiles = schedule_.tiles;
     return {odometer.offsets(), tiles.length_of_piece(odometer.counter(tiles.pieces_loop))};
   }
@@ -135,11 +135,11 @@ class Job {
     Odometer tiles(schedule_.tiles.loops, plan_.origin, items.begin == 0 ? 0 : items.begin / parts);
     std::int64_t part = items.begin == 0 ? 0 : items.begin % parts;
     for (std::int64_t item = items.begin; item < items.end; ++item) {
-      const Tile tile = tile_at(tiles);
+      const OutputTile tile = tile_at(tiles);
       if (is_direct()) {
         const Loop& steps = schedule_.regions[0].chunks.cut;
         scan(tile.first.input, tile.outputs, steps, staging, scanned);
-        write(tile, scanned, {nullptr, position_width_, tile.first.rank, steps.step.rank});
+        write(tile, scanned, {nullptr, position_width_, tile.first.ordinal, steps.step.ordinal});
       } else {
         const Winners best = merged_.at(merged + merged_.size() * (parts > 1 ? item : worker));
         scan_chunks(tile, part, staging, scanned, best);
@@ -159,7 +159,7 @@ class Job {
                 .lane_stride = schedule_.lane_stride,
                 .steps = steps.length,
                 .step_stride = steps.step.input,
-                .prefers_last = steps.step.rank < 0,
+                .prefers_last = steps.step.ordinal < 0,
                 .end = buffers_.input_end,
                 .scratch = staging};
     if (schedule_.is_packed) pack(block);
@@ -194,8 +194,8 @@ class Job {
     run_stride = length * width_;
   }
 
-  void scan_chunks(const Tile& tile, std::int64_t part, std::byte* staging, const Winners& scanned,
-                   const Winners& best) {
+  void scan_chunks(const OutputTile& tile, std::int64_t part, std::byte* staging,
+                   const Winners& scanned, const Winners& best) {
     clear(best, tile.outputs * schedule_.regions[0].folds);
     for (std::size_t i = 0; i < schedule_.region_count; ++i) {
       const Region& region = schedule_.regions[i];
@@ -215,7 +215,7 @@ class Job {
           steps.length = vector_lanes_;
         }
         scan(first.input, lanes, steps, staging, scanned);
-        merge(scanned, {nullptr, position_width_, first.rank, steps.step.rank}, lanes, best);
+        merge(scanned, {nullptr, position_width_, first.ordinal, steps.step.ordinal}, lanes, best);
       }
     }
   }
@@ -227,22 +227,22 @@ class Job {
         std::fill_n(reinterpret_cast<T*>(best.keys[side]), lanes, std::numeric_limits<T>::min());
       });
       if (best.positions[side] == nullptr) continue;
-      std::fill_n(reinterpret_cast<std::int64_t*>(best.positions[side]), lanes, kNoRank);
+      std::fill_n(reinterpret_cast<std::int64_t*>(best.positions[side]), lanes, kNoOrdinal);
     }
   }
 
-  void merge(const Winners& candidates, Positions ranks, std::int64_t lanes,
+  void merge(const Winners& candidates, Positions ordinals, std::int64_t lanes,
              const Winners& best) const {
     for (std::size_t side = 0; side < sides_; ++side) {
-      ranks.data = candidates.positions[side];
-      results_.merge(candidates.keys[side], ranks, lanes, best.keys[side], best.positions[side]);
+      ordinals.data = candidates.positions[side];
+      results_.merge(candidates.keys[side], ordinals, lanes, best.keys[side], best.positions[side]);
     }
   }
 
   void merge_parts(std::byte* merged) const {
     Odometer tiles(schedule_.tiles.loops, plan_.origin, 0);
     for (std::int64_t i = 0; i < schedule_.tiles.count; ++i, tiles.advance()) {
-      const Tile tile = tile_at(tiles);
+      const OutputTile tile = tile_at(tiles);
       const Winners best = merged_.at(merged);
       for (std::int64_t part = 1; part < schedule_.parts; ++part) {
         merge(merged_.at(merged + part * merged_.size()), {nullptr, 8, 0, 1},
@@ -254,7 +254,7 @@ class Job {
   }
 
   /// Merges the upper folds into the lower ones until each output has one lane, and writes them.
-  void finish(const Tile& tile, const Winners& best) const {
+  void finish(const OutputTile& tile, const Winners& best) const {
     for (std::int64_t folds = schedule_.regions[0].folds; folds > 1;) {
       const std::int64_t lower = (folds + 1) / 2;
       Winners upper = best;
@@ -262,23 +262,24 @@ class Job {
         upper.keys[side] += lower * tile.outputs * width_;
         if (upper.positions[side] != nullptr) upper.positions[side] += lower * tile.outputs * 8;
       }
-      merge(upper, {nullptr, 8, lower * schedule_.fold_rank, 1}, (folds - lower) * tile.outputs,
+      merge(upper, {nullptr, 8, lower * schedule_.fold_ordinal, 1}, (folds - lower) * tile.outputs,
             best);
       folds = lower;
     }
     write(tile, best, {nullptr, 8, 0, 1});
   }
 
-  void write(const Tile& tile, const Winners& winners, const Positions& ranks) const {
-    std::array<Ranked, 2> sides{Ranked{winners.keys[0], ranks}, Ranked{winners.keys[1], ranks}};
-    sides[0].ranks.data = winners.positions[0];
-    sides[1].ranks.data = winners.positions[1];
+  void write(const OutputTile& tile, const Winners& winners, const Positions& ordinals) const {
+    std::array<Leaders, 2> sides{Leaders{winners.keys[0], ordinals},
+                                 Leaders{winners.keys[1], ordinals}};
+    sides[0].ordinals.data = winners.positions[0];
+    sides[1].ordinals.data = winners.positions[1];
     write_results(plan_, buffers_, results_, tile.first, {tile.outputs, schedule_.tiles.cut.step},
                   sides);
   }
 
   /// Loses every tie. Each lane meets a real element before its folds are merged.
-  static constexpr std::int64_t kNoRank = INT64_MAX;
+  static constexpr std::int64_t kNoOrdinal = INT64_MAX;
 
   const core::ReducePlan& plan_;
   Schedule schedule_;

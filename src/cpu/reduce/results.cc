@@ -20,33 +20,35 @@ using core::load;
 using core::store;
 
 template <typename T, typename Position>
-void merge_ranked(const std::byte* HWY_RESTRICT keys, const Positions ranks, std::int64_t lanes,
-                  std::byte* HWY_RESTRICT best_keys, std::byte* HWY_RESTRICT best_ranks) {
-  const std::byte* HWY_RESTRICT positions = ranks.data;
+void merge_with_ordinals(const std::byte* HWY_RESTRICT keys, const Positions ordinals,
+                         std::int64_t lanes, std::byte* HWY_RESTRICT best_keys,
+                         std::byte* HWY_RESTRICT best_ordinals) {
+  const std::byte* HWY_RESTRICT positions = ordinals.data;
   for (std::int64_t i = 0; i < lanes; ++i) {
     const T key = load<T>(keys + i * kWidth<T>);
     const T best = load<T>(best_keys + i * kWidth<T>);
     const auto position =
         static_cast<std::int64_t>(load<Position>(positions + i * kWidth<Position>));
-    const std::int64_t rank = ranks.base + ranks.factor * position;
-    const auto best_rank = load<std::int64_t>(best_ranks + i * 8);
-    const std::int64_t if_not_better = key == best ? std::min(rank, best_rank) : best_rank;
-    store(best_ranks + i * 8, key > best ? rank : if_not_better);
+    const std::int64_t ordinal = ordinals.base + ordinals.factor * position;
+    const auto best_ordinal = load<std::int64_t>(best_ordinals + i * 8);
+    const std::int64_t if_not_better = key == best ? std::min(ordinal, best_ordinal) : best_ordinal;
+    store(best_ordinals + i * 8, key > best ? ordinal : if_not_better);
     store(best_keys + i * kWidth<T>, std::max(key, best));
   }
 }
 
 template <typename T>
-void merge(const std::byte* HWY_RESTRICT keys, const Positions& ranks, std::int64_t lanes,
-           std::byte* HWY_RESTRICT best_keys, std::byte* best_ranks) {
-  if (best_ranks == nullptr) {
+void merge(const std::byte* HWY_RESTRICT keys, const Positions& ordinals, std::int64_t lanes,
+           std::byte* HWY_RESTRICT best_keys, std::byte* best_ordinals) {
+  if (best_ordinals == nullptr) {
     for (std::int64_t at = 0; at < lanes * kWidth<T>; at += kWidth<T>) {
       store(best_keys + at, std::max(load<T>(keys + at), load<T>(best_keys + at)));
     }
-  } else if (ranks.width == 8) {
-    merge_ranked<T, std::uint64_t>(keys, ranks, lanes, best_keys, best_ranks);
+  } else if (ordinals.width == 8) {
+    merge_with_ordinals<T, std::uint64_t>(keys, ordinals, lanes, best_keys, best_ordinals);
   } else {
-    merge_ranked<T, std::make_unsigned_t<T>>(keys, ranks, lanes, best_keys, best_ranks);
+    merge_with_ordinals<T, std::make_unsigned_t<T>>(keys, ordinals, lanes, best_keys,
+                                                    best_ordinals);
   }
 }
 

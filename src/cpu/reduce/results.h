@@ -25,9 +25,10 @@ struct Destination {
 
 /// For one key width.
 struct ResultKernels {
-  /// Keeps the better of each lane's best and its candidate. Without indices `best_ranks` is null.
-  void (*merge)(const std::byte* keys, const Positions& ranks, std::int64_t lanes,
-                std::byte* best_keys, std::byte* best_ranks);
+  /// Keeps the better of each lane's best and its candidate. Without indices `best_ordinals` is
+  /// null.
+  void (*merge)(const std::byte* keys, const Positions& ordinals, std::int64_t lanes,
+                std::byte* best_keys, std::byte* best_ordinals);
   /// Turns FloatKey's keys into the rule's. False if one may stand for the wrong element.
   /// `keys` has room for whole vectors.
   bool (*settle)(const core::KeyRule& rule, std::byte* keys, std::int64_t lanes);

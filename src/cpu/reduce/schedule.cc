@@ -235,7 +235,7 @@ Schedule::Schedule(const core::ReducePlan& plan, Target target)
   const Loop steps = loop_at(plan.reduced, choice.steps);
   pattern = choice.pattern;
   lane_stride = choice.kept_lanes != kNone ? outputs.step.input : folded.step.input;
-  fold_rank = folded.step.rank;
+  fold_ordinal = folded.step.ordinal;
   is_packed = (pattern == Pattern::rows && steps.step.input != width) ||
               (pattern == Pattern::columns && lane_stride != width);
 

@@ -48,8 +48,8 @@ struct Schedule {
   /// The elements that the kernel needs adjacent have gaps, so each block is packed first.
   bool is_packed = false;
   std::int64_t lane_stride = 0;
-  /// How far the rank moves from one fold to the next.
-  std::int64_t fold_rank = 0;
+  /// How far the ordinal moves from one fold to the next.
+  std::int64_t fold_ordinal = 0;
 
   Tiling tiles;
   /// The second region, if any, is what remains of the folded loop.

@@ -14,20 +14,21 @@ using core::load;
 /// Writes what keys cannot tell: the index -1, and a winning zero's sign or NaN's payload.
 template <typename T>
 void write_exceptions(const core::ReducePlan& plan, const std::byte* sets,
-                      const core::Loop& outputs, const Ranked& winners, const Destination* values,
+                      const core::Loop& outputs, const Leaders& winners, const Destination* values,
                       const Destination& indices) {
   constexpr std::int64_t kWidth = sizeof(T);
   const core::ScalarKey<T> key(*plan.keys[0]);
-  const Positions& ranks = winners.ranks;
+  const Positions& ordinals = winners.ordinals;
   for (std::int64_t i = 0; i < outputs.length; ++i) {
     const T best = load<T>(winners.keys + i * kWidth);
     if (key.is_omitted(best)) {
       core::store_index(indices.data + i * indices.stride, indices.width, -1);
     } else if (values != nullptr && (key.is_nan(best) || key.is_zero(best))) {
-      const std::byte* at = ranks.data + i * ranks.width;
+      const std::byte* at = ordinals.data + i * ordinals.width;
       const auto position = static_cast<std::int64_t>(
-          ranks.width == 8 ? load<std::uint64_t>(at) : load<std::make_unsigned_t<T>>(at));
-      const std::int64_t offset = plan.offset_of_rank(ranks.base + ranks.factor * position);
+          ordinals.width == 8 ? load<std::uint64_t>(at) : load<std::make_unsigned_t<T>>(at));
+      const std::int64_t offset =
+          plan.offset_of_ordinal(ordinals.base + ordinals.factor * position);
       const T element = load<T>(sets + i * outputs.step.input + offset);
       core::store(values->data + i * values->stride, key.reported(element));
     }
@@ -38,7 +39,7 @@ void write_exceptions(const core::ReducePlan& plan, const std::byte* sets,
 
 void write_results(const core::ReducePlan& plan, const Buffers& buffers,
                    const ResultKernels& kernels, const core::Offsets& first,
-                   const core::Loop& outputs, const std::array<Ranked, 2>& sides) {
+                   const core::Loop& outputs, const std::array<Leaders, 2>& sides) {
   const auto destination = [&](std::size_t i) {
     return Destination{buffers.outputs[i] + first.output[i], plan.output_widths[i],
                        outputs.step.output[i]};
@@ -46,15 +47,15 @@ void write_results(const core::ReducePlan& plan, const Buffers& buffers,
   for (std::size_t i = 0; i < core::output_count(plan.returns); ++i) {
     const std::size_t side = core::side_count(plan.returns) == 2 ? i : 0;
     const core::KeyRule& rule = *plan.keys[side];
-    const Ranked& winners = sides[side];
+    const Leaders& winners = sides[side];
     const Destination out = destination(i);
     if (!core::holds_indices(plan.returns, i)) {
       kernels.write_values(rule, winners.keys, outputs.length, out);
       continue;
     }
 
-    Positions indices = winners.ranks;
-    indices.base = plan.index_of_rank_zero + plan.index_direction * indices.base;
+    Positions indices = winners.ordinals;
+    indices.base = plan.index_of_ordinal_zero + plan.index_direction * indices.base;
     indices.factor *= plan.index_direction;
     kernels.write_indices(indices, outputs.length, out);
 

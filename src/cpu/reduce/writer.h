@@ -18,14 +18,14 @@ struct Buffers {
 };
 
 /// One side's winners for a run of outputs.
-struct Ranked {
+struct Leaders {
   const std::byte* keys;
-  Positions ranks;
+  Positions ordinals;
 };
 
 /// `outputs` is the run's length and step, and `first` where it starts.
 void write_results(const core::ReducePlan& plan, const Buffers& buffers,
                    const ResultKernels& kernels, const core::Offsets& first,
-                   const core::Loop& outputs, const std::array<Ranked, 2>& sides);
+                   const core::Loop& outputs, const std::array<Leaders, 2>& sides);
 
 }  // namespace argpeak::cpu

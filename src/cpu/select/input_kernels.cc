@@ -74,10 +74,11 @@ struct Input {
     const Neighbourhood::Side& outer = around.sides[0];
     const Neighbourhood::Side& middle = around.sides[1];
     const Neighbourhood::Side& inner = around.sides[2];
-    const auto is_beaten_in = [&](const std::byte* row, std::int64_t rank) ARGPEAK_INLINE_LAMBDA {
+    const auto is_beaten_in = [&](const std::byte* row,
+                                  std::int64_t ordinal) ARGPEAK_INLINE_LAMBDA {
       const auto wins = [&](std::int64_t i) {
         const T other = scalar.encode(Key::kKind, core::load<T>(row + i * inner.step));
-        return other > centre || (other == centre && rank + i * inner.rank_step < 0);
+        return other > centre || (other == centre && ordinal + i * inner.ordinal_step < 0);
       };
       std::int64_t i = 0;
       for (; inner.step == kWidth<T> && i < inner.length; i += kLanes<T>) {
@@ -97,7 +98,7 @@ struct Input {
     for (std::int64_t z = 0; z < outer.length; ++z) {
       for (std::int64_t y = 0; y < middle.length; ++y) {
         if (is_beaten_in(around.corner + z * outer.step + y * middle.step,
-                         around.rank + z * outer.rank_step + y * middle.rank_step)) {
+                         around.ordinal + z * outer.ordinal_step + y * middle.ordinal_step)) {
           return false;
         }
       }

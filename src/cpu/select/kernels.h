@@ -1,5 +1,6 @@
 // The vector kernels of top-k and peaks. Only InputKernels see elements; the rest work on keys
-// widened to K, which is int32_t or int64_t. Of equal keys, the one with the lower rank is better.
+// widened to K, which is int32_t or int64_t. Of equal keys, the one with the lower ordinal is
+// better.
 #pragma once
 
 #include <array>
@@ -29,12 +30,12 @@ struct Neighbourhood {
   struct Side {
     std::int64_t length;
     std::int64_t step;
-    std::int64_t rank_step;
+    std::int64_t ordinal_step;
   };
 
   const std::byte* corner;
-  /// The corner's rank, less the centre's.
-  std::int64_t rank;
+  /// The corner's ordinal, less the centre's.
+  std::int64_t ordinal;
   std::array<Side, 3> sides;
   const std::byte* end;
 };
@@ -51,17 +52,18 @@ struct InputKernels {
 template <typename K>
 struct Entries {
   K* keys;
-  std::int64_t* ranks;
+  std::int64_t* ordinals;
   std::int64_t count;
 };
 
 template <typename K>
 struct ListKernels {
-  /// Appends the keys that are at least `least`. Key i has the rank first_rank + i * rank_step.
-  void (*append)(Entries<K>& list, std::span<const K> keys, K least, std::int64_t first_rank,
-                 std::int64_t rank_step);
+  /// Appends the keys that are at least `least`. Key i has the ordinal first_ordinal + i *
+  /// ordinal_step.
+  void (*append)(Entries<K>& list, std::span<const K> keys, K least, std::int64_t first_ordinal,
+                 std::int64_t ordinal_step);
   /// Keeps the best k, fewer than there are, in their order. Returns the worst key of those.
-  K (*keep_best)(Entries<K>& list, std::int64_t k, std::int64_t* spare_ranks);
+  K (*keep_best)(Entries<K>& list, std::int64_t k, std::int64_t* spare_ordinals);
   /// Best first. The result lies in one of the two lists' arrays.
   Entries<K> (*sort)(Entries<K> list, Entries<K> spare);
 };
@@ -96,7 +98,7 @@ struct Surroundings {
 };
 
 template <typename K>
-struct TileKernels {
+struct KeyKernels {
   /// Enters `count` positions from `first` on, each with a key for every lane. Earlier ones win
   /// ties.
   void (*insert)(const Standings<K>& standings, const K* keys, std::int64_t first,
@@ -115,6 +117,6 @@ InputKernels<K> input_kernels(Target target, const core::KeyRule& rule);
 template <typename K>
 ListKernels<K> list_kernels(Target target);
 template <typename K>
-TileKernels<K> tile_kernels(Target target);
+KeyKernels<K> key_kernels(Target target);
 
 }  // namespace argpeak::cpu

@@ -38,13 +38,13 @@ struct List {
     }
   }
 
-  static void append(Entries<K>& given, std::span<const K> keys, K least, std::int64_t first_rank,
-                     std::int64_t rank_step) {
+  static void append(Entries<K>& given, std::span<const K> keys, K least,
+                     std::int64_t first_ordinal, std::int64_t ordinal_step) {
     Entries<K> list = given;
     for_each_reaching(keys.data(), std::ssize(keys), least,
                       [&](std::int64_t i) ARGPEAK_INLINE_LAMBDA {
                         list.keys[list.count] = keys[i];
-                        list.ranks[list.count++] = first_rank + i * rank_step;
+                        list.ordinals[list.count++] = first_ordinal + i * ordinal_step;
                       });
     given.count = list.count;
   }
@@ -63,7 +63,7 @@ struct List {
   }
 
   /// Finds the cut by bisection, whose cost does not depend on the keys' order.
-  static K keep_best(Entries<K>& given, std::int64_t k, std::int64_t* spare_ranks) {
+  static K keep_best(Entries<K>& given, std::int64_t k, std::int64_t* spare_ordinals) {
     const Entries<K> list = given;
     K cut = std::numeric_limits<K>::max();
     K high = kLowest;
@@ -85,24 +85,24 @@ struct List {
       above = is_enough ? above : count;
     }
 
-    std::int64_t last_rank = INT64_MAX;
+    std::int64_t last_ordinal = INT64_MAX;
     if (reaching != k) {
       std::int64_t ties = 0;
       for_each_reaching(list.keys, list.count, cut, [&](std::int64_t i) ARGPEAK_INLINE_LAMBDA {
-        spare_ranks[ties] = list.ranks[i];
+        spare_ordinals[ties] = list.ordinals[i];
         ties += list.keys[i] == cut;
       });
-      order_ranks(spare_ranks, spare_ranks + ties);
-      last_rank = spare_ranks[k - above - 1];
+      order_ordinals(spare_ordinals, spare_ordinals + ties);
+      last_ordinal = spare_ordinals[k - above - 1];
     }
     std::int64_t kept = 0;
     K worst = std::numeric_limits<K>::max();
     for_each_reaching(list.keys, list.count, cut, [&](std::int64_t i) ARGPEAK_INLINE_LAMBDA {
       const K key = list.keys[i];
-      const std::int64_t rank = list.ranks[i];
-      if (rank > last_rank && key == cut) return;
+      const std::int64_t ordinal = list.ordinals[i];
+      if (ordinal > last_ordinal && key == cut) return;
       list.keys[kept] = key;
-      list.ranks[kept++] = rank;
+      list.ordinals[kept++] = ordinal;
       worst = std::min(worst, key);
     });
     given.count = k;
@@ -110,7 +110,7 @@ struct List {
   }
 
   /// They mostly arrive in order, or in reverse.
-  static void order_ranks(std::int64_t* begin, std::int64_t* end) {
+  static void order_ordinals(std::int64_t* begin, std::int64_t* end) {
     if (*begin > end[-1]) std::reverse(begin, end);
     if (!std::is_sorted(begin, end)) std::sort(begin, end);
   }
@@ -122,7 +122,7 @@ struct List {
       const std::int64_t above = count_above(list, list.keys[i]);
       const std::int64_t place = above + equals[above]++;
       to.keys[place] = list.keys[i];
-      to.ranks[place] = list.ranks[i];
+      to.ordinals[place] = list.ordinals[i];
     }
   }
 
@@ -143,7 +143,7 @@ struct List {
       for (std::int64_t i = 0; i < list.count; ++i) {
         const std::int64_t to = next[digit(list.keys[i], place)]++;
         spare.keys[to] = list.keys[i];
-        spare.ranks[to] = list.ranks[i];
+        spare.ordinals[to] = list.ordinals[i];
       }
       std::swap(list, spare);
     }
@@ -157,7 +157,7 @@ struct List {
     const Entries<K> sorted = is_short ? spare : sort_by_digits(list, spare);
     for (std::int64_t begin = 0, end = 1; begin < sorted.count; begin = end++) {
       while (end < sorted.count && sorted.keys[end] == sorted.keys[begin]) ++end;
-      if (end - begin > 1) order_ranks(sorted.ranks + begin, sorted.ranks + end);
+      if (end - begin > 1) order_ordinals(sorted.ordinals + begin, sorted.ordinals + end);
     }
     return sorted;
   }

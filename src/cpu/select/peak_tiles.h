@@ -40,7 +40,7 @@ class PeakTiles {
       : input_(static_cast<const std::byte*>(x.data())),
         plane_(plane),
         reader_(x, rule, target),
-        kernels_(tile_kernels<K>(target)) {
+        kernels_(key_kernels<K>(target)) {
     std::int64_t size = 1;
     for (std::size_t a = 3; a-- > 0;) {
       pitches_[a] = size;
@@ -51,7 +51,7 @@ class PeakTiles {
     const Point halo{plane[0].halo(), plane[1].halo(), plane[2].halo()};
     for_each_point({{{-halo[0], halo[0] + 1}, {-halo[1], halo[1] + 1}, {-halo[2], halo[2] + 1}}},
                    [&](const Point& step) {
-                     if (offsets_of(step).rank < 0)
+                     if (offsets_of(step).ordinal < 0)
                        stencil_.earlier[stencil_.count++] =
                            static_cast<std::int32_t>(offset_of(step));
                    });
@@ -79,7 +79,7 @@ class PeakTiles {
       if (key < peaks.least()) continue;
       const Point point = point_at(summits_[i]);
       if (is_in_tile(point) && (!is_wide || wins_window(point, key)))
-        peaks.offer(key, offsets_of(point).rank);
+        peaks.offer(key, offsets_of(point).ordinal);
     }
   }
 
@@ -165,13 +165,13 @@ class PeakTiles {
   void offer_lowest(Shortlist<K>& peaks) {
     Box box = tile_;
     for (std::size_t a = 0; a < 3; ++a) {
-      const std::int64_t end = plane_[a].loop.step.rank > 0 ? 0 : plane_[a].loop.length - 1;
+      const std::int64_t end = plane_[a].loop.step.ordinal > 0 ? 0 : plane_[a].loop.length - 1;
       if (plane_[a].radius > 0)
         box[a] = {std::max(box[a].begin, end), std::min(box[a].end, end + 1)};
     }
     for_each_point(box, [&](const Point& point) {
       if (keys_[place_of(point)] == kLowest && wins_window(point, kLowest))
-        peaks.offer(kLowest, offsets_of(point).rank);
+        peaks.offer(kLowest, offsets_of(point).ordinal);
     });
   }
 
@@ -183,11 +183,11 @@ class PeakTiles {
       for (std::size_t a = 0; a < 3; ++a) {
         const core::Range range = around(a, {point[a], point[a] + 1}, reach);
         const core::Offsets& step = plane_[a].loop.step;
-        box.sides[a] = {range.size(), step.input, step.rank};
+        box.sides[a] = {range.size(), step.input, step.ordinal};
         corner.add(step, range.begin - point[a]);
       }
       box.corner = input_ + corner.input;
-      box.rank = corner.rank;
+      box.ordinal = corner.ordinal;
       if (!reader_.is_unbeaten(box, key)) return false;
       if (reach >= widest) return true;
     }
@@ -196,7 +196,7 @@ class PeakTiles {
   const std::byte* input_;
   Plane plane_;
   KeyReader<K> reader_;
-  TileKernels<K> kernels_;
+  KeyKernels<K> kernels_;
   Stencil stencil_;
   Point pitches_{};
   std::vector<K> keys_;

@@ -12,14 +12,14 @@
 namespace argpeak::cpu {
 namespace {
 
-/// A rank is the element's place in the input's C order, negated if the last of equals wins.
+/// An ordinal is the element's place in the input's C order, negated if the last of equals wins.
 struct Peak {
   std::int64_t group;
   std::int64_t key;
-  std::int64_t rank;
+  std::int64_t ordinal;
 
   bool operator<(const Peak& other) const {
-    return std::tie(group, other.key, rank) < std::tie(other.group, key, other.rank);
+    return std::tie(group, other.key, ordinal) < std::tie(other.group, key, other.ordinal);
   }
 };
 
@@ -99,7 +99,7 @@ std::vector<Peak> search_share(const core::PeakSearch& search, const PeakPlan& p
     }
     const Entries<K> best = shortlist.sorted();
     for (std::int64_t i = 0; i < best.count; ++i)
-      peaks.push_back({group, best.keys[i], best.ranks[i]});
+      peaks.push_back({group, best.keys[i], best.ordinals[i]});
   }
   return peaks;
 }
@@ -148,7 +148,7 @@ void write(const View& x, const Peak& peak, std::int64_t row, const Peaks& resul
   std::byte* coordinates =
       static_cast<std::byte*>(results.coordinates.data()) + row * results.coordinates.strides()[0];
   const auto* element = static_cast<const std::byte*>(x.data());
-  std::int64_t rest = std::abs(peak.rank);
+  std::int64_t rest = std::abs(peak.ordinal);
   for (std::size_t axis = x.rank(); axis-- > 0; rest /= x.shape()[axis]) {
     const std::int64_t coordinate = rest % x.shape()[axis];
     element += coordinate * x.strides()[axis];

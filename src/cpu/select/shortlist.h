@@ -14,7 +14,7 @@ namespace argpeak::cpu {
 template <typename K>
 class Shortlist {
  public:
-  /// With `first_wins`, every entry ranks after those offered before it.
+  /// With `first_wins`, every entry comes after those offered before it.
   Shortlist(Target target, std::int64_t k, bool first_wins)
       : kernels_(list_kernels<K>(target)), k_(k), first_wins_(first_wins) {}
 
@@ -29,17 +29,17 @@ class Shortlist {
   /// No lower key can be among the best.
   K least() const { return least_; }
 
-  /// Key i has the rank first_rank + i * rank_step.
-  void offer(std::span<const K> keys, std::int64_t first_rank, std::int64_t rank_step) {
+  /// Key i has the ordinal first_ordinal + i * ordinal_step.
+  void offer(std::span<const K> keys, std::int64_t first_ordinal, std::int64_t ordinal_step) {
     make_room(std::ssize(keys));
-    kernels_.append(list_, keys, least_, first_rank, rank_step);
+    kernels_.append(list_, keys, least_, first_ordinal, ordinal_step);
     if (list_.count >= crowded()) trim();
   }
 
-  void offer(K key, std::int64_t rank) {
+  void offer(K key, std::int64_t ordinal) {
     make_room(1);
     list_.keys[list_.count] = key;
-    list_.ranks[list_.count] = rank;
+    list_.ordinals[list_.count] = ordinal;
     if (++list_.count >= crowded()) trim();
   }
 
@@ -66,7 +66,7 @@ class Shortlist {
   }
 
   void trim() {
-    least_ = kernels_.keep_best(list_, k_, spare_.ranks);
+    least_ = kernels_.keep_best(list_, k_, spare_.ordinals);
     if (first_wins_ && least_ != std::numeric_limits<K>::max()) ++least_;
   }
 
@@ -77,13 +77,13 @@ class Shortlist {
   void grow(std::int64_t capacity) {
     const std::int64_t each = capacity + kSpareKeys;
     Array<K> keys(new K[2 * each]);
-    Array<std::int64_t> ranks(new std::int64_t[2 * each]);
+    Array<std::int64_t> ordinals(new std::int64_t[2 * each]);
     std::copy_n(list_.keys, list_.count, keys.get());
-    std::copy_n(list_.ranks, list_.count, ranks.get());
-    list_ = {keys.get(), ranks.get(), list_.count};
-    spare_ = {keys.get() + each, ranks.get() + each, 0};
+    std::copy_n(list_.ordinals, list_.count, ordinals.get());
+    list_ = {keys.get(), ordinals.get(), list_.count};
+    spare_ = {keys.get() + each, ordinals.get() + each, 0};
     keys_ = std::move(keys);
-    ranks_ = std::move(ranks);
+    ordinals_ = std::move(ordinals);
     capacity_ = capacity;
   }
 
@@ -98,7 +98,7 @@ class Shortlist {
   Entries<K> list_{};
   Entries<K> spare_{};
   Array<K> keys_;
-  Array<std::int64_t> ranks_;
+  Array<std::int64_t> ordinals_;
 };
 
 }  // namespace argpeak::cpu

@@ -17,7 +17,7 @@ TopKJob::TopKJob(const core::TopK& topk, core::Outputs results)
     }
   }
   core::sort_and_merge(rows);
-  first_wins = (topk.ties() == Ties::first) == (along.step.rank > 0);
+  first_wins = (topk.ties() == Ties::first) == (along.step.ordinal > 0);
 }
 
 template <typename Pick>
@@ -37,7 +37,7 @@ void TopKJob::write(core::Offsets at, core::Offsets step, const Pick* picks, std
       for (std::int64_t i = 0; i < count; ++i) {
         const T bits = core::load<T>(input + i * step.input + picks[i] * pick_step.input);
         T value = key.reported(bits);
-        std::int64_t index = at.rank + picks[i] * pick_step.rank;
+        std::int64_t index = at.ordinal + picks[i] * pick_step.ordinal;
         if (kind != core::KeyKind::floating) {
           value = key.decode(kind, key.encode(kind, bits));
         } else if (omits_nan && key.is_omitted(key.encode(kind, bits))) {

@@ -10,7 +10,7 @@
 
 namespace argpeak::cpu {
 
-/// Positions count along a row in memory order. The ranks of Shortlist are the positions if the
+/// Positions count along a row in memory order. The ordinals of Shortlist are the positions if the
 /// first of equals wins, and else their complements.
 struct TopKJob {
   TopKJob(const core::TopK& topk, core::Outputs results);
@@ -26,7 +26,7 @@ struct TopKJob {
   const core::KeyRule& rule;
   Target target = active_target();
   std::int64_t k;
-  /// Forwards through the input. Its `rank` is the index that results report.
+  /// Forwards through the input. Its `ordinal` is the index that results report.
   core::Loop along{};
   /// From one place of a row's results to the next.
   core::Offsets place_step{};

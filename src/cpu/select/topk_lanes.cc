@@ -34,7 +34,7 @@ class LaneSelector {
   LaneSelector(const TopKJob& job, std::byte* scratch)
       : job_(job),
         reader_(job.x, job.rule, job.target),
-        insert_(tile_kernels<K>(job.target).insert),
+        insert_(key_kernels<K>(job.target).insert),
         keys_(reinterpret_cast<K*>(scratch)) {}
 
   /// For `count` rows from `at` on.
@@ -67,7 +67,7 @@ class LaneSelector {
 
   const TopKJob& job_;
   KeyReader<K> reader_;
-  decltype(TileKernels<K>::insert) insert_;
+  decltype(KeyKernels<K>::insert) insert_;
   K* keys_;
 };
 

@@ -42,13 +42,13 @@ class alignas(kCacheLine) RowSelector {
       const std::int64_t batch = std::min(kBatch, count - first);
       const std::int64_t begin = part.begin + first * chunk_;
       reader_.read_best(row_ + begin * step, {chunk_, step}, {batch, chunk_ * step}, keys_.data());
-      chunks_.offer(first_keys(batch), rank_of(begin), job_.first_wins ? chunk_ : -chunk_);
+      chunks_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? chunk_ : -chunk_);
     }
     const Entries<K> best = chunks_.best();
     elements_.restart(*std::min_element(best.keys, best.keys + best.count));
     for (std::int64_t i = 0; i < best.count; ++i) {
-      const std::int64_t begin = rank_of(best.ranks[i]);
-      if (i + kChunksAhead < best.count) fetch(rank_of(best.ranks[i + kChunksAhead]));
+      const std::int64_t begin = ordinal_of(best.ordinals[i]);
+      if (i + kChunksAhead < best.count) fetch(ordinal_of(best.ordinals[i + kChunksAhead]));
       offer({begin, begin + chunk_});
     }
     offer({part.begin + count * chunk_, part.end});
@@ -57,11 +57,11 @@ class alignas(kCacheLine) RowSelector {
   /// The other's part comes after all that this one has seen.
   void absorb(RowSelector& other) {
     const Entries<K> best = other.elements_.best();
-    for (std::int64_t i = 0; i < best.count; ++i) elements_.offer(best.keys[i], best.ranks[i]);
+    for (std::int64_t i = 0; i < best.count; ++i) elements_.offer(best.keys[i], best.ordinals[i]);
   }
 
   void write(const core::Offsets& row) {
-    job_.write(row, job_.place_step, elements_.sorted().ranks, job_.k, rank_of(0),
+    job_.write(row, job_.place_step, elements_.sorted().ordinals, job_.k, ordinal_of(0),
                job_.first_wins ? 1 : -1);
   }
 
@@ -77,8 +77,8 @@ class alignas(kCacheLine) RowSelector {
     return length / chunk >= 2 * job_.k ? chunk : 0;
   }
 
-  /// Also the position of a rank.
-  std::int64_t rank_of(std::int64_t position) const {
+  /// Also the position of an ordinal.
+  std::int64_t ordinal_of(std::int64_t position) const {
     return job_.first_wins ? position : ~position;
   }
 
@@ -96,7 +96,7 @@ class alignas(kCacheLine) RowSelector {
     for (std::int64_t begin = range.begin; begin < range.end; begin += kBatch) {
       const std::int64_t batch = std::min(kBatch, range.end - begin);
       reader_.read(row_ + begin * step, {batch, step}, {1, 0}, keys_.data(), 0);
-      elements_.offer(first_keys(batch), rank_of(begin), job_.first_wins ? 1 : -1);
+      elements_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? 1 : -1);
     }
   }
 

@@ -5,7 +5,7 @@ uniform int earlier_parts;
 uniform int steps;
 
 void merge(inout Winner best, int side, uvec4 partial) {
-  if (int(partial.z) != kNoRank) compete(best, side, partial.xy, int(partial.z));
+  if (int(partial.z) != kNoOrdinal) compete(best, side, partial.xy, int(partial.z));
 }
 
 void main() {

@@ -9,7 +9,7 @@ uniform ivec3 dilation;
 uniform ivec3 before;
 uniform ivec3 is_adaptive;
 uniform ivec3 input_stride;
-// Steps in rank.
+// Steps in ordinal.
 uniform ivec3 origin_weight;
 uniform ivec3 tap_weight;
 

@@ -1,6 +1,6 @@
 // A fragment finds the winner of one part of one result's set.
 
-// Innermost first: length, bytes in the input and step in rank.
+// Innermost first: length, bytes in the input and step in ordinal.
 uniform ivec3 reduced[32];
 uniform int set_size;
 

@@ -1,9 +1,9 @@
 // Where each result's elements lie, for the pass that reads the input.
 
-// Innermost first: length, bytes in the input, step in rank, and the spatial axis or -1.
+// Innermost first: length, bytes in the input, step in ordinal, and the spatial axis or -1.
 uniform ivec4 loops[32];
 uniform int loop_count;
-// Bytes and rank.
+// Bytes and ordinal.
 uniform ivec2 origin;
 uniform int first_result;
 // The most elements that one fragment reads.

@@ -1,7 +1,7 @@
 // Keys and winners, for elements of WIDTH bytes. GLSL ES has no 64-bit integers, so elements and
 // keys stand in the top bits of a (low, high) pair of words.
 
-const int kNoRank = 0x7FFFFFFF;
+const int kNoOrdinal = 0x7FFFFFFF;
 const uint kSign = 0x80000000u;
 const int kShift = WIDTH < 4 ? 32 - 8 * WIDTH : 0;
 
@@ -15,8 +15,8 @@ uniform int omits_nan;
 uniform int keeps_payload;
 uniform int is_abs;
 uniform int is_boolean;
-// index = x + y * rank.
-uniform ivec2 index_of_rank;
+// index = x + y * ordinal.
+uniform ivec2 index_of_ordinal;
 uniform ivec2 holds_indices;
 
 // This pass has `items` fragments: `parts` for each result. With one part, it is the last pass.
@@ -53,19 +53,20 @@ uvec2 key_of(int side, uvec2 element) {
 struct Winner {
   uvec2 element;
   uvec2 key;
-  int rank;
+  int ordinal;
 };
 
 Winner winners[SIDES];
 
 void start() {
-  for (int side = 0; side < SIDES; ++side) winners[side] = Winner(worst, uvec2(0u, kSign), kNoRank);
+  for (int side = 0; side < SIDES; ++side)
+    winners[side] = Winner(worst, uvec2(0u, kSign), kNoOrdinal);
 }
 
-void compete(inout Winner best, int side, uvec2 element, int rank) {
+void compete(inout Winner best, int side, uvec2 element, int ordinal) {
   uvec2 key = key_of(side, element);
-  if (is_above(key, best.key) || (key == best.key && rank < best.rank)) {
-    best = Winner(element, key, rank);
+  if (is_above(key, best.key) || (key == best.key && ordinal < best.ordinal)) {
+    best = Winner(element, key, ordinal);
   }
 }
 
@@ -85,10 +86,10 @@ uvec2 value_of(uvec2 element) {
 
 // A partial winner, or after the last pass an output's element, low word first.
 uvec4 texel_of(Winner best, bool is_index) {
-  if (parts > 1) return uvec4(best.element, uint(best.rank), 0u);
+  if (parts > 1) return uvec4(best.element, uint(best.ordinal), 0u);
   if (is_index) {
-    bool is_missing = best.rank == kNoRank || (omits_nan != 0 && is_nan(best.element));
-    int index = is_missing ? -1 : index_of_rank.x + index_of_rank.y * best.rank;
+    bool is_missing = best.ordinal == kNoOrdinal || (omits_nan != 0 && is_nan(best.element));
+    int index = is_missing ? -1 : index_of_ordinal.x + index_of_ordinal.y * best.ordinal;
     return uvec4(uint(index), uint(index >> 31), 0u, 0u);
   }
   uvec2 value = value_of(best.element);

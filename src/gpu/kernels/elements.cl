@@ -115,5 +115,5 @@ FUNCTION void move_along(GpuLoop* place, const GpuLoop* loop, i64 times) {
   place->input += loop->input * times;
   place->output[0] += loop->output[0] * times;
   place->output[1] += loop->output[1] * times;
-  place->rank += loop->rank * times;
+  place->ordinal += loop->ordinal * times;
 }

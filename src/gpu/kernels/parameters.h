@@ -9,7 +9,7 @@ typedef struct {
   i64 length;
   i64 input;
   i64 output[2];
-  i64 rank;
+  i64 ordinal;
 } GpuLoop;
 
 /// What all kernels have: work items numbered from `first_item`, and loops that place each.
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
   i64 length;
   i64 input;
-  i64 rank;
+  i64 ordinal;
 } ReducedLoop;
 
 enum { kMostReducedLoops = 6 };
@@ -39,7 +39,7 @@ typedef struct {
   /// 0 if the output holds values.
   i64 index_width[2];
   i64 output_count;
-  i64 index_of_rank_zero;
+  i64 index_of_ordinal_zero;
   i64 index_direction;
 
   /// The first is the steps; the rest, which may have length 1, repeat them `rounds` times.

@@ -69,7 +69,7 @@ KERNEL pool(PARAMETERS(PoolParameters) p, GLOBAL const Byte* x, GLOBAL Byte* val
       const i64 y = taps[1].origin + ty * p.axes[1].dilation;
       GLOBAL const Byte* row = x + place.input + z * p.axes[0].input + y * p.axes[1].input;
       const i64 row_index =
-          place.rank + index_along(&p.axes[0], z, tz) + index_along(&p.axes[1], y, ty);
+          place.ordinal + index_along(&p.axes[0], z, tz) + index_along(&p.axes[1], y, ty);
       for (i64 tx = taps[2].begin; tx < taps[2].end; ++tx) {
         const i64 column = taps[2].origin + tx * p.axes[2].dilation;
         const Key element = load_element(row + column * p.axes[2].input, aligned);
@@ -162,12 +162,12 @@ KERNEL unpool(PARAMETERS(PoolParameters) p, GLOBAL Byte* out, GLOBAL const Byte*
         EACH_AXIS {
           const i64 tap = tap_at(&p.axes[a], window[a], point[a]);
           is_tap &= tap >= 0;
-          at.rank += index_along(&p.axes[a], point[a], tap);
+          at.ordinal += index_along(&p.axes[a], point[a], tap);
           at.output[0] += window[a] * p.axes[a].output[0];
           at.output[1] += window[a] * p.axes[a].output[1];
         }
         if (!is_tap ||
-            load_integer(indices + at.output[1], index_width, indices_aligned) != (u64)at.rank)
+            load_integer(indices + at.output[1], index_width, indices_aligned) != (u64)at.ordinal)
           continue;
         last = load_element(values + at.output[0], values_aligned);
         sum += ADDEND(p.overlap, last);

@@ -1,26 +1,26 @@
-// The reductions, for SIDES orders at once. A winner is an element and its rank, and two merge by
-// key, then by the lower rank, as on the CPU.
+// The reductions, for SIDES orders at once. A winner is an element and its ordinal, and two merge
+// by key, then by the lower ordinal, as on the CPU.
 
-#define NO_RANK ((i64)(~(u64)0 >> 1))
+#define NO_ORDINAL ((i64)(~(u64)0 >> 1))
 #define WIDE (kWideBytes / WIDTH)
 #define EACH_SIDE _Pragma("unroll") for (int side = 0; side < SIDES; ++side)
 #define EACH_OF_WIDE _Pragma("unroll") for (int lane = 0; lane < WIDE; ++lane)
 
 typedef struct {
   i64 element;
-  i64 rank;
+  i64 ordinal;
 } Winner;
 
 FUNCTION Winner no_winner(void) {
-  const Winner winner = {0, NO_RANK};
+  const Winner winner = {0, NO_ORDINAL};
   return winner;
 }
 
 FUNCTION Winner better_of(Encoder encoder, Winner a, Winner b) {
   const Key key_a = key_of(encoder, (Key)a.element);
   const Key key_b = key_of(encoder, (Key)b.element);
-  const bool b_wins = key_b > key_a || (key_b == key_a && b.rank < a.rank);
-  return b.rank != NO_RANK && (b_wins || a.rank == NO_RANK) ? b : a;
+  const bool b_wins = key_b > key_a || (key_b == key_a && b.ordinal < a.ordinal);
+  return b.ordinal != NO_ORDINAL && (b_wins || a.ordinal == NO_ORDINAL) ? b : a;
 }
 
 /// One aligned load of 16 bytes.
@@ -43,12 +43,12 @@ FUNCTION GpuLoop place_of(const Grid* grid, i64 output) {
   return place;
 }
 
-/// One round of one part: `count` steps from `input`, at even distances in memory and in rank.
+/// One round of one part: `count` steps from `input`, at even distances in memory and in ordinal.
 typedef struct {
   GLOBAL const Byte* input;
   i64 stride;
-  i64 rank;
-  i64 rank_step;
+  i64 ordinal;
+  i64 ordinal_step;
   int count;
 } Steps;
 
@@ -59,7 +59,7 @@ FUNCTION Steps steps_of(const ReduceParameters* p, GLOBAL const Byte* x, GpuLoop
     if (round == 0) continue;
     const i64 digit = take_digit(&round, p->reduced[i].length);
     place.input += digit * p->reduced[i].input;
-    place.rank += digit * p->reduced[i].rank;
+    place.ordinal += digit * p->reduced[i].ordinal;
   }
   const ReducedLoop loop = p->reduced[0];
   const i64 first = p->interleaves ? part : part * p->part_steps;
@@ -67,14 +67,14 @@ FUNCTION Steps steps_of(const ReduceParameters* p, GLOBAL const Byte* x, GpuLoop
   const i64 left =
       p->interleaves ? divide(loop.length - first + every - 1, every) : loop.length - first;
   const Steps steps = {x + place.input + first * loop.input, every * loop.input,
-                       place.rank + first * loop.rank, every * loop.rank,
+                       place.ordinal + first * loop.ordinal, every * loop.ordinal,
                        (int)LESSER(left, p->part_steps)};
   return steps;
 }
 
 FUNCTION Winner winner_at(Steps steps, int step, bool aligned) {
   const Winner winner = {load_element(steps.input + step * steps.stride, aligned),
-                         steps.rank + step * steps.rank_step};
+                         steps.ordinal + step * steps.ordinal_step};
   return winner;
 }
 
@@ -105,7 +105,7 @@ FUNCTION void scan_elements(const Encoder* encoders, Steps steps, int first, int
   for (int step = first; step < end; step += every) {
     const Key element = load_element(steps.input + step * steps.stride, aligned);
     EACH_SIDE best[side] =
-        sight(best[side], key_of(encoders[side], element), step, steps.rank_step < 0);
+        sight(best[side], key_of(encoders[side], element), step, steps.ordinal_step < 0);
   }
   EACH_SIDE winners[side] =
       better_of(encoders[side], winners[side], winner_at(steps, best[side].at, aligned));
@@ -130,7 +130,8 @@ FUNCTION void scan_wide(const Encoder* encoders, Steps steps, int first, int end
         const Key key = unclamped_key(encoders[side], elements[lane]);
         largest = GREATER(largest, key);
       }
-      best[side] = sight(best[side], clamped(encoders[side], largest), step, steps.rank_step < 0);
+      best[side] =
+          sight(best[side], clamped(encoders[side], largest), step, steps.ordinal_step < 0);
     }
   }
   EACH_SIDE scan_elements(encoders, steps, best[side].at, best[side].at + WIDE, 1, true, winners);
@@ -153,7 +154,7 @@ FUNCTION void merge_team(const Encoder* encoders, int team, SHARED_POINTER Winne
   for (int distance = LESSER(team, WARP) / 2; distance > 0; distance /= 2) {
     EACH_SIDE {
       const Winner other = {from_higher_lane(winners[side].element, distance),
-                            from_higher_lane(winners[side].rank, distance)};
+                            from_higher_lane(winners[side].ordinal, distance)};
       if (member < distance) winners[side] = better_of(encoders[side], winners[side], other);
     }
   }
@@ -167,7 +168,7 @@ FUNCTION void write_result(const ReduceParameters* p, int i, GLOBAL Byte* out, i
   if (index_width == 0) {
     store_element(out + offset, aligned, value_of(&p->values, (Key)winner.element));
   } else {
-    const i64 index = p->index_of_rank_zero + p->index_direction * winner.rank;
+    const i64 index = p->index_of_ordinal_zero + p->index_direction * winner.ordinal;
     store_integer(out + offset, index_width, aligned,
                   is_omitted(&p->values, (Key)winner.element) ? -1 : index);
   }
@@ -280,8 +281,8 @@ KERNEL reduce_columns(REDUCE_ARGUMENTS) {
     } else {
       EACH_OF_WIDE elements[lane] = load_element(row + lane * WIDTH, aligned);
     }
-    EACH_SIDE EACH_OF_WIDE best[side][lane] =
-        sight(best[side][lane], key_of(encoders[side], elements[lane]), step, steps.rank_step < 0);
+    EACH_SIDE EACH_OF_WIDE best[side][lane] = sight(
+        best[side][lane], key_of(encoders[side], elements[lane]), step, steps.ordinal_step < 0);
   }
 
   for (int column = 0; column < WIDE; ++column) {

@@ -5,7 +5,7 @@
 #include "cpu/select/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/select/tile_kernels.cc"
+#define HWY_TARGET_INCLUDE "cpu/select/key_kernels.cc"
 #include <hwy/foreach_target.h>
 
 #include "cpu/vector-inl.h"
@@ -137,7 +137,7 @@ std::int64_t drop_lower(const K* keys, const Surroundings& given, std::span<std:
 }
 
 template <typename K>
-TileKernels<K> select_tile_kernels() {
+KeyKernels<K> select_key_kernels() {
   return {insert<K>, find_summits<K>, drop_lower<K>};
 }
 
@@ -148,12 +148,12 @@ HWY_AFTER_NAMESPACE();
 namespace argpeak::cpu {
 
 template <typename K>
-TileKernels<K> tile_kernels(Target target) {
-  return ARGPEAK_DISPATCH(target, select_tile_kernels<K>)();
+KeyKernels<K> key_kernels(Target target) {
+  return ARGPEAK_DISPATCH(target, select_key_kernels<K>)();
 }
 
-template TileKernels<std::int32_t> tile_kernels(Target);
-template TileKernels<std::int64_t> tile_kernels(Target);
+template KeyKernels<std::int32_t> key_kernels(Target);
+template KeyKernels<std::int64_t> key_kernels(Target);
 
 }  // namespace argpeak::cpu
 #endif
