@@ -18,25 +18,25 @@ set(kernels
 
 add_library(argpeak_objects OBJECT
   ${kernels}
+  api/backends.cc
   api/pool.cc
   api/reduce.cc
   api/run.cc
   api/select.cc
   api/transfer.cc
   core/checks.cc
+  core/device_name.cc
   core/dlpack.cc
   core/dtype.cc
   core/key.cc
   core/layout.cc
   core/loops.cc
-  core/operation.cc
-  core/peak_search.cc
-  core/pool_plan.cc
-  core/pooling.cc
+  core/peak_request.cc
+  core/pool_request.cc
   core/reduce_plan.cc
-  core/reduction.cc
-  core/tensor.cc
-  core/topk.cc
+  core/reduce_request.cc
+  core/topk_request.cc
+  core/view.cc
   core/windows.cc
   cpu/float_unit.cc
   cpu/pool/as_reduction.cc
@@ -59,8 +59,9 @@ add_library(argpeak_objects OBJECT
   cpu/select/topk_rows.cc
   cpu/targets.cc
   cpu/threads.cc
-  device/device.cc
-  device/formula.cc)
+  device/driver.cc
+  device/formula.cc
+  device/tensor.cc)
 set_target_properties(argpeak_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden

@@ -1,5 +1,5 @@
-// The WebAssembly module's entry point. Arguments and results cross as a list of numbers, in the
-// order that package/index.ts writes and reads them.
+// The WebAssembly module's entry point. It asks JavaScript for each field of a request by name, and
+// gets a list of numbers, as package/spelling.ts makes them.
 #include <emscripten/emscripten.h>
 
 #include <array>
@@ -8,150 +8,183 @@
 #include <optional>
 #include <string>
 
+#include "api/devices.h"
 #include "api/run.h"
-#include "api/transfer.h"
 #include "argpeak/argpeak.h"
+#include "core/message.h"
+
+// Returns 0 for a field that was left out. Names are literals, so each is decoded once.
+// clang-format off
+EM_JS(int, argpeak_fetch, (const char* name, double* numbers), {
+  const field = Module.request[Module.names[name] || (Module.names[name] = UTF8ToString(name))];
+  if (field) HEAPF64.set(field, numbers / 8);
+  return field ? 1 : 0;
+});
+// clang-format on
 
 namespace argpeak {
 namespace {
 
-enum class Command : std::uint8_t { reduce, pool, to_device, release, devices, describe };
+enum class Command : std::uint8_t { reduce, pool, to_device, release, devices, describe, types };
 enum class Status : std::uint8_t { done, type_error, value_error, device_error, out_of_memory };
 
+/// One field at a time, and then the results.
 std::array<double, 1024> numbers;
+std::size_t place = 0;
 /// The last error's message, or the last command's answer.
 std::string text;
 
-class Message {
- public:
-  template <typename T = std::int64_t>
-  T next() {
-    return static_cast<T>(static_cast<std::int64_t>(numbers[read_++]));
+std::int64_t next() { return static_cast<std::int64_t>(numbers[place++]); }
+
+template <typename T>
+void take(T& field) {
+  if constexpr (std::is_pointer_v<T>) {
+    field = reinterpret_cast<T>(next());  // NOLINT(performance-no-int-to-ptr)
+  } else {
+    field = static_cast<T>(next());
   }
+}
 
-  template <typename T>
-  T* pointer() {
-    return reinterpret_cast<T*>(next<std::uintptr_t>());  // NOLINT(performance-no-int-to-ptr)
+template <typename T>
+T taken(T field = {}) {
+  take(field);
+  return field;
+}
+
+template <>
+void take(Dims& field) {
+  for (std::int64_t left = next(); left > 0; --left) field.push_back(next());
+}
+void take(Flag& field) { field = taken<bool>(); }
+void take(Axes& field) { field = taken<Dims>(); }
+void take(PerAxis& field) { field = taken<bool>() ? PerAxis(next()) : PerAxis(taken<Dims>()); }
+void take(Device& field) { field = {taken<Backend>(), taken<int>()}; }
+
+void take(Padding& field) {
+  const auto form = taken<Padding::Form>();
+  if (form != Padding::Form::listed) {
+    field = form == Padding::Form::same ? Padding::same() : Padding::same_lower();
+  } else if (taken<bool>()) {
+    field = next();
+  } else {
+    const auto before = taken<Dims>();
+    field = Padding::listed(before, taken<Dims>());
   }
+}
 
-  Dims list() {
-    Dims entries;
-    for (std::int64_t left = next(); left > 0; --left) entries.push_back(next());
-    return entries;
-  }
+template <typename T>
+void take(std::optional<T>& field) {
+  take(field.emplace());
+}
 
-  PerAxis per_axis() { return next<bool>() ? PerAxis(next()) : PerAxis(list()); }
+/// A field that was left out keeps its default.
+template <typename T>
+void read(const char* name, T& field) {
+  place = 0;
+  if (argpeak_fetch(name, numbers.data()) != 0) take(field);
+}
 
-  std::optional<Device> device() {
-    if (!next<bool>()) return std::nullopt;
-    return Device{next<Backend>(), next<int>()};
-  }
+template <typename T>
+T get(const char* name) {
+  T field{};
+  read(name, field);
+  return field;
+}
 
-  View view() {
-    if (next<bool>()) return *pointer<const Tensor>();
-    return {pointer<const void>(), next<DType>(), list(), list()};
-  }
+View input() {
+  if (const auto* tensor = get<const Tensor*>("handle")) return *tensor;
+  return {get<const void*>("address"), get<DType>("dtype"), get<Dims>("shape"),
+          get<Dims>("strides")};
+}
 
-  template <typename Options>
-  void read_rules(Options& options) {
-    options.nan = next<Nan>();
-    options.ties = next<Ties>();
-    if (next<bool>()) options.index_dtype = next<DType>();
-    options.device = device();
-  }
+template <typename Options>
+void read_rules(Options& options) {
+  read("nan", options.nan);
+  read("ties", options.ties);
+  read("indexDtype", options.index_dtype);
+  read("device", options.device);
+}
 
-  /// The receiver releases the tensor.
-  void reply(const Tensor& tensor) {
-    const Device where = tensor.memory().queue.device();
-    write(reinterpret_cast<std::uintptr_t>(new Tensor(tensor)));
-    write(reinterpret_cast<std::uintptr_t>(tensor.data()));
-    write(static_cast<std::int64_t>(where.backend()));
-    write(static_cast<std::int64_t>(tensor.dtype()));
-    write(static_cast<std::int64_t>(tensor.rank()));
-    for (const std::int64_t length : tensor.shape()) write(length);
-  }
-
- private:
-  void write(std::int64_t number) { numbers[written_++] = static_cast<double>(number); }
-
-  std::size_t read_ = 0;
-  std::size_t written_ = 0;
-};
+/// The receiver releases the tensor.
+void reply(const Tensor& tensor) {
+  const auto write = [](auto number) { numbers[place++] = static_cast<double>(number); };
+  write(reinterpret_cast<std::uintptr_t>(new Tensor(tensor)));
+  write(reinterpret_cast<std::uintptr_t>(tensor.data()));
+  write(tensor.memory().queue.device().backend());
+  write(tensor.dtype());
+  write(tensor.rank());
+  for (const std::int64_t length : tensor.shape()) write(length);
+}
 
 /// JavaScript's results are always in C order.
-template <typename Operation>
-void run(const Operation& operation, Message& message) {
-  std::array<std::optional<Tensor>, 2> results;
+template <typename Request>
+void run(const Request& request) {
+  const core::Results results = check(request, {});
+  std::array<std::optional<Tensor>, 2> tensors;
   std::array<const MutableView*, 2> outputs{};
-  for (std::size_t i = 0; i < operation.output_count(); ++i) {
-    outputs[i] = &results[i].emplace(operation.input().memory().queue, operation.dtype(i),
-                                     operation.shape());
-  }
-  api::run(operation, {outputs.data(), operation.output_count()});
-  for (const std::optional<Tensor>& result : results) {
-    if (result) message.reply(*result);
-  }
+  for (std::size_t i = 0; i < results.count; ++i)
+    outputs[i] = &tensors[i].emplace(request.x->memory().queue, results.dtypes[i], results.shape);
+  api::run(request, {outputs.data(), results.count});
+  place = 0;
+  for (std::size_t i = 0; i < results.count; ++i) reply(*tensors[i]);
 }
 
-void reduce(Message& message) {
-  const View x = message.view();
-  const auto order = message.next<Order>();
-  const auto returns = message.next<core::Returns>();
-  ReduceOptions options{.axes = message.next<bool>() ? Axes(message.list()) : Axes::all(),
-                        .keepdims = message.next<bool>()};
-  message.read_rules(options);
-  run(core::Reduction(x, order, returns, options, {}), message);
+void reduce(const View& x) {
+  ReduceOptions options;
+  read("axis", options.axes);
+  read("keepdims", options.keepdims);
+  read_rules(options);
+  run(core::ReduceRequest{.x = &x,
+                          .order = get<Order>("order"),
+                          .returns = get<core::Returns>("returns"),
+                          .options = options});
 }
 
-Padding padding(Message& message) {
-  const auto form = message.next<Padding::Form>();
-  if (form == Padding::Form::same) return Padding::same();
-  if (form == Padding::Form::same_lower) return Padding::same_lower();
-  if (message.next<bool>()) return message.next();
-  const Dims before = message.list();
-  return Padding::listed(before, message.list());
+void pool(const View& x) {
+  PoolOptions options;
+  read("kernel", options.kernel);
+  read("stride", options.stride);
+  read("padding", options.padding);
+  read("dilation", options.dilation);
+  read("ceilMode", options.ceil_mode);
+  read("layout", options.layout);
+  read("index", options.index);
+  read_rules(options);
+  run(core::PoolRequest{.x = &x,
+                        .order = get<Order>("order"),
+                        .with_indices = get<bool>("returnIndices"),
+                        .options = options});
 }
 
-void pool(Message& message) {
-  const View x = message.view();
-  const auto order = message.next<Order>();
-  const bool with_indices = message.next<bool>();
-  PoolOptions options{.kernel = message.per_axis(),
-                      .stride = message.per_axis(),
-                      .padding = padding(message),
-                      .dilation = message.per_axis(),
-                      .ceil_mode = message.next<bool>(),
-                      .layout = message.next<Layout>(),
-                      .index = message.next<Index>()};
-  message.read_rules(options);
-  run(core::Pooling(x, order, with_indices, options, {}), message);
-}
-
-void copy_to_device(Message& message) {
-  const View x = message.view();
-  const Tensor copy(Queue(message.device().value_or(Device())), x.dtype(), x.shape());
+void copy_to_device(const View& x) {
+  const Tensor copy(Queue(get<Device>("device")), x.dtype(), x.shape());
   api::copy(x, copy);
-  message.reply(copy);
+  place = 0;
+  reply(copy);
 }
 
 void perform(Command command) {
-  Message message;
+  text.clear();
   switch (command) {
     case Command::reduce:
-      return reduce(message);
+      return reduce(input());
     case Command::pool:
-      return pool(message);
+      return pool(input());
     case Command::to_device:
-      return copy_to_device(message);
+      return copy_to_device(input());
     case Command::release:
-      delete message.pointer<Tensor>();
+      delete get<Tensor*>("handle");
       return;
     case Command::devices:
-      text.clear();
       for (const Device& device : devices()) text += (text.empty() ? "" : " ") + device.name();
       return;
+    case Command::types:
+      for (const detail::TypeInfo& type : detail::kTypes)
+        text += core::message(text.empty() ? "" : " ", type.name, ",", type.width, ",",
+                              static_cast<int>(type.type_class));
+      return;
     case Command::describe:
-      const Queue queue(message.device().value_or(Device()));
+      const Queue queue(get<Device>("device"));
       text = queue.is_host() ? "WebAssembly SIMD" : queue.description();
   }
 }

@@ -1,7 +1,9 @@
 // The element types.
 #pragma once
 
+#include <array>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
@@ -26,44 +28,62 @@ enum class DType : std::uint8_t {
   float64,
 };
 
-/// Bytes in one element.
-constexpr std::int64_t size_of(DType dtype) {
-  switch (dtype) {
-    case DType::int16:
-    case DType::uint16:
-    case DType::float16:
-    case DType::bfloat16:
-      return 2;
-    case DType::int32:
-    case DType::uint32:
-    case DType::float32:
-      return 4;
-    case DType::int64:
-    case DType::uint64:
-    case DType::float64:
-      return 8;
-    default:
-      return 1;
-  }
+namespace detail {
+
+enum class TypeClass : std::uint8_t { boolean, signed_integer, unsigned_integer, floating };
+
+struct TypeInfo {
+  std::string_view name;
+  /// In bytes.
+  std::int64_t width;
+  TypeClass type_class;
+  /// A float's lowest bits. Its exponent lies between them and its sign.
+  int fraction_bits;
+  int dlpack_code;
+};
+
+/// Every type, in DType's order. The library and all its bindings read this table.
+inline constexpr std::array<TypeInfo, 13> kTypes{{
+    {"bool", 1, TypeClass::boolean, 0, 6},
+    {"int8", 1, TypeClass::signed_integer, 0, 0},
+    {"int16", 2, TypeClass::signed_integer, 0, 0},
+    {"int32", 4, TypeClass::signed_integer, 0, 0},
+    {"int64", 8, TypeClass::signed_integer, 0, 0},
+    {"uint8", 1, TypeClass::unsigned_integer, 0, 1},
+    {"uint16", 2, TypeClass::unsigned_integer, 0, 1},
+    {"uint32", 4, TypeClass::unsigned_integer, 0, 1},
+    {"uint64", 8, TypeClass::unsigned_integer, 0, 1},
+    {"float16", 2, TypeClass::floating, 10, 2},
+    {"bfloat16", 2, TypeClass::floating, 7, 4},
+    {"float32", 4, TypeClass::floating, 23, 2},
+    {"float64", 8, TypeClass::floating, 52, 2},
+}};
+inline constexpr TypeInfo kUnknownType{"unknown", 1, TypeClass::boolean, 0, -1};
+
+constexpr const TypeInfo& info_of(DType dtype) {
+  const auto place = static_cast<std::size_t>(dtype);
+  return place < kTypes.size() ? kTypes[place] : kUnknownType;
 }
+
+/// The first that has both.
+constexpr DType type_with(TypeClass type_class, std::int64_t width) {
+  std::size_t place = 0;
+  while (kTypes[place].type_class != type_class || kTypes[place].width != width) ++place;
+  return static_cast<DType>(place);
+}
+
+}  // namespace detail
+
+/// Bytes in one element.
+constexpr std::int64_t size_of(DType dtype) { return detail::info_of(dtype).width; }
 
 /// NumPy's name for the type.
 ARGPEAK_API std::string_view name_of(DType dtype);
 
 /// The type that absmax and absmin return: unsigned for a signed integer, otherwise the same.
 constexpr DType magnitude_of(DType dtype) {
-  switch (dtype) {
-    case DType::int8:
-      return DType::uint8;
-    case DType::int16:
-      return DType::uint16;
-    case DType::int32:
-      return DType::uint32;
-    case DType::int64:
-      return DType::uint64;
-    default:
-      return dtype;
-  }
+  if (detail::info_of(dtype).type_class != detail::TypeClass::signed_integer) return dtype;
+  return detail::type_with(detail::TypeClass::unsigned_integer, size_of(dtype));
 }
 
 /// A C++ type that has a DType. C++20 has no 16-bit floats: name their DType instead.
@@ -73,16 +93,12 @@ concept Element =
 
 template <Element T>
 constexpr DType dtype_of() {
-  if constexpr (std::same_as<T, bool>) {
-    return DType::boolean;
-  } else if constexpr (std::floating_point<T>) {
-    return sizeof(T) == 4 ? DType::float32 : DType::float64;
-  } else {
-    constexpr DType kNarrow = sizeof(T) == 1 ? DType::int8 : DType::int16;
-    constexpr DType kWide = sizeof(T) == 4 ? DType::int32 : DType::int64;
-    constexpr DType kSigned = sizeof(T) <= 2 ? kNarrow : kWide;
-    return std::is_signed_v<T> ? kSigned : magnitude_of(kSigned);
-  }
+  using detail::TypeClass;
+  constexpr TypeClass kClass = std::same_as<T, bool>    ? TypeClass::boolean
+                               : std::floating_point<T> ? TypeClass::floating
+                               : std::is_signed_v<T>    ? TypeClass::signed_integer
+                                                        : TypeClass::unsigned_integer;
+  return detail::type_with(kClass, sizeof(T));
 }
 
 }  // namespace argpeak

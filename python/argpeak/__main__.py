@@ -98,8 +98,7 @@ def _reduce(options: argparse.Namespace) -> None:
         _check_outputs(options, names)
     _native.Queue.of(options.device)
     x = _npy.load(options.file)
-    rules = (options.nan, options.ties, options.index_dtype)
-    job = Piecewise.plan(x, options.axis, order, returns, rules, options.device)
+    job = Piecewise.plan(x, vars(options) | {"order": order, "returns": returns})
     with_ones = [1 if axis in job.axes else length for axis, length in enumerate(x.shape)]
     shape = [n for axis, n in enumerate(with_ones) if options.keepdims or axis not in job.axes]
     has_bar = sys.stderr.isatty() and x.nbytes > _npy.TILE_BYTES

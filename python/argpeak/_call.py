@@ -1,77 +1,61 @@
 """The steps around every native call: arrays in, outputs, results back."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from argpeak._libraries import Library, library_of
-from argpeak._types import Array, DType
+from argpeak._types import Array
+
+# A function's arguments by name: its locals(), before it has any others.
+Arguments: TypeAlias = dict[str, Any]
 
 
-class Call:
-    """One operation on x. `pair` is the named tuple of an operation with two results."""
+def call(
+    operation: Callable[[Arguments], Any],
+    arguments: Arguments,
+    pair: Callable[[Array, Array], Array] | None = None,
+    inputs: tuple[str, ...] = ("x",),
+    gives_values: bool = True,
+) -> Any:
+    """Results belong to the first input's library. `pair` is the named tuple for two."""
+    request, out = dict(arguments), arguments.get("out")
+    library = library_of(arguments[inputs[0]])
+    if gives_values:
+        library.check_gradient_is_kept(inputs[0], arguments[inputs[0]])
+    operands: list[tuple[Library, Array, object]] = []
+    for name in inputs:
+        own = library_of(arguments[name]) if operands else library
+        request[name] = own.read(name, arguments[name])
+        operands.append((own, arguments[name], request[name]))
+    if out is not None:
+        for name, array in _named(out, pair is not None):
+            own = library_of(array)
+            operands.append((own, array, own.write(name, array)))
+        request["out"] = tuple(operand for *_, operand in operands[len(inputs) :])
+    requested = _numpy_dtype(arguments.get("index_dtype"))
+    request["index_dtype"] = library.index_dtype(requested) if out is None else requested
 
-    def __init__(
-        self,
-        x: Array,
-        out: object,
-        device: object,
-        *,
-        pair: Callable[[Array, Array], Array] | None = None,
-        gives_values: bool = True,
-        name: str = "x",
-    ) -> None:
-        self.device = device
-        self._library = library_of(x)
-        if gives_values:
-            self._library.check_gradient_is_kept(name, x)
-        self._pair = pair
-        self._out = out
-        self.is_pair = pair is not None
-        self._operands: list[tuple[Library, Array, object]] = []
-        self.x = self.read(name, x, self._library)
-        self.out = None if out is None else self._outputs(out)
-
-    def read(self, name: str, x: Array, library: Library | None = None) -> object:
-        library = library or library_of(x)
-        self._operands.append((library, x, operand := library.read(name, x)))
-        return operand
-
-    def _write(self, name: str, out: Array) -> object:
-        library = library_of(out)
-        self._operands.append((library, out, operand := library.write(name, out)))
-        return operand
-
-    def rules(self, nan: object, ties: object, index_dtype: DType) -> tuple[object, ...]:
-        requested = None if index_dtype is None else _numpy_dtype(index_dtype)
-        chosen = self._library.index_dtype(requested) if self._out is None else requested
-        return (nan, ties, chosen, self.device)
-
-    def results(self, native: Any) -> Array:
-        for library, array, operand in self._operands:
-            library.let_go(array, operand)
-        if self._out is not None:
-            return self._out if self._pair is None else self._pair(*self._out)  # type: ignore[misc]
-        if self._pair is None:
-            return self._library.result(native)
-        return self._pair(self._library.result(native[0]), self._library.result(native[1]))
-
-    def _outputs(self, out: object) -> tuple[object, ...]:
-        if self._pair is None:
-            return (self._write("out", out),)
-        if not isinstance(out, tuple | list) or len(out) != 2:
-            raise ValueError(f"out must be a pair of arrays here, not {type(out).__name__}")
-        return tuple(self._write(f"out[{i}]", one) for i, one in enumerate(out))
+    found = operation(request)
+    for own, array, operand in operands:
+        own.let_go(array, operand)
+    if out is not None:
+        return out if pair is None else pair(*out)
+    return library.result(found) if pair is None else pair(*map(library.result, found))
 
 
-def flag(name: str, value: object) -> bool:
-    if isinstance(value, str):
-        raise ValueError(f"{name} must be True or False, not {value!r}")
-    return bool(value)
+def _named(out: object, is_pair: bool) -> list[tuple[str, Array]]:
+    if not is_pair:
+        return [("out", out)]
+    if not isinstance(out, tuple | list) or len(out) != 2:
+        raise ValueError(f"out must be a pair of arrays here, not {type(out).__name__}")
+    return [("out[0]", out[0]), ("out[1]", out[1])]
 
 
-def _numpy_dtype(dtype: Any) -> np.dtype[Any]:
+def _numpy_dtype(dtype: Any) -> np.dtype[Any] | None:
+    if dtype is None:
+        return None
     is_torch = type(dtype).__module__ == "torch"
     try:
         return np.dtype(str(dtype).removeprefix("torch.") if is_torch else dtype)

@@ -26,9 +26,11 @@ class DeviceArray:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """NumPy's type. bfloat16 needs ml_dtypes."""
+        """NumPy's type. One that NumPy lacks needs ml_dtypes."""
         name = self._tensor.dtype
-        return np.dtype(import_module("ml_dtypes").bfloat16 if name == "bfloat16" else name)
+        return np.dtype(
+            name if name in np.sctypeDict else getattr(import_module("ml_dtypes"), name)
+        )
 
     @property
     def device(self) -> str:

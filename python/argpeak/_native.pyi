@@ -1,9 +1,6 @@
 import enum
 from collections.abc import Callable
-from typing import Any, TypeAlias
-
-_Options: TypeAlias = tuple[object, ...]
-_Out: TypeAlias = tuple[object, ...] | None
+from typing import Any
 
 version: str
 
@@ -46,48 +43,11 @@ def set_instruction_set(name: str, /) -> None: ...
 def get_num_threads() -> int: ...
 def set_num_threads(n: int, /) -> None: ...
 def work_alone(alone: bool, /) -> None: ...
-def reduce(
-    x: object,
-    out: _Out,
-    rules: _Options,
-    order: Order,
-    returns: Returns,
-    axis: object,
-    keepdims: bool,
-    /,
-) -> Any: ...
 def shortcut(
     general: Callable[..., Any], order: Order, gives_indices: bool, doc: str, /
 ) -> Any: ...
-def pool(
-    x: object,
-    out: _Out,
-    rules: _Options,
-    order: Order,
-    with_indices: bool,
-    window: _Options,
-    layout: _Options,
-    /,
-) -> Any: ...
-def topk(x: object, out: _Out, rules: _Options, options: _Options, /) -> Any: ...
-def find_peaks(x: object, rules: _Options, options: _Options, /) -> Any: ...
-def adaptive_pool(
-    x: object,
-    out: _Out,
-    rules: _Options,
-    with_indices: bool,
-    output_size: object,
-    layout: _Options,
-    /,
-) -> Any: ...
-def unpool(
-    x: object,
-    out: _Out,
-    device: object,
-    indices: object,
-    input_size: object,
-    adds: bool,
-    window: _Options,
-    layout: _Options,
-    /,
-) -> Any: ...
+def reduce(arguments: dict[str, Any], /) -> Any: ...
+def pool(arguments: dict[str, Any], /) -> Any: ...
+def unpool(arguments: dict[str, Any], /) -> Any: ...
+def topk(arguments: dict[str, Any], /) -> Any: ...
+def find_peaks(arguments: dict[str, Any], /) -> Any: ...

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from argpeak import _native
-from argpeak._call import Call
+from argpeak._call import Arguments, call
+from argpeak._convert import as_ndarray
 from argpeak._native import Order, Returns
-from argpeak._types import Array, Axis, DType, Nan, Ties
+from argpeak._types import Array, Nan, Ties
 
 
 class Partial(NamedTuple):
@@ -33,21 +34,15 @@ class Piecewise:
     result_dtypes: tuple[np.dtype[Any], ...]
 
     @staticmethod
-    def plan(
-        x: Array,
-        axis: Axis,
-        order: Order,
-        returns: Returns,
-        rules: tuple[Nan, Ties, DType],
-        device: object,
-    ) -> "Piecewise":
-        """Refuses what the call on all of x would refuse, without reading x."""
+    def plan(x: Array, request: Arguments) -> "Piecewise":
+        """Refuses what the request on all of x would refuse, without reading x."""
 
         def probe(shape: list[int], over: object) -> tuple[Array, ...]:
-            call = Call(np.zeros(shape, x.dtype), None, None)
-            found = _native.reduce(call.x, None, call.rules(*rules), order, returns, over, True)
+            here = {"x": np.zeros(shape, x.dtype), "axis": over, "device": None}
+            found = call(_native.reduce, request | here)
             return found if isinstance(found, tuple) else (found,)
 
+        axis, device = request["axis"], request["device"]
         probe([1] * x.ndim, axis)
         listed: Any = range(x.ndim) if axis is None else np.atleast_1d(np.asarray(axis))
         axes = tuple(sorted(int(one) % x.ndim for one in listed))
@@ -63,11 +58,12 @@ class Piecewise:
         results = probe(shape, axes)
         name = None if device is None else str(device)
         dtypes = tuple(result.dtype for result in results)
-        return Piecewise(x.shape, axes, order, returns, rules[0], rules[1], name, dtypes)
+        rules = {field: request[field] for field in ("order", "returns", "nan", "ties")}
+        return Piecewise(x.shape, axes, **rules, device=name, result_dtypes=dtypes)
 
     def partial(self, piece: Array, corner: Sequence[int]) -> list[Partial]:
         """The winners of a piece, whose first element has these coordinates."""
-        x: Array = Call(piece, None, None).x
+        x = as_ndarray("x", piece)
         if self.returns == Returns.both_values:
             both = self._run(x, self.axes, self.order, self.returns, self.device)
             return [Partial(values, None) for values in both]
@@ -101,9 +97,8 @@ class Piecewise:
         return [Order.min, Order.max] if is_both else [self.order]
 
     def _run(self, x: Array, axes: object, order: Order, returns: Returns, device: object) -> Any:
-        return _native.reduce(
-            x, None, (self.nan, self.ties, None, device), order, returns, axes, True
-        )
+        own = {"x": x, "axis": axes, "order": order, "returns": returns, "device": device}
+        return _native.reduce(own | {"nan": self.nan, "ties": self.ties, "keepdims": True})
 
     def _best(self, x: Array, axes: object, order: Order, device: object) -> Partial:
         if self.returns in (Returns.values, Returns.both_values):

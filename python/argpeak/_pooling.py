@@ -1,9 +1,8 @@
 """Pooling, and the operations that undo it."""
 
 from argpeak import _native
-from argpeak._call import Call, flag
+from argpeak._call import Arguments, call
 from argpeak._docs import documented
-from argpeak._native import Order
 from argpeak._types import (
     Array,
     DType,
@@ -36,9 +35,7 @@ def max_pool(
     device: object = None,
 ) -> Array:
     """The largest element of each window. The result follows x's memory format."""
-    call = Call(x, out, device, pair=ValuesAndIndices if return_indices else None)
-    window = (kernel, stride, padding, dilation, flag("ceil_mode", ceil_mode))
-    return _pool(Order.max, call, call.rules(nan, ties, index_dtype), window, (layout, index))
+    return _pool(locals(), "max")
 
 
 @documented
@@ -60,9 +57,7 @@ def min_pool(
     device: object = None,
 ) -> Array:
     """The smallest element of each window. The result follows x's memory format."""
-    call = Call(x, out, device, pair=ValuesAndIndices if return_indices else None)
-    window = (kernel, stride, padding, dilation, flag("ceil_mode", ceil_mode))
-    return _pool(Order.min, call, call.rules(nan, ties, index_dtype), window, (layout, index))
+    return _pool(locals(), "min")
 
 
 @documented
@@ -80,11 +75,7 @@ def adaptive_max_pool(
     device: object = None,
 ) -> Array:
     """The largest element of each window [floor(i n / m), ceil((i + 1) n / m)), as in PyTorch."""
-    call = Call(x, out, device, pair=ValuesAndIndices if return_indices else None)
-    rules = call.rules(nan, ties, index_dtype)
-    return call.results(
-        _native.adaptive_pool(call.x, call.out, rules, call.is_pair, output_size, (layout, index))
-    )
+    return _pool(locals(), "max")
 
 
 @documented
@@ -107,9 +98,7 @@ def max_unpool(
 
     The options are the forward call's. Of windows that share a winner, the last one's value stays.
     """
-    call = Call(values, out, device, name="values")
-    window = (kernel, stride, padding, dilation, flag("ceil_mode", ceil_mode))
-    return _unpool(call, indices, input_size, False, window, (layout, index))
+    return call(_native.unpool, locals(), inputs=("values", "indices"))
 
 
 @documented
@@ -132,9 +121,7 @@ def max_pool_backward(
 
     The options are the forward call's. Sums go in C order, in float32 or float64, and round once.
     """
-    call = Call(grad, out, device, name="grad")
-    window = (kernel, stride, padding, dilation, flag("ceil_mode", ceil_mode))
-    return _unpool(call, indices, input_size, True, window, (layout, index))
+    return call(_native.unpool, locals(), inputs=("grad", "indices"))
 
 
 @documented
@@ -149,21 +136,10 @@ def adaptive_max_pool_backward(
     device: object = None,
 ) -> Array:
     """The gradient of adaptive_max_pool with respect to its input."""
-    call = Call(grad, out, device, name="grad")
-    return _unpool(call, indices, input_size, True, (), (layout, index))
+    return call(_native.unpool, locals(), inputs=("grad", "indices"))
 
 
-_Options = tuple[object, ...]
-
-
-def _pool(order: Order, call: Call, rules: _Options, window: _Options, layout: _Options) -> Array:
-    return call.results(_native.pool(call.x, call.out, rules, order, call.is_pair, window, layout))
-
-
-def _unpool(
-    call: Call, indices: Array, size: PerAxis, adds: bool, window: _Options, layout: _Options
-) -> Array:
-    winners = call.read("indices", indices)
-    return call.results(
-        _native.unpool(call.x, call.out, call.device, winners, size, adds, window, layout)
-    )
+def _pool(arguments: Arguments, order: str) -> Array:
+    with_indices = bool(arguments["return_indices"])
+    request = arguments | {"order": order, "return_indices": with_indices}
+    return call(_native.pool, request, ValuesAndIndices if with_indices else None)

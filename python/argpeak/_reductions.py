@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from argpeak import _native
-from argpeak._call import Call, flag
+from argpeak._call import Arguments, call
 from argpeak._convert import dask_array_in
 from argpeak._docs import Function, documented
 from argpeak._native import Order, Returns
@@ -26,31 +26,19 @@ def _with_shortcut(order: Order, *, indices: bool) -> Callable[[Function], Funct
     return replace
 
 
-def _reduce(
-    order: Order,
-    returns: Returns,
-    x: Array,
-    axis: Axis,
-    keepdims: bool,
-    rules: tuple[Nan, Ties, DType],
-    out: object,
-    device: object,
-) -> Any:
+def _reduce(arguments: Arguments, order: Order, returns: Returns) -> Any:
+    if arguments.get("return_indices"):
+        returns = Returns.values_and_indices
     pair, gives_values = _FORMS[returns]
-    keepdims = flag("keepdims", keepdims)
-    if (lazy := dask_array_in(x)) is not None:
-        from argpeak import _dask
+    request = arguments | {"order": order, "returns": returns}
+    if (lazy := dask_array_in(request["x"])) is None:
+        return call(_native.reduce, request, pair, gives_values=gives_values)
+    from argpeak import _dask
 
-        if out is not None:
-            raise ValueError("out must be None for a Dask array, whose results are lazy")
-        results = _dask.reduce(
-            lazy, Piecewise.plan(lazy, axis, order, returns, rules, device), keepdims
-        )
-        return results[0] if pair is None else pair(*results)
-    call = Call(x, out, device, pair=pair, gives_values=gives_values)
-    return call.results(
-        _native.reduce(call.x, call.out, call.rules(*rules), order, returns, axis, keepdims)
-    )
+    if request["out"] is not None:
+        raise ValueError("out must be None for a Dask array, whose results are lazy")
+    results = _dask.reduce(lazy, Piecewise.plan(lazy, request), bool(request["keepdims"]))
+    return results[0] if pair is None else pair(*results)
 
 
 _FORMS = {
@@ -76,8 +64,7 @@ def max(
     device: object = None,
 ) -> Array:
     """The largest element; with return_indices, (values, indices)."""
-    returns = Returns.values_and_indices if return_indices else Returns.values
-    return _reduce(Order.max, returns, x, axis, keepdims, (nan, ties, index_dtype), out, device)
+    return _reduce(locals(), Order.max, Returns.values)
 
 
 @_with_shortcut(Order.min, indices=False)
@@ -94,8 +81,7 @@ def min(
     device: object = None,
 ) -> Array:
     """The smallest element; with return_indices, (values, indices)."""
-    returns = Returns.values_and_indices if return_indices else Returns.values
-    return _reduce(Order.min, returns, x, axis, keepdims, (nan, ties, index_dtype), out, device)
+    return _reduce(locals(), Order.min, Returns.values)
 
 
 @_with_shortcut(Order.absmax, indices=False)
@@ -115,8 +101,7 @@ def absmax(
 
     A signed integer's magnitude has the unsigned type of the same width.
     """
-    returns = Returns.values_and_indices if return_indices else Returns.values
-    return _reduce(Order.absmax, returns, x, axis, keepdims, (nan, ties, index_dtype), out, device)
+    return _reduce(locals(), Order.absmax, Returns.values)
 
 
 @_with_shortcut(Order.absmin, indices=False)
@@ -136,8 +121,7 @@ def absmin(
 
     A signed integer's magnitude has the unsigned type of the same width.
     """
-    returns = Returns.values_and_indices if return_indices else Returns.values
-    return _reduce(Order.absmin, returns, x, axis, keepdims, (nan, ties, index_dtype), out, device)
+    return _reduce(locals(), Order.absmin, Returns.values)
 
 
 @_with_shortcut(Order.max, indices=True)
@@ -153,9 +137,7 @@ def argmax(
     device: object = None,
 ) -> Array:
     """The index of the largest element."""
-    return _reduce(
-        Order.max, Returns.indices, x, axis, keepdims, (nan, ties, index_dtype), out, device
-    )
+    return _reduce(locals(), Order.max, Returns.indices)
 
 
 @_with_shortcut(Order.min, indices=True)
@@ -171,9 +153,7 @@ def argmin(
     device: object = None,
 ) -> Array:
     """The index of the smallest element."""
-    return _reduce(
-        Order.min, Returns.indices, x, axis, keepdims, (nan, ties, index_dtype), out, device
-    )
+    return _reduce(locals(), Order.min, Returns.indices)
 
 
 @_with_shortcut(Order.absmax, indices=True)
@@ -189,9 +169,7 @@ def argabsmax(
     device: object = None,
 ) -> Array:
     """The index of the largest magnitude."""
-    return _reduce(
-        Order.absmax, Returns.indices, x, axis, keepdims, (nan, ties, index_dtype), out, device
-    )
+    return _reduce(locals(), Order.absmax, Returns.indices)
 
 
 @_with_shortcut(Order.absmin, indices=True)
@@ -207,9 +185,7 @@ def argabsmin(
     device: object = None,
 ) -> Array:
     """The index of the smallest magnitude."""
-    return _reduce(
-        Order.absmin, Returns.indices, x, axis, keepdims, (nan, ties, index_dtype), out, device
-    )
+    return _reduce(locals(), Order.absmin, Returns.indices)
 
 
 @documented
@@ -225,9 +201,7 @@ def minmax(
     device: object = None,
 ) -> MinMax:
     """The smallest and the largest element, as (min, max), from one pass over x."""
-    result: MinMax = _reduce(
-        Order.min, Returns.both_values, x, axis, keepdims, (nan, ties, index_dtype), out, device
-    )
+    result: MinMax = _reduce(locals(), Order.min, Returns.both_values)
     return result
 
 
@@ -244,7 +218,5 @@ def argminmax(
     device: object = None,
 ) -> MinMax:
     """The indices of the smallest and the largest element, as (min, max), from one pass over x."""
-    result: MinMax = _reduce(
-        Order.min, Returns.both_indices, x, axis, keepdims, (nan, ties, index_dtype), out, device
-    )
+    result: MinMax = _reduce(locals(), Order.min, Returns.both_indices)
     return result

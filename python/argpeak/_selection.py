@@ -3,7 +3,7 @@
 from typing import Literal, SupportsFloat, SupportsIndex
 
 from argpeak import _native
-from argpeak._call import Call
+from argpeak._call import call
 from argpeak._docs import documented
 from argpeak._types import Array, DType, Layout, Nan, Peaks, PerAxis, Ties, ValuesAndIndices
 
@@ -28,9 +28,7 @@ def topk(
     order           What is best. The abs orders return magnitudes.
     device          None or "cpu".
     """
-    call = Call(x, out, device, pair=ValuesAndIndices)
-    rules = call.rules(nan, ties, index_dtype)
-    result: ValuesAndIndices = call.results(_native.topk(call.x, call.out, rules, (k, axis, order)))
+    result: ValuesAndIndices = call(_native.topk, locals(), ValuesAndIndices)
     return result
 
 
@@ -57,9 +55,5 @@ def find_peaks(
     per             A group is a "plane", or a "sample" with all its channels.
     device          None or "cpu".
     """
-    call = Call(x, None, device, pair=Peaks)
-    options = (window, threshold, k, per, layout)
-    result: Peaks = call.results(
-        _native.find_peaks(call.x, call.rules("omit", ties, None), options)
-    )
+    result: Peaks = call(_native.find_peaks, locals(), Peaks)
     return result

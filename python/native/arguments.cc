@@ -1,29 +1,16 @@
 #include "arguments.h"
 
-#include <string>
+#include <cmath>
+#include <string_view>
 
 #include "argpeak/errors.h"
-#include "core/message.h"
 #include "dlpack.h"
 #include "numpy.h"
 
 namespace argpeak::python {
+namespace {
 
-MutableView view_of(const char* name, nb::handle array, bool to_write) {
-  if (is_ndarray(array)) return view_of_ndarray(name, array, to_write);
-  if (nb::isinstance<Tensor>(array)) return nb::cast<const Tensor&>(array);
-  if (!nb::isinstance<nb::tuple>(array)) return view_of_capsule(name, array, to_write, {});
-  return view_of_capsule(name, array[0], to_write, nb::cast<const Queue&>(array[1]));
-}
-
-std::optional<std::int64_t> as_integer(nb::handle value) {
-  if (PyBool_Check(value.ptr()) || PyIndex_Check(value.ptr()) == 0) return std::nullopt;
-  const std::int64_t integer = PyLong_AsLongLong(value.ptr());
-  if (integer != -1 || PyErr_Occurred() == nullptr) return integer;
-  PyErr_Clear();
-  return std::nullopt;
-}
-
+/// Empty unless `value` is a sequence, but not a string.
 std::optional<nb::tuple> as_tuple(nb::handle value) {
   if (PySequence_Check(value.ptr()) == 0 || PyUnicode_Check(value.ptr())) return std::nullopt;
   if (PyObject* tuple = PySequence_Tuple(value.ptr())) return nb::steal<nb::tuple>(tuple);
@@ -43,52 +30,131 @@ std::optional<Dims> as_integers(nb::handle value) {
   return integers;
 }
 
-std::size_t place_among(const char* argument, nb::handle value,
-                        std::initializer_list<const char*> names) {
-  std::size_t place = 0;
-  for (const char* name : names) {
-    if (PyUnicode_Check(value.ptr()) && PyUnicode_CompareWithASCIIString(value.ptr(), name) == 0) {
-      return place;
-    }
-    ++place;
+}  // namespace
+
+MutableView view_of(const char* name, nb::handle array, bool to_write) {
+  if (is_ndarray(array)) return view_of_ndarray(name, array, to_write);
+  if (nb::isinstance<Tensor>(array)) return nb::cast<const Tensor&>(array);
+  if (!nb::isinstance<nb::tuple>(array)) return view_of_capsule(name, array, to_write, {});
+  return view_of_capsule(name, array[0], to_write, nb::cast<const Queue&>(array[1]));
+}
+
+std::optional<std::int64_t> as_integer(nb::handle value) {
+  if (PyBool_Check(value.ptr()) || PyIndex_Check(value.ptr()) == 0) return std::nullopt;
+  const std::int64_t integer = PyLong_AsLongLong(value.ptr());
+  if (integer != -1 || PyErr_Occurred() == nullptr) return integer;
+  PyErr_Clear();
+  return std::nullopt;
+}
+
+std::string text_of(nb::handle value) {
+  const nb::bytes text(nb::str(value).attr("encode")("utf-8", "backslashreplace"));
+  return {text.c_str(), text.size()};
+}
+
+void convert(const char* name, nb::handle value, bool& field) {
+  const int truth = PyUnicode_Check(value.ptr()) ? -1 : PyObject_IsTrue(value.ptr());
+  field = truth == 1;
+  if (truth >= 0) return;
+  PyErr_Clear();
+  core::fail<ValueError>(name, " must be True or False, not ", shown(value));
+}
+
+void convert(const char* name, nb::handle value, Flag& field) {
+  bool truth = false;
+  convert(name, value, truth);
+  field = truth;
+}
+
+void convert(const char* name, nb::handle value, std::int64_t& field) {
+  const auto integer = as_integer(value);
+  field = integer.value_or(0);
+  if (integer) return;
+  const std::string problem =
+      core::message(name, " must be one 64-bit integer, not ", shown(value));
+  if (std::string_view(name) == "axis") throw AxisError(problem);
+  throw ValueError(problem);
+}
+
+/// An integer is not rounded on the way, if any element could equal it.
+void convert(const char* name, nb::handle value, long double& field) {
+  std::uint64_t large = 0;
+  if (const auto integer = as_integer(value)) {
+    field = static_cast<long double>(*integer);
+  } else if (const nb::object index = nb::steal(PyNumber_Index(value.ptr()));
+             index.is_valid() && nb::try_cast(index, large)) {
+    field = static_cast<long double>(large);
+  } else {
+    PyErr_Clear();
+    const double number = PyFloat_AsDouble(value.ptr());
+    field = number;
+    if (PyErr_Occurred() == nullptr && (std::isnan(number) || nb::float_(number).equal(value)))
+      return;
+    PyErr_Clear();
+    core::fail<ValueError>(
+        name, " must be None or one number that a float64 or a 64-bit integer holds, not ",
+        shown(value));
   }
-  std::string allowed;
-  for (const char* name : names) {
-    const char* separator = --place == 0 ? " or '" : ", '";
-    allowed += core::message(allowed.empty() ? "'" : separator, name, "'");
+}
+
+void convert(const char* name, nb::handle value, Axes& field) {
+  if (value.is_none()) return;
+  const auto single = as_integer(value);
+  const auto listed = single ? Dims(*single) : as_integers(value);
+  if (!listed) {
+    core::fail<AxisError>(
+        name, " must be None, an integer within x's rank or a tuple of them, not ", shown(value));
   }
-  core::fail<ValueError>(argument, " must be ", allowed, ", not ", nb::repr(value).c_str());
+  field = *listed;
 }
 
-Axes axes_of(nb::handle axis) {
-  if (axis.is_none()) return Axes::all();
-  if (const auto single = as_integer(axis)) return *single;
-  if (const auto listed = as_integers(axis)) return *listed;
-  core::fail<AxisError>("axis must be None, an integer within x's rank or a tuple of them, not ",
-                        nb::repr(axis).c_str());
+void convert(const char* name, nb::handle value, PerAxis& field) {
+  if (const auto all = as_integer(value)) {
+    field = *all;
+  } else if (const auto listed = as_integers(value); listed && !listed->empty()) {
+    field = *listed;
+  } else {
+    core::fail<ValueError>(name, " must be a 64-bit integer, or one for each spatial axis, not ",
+                           shown(value));
+  }
 }
 
-PerAxis per_axis(const char* argument, nb::handle value) {
-  if (const auto all = as_integer(value)) return *all;
-  if (const auto listed = as_integers(value); listed && !listed->empty()) return *listed;
-  core::fail<ValueError>(argument, " must be a 64-bit integer, or one for each spatial axis, not ",
-                         nb::repr(value).c_str());
+void convert(const char* name, nb::handle value, Padding& field) {
+  if (const auto all = as_integer(value)) {
+    field = *all;
+    return;
+  }
+  if (PyUnicode_Check(value.ptr())) {
+    Padding::Form form{};
+    convert(name, value, form);
+    if (form != Padding::Form::listed)
+      field = form == Padding::Form::same ? Padding::same() : Padding::same_lower();
+    return;
+  }
+  const auto entries = as_tuple(value);
+  Dims before;
+  Dims after;
+  for (const nb::handle entry : entries.value_or(nb::tuple())) {
+    const auto both = as_integer(entry);
+    const auto sides = both ? Dims(*both, *both) : as_integers(entry).value_or(Dims());
+    if (sides.size() != 2) break;
+    before.push_back(sides[0]);
+    after.push_back(sides[1]);
+  }
+  if (!entries || before.size() != entries->size()) {
+    core::fail<ValueError>(name,
+                           " must be an integer, an integer or (before, after) for each axis, ",
+                           "'valid', 'same' or 'same_lower', not ", shown(value));
+  }
+  field = Padding::listed(before, after);
 }
 
-Layout layout_of(nb::handle layout) {
-  return choice<Layout>("layout", layout, {"channels_first", "channels_last"});
+void convert(const char* name, nb::handle value, DType& field) {
+  field = dtype_of_numpy(name, value);
 }
 
-Ties ties_of(nb::handle ties) { return choice<Ties>("ties", ties, {"first", "last"}); }
-
-std::optional<Device> device_of(nb::handle device) {
-  if (device.is_none()) return std::nullopt;
-  return Device(nb::str(device).c_str());
-}
-
-std::optional<DType> index_dtype_of(nb::handle dtype) {
-  if (dtype.is_none()) return std::nullopt;
-  return dtype_of_numpy("index_dtype", dtype);
+void convert(const char* /*name*/, nb::handle value, Device& field) {
+  field = Device(text_of(value));
 }
 
 }  // namespace argpeak::python

@@ -4,11 +4,11 @@
 #include <nanobind/nanobind.h>
 
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
+#include <string>
 
 #include "argpeak/reduce.h"
-#include "argpeak/window.h"
+#include "core/choices.h"
 
 namespace argpeak::python {
 
@@ -20,38 +20,74 @@ MutableView view_of(const char* name, nb::handle array, bool to_write = false);
 /// Empty unless `value` is an integer, of any library, that fits 64 bits. A bool is not one.
 std::optional<std::int64_t> as_integer(nb::handle value);
 
-/// Empty unless `value` is a sequence, but not a string.
-std::optional<nb::tuple> as_tuple(nb::handle value);
-std::optional<Dims> as_integers(nb::handle value);
+/// str(value) and repr(value), with escapes for what UTF-8 cannot hold.
+std::string text_of(nb::handle value);
+inline std::string shown(nb::handle value) { return text_of(nb::repr(value)); }
 
-/// The place of `value` among `names`.
-std::size_t place_among(const char* argument, nb::handle value,
-                        std::initializer_list<const char*> names);
+/// Each converts the argument of that name into `field`, or throws.
+void convert(const char* name, nb::handle value, bool& field);
+void convert(const char* name, nb::handle value, Flag& field);
+void convert(const char* name, nb::handle value, std::int64_t& field);
+void convert(const char* name, nb::handle value, long double& field);
+void convert(const char* name, nb::handle value, Axes& field);
+void convert(const char* name, nb::handle value, PerAxis& field);
+void convert(const char* name, nb::handle value, Padding& field);
+void convert(const char* name, nb::handle value, DType& field);
+void convert(const char* name, nb::handle value, Device& field);
 
-/// For an enum whose values count from 0 in the order of `names`.
 template <typename Enum>
-Enum choice(const char* argument, nb::handle value, std::initializer_list<const char*> names) {
-  return static_cast<Enum>(place_among(argument, value, names));
+  requires std::is_enum_v<Enum>
+void convert(const char* name, nb::handle value, Enum& field) {
+  const auto& names = core::kNames<Enum>;
+  for (std::size_t i = 0; i < names.size() && PyUnicode_Check(value.ptr()); ++i) {
+    field = static_cast<Enum>(i);
+    if (PyUnicode_CompareWithASCIIString(value.ptr(), names[i]) == 0) return;
+  }
+  core::fail_choice(name, names, shown(value));
 }
 
-Axes axes_of(nb::handle axis);
-PerAxis per_axis(const char* argument, nb::handle value);
-
-Layout layout_of(nb::handle layout);
-Ties ties_of(nb::handle ties);
-
-/// Of None or a NumPy dtype.
-std::optional<DType> index_dtype_of(nb::handle dtype);
-
-std::optional<Device> device_of(nb::handle device);
-
-/// Fills in the options that every comparing operation has, from (nan, ties, index_dtype, device).
-template <typename Options>
-void set_rules(Options& options, const nb::tuple& rules) {
-  options.nan = choice<Nan>("nan", rules[0], {"propagate", "omit"});
-  options.ties = ties_of(rules[1]);
-  options.index_dtype = index_dtype_of(rules[2]);
-  options.device = device_of(rules[3]);
+template <typename T>
+void convert(const char* name, nb::handle value, std::optional<T>& field) {
+  if (!value.is_none()) convert(name, value, field.emplace());
 }
+
+/// A call's arguments, by their names in Python.
+class Arguments {
+ public:
+  explicit Arguments(const nb::dict& all) : all_(all) {}
+
+  /// None if the function has no such argument.
+  nb::handle operator[](const char* name) const {
+    PyObject* value = PyDict_GetItemString(all_.ptr(), name);
+    return value != nullptr ? value : Py_None;
+  }
+
+  bool has(const char* name) const { return PyDict_GetItemString(all_.ptr(), name) != nullptr; }
+
+  /// The field keeps its default if the function has no such argument.
+  template <typename T>
+  void read(const char* name, T& field) const {
+    if (PyObject* value = PyDict_GetItemString(all_.ptr(), name)) convert(name, value, field);
+  }
+
+  template <typename T>
+  T get(const char* name) const {
+    T field{};
+    read(name, field);
+    return field;
+  }
+
+  /// The options that every comparing operation has.
+  template <typename Options>
+  void read_rules(Options& options) const {
+    read("nan", options.nan);
+    read("ties", options.ties);
+    read("index_dtype", options.index_dtype);
+    read("device", options.device);
+  }
+
+ private:
+  nb::handle all_;
+};
 
 }  // namespace argpeak::python

@@ -3,10 +3,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "api/transfer.h"
-#include "arguments.h"
+#include "api/devices.h"
 #include "bindings.h"
-#include "device/driver.h"
 #include "dlpack.h"
 
 namespace argpeak::python {
@@ -48,10 +46,8 @@ void bind_devices(nb::module_& module) {
                      return std::vector(tensor.strides().begin(), tensor.strides().end());
                    })
       .def("capsule", capsule_of)
-      .def("lend",
-           [](const Tensor& tensor, std::uintptr_t stream) {
-             tensor.memory().queue.driver().lend(tensor.memory().buffer, stream_at(stream));
-           })
+      .def("lend", [](const Tensor& tensor,
+                      std::uintptr_t stream) { api::lend(tensor, stream_at(stream)); })
       .def("copy_to", [](const Tensor& tensor, nb::handle array) {
         const MutableView out = view_of("out", array, true);
         const nb::gil_scoped_release release;

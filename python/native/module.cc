@@ -4,9 +4,9 @@
 
 #include <exception>
 
+#include "api/run.h"
 #include "argpeak/argpeak.h"
 #include "bindings.h"
-#include "cpu/threads.h"
 #include "numpy.h"
 
 namespace argpeak::python {
@@ -38,7 +38,7 @@ NB_MODULE(_native, module) {
   module.def("set_instruction_set", set_instruction_set);
   module.def("get_num_threads", get_num_threads);
   module.def("set_num_threads", set_num_threads);
-  module.def("work_alone", cpu::work_alone);
+  module.def("work_alone", api::work_alone);
 
   bind_devices(module);
   bind_reductions(module);

@@ -9,24 +9,24 @@
 #include <span>
 #include <string_view>
 
+#include "api/run.h"
 #include "argpeak/errors.h"
+#include "arguments.h"
 #include "core/dtype.h"
 #include "core/message.h"
 
 namespace argpeak::python {
 namespace {
 
-constexpr std::array<int, core::kDTypeCount> kTypeNumbers = {
-    NPY_BOOL,   NPY_INT8,   NPY_INT16, NPY_INT32,  NPY_INT64,   NPY_UINT8,  NPY_UINT16,
-    NPY_UINT32, NPY_UINT64, NPY_HALF,  NPY_NOTYPE, NPY_FLOAT32, NPY_FLOAT64};
+/// NumPy's number for each type that it has itself, or else NPY_NOTYPE.
+std::array<int, core::kTypes.size()> type_numbers;
 
 PyArrayObject* as_array(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
 /// A new reference.
 PyArray_Descr* descriptor(DType dtype, nb::handle like) {
-  if (dtype != DType::bfloat16) {
-    return PyArray_DescrFromType(kTypeNumbers[static_cast<std::size_t>(dtype)]);
-  }
+  const int number = type_numbers[static_cast<std::size_t>(dtype)];
+  if (number != NPY_NOTYPE) return PyArray_DescrFromType(number);
   PyArray_Descr* own = PyArray_DESCR(as_array(like));
   Py_INCREF(own);
   return own;
@@ -41,6 +41,13 @@ nb::object checked(PyObject* result) {
 
 void import_numpy() {
   if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
+  const nb::object known = nb::module_::import_("numpy").attr("sctypeDict");
+  for (std::size_t i = 0; i < type_numbers.size(); ++i) {
+    const nb::object type = known.attr("get")(core::kTypes[i].name.data());
+    const int number =
+        type.is_none() ? NPY_NOTYPE : PyArray_DescrFromTypeObject(type.ptr())->type_num;
+    type_numbers[i] = PyTypeNum_ISUSERDEF(number) ? NPY_NOTYPE : number;
+  }
 }
 
 bool is_ndarray(nb::handle object) { return PyArray_Check(object.ptr()); }
@@ -54,12 +61,16 @@ DType dtype_of_numpy(const char* name, nb::handle dtype) {
   int number = type->type_num;
   if (number == NPY_LONGLONG) number = NPY_INT64;
   if (number == NPY_ULONGLONG) number = NPY_UINT64;
-  for (std::size_t i = 0; i < kTypeNumbers.size(); ++i) {
-    if (kTypeNumbers[i] == number) return static_cast<DType>(i);
+  for (std::size_t i = 0; i < type_numbers.size(); ++i) {
+    if (type_numbers[i] == number) return static_cast<DType>(i);
   }
-  if (std::string_view(type->typeobj->tp_name).ends_with("bfloat16")) return DType::bfloat16;
-  core::fail<TypeError>(name, " has dtype ", nb::str(dtype).c_str(), "; the supported types are ",
-                        core::kSupportedDTypes);
+  for (std::size_t i = 0; i < type_numbers.size(); ++i) {
+    if (type_numbers[i] == NPY_NOTYPE &&
+        std::string_view(type->typeobj->tp_name).ends_with(core::kTypes[i].name))
+      return static_cast<DType>(i);
+  }
+  core::fail_unsupported(core::message(name, " has dtype ", text_of(dtype)),
+                         PyTypeNum_ISCOMPLEX(number));
 }
 
 MutableView view_of_ndarray(const char* name, nb::handle array, bool to_write) {
@@ -76,13 +87,14 @@ MutableView view_of_ndarray(const char* name, nb::handle array, bool to_write) {
           std::span(PyArray_STRIDES(object), rank)};
 }
 
-bool as_small_vector(nb::handle array, cpu::SmallVector& vector, DType& dtype) {
+nb::object reduce_if_few(nb::handle array, Order order, bool gives_index) {
   PyArrayObject* object = as_array(array);
-  if (PyArray_NDIM(object) != 1) return false;
-  vector = {static_cast<const std::byte*>(PyArray_DATA(object)), PyArray_DIM(object, 0),
-            PyArray_STRIDE(object, 0)};
-  dtype = dtype_of_numpy("x", reinterpret_cast<PyObject*>(PyArray_DESCR(object)));
-  return vector.length >= 1 && vector.length <= cpu::kSmallLength;
+  if (PyArray_NDIM(object) != 1) return {};
+  const DType dtype = dtype_of_numpy("x", reinterpret_cast<PyObject*>(PyArray_DESCR(object)));
+  auto result = api::reduce_few(PyArray_DATA(object), dtype, PyArray_DIM(object, 0),
+                                PyArray_STRIDE(object, 0), order, gives_index);
+  if (!result) return {};
+  return new_scalar(gives_index ? DType::int64 : core::value_dtype(dtype, order), &*result, array);
 }
 
 nb::object new_ndarray(DType dtype, const Dims& shape, const Dims& strides, nb::handle like) {

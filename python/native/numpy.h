@@ -3,8 +3,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include "argpeak/rules.h"
 #include "argpeak/tensor.h"
-#include "cpu/reduce/small.h"
 
 namespace argpeak::python {
 
@@ -20,10 +20,10 @@ bool is_plain_ndarray(nb::handle object);
 DType dtype_of_numpy(const char* name, nb::handle dtype);
 MutableView view_of_ndarray(const char* name, nb::handle array, bool to_write);
 
-/// Fills in `vector` and `dtype` if the array has one axis, and cpu::pick_small takes its length.
-bool as_small_vector(nb::handle array, cpu::SmallVector& vector, DType& dtype);
+/// Null unless the array has one axis, which api::reduce_few takes.
+nb::object reduce_if_few(nb::handle array, Order order, bool gives_index);
 
-/// NumPy has no bfloat16 of its own, so these take that type from the array `like`.
+/// These take a type that NumPy lacks, such as bfloat16, from the array `like`.
 nb::object new_ndarray(DType dtype, const Dims& shape, const Dims& strides, nb::handle like);
 nb::object new_scalar(DType dtype, void* value, nb::handle like);
 

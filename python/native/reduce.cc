@@ -6,7 +6,6 @@
 #include <string>
 #include <utility>
 
-#include "arguments.h"
 #include "bindings.h"
 #include "numpy.h"
 #include "results.h"
@@ -16,11 +15,17 @@ namespace {
 
 using core::Returns;
 
-nb::object reduce(Order order, Returns returns, nb::handle x, nb::handle out,
-                  const ReduceOptions& options) {
-  const View input = view_of("x", x);
-  Results results(x, out);
-  return results.run(core::Reduction(input, order, returns, options, results.outputs()));
+nb::object reduce(const Arguments& arguments) {
+  ReduceOptions options;
+  arguments.read("axis", options.axes);
+  arguments.read("keepdims", options.keepdims);
+  arguments.read_rules(options);
+  const View x = view_of("x", arguments["x"]);
+  return Delivery(arguments["x"], arguments["out"])
+      .run(core::ReduceRequest{.x = &x,
+                               .order = nb::cast<Order>(arguments["order"]),
+                               .returns = nb::cast<Returns>(arguments["returns"]),
+                               .options = options});
 }
 
 /// A Python function, replaced by a built-in one that runs f(ndarray) and f(ndarray, axis) itself.
@@ -33,24 +38,18 @@ struct Shortcut {
   PyObject* general;
 };
 
-constexpr std::size_t kOrders = 4;
+constexpr std::size_t kOrders = core::kNames<Order>.size();
 /// For each order: values, then indices.
 std::array<Shortcut, 2 * kOrders> shortcuts;
 
 nb::object reduce_simply(Order order, Returns returns, nb::handle x, nb::handle axis) {
-  cpu::SmallVector vector;
-  DType dtype{};
-  const bool may_be_all = axis.is_none() || as_integer(axis) == 0 || as_integer(axis) == -1;
-  if (!may_be_all || !as_small_vector(x, vector, dtype)) {
-    return reduce(order, returns, x, Py_None, {.axes = axes_of(axis)});
+  if (axis.is_none() || as_integer(axis) == 0 || as_integer(axis) == -1) {
+    if (nb::object result = reduce_if_few(x, order, returns == Returns::indices)) return result;
   }
-  const bool gives_index = returns == Returns::indices;
-  std::int64_t value = 0;
-  std::int64_t index = cpu::pick_small(
-      vector, core::key_rule(dtype, order, Nan::propagate, gives_index), Ties::first,
-      gives_index ? nullptr : reinterpret_cast<std::byte*>(&value), true);
-  if (gives_index) return new_scalar(DType::int64, &index, x);
-  return new_scalar(core::is_abs(order) ? magnitude_of(dtype) : dtype, &value, x);
+  ReduceOptions options;
+  convert("axis", axis, options.axes);
+  const View view = view_of("x", x);
+  return Delivery(x, Py_None).run(core::ReduceRequest{&view, order, returns, options});
 }
 
 bool is_only_axis(PyObject* keywords) {
@@ -103,11 +102,9 @@ nb::object make_shortcut(nb::handle general, Order order, bool gives_indices,
 }  // namespace
 
 void bind_reductions(nb::module_& module) {
-  nb::enum_<Order>(module, "Order")
-      .value("max", Order::max)
-      .value("min", Order::min)
-      .value("absmax", Order::absmax)
-      .value("absmin", Order::absmin);
+  nb::enum_<Order> orders(module, "Order");
+  for (std::size_t i = 0; i < kOrders; ++i)
+    orders.value(core::kNames<Order>[i], static_cast<Order>(i));
   nb::enum_<Returns>(module, "Returns")
       .value("values", Returns::values)
       .value("indices", Returns::indices)
@@ -115,15 +112,7 @@ void bind_reductions(nb::module_& module) {
       .value("both_values", Returns::both_values)
       .value("both_indices", Returns::both_indices);
 
-  module.def(
-      "reduce",
-      [](nb::handle x, nb::handle out, const nb::tuple& rules, Order order, Returns returns,
-         nb::handle axis, bool keepdims) {
-        ReduceOptions options{.axes = axes_of(axis), .keepdims = keepdims};
-        set_rules(options, rules);
-        return reduce(order, returns, x, out, options);
-      },
-      nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  bind(module, "reduce", reduce);
   module.def("shortcut", make_shortcut);
 }
 

@@ -13,27 +13,26 @@ namespace argpeak::python {
 
 namespace nb = nanobind;
 
-class Results {
+class Delivery {
  public:
   /// `out` is None, or a tuple of ndarrays or capsules.
-  Results(nb::handle input, nb::handle out);
-  Results(const Results&) = delete;
-  Results& operator=(const Results&) = delete;
-
-  /// Until run(), only the caller's.
-  core::Outputs outputs() const { return {pointers_.data(), count_}; }
+  Delivery(nb::handle input, nb::handle out);
+  Delivery(const Delivery&) = delete;
+  Delivery& operator=(const Delivery&) = delete;
 
   /// Returns the new result, a tuple of two, or None if the caller gave outputs.
-  template <typename Operation>
-  nb::object run(const Operation& operation) {
-    while (count_ < operation.output_count()) add(operation);
+  template <typename Request>
+  nb::object run(const Request& request) {
+    const View& x = *request.x;
+    const core::Results results = check(request, outputs());
+    while (count_ < results.count) add(x, results);
     const bool is_on_host =
-        operation.input().memory().queue.is_host() && operation.destination().is_host();
-    if (is_on_host && operation.input().size() + pointers_[0]->size() < kElementsWorthTheGil) {
-      api::run(operation, outputs());
+        x.memory().queue.is_host() && request.options.device.value_or(Device()) == Device();
+    if (is_on_host && x.size() + pointers_[0]->size() < kElementsWorthTheGil) {
+      api::run(request, outputs());
     } else {
       const nb::gil_scoped_release release;
-      api::run(operation, outputs());
+      api::run(request, outputs());
     }
     return objects();
   }
@@ -42,7 +41,8 @@ class Results {
   /// Below this, handing the GIL over and back takes about as long as the work.
   static constexpr std::int64_t kElementsWorthTheGil = 2048;
 
-  void add(const core::Operation& operation);
+  core::Outputs outputs() const { return {pointers_.data(), count_}; }
+  void add(const View& x, const core::Results& results);
   nb::object object(std::size_t i);
   nb::object objects();
 

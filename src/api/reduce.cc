@@ -1,40 +1,32 @@
 #include "argpeak/reduce.h"
 
-#include "api/results.h"
+#include "api/run.h"
 
 namespace argpeak {
-namespace {
 
+using core::ReduceRequest;
 using core::Returns;
-
-auto reduction(const View& x, Order order, Returns returns, const ReduceOptions& options) {
-  return [&, order, returns](core::Outputs out) {
-    return core::Reduction(x, order, returns, options, out);
-  };
-}
-
-}  // namespace
 
 #define ARGPEAK_DEFINE_ORDER(order)                                                               \
   Tensor order(const View& x, const ReduceOptions& options) {                                     \
-    return api::single(reduction(x, Order::order, Returns::values, options));                     \
+    return api::single(ReduceRequest{&x, Order::order, Returns::values, options});                \
   }                                                                                               \
   Tensor arg##order(const View& x, const ReduceOptions& options) {                                \
-    return api::single(reduction(x, Order::order, Returns::indices, options));                    \
+    return api::single(ReduceRequest{&x, Order::order, Returns::indices, options});               \
   }                                                                                               \
   ValuesAndIndices order##_with_indices(const View& x, const ReduceOptions& options) {            \
-    return api::pair<ValuesAndIndices>(                                                           \
-        reduction(x, Order::order, Returns::values_and_indices, options));                        \
+    return api::pair(ReduceRequest{&x, Order::order, Returns::values_and_indices, options});      \
   }                                                                                               \
   void order(const View& x, const MutableView& out, const ReduceOptions& options) {               \
-    api::into(reduction(x, Order::order, Returns::values, options), out);                         \
+    api::into(ReduceRequest{&x, Order::order, Returns::values, options}, out);                    \
   }                                                                                               \
   void arg##order(const View& x, const MutableView& out, const ReduceOptions& options) {          \
-    api::into(reduction(x, Order::order, Returns::indices, options), out);                        \
+    api::into(ReduceRequest{&x, Order::order, Returns::indices, options}, out);                   \
   }                                                                                               \
   void order##_with_indices(const View& x, const MutableView& values, const MutableView& indices, \
                             const ReduceOptions& options) {                                       \
-    api::into(reduction(x, Order::order, Returns::values_and_indices, options), values, indices); \
+    api::into(ReduceRequest{&x, Order::order, Returns::values_and_indices, options}, values,      \
+              indices);                                                                           \
   }
 
 ARGPEAK_DEFINE_ORDER(max)
@@ -43,21 +35,21 @@ ARGPEAK_DEFINE_ORDER(absmax)
 ARGPEAK_DEFINE_ORDER(absmin)
 
 MinMax minmax(const View& x, const ReduceOptions& options) {
-  return api::pair<MinMax>(reduction(x, Order::min, Returns::both_values, options));
+  return api::pair<MinMax>(ReduceRequest{&x, Order::min, Returns::both_values, options});
 }
 
 MinMax argminmax(const View& x, const ReduceOptions& options) {
-  return api::pair<MinMax>(reduction(x, Order::min, Returns::both_indices, options));
+  return api::pair<MinMax>(ReduceRequest{&x, Order::min, Returns::both_indices, options});
 }
 
 void minmax(const View& x, const MutableView& min, const MutableView& max,
             const ReduceOptions& options) {
-  api::into(reduction(x, Order::min, Returns::both_values, options), min, max);
+  api::into(ReduceRequest{&x, Order::min, Returns::both_values, options}, min, max);
 }
 
 void argminmax(const View& x, const MutableView& min, const MutableView& max,
                const ReduceOptions& options) {
-  api::into(reduction(x, Order::min, Returns::both_indices, options), min, max);
+  api::into(ReduceRequest{&x, Order::min, Returns::both_indices, options}, min, max);
 }
 
 }  // namespace argpeak

@@ -1,29 +1,31 @@
 #include "api/run.h"
 
-#include <array>
-#include <optional>
-#include <type_traits>
-
-#include "api/transfer.h"
-#include "core/layout.h"
+#include "api/devices.h"
 #include "cpu/pool/pool.h"
 #include "cpu/reduce/reduce.h"
+#include "cpu/reduce/small.h"
 #include "cpu/select/select.h"
+#include "cpu/threads.h"
 #include "device/driver.h"
 
 namespace argpeak::api {
 namespace {
 
-/// Sends an operation on host memory to a device, and brings its results back.
-template <typename Operation>
-void send(const Operation& given, core::Outputs outputs, const Queue& queue) {
-  Operation operation = given;
-  const Tensor input = to_device(given.input(), queue);
-  operation.move_input(input);
+/// The input's own queue or, for an input on the host, that of the device which is asked for.
+template <typename Request>
+Queue queue_for(const Request& request) {
+  const Queue& own = request.x->memory().queue;
+  return own.is_host() && request.options.device ? Queue(*request.options.device) : own;
+}
+
+/// Sends a request on host memory to a device, and brings its results back.
+template <typename Request>
+void send(Request request, core::Outputs outputs, const Queue& queue) {
+  const Tensor x = to_device(*request.x, queue);
+  request.x = &x;
   std::optional<Tensor> indices;
-  if constexpr (std::is_same_v<Operation, core::Unpooling>) {
-    operation.move_indices(indices.emplace(to_device(given.indices(), queue)));
-  }
+  if constexpr (requires { request.indices; })
+    request.indices = &indices.emplace(to_device(*request.indices, queue));
   std::array<std::optional<Tensor>, 2> results;
   std::array<const MutableView*, 2> views{};
   for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -31,55 +33,57 @@ void send(const Operation& given, core::Outputs outputs, const Queue& queue) {
     views[i] = &results[i].emplace(queue, out.dtype(), out.shape(),
                                    core::strides_like(out, out.shape(), size_of(out.dtype())));
   }
-  queue.driver().run(operation, {views.data(), outputs.size()});
+  queue.driver().run(plan(request, {views.data(), outputs.size()}));
   for (std::size_t i = 0; i < outputs.size(); ++i) copy(*views[i], *outputs[i]);
 }
 
-template <typename Operation, typename OnHost>
-void dispatch(const Operation& operation, core::Outputs outputs, const OnHost& on_host) {
+template <typename Request>
+void dispatch(const Request& request, core::Outputs outputs) {
+  const Queue queue = queue_for(request);
   if (outputs[0]->size() == 0) return;
-  const Queue& queue = operation.input().memory().queue;
-  if (!queue.is_host()) return queue.driver().run(operation, outputs);
-  if (!operation.destination().is_host()) return send(operation, outputs, operation.destination());
-  on_host();
+  if (queue.is_host()) return cpu::run(plan(request, outputs));
+  if (request.x->memory().queue.is_host()) return send(request, outputs, queue);
+  queue.driver().run(plan(request, outputs));
 }
 
-void require_host(const core::Operation& operation, const char* name) {
-  for (const Queue* queue : {&operation.input().memory().queue, &operation.destination()}) {
-    if (!queue->is_host()) device::fail_lacking(queue->device(), name);
-  }
+void require_host(const Queue& queue, const char* operation) {
+  if (!queue.is_host()) device::fail_lacking(queue.device(), operation);
 }
 
 }  // namespace
 
-Tensor new_output(const core::Operation& operation, std::size_t i) {
-  return {operation.input().memory().queue, operation.dtype(i), operation.shape(),
-          operation.strides(i)};
-}
+void run(const core::ReduceRequest& request, core::Outputs outputs) { dispatch(request, outputs); }
+void run(const core::PoolRequest& request, core::Outputs outputs) { dispatch(request, outputs); }
 
-void run(const core::Reduction& reduction, core::Outputs outputs) {
-  dispatch(reduction, outputs, [&] { cpu::reduce(reduction, outputs); });
-}
-
-void run(const core::Pooling& pooling, core::Outputs outputs) {
-  dispatch(pooling, outputs, [&] { cpu::pool(pooling, outputs); });
-}
-
-void run(const core::Unpooling& unpooling, core::Outputs outputs) {
+void run(const core::UnpoolRequest& request, core::Outputs outputs) {
   // On a device, a check would force a wait, so bad indices are skipped there.
-  if (unpooling.indices().memory().queue.is_host() && unpooling.indices().size() != 0)
-    cpu::check_indices(unpooling, *outputs[0]);
-  dispatch(unpooling, outputs, [&] { cpu::unpool(unpooling, *outputs[0]); });
+  if (request.indices->memory().queue.is_host() && request.indices->size() != 0)
+    cpu::check_indices(plan(request, outputs));
+  dispatch(request, outputs);
 }
 
-void run(const core::TopK& topk, core::Outputs outputs) {
-  require_host(topk, "topk");
-  if (outputs[0]->size() != 0) cpu::topk(topk, outputs);
+void run(const core::TopKRequest& request, core::Outputs outputs) {
+  require_host(queue_for(request), "topk");
+  if (outputs[0]->size() != 0) cpu::run(plan(request, outputs));
 }
 
-Peaks run(const core::PeakSearch& search) {
-  require_host(search, "find_peaks");
-  return cpu::find_peaks(search);
+Peaks run(const core::PeakRequest& request) {
+  const core::PeakPlan planned = plan(request);
+  require_host(queue_for(request), "find_peaks");
+  return cpu::run(planned);
 }
+
+std::optional<std::int64_t> reduce_few(const void* data, DType dtype, std::int64_t length,
+                                       std::int64_t stride, Order order, bool gives_index) {
+  if (length < 1 || length > cpu::kSmallLength) return std::nullopt;
+  std::int64_t value = 0;
+  const std::int64_t index =
+      cpu::pick_small({static_cast<const std::byte*>(data), length, stride},
+                      core::key_rule(dtype, order, Nan::propagate, gives_index), Ties::first,
+                      gives_index ? nullptr : reinterpret_cast<std::byte*>(&value), true);
+  return gives_index ? index : value;
+}
+
+void work_alone(bool alone) { cpu::work_alone(alone); }
 
 }  // namespace argpeak::api

@@ -1,21 +1,56 @@
-// Hands a checked operation to its back end. The C++ API and the bindings both come through here.
+// Hands a request's plan to its back end. The C++ functions and the bindings all come through here.
 #pragma once
 
-#include "core/peak_search.h"
-#include "core/pooling.h"
-#include "core/reduction.h"
-#include "core/topk.h"
+#include <array>
+#include <optional>
+
+#include "core/requests.h"
 
 namespace argpeak::api {
 
-Tensor new_output(const core::Operation& operation, std::size_t i);
+/// The request has passed core::check(), and the outputs have the shape and types that it gave.
+void run(const core::ReduceRequest& request, core::Outputs outputs);
+void run(const core::PoolRequest& request, core::Outputs outputs);
+void run(const core::UnpoolRequest& request, core::Outputs outputs);
+void run(const core::TopKRequest& request, core::Outputs outputs);
 
-/// The outputs have the operation's shape and types.
-void run(const core::Reduction& reduction, core::Outputs outputs);
-void run(const core::Pooling& pooling, core::Outputs outputs);
-void run(const core::Unpooling& unpooling, core::Outputs outputs);
-void run(const core::TopK& topk, core::Outputs outputs);
+Peaks run(const core::PeakRequest& request);
 
-Peaks run(const core::PeakSearch& search);
+/// One result from `length` elements on the host, with the default rules, in less time than a view
+/// takes to make. Returns nothing, and does nothing, unless they are few. A value is in the first
+/// bytes.
+std::optional<std::int64_t> reduce_few(const void* data, DType dtype, std::int64_t length,
+                                       std::int64_t stride, Order order, bool gives_index);
+
+/// For a host that already runs a call on each core. It affects only the calling thread.
+void work_alone(bool alone);
+
+inline Tensor new_output(const View& x, const core::Results& results, std::size_t i) {
+  return {x.memory().queue, results.dtypes[i], results.shape, results.strides(x, i)};
+}
+
+/// The forms of a public function: into the caller's views, and into one or two new tensors.
+template <typename Request, typename... Views>
+void into(const Request& request, const Views&... views) {
+  const std::array<const MutableView*, sizeof...(Views)> outputs{&views...};
+  check(request, outputs);
+  run(request, outputs);
+}
+
+template <typename Request>
+Tensor single(const Request& request) {
+  Tensor result = new_output(*request.x, check(request, {}), 0);
+  run(request, std::array<const MutableView*, 1>{&result});
+  return result;
+}
+
+template <typename Pair = ValuesAndIndices, typename Request>
+Pair pair(const Request& request) {
+  const core::Results results = check(request, {});
+  Pair result{new_output(*request.x, results, 0), new_output(*request.x, results, 1)};
+  const auto& [first, second] = result;
+  run(request, std::array<const MutableView*, 2>{&first, &second});
+  return result;
+}
 
 }  // namespace argpeak::api

@@ -1,21 +1,20 @@
 #include "argpeak/select.h"
 
-#include "api/results.h"
+#include "api/run.h"
 
 namespace argpeak {
 
 ValuesAndIndices topk(const View& x, std::int64_t k, const TopKOptions& options) {
-  return api::pair<ValuesAndIndices>(
-      [&](core::Outputs out) { return core::TopK(x, k, options, out); });
+  return api::pair(core::TopKRequest{&x, k, options});
 }
 
 void topk(const View& x, std::int64_t k, const MutableView& values, const MutableView& indices,
           const TopKOptions& options) {
-  api::into([&](core::Outputs out) { return core::TopK(x, k, options, out); }, values, indices);
+  api::into(core::TopKRequest{&x, k, options}, values, indices);
 }
 
 Peaks find_peaks(const View& x, const PerAxis& window, const PeakOptions& options) {
-  return api::run(core::PeakSearch(x, window, options));
+  return api::run(core::PeakRequest{&x, window, options});
 }
 
 }  // namespace argpeak

@@ -1,7 +1,7 @@
-#include "api/transfer.h"
-
+// Copies, and loans of memory, between queues.
 #include <utility>
 
+#include "api/devices.h"
 #include "core/arithmetic.h"
 #include "core/layout.h"
 #include "core/loops.h"
@@ -70,6 +70,11 @@ void api::copy(const View& from, const MutableView& to) {
               from.strides()),
          to);
   }
+}
+
+void api::lend(const Tensor& tensor, void* handle) {
+  const DeviceMemory& memory = tensor.memory();
+  if (!memory.queue.is_host()) memory.queue.driver().lend(memory.buffer, handle);
 }
 
 Tensor to_device(const View& x, const Queue& queue) {

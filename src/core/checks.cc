@@ -2,6 +2,7 @@
 
 #include "argpeak/errors.h"
 #include "core/arithmetic.h"
+#include "core/choices.h"
 #include "core/dtype.h"
 #include "core/layout.h"
 #include "core/message.h"
@@ -14,12 +15,15 @@ const char* output_name(Outputs outputs, std::size_t i) {
 }
 
 void check_rules(Nan nan, Ties ties) {
-  if (nan > Nan::omit) {
-    fail<ValueError>("nan must be 'propagate' or 'omit', not ", static_cast<int>(nan));
-  }
-  if (ties > Ties::last) {
-    fail<ValueError>("ties must be 'first' or 'last', not ", static_cast<int>(ties));
-  }
+  check_choice("nan", nan);
+  check_choice("ties", ties);
+}
+
+void fail_choice(const char* argument, std::span<const char* const> names, std::string_view given) {
+  std::string allowed;
+  for (const char* name : names)
+    allowed += message(allowed.empty() ? "'" : name == names.back() ? " or '" : ", '", name, "'");
+  fail<ValueError>(argument, " must be ", allowed, ", not ", given);
 }
 
 std::size_t checked_axis(std::int64_t axis, std::size_t rank) {
@@ -48,18 +52,47 @@ void check_index_dtype(const char* argument, DType dtype, std::int64_t largest,
   }
 }
 
-DType checked_index_dtype(std::optional<DType> requested, Outputs outputs, std::size_t i,
-                          std::int64_t largest, bool may_be_missing) {
-  if (!requested && outputs.empty()) return DType::int64;
-  const DType dtype = requested ? *requested : outputs[i]->dtype();
-  check_index_dtype(requested ? "index_dtype" : output_name(outputs, i), dtype, largest,
-                    may_be_missing);
-  return dtype;
+void check_device(const std::optional<Device>& device, const View& x) {
+  const Queue& queue = x.memory().queue;
+  if (device && !queue.is_host() && *device != queue.device()) {
+    fail<ValueError>("device is '", device->name(), "', but the input is on '",
+                     queue.device().name(),
+                     "': leave device out, or move the input with to_device()");
+  }
 }
 
-void check_output(Outputs outputs, std::size_t i, const Dims& shape, DType dtype) {
+void check_is_with(const View& x, const char* name, const View& view) {
+  const Queue& own = view.memory().queue;
+  const Queue& wanted = x.memory().queue;
+  if (own.device() != wanted.device()) {
+    fail<ValueError>(name, " is on '", own.device().name(), "', but must be with the input, on '",
+                     wanted.device().name(), "'");
+  }
+  if (own.handle() != wanted.handle())
+    fail<ValueError>(name, " must be on the same queue or stream as the input");
+}
+
+Dims Results::strides(const View& x, std::size_t result) const {
+  return follow_input ? strides_like(x, shape, size_of(dtypes[result])) : Dims();
+}
+
+void Results::add_indices(const View& x, std::optional<DType> requested, std::int64_t largest,
+                          bool may_be_missing, Outputs outputs) {
+  if (!requested && outputs.empty()) return add_values(x, DType::int64, outputs);
+  const DType dtype = requested ? *requested : outputs[count]->dtype();
+  check_index_dtype(requested ? "index_dtype" : output_name(outputs, count), dtype, largest,
+                    may_be_missing);
+  add_values(x, dtype, outputs);
+}
+
+void Results::add_values(const View& x, DType dtype, Outputs outputs) {
+  count_elements(shape, size_of(dtype));
+  const std::size_t i = count++;
+  dtypes[i] = dtype;
+  if (outputs.empty()) return;
   const char* name = output_name(outputs, i);
   const MutableView& out = *outputs[i];
+  check_is_with(x, name, out);
   if (out.shape() != shape) {
     fail<ValueError>(name, " has shape ", out.shape(), ", but the result has shape ", shape);
   }

@@ -27,22 +27,15 @@ Queue queue_for(const DLPackFields& fields, const Queue& given) {
       "; it must be in host memory, or on the CUDA or OpenCL device of the queue");
 }
 
-/// DLDataTypeCode.
-int type_code_of(DType dtype) {
-  if (dtype == DType::boolean) return 6;
-  if (dtype == DType::bfloat16) return 4;
-  if (core::is_float(dtype)) return 2;
-  return core::is_signed_integer(dtype) ? 0 : 1;
-}
-
 DType dtype_of(const DLPackFields& fields) {
-  for (std::size_t i = 0; i < core::kDTypeCount && fields.lanes == 1; ++i) {
-    const auto dtype = static_cast<DType>(i);
-    if (type_code_of(dtype) == fields.type_code && size_of(dtype) * 8 == fields.bits) return dtype;
+  for (std::size_t i = 0; i < kTypes.size() && fields.lanes == 1; ++i) {
+    if (kTypes[i].dlpack_code == fields.type_code && kTypes[i].width * 8 == fields.bits)
+      return static_cast<DType>(i);
   }
-  core::fail<TypeError>("the tensor has DLPack type code ", fields.type_code, " with ",
-                        fields.lanes, " x ", fields.bits, " bits; the supported types are ",
-                        core::kSupportedDTypes);
+  constexpr int kComplex = 5;
+  core::fail_unsupported(core::message("the tensor has DLPack type code ", fields.type_code,
+                                       " with ", fields.lanes, " x ", fields.bits, " bits"),
+                         fields.type_code == kComplex);
 }
 
 }  // namespace
@@ -79,7 +72,7 @@ DLPackFields fields_of(const View& view) {
                          : device.backend() == Backend::cuda ? kCuda
                                                              : kOpenCl,
           .device_id = device.index(),
-          .type_code = type_code_of(view.dtype()),
+          .type_code = info_of(view.dtype()).dlpack_code,
           .bits = static_cast<int>(width * 8),
           .lanes = 1,
           .shape = view.shape(),

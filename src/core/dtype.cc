@@ -1,15 +1,19 @@
 #include "core/dtype.h"
 
-#include <array>
+#include "argpeak/errors.h"
+#include "core/message.h"
 
 namespace argpeak {
 
-std::string_view name_of(DType dtype) {
-  static constexpr std::array<std::string_view, core::kDTypeCount> kNames = {
-      "bool",   "int8",   "int16",   "int32",    "int64",   "uint8",  "uint16",
-      "uint32", "uint64", "float16", "bfloat16", "float32", "float64"};
-  const auto index = static_cast<std::size_t>(dtype);
-  return index < kNames.size() ? kNames[index] : "unknown";
+std::string_view name_of(DType dtype) { return detail::info_of(dtype).name; }
+
+void core::fail_unsupported(const std::string& found, bool is_complex) {
+  std::string names;
+  for (const detail::TypeInfo& type : kTypes)
+    names += message(names.empty() ? "" : ", ", type.name);
+  fail<TypeError>(
+      found, "; the supported types are ", names,
+      is_complex ? ". A complex number has no order: pass its abs() or its real part" : "");
 }
 
 }  // namespace argpeak

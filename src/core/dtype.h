@@ -3,35 +3,32 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 #include "argpeak/dtype.h"
 
 namespace argpeak::core {
 
-inline constexpr std::size_t kDTypeCount = static_cast<std::size_t>(DType::float64) + 1;
+using detail::info_of;
+using detail::kTypes;
+using detail::TypeClass;
 
-inline constexpr const char* kSupportedDTypes =
-    "bool, int8 to int64, uint8 to uint64, float16, bfloat16, float32 and float64";
-
-constexpr bool is_float(DType dtype) { return dtype >= DType::float16; }
+constexpr bool is_float(DType dtype) { return info_of(dtype).type_class == TypeClass::floating; }
 constexpr bool is_signed_integer(DType dtype) {
-  return dtype >= DType::int8 && dtype <= DType::int64;
+  return info_of(dtype).type_class == TypeClass::signed_integer;
 }
-constexpr bool is_integer(DType dtype) { return dtype >= DType::int8 && dtype <= DType::uint64; }
+constexpr bool is_integer(DType dtype) {
+  return is_signed_integer(dtype) || info_of(dtype).type_class == TypeClass::unsigned_integer;
+}
 
 /// The bits of +infinity in a float type.
 constexpr std::uint64_t infinity_bits(DType dtype) {
-  switch (dtype) {
-    case DType::float16:
-      return 0x7C00;
-    case DType::bfloat16:
-      return 0x7F80;
-    case DType::float32:
-      return 0x7F80'0000;
-    default:
-      return 0x7FF0'0000'0000'0000;
-  }
+  const int fraction_bits = info_of(dtype).fraction_bits;
+  return UINT64_MAX >> (65 - 8 * size_of(dtype)) >> fraction_bits << fraction_bits;
 }
+
+/// Throws the TypeError for a type that argpeak lacks. `found` says which, and who has it.
+[[noreturn]] void fail_unsupported(const std::string& found, bool is_complex = false);
 
 /// Calls `function` with a zero of the signed integer type that is `width` bytes wide.
 template <typename Function>

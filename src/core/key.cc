@@ -53,8 +53,8 @@ constexpr KeyRule make_rule(DType dtype, Order order, Nan nan, bool with_indices
 
 constexpr std::size_t kRulesPerDType = 16;
 
-constexpr std::array<KeyRule, kDTypeCount * kRulesPerDType> make_rules() {
-  std::array<KeyRule, kDTypeCount * kRulesPerDType> rules{};
+constexpr std::array<KeyRule, kTypes.size() * kRulesPerDType> make_rules() {
+  std::array<KeyRule, kTypes.size() * kRulesPerDType> rules{};
   for (std::size_t i = 0; i < rules.size(); ++i) {
     const auto dtype = static_cast<DType>(i / kRulesPerDType);
     rules[i] = with_width(size_of(dtype), [&](auto zero) {

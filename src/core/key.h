@@ -16,7 +16,11 @@
 
 namespace argpeak::core {
 
-constexpr bool is_abs(Order order) { return order >= Order::absmax; }
+constexpr bool is_abs(Order order) { return order == Order::absmax || order == Order::absmin; }
+
+constexpr DType value_dtype(DType dtype, Order order) {
+  return is_abs(order) ? magnitude_of(dtype) : dtype;
+}
 
 /// The formula for the key. Kernels are compiled for each kind and width; all else is data.
 enum class KeyKind : std::uint8_t {

@@ -14,7 +14,7 @@ struct Offsets {
   std::int64_t input;
   /// Kept loops move through the outputs, in bytes.
   std::array<std::int64_t, 2> output;
-  /// Reduced loops move through the ordinals. Always 0 without indices.
+  /// The element's number, from which each plan says how to get its index and to break a tie.
   std::int64_t ordinal;
 
   void add(const Offsets& step, std::int64_t times) {

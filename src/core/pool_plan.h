@@ -1,14 +1,16 @@
 // Pooling or unpooling as loops over memory, which is all that a back end needs to know of it.
 //
-// In the Offsets, `input` is in the large tensor, also when unpooling writes it; `output` is in the
-// pooled values and indices; and `ordinal` is the index.
+// The input is the large tensor, also when unpooling writes it, and the outputs are the pooled
+// values and indices. An element's ordinal is its index.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
+#include "core/buffers.h"
+#include "core/key.h"
 #include "core/loops.h"
-#include "core/pooling.h"
+#include "core/window_axis.h"
 
 namespace argpeak::core {
 
@@ -27,22 +29,33 @@ struct SpatialAxis : WindowAxis {
   }
 };
 
-struct PoolPlan {
-  PoolPlan(const Pooling& pooling, Outputs outputs);
-  PoolPlan(const Unpooling& unpooling, const View& out);
+/// What pooling and unpooling share. Without indices, the second output is absent.
+struct WindowPlan : Buffers {
+  std::int64_t index_width() const { return outputs[1].width; }
 
   /// Depth, height and width. Missing axes come first, with length 1. Taps that no window has in
   /// the input are dropped.
-  std::array<SpatialAxis, kMaxSpatial> axes;
+  std::array<SpatialAxis, kMaxSpatial> axes{};
+  std::size_t spatial_count = 0;
   /// The other axes, innermost first, forwards through the input.
-  Loops planes;
+  Loops planes{};
   Offsets origin{};
-  /// 0 without indices.
-  std::int64_t index_width = 0;
   bool counts_taps = false;
+  std::int64_t largest_index = 0;
+};
 
- private:
-  PoolPlan(const Windows& windows, const View& input, const View& values, const View* indices);
+struct PoolPlan : WindowPlan {
+  const KeyRule* key;
+  Ties ties;
+};
+
+/// What happens where windows share a winner.
+enum class Overlap : std::uint8_t { keep_last, add };
+
+struct UnpoolPlan : WindowPlan {
+  Overlap overlap;
+  /// How -1 reads, once the index is extended to 64 bits by its own type's rule.
+  std::int64_t missing_index;
 };
 
 }  // namespace argpeak::core

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "argpeak/errors.h"
+#include "core/choices.h"
 #include "core/layout.h"
-#include "core/message.h"
 
 namespace argpeak::core {
 namespace {
@@ -118,10 +118,8 @@ Windows::Windows(const Dims& shape, const char* option, const PerAxis& sizes, La
       layout_(layout),
       index_(index) {
   count_elements(shape, 1);
-  if (layout > Layout::channels_last || index > Index::window) {
-    fail<ValueError>("layout ", static_cast<int>(layout), " or index ", static_cast<int>(index),
-                     " is not a value of its enum");
-  }
+  check_choice("layout", layout);
+  check_choice("index", index);
   const bool has_channels = layout == Layout::channels_last;
   const std::size_t needed = spatial_count_ + (has_channels ? 1 : 0);
   if (shape.size() < needed) {
@@ -186,7 +184,7 @@ Windows Windows::centred(const Dims& shape, const PerAxis& window, Layout layout
 }
 
 Windows Windows::adaptive(const Dims& shape, const PerAxis& output_size,
-                          const AdaptivePoolOptions& options) {
+                          const PoolOptions& options) {
   Windows windows(shape, "output_size", output_size, options.layout, options.index);
   if (options.index == Index::window) {
     fail<ValueError>(
@@ -224,7 +222,7 @@ Windows Windows::regular_behind(const Dims& pooled, const PerAxis& input_size,
 }
 
 Windows Windows::adaptive_behind(const Dims& pooled, const PerAxis& input_size,
-                                 const AdaptivePoolOptions& options) {
+                                 const PoolOptions& options) {
   const Windows axes(pooled, "input_size", input_size, options.layout, options.index);
   return adaptive(axes.shape_with("input_size", input_size, 1), axes.spatial_lengths(pooled),
                   options);

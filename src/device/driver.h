@@ -6,8 +6,8 @@
 #include <string>
 
 #include "argpeak/device.h"
-#include "core/pooling.h"
-#include "core/reduction.h"
+#include "core/pool_plan.h"
+#include "core/reduce_plan.h"
 
 namespace argpeak::device {
 
@@ -33,10 +33,10 @@ class Driver {
   virtual void upload(const void* from, const DeviceMemory& to, std::int64_t bytes) = 0;
   virtual void download(const DeviceMemory& from, void* to, std::int64_t bytes) = 0;
 
-  /// All views are on this queue, and the outputs are not empty.
-  virtual void run(const core::Reduction& reduction, core::Outputs outputs) = 0;
-  virtual void run(const core::Pooling& pooling, core::Outputs outputs) = 0;
-  virtual void run(const core::Unpooling& unpooling, core::Outputs outputs) = 0;
+  /// All buffers are on this queue.
+  virtual void run(const core::ReducePlan& plan) = 0;
+  virtual void run(const core::PoolPlan& plan) = 0;
+  virtual void run(const core::UnpoolPlan& plan) = 0;
 };
 
 /// For check_range(), with a buffer of `size` bytes.

@@ -35,12 +35,12 @@ class Gl final : public device::Driver {
   void check_range(const DeviceMemory& memory, std::int64_t begin, std::int64_t end) override {
     if (!renderer_->owns(memory.buffer))
       throw ValueError("buffer must be that of a tensor on this queue: see from_texture()");
-    device::check_within(memory, begin, end, texels_of(memory).bytes);
+    device::check_within(memory, begin, end, texels_of(memory.buffer).bytes);
   }
 
   /// Only whole tensors are uploaded, so `to` is the start of a texture.
   void upload(const void* from, const DeviceMemory& to, std::int64_t bytes) override {
-    const Texels& texture = texels_of(to);
+    const Texels& texture = texels_of(to.buffer);
     const std::int64_t row_bytes = kTexelBytes * texture.width;
     const std::int64_t whole = bytes / row_bytes;
     std::vector<std::uint32_t> last(row_bytes / sizeof(std::uint32_t));
@@ -58,7 +58,7 @@ class Gl final : public device::Driver {
   }
 
   void download(const DeviceMemory& from, void* to, std::int64_t bytes) override {
-    const Texels& texture = texels_of(from);
+    const Texels& texture = texels_of(from.buffer);
     const core::Range rows = texture.rows_of({from.offset, from.offset + bytes});
     const std::int64_t row_bytes = kTexelBytes * texture.width;
     const Tensor staged(DType::uint8, rows.size() * row_bytes);
@@ -71,13 +71,13 @@ class Gl final : public device::Driver {
     std::memcpy(to, staged.data<std::uint8_t>() + from.offset % row_bytes, bytes);
   }
 
-  void run(const core::Reduction& reduction, core::Outputs outputs) override {
-    renderer_->run([&] { reduce(*renderer_, reduction, outputs); });
+  void run(const core::ReducePlan& plan) override {
+    renderer_->run([&] { reduce(*renderer_, plan); });
   }
-  void run(const core::Pooling& pooling, core::Outputs outputs) override {
-    renderer_->run([&] { pool(*renderer_, pooling, outputs); });
+  void run(const core::PoolPlan& plan) override {
+    renderer_->run([&] { pool(*renderer_, plan); });
   }
-  void run(const core::Unpooling& /*unpooling*/, core::Outputs /*outputs*/) override {
+  void run(const core::UnpoolPlan& /*plan*/) override {
     device::fail_lacking(device(), "unpooling and the backward pass");
   }
 

@@ -131,7 +131,7 @@ Tensor from_texture(const Queue& queue, const Texture& texture, DType dtype, con
         renderer.use({.pass = gl::Pass::encode, .kind = encoding.kind}, 0, texture.name);
     encoding.pass_to(program);
     program.set("host_width", {texture.width});
-    const gl::Texels& target = gl::texels_of(result.memory());
+    const gl::Texels& target = gl::texels_of(result.memory().buffer);
     renderer.attach(target.name);
     renderer.draw(program, target.width, {0, target.height});
   });

@@ -6,10 +6,10 @@
 namespace argpeak::gl {
 
 void pack(Renderer& renderer, const Texels& results, core::Range numbers, const core::Loops& loops,
-          std::size_t which, std::int64_t origin, const MutableView& out) {
+          std::size_t which, std::int64_t origin, const core::Buffer& out) {
   // Here a loop's `input` is in the output's texture, and its `ordinal` is the result's number.
-  const std::int64_t width = size_of(out.dtype());
-  core::Offsets lowest{out.memory().offset + origin, {}, 0};
+  const std::int64_t width = out.width;
+  core::Offsets lowest{out.offset + origin, {}, 0};
   core::Loops places;
   std::int64_t weight = 1;
   for (const core::Loop& loop : loops) {
@@ -31,7 +31,7 @@ void pack(Renderer& renderer, const Texels& results, core::Range numbers, const 
              lowest.input + (numbers.end - 1) * places[0].step.input + width};
   }
 
-  const Texels& target = texels_of(out.memory());
+  const Texels& target = texels_of(out.handle);
   const core::Range rows = target.rows_of(bytes);
   renderer.attach(target.name);
   // A shader cannot read the texture that it draws to, so bytes that must stay come from a copy.

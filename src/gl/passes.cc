@@ -8,8 +8,6 @@
 
 #include "argpeak/errors.h"
 #include "core/message.h"
-#include "core/pool_plan.h"
-#include "core/reduce_plan.h"
 #include "device/formula.h"
 
 namespace argpeak::gl {
@@ -30,8 +28,7 @@ struct ResultLoop {
 /// What the reductions and pooling have in common.
 struct Job {
   Variant variant;
-  const View& input;
-  core::Outputs outputs;
+  const core::Buffers& buffers;
   std::array<const core::KeyRule*, 2> keys;
   std::array<std::int64_t, 2> holds_indices;
   std::array<std::int64_t, 2> index_of_ordinal;
@@ -57,7 +54,7 @@ void set_rules(const Program& program, const Job& job) {
   }
   set_elements("formula", formulas);
   const device::ValueRule rule = device::value_rule(
-      *job.keys[0], job.input.dtype(), (job.holds_indices[0] | job.holds_indices[1]) != 0);
+      *job.keys[0], job.buffers.input.dtype, (job.holds_indices[0] | job.holds_indices[1]) != 0);
   set_elements("infinity", {rule.infinity});
   set_elements("plain_nan", {rule.plain_nan});
   set_elements("worst", {device::in_top_bits(job.keys[0]->worst, width)});
@@ -86,17 +83,17 @@ void draw_winners(Renderer& renderer, const Program& program, const Job& job, st
 Targets find_winners(Renderer& renderer, const Job& job, core::Range numbers, std::int64_t parts) {
   const auto new_targets = [&] {
     const std::int64_t bytes = numbers.size() * parts * kTexelBytes;
-    const bool needs_two = parts > 1 ? job.variant.sides == 2 : job.outputs.size() == 2;
+    const bool needs_two = parts > 1 ? job.variant.sides == 2 : job.buffers.output_count() == 2;
     return Targets{renderer.allocate(bytes), needs_two ? renderer.allocate(bytes) : nullptr};
   };
   Targets targets = new_targets();
-  const Program& reader = renderer.use(job.variant, texture_name_of(job.input), 0);
+  const Program& reader = renderer.use(job.variant, texture_name_of(job.buffers.input), 0);
   Fields loops;
   for (const auto& [loop, spatial_axis] : job.loops)
     loops.insert(loops.end(), {loop.length, loop.step.input, loop.step.ordinal, spatial_axis});
   reader.set("loops", loops);
   reader.set("loop_count", {static_cast<std::int64_t>(job.loops.size())});
-  reader.set("origin", {job.input.memory().offset + job.origin.input, job.origin.ordinal});
+  reader.set("origin", {job.buffers.input.offset + job.origin.input, job.origin.ordinal});
   reader.set("first_result", {numbers.begin});
   for (const auto& [uniform, fields] : job.own_uniforms) reader.set(uniform, fields);
   draw_winners(renderer, reader, job, numbers.size(), parts, targets);
@@ -135,23 +132,21 @@ void run(Renderer& renderer, Job& job) {
   for (std::int64_t begin = 0; begin < results; begin += batch) {
     const core::Range numbers{begin, std::min(begin + batch, results)};
     const Targets winners = find_winners(renderer, job, numbers, parts);
-    for (std::size_t i = 0; i < job.outputs.size(); ++i)
-      pack(renderer, *winners[i], numbers, loops, i, job.origin.output[i], *job.outputs[i]);
+    for (std::size_t i = 0; i < job.buffers.output_count(); ++i)
+      pack(renderer, *winners[i], numbers, loops, i, job.origin.output[i], job.buffers.outputs[i]);
   }
 }
 
 }  // namespace
 
-void reduce(Renderer& renderer, const core::Reduction& reduction, core::Outputs outputs) {
-  const core::ReducePlan plan(reduction, outputs);
+void reduce(Renderer& renderer, const core::ReducePlan& plan) {
   const std::int64_t set_size = core::iteration_count(plan.reduced);
-  require_countable(core::has_indices(plan.returns) ? reduction.set_size() : set_size,
+  require_countable(core::has_indices(plan.returns) ? plan.set_size : set_size,
                     "the elements that compete for a result");
   Job job{
       .variant = {Pass::reduce, plan.keys[0]->width,
                   static_cast<std::int8_t>(core::side_count(plan.returns))},
-      .input = reduction.input(),
-      .outputs = outputs,
+      .buffers = plan,
       .keys = plan.keys,
       .holds_indices = {core::holds_indices(plan.returns, 0), core::holds_indices(plan.returns, 1)},
       .index_of_ordinal = {plan.index_of_ordinal_zero, plan.index_direction},
@@ -166,17 +161,15 @@ void reduce(Renderer& renderer, const core::Reduction& reduction, core::Outputs 
   run(renderer, job);
 }
 
-void pool(Renderer& renderer, const core::Pooling& pooling, core::Outputs outputs) {
-  core::PoolPlan plan(pooling, outputs);
-  if (pooling.with_indices()) require_countable(pooling.windows().largest_index(), "an index");
+void pool(Renderer& renderer, core::PoolPlan plan) {
+  require_countable(plan.largest_index, "an index");
   // Within a window, indices rise in C order, so the last of equals has the lowest negated index.
-  const std::int64_t direction = pooling.ties() == Ties::last ? -1 : 1;
+  const std::int64_t direction = plan.ties == Ties::last ? -1 : 1;
   plan.origin.ordinal *= direction;
-  Job job{.variant = {Pass::pool, pooling.key().width, 1},
-          .input = pooling.input(),
-          .outputs = outputs,
-          .keys = {&pooling.key(), nullptr},
-          .holds_indices = {0, pooling.with_indices()},
+  Job job{.variant = {Pass::pool, plan.key->width, 1},
+          .buffers = plan,
+          .keys = {plan.key, nullptr},
+          .holds_indices = {0, plan.index_width() != 0},
           .index_of_ordinal = {0, direction},
           .origin = plan.origin,
           .set_size = 1};

@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "argpeak/tensor.h"
 #include "core/arithmetic.h"
+#include "core/buffers.h"
 #include "gl/context.h"
 #include "gl/program.h"
 #include "gl/state.h"
@@ -38,13 +38,11 @@ struct Texels {
 
 using SharedTexels = std::shared_ptr<Texels>;
 
-inline const Texels& texels_of(const DeviceMemory& memory) {
-  return *static_cast<const Texels*>(memory.buffer);
-}
+inline const Texels& texels_of(const void* buffer) { return *static_cast<const Texels*>(buffer); }
 
-/// An empty view may have no texture.
-inline GLuint texture_name_of(const View& view) {
-  return view.size() != 0 ? texels_of(view.memory()).name : 0;
+/// An empty view has no texture.
+inline GLuint texture_name_of(const core::Buffer& buffer) {
+  return buffer.handle != nullptr ? texels_of(buffer.handle).name : 0;
 }
 
 struct Limits {

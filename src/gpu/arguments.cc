@@ -29,9 +29,8 @@ void set_origin(Grid& grid, const core::Offsets& origin) {
   note_alignment(grid, origin);
 }
 
-core::Offsets in_buffers(core::Offsets origin, const View& input, const View& first,
-                         const View& second) {
-  origin.add({input.memory().offset, {first.memory().offset, second.memory().offset}, 0}, 1);
+core::Offsets in_buffers(core::Offsets origin, const core::Buffers& buffers) {
+  origin.add({buffers.input.offset, {buffers.outputs[0].offset, buffers.outputs[1].offset}, 0}, 1);
   return origin;
 }
 

@@ -14,8 +14,7 @@ void set_loops(Grid& grid, const core::Loops& loops);
 void note_alignment(Grid& grid, const core::Offsets& offsets);
 void set_origin(Grid& grid, const core::Offsets& origin);
 
-/// Adds each view's place in its buffer.
-core::Offsets in_buffers(core::Offsets origin, const View& input, const View& first,
-                         const View& second);
+/// Adds each buffer's offset.
+core::Offsets in_buffers(core::Offsets origin, const core::Buffers& buffers);
 
 }  // namespace argpeak::gpu

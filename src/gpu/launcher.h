@@ -42,13 +42,19 @@ struct Kernel {
   int sides;
 };
 
-using Buffers = std::array<void*, 4>;
+/// Of the input, two outputs and the partial results.
+using Handles = std::array<void*, 4>;
+
+inline Handles handles_of(const core::Buffers& buffers, void* partials = nullptr) {
+  return {buffers.input.handle, buffers.outputs[0].handle,
+          buffers.outputs[buffers.output_count() - 1].handle, partials};
+}
 
 class Launcher : public device::Driver {
  public:
-  void run(const core::Reduction& reduction, core::Outputs outputs) final;
-  void run(const core::Pooling& pooling, core::Outputs outputs) final;
-  void run(const core::Unpooling& unpooling, core::Outputs outputs) final;
+  void run(const core::ReducePlan& plan) final;
+  void run(const core::PoolPlan& plan) final;
+  void run(const core::UnpoolPlan& plan) final;
 
   virtual Limits own_limits() const = 0;
   /// Tests pose as other devices, to reach every kernel and launch shape on any.
@@ -60,7 +66,7 @@ class Launcher : public device::Driver {
   /// Runs `parameters.grid.items` items, in as many launches as that takes.
   template <typename Parameters>
   void launch_all(const Kernel& kernel, const Limits& limits, Parameters parameters,
-                  const Buffers& buffers) {
+                  const Handles& buffers) {
     Grid& grid = parameters.grid;
     for (grid.first_item = 0; grid.first_item < grid.items;) {
       const std::int64_t groups = std::min(
@@ -74,7 +80,7 @@ class Launcher : public device::Driver {
   /// A kernel that needs many registers may allow smaller groups than the device does.
   virtual int largest_group(const Kernel& kernel) = 0;
   virtual void launch(const Kernel& kernel, std::int64_t groups, int group_size,
-                      std::span<const std::byte> parameters, const Buffers& buffers) = 0;
+                      std::span<const std::byte> parameters, const Handles& buffers) = 0;
 
   std::optional<Limits> pretended_;
 };

@@ -4,15 +4,14 @@
 #include "argpeak/errors.h"
 #include "core/message.h"
 #include "core/odometer.h"
-#include "core/pool_plan.h"
 #include "gpu/arguments.h"
 
 namespace argpeak::gpu {
 namespace {
 
 /// Runs an item for each window, or if `over_input` for each element of the input.
-void launch_over(Launcher& launcher, const Kernel& kernel, core::PoolPlan& plan, PoolParameters p,
-                 bool over_input, const View& input, const View& values, const View& indices) {
+void launch_over(Launcher& launcher, const Kernel& kernel, core::WindowPlan plan, PoolParameters p,
+                 bool over_input) {
   const core::Loops outer = split_off(plan.planes, kMostLoops - core::kMaxSpatial);
   core::Loops loops;
   std::size_t plane = 0;
@@ -37,47 +36,42 @@ void launch_over(Launcher& launcher, const Kernel& kernel, core::PoolPlan& plan,
   while (plane < plan.planes.size()) loops.push_back(plan.planes[plane++]);
   set_loops(p.grid, loops);
   p.grid.items = core::iteration_count(loops);
-  p.index_width = plan.index_width;
+  p.index_width = plan.index_width();
 
   const Limits limits = launcher.limits(kernel);
-  const Buffers buffers{input.memory().buffer, values.memory().buffer, indices.memory().buffer,
-                        nullptr};
-  core::Odometer planes(outer, in_buffers(plan.origin, input, values, indices), 0);
+  core::Odometer planes(outer, in_buffers(plan.origin, plan), 0);
   for (std::int64_t left = core::iteration_count(outer); left > 0; --left, planes.advance()) {
     set_origin(p.grid, planes.offsets());
-    launcher.launch_all(kernel, limits, p, buffers);
+    launcher.launch_all(kernel, limits, p, handles_of(plan));
   }
 }
 
 }  // namespace
 
-void Launcher::run(const core::Pooling& pooling, core::Outputs outputs) {
-  const core::KeyRule& rule = pooling.key();
+void Launcher::run(const core::PoolPlan& plan) {
+  const core::KeyRule& rule = *plan.key;
   PoolParameters p{};
   p.key = device::formula_of(rule);
-  p.values = device::value_rule(rule, pooling.input().dtype(), pooling.with_indices());
+  p.values = device::value_rule(rule, plan.input.dtype, plan.index_width() != 0);
   p.worst = device::in_top_bits(rule.worst, rule.width);
-  p.prefers_last = pooling.ties() == Ties::last;
-  core::PoolPlan plan(pooling, outputs);
-  launch_over(*this, {"pool", rule.width, 0}, plan, p, false, pooling.input(), *outputs.front(),
-              *outputs.back());
+  p.prefers_last = plan.ties == Ties::last;
+  launch_over(*this, {"pool", rule.width, 0}, plan, p, false);
 }
 
-void Launcher::run(const core::Unpooling& unpooling, core::Outputs outputs) {
-  const MutableView& out = *outputs[0];
-  const Kernel kernel{"unpool", static_cast<int>(size_of(out.dtype())), 0};
+void Launcher::run(const core::UnpoolPlan& plan) {
+  const DType dtype = plan.input.dtype;
+  const Kernel kernel{"unpool", static_cast<int>(size_of(dtype)), 0};
   PoolParameters p{};
-  if (unpooling.overlap() == core::Overlap::add) {
-    if (out.dtype() == DType::float64 && !limits(kernel).has_float64) {
+  if (plan.overlap == core::Overlap::add) {
+    if (dtype == DType::float64 && !limits(kernel).has_float64) {
       core::fail<DeviceError>("device '", device().name(),
                               "' cannot add float64 gradients: use float32");
     }
-    p.overlap = out.dtype() == DType::float16    ? kAddFloat16
-                : out.dtype() == DType::bfloat16 ? kAddBFloat16
-                                                 : kAddFloat;
+    p.overlap = dtype == DType::float16    ? kAddFloat16
+                : dtype == DType::bfloat16 ? kAddBFloat16
+                                           : kAddFloat;
   }
-  core::PoolPlan plan(unpooling, out);
-  launch_over(*this, kernel, plan, p, true, out, unpooling.input(), unpooling.indices());
+  launch_over(*this, kernel, plan, p, true);
 }
 
 }  // namespace argpeak::gpu

@@ -1,6 +1,5 @@
 // Plans a reduction's launches: which kernel, how large a team, and into how many parts.
 #include "core/odometer.h"
-#include "core/reduce_plan.h"
 #include "gpu/arguments.h"
 
 namespace argpeak::gpu {
@@ -62,15 +61,15 @@ void share_out(ReduceParameters& p, std::int64_t teams, bool reads_across, std::
   p.interleaves = reads_across && !limits.runs_items_in_turn;
 }
 
-ReduceParameters parameters_of(const core::ReducePlan& plan, DType dtype) {
+ReduceParameters parameters_of(const core::ReducePlan& plan) {
   ReduceParameters p{};
   set_loops(p.grid, plan.kept);
   for (std::size_t side = 0; side < core::side_count(plan.returns); ++side)
     p.keys[side] = device::formula_of(*plan.keys[side]);
-  p.values = device::value_rule(*plan.keys[0], dtype, core::has_indices(plan.returns));
+  p.values = device::value_rule(*plan.keys[0], plan.input.dtype, core::has_indices(plan.returns));
   p.output_count = static_cast<std::int64_t>(core::output_count(plan.returns));
   for (std::size_t i = 0; i < core::output_count(plan.returns); ++i) {
-    if (core::holds_indices(plan.returns, i)) p.index_width[i] = plan.output_widths[i];
+    if (core::holds_indices(plan.returns, i)) p.index_width[i] = plan.outputs[i].width;
   }
   p.index_of_ordinal_zero = plan.index_of_ordinal_zero;
   p.index_direction = plan.index_direction;
@@ -86,14 +85,13 @@ ReduceParameters parameters_of(const core::ReducePlan& plan, DType dtype) {
 
 }  // namespace
 
-void Launcher::run(const core::Reduction& reduction, core::Outputs outputs) {
-  const View& x = reduction.input();
-  core::ReducePlan plan(reduction, outputs);
+void Launcher::run(const core::ReducePlan& whole) {
+  core::ReducePlan plan = whole;
   const core::Loops outer_kept = split_off(plan.kept, kMostLoops);
   const core::Loops outer_reduced = split_off(plan.reduced, kMostReducedLoops);
   const std::int64_t passes = core::iteration_count(outer_reduced);
-  const core::Offsets origin = in_buffers(plan.origin, x, *outputs.front(), *outputs.back());
-  ReduceParameters p = parameters_of(plan, x.dtype());
+  const core::Offsets origin = in_buffers(plan.origin, plan);
+  ReduceParameters p = parameters_of(plan);
   set_origin(p.grid, origin);
 
   const int width = plan.keys[0]->width;
@@ -116,8 +114,7 @@ void Launcher::run(const core::Reduction& reduction, core::Outputs outputs) {
   p.writes_partials = parts * passes > 1;
   const auto partials =
       p.writes_partials != 0 ? allocate(p.outputs * parts * sides * kWinnerBytes) : nullptr;
-  const Buffers buffers{x.memory().buffer, outputs.front()->memory().buffer,
-                        outputs.back()->memory().buffer, partials.get()};
+  const Handles buffers = handles_of(plan, partials.get());
   const Kernel merge{"merge_partials", width, sides};
 
   core::Odometer kept(outer_kept, origin, 0);

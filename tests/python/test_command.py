@@ -30,6 +30,10 @@ def run(arguments, **options):
     return subprocess.run([*COMMAND, *arguments.split()], capture_output=True, text=True, **options)
 
 
+def plan(x, **request):
+    return Piecewise.plan(x, {"nan": "propagate", "ties": "first", "device": None} | request)
+
+
 def limit(kind, most):
     return lambda: resource.setrlimit(kind, (most, most))
 
@@ -62,7 +66,7 @@ def test_printing():
 def test_working_memory_is_bounded_where_the_result_is_large(monkeypatch):
     monkeypatch.setattr(_npy, "TILE_BYTES", 1 << 20)
     x, out = np.zeros((2, 512, 1024), np.uint8), np.ones((1, 512, 1024), np.uint8)
-    job = Piecewise.plan(x, 0, Order.max, Returns.indices, ("propagate", "first", "uint8"), None)
+    job = plan(x, axis=0, order=Order.max, returns=Returns.indices, index_dtype="uint8")
     tracemalloc.start()
     _npy.reduce(x, job, [out], lambda _: None)
     peak = tracemalloc.get_traced_memory()[1]
@@ -83,8 +87,8 @@ def test_tiles_change_no_bit(monkeypatch):
         nan, ties = rng.choice(["propagate", "omit"]), rng.choice(["first", "last"])
         expected = argpeak.min(x, axes, keepdims=True, return_indices=True, nan=nan, ties=ties)
         out = tuple(np.zeros_like(result) for result in expected)
-        job = Piecewise.plan(
-            x, axes, Order.min, Returns.values_and_indices, (nan, ties, None), None
+        job = plan(
+            x, axis=axes, order=Order.min, returns=Returns.values_and_indices, nan=nan, ties=ties
         )
         shares = []
         _npy.reduce(x, job, out, shares.append)

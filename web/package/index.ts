@@ -73,56 +73,48 @@ const enum Returns {
 
 type WithIndices = { returnIndices?: boolean };
 const PAIR = ["values", "indices"];
-const RULE_KEYS = ["nan", "ties", "indexDtype", "device"];
-const WINDOW_KEYS = ["kernel", "stride", "padding", "dilation", "ceilMode", "layout", "index"];
-
-function rules({ nan = "propagate", ties = "first", indexDtype, device }: Rules): number[] {
-  return [
-    spell.choice("nan", nan, ["propagate", "omit"]),
-    spell.choice("ties", ties, ["first", "last"]),
-    ...(indexDtype === undefined ? [0] : [1, spell.choice("indexDtype", indexDtype, DTYPES)]),
-    ...spell.device(device),
-  ];
-}
+const RULES = {
+  nan: spell.oneOf("propagate", "omit"),
+  ties: spell.oneOf("first", "last"),
+  indexDtype: spell.oneOf(...DTYPES),
+  device: spell.device,
+};
+const REDUCE = { axis: spell.orNull(spell.axes), keepdims: spell.flag, ...RULES };
+const POOL = {
+  kernel: spell.perAxis,
+  stride: spell.orNull(spell.perAxis),
+  padding: spell.orNull(spell.padding),
+  dilation: spell.orNull(spell.perAxis),
+  ceilMode: spell.flag,
+  layout: spell.orNull(spell.oneOf("channels_first", "channels_last")),
+  index: spell.orNull(spell.oneOf("plane", "sample", "tensor", "window")),
+  returnIndices: spell.flag,
+  ...RULES,
+};
 
 /** One result, or with `names` an object of two. */
-function call(command: native.Command, x: Input, numbers: number[], names?: string[]): unknown {
-  const owned = run(command, x, numbers, names?.length ?? 1);
+function call(command: native.Command, x: Input, request: native.Request, names?: string[]): unknown {
+  const owned = run(command, x, request, names?.length ?? 1);
   const results = x instanceof DeviceArray ? owned.map((one) => new DeviceArray(one)) : tensorsOf(owned);
   return names === undefined ? results[0] : { [names[0]]: results[0], [names[1]]: results[1] };
 }
 
 function reduction<Signature>(order: Order, plain: Returns): Signature {
-  const keys = ["axis", "keepdims", ...RULE_KEYS, ...(plain === Returns.values ? ["returnIndices"] : [])];
+  const spellings = plain === Returns.values ? { ...REDUCE, returnIndices: spell.flag } : REDUCE;
   return ((x: Input, options: ReduceOptions & WithIndices = {}): unknown => {
-    spell.checkKeys(options, keys);
-    const { axis = null, keepdims, returnIndices } = options;
-    const returns = spell.flag("returnIndices", returnIndices) ? Returns.valuesAndIndices : plain;
-    const listed = axis === null || Array.isArray(axis) ? axis : [spell.integer("axis", axis)];
-    const axes = axis === null ? [0] : [1, ...spell.list("axis", listed)];
-    const numbers = [order, returns, ...axes, spell.flag("keepdims", keepdims), ...rules(options)];
-    const names = returns >= Returns.bothValues ? ["min", "max"] : returnIndices ? PAIR : undefined;
-    return call(native.Command.reduce, x, numbers, names);
+    const request = spell.request(options, spellings);
+    request.order = [order];
+    request.returns = [options.returnIndices ? Returns.valuesAndIndices : plain];
+    const names = plain >= Returns.bothValues ? ["min", "max"] : options.returnIndices ? PAIR : undefined;
+    return call(native.Command.reduce, x, request, names);
   }) as Signature;
 }
 
 function pooling(order: Order): Pooling {
-  const keys = [...WINDOW_KEYS, "returnIndices", ...RULE_KEYS];
   return ((x: Input, options: PoolOptions & WithIndices): unknown => {
-    spell.checkKeys(options, keys);
-    const numbers = [
-      order,
-      spell.flag("returnIndices", options.returnIndices),
-      ...spell.perAxis("kernel", options.kernel),
-      ...spell.perAxis("stride", options.stride ?? []),
-      ...spell.padding(options.padding ?? 0),
-      ...spell.perAxis("dilation", options.dilation ?? 1),
-      spell.flag("ceilMode", options.ceilMode),
-      spell.choice("layout", options.layout ?? "channels_first", ["channels_first", "channels_last"]),
-      spell.choice("index", options.index ?? "plane", ["plane", "sample", "tensor", "window"]),
-      ...rules(options),
-    ];
-    return call(native.Command.pool, x, numbers, options.returnIndices ? PAIR : undefined);
+    const request = spell.request(options, POOL);
+    request.order = [order];
+    return call(native.Command.pool, x, request, options.returnIndices ? PAIR : undefined);
   }) as Pooling;
 }
 
@@ -153,17 +145,17 @@ export const minPool: Pooling = pooling(Order.min);
 
 /** Those that are usable: "cpu", and "gl:0" if there is WebGL2. */
 export function devices(): string[] {
-  native.perform(native.Command.devices, []);
+  native.perform(native.Command.devices);
   return native.text().split(" ");
 }
 
 /** The device's own name for itself. Throws a DeviceError that says why if it is not usable. */
 export function describeDevice(device: string): string {
-  native.perform(native.Command.describe, spell.device(device));
+  native.perform(native.Command.describe, { device: spell.device("device", device) });
   return native.text();
 }
 
 /** A copy of x that stays on the device. */
 export function toDevice(x: Input, device: string): DeviceArray {
-  return new DeviceArray(run(native.Command.toDevice, x, spell.device(device), 1)[0]);
+  return new DeviceArray(run(native.Command.toDevice, x, { device: spell.device("device", device) }, 1)[0]);
 }

@@ -9,7 +9,11 @@ export const enum Command {
   release,
   devices,
   describe,
+  types,
 }
+
+/** A field that is left out keeps the library's default. */
+export type Request = Record<string, readonly number[] | undefined>;
 
 /** A device that is absent, has failed, or cannot hold a tensor. */
 export class DeviceError extends Error {
@@ -26,6 +30,7 @@ export interface Owned {
 }
 
 const wasm = await instantiate();
+wasm.names = {};
 const start = wasm._argpeak_numbers() / 8;
 const LARGEST_BLOCK = 2 ** 31 - 1;
 
@@ -47,8 +52,8 @@ function respelt(message: string): string {
 }
 
 /** Returns the `results` tensors that the command makes. */
-export function perform(command: Command, numbers: readonly number[], results = 0): Owned[] {
-  wasm.HEAPF64.set(numbers, start);
+export function perform(command: Command, request: Request = {}, results = 0): Owned[] {
+  wasm.request = request;
   const status = wasm._argpeak_perform(command);
   if (status !== 0) {
     const kind = [TypeError, RangeError, DeviceError][status - 1];
@@ -66,7 +71,7 @@ export function perform(command: Command, numbers: readonly number[], results = 
 }
 
 export function release(handle: number): void {
-  perform(Command.release, [handle]);
+  perform(Command.release, { handle: [handle] });
 }
 
 /** Calls `use` with the address of a copy of the bytes in the module's memory. */

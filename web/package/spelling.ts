@@ -1,5 +1,7 @@
 // JavaScript's arguments as numbers for the module. Only the spelling is checked here.
 
+import type { Request } from "./native.js";
+
 const MOST_AXES = 64;
 export const BACKENDS = ["cpu", "opencl", "cuda", "gl"] as const;
 
@@ -15,8 +17,18 @@ export function choice(name: string, value: unknown, names: readonly unknown[]):
   return place >= 0 ? place : refuse(name, value, `one of ${JSON.stringify(names)}`);
 }
 
-export function flag(name: string, value: unknown = false): number {
-  return choice(name, value, [false, true]);
+/** Turns an option's value into its field. */
+export type Spelling = (name: string, value: unknown) => number[] | undefined;
+
+export function oneOf(...names: readonly unknown[]): Spelling {
+  return (name, value) => [choice(name, value, names)];
+}
+
+export const flag = oneOf(false, true);
+
+/** null stands for the default too. */
+export function orNull(spelling: Spelling): Spelling {
+  return (name, value) => (value === null ? undefined : spelling(name, value));
 }
 
 export function integer(name: string, value: unknown): number {
@@ -32,34 +44,44 @@ export function list(name: string, value: unknown): number[] {
   return [value.length, ...value];
 }
 
+export function axes(name: string, value: unknown): number[] {
+  return list(name, Array.isArray(value) ? value : [integer(name, value)]);
+}
+
 export function perAxis(name: string, value: unknown): number[] {
   return Array.isArray(value) ? [0, ...list(name, value)] : [1, integer(name, value)];
 }
 
-export function padding(value: unknown): number[] {
+export function padding(name: string, value: unknown): number[] {
   if (typeof value === "string") {
-    const form = choice("padding", value, ["valid", "same", "same_lower"]);
-    return form === 0 ? padding(0) : [form];
+    const form = choice(name, value, ["valid", "same", "same_lower"]);
+    return form === 0 ? padding(name, 0) : [form];
   }
-  if (!Array.isArray(value)) return [0, 1, integer("padding", value)];
+  if (!Array.isArray(value)) return [0, 1, integer(name, value)];
   const sides = value.map((entry: unknown) => (Array.isArray(entry) ? entry : [entry, entry]));
   if (sides.some((pair) => pair.length !== 2)) {
-    refuse("padding", value, "an integer or [before, after] for each axis");
+    refuse(name, value, "an integer or [before, after] for each axis");
   }
-  return [0, 0, ...[0, 1].flatMap((side) => list("padding", sides.map((pair) => pair[side])))];
+  return [0, 0, ...[0, 1].flatMap((side) => list(name, sides.map((pair) => pair[side])))];
 }
 
-export function device(value: unknown): number[] {
-  if (value === undefined) return [0];
+export function device(name: string, value: unknown = "cpu"): number[] {
   const parts = /^(cpu|opencl|cuda|gl)(?::(\d{1,9}))?$/.exec(String(value));
-  if (parts === null) refuse("device", value, '"cpu" or "gl"');
-  return [1, choice("device", parts[1], BACKENDS), Number(parts[2] ?? 0)];
+  if (parts === null) refuse(name, value, '"cpu" or "gl"');
+  return [choice(name, parts[1], BACKENDS), Number(parts[2] ?? 0)];
 }
 
-/** A misspelt option would otherwise change the answer silently. */
-export function checkKeys(options: unknown, known: readonly string[]): void {
+/** Each option as a field. A misspelt one would otherwise change the answer silently. */
+export function request(options: unknown, spellings: Record<string, Spelling>): Request {
   if (typeof options !== "object" || options === null || Array.isArray(options)) {
     refuse("options", options, "an object");
   }
-  for (const key in options) choice("an option", key, known);
+  const fields: Request = {};
+  const known = Object.keys(spellings);
+  for (const name in options) choice("an option", name, known);
+  for (const name of known) {
+    const value = (options as Record<string, unknown>)[name];
+    if (value !== undefined) fields[name] = spellings[name](name, value);
+  }
+  return fields;
 }

@@ -1,28 +1,24 @@
 // Tensors on their way into and out of the module.
 
 import * as native from "./native.js";
-import { BACKENDS, choice, device, integer, list, refuse } from "./spelling.js";
+import { BACKENDS, choice, integer, list, refuse } from "./spelling.js";
 
-// In the order of the library's DType.
-const STORAGE = {
-  bool: Uint8Array,
-  int8: Int8Array,
-  int16: Int16Array,
-  int32: Int32Array,
-  int64: BigInt64Array,
-  uint8: Uint8Array,
-  uint16: Uint16Array,
-  uint32: Uint32Array,
-  uint64: BigUint64Array,
-  float16: Uint16Array,
-  bfloat16: Uint16Array,
-  float32: Float32Array,
-  float64: Float64Array,
-};
+type Bits = 8 | 16 | 32 | 64;
+export type DType = "bool" | `int${Bits}` | `uint${Bits}` | `float${Exclude<Bits, 8>}` | "bfloat16";
 
-export type DType = keyof typeof STORAGE;
-export type TypedArray = InstanceType<typeof STORAGE[DType]> | Uint8ClampedArray;
-export const DTYPES = Object.keys(STORAGE) as DType[];
+// By the library's TypeClass, then by width. A float that JavaScript lacks is held as its bits.
+const ARRAYS = [
+  [Uint8Array],
+  [Int8Array, Int16Array, Int32Array, BigInt64Array],
+  [Uint8Array, Uint16Array, Uint32Array, BigUint64Array],
+  [Uint8Array, Uint16Array, Float32Array, Float64Array],
+] as const;
+export type TypedArray = InstanceType<typeof ARRAYS[number][number]> | Uint8ClampedArray;
+
+native.perform(native.Command.types);
+const TYPES = native.text().split(" ").map((type) => type.split(","));
+export const DTYPES = TYPES.map(([name]) => name as DType);
+const STORAGE = TYPES.map(([, width, typeClass]) => ARRAYS[+typeClass][Math.log2(+width)]);
 
 /** A result on the host, in C order. The 16-bit floats are their bits, in a Uint16Array. */
 export interface Tensor {
@@ -79,7 +75,7 @@ export class DeviceArray {
   }
 
   toHost(): Tensor {
-    return tensorsOf(run(native.Command.toDevice, this, device("cpu"), 1))[0];
+    return tensorsOf(run(native.Command.toDevice, this, {}, 1))[0];
   }
 
   /** Frees the memory now, without waiting for the garbage collector. */
@@ -122,16 +118,16 @@ function dtypeOf({ data, dtype }: View): number {
   const own = kind.replace(/Big|Clamped|Array/g, "").toLowerCase() as DType;
   if (!DTYPES.includes(own)) throw new TypeError(`x.data is ${kind}, which argpeak cannot read`);
   const place = choice("x.dtype", dtype ?? own, DTYPES);
-  if (dtype !== undefined && dtype !== own && STORAGE[dtype].name !== kind) {
-    throw new TypeError(`x.dtype is ${dtype}, so x.data must be ${STORAGE[dtype].name}, not ${kind}`);
+  if (dtype !== undefined && dtype !== own && STORAGE[place].name !== kind) {
+    throw new TypeError(`x.dtype is ${dtype}, so x.data must be ${STORAGE[place].name}, not ${kind}`);
   }
   return place;
 }
 
-/** The byte offset, then the shape and the strides. The module cannot see where the data ends. */
-function layoutOf({ data, shape, strides, offset = 0 }: View): [number, number[]] {
+/** Adds the shape and strides, and returns the byte offset. The module cannot see where the data ends. */
+function describeLayout({ data, shape, strides, offset = 0 }: View, request: native.Request): number {
   const width = data.BYTES_PER_ELEMENT;
-  const lengths = list("x.shape", shape);
+  request.shape = list("x.shape", shape);
   const size = shape.reduce((a, b) => a * b, 1);
   let lowest = integer("x.offset", offset);
   let highest = lowest;
@@ -139,7 +135,7 @@ function layoutOf({ data, shape, strides, offset = 0 }: View): [number, number[]
     if (offset < 0 || (offset === 0 ? size !== data.length : offset + size > data.length)) {
       refuse(`x.data.length for shape [${shape}]`, data.length, `${offset + size}`);
     }
-    return [offset * width, [...lengths, 0]];
+    return offset * width;
   }
   if (list("x.strides", strides)[0] !== shape.length) {
     refuse("x.strides", strides, "one for each axis");
@@ -151,34 +147,37 @@ function layoutOf({ data, shape, strides, offset = 0 }: View): [number, number[]
   if (size !== 0 && (lowest < 0 || highest >= data.length)) {
     throw new RangeError(`x reaches elements ${lowest} to ${highest}, but x.data has ${data.length}`);
   }
-  return [offset * width, [...lengths, strides.length, ...strides.map((step) => step * width)]];
+  request.strides = [strides.length, ...strides.map((step) => step * width)];
+  return offset * width;
 }
 
 /** Performs a command whose first argument is x. */
 export function run(
   command: native.Command,
   x: Input,
-  rest: readonly number[],
+  request: native.Request,
   results: number,
 ): native.Owned[] {
   if (x instanceof DeviceArray) {
     const handle = handles.get(x);
     if (handle === undefined) throw new RangeError("the DeviceArray has been disposed of");
-    return native.perform(command, [1, handle, ...rest], results);
+    request.handle = [handle];
+    return native.perform(command, request, results);
   }
   const view = viewOf(x);
-  const dtype = dtypeOf(view);
-  const [offset, layout] = layoutOf(view);
-  return native.withCopy(view.data, (address) =>
-    native.perform(command, [0, address + offset, dtype, ...layout, ...rest], results),
-  );
+  request.dtype = [dtypeOf(view)];
+  const offset = describeLayout(view, request);
+  return native.withCopy(view.data, (address) => {
+    request.address = [address + offset];
+    return native.perform(command, request, results);
+  });
 }
 
 /** Moves results on the host into JavaScript's own memory. */
 export function tensorsOf(results: readonly native.Owned[]): Tensor[] {
   try {
     return results.map(({ address, dtype, shape }) => {
-      const storage = STORAGE[DTYPES[dtype]];
+      const storage = STORAGE[dtype];
       const bytes = shape.reduce((a, b) => a * b, storage.BYTES_PER_ELEMENT);
       return { data: new storage(native.copyOut(address, bytes)), shape, dtype: DTYPES[dtype] };
     });

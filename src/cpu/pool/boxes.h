@@ -25,7 +25,7 @@ struct Box {
   std::int64_t planes;
 };
 
-inline Spatial<std::int64_t> pooled_lengths(const core::PoolPlan& plan) {
+inline Spatial<std::int64_t> pooled_lengths(const core::WindowPlan& plan) {
   return {plan.axes[kZ].outputs, plan.axes[kY].outputs, plan.axes[kX].outputs};
 }
 
@@ -36,7 +36,7 @@ inline std::int64_t even_piece(std::int64_t length, std::int64_t most) {
 
 class Boxes {
  public:
-  Boxes(const core::PoolPlan& plan, const Planes& planes, const Spatial<std::int64_t>& lengths,
+  Boxes(const core::WindowPlan& plan, const Planes& planes, const Spatial<std::int64_t>& lengths,
         const BoxSize& size)
       : origin_(plan.origin),
         lengths_(lengths),
@@ -96,7 +96,7 @@ void for_each_point(const Spatial<Range>& ranges, const Visit& visit) {
 }
 
 /// Moves a plane's output offsets to one window.
-inline core::Offsets at_window(const core::PoolPlan& plan, core::Offsets offsets,
+inline core::Offsets at_window(const core::WindowPlan& plan, core::Offsets offsets,
                                const Spatial<std::int64_t>& window) {
   for (std::size_t axis = 0; axis < window.size(); ++axis) {
     offsets.output[0] += window[axis] * plan.axes[axis].output_stride[0];
@@ -106,7 +106,7 @@ inline core::Offsets at_window(const core::PoolPlan& plan, core::Offsets offsets
 }
 
 /// Moves a plane's input offset and index to one tap, which is in the input.
-inline core::Offsets at_tap(const core::PoolPlan& plan, core::Offsets offsets,
+inline core::Offsets at_tap(const core::WindowPlan& plan, core::Offsets offsets,
                             const Spatial<core::Taps>& taps, const Spatial<std::int64_t>& tap) {
   for (std::size_t i = 0; i < tap.size(); ++i) {
     const core::SpatialAxis& axis = plan.axes[i];
@@ -116,7 +116,7 @@ inline core::Offsets at_tap(const core::PoolPlan& plan, core::Offsets offsets,
   return offsets;
 }
 
-inline Spatial<core::Taps> taps_of(const core::PoolPlan& plan,
+inline Spatial<core::Taps> taps_of(const core::WindowPlan& plan,
                                    const Spatial<std::int64_t>& window) {
   return {plan.axes[kZ].taps(window[kZ]), plan.axes[kY].taps(window[kY]),
           plan.axes[kX].taps(window[kX])};
@@ -125,7 +125,7 @@ inline Spatial<core::Taps> taps_of(const core::PoolPlan& plan,
 /// For methods that take one window at a time. Calls
 /// visit(offsets at the window, its taps) for each, on all workers.
 template <typename Visit>
-void for_each_window(const core::PoolPlan& plan, int workers, const Visit& visit) {
+void for_each_window(const core::WindowPlan& plan, int workers, const Visit& visit) {
   constexpr std::int64_t kWindowsInBox = 64;
   const Planes planes(plan);
   const Boxes boxes(plan, planes, pooled_lengths(plan), {{1, 1, kWindowsInBox}, kWindowsInBox});

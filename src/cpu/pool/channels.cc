@@ -8,7 +8,8 @@ constexpr double kMostTaps = 4096;
 
 bool suits(const PoolJob& job) {
   const core::Loop& channels = job.planes.channels;
-  const core::Offsets adjacent{job.width, {job.width, job.plan.index_width}, channels.step.ordinal};
+  const core::Offsets adjacent{
+      job.width, {job.width, job.plan.index_width()}, channels.step.ordinal};
   double stride = 1;
   bool is_adaptive = false;
   for (const core::SpatialAxis& axis : job.plan.axes) {

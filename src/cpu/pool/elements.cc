@@ -43,7 +43,7 @@ void pool_one(const PoolJob& job, const core::Offsets& at, const Spatial<core::T
   }
   core::store(job.outputs[0] + at.output[0], value);
   if (job.with_indices())
-    core::store_index(job.outputs[1] + at.output[1], job.plan.index_width, index);
+    core::store_index(job.outputs[1] + at.output[1], job.plan.index_width(), index);
 }
 
 }  // namespace

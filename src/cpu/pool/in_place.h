@@ -33,7 +33,7 @@ class alignas(kCacheLine) InPlace {
         as_floats_(has_float_keys(job.target, job.rule) ? as_floats : nullptr) {
     taps_.reserve(static_cast<std::size_t>(job.window_elements()));
     if (!job.with_indices()) return;
-    number_ = index_kernel(job.target, job.width, job.plan.index_width);
+    number_ = index_kernel(job.target, job.width, job.plan.index_width());
     positions_.resize(static_cast<std::size_t>(lanes * job.width));
     offsets_.reserve(static_cast<std::size_t>(length));
     for (std::int64_t i = 0; i < length; ++i) offsets_.push_back(i * index_step);
@@ -89,8 +89,8 @@ class alignas(kCacheLine) InPlace {
         if (core::load_index(indices.from + run * indices.from_stride + i * job.width, job.width,
                              true) != -1)
           continue;
-        core::store_index(indices.to + run * indices.to_stride + i * job.plan.index_width,
-                          job.plan.index_width, -1);
+        core::store_index(indices.to + run * indices.to_stride + i * job.plan.index_width(),
+                          job.plan.index_width(), -1);
       }
     }
   }

@@ -20,19 +20,25 @@ inline constexpr std::size_t kX = 2;
 
 /// A plan's planes, with the innermost loop apart if it lies inside every spatial axis in memory.
 struct Planes {
-  explicit Planes(const core::PoolPlan& plan);
+  explicit Planes(const core::WindowPlan& plan);
 
   core::Loop channels{1, {}};
   core::Loops others;
 };
 
-struct PoolJob {
-  PoolJob(const core::Pooling& pooling, core::Outputs outputs);
+inline double window_count(const core::WindowPlan& plan) {
+  std::int64_t count = core::iteration_count(plan.planes);
+  for (const core::SpatialAxis& axis : plan.axes) count *= axis.outputs;
+  return static_cast<double>(count);
+}
 
-  bool with_indices() const { return plan.index_width != 0; }
+struct PoolJob {
+  explicit PoolJob(const core::PoolPlan& given);
+
+  bool with_indices() const { return plan.index_width() != 0; }
   /// The most elements that one window has in the input.
   double window_elements() const;
-  double output_count() const;
+  double output_count() const { return window_count(plan); }
   /// A position is a tap's index less that of its window's tap 0. Empty windows must be ruled out.
   core::Wide largest_position() const;
   /// For a method that does `work_per_output` bytes' worth of work.
@@ -57,7 +63,7 @@ bool pool_channels(const PoolJob& job);
 /// Vector lanes are small windows along a row, also read where they lie.
 bool pool_rows(const PoolJob& job);
 /// Large windows that barely overlap are a reduction over a view of the input.
-bool pool_as_reduction(const PoolJob& job, const core::Pooling& pooling);
+bool pool_as_reduction(const PoolJob& job);
 /// Tiles are laid out so that every tap is a shift, and folded axis by axis.
 bool pool_tiles(const PoolJob& job);
 /// One element at a time. It runs any job, and never visits padding.

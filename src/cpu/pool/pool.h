@@ -1,15 +1,14 @@
 // The CPU back end's pooling and unpooling.
 #pragma once
 
-#include "core/pooling.h"
+#include "core/pool_plan.h"
 
 namespace argpeak::cpu {
 
-/// For outputs of the operation's shape and types, which are not empty.
-void pool(const core::Pooling& pooling, core::Outputs outputs);
+void run(const core::PoolPlan& plan);
 
 /// Throws ValueError for an index outside its window.
-void check_indices(const core::Unpooling& unpooling, const View& out);
-void unpool(const core::Unpooling& unpooling, const MutableView& out);
+void check_indices(const core::UnpoolPlan& plan);
+void run(const core::UnpoolPlan& plan);
 
 }  // namespace argpeak::cpu

@@ -14,8 +14,8 @@ RowKernel kernel_for(const PoolJob& job, bool as_floats) {
 
 bool suits(const PoolJob& job) {
   const auto& [z, y, x] = job.plan.axes;
-  const bool is_adjacent =
-      x.input_stride == job.width && x.output_stride == std::array{job.width, job.plan.index_width};
+  const bool is_adjacent = x.input_stride == job.width &&
+                           x.output_stride == std::array{job.width, job.plan.index_width()};
   return is_adjacent && job.planes.channels.length == 1 && x.dilation == 1 && !x.is_adaptive &&
          !y.is_adaptive && !z.is_adaptive && x.outputs >= vector_lanes(job.target, job.width) &&
          core::Wide{z.kernel} * y.kernel <= kMostRows &&

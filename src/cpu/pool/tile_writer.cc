@@ -15,7 +15,7 @@ TileWriter::TileWriter(const PoolJob& job, const TileLayout& layout,
   if (!job.with_indices()) return;
   const core::SpatialAxis& x = job.plan.axes[kX];
   for (std::size_t i = 0; i < inner_.size(); ++i) inner_[i] = job.plan.axes[i].inner_outputs();
-  number_ = index_kernel(job.target, layout.width, job.plan.index_width);
+  number_ = index_kernel(job.target, layout.width, job.plan.index_width());
   offsets_.reserve(row_.size());
   for (std::int64_t window = 0; window < layout.size.sides[kX]; ++window) {
     for (std::int64_t channel = 0; channel < layout.size.channels; ++channel) {
@@ -29,7 +29,7 @@ TileWriter::TileWriter(const PoolJob& job, const TileLayout& layout,
 template <typename Write>
 void TileWriter::write_sheet(const Box& box, const Sheet& sheet, std::size_t output,
                              const std::byte* from, std::int64_t from_width, const Write& write) {
-  const std::int64_t width = output == 0 ? job_.width : job_.plan.index_width;
+  const std::int64_t width = output == 0 ? job_.width : job_.plan.index_width();
   const std::int64_t rows = box.ranges[kY].size();
   const std::int64_t windows = box.ranges[kX].size();
   const std::int64_t slot = layout_.size.channels;
@@ -144,13 +144,13 @@ void TileWriter::write_exceptions(const Box& box, const FoldedTile& tile, bool v
     at.add(job_.planes.channels.step, channel);
     std::byte* index = job_.outputs[1] + at.output[1];
     if (is_float && is_special && key.is_omitted(best))
-      return core::store_index(index, plan.index_width, -1);
+      return core::store_index(index, plan.index_width(), -1);
     const Spatial<core::Taps> taps = taps_of(plan, window);
     if (best == padding) {
       Spatial<std::int64_t> tap;
       for (std::size_t i = 0; i < tap.size(); ++i)
         tap[i] = job_.prefers_last ? taps[i].end - 1 : taps[i].begin;
-      return core::store_index(index, plan.index_width, at_tap(plan, at, taps, tap).ordinal);
+      return core::store_index(index, plan.index_width(), at_tap(plan, at, taps, tap).ordinal);
     }
     const std::int64_t position =
         core::load_index(tile.positions + place * layout_.width, layout_.width, false);

@@ -76,7 +76,7 @@ class alignas(kCacheLine) TileRunner {
       const auto step = [&](const core::Offsets& offsets) {
         return i == 0 ? offsets.input : offsets.output[i - 1];
       };
-      std::int64_t bytes = size.channels * (i == 2 ? job_.plan.index_width : job_.width);
+      std::int64_t bytes = size.channels * (i == 2 ? job_.plan.index_width() : job_.width);
       bool is_stretch =
           size.channels == 1 || step(job_.planes.channels.step) * size.channels == bytes;
       const auto extend = [&](std::int64_t count, std::int64_t stride) {

@@ -45,17 +45,17 @@ class Divisor {
 
 class IndexReader {
  public:
-  IndexReader(const core::Unpooling& unpooling, const core::PoolPlan& plan)
+  explicit IndexReader(const core::UnpoolPlan& plan)
       : plan_(plan),
-        data_(static_cast<const std::byte*>(unpooling.indices().data())),
-        is_signed_(core::is_signed_integer(unpooling.indices().dtype())),
-        missing_(unpooling.missing_index()) {
+        data_(plan.outputs[1].data()),
+        is_signed_(core::is_signed_integer(plan.outputs[1].dtype)),
+        missing_(plan.missing_index) {
     for (std::size_t i = 0; i < weights_.size(); ++i)
       weights_[i] = Divisor(plan.axes[i].origin_weight + plan.axes[i].tap_weight);
   }
 
   std::int64_t read(const core::Offsets& at) const {
-    return core::load_index(data_ + at.output[1], plan_.index_width, is_signed_);
+    return core::load_index(data_ + at.output[1], plan_.index_width(), is_signed_);
   }
   bool is_missing(std::int64_t index) const { return index == missing_; }
 
@@ -79,14 +79,14 @@ class IndexReader {
   }
 
  private:
-  const core::PoolPlan& plan_;
+  const core::WindowPlan& plan_;
   const std::byte* data_;
   bool is_signed_;
   std::int64_t missing_;
   Spatial<Divisor> weights_;
 };
 
-BoxSize box_size(const core::PoolPlan& plan, const Planes& planes) {
+BoxSize box_size(const core::WindowPlan& plan, const Planes& planes) {
   BoxSize size{{}, even_piece(planes.channels.length, kBoxChannels)};
   std::int64_t room = kBoxElements / size.channels;
   for (const std::size_t i : {kX, kY, kZ}) {
@@ -101,12 +101,11 @@ BoxSize box_size(const core::PoolPlan& plan, const Planes& planes) {
 
 /// Stored is the element's type, and Sum the one in which a box is built.
 template <typename Stored, typename Sum>
-void scatter(const core::Unpooling& unpooling, const MutableView& out) {
-  const core::PoolPlan plan(unpooling, out);
+void scatter(const core::UnpoolPlan& plan) {
   const Planes planes(plan);
   const core::Offsets& channel_step = planes.channels.step;
-  const IndexReader reader(unpooling, plan);
-  const auto* values = static_cast<const std::byte*>(unpooling.input().data());
+  const IndexReader reader(plan);
+  const std::byte* values = plan.outputs[0].data();
   const BoxSize size = box_size(plan, planes);
   const auto& axes = plan.axes;
   const Boxes boxes(plan, planes, {axes[kZ].length, axes[kY].length, axes[kX].length}, size);
@@ -156,15 +155,14 @@ void scatter(const core::Unpooling& unpooling, const MutableView& out) {
       for (std::size_t i = 0; i < point.size(); ++i)
         offset += (box.ranges[i].begin + point[i]) * axes[i].input_stride;
       copy(sums + (point[kZ] * size.sides[kY] + point[kY]) * row_size + point[kX] * size.channels,
-           has_channels ? box.channels : box.ranges[kX].size(),
-           static_cast<std::byte*>(out.data()) + offset,
+           has_channels ? box.channels : box.ranges[kX].size(), plan.input.data() + offset,
            has_channels ? channel_step.input : axes[kX].input_stride);
     });
   };
 
   const int workers =
-      worker_count(static_cast<double>(out.size()) * sizeof(Stored) +
-                   static_cast<double>(unpooling.indices().size()) * kBytesPerIndex);
+      worker_count(static_cast<double>(plan.input.extent.end - plan.input.extent.begin) +
+                   window_count(plan) * kBytesPerIndex);
   std::vector<Sum> sums(static_cast<std::size_t>(elements * workers));
   for_each_share(workers, boxes.count(), [&](int worker, Range share) {
     boxes.for_each(share, [&](const Box& box) {
@@ -176,9 +174,8 @@ void scatter(const core::Unpooling& unpooling, const MutableView& out) {
 
 }  // namespace
 
-void check_indices(const core::Unpooling& unpooling, const View& out) {
-  const core::PoolPlan plan(unpooling, out);
-  const IndexReader reader(unpooling, plan);
+void check_indices(const core::UnpoolPlan& plan) {
+  const IndexReader reader(plan);
   const auto check = [&](int workers, const auto& refuse) {
     for_each_window(plan, workers, [&](const core::Offsets& at, const Spatial<core::Taps>& taps) {
       const std::int64_t index = reader.read(at);
@@ -187,13 +184,13 @@ void check_indices(const core::Unpooling& unpooling, const View& out) {
     });
   };
   std::atomic<bool> is_bad{false};
-  check(worker_count(static_cast<double>(unpooling.indices().size()) * kBytesPerIndex),
+  check(worker_count(window_count(plan) * kBytesPerIndex),
         [&](std::int64_t, const Spatial<core::Taps>&) { is_bad = true; });
   if (!is_bad) return;
   // Only the calling thread may throw, and it finds the same one every time.
   check(1, [&](std::int64_t index, const Spatial<core::Taps>& taps) {
     Dims origin;
-    for (std::size_t i = taps.size() - unpooling.windows().spatial_count(); i < taps.size(); ++i)
+    for (std::size_t i = taps.size() - plan.spatial_count; i < taps.size(); ++i)
       origin.push_back(taps[i].origin + taps[i].begin * plan.axes[i].dilation);
     core::fail<ValueError>("indices holds ", index, " for the window that starts at ", origin,
                            ", but each must be -1 or lie in its own window: pass the forward "
@@ -201,18 +198,19 @@ void check_indices(const core::Unpooling& unpooling, const View& out) {
   });
 }
 
-void unpool(const core::Unpooling& unpooling, const MutableView& out) {
-  if (unpooling.overlap() == core::Overlap::keep_last) {
-    core::with_width(size_of(out.dtype()),
-                     [&](auto zero) { scatter<decltype(zero), decltype(zero)>(unpooling, out); });
-  } else if (out.dtype() == DType::float16) {
-    scatter<core::Float16, float>(unpooling, out);
-  } else if (out.dtype() == DType::bfloat16) {
-    scatter<core::BFloat16, float>(unpooling, out);
-  } else if (out.dtype() == DType::float32) {
-    scatter<float, float>(unpooling, out);
+void run(const core::UnpoolPlan& plan) {
+  const DType dtype = plan.input.dtype;
+  if (plan.overlap == core::Overlap::keep_last) {
+    core::with_width(size_of(dtype),
+                     [&](auto zero) { scatter<decltype(zero), decltype(zero)>(plan); });
+  } else if (dtype == DType::float16) {
+    scatter<core::Float16, float>(plan);
+  } else if (dtype == DType::bfloat16) {
+    scatter<core::BFloat16, float>(plan);
+  } else if (dtype == DType::float32) {
+    scatter<float, float>(plan);
   } else {
-    scatter<double, double>(unpooling, out);
+    scatter<double, double>(plan);
   }
 }
 

@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "core/dtype.h"
-#include "core/layout.h"
 #include "core/odometer.h"
 #include "cpu/float_unit.h"
 #include "cpu/pack.h"
@@ -59,10 +58,9 @@ class WinnersLayout {
 
 class Job {
  public:
-  Job(const core::ReducePlan& plan, const Buffers& buffers, Target target)
+  Job(const core::ReducePlan& plan, Target target)
       : plan_(plan),
         schedule_(plan, target),
-        buffers_(buffers),
         width_(plan.keys[0]->width),
         sides_(core::side_count(plan.returns)),
         vector_lanes_(vector_lanes(target, width_)),
@@ -154,13 +152,13 @@ class Job {
 
   void scan(std::int64_t offset, std::int64_t lanes, const Loop& steps, std::byte* staging,
             const Winners& winners) {
-    Block block{.data = buffers_.input + offset,
+    Block block{.data = plan_.input.data() + offset,
                 .lanes = lanes,
                 .lane_stride = schedule_.lane_stride,
                 .steps = steps.length,
                 .step_stride = steps.step.input,
                 .prefers_last = steps.step.ordinal < 0,
-                .end = buffers_.input_end,
+                .end = plan_.input.end(),
                 .scratch = staging};
     if (schedule_.is_packed) pack(block);
     if (float_scan_ != nullptr && scan_as_floats(block, winners)) return;
@@ -274,8 +272,7 @@ class Job {
                                  Leaders{winners.keys[1], ordinals}};
     sides[0].ordinals.data = winners.positions[0];
     sides[1].ordinals.data = winners.positions[1];
-    write_results(plan_, buffers_, results_, tile.first, {tile.outputs, schedule_.tiles.cut.step},
-                  sides);
+    write_results(plan_, results_, tile.first, {tile.outputs, schedule_.tiles.cut.step}, sides);
   }
 
   /// Loses every tie. Each lane meets a real element before its folds are merged.
@@ -283,7 +280,6 @@ class Job {
 
   const core::ReducePlan& plan_;
   Schedule schedule_;
-  Buffers buffers_;
   std::int64_t width_;
   std::size_t sides_;
   std::int64_t vector_lanes_;
@@ -299,17 +295,9 @@ class Job {
 
 }  // namespace
 
-void reduce(const core::Reduction& reduction, core::Outputs outputs) {
+void run(const core::ReducePlan& plan) {
   const Target target = active_target();
-  if (reduce_small(reduction, outputs)) return;
-  const View& x = reduction.input();
-  const auto* input = static_cast<const std::byte*>(x.data());
-  Buffers buffers{input, input + core::extent_of(x).end, {}};
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    buffers.outputs[i] = static_cast<std::byte*>(outputs[i]->data());
-  }
-  const core::ReducePlan plan(reduction, outputs);
-  Job(plan, buffers, target).run();
+  if (!reduce_small(plan)) Job(plan, target).run();
 }
 
 }  // namespace argpeak::cpu

@@ -1,11 +1,10 @@
 // The CPU back end's reductions.
 #pragma once
 
-#include "core/reduction.h"
+#include "core/reduce_plan.h"
 
 namespace argpeak::cpu {
 
-/// For outputs of the reduction's shape and types, which are not empty.
-void reduce(const core::Reduction& reduction, core::Outputs outputs);
+void run(const core::ReducePlan& plan);
 
 }  // namespace argpeak::cpu

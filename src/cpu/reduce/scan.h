@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/reduction.h"
+#include "core/reduce_plan.h"
 #include "cpu/targets.h"
 
 namespace argpeak::cpu {

@@ -178,7 +178,7 @@ void cut_into(Tiling& tiling, const Loops& loops, std::size_t place, std::int64_
 
 double bytes_touched(const core::ReducePlan& plan) {
   const std::int64_t input = iteration_count(plan.reduced);
-  const std::int64_t output = plan.output_widths[0] + plan.output_widths[1];
+  const std::int64_t output = plan.outputs[0].width + plan.outputs[1].width;
   return static_cast<double>(iteration_count(plan.kept)) *
          (static_cast<double>(input) * plan.keys[0]->width + static_cast<double>(output));
 }

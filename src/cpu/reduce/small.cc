@@ -37,24 +37,24 @@ std::int64_t pick_small(const SmallVector& vector, const core::KeyRule& rule, Ti
   });
 }
 
-bool reduce_small(const core::Reduction& reduction, core::Outputs outputs) {
-  const View& x = reduction.input();
-  if (x.size() > kSmallLength || x.size() != reduction.set_size()) return false;
-  SmallVector vector{static_cast<const std::byte*>(x.data()), x.size(), 0};
-  for (std::size_t axis = 0; axis < x.rank(); ++axis) {
-    if (x.shape()[axis] == 1) continue;
-    if (x.shape()[axis] != x.size()) return false;
-    vector.stride = x.strides()[axis];
-  }
-
-  const core::Returns returns = reduction.returns();
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    auto* out = static_cast<std::byte*>(outputs[i]->data());
-    const bool is_index = core::holds_indices(returns, i);
-    const std::int64_t index =
-        pick_small(vector, reduction.key(core::side_count(returns) == 2 ? i : 0), reduction.ties(),
-                   is_index ? nullptr : out, !core::has_indices(returns));
-    if (is_index) core::store_index(out, size_of(outputs[i]->dtype()), index);
+bool reduce_small(const core::ReducePlan& plan) {
+  if (!plan.kept.empty() || plan.reduced.size() != 1 || plan.reduced[0].length > kSmallLength)
+    return false;
+  const auto& [length, step] = plan.reduced[0];
+  for (std::size_t i = 0; i < plan.output_count(); ++i) {
+    std::byte* out = plan.outputs[i].data() + plan.origin.output[i];
+    const bool is_index = core::holds_indices(plan.returns, i);
+    const std::int64_t winner =
+        pick_small({plan.input.data() + plan.origin.input, length, step.input},
+                   *plan.keys[core::side_count(plan.returns) == 2 ? i : 0],
+                   step.ordinal < 0 ? Ties::last : Ties::first, is_index ? nullptr : out,
+                   !core::has_indices(plan.returns));
+    const std::int64_t ordinal = plan.origin.ordinal + winner * step.ordinal;
+    if (is_index) {
+      core::store_index(
+          out, plan.outputs[i].width,
+          winner < 0 ? -1 : plan.index_of_ordinal_zero + plan.index_direction * ordinal);
+    }
   }
   return true;
 }

@@ -1,14 +1,14 @@
-// A short vector reduced to one result, where planning would take longer than the work.
+// A short vector reduced to one result, where a schedule would take longer than the work.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "core/reduction.h"
+#include "core/reduce_plan.h"
 
 namespace argpeak::cpu {
 
-/// The scalar loop takes about as long for this many elements as a plan and a vector kernel.
+/// The scalar loop takes about as long for this many elements as a schedule and a vector kernel.
 inline constexpr std::int64_t kSmallLength = 128;
 
 struct SmallVector {
@@ -24,6 +24,6 @@ std::int64_t pick_small(const SmallVector& vector, const core::KeyRule& rule, Ti
                         std::byte* value, bool is_alone);
 
 /// Returns false, and does nothing, if the reduction is not of that kind.
-bool reduce_small(const core::Reduction& reduction, core::Outputs outputs);
+bool reduce_small(const core::ReducePlan& plan);
 
 }  // namespace argpeak::cpu

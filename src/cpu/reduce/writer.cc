@@ -37,11 +37,11 @@ void write_exceptions(const core::ReducePlan& plan, const std::byte* sets,
 
 }  // namespace
 
-void write_results(const core::ReducePlan& plan, const Buffers& buffers,
-                   const ResultKernels& kernels, const core::Offsets& first,
-                   const core::Loop& outputs, const std::array<Leaders, 2>& sides) {
+void write_results(const core::ReducePlan& plan, const ResultKernels& kernels,
+                   const core::Offsets& first, const core::Loop& outputs,
+                   const std::array<Leaders, 2>& sides) {
   const auto destination = [&](std::size_t i) {
-    return Destination{buffers.outputs[i] + first.output[i], plan.output_widths[i],
+    return Destination{plan.outputs[i].data() + first.output[i], plan.outputs[i].width,
                        outputs.step.output[i]};
   };
   for (std::size_t i = 0; i < core::output_count(plan.returns); ++i) {
@@ -64,7 +64,7 @@ void write_results(const core::ReducePlan& plan, const Buffers& buffers,
         kernels.has_nan(rule, winners.keys, outputs.length, with_values && rule.zeros_tie)) {
       const Destination values = destination(0);
       core::with_width(rule.width, [&](auto zero) {
-        write_exceptions<decltype(zero)>(plan, buffers.input + first.input, outputs, winners,
+        write_exceptions<decltype(zero)>(plan, plan.input.data() + first.input, outputs, winners,
                                          with_values ? &values : nullptr, out);
       });
     }

@@ -10,13 +10,6 @@
 
 namespace argpeak::cpu {
 
-/// The data() of a call's views.
-struct Buffers {
-  const std::byte* input;
-  const std::byte* input_end;
-  std::array<std::byte*, 2> outputs;
-};
-
 /// One side's winners for a run of outputs.
 struct Leaders {
   const std::byte* keys;
@@ -24,8 +17,8 @@ struct Leaders {
 };
 
 /// `outputs` is the run's length and step, and `first` where it starts.
-void write_results(const core::ReducePlan& plan, const Buffers& buffers,
-                   const ResultKernels& kernels, const core::Offsets& first,
-                   const core::Loop& outputs, const std::array<Leaders, 2>& sides);
+void write_results(const core::ReducePlan& plan, const ResultKernels& kernels,
+                   const core::Offsets& first, const core::Loop& outputs,
+                   const std::array<Leaders, 2>& sides);
 
 }  // namespace argpeak::cpu

@@ -6,8 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "argpeak/tensor.h"
-#include "core/layout.h"
+#include "core/buffers.h"
 #include "cpu/pack.h"
 #include "cpu/select/kernels.h"
 
@@ -25,11 +24,11 @@ class KeyReader {
   /// The most elements in a row.
   static constexpr std::int64_t kLongestRow = 1024;
 
-  KeyReader(const View& x, const core::KeyRule& rule, Target target)
+  KeyReader(const core::Buffer& input, const core::KeyRule& rule, Target target)
       : rule_(rule),
         kernels_(input_kernels<K>(target, rule)),
         pack_(pack_kernel(target, rule.width)),
-        end_(static_cast<const std::byte*>(x.data()) + core::extent_of(x).end) {}
+        end_(input.end()) {}
 
   /// Each row's keys go `pitch` after those of the last.
   void read(const std::byte* first, Run row, Run rows, K* keys, std::int64_t pitch) {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/arithmetic.h"
-#include "core/loops.h"
+#include "core/select_plan.h"
 #include "cpu/select/key_reader.h"
 #include "cpu/select/shortlist.h"
 
@@ -19,10 +19,7 @@ namespace argpeak::cpu {
 
 using Point = std::array<std::int64_t, 3>;
 
-struct PlaneAxis {
-  core::Loop loop{1, {}};
-  /// Less than the length.
-  std::int64_t radius = 0;
+struct PlaneAxis : core::PeakAxis {
   /// A tile's length.
   std::int64_t tile = 1;
 
@@ -30,16 +27,15 @@ struct PlaneAxis {
   std::int64_t halo() const { return std::min<std::int64_t>(radius, 1); }
 };
 
-/// Outermost in memory first, all running forwards.
 using Plane = std::array<PlaneAxis, 3>;
 
 template <typename K>
 class PeakTiles {
  public:
-  PeakTiles(const View& x, const core::KeyRule& rule, const Plane& plane, Target target)
-      : input_(static_cast<const std::byte*>(x.data())),
+  PeakTiles(const core::Buffer& input, const core::KeyRule& rule, const Plane& plane, Target target)
+      : input_(input.data()),
         plane_(plane),
-        reader_(x, rule, target),
+        reader_(input, rule, target),
         kernels_(key_kernels<K>(target)) {
     std::int64_t size = 1;
     for (std::size_t a = 3; a-- > 0;) {

@@ -1,6 +1,5 @@
 // Shares a search's tiles among threads, and puts their peaks together.
 #include <algorithm>
-#include <exception>
 #include <tuple>
 #include <vector>
 
@@ -12,7 +11,6 @@
 namespace argpeak::cpu {
 namespace {
 
-/// An ordinal is the element's place in the input's C order, negated if the last of equals wins.
 struct Peak {
   std::int64_t group;
   std::int64_t key;
@@ -23,14 +21,13 @@ struct Peak {
   }
 };
 
-struct PeakPlan {
-  explicit PeakPlan(const core::PeakSearch& search);
+struct TiledPlan {
+  explicit TiledPlan(const core::PeakPlan& plan);
 
   Plane plane;
   /// The channels of a sample, the tiles along the plane's axes, then the groups in C order.
   core::Loops units;
   std::int64_t units_in_group;
-  core::Offsets origin{};
 };
 
 void cut_into_tiles(Plane& plane) {
@@ -49,52 +46,31 @@ void cut_into_tiles(Plane& plane) {
   }
 }
 
-PeakPlan::PeakPlan(const core::PeakSearch& search) {
-  const View& x = search.input();
-  const core::Windows& windows = search.windows();
-  core::Loop channels{1, {}};
-  core::Loops groups;
-  std::int64_t weight = search.ties() == Ties::first ? 1 : -1;
-  for (std::size_t axis = x.rank(); axis-- > 0; weight *= x.shape()[axis]) {
-    const core::Loop loop{x.shape()[axis], {x.strides()[axis], {}, weight}};
-    if (loop.length == 1) continue;
-    const std::size_t spatial = axis - windows.first_spatial();
-    if (spatial < windows.spatial_count()) {
-      plane[spatial] = {core::forwards(loop, origin),
-                        std::min(windows.axis(spatial).before, loop.length - 1)};
-    } else if (windows.index_weight(axis) != 0) {
-      channels = loop;
-    } else {
-      groups.push_back(loop);
-    }
-  }
-  std::sort(plane.begin(), plane.end(), [](const PlaneAxis& a, const PlaneAxis& b) {
-    return std::tuple(a.loop.length == 1, a.loop.step.input) >
-           std::tuple(b.loop.length == 1, b.loop.step.input);
-  });
+TiledPlan::TiledPlan(const core::PeakPlan& plan)
+    : plane{{{plan.plane[0]}, {plan.plane[1]}, {plan.plane[2]}}} {
   cut_into_tiles(plane);
-  units.push_back(channels);
+  units.push_back(plan.channels);
   for (std::size_t a = 3; a-- > 0;)
     units.push_back({core::divide_up(plane[a].loop.length, plane[a].tile), {}});
   units_in_group = core::iteration_count(units);
-  for (const core::Loop& loop : groups) units.push_back(loop);
+  for (const core::Loop& loop : plan.groups) units.push_back(loop);
 }
 
 template <typename K>
-std::vector<Peak> search_share(const core::PeakSearch& search, const PeakPlan& plan, K least,
-                               Target target, Range share) {
-  PeakTiles<K> tiles(search.input(), search.key(), plan.plane, target);
-  Shortlist<K> shortlist(target, search.k(), false);
+std::vector<Peak> search_share(const core::PeakPlan& plan, const TiledPlan& tiled, Target target,
+                               Range share) {
+  PeakTiles<K> tiles(plan.input, *plan.key, tiled.plane, target);
+  Shortlist<K> shortlist(target, plan.k, false);
   shortlist.reserve(256, 1);
   std::vector<Peak> peaks;
-  core::Odometer unit(plan.units, plan.origin, share.begin);
+  core::Odometer unit(tiled.units, plan.origin, share.begin);
   for (std::int64_t next = share.begin; next < share.end;) {
-    const std::int64_t group = next / plan.units_in_group;
-    const std::int64_t end = std::min(share.end, (group + 1) * plan.units_in_group);
-    shortlist.restart(least);
+    const std::int64_t group = next / tiled.units_in_group;
+    const std::int64_t end = std::min(share.end, (group + 1) * tiled.units_in_group);
+    shortlist.restart(static_cast<K>(plan.least_key));
     for (; next < end; ++next, unit.advance()) {
       Point corner;
-      for (std::size_t a = 0; a < 3; ++a) corner[a] = unit.counter(3 - a) * plan.plane[a].tile;
+      for (std::size_t a = 0; a < 3; ++a) corner[a] = unit.counter(3 - a) * tiled.plane[a].tile;
       tiles.search(unit.offsets(), corner, shortlist);
     }
     const Entries<K> best = shortlist.sorted();
@@ -117,59 +93,49 @@ void join(std::vector<Peak>& peaks, const std::vector<Peak>& later, std::int64_t
   if (end - begin > k) peaks.erase(begin + k, end);
 }
 
-std::vector<Peak> search_all(const core::PeakSearch& search, std::int64_t least) {
-  const PeakPlan plan(search);
+std::vector<Peak> search_all(const core::PeakPlan& plan) {
+  const TiledPlan tiled(plan);
   const Target target = active_target();
-  const std::int64_t units = core::iteration_count(plan.units);
+  const std::int64_t units = core::iteration_count(tiled.units);
   const auto workers = static_cast<int>(std::min<std::int64_t>(
-      worker_count(8.0 * static_cast<double>(search.input().size())), units));
+      worker_count(8.0 * static_cast<double>(core::iteration_count(plan.axes))), units));
+  const auto search =
+      plan.key->width == 8 ? search_share<std::int64_t> : search_share<std::int32_t>;
   std::vector<std::vector<Peak>> found(workers);
-  // The number of peaks is not known in advance, so these tasks allocate.
-  std::vector<std::exception_ptr> errors(workers);
   for_each_share(workers, units, [&](int worker, Range share) {
-    try {
-      found[worker] =
-          search.key().width == 8
-              ? search_share(search, plan, least, target, share)
-              : search_share(search, plan, static_cast<std::int32_t>(least), target, share);
-    } catch (const std::bad_alloc&) {
-      errors[worker] = std::current_exception();
-    }
+    found[worker] = search(plan, tiled, target, share);
   });
-  for (int worker = 0; worker < workers; ++worker) {
-    if (errors[worker]) std::rethrow_exception(errors[worker]);
-    if (worker > 0) join(found[0], std::exchange(found[worker], {}), search.k());
-  }
+  for (int worker = 1; worker < workers; ++worker)
+    join(found[0], std::exchange(found[worker], {}), plan.k);
   return std::move(found[0]);
 }
 
-void write(const View& x, const Peak& peak, std::int64_t row, const Peaks& results) {
-  const std::int64_t index_width = size_of(results.coordinates.dtype());
+void write(const core::PeakPlan& plan, const Peak& peak, std::int64_t row, const Peaks& results) {
+  const std::int64_t index_width = size_of(plan.index_dtype);
   std::byte* coordinates =
       static_cast<std::byte*>(results.coordinates.data()) + row * results.coordinates.strides()[0];
-  const auto* element = static_cast<const std::byte*>(x.data());
+  const std::byte* element = plan.input.data();
   std::int64_t rest = std::abs(peak.ordinal);
-  for (std::size_t axis = x.rank(); axis-- > 0; rest /= x.shape()[axis]) {
-    const std::int64_t coordinate = rest % x.shape()[axis];
-    element += coordinate * x.strides()[axis];
+  for (std::size_t axis = plan.axes.size(); axis-- > 0; rest /= plan.axes[axis].length) {
+    const std::int64_t coordinate = rest % plan.axes[axis].length;
+    element += coordinate * plan.axes[axis].step.input;
     core::store_index(coordinates + axis * index_width, index_width, coordinate);
   }
-  const std::int64_t width = size_of(x.dtype());
+  const std::int64_t width = plan.input.width;
   const std::int64_t bits = core::load_index(element, width, true);
   core::store_index(static_cast<std::byte*>(results.values.data()) + row * width, width,
-                    x.dtype() == DType::boolean ? std::int64_t{bits != 0} : bits);
+                    plan.input.dtype == DType::boolean ? std::int64_t{bits != 0} : bits);
 }
 
 }  // namespace
 
-Peaks find_peaks(const core::PeakSearch& search) {
-  const View& x = search.input();
-  const std::optional<std::int64_t> least = search.least_key();
-  const auto peaks = least && search.k() > 0 ? search_all(search, *least) : std::vector<Peak>();
+Peaks run(const core::PeakPlan& plan) {
+  const auto peaks = plan.k > 0 ? search_all(plan) : std::vector<Peak>();
   const std::int64_t count = std::ssize(peaks);
-  Peaks results{Tensor(x.dtype(), count), Tensor(search.index_dtype(), {count, x.rank()})};
+  Peaks results{Tensor(plan.input.dtype, count),
+                Tensor(plan.index_dtype, {count, plan.axes.size()})};
   for_each_share(worker_count(256.0 * static_cast<double>(count)), count, [&](int, Range share) {
-    for (std::int64_t i = share.begin; i < share.end; ++i) write(x, peaks[i], i, results);
+    for (std::int64_t i = share.begin; i < share.end; ++i) write(plan, peaks[i], i, results);
   });
   return results;
 }

@@ -1,14 +1,12 @@
 // The CPU back end's top-k and peaks.
 #pragma once
 
-#include "core/peak_search.h"
-#include "core/topk.h"
+#include "argpeak/select.h"
+#include "core/select_plan.h"
 
 namespace argpeak::cpu {
 
-/// For outputs of the operation's shape and types, which are not empty.
-void topk(const core::TopK& topk, core::Outputs outputs);
-
-Peaks find_peaks(const core::PeakSearch& search);
+void run(const core::TopKPlan& plan);
+Peaks run(const core::PeakPlan& plan);
 
 }  // namespace argpeak::cpu

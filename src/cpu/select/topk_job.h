@@ -4,35 +4,29 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/loops.h"
-#include "core/topk.h"
+#include "core/select_plan.h"
 #include "cpu/targets.h"
 
 namespace argpeak::cpu {
 
 /// Positions count along a row in memory order. The ordinals of Shortlist are the positions if the
 /// first of equals wins, and else their complements.
-struct TopKJob {
-  TopKJob(const core::TopK& topk, core::Outputs results);
-
+struct TopKJob : core::TopKPlan {
   /// Writes `count` results, `step` apart from `at` on. Each comes from the row at that place.
   /// Its position is base + sign * picks[i].
   template <typename Pick>
   void write(core::Offsets at, core::Offsets step, const Pick* picks, std::int64_t count,
              std::int64_t base, std::int64_t sign) const;
 
-  const View& x;
-  core::Outputs outputs;
-  const core::KeyRule& rule;
+  const core::KeyRule& rule = *key;
   Target target = active_target();
-  std::int64_t k;
-  /// Forwards through the input. Its `ordinal` is the index that results report.
-  core::Loop along{};
-  /// From one place of a row's results to the next.
-  core::Offsets place_step{};
-  bool first_wins;
-  core::Loops rows;
-  core::Offsets origin{};
+  bool first_wins = (ties == Ties::first) == (along.step.ordinal > 0);
+};
+/// From one place of a row's results to the next.
+core::Offsets place_step{};
+bool first_wins;
+core::Loops rows;
+core::Offsets origin{};
 };
 
 /// Takes one row at a time. K is the type of the wide keys.

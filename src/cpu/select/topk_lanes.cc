@@ -33,7 +33,7 @@ class LaneSelector {
 
   LaneSelector(const TopKJob& job, std::byte* scratch)
       : job_(job),
-        reader_(job.x, job.rule, job.target),
+        reader_(job.input, job.rule, job.target),
         insert_(key_kernels<K>(job.target).insert),
         keys_(reinterpret_cast<K*>(scratch)) {}
 
@@ -48,8 +48,7 @@ class LaneSelector {
     const std::int64_t base = job_.first_wins ? 0 : length - 1;
     const std::int64_t sign = job_.first_wins ? 1 : -1;
     const std::int64_t step = sign * job_.along.step.input;
-    const std::byte* start =
-        static_cast<const std::byte*>(job_.x.data()) + at.input + base * job_.along.step.input;
+    const std::byte* start = job_.input.data() + at.input + base * job_.along.step.input;
     const std::int64_t batch = kTileKeys / standings.lanes;
     for (std::int64_t first = 0; first < length; first += batch) {
       const std::int64_t positions = std::min(batch, length - first);
@@ -89,7 +88,9 @@ void select_by_lanes(const TopKJob& job) {
   blocks[0] = {count, across.step.times(count > 1 ? lanes : 0)};
   const std::int64_t total = core::iteration_count(blocks);
   const auto workers = static_cast<int>(std::min<std::int64_t>(
-      worker_count(static_cast<double>(job.x.size()) * static_cast<double>(8 + job.k)), total));
+      worker_count(static_cast<double>(core::iteration_count(job.rows) * job.along.length) *
+                   static_cast<double>(8 + job.k)),
+      total));
   const Scratch scratch(workers * LaneSelector<K>::kScratchBytes);
   for_each_share(workers, total, [&](int worker, Range share) {
     LaneSelector<K> selector(job, scratch.data() + worker * LaneSelector<K>::kScratchBytes);

@@ -22,7 +22,7 @@ class alignas(kCacheLine) RowSelector {
   RowSelector(const TopKJob& job, std::int64_t length, std::int64_t rivals)
       : job_(job),
         chunk_(chunk_length(length)),
-        reader_(job.x, job.rule, job.target),
+        reader_(job.input, job.rule, job.target),
         chunks_(job.target, job.k, job.first_wins),
         elements_(job.target, job.k, job.first_wins) {
     if (chunk_ != 0) chunks_.reserve(length / chunk_, kBatch);
@@ -30,7 +30,7 @@ class alignas(kCacheLine) RowSelector {
   }
 
   void select(const core::Offsets& row, Range part) {
-    row_ = static_cast<const std::byte*>(job_.x.data()) + row.input;
+    row_ = job_.input.data() + row.input;
     const std::int64_t count = chunk_ == 0 ? 0 : part.size() / chunk_;
     if (count < job_.k) {
       elements_.restart();

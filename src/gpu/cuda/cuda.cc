@@ -86,9 +86,9 @@ class Cuda final : public Launcher {
   }
 
   void launch(const Kernel& kernel, std::int64_t groups, int group_size,
-              std::span<const std::byte> parameters, const Buffers& buffers) override {
+              std::span<const std::byte> parameters, const Handles& buffers) override {
     const Context::Current current(context_);
-    Buffers pointers = buffers;
+    Handles pointers = buffers;
     std::array<void*, 5> arguments{const_cast<std::byte*>(parameters.data())};
     for (std::size_t i = 0; i < pointers.size(); ++i) arguments[i + 1] = &pointers[i];
     check(api().cuLaunchKernel(context_.function(kernel), static_cast<unsigned>(groups), 1, 1,

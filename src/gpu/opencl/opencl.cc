@@ -120,7 +120,7 @@ class OpenCl final : public Launcher {
   }
 
   void launch(const Kernel& kernel, std::int64_t groups, int group_size,
-              std::span<const std::byte> parameters, const Buffers& buffers) override {
+              std::span<const std::byte> parameters, const Handles& buffers) override {
     const Api& cl = api();
     const std::lock_guard lock(programs_.mutex());
     cl_kernel built = programs_.find(kernel).kernel;

@@ -1,13 +1,11 @@
-// Devices by name, and the back ends that this build has.
+// The back ends that this build has, and their queues.
 #include "argpeak/device.h"
 
-#include <array>
-#include <charconv>
 #include <map>
 #include <mutex>
 
 #include "argpeak/errors.h"
-#include "core/message.h"
+#include "core/choices.h"
 #include "device/driver.h"
 #include "gl/gl.h"
 #include "gpu/cuda/cuda.h"
@@ -15,8 +13,6 @@
 
 namespace argpeak {
 namespace {
-
-constexpr std::array<std::string_view, 4> kBackendNames = {"cpu", "opencl", "cuda", "gl"};
 
 device::Platform platform_of(Backend backend) {
 #if ARGPEAK_HAS_OPENCL
@@ -50,30 +46,9 @@ std::shared_ptr<device::Driver> opening(const Device& device, const Open& open) 
 
 }  // namespace
 
-Device::Device(std::string_view name) : Device() {
-  const std::string_view prefix = name.substr(0, name.find(':'));
-  const auto* known = std::find(kBackendNames.begin(), kBackendNames.end(), prefix);
-  bool is_valid = known != kBackendNames.end();
-  if (prefix.size() < name.size()) {
-    const char* end = name.data() + name.size();
-    const auto parsed = std::from_chars(name.data() + prefix.size() + 1, end, index_);
-    is_valid = is_valid && parsed.ec == std::errc() && parsed.ptr == end && index_ >= 0;
-  }
-  if (!is_valid) {
-    core::fail<ValueError>(
-        "device must be 'cpu', 'opencl', 'cuda' or 'gl', with an optional ':N', not '", name, "'");
-  }
-  backend_ = static_cast<Backend>(known - kBackendNames.begin());
-}
-
-std::string Device::name() const {
-  if (*this == Device()) return "cpu";
-  return core::message(kBackendNames.at(static_cast<std::size_t>(backend_)), ":", index_);
-}
-
 std::vector<Device> devices() {
   std::vector<Device> usable;
-  for (std::size_t i = 0; i < kBackendNames.size(); ++i) {
+  for (std::size_t i = 0; i < core::kNames<Backend>.size(); ++i) {
     const auto backend = static_cast<Backend>(i);
     int count = 1;
     for (int index = 0; index < count; ++index) {
@@ -128,29 +103,6 @@ Queue Queue::gl() {
     return nullptr;
 #endif
   }));
-}
-
-void device::check_within(const DeviceMemory& memory, std::int64_t begin, std::int64_t end,
-                          std::int64_t size) {
-  if (memory.offset < -begin || core::Wide{memory.offset} + end > size) {
-    core::fail<ValueError>("the view reaches bytes ", begin, " to ", end, " from offset ",
-                           memory.offset, ", but its buffer has ", size);
-  }
-}
-
-void device::fail_lacking(const Device& device, const char* operation) {
-  core::fail<DeviceError>("device '", device.name(), "' lacks ", operation,
-                          ": run it on the CPU, after to_host() if the data is on the device");
-}
-
-Device Queue::device() const { return is_host() ? Device() : driver_->device(); }
-std::string Queue::description() const {
-  return is_host() ? "this processor" : driver_->description();
-}
-void* Queue::handle() const { return is_host() ? nullptr : driver_->handle(); }
-
-void Queue::wait() const {
-  if (!is_host()) driver_->wait();
 }
 
 }  // namespace argpeak

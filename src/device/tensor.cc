@@ -1,11 +1,10 @@
+// Memory on any queue: views of it, and tensors that own it.
 #include "argpeak/tensor.h"
 
-#include <algorithm>
 #include <new>
 #include <utility>
 
 #include "argpeak/errors.h"
-#include "core/dtype.h"
 #include "core/layout.h"
 #include "core/message.h"
 #include "device/driver.h"
@@ -28,18 +27,6 @@ std::shared_ptr<void> allocate(const Queue& queue, DType dtype, const Dims& shap
 
 }  // namespace
 
-void detail::throw_rank_too_high() {
-  core::fail<ValueError>("too many axes: at most ", kMaxRank, " are allowed");
-}
-
-View::View(const void* data, DType dtype, const Dims& shape, const Dims& strides)
-    : View(dtype, shape, strides) {
-  if (data == nullptr && size_ != 0) {
-    core::fail<ValueError>("data is null, which only an empty view allows; shape is ", shape);
-  }
-  data_ = data;
-}
-
 View::View(const DeviceMemory& memory, DType dtype, const Dims& shape, const Dims& strides)
     : View(memory.buffer, dtype, shape, strides) {
   if (memory.queue.is_host()) {
@@ -51,37 +38,6 @@ View::View(const DeviceMemory& memory, DType dtype, const Dims& shape, const Dim
   if (size_ == 0) return;
   const core::Extent extent = core::extent_of(*this);
   memory.queue.driver().check_range(memory, extent.begin, extent.end);
-}
-
-View::View(DType dtype, const Dims& shape, const Dims& strides)
-    : dtype_(dtype),
-      size_(core::count_elements(shape, size_of(dtype))),
-      shape_(shape),
-      strides_(strides.empty() ? shape : strides) {
-  if (static_cast<std::size_t>(dtype) >= core::kDTypeCount) {
-    core::fail<TypeError>("dtype ", static_cast<int>(dtype), " is not one of ",
-                          core::kSupportedDTypes);
-  }
-  if (strides_.size() != rank()) {
-    core::fail<ValueError>("strides ", strides, " need one entry for each axis of shape ", shape);
-  }
-  if (strides.empty()) {
-    std::int64_t stride = size_of(dtype);
-    for (std::size_t axis = rank(); axis-- > 0;) {
-      strides_[axis] = stride;
-      stride *= std::max<std::int64_t>(shape[axis], 1);
-    }
-  } else if (size_ != 0) {
-    core::extent_of(*this);
-  }
-}
-
-void View::require_dtype(DType wanted) const {
-  if (!memory_.queue.is_host()) {
-    core::fail<ValueError>("the view is on device '", memory_.queue.device().name(),
-                           "'; use to_host() to read it");
-  }
-  if (wanted != dtype_) core::fail<TypeError>("the view holds ", dtype_, ", not ", wanted);
 }
 
 Tensor::Tensor(DType dtype, const Dims& shape, const Dims& strides)

@@ -1,0 +1,15 @@
+// What the bindings need of devices, beyond the public API.
+#pragma once
+
+#include "argpeak/tensor.h"
+
+namespace argpeak::api {
+
+/// Between any two layouts and devices. The views have the same shape and type. If `to` is on a
+/// device, it has no gaps.
+void copy(const View& from, const MutableView& to);
+
+/// Lets another queue of the tensor's device, given by its handle, use it.
+void lend(const Tensor& tensor, void* handle);
+
+}  // namespace argpeak::api

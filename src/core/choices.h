@@ -1,0 +1,43 @@
+// The options that are one of a few names.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "argpeak/select.h"
+#include "core/message.h"
+
+namespace argpeak::core {
+
+/// In the order of the enum's values.
+template <typename Enum>
+inline constexpr auto kNames = nullptr;
+template <>
+inline constexpr std::array kNames<Order>{"max", "min", "absmax", "absmin"};
+template <>
+inline constexpr std::array kNames<Nan>{"propagate", "omit"};
+template <>
+inline constexpr std::array kNames<Ties>{"first", "last"};
+template <>
+inline constexpr std::array kNames<Layout>{"channels_first", "channels_last"};
+template <>
+inline constexpr std::array kNames<Index>{"plane", "sample", "tensor", "window"};
+template <>
+inline constexpr std::array kNames<Per>{"plane", "sample"};
+template <>
+inline constexpr std::array kNames<Padding::Form>{"valid", "same", "same_lower"};
+template <>
+inline constexpr std::array kNames<Backend>{"cpu", "opencl", "cuda", "gl"};
+
+/// Throws ValueError.
+[[noreturn]] void fail_choice(const char* argument, std::span<const char* const> names,
+                              std::string_view given);
+
+template <typename Enum>
+void check_choice(const char* argument, Enum value) {
+  if (static_cast<std::size_t>(value) >= kNames<Enum>.size())
+    fail_choice(argument, kNames<Enum>, message(static_cast<int>(value)));
+}
+
+}  // namespace argpeak::core

@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+#include "argpeak/errors.h"
+#include "core/choices.h"
+#include "core/dtype.h"
+#include "core/requests.h"
+#include "core/windows.h"
+
+namespace argpeak::core {
+namespace {
+
+/// Of sign-extended bits that are no NaN. It converts no float, so nothing can be flushed to zero.
+long double value_of(std::int64_t bits, DType dtype) {
+  if (is_signed_integer(dtype)) return static_cast<long double>(bits);
+  const auto ones = static_cast<std::uint64_t>(all_ones(size_of(dtype)));
+  if (!is_float(dtype)) return static_cast<long double>(static_cast<std::uint64_t>(bits) & ones);
+
+  const std::uint64_t size = static_cast<std::uint64_t>(bits) & ones / 2;
+  const std::uint64_t infinity = infinity_bits(dtype);
+  const int fraction_bits = info_of(dtype).fraction_bits;
+  const auto bias = static_cast<int>(infinity >> fraction_bits) / 2;
+  const int exponent = std::max(static_cast<int>(size >> fraction_bits), 1);
+  const std::uint64_t digits = size - (static_cast<std::uint64_t>(exponent - 1) << fraction_bits);
+  const long double magnitude = size == infinity ? HUGE_VALL
+                                                 : std::ldexp(static_cast<long double>(digits),
+                                                              exponent - bias - fraction_bits);
+  return bits < 0 ? -magnitude : magnitude;
+}
+
+std::optional<std::int64_t> least_key_at(long double threshold, const KeyRule& rule, DType dtype) {
+  const auto reaches = [&](std::int64_t key) {
+    const std::int64_t bits = with_width(rule.width, [&](auto zero) -> std::int64_t {
+      using T = decltype(zero);
+      return ScalarKey<T>(rule).decode(rule.kind, static_cast<T>(key));
+    });
+    return value_of(bits, dtype) >= threshold;
+  };
+  std::int64_t low = rule.lowest;
+  std::int64_t high = dtype == DType::boolean ? low + 1 : rule.highest;
+  if (!reaches(high)) return std::nullopt;
+  while (low < high) {
+    const std::int64_t middle = std::midpoint(low, high);
+    if (reaches(middle)) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
+void plan_loops(PeakPlan& plan, const View& x, const Windows& windows, Ties ties) {
+  std::int64_t weight = ties == Ties::first ? 1 : -1;
+  for (std::size_t axis = x.rank(); axis-- > 0; weight *= x.shape()[axis]) {
+    const Loop loop{x.shape()[axis], {x.strides()[axis], {}, weight}};
+    if (loop.length == 1) continue;
+    const std::size_t spatial = axis - windows.first_spatial();
+    if (spatial < windows.spatial_count()) {
+      plan.plane[spatial] = {forwards(loop, plan.origin),
+                             std::min(windows.axis(spatial).before, loop.length - 1)};
+    } else if (windows.index_weight(axis) != 0) {
+      plan.channels = loop;
+    } else {
+      plan.groups.push_back(loop);
+    }
+  }
+  std::sort(plan.plane.begin(), plan.plane.end(), [](const PeakAxis& a, const PeakAxis& b) {
+    return std::tuple(a.loop.length == 1, a.loop.step.input) >
+           std::tuple(b.loop.length == 1, b.loop.step.input);
+  });
+}
+
+}  // namespace
+
+PeakPlan plan(const PeakRequest& request) {
+  const View& x = *request.x;
+  const PeakOptions& options = request.options;
+  check_choice("per", options.per);
+  const Windows windows =
+      Windows::centred(x.shape(), request.window, options.layout,
+                       options.per == Per::plane ? Index::plane : Index::sample);
+  check_choice("ties", options.ties);
+  const std::int64_t k = std::min(options.k.value_or(x.size()), x.size());
+  if (k < 0) fail<ValueError>("k is ", k, ", but must be at least 0");
+  check_index_dtype("the type of the coordinates", request.index_dtype,
+                    *std::max_element(x.shape().begin(), x.shape().end()) - 1, false);
+  if (std::isnan(options.threshold.value_or(0)))
+    fail<ValueError>("threshold is NaN, but must be a number");
+  check_device(options.device, x);
+
+  PeakPlan plan{x, &key_rule(x.dtype(), Order::max, Nan::omit, true), request.index_dtype};
+  for (std::size_t axis = 0; axis < x.rank(); ++axis)
+    plan.axes.push_back({x.shape()[axis], {x.strides()[axis], {}, 0}});
+  const auto least =
+      options.threshold ? least_key_at(*options.threshold, *plan.key, x.dtype()) : plan.key->lowest;
+  if (!least || k == 0) return plan;
+  plan.k = k;
+  plan.least_key = *least;
+  plan_loops(plan, x, windows, options.ties);
+  return plan;
+}
+
+}  // namespace argpeak::core

@@ -1,0 +1,91 @@
+#include "argpeak/errors.h"
+#include "core/dtype.h"
+#include "core/layout.h"
+#include "core/message.h"
+#include "core/requests.h"
+
+namespace argpeak {
+namespace {
+
+/// One bit for each reduced axis.
+std::uint64_t checked_axes(const Dims& shape, const Axes& axes) {
+  std::uint64_t mask = axes.is_all() ? UINT64_MAX : 0;
+  for (const std::int64_t listed : axes.listed()) {
+    const std::size_t axis = core::checked_axis(listed, shape.size());
+    if ((mask >> axis & 1) != 0) {
+      core::fail<ValueError>("axis ", axes.listed(), " repeats axis ", axis,
+                             ": each may appear once");
+    }
+    mask |= std::uint64_t{1} << axis;
+  }
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 0 && (mask >> axis & 1) != 0) {
+      core::fail<ValueError>("x has shape ", shape, ", so axis ", axis,
+                             " is empty: a reduced axis needs at least one element");
+    }
+  }
+  return mask;
+}
+
+}  // namespace
+
+Dims reduced_shape(const Dims& shape, const ReduceOptions& options) {
+  core::count_elements(shape, 1);
+  const std::uint64_t reduced_axes = checked_axes(shape, options.axes);
+  Dims result;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const bool is_reduced = (reduced_axes >> axis & 1) != 0;
+    if (!is_reduced || options.keepdims) result.push_back(is_reduced ? 1 : shape[axis]);
+  }
+  return result;
+}
+
+core::Results core::check(const ReduceRequest& request, Outputs outputs) {
+  const View& x = *request.x;
+  const ReduceOptions& options = request.options;
+  Results results{reduced_shape(x.shape(), options)};
+  check_rules(options.nan, options.ties);
+  const std::uint64_t reduced_axes = checked_axes(x.shape(), options.axes);
+  std::int64_t set_size = 1;
+  for (std::size_t axis = 0; axis < x.rank(); ++axis)
+    set_size *= (reduced_axes >> axis & 1) != 0 ? x.shape()[axis] : 1;
+  for (std::size_t i = 0; i < output_count(request.returns); ++i) {
+    if (holds_indices(request.returns, i)) {
+      results.add_indices(x, options.index_dtype, set_size - 1,
+                          options.nan == Nan::omit && is_float(x.dtype()), outputs);
+    } else {
+      results.add_values(x, value_dtype(x.dtype(), request.order), outputs);
+    }
+  }
+  check_apart(outputs, "x", x);
+  check_device(options.device, x);
+  return results;
+}
+
+core::ReducePlan core::plan(const ReduceRequest& request, Outputs outputs) {
+  const View& x = *request.x;
+  const ReduceOptions& options = request.options;
+  const std::uint64_t reduced_axes = checked_axes(x.shape(), options.axes);
+  Loops sets;
+  Loops elements;
+  std::size_t output_axis = outputs[0]->rank();
+  for (std::size_t axis = x.rank(); axis-- > 0;) {
+    const bool is_reduced = (reduced_axes >> axis & 1) != 0;
+    if (!is_reduced || options.keepdims) --output_axis;
+    Loop loop{x.shape()[axis], {x.strides()[axis], {}, 0}};
+    for (std::size_t i = 0; i < outputs.size() && !is_reduced; ++i)
+      loop.step.output[i] = outputs[i]->strides()[output_axis];
+    (is_reduced ? elements : sets).push_back(loop);
+  }
+  const auto key = [&](Order order) {
+    return &key_rule(x.dtype(), order, options.nan, has_indices(request.returns));
+  };
+  return {{x, *outputs[0], second_of(outputs)},
+          request.returns,
+          {key(request.order), key(request.order == Order::max ? Order::min : Order::max)},
+          options.ties,
+          sets,
+          elements};
+}
+
+}  // namespace argpeak

@@ -1,0 +1,52 @@
+// Top-k and peaks as loops over memory, which is all that a back end needs to know of them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "core/buffers.h"
+#include "core/key.h"
+#include "core/loops.h"
+
+namespace argpeak::core {
+
+/// An element's ordinal is its index.
+struct TopKPlan : Buffers {
+  const KeyRule* key;
+  Ties ties;
+  std::int64_t k;
+  /// Forwards through the input, as `rows` are.
+  Loop along{};
+  /// From one place of a row's results to the next.
+  Offsets place_step{};
+  Loops rows{};
+  Offsets origin{};
+};
+
+struct PeakAxis {
+  Loop loop{1, {}};
+  /// Less than the length.
+  std::int64_t radius = 0;
+};
+
+/// An element's ordinal is its place in the input's C order, negated if the last of equals wins.
+struct PeakPlan {
+  Buffer input;
+  const KeyRule* key;
+  DType index_dtype;
+  /// The input's axes as they are, for the coordinates.
+  Loops axes{};
+  /// At most the input's size, and 0 if no element can reach the threshold.
+  std::int64_t k = 0;
+  /// The lowest key that reaches the threshold.
+  std::int64_t least_key = 0;
+  /// Outermost in memory first, all running forwards.
+  std::array<PeakAxis, 3> plane{};
+  /// The planes of one group, then the groups in C order.
+  Loop channels{1, {}};
+  Loops groups{};
+  Offsets origin{};
+};
+
+}  // namespace argpeak::core

@@ -1,0 +1,49 @@
+#include "argpeak/errors.h"
+#include "core/choices.h"
+#include "core/dtype.h"
+#include "core/requests.h"
+
+namespace argpeak::core {
+
+Results check(const TopKRequest& request, Outputs outputs) {
+  const View& x = *request.x;
+  const TopKOptions& options = request.options;
+  const std::size_t axis = checked_axis(options.axis, x.rank());
+  const std::int64_t length = x.shape()[axis];
+  if (request.k < 0 || request.k > length) {
+    fail<ValueError>("k is ", request.k, ", but must be from 0 to ", length,
+                     ", the length of axis ", axis);
+  }
+  check_rules(options.nan, options.ties);
+  check_choice("order", options.order);
+  Results results{x.shape()};
+  results.shape[axis] = request.k;
+  results.add_values(x, value_dtype(x.dtype(), options.order), outputs);
+  results.add_indices(x, options.index_dtype, length - 1,
+                      options.nan == Nan::omit && is_float(x.dtype()), outputs);
+  check_apart(outputs, "x", x);
+  check_device(options.device, x);
+  return results;
+}
+
+TopKPlan plan(const TopKRequest& request, Outputs outputs) {
+  const View& x = *request.x;
+  const TopKOptions& options = request.options;
+  TopKPlan plan{{x, *outputs[0], outputs[1]},
+                &key_rule(x.dtype(), options.order, options.nan, true),
+                options.ties,
+                request.k};
+  for (std::size_t axis = 0; axis < x.rank(); ++axis) {
+    const std::array steps{outputs[0]->strides()[axis], outputs[1]->strides()[axis]};
+    if (axis == checked_axis(options.axis, x.rank())) {
+      plan.along = forwards({x.shape()[axis], {x.strides()[axis], {}, 1}}, plan.origin);
+      plan.place_step.output = steps;
+    } else if (x.shape()[axis] > 1) {
+      plan.rows.push_back(forwards({x.shape()[axis], {x.strides()[axis], steps, 0}}, plan.origin));
+    }
+  }
+  sort_and_merge(plan.rows);
+  return plan;
+}
+
+}  // namespace argpeak::core
