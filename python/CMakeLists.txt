@@ -2,6 +2,7 @@ nanobind_add_module(_native NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   native/arguments.cc
   native/devices.cc
   native/dlpack.cc
+  native/interpreter.cc
   native/module.cc
   native/numpy.cc
   native/pool.cc

@@ -5,6 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 venv="$PWD/build/venv"
 export PATH="$venv/bin:$PATH"
 export PYTHONPATH="$PWD/build/release/python"
+export CCACHE_BASEDIR="$PWD"
 export PYTHONPYCACHEPREFIX="$PWD/build/pycache"
 
 say() { printf '\n== %s\n' "$*" >&2; }

@@ -58,6 +58,7 @@ add_library(argpeak_objects OBJECT
   cpu/select/topk_lanes.cc
   cpu/select/topk_rows.cc
   cpu/targets.cc
+  cpu/team.cc
   cpu/threads.cc
   device/driver.cc
   device/formula.cc

@@ -28,7 +28,7 @@ class ARGPEAK_API Device {
   Device(Backend backend = Backend::cpu, int index = 0) : backend_(backend), index_(index) {}
   /// "cpu", "opencl", "cuda" or "gl", with an optional ":N".
   Device(std::string_view name);
-  Device(const char* name) : Device(std::string_view(name)) {}
+  Device(const char* name) : Device(std::string_view(name != nullptr ? name : "")) {}
 
   Backend backend() const { return backend_; }
   int index() const { return index_; }

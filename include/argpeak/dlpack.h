@@ -49,8 +49,9 @@ MutableView from_dlpack(const DLTensor& tensor, const Queue& queue = {}) {
   return detail::view_of(fields, queue);
 }
 
-/// A DLManagedTensor for the view, to be freed by its deleter. Given a Tensor, it keeps the memory
-/// alive until then. Throws ValueError for strides that are not whole elements.
+/// A DLManagedTensor for the view, to be freed by its deleter. It keeps a tensor's memory
+/// alive until then. A DLManagedTensorVersioned is flagged read-only unless the view is mutable.
+/// Throws ValueError for strides that are not whole elements.
 template <typename DLManagedTensor, std::derived_from<View> Source>
 DLManagedTensor* to_dlpack(const Source& view) {
   struct Exported {
@@ -62,6 +63,9 @@ DLManagedTensor* to_dlpack(const Source& view) {
   detail::DLPackFields& fields = exported->fields;
   DLManagedTensor& managed = exported->managed;
   if constexpr (requires { managed.version.major; }) managed.version.major = 1;
+  [[maybe_unused]] constexpr int kReadOnly = 1;
+  if constexpr (requires { managed.flags; })
+    managed.flags = std::derived_from<Source, MutableView> ? 0 : kReadOnly;
   managed.manager_ctx = exported;
   managed.deleter = [](DLManagedTensor* self) { delete static_cast<Exported*>(self->manager_ctx); };
 

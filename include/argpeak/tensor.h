@@ -11,10 +11,9 @@
 
 namespace argpeak {
 
-class Tensor;
-
 /// Read-only elements at any address. Strides are in bytes and may be negative or zero; leaving
 /// them out means C order. Throws ValueError for a negative length or a size past 64 bits.
+/// A view made from a tensor keeps its memory alive.
 class ARGPEAK_API View {
  public:
   View(const void* data, DType dtype, const Dims& shape, const Dims& strides = {});
@@ -26,8 +25,9 @@ class ARGPEAK_API View {
   /// Elements on a device. Operations on them are enqueued on the memory's queue.
   View(const DeviceMemory& memory, DType dtype, const Dims& shape, const Dims& strides = {});
 
-  /// A view of a temporary tensor would outlive its memory.
-  View(Tensor&&) = delete;
+  /// A move copies too, so that no view is left pointing at memory that it does not keep.
+  View(const View&) = default;
+  View& operator=(const View&) = default;
 
   /// Where the element whose coordinates are all 0 lies. Its queue is the host's for host memory.
   const DeviceMemory& memory() const { return memory_; }
@@ -50,11 +50,14 @@ class ARGPEAK_API View {
   std::int64_t size() const { return size_; }
 
  private:
+  friend class Tensor;
+
   View(DType dtype, const Dims& shape, const Dims& strides);
   void require_dtype(DType wanted) const;
 
   const void* data_ = nullptr;
   DeviceMemory memory_;
+  std::shared_ptr<void> owned_;
   DType dtype_;
   std::int64_t size_;
   Dims shape_;
@@ -72,8 +75,6 @@ class ARGPEAK_API MutableView : public View {
 
   MutableView(const DeviceMemory& memory, DType dtype, const Dims& shape, const Dims& strides = {})
       : View(memory, dtype, shape, strides) {}
-
-  MutableView(Tensor&&) = delete;
 
   void* data() const { return const_cast<void*>(View::data()); }
 
@@ -93,8 +94,6 @@ class ARGPEAK_API Tensor : public MutableView {
  private:
   Tensor(std::shared_ptr<void> owned, const Queue& queue, DType dtype, const Dims& shape,
          const Dims& strides);
-
-  std::shared_ptr<void> owned_;
 };
 
 /// A dense copy on the queue's device, in x's memory format. Both wait for the copy to end.

@@ -10,6 +10,7 @@ import numpy as np
 
 import argpeak
 from argpeak import _native, _npy
+from argpeak._mesa import prepared_name
 from argpeak._native import Order, Returns
 from argpeak._pieces import Piecewise
 
@@ -84,6 +85,12 @@ def _check_outputs(options: argparse.Namespace, names: list[str]) -> None:
         raise ValueError("the input and each output must be different files")
 
 
+def _warn_of_names(paths: list[Path]) -> None:
+    for path in paths:
+        if path.suffix.lower() != ".npy":
+            print(f"argpeak: warning: {path} is a .npy file, whatever its name", file=sys.stderr)
+
+
 def _show_progress(share: float) -> None:
     filled = "#" * int(share * _BAR_WIDTH)
     print(f"\r[{filled:{_BAR_WIDTH}}] {share:4.0%}", end="", file=sys.stderr, flush=True)
@@ -96,7 +103,7 @@ def _reduce(options: argparse.Namespace) -> None:
     names = _PAIRS.get(returns, ["one result"])
     if options.output:
         _check_outputs(options, names)
-    _native.Queue.of(options.device)
+    _native.Queue.of(prepared_name(options.device))
     x = _npy.load(options.file)
     job = Piecewise.plan(x, vars(options) | {"order": order, "returns": returns})
     with_ones = [1 if axis in job.axes else length for axis, length in enumerate(x.shape)]
@@ -113,7 +120,9 @@ def _reduce(options: argparse.Namespace) -> None:
         finally:
             if has_bar:
                 print("\r\033[K", end="", file=sys.stderr)
-    if not options.output:
+    if options.output:
+        _warn_of_names(options.output)
+    else:
         for name, result in zip(names, results, strict=True):
             text = np.array2string(result, floatmode="unique")
             print(f"{name}: {text}" if len(names) == 2 else text)
@@ -128,9 +137,13 @@ def main() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         _info() if options.command == "info" else _reduce(options)
+        sys.stdout.flush()
     except OSError as error:
-        sys.exit(f"argpeak: {error.filename or options.file}: {error.strerror or error}")
-    except (TypeError, ValueError, MemoryError, RuntimeError) as error:
+        sys.stdout = None  # Or what could not be written would be tried, and reported, again.
+        sys.exit(f"argpeak: {error.filename or 'standard output'}: {error.strerror or error}")
+    except MemoryError as error:
+        sys.exit(f"argpeak: {options.file}: out of memory: {error}")
+    except (TypeError, ValueError, RuntimeError) as error:
         sys.exit(f"argpeak: {' '.join(str(error).split())}")
 
 

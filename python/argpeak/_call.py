@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from argpeak._libraries import Library, library_of
+from argpeak._mesa import prepared_name
 from argpeak._types import Array
 
 # A function's arguments by name: its locals(), before it has any others.
@@ -37,6 +38,9 @@ def call(
     requested = _numpy_dtype(arguments.get("index_dtype"))
     request["index_dtype"] = library.index_dtype(requested) if out is None else requested
 
+    if arguments.get("device") is not None:
+        request["device"] = prepared_name(arguments["device"])
+
     found = operation(request)
     for own, array, operand in operands:
         own.let_go(array, operand)
@@ -59,5 +63,5 @@ def _numpy_dtype(dtype: Any) -> np.dtype[Any] | None:
     is_torch = type(dtype).__module__ == "torch"
     try:
         return np.dtype(str(dtype).removeprefix("torch.") if is_torch else dtype)
-    except TypeError:
+    except Exception:  # NumPy parses a string as Python code, so it may raise anything.
         raise TypeError(f"index_dtype is {dtype!r}, but must be an integer type") from None

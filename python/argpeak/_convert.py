@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from argpeak import _native
 from argpeak._types import Array
 
 
@@ -29,18 +30,37 @@ def as_ndarray(name: str, x: Array) -> Array:
             f"np.ma.filled({name}, np.nan), or dask.array.ma's, with nan='omit' where the call "
             "has it; else fill with a value that cannot win"
         )
-    array = np.asarray(x)
-    if not isinstance(x, np.ndarray):
-        columns = _pandas_columns(x)
-        for column in columns:
-            _check_column(name, column)
-        if array.dtype == object and array.ndim == 2 and columns:  # Nullable columns.
-            array = np.column_stack(columns)
-        if _has_rounded_integers(x, array):
-            raise ValueError(
-                f"{name} has integers that NumPy would round to float64. Give it one type"
-            )
+    if isinstance(x, np.ndarray):
+        array = np.asarray(x)
+    else:
+        with _native.KeepingSubnormals():
+            array = _converted(name, x)
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+
+def _converted(name: str, x: Array) -> Array:
+    if hasattr(x, "todense"):
+        raise TypeError(
+            f"{name} is sparse, and argpeak reads dense arrays. Pass {name}.todense(), "
+            f"or {name}.data for the stored elements alone"
+        )
+    try:
+        array = np.asarray(x)
+    except ValueError as error:
+        raise ValueError(f"{name} is not an array: {error}") from None
+    if array.dtype == object and array.ndim == 0:
+        raise TypeError(
+            f"{name} is of type {type(x).__name__}, which NumPy reads as one object. "
+            "Pass an array, or a list of numbers"
+        )
+    columns = _pandas_columns(x)
+    for column in columns:
+        _check_column(name, column)
+    if array.dtype == object and array.ndim == 2 and columns:  # Nullable columns.
+        array = np.column_stack(columns)
+    if _has_rounded_integers(x, array):
+        raise ValueError(f"{name} has integers that NumPy would round to float64. Give it one type")
+    return array
 
 
 def _has_masked_elements(x: object) -> bool:

@@ -60,12 +60,19 @@ class _DLPack(Library):
         self.namespace = namespace
 
     def read(self, name: str, x: Array) -> object:
-        kind, index = x.__dlpack_device__()
-        if kind not in (CUDA, _CUDA_MANAGED):
-            return _capsule(x)
-        # The producer makes this stream wait for its own work.
-        stream = self.stream(x) or LEGACY_STREAM
-        return (_capsule(x, stream=stream), _native.Queue.cuda(stream, index))
+        try:
+            kind, index = x.__dlpack_device__()
+            if kind not in (CUDA, _CUDA_MANAGED):
+                return _capsule(x)
+            # The producer makes this stream wait for its own work.
+            stream = self.stream(x) or LEGACY_STREAM
+            capsule = _capsule(x, stream=stream)
+        except (BufferError, RuntimeError, ValueError) as error:
+            kind = f"{getattr(x, 'dtype', None)} on {getattr(x, 'device', 'its device')}"
+            raise ValueError(
+                f"{name}, of {kind}, cannot be shared through DLPack: {error}"
+            ) from error
+        return (capsule, _native.Queue.cuda(stream, index))
 
     def write(self, name: str, out: Array) -> object:
         return self.read(name, out)
@@ -102,7 +109,13 @@ class _Torch(_DLPack):
         if self.namespace.compiler.is_compiling():  # It cannot trace DLPack.
             return self.namespace.compiler.disable(self.read)(name, x)
         if x.layout != self.namespace.strided:
-            raise ValueError(f"{name} has layout {x.layout}; it must be dense (to_dense())")
+            raise ValueError(
+                f"{name} has layout {x.layout}; it must be dense: pass {name}.to_dense()"
+            )
+        if x.is_complex():
+            raise TypeError(
+                f"{name} is complex, which has no order. Pass {name}.abs() or {name}.real"
+            )
         # DLPack has no flag for a negation that PyTorch has put off.
         plain = (x.detach() if x.requires_grad else x).resolve_neg()
         # PyTorch exports only from its current device.

@@ -17,6 +17,10 @@ class Returns(enum.Enum):
     both_values = 3
     both_indices = 4
 
+class KeepingSubnormals:
+    def __enter__(self) -> None: ...
+    def __exit__(self, *failure: object) -> None: ...
+
 class Queue:
     device: str
     description: str

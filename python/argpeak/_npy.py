@@ -9,10 +9,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from zipfile import is_zipfile
 
 import numpy as np
 from numpy.lib.format import open_memmap
 
+import argpeak
 from argpeak._pieces import Partial, Piecewise
 from argpeak._types import Array
 
@@ -25,11 +27,41 @@ RESULT_BYTES = 64
 
 def load(path: Path) -> Array:
     try:
-        return open_memmap(path, "r")
+        with _naming(path):
+            x = open_memmap(path, "r")
     except OSError:
         raise
     except Exception as error:  # A damaged header raises whatever its parser does.
-        raise ValueError(f"{path} is not a whole .npy file of numbers: {error}") from None
+        raise ValueError(
+            f"{path} is not a whole .npy file of numbers: {_cause(path, error)}"
+        ) from None
+    if x.dtype == "V2":
+        raise TypeError(
+            f"{path} holds untyped 2-byte records, which is how NumPy saves bfloat16. "
+            "Save it as float32, which holds every bfloat16 exactly"
+        )
+    try:
+        argpeak.max(np.zeros((), x.dtype))
+    except TypeError as error:
+        raise TypeError(f"{path}{str(error).removeprefix('x')}") from None
+    return x
+
+
+def _cause(path: Path, error: Exception) -> object:
+    if is_zipfile(path):
+        return "it is an .npz or other zip archive. Unzip it, and pass one of its arrays"
+    if "greater than file size" in str(error) or str(error).startswith("EOF"):
+        return f"it is truncated, after {path.stat().st_size} bytes"
+    return error
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Errors of the system name this file, rather than a draft or none."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
 
 
 @contextmanager
@@ -40,28 +72,35 @@ def replacing(
     targets = [path.resolve() for path in paths]
     with ExitStack() as stack:
         drafts, arrays = [], []
-        for target, dtype in zip(targets, dtypes, strict=True):
+        for path, target, dtype in zip(paths, targets, dtypes, strict=True):
             if not target.parent.is_dir():
                 raise ValueError(f"the output's folder {target.parent} does not exist")
             if target.exists() and not target.is_file():
                 raise ValueError(f"the output {target} is not a regular file")
-            folder = stack.enter_context(TemporaryDirectory(prefix=".argpeak-", dir=target.parent))
-            drafts.append(draft := Path(folder, "draft.npy"))
-            arrays.append(open_memmap(draft, "w+", dtype, tuple(shape)))
-            # Writing through a map to a full disk would kill the process.
-            with draft.open("r+b") as file:
-                os.posix_fallocate(file.fileno(), 0, draft.stat().st_size)
-            if target.exists():
-                shutil.copymode(target, draft)
+            with _naming(path):
+                folder = stack.enter_context(
+                    TemporaryDirectory(prefix=".argpeak-", dir=target.parent)
+                )
+                drafts.append(draft := Path(folder, "draft.npy"))
+                arrays.append(open_memmap(draft, "w+", dtype, tuple(shape)))
+                # Writing through a map to a full disk would kill the process.
+                with draft.open("r+b") as file:
+                    os.posix_fallocate(file.fileno(), 0, draft.stat().st_size)
+                if target.exists():
+                    shutil.copymode(target, draft)
         yield arrays
-        for array in arrays:
-            array.flush()
-        for draft, target in zip(drafts, targets, strict=True):
-            draft.replace(target)
+        for path, array in zip(paths, arrays, strict=True):
+            with _naming(path):
+                array.flush()
+        for path, draft, target in zip(paths, drafts, targets, strict=True):
+            with _naming(path):
+                draft.replace(target)
 
 
 def reduce(x: Array, job: Piecewise, out: Sequence[Array], report: Callable[[float], None]) -> None:
     """Fills the outputs, which keep the reduced axes, and reports the share that is done."""
+    if x.size == 0:
+        return
     cuts = [
         [slice(start, start + step) for start in range(0, length, step)]
         for length, step in zip(x.shape, _tile(x, job.axes), strict=True)

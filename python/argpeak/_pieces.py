@@ -9,6 +9,7 @@ import numpy as np
 from argpeak import _native
 from argpeak._call import Arguments, call
 from argpeak._convert import as_ndarray
+from argpeak._mesa import prepared_name
 from argpeak._native import Order, Returns
 from argpeak._types import Array, Nan, Ties
 
@@ -97,7 +98,8 @@ class Piecewise:
         return [Order.min, Order.max] if is_both else [self.order]
 
     def _run(self, x: Array, axes: object, order: Order, returns: Returns, device: object) -> Any:
-        own = {"x": x, "axis": axes, "order": order, "returns": returns, "device": device}
+        name = None if device is None else prepared_name(device)
+        own = {"x": x, "axis": axes, "order": order, "returns": returns, "device": name}
         return _native.reduce(own | {"nan": self.nan, "ties": self.ties, "keepdims": True})
 
     def _best(self, x: Array, axes: object, order: Order, device: object) -> Partial:

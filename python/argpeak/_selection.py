@@ -55,5 +55,6 @@ def find_peaks(
     per             A group is a "plane", or a "sample" with all its channels.
     device          None or "cpu".
     """
-    result: Peaks = call(_native.find_peaks, locals(), Peaks)
+    with _native.KeepingSubnormals():  # In the threshold.
+        result: Peaks = call(_native.find_peaks, locals(), Peaks)
     return result

@@ -10,14 +10,11 @@ import torch
 from torch import Tensor
 
 from argpeak import _torch_operators as operators
-from argpeak._devices import load_triton_before_mesa
 from argpeak._libraries import check_has_no_tangent
 
 __all__ = ["MaxPool1d", "MaxPool2d", "MaxPool3d", "max", "max_pool1d", "max_pool2d", "max_pool3d"]
 
 _Size: TypeAlias = int | Sequence[int]
-
-load_triton_before_mesa()
 
 
 def max(

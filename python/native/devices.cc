@@ -10,8 +10,6 @@
 namespace argpeak::python {
 namespace {
 
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
-
 CUstream_st* stream_at(std::uintptr_t stream) {
   return reinterpret_cast<CUstream_st*>(stream);  // NOLINT(performance-no-int-to-ptr)
 }
@@ -26,13 +24,16 @@ std::vector<std::string> device_names() {
 
 void bind_devices(nb::module_& module) {
   nb::class_<Queue>(module, "Queue")
-      .def_static(
-          "of", [](std::string_view device) { return Queue(Device(device)); }, WithoutGil())
+      .def_static("of",
+                  [](nb::handle name) {
+                    const Device device(text_of(name));
+                    return without_gil(true, [&] { return Queue(device); });
+                  })
       .def_static("cuda", [](std::uintptr_t stream,
                              int device) { return Queue::cuda(stream_at(stream), device); })
       .def_prop_ro("device", [](const Queue& queue) { return queue.device().name(); })
       .def_prop_ro("description", &Queue::description)
-      .def("wait", &Queue::wait, WithoutGil());
+      .def("wait", [](const Queue& queue) { run_without_gil(true, [&] { queue.wait(); }); });
 
   nb::class_<Tensor>(module, "Tensor")
       .def_prop_ro("queue", [](const Tensor& tensor) { return tensor.memory().queue; })
@@ -50,15 +51,13 @@ void bind_devices(nb::module_& module) {
                       std::uintptr_t stream) { api::lend(tensor, stream_at(stream)); })
       .def("copy_to", [](const Tensor& tensor, nb::handle array) {
         const MutableView out = view_of("out", array, true);
-        const nb::gil_scoped_release release;
-        api::copy(tensor, out);
+        run_without_gil(!tensor.memory().queue.is_host(), [&] { api::copy(tensor, out); });
       });
 
-  module.def("devices", device_names, WithoutGil());
+  module.def("devices", [] { return without_gil(true, device_names); });
   module.def("to_device", [](nb::handle x, const Queue& queue) {
     const View view = view_of("x", x);
-    const nb::gil_scoped_release release;
-    return to_device(view, queue);
+    return without_gil(true, [&] { return to_device(view, queue); });
   });
 }
 

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "api/run.h"
+#include "interpreter.h"
 
 namespace argpeak::python {
 
@@ -31,8 +32,7 @@ class Delivery {
     if (is_on_host && x.size() + pointers_[0]->size() < kElementsWorthTheGil) {
       api::run(request, outputs());
     } else {
-      const nb::gil_scoped_release release;
-      api::run(request, outputs());
+      run_without_gil(!is_on_host, [&] { api::run(request, outputs()); });
     }
     return objects();
   }

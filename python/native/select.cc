@@ -42,10 +42,8 @@ nb::object find_peaks(const Arguments& arguments) {
       .window = arguments.get<PerAxis>("window"),
       .options = options,
       .index_dtype = arguments.get<std::optional<DType>>("index_dtype").value_or(DType::int64)};
-  const Peaks peaks = [&] {
-    const nb::gil_scoped_release release;
-    return api::run(request);
-  }();
+  const Peaks peaks =
+      without_gil(options.device.value_or(Device()) != Device(), [&] { return api::run(request); });
   return nb::make_tuple(like_input(peaks.values, arguments["x"]),
                         like_input(peaks.coordinates, arguments["x"]));
 }

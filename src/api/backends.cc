@@ -1,9 +1,8 @@
 // The back ends that this build has, and their queues.
-#include "argpeak/device.h"
-
 #include <map>
 #include <mutex>
 
+#include "api/devices.h"
 #include "argpeak/errors.h"
 #include "core/choices.h"
 #include "device/driver.h"
@@ -14,19 +13,28 @@
 namespace argpeak {
 namespace {
 
+// Never destroyed, because drivers may shut down before this library does.
+auto& defaults() {
+  static auto& all = *new std::map<std::string, std::shared_ptr<device::Driver>>;
+  return all;
+}
+std::mutex defaults_mutex;
+
 device::Platform platform_of(Backend backend) {
 #if ARGPEAK_HAS_OPENCL
-  if (backend == Backend::opencl) return {gpu::opencl::count, gpu::opencl::open};
+  if (backend == Backend::opencl)
+    return {gpu::opencl::count, gpu::opencl::probe, gpu::opencl::open};
 #endif
 #if ARGPEAK_HAS_CUDA
   if (backend == Backend::cuda)
-    return {gpu::cuda::count, [](int index) { return gpu::cuda::wrap(nullptr, index); }};
+    return {gpu::cuda::count, [](int index) { gpu::cuda::wrap(nullptr, index); },
+            [](int index) { return gpu::cuda::wrap(nullptr, index); }};
 #endif
 #if ARGPEAK_HAS_GL
-  if (backend == Backend::gl) return {gl::count, gl::open};
+  if (backend == Backend::gl) return {gl::count, gl::probe, gl::open};
 #endif
   if (backend == Backend::cpu)
-    return {[] { return 1; }, [](int) { return std::shared_ptr<device::Driver>(); }};
+    return {[] { return 1; }, [](int) {}, [](int) { return std::shared_ptr<device::Driver>(); }};
   throw DeviceError("argpeak was built without its toolkit");
 }
 
@@ -53,8 +61,11 @@ std::vector<Device> devices() {
     int count = 1;
     for (int index = 0; index < count; ++index) {
       try {
-        count = platform_of(backend).count();
-        usable.push_back(Queue(Device(backend, index)).device());
+        const device::Platform platform = platform_of(backend);
+        count = platform.count();
+        if (count == 0) break;
+        platform.probe(index);
+        usable.emplace_back(backend, index);
       } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): Queue(device) tells why.
       }
     }
@@ -65,14 +76,23 @@ std::vector<Device> devices() {
 Queue::Queue(const Device& device) {
   if (device == Device()) return;
   driver_ = opening(device, [&](const device::Platform& platform) {
-    // Never destroyed, because drivers may shut down before this library does.
-    static auto& defaults = *new std::map<std::string, std::shared_ptr<device::Driver>>;
-    static std::mutex mutex;
-    const std::lock_guard lock(mutex);
-    auto& driver = defaults[device.name()];
+    const std::lock_guard lock(defaults_mutex);
+    auto& driver = defaults()[device.name()];
     if (driver == nullptr || driver->is_lost()) driver = platform.open(device.index());
     return driver;
   });
+}
+
+void api::wait_for_default_queues() {
+  // A fork may have caught it held.
+  const std::unique_lock lock(defaults_mutex, std::try_to_lock);
+  if (!lock) return;
+  for (const auto& [name, driver] : defaults()) {
+    try {
+      if (driver != nullptr) driver->wait();
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): then nothing runs on it.
+    }
+  }
 }
 
 Queue Queue::opencl([[maybe_unused]] _cl_command_queue* queue) {

@@ -12,4 +12,7 @@ void copy(const View& from, const MutableView& to);
 /// Lets another queue of the tensor's device, given by its handle, use it.
 void lend(const Tensor& tensor, void* handle);
 
+/// A driver that is still at work when the process exits can crash it.
+void wait_for_default_queues();
+
 }  // namespace argpeak::api

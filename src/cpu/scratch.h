@@ -1,4 +1,4 @@
-// Working memory for one call, allocated before any thread starts so that tasks cannot fail.
+// Working memory for one call.
 #pragma once
 
 #include <array>

@@ -38,7 +38,8 @@ constexpr std::array<TargetInfo, cpu::kTargetCount> kTargets = {{
 const TargetInfo& info(Target target) { return kTargets[static_cast<std::size_t>(target)]; }
 
 const std::vector<Target>& usable_targets() {
-  static const std::vector<Target> usable = [] {
+  // Never destroyed: another thread may be in a call while the process exits.
+  static const auto& usable = *new std::vector<Target>([] {
     std::vector<Target> targets;
     const std::int64_t supported = (HWY_SUPPORTED_TARGETS & HWY_TARGETS) | HWY_STATIC_TARGET;
     for (std::size_t i = 0; i < kTargets.size(); ++i) {
@@ -50,7 +51,7 @@ const std::vector<Target>& usable_targets() {
       if (kTargets[i].highway_bit == HWY_STATIC_TARGET) break;
     }
     return targets;
-  }();
+  }());
   return usable;
 }
 

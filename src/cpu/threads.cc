@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <exception>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -10,15 +11,7 @@
 #include "argpeak/cpu.h"
 #include "argpeak/errors.h"
 #include "core/message.h"
-
-#ifdef _OPENMP
-#include <omp.h>
-#include <pthread.h>
-
-#include <fstream>
-#include <sstream>
-#include <string>
-#endif
+#include "cpu/team.h"
 
 namespace argpeak {
 namespace {
@@ -32,34 +25,17 @@ thread_local bool works_alone = false;
 // Without a host's loop no call takes the lock, so a fork cannot catch it held.
 std::atomic<bool> has_host_loop{false};
 std::mutex host_loop_mutex;
-std::shared_ptr<const ParallelFor> host_loop;
+// Never destroyed: another thread may be in a call while the process exits.
+auto& host_loop() {
+  static auto& loop = *new std::shared_ptr<const ParallelFor>;
+  return loop;
+}
 
 std::shared_ptr<const ParallelFor> current_host_loop() {
   if (!has_host_loop) return nullptr;
   const std::lock_guard lock(host_loop_mutex);
-  return host_loop;
+  return host_loop();
 }
-
-#ifdef _OPENMP
-/// Catches a fork from before this library was loaded, by Linux's PF_FORKNOEXEC flag.
-bool started_by_fork() {
-  constexpr unsigned kForkedWithoutExec = 0x40;
-  constexpr int kFieldsBeforeFlags = 6;
-  std::string line;
-  std::getline(std::ifstream("/proc/self/stat"), line);
-  std::istringstream fields(line.substr(line.rfind(')') + 1));
-  std::string skipped;
-  for (int i = 0; i < kFieldsBeforeFlags; ++i) fields >> skipped;
-  unsigned flags = 0;
-  fields >> flags;
-  return (flags & kForkedWithoutExec) != 0;
-}
-
-// A forked child inherits OpenMP's pool but not its threads, and would wait for them for ever.
-std::atomic<bool> is_forked_child{started_by_fork()};
-[[maybe_unused]] const int fork_handler =
-    pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
-#endif
 
 }  // namespace
 
@@ -69,10 +45,7 @@ int get_num_threads() {
     static const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
     return requested != 0 ? requested : cores;
   }
-#ifdef _OPENMP
-  if (!is_forked_child) return requested != 0 ? requested : omp_get_max_threads();
-#endif
-  return 1;
+  return cpu::largest_team(requested);
 }
 
 void set_num_threads(int n) {
@@ -86,8 +59,8 @@ void set_num_threads(int n) {
 void set_parallel_for(ParallelFor parallel_for) {
   auto loop = parallel_for ? std::make_shared<const ParallelFor>(std::move(parallel_for)) : nullptr;
   const std::lock_guard lock(host_loop_mutex);
-  host_loop.swap(loop);
-  has_host_loop = host_loop != nullptr;
+  host_loop().swap(loop);
+  has_host_loop = host_loop() != nullptr;
 }
 
 int cpu::worker_count(double bytes) {
@@ -101,14 +74,21 @@ void cpu::work_alone(bool alone) { works_alone = alone; }
 void cpu::set_bytes_per_worker(std::int64_t bytes) { bytes_per_worker = bytes; }
 
 void cpu::run_in_parallel(int workers, const std::function<void(int)>& task) {
+  std::atomic<bool> has_failed{false};
+  std::exception_ptr failure;
+  const auto guarded = [&](int worker) {
+    try {
+      task(worker);
+    } catch (...) {
+      if (!has_failed.exchange(true)) failure = std::current_exception();
+    }
+  };
   if (const auto loop = current_host_loop()) {
-    (*loop)(workers, task);
-    return;
+    (*loop)(workers, std::cref(guarded));
+  } else {
+    run_on_team(workers, get_num_threads(), std::cref(guarded));
   }
-#ifdef _OPENMP
-#pragma omp parallel for num_threads(workers) schedule(static, 1)
-#endif
-  for (int worker = 0; worker < workers; ++worker) task(worker);
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace argpeak

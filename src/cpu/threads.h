@@ -20,6 +20,7 @@ void work_alone(bool alone);
 /// Tests lower the bytes that earn a worker, so that small tensors are split too.
 void set_bytes_per_worker(std::int64_t bytes);
 
+/// The first exception that a task throws reaches the caller, once all have ended.
 void run_in_parallel(int workers, const std::function<void(int)>& task);
 
 using core::Range;
@@ -34,7 +35,7 @@ inline Range share_of(std::int64_t count, std::int64_t shares, std::int64_t shar
 }
 
 /// Calls task(worker, range) with each worker's share of [0, count). The shares are the same from
-/// call to call, so a tensor that fits the cores' own caches stays there. Tasks must not throw.
+/// call to call, so a tensor that fits the cores' own caches stays there.
 template <typename Task>
 void for_each_share(int workers, std::int64_t count, const Task& task) {
   if (workers == 1) {

@@ -45,9 +45,11 @@ void check_within(const DeviceMemory& memory, std::int64_t begin, std::int64_t e
 
 [[noreturn]] void fail_lacking(const Device& device, const char* operation);
 
-/// A back end's devices. Both functions throw DeviceError with the reason why there are none.
+/// A back end's devices. Each function throws DeviceError with the reason why it cannot work.
 struct Platform {
   int (*count)();
+  /// Finds out if the device is usable, without making a context.
+  void (*probe)(int index);
   std::shared_ptr<Driver> (*open)(int index);
 };
 

@@ -48,8 +48,8 @@ Tensor::Tensor(const Queue& queue, DType dtype, const Dims& shape, const Dims& s
 
 Tensor::Tensor(std::shared_ptr<void> owned, const Queue& queue, DType dtype, const Dims& shape,
                const Dims& strides)
-    : MutableView(DeviceMemory{queue, owned.get()}, dtype, shape, strides),
-      owned_(std::move(owned)) {
+    : MutableView(DeviceMemory{queue, owned.get()}, dtype, shape, strides) {
+  owned_ = std::move(owned);
   if (strides.empty() || size() == 0) return;
   if (!core::is_dense(*this)) {
     core::fail<ValueError>("strides ", strides, " must be positive and dense for shape ", shape);

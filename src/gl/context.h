@@ -10,6 +10,8 @@ inline constexpr const char* kLost = "the OpenGL context was lost or destroyed, 
 class Context {
  public:
   static int count();
+  /// Throws if create() would, and leaves no context behind.
+  static void probe(int index);
   /// A headless one of the library's own.
   static std::unique_ptr<Context> create(int index);
   /// The one that is current on this thread.

@@ -73,6 +73,18 @@ const std::vector<EGLDisplay>& displays() {
   return all;
 }
 
+EGLConfig config_of(EGLDisplay display) {
+  // Never terminated: a host may have opened the same display.
+  check(egl().eglInitialize(display, nullptr, nullptr), "opening a display");
+  constexpr std::array<EGLint, 5> kWanted{EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE,
+                                          0, EGL_NONE};
+  EGLConfig config = nullptr;
+  EGLint count = 0;
+  check(egl().eglChooseConfig(display, kWanted.data(), &config, 1, &count), "choosing a format");
+  if (count == 0) throw DeviceError("it lacks OpenGL ES 3.0");
+  return config;
+}
+
 struct Binding {
   EGLDisplay display = egl().eglGetCurrentDisplay();
   EGLSurface draw = egl().eglGetCurrentSurface(EGL_DRAW);
@@ -136,17 +148,11 @@ Function find_function(const char* name) {
 
 int Context::count() { return static_cast<int>(displays().size()); }
 
-std::unique_ptr<Context> Context::create(int index) {
-  // Never terminated: a host may have opened the same display.
-  EGLDisplay display = displays()[index];
-  check(egl().eglInitialize(display, nullptr, nullptr), "opening a display");
-  constexpr std::array<EGLint, 5> kWanted{EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE,
-                                          0, EGL_NONE};
-  EGLConfig config = nullptr;
-  EGLint count = 0;
-  check(egl().eglChooseConfig(display, kWanted.data(), &config, 1, &count), "choosing a format");
-  if (count == 0) throw DeviceError("it lacks OpenGL ES 3.0");
+void Context::probe(int index) { config_of(displays()[index]); }
 
+std::unique_ptr<Context> Context::create(int index) {
+  EGLDisplay display = displays()[index];
+  EGLConfig config = config_of(display);
   // Without this, a reset of the GPU would go unnoticed and give wrong results.
   const bool reports_resets = has_extension(display, "EGL_EXT_create_context_robustness");
   const std::array<EGLint, 5> attributes{

@@ -90,6 +90,8 @@ class Gl final : public device::Driver {
 
 int count() { return Context::count(); }
 
+void probe(int index) { Context::probe(index); }
+
 std::shared_ptr<device::Driver> open(int index) {
   return std::make_shared<Gl>(Context::create(index), false, index);
 }

@@ -10,6 +10,7 @@ namespace argpeak::gl {
 class Renderer;
 
 int count();
+void probe(int index);
 std::shared_ptr<device::Driver> open(int index);
 /// In the context that is current on this thread.
 std::shared_ptr<device::Driver> wrap_current();

@@ -129,6 +129,7 @@ SharedTexels Renderer::allocate(std::int64_t bytes) {
 }
 
 SharedTexels Renderer::allocate(int width, int height) {
+  if (backlog_.is_due()) api().glFinish();
   SharedTexels texels(new Texels{0, width, height, kTexelBytes * width * height},
                       [self = shared_from_this()](Texels* unused) { self->release(unused); });
   textures_.insert(texels.get());
@@ -140,6 +141,7 @@ SharedTexels Renderer::allocate(int width, int height) {
 
 void Renderer::release(Texels* texels) noexcept {
   const std::unique_ptr<Texels> owned(texels);
+  backlog_.note_dropped(texels->bytes);
   try {
     const auto held = lock();
     textures_.erase(texels);

@@ -12,6 +12,7 @@
 
 #include "core/arithmetic.h"
 #include "core/buffers.h"
+#include "device/backlog.h"
 #include "gl/context.h"
 #include "gl/program.h"
 #include "gl/state.h"
@@ -130,6 +131,7 @@ class Renderer : public std::enable_shared_from_this<Renderer> {
   std::set<const void*> textures_;
   /// Those that were dropped while the context was current on another thread.
   std::vector<GLuint> released_;
+  device::Backlog backlog_;
 };
 
 }  // namespace argpeak::gl

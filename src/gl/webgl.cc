@@ -7,11 +7,16 @@
 
 // Off screen, so that it works in a worker too. Returns 0 on failure.
 // clang-format off
-EM_JS(int, argpeak_create_webgl, (), {
+EM_JS(int, argpeak_create_webgl, (int keeps), {
   const canvas = globalThis.OffscreenCanvas ? new OffscreenCanvas(1, 1)
                                             : globalThis.document && document.createElement("canvas");
   const context = canvas && canvas.getContext("webgl2", {antialias: false, depth: false});
   if (!context) return 0;
+  if (!keeps) {
+    const loser = context.getExtension("WEBGL_lose_context");
+    if (loser) loser.loseContext();
+    return 1;
+  }
   context.getExtension("WEBGL_debug_renderer_info");
   return GL.registerContext(context, {majorVersion: 2, enableExtensionsByDefault: true});
 });
@@ -19,6 +24,8 @@ EM_JS(int, argpeak_create_webgl, (), {
 
 namespace argpeak::gl {
 namespace {
+
+constexpr const char* kMissing = "WebGL2 is missing or turned off";
 
 class WebGlContext final : public Context {
  public:
@@ -44,9 +51,14 @@ class WebGlContext final : public Context {
 
 int Context::count() { return 1; }
 
+void Context::probe(int /*index*/) {
+  // Only a context can tell, and a page may have few.
+  if (argpeak_create_webgl(0) == 0) throw DeviceError(kMissing);
+}
+
 std::unique_ptr<Context> Context::create(int /*index*/) {
-  const int context = argpeak_create_webgl();
-  if (context == 0) throw DeviceError("WebGL2 is missing or turned off");
+  const int context = argpeak_create_webgl(1);
+  if (context == 0) throw DeviceError(kMissing);
   return std::make_unique<WebGlContext>(context);
 }
 

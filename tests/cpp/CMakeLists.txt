@@ -14,8 +14,10 @@ add_executable(argpeak_tests
   device_test.cc
   dlpack_test.cc
   large_test.cc
+  main.cc
   pool_api_test.cc
   pool_property_test.cc
+  race_test.cc
   reduce_api_test.cc
   reduce_property_test.cc
   select_api_test.cc
@@ -23,7 +25,9 @@ add_executable(argpeak_tests
   threads_test.cc
   view_test.cc)
 target_link_libraries(argpeak_tests PRIVATE
-  argpeak_reference GTest::gmock GTest::gtest_main Threads::Threads)
+  argpeak_reference GTest::gmock Threads::Threads)
+# Their time goes to the library and the references, so optimising them only slows the build.
+target_compile_options(argpeak_tests PRIVATE -Og)
 
 # These act as a host with its own queue or context, so they link the drivers' loaders.
 if(ARGPEAK_OPENCL)

@@ -19,7 +19,7 @@ TEST(DLPack, ImportsWithOffsetAndNoStrides) {
   EXPECT_THAT(contents<float>(max(from_dlpack(tensor), {.axes = 1})), ElementsAre(5, 7));
 
   tensor.dtype.code = kDLComplex;
-  EXPECT_THAT(refusal<TypeError>([&] { from_dlpack(tensor); }), HasSubstr("type code 5"));
+  EXPECT_THAT(refusal<TypeError>([&] { from_dlpack(tensor); }), HasSubstr("complex"));
   tensor.device.device_type = kDLMetal;
   EXPECT_THAT(refusal<ValueError>([&] { from_dlpack(tensor); }), HasSubstr("device type 8"));
 }
@@ -33,6 +33,30 @@ TEST(DLPack, AnExportKeepsItsTensorAlive) {
   EXPECT_EQ(tensor.strides[0], 1);
   EXPECT_THAT(contents<std::int64_t>(from_dlpack(tensor)), ElementsAre(1, 1, 1));
   managed->deleter(managed);
+}
+
+TEST(DLPack, OnlyAMutableViewIsExportedAsWritable) {
+  // DLManagedTensorVersioned, which older headers lack.
+  struct Versioned {
+    struct {
+      std::uint32_t major;
+      std::uint32_t minor;
+    } version;
+    void* manager_ctx;
+    void (*deleter)(Versioned*);
+    std::uint64_t flags;
+    DLTensor dl_tensor;
+  };
+  const auto flags_of = [](const auto& view) {
+    auto* managed = to_dlpack<Versioned>(view);
+    const std::uint64_t flags = managed->flags;
+    managed->deleter(managed);
+    return flags;
+  };
+  const Tensor tensor(DType::int8, 2);
+  EXPECT_EQ(flags_of(tensor), 0U);
+  EXPECT_EQ(flags_of(MutableView(tensor)), 0U);
+  EXPECT_EQ(flags_of(View(tensor)), 1U);
 }
 
 TEST(DLPack, EveryTypeSurvivesARoundTrip) {

@@ -128,7 +128,6 @@ TEST(Reduce, WritesBesideItsInputInOneTable) {
 template <typename T>
 constexpr bool kTakesBareAxes = requires(const View& x, T axis) { max(x, {axis, axis}); };
 static_assert(!kTakesBareAxes<int>);
-static_assert(!std::is_convertible_v<Tensor, View> && std::is_convertible_v<Tensor&, View>);
 
 #ifdef __x86_64__
 TEST(Reduce, SeesSubnormalsUnderFlushToZero) {

@@ -51,6 +51,19 @@ TEST_F(Threads, TheHostsLoopGetsAsManyTasksAsThreads) {
   EXPECT_THROW(set_num_threads(-1), ValueError);
 }
 
+TEST_F(Threads, AnExceptionInAnyWorkerReachesTheCaller) {
+  for (const int workers : {2, 5}) {
+    use_workers(workers);
+    for (int failing = 0; failing < workers; ++failing) {
+      const auto task = [&](int worker) {
+        if (worker == failing) throw std::length_error("in a worker");
+      };
+      EXPECT_EQ(refusal<std::length_error>([&] { cpu::run_in_parallel(workers, task); }),
+                "in a worker");
+    }
+  }
+}
+
 TEST_F(Threads, CallersMayRunTogether) {
   std::atomic<int> right{0};
   std::vector<std::thread> callers;

@@ -50,6 +50,24 @@ TEST(Tensor, IsAlignedAndSharedByCopies) {
   EXPECT_EQ(reinterpret_cast<std::uintptr_t>(copy.data()) % 64, 0U);
 }
 
+TEST(Tensor, LivesAsLongAsAViewOfIt) {
+  const std::array<float, 8> input{1, 5, 2, 7, 3, 0, 9, 4};
+  View x(input.data(), {8});
+  for (int i = 0; i < 2; ++i) x = max_pool(x, {.kernel = 2});
+  const MutableView out = Tensor(DType::float32, 2);
+  max_pool(x, out, {.kernel = 1});
+  EXPECT_THAT(contents<float>(x), testing::ElementsAre(7, 9));
+  EXPECT_THAT(contents<float>(out), testing::ElementsAre(7, 9));
+}
+
+TEST(Types, UnknownOnesAreRefused) {
+  const auto unknown = static_cast<DType>(200);
+  EXPECT_THAT(refusal<TypeError>([&] { return Tensor(unknown, 3); }), HasSubstr("dtype is 200"));
+  EXPECT_THAT(refusal<TypeError>([&] { argmax(View(&kElement, {1}), {.index_dtype = unknown}); }),
+              HasSubstr("index_dtype"));
+  EXPECT_THROW(Device(static_cast<const char*>(nullptr)), ValueError);
+}
+
 /// Every byte of every element, as an address.
 std::multiset<const char*> bytes_of(const View& view) {
   std::multiset<const char*> bytes;

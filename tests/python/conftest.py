@@ -1,6 +1,4 @@
 import os
-from importlib import import_module
-from importlib.util import find_spec
 
 import pytest
 
@@ -8,21 +6,28 @@ import argpeak
 
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="add tests that need large downloads")
+    parser.addoption("--integration", action="store_true", help="only the tests of PyTorch and pip")
+    parser.addoption("--full", action="store_true", help="every test")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "full: slow, or needs a large download")
-    if config.getoption("--full") and find_spec("triton"):
-        import_module("triton")  # It must load before Mesa does: see docs/gl.md.
+    config.addinivalue_line("markers", "integration: needs PyTorch, or builds the package")
+    config.addinivalue_line("markers", "full: slow, or needs another large download")
+
+
+def tier_of(item):
+    if item.get_closest_marker("integration"):
+        return "integration"
+    if item.get_closest_marker("full") or "jax" in item.fixturenames:
+        return "full"
+    return "integration" if "torch" in item.fixturenames else "quick"
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--full"):
-        return
-    for item in items:
-        if item.get_closest_marker("full"):
-            item.add_marker(pytest.mark.skip(reason="runs with --full"))
+    if not config.getoption("--full"):
+        wanted = "integration" if config.getoption("--integration") else "quick"
+        config.hook.pytest_deselected(items=[item for item in items if tier_of(item) != wanted])
+        items[:] = [item for item in items if tier_of(item) == wanted]
 
 
 @pytest.fixture(autouse=True)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tracemalloc
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -61,6 +62,26 @@ def test_files_as_users_have_them(stored):
 def test_printing():
     assert run("argmax scores.npy").stdout == f"{SCORES.argmax()}\n"
     assert run("minmax scores.npy").stdout == f"min: {SCORES.min()!s}\nmax: {SCORES.max()!s}\n"
+
+
+def test_a_full_standard_output():
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*COMMAND, "max", "scores.npy"], stdout=full, stderr=subprocess.PIPE)
+    assert done.stderr == b"argpeak: standard output: No space left on device\n"
+
+
+def test_an_output_named_for_another_format():
+    done = run("argmax scores.npy -o mask.csv", check=True)
+    assert done.stderr == "argpeak: warning: mask.csv is a .npy file, whatever its name\n"
+    assert np.load("mask.csv") == SCORES.argmax()
+
+
+def test_an_empty_array_with_a_huge_axis():
+    np.save("empty.npy", np.empty((2**58, 0), np.float32))
+    small = {"preexec_fn": limit(resource.RLIMIT_DATA, 1 << 30), "check": True}
+    assert run("argmax empty.npy --axis 0", **small).stdout == "[]\n"
+    run("max empty.npy --axis 0 -o none.npy", **small)
+    assert np.load("none.npy").shape == (0,)
 
 
 def test_working_memory_is_bounded_where_the_result_is_large(monkeypatch):
@@ -119,11 +140,15 @@ def test_a_file_larger_than_memory_with_a_progress_bar():
     [
         ("missing.npy", "missing.npy: No such file"),
         (".", "Is a directory"),
-        ("cut.npy", "cut.npy is not a whole .npy"),
+        ("cut.npy", "cut.npy is not a whole .npy file of numbers: it is truncated"),
         ("empty.npy", "empty.npy is not a whole .npy"),
-        ("archive.npz", "archive.npz is not a whole .npy"),
+        ("archive.npz", "archive.npz is not a whole .npy file of numbers: it is an .npz"),
         ("pickled.npy", "Python objects"),
-        ("text.npy", "supported types"),
+        ("text.npy", "text.npy has dtype <U1; the supported types"),
+        (
+            "halves.npy",
+            "halves.npy holds untyped 2-byte records, which is how NumPy saves bfloat16",
+        ),
         ("scores.npy --axis 3", "axis"),
         ("scores.npy --device cuda:99", "cuda:99"),
         ("scores.npy --index-dtype float32", "index_dtype"),
@@ -136,6 +161,7 @@ def test_a_failure_is_one_line_and_keeps_the_output(tmp_path, arguments, cause):
     (tmp_path / "empty.npy").touch()
     np.savez("archive.npz", SCORES)
     np.save("pickled.npy", np.array([{}]))
+    np.save("halves.npy", SCORES.astype(ml_dtypes.bfloat16))
     np.save("text.npy", np.array(["a"]))
     np.save("mask.npy", [7])
     before = sorted(os.listdir())
@@ -152,6 +178,6 @@ def test_a_failed_write_keeps_the_output():
     done = run(
         "argmax long.npy --axis 1 -o mask.npy", preexec_fn=limit(resource.RLIMIT_FSIZE, 4096)
     )
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert (done.returncode, done.stderr) == (1, "argpeak: mask.npy: File too large\n")
     assert np.load("mask.npy").tolist() == [7]
     assert sorted(os.listdir()) == ["long.npy", "mask.npy", "scores.npy"]

@@ -13,7 +13,7 @@ import argpeak
 from manual import ROOT, examples
 
 PYTHON = [
-    pytest.param(code, id=page, marks=[pytest.mark.full] if "import torch" in code else [])
+    pytest.param(code, id=page, marks=[pytest.mark.integration] if "import torch" in code else [])
     for page, code in examples("python")
 ]
 GL_HOST = """

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse
 from numpy.exceptions import AxisError
 
 import argpeak
@@ -26,6 +27,14 @@ X = np.zeros((2, 300), np.float32)
         (X, {"index_dtype": float}, TypeError, "index_dtype is float64"),
         (X, {"index_dtype": "big"}, TypeError, "index_dtype is 'big'"),
         (X, {"device": "tpu"}, ValueError, "device must be.*not 'tpu'"),
+        (X, {"device": "cpu\udcff"}, ValueError, r"device must be.*not 'cpu\\udcff'"),
+        (X, {"device": "cpu\0"}, ValueError, "device must be"),
+        (X, {"index_dtype": ",,"}, TypeError, "index_dtype is ',,'"),
+        (X, {"index_dtype": ("i4", -1)}, TypeError, "index_dtype is"),
+        (X, {"keepdims": np.ones(2)}, ValueError, "keepdims must be True or False"),
+        ([[1], [2, 3]], {}, ValueError, "x is not an array"),
+        ({1, 2}, {}, TypeError, "x is of type set"),
+        (X.astype("c8"), {}, TypeError, r"complex.*abs\(\)"),
         (X, {"device": "cuda:99"}, RuntimeError, "cuda:99"),
         (X.astype(complex), {}, TypeError, "x has dtype complex128; the supported types"),
         (X.astype(np.longdouble), {}, TypeError, "x has dtype float128"),
@@ -57,6 +66,28 @@ def test_a_refused_call_leaves_out_untouched(out, error, message):
     with pytest.raises(error, match=message):
         argpeak.max(X, axis=1, return_indices=True, out=(values, out))
     assert values.tolist() == [1, 1]
+
+
+def test_names_that_are_not_text():
+    with pytest.raises(ValueError, match="device must be"):
+        argpeak.to_device(X, "\udcff")
+    with pytest.raises(ValueError, match="name is"):
+        argpeak.set_instruction_set("\udcff")
+
+
+def test_a_sparse_matrix():
+    with pytest.raises(TypeError, match=r"x is sparse.*x\.todense\(\)"):
+        argpeak.argmax(scipy.sparse.eye(3))
+
+
+def test_tensors_that_have_no_order_or_no_memory(torch):
+    for x in (torch.ones(2, dtype=torch.complex64), torch.ones(2, dtype=torch.complex64).conj()):
+        with pytest.raises(TypeError, match=r"x is complex.*x\.abs\(\)"):
+            argpeak.argmax(x)
+    with pytest.raises(ValueError, match=r"sparse.*to_dense"):
+        argpeak.argmax(torch.eye(2).to_sparse())
+    with pytest.raises(ValueError, match=r"x, of torch\.float32 on meta"):
+        argpeak.argmax(torch.ones(2, device="meta"))
 
 
 def test_two_results_need_a_pair():

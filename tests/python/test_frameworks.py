@@ -6,7 +6,6 @@ import pytest
 import argpeak
 from samples import DTYPES
 
-pytestmark = pytest.mark.full
 ROWS = [[0, 1, 1], [1, 0, 0]]
 
 

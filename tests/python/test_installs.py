@@ -15,12 +15,12 @@ pytestmark = pytest.mark.full
 
 
 @pytest.fixture
-def run(tmp_path, tmp_path_factory):
+def run(tmp_path):
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
-    if shutil.which("ccache"):  # With equal relative paths, the builds share their objects.
+    if shutil.which("ccache"):  # With equal relative paths, all builds share their objects.
         environment |= {
             "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
-            "CCACHE_BASEDIR": str(tmp_path_factory.getbasetemp()),
+            "CCACHE_BASEDIR": str(tmp_path),
             "SKBUILD_BUILD_DIR": "build/lib",
             "TMPDIR": str(tmp_path),
         }
@@ -44,9 +44,13 @@ def exports(run, library):
     return [line.split(maxsplit=2)[2] for line in lines]
 
 
-@pytest.mark.parametrize("route", ["wheel", "sdist", "git"])
+@pytest.mark.parametrize(
+    "route", [pytest.param("folder", marks=pytest.mark.integration), "wheel", "sdist", "git"]
+)
 def test_pip(run, source, tmp_path, route):
-    if route == "git":
+    if route == "folder":
+        package = source
+    elif route == "git":
         git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.com"]
         for step in (["init"], ["add", "."], ["commit", "-m", "Add all"]):
             run(*git, *step)

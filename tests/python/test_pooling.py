@@ -72,7 +72,6 @@ def test_bad_unpooling():
         argpeak.adaptive_max_pool(IMAGE, (1, 1), index="window")
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("rank", [1, 2, 3])
 @pytest.mark.parametrize("is_adaptive", [False, True])
 def test_equals_pytorch_forward_and_backward(torch, rank, is_adaptive):

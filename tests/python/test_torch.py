@@ -9,7 +9,7 @@ import pytest
 import argpeak
 
 pytestmark = [
-    pytest.mark.full,
+    pytest.mark.integration,
     # PyTorch's compiler uses deprecated parts of PyTorch.
     pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning"),
 ]

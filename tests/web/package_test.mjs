@@ -30,6 +30,8 @@ test("neither results nor refusals leak", () => {
 test("a slice of a larger buffer, a Buffer and a picture", () => {
   assert.equal(argpeak.argmax(x.data.subarray(1, 5)).data[0], 2n);
   assert.equal(argpeak.argmax({ data: x.data, shape: [4], offset: 1 }).data[0], 2n);
+  assert.equal(argpeak.argmax({ data: x.data, shape: [4], offset: 0 }).data[0], 3n);
+  assert.equal(argpeak.argmin({ data: x.data, shape: [3], offset: 3, strides: [-1] }).data[0], 2n);
   assert.equal(argpeak.argmin(Buffer.from("cab")).data[0], 1n);
   const picture = { data: Uint8ClampedArray.of(1, 9, 1, 255, 5, 2, 3, 255), width: 2, height: 1 };
   assert.deepEqual([...argpeak.max(picture, { axis: [0, 1] }).data], [5, 9, 3, 255]);

@@ -9,7 +9,7 @@ import pytest
 
 import argpeak
 import chromium
-from manual import examples
+from manual import ROOT, examples
 from samples import DTYPES, as_tuple, awkward
 
 
@@ -23,12 +23,14 @@ def run(page, body, argument=None):
 def test_the_packed_package_and_the_manuals_examples_run_in_node(tmp_path, cases):
     for name in ("cases.js", "package_test.mjs"):
         shutil.copy(Path(__file__).with_name(name), tmp_path)
+    shutil.copy(ROOT / "tests/released/program.mjs", tmp_path)
     (tmp_path / "cases.json").write_text(cases)
     (tmp_path / "package.json").write_text('{"type": "module"}')
     for command in (
         ["npm", "pack", chromium.SITE / "package"],
         ["npm", "install", "--offline", f"./argpeak-{argpeak.__version__}.tgz"],
         ["node", "package_test.mjs"],
+        ["node", "program.mjs"],
         *(["node", "--input-type=module", "--eval", code] for _, code in examples("js")),
     ):
         subprocess.run(command, cwd=tmp_path, check=True)

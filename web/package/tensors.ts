@@ -124,18 +124,18 @@ function dtypeOf({ data, dtype }: View): number {
   return place;
 }
 
-/** Adds the shape and strides, and returns the byte offset. The module cannot see where the data ends. */
-function describeLayout({ data, shape, strides, offset = 0 }: View, request: native.Request): number {
-  const width = data.BYTES_PER_ELEMENT;
+/** Adds the shape and strides, and returns the range of the data that they reach. */
+function describeLayout(view: View, request: native.Request): [number, number] {
+  const { data, shape, strides, offset = 0 } = view;
   request.shape = list("x.shape", shape);
   const size = shape.reduce((a, b) => a * b, 1);
   let lowest = integer("x.offset", offset);
   let highest = lowest;
   if (strides === undefined) {
-    if (offset < 0 || (offset === 0 ? size !== data.length : offset + size > data.length)) {
-      refuse(`x.data.length for shape [${shape}]`, data.length, `${offset + size}`);
-    }
-    return offset * width;
+    // Without an offset, spare elements more likely mean a wrong shape than a slice.
+    const fits = view.offset === undefined ? size === data.length : offset + size <= data.length;
+    if (offset < 0 || !fits) refuse(`x.data.length for shape [${shape}]`, data.length, `${offset + size}`);
+    return [offset, offset + size];
   }
   if (list("x.strides", strides)[0] !== shape.length) {
     refuse("x.strides", strides, "one for each axis");
@@ -147,8 +147,8 @@ function describeLayout({ data, shape, strides, offset = 0 }: View, request: nat
   if (size !== 0 && (lowest < 0 || highest >= data.length)) {
     throw new RangeError(`x reaches elements ${lowest} to ${highest}, but x.data has ${data.length}`);
   }
-  request.strides = [strides.length, ...strides.map((step) => step * width)];
-  return offset * width;
+  request.strides = [strides.length, ...strides.map((step) => step * data.BYTES_PER_ELEMENT)];
+  return size === 0 ? [offset, offset] : [lowest, highest + 1];
 }
 
 /** Performs a command whose first argument is x. */
@@ -166,9 +166,10 @@ export function run(
   }
   const view = viewOf(x);
   request.dtype = [dtypeOf(view)];
-  const offset = describeLayout(view, request);
-  return native.withCopy(view.data, (address) => {
-    request.address = [address + offset];
+  const { data, offset = 0 } = view;
+  const [begin, end] = describeLayout(view, request);
+  return native.withCopy(end - begin === data.length ? data : data.subarray(begin, end), (address) => {
+    request.address = [address + (offset - begin) * data.BYTES_PER_ELEMENT];
     return native.perform(command, request, results);
   });
 }

@@ -115,7 +115,10 @@ class MediumRows {
       const V encoded = key.encode(load_vector<T>(data + i * rows.lane_stride + offset));
       const V wanted = splat<T>(core::load<T>(best + i));
       const std::uint64_t matches = bits_of<T>(Key::equal(key.for_side(side, encoded), wanted));
-      const int lane = rows.prefers_last ? 63 - __builtin_clzll(matches) : __builtin_ctzll(matches);
+      // The added bit stands in if another thread has overwritten the winner.
+      const int lane = rows.prefers_last
+                           ? 63 - __builtin_clzll(matches | 1)
+                           : __builtin_ctzll(matches | std::uint64_t{1} << (kBytes - 1));
       core::store(positions + i * kPositionWidth, offset + lane);
     }
   }

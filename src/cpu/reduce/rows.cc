@@ -2,7 +2,6 @@
 // end, one group is read again for the position. No branch depends on the data, and an index costs
 // three operations for every four vectors.
 #include <algorithm>
-#include <limits>
 
 #include "core/arithmetic.h"
 #include "cpu/reduce/scan.h"
@@ -167,7 +166,8 @@ class Rows {
     const auto steps = [](std::int64_t offset) {
       return static_cast<std::int64_t>(static_cast<std::uint64_t>(offset) / sizeof(T));
     };
-    std::int64_t lowest_step = std::numeric_limits<std::int64_t>::max();
+    // Both start in the row: another thread may have overwritten `best`.
+    std::int64_t lowest_step = steps(row.last_vector + kBytes) - 1;
     std::int64_t highest_step = 0;
     for (std::int64_t word = begin; word < begin + bytes; word += kWordVectors * kBytes) {
       const std::int64_t first = row.inside(word);

@@ -26,6 +26,8 @@ class Shortlist {
     least_ = least;
   }
 
+  std::int64_t size() const { return list_.count; }
+
   /// No lower key can be among the best.
   K least() const { return least_; }
 

@@ -22,12 +22,6 @@ struct TopKJob : core::TopKPlan {
   Target target = active_target();
   bool first_wins = (ties == Ties::first) == (along.step.ordinal > 0);
 };
-/// From one place of a row's results to the next.
-core::Offsets place_step{};
-bool first_wins;
-core::Loops rows;
-core::Offsets origin{};
-};
 
 /// Takes one row at a time. K is the type of the wide keys.
 template <typename K>

@@ -32,26 +32,12 @@ class alignas(kCacheLine) RowSelector {
   void select(const core::Offsets& row, Range part) {
     row_ = job_.input.data() + row.input;
     const std::int64_t count = chunk_ == 0 ? 0 : part.size() / chunk_;
-    if (count < job_.k) {
+    if (count >= job_.k) offer_best_chunks(part, count);
+    // The best chunks hold k entries, unless another thread has written to them since.
+    if (count < job_.k || elements_.size() < job_.k) {
       elements_.restart();
-      return offer(part);
+      offer(part);
     }
-    const std::int64_t step = job_.along.step.input;
-    chunks_.restart();
-    for (std::int64_t first = 0; first < count; first += kBatch) {
-      const std::int64_t batch = std::min(kBatch, count - first);
-      const std::int64_t begin = part.begin + first * chunk_;
-      reader_.read_best(row_ + begin * step, {chunk_, step}, {batch, chunk_ * step}, keys_.data());
-      chunks_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? chunk_ : -chunk_);
-    }
-    const Entries<K> best = chunks_.best();
-    elements_.restart(*std::min_element(best.keys, best.keys + best.count));
-    for (std::int64_t i = 0; i < best.count; ++i) {
-      const std::int64_t begin = ordinal_of(best.ordinals[i]);
-      if (i + kChunksAhead < best.count) fetch(ordinal_of(best.ordinals[i + kChunksAhead]));
-      offer({begin, begin + chunk_});
-    }
-    offer({part.begin + count * chunk_, part.end});
   }
 
   /// The other's part comes after all that this one has seen.
@@ -84,6 +70,25 @@ class alignas(kCacheLine) RowSelector {
 
   std::span<const K> first_keys(std::int64_t count) const {
     return {keys_.data(), static_cast<std::size_t>(count)};
+  }
+
+  void offer_best_chunks(Range part, std::int64_t count) {
+    const std::int64_t step = job_.along.step.input;
+    chunks_.restart();
+    for (std::int64_t first = 0; first < count; first += kBatch) {
+      const std::int64_t batch = std::min(kBatch, count - first);
+      const std::int64_t begin = part.begin + first * chunk_;
+      reader_.read_best(row_ + begin * step, {chunk_, step}, {batch, chunk_ * step}, keys_.data());
+      chunks_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? chunk_ : -chunk_);
+    }
+    const Entries<K> best = chunks_.best();
+    elements_.restart(*std::min_element(best.keys, best.keys + best.count));
+    for (std::int64_t i = 0; i < best.count; ++i) {
+      const std::int64_t begin = ordinal_of(best.ordinals[i]);
+      if (i + kChunksAhead < best.count) fetch(ordinal_of(best.ordinals[i + kChunksAhead]));
+      offer({begin, begin + chunk_});
+    }
+    offer({part.begin + count * chunk_, part.end});
   }
 
   void fetch(std::int64_t begin) const {

@@ -19,6 +19,7 @@ struct Api {
   ARGPEAK_IMPORT(clCreateContext);
   ARGPEAK_IMPORT(clCreateKernel);
   ARGPEAK_IMPORT(clCreateProgramWithSource);
+  ARGPEAK_IMPORT(clEnqueueMarkerWithWaitList);
   ARGPEAK_IMPORT(clEnqueueNDRangeKernel);
   ARGPEAK_IMPORT(clEnqueueReadBuffer);
   ARGPEAK_IMPORT(clEnqueueWriteBuffer);
@@ -33,11 +34,13 @@ struct Api {
   ARGPEAK_IMPORT(clGetProgramBuildInfo);
   ARGPEAK_IMPORT(clReleaseCommandQueue);
   ARGPEAK_IMPORT(clReleaseContext);
+  ARGPEAK_IMPORT(clReleaseEvent);
   ARGPEAK_IMPORT(clReleaseMemObject);
   ARGPEAK_IMPORT(clReleaseProgram);
   ARGPEAK_IMPORT(clRetainCommandQueue);
   ARGPEAK_IMPORT(clRetainContext);
   ARGPEAK_IMPORT(clSetKernelArg);
+  ARGPEAK_IMPORT(clWaitForEvents);
 };
 
 inline const Api& loaded_api() {

@@ -1,8 +1,10 @@
 #include "gpu/opencl/opencl.h"
 
 #include <algorithm>
+#include <atomic>
 #include <vector>
 
+#include "device/backlog.h"
 #include "gpu/opencl/programs.h"
 
 namespace argpeak::gpu::opencl {
@@ -58,7 +60,10 @@ class OpenCl final : public Launcher {
     }
     check(api().clRetainCommandQueue(queue), "retaining a queue");
   }
-  ~OpenCl() override { release(loaded_api().clReleaseCommandQueue, queue_); }
+  ~OpenCl() override {
+    if (marker_ != nullptr) release(loaded_api().clReleaseEvent, marker_.load());
+    release(loaded_api().clReleaseCommandQueue, queue_);
+  }
   OpenCl(const OpenCl&) = delete;
   OpenCl& operator=(const OpenCl&) = delete;
 
@@ -83,11 +88,15 @@ class OpenCl final : public Launcher {
       core::fail<DeviceMemoryError>("device '", device().name(), "' cannot allocate ", bytes,
                                     " bytes: its largest buffer has ", largest);
     }
+    keep_up();
     cl_int status = CL_SUCCESS;
     cl_mem buffer = api().clCreateBuffer(context_, CL_MEM_READ_WRITE,
                                          std::max<std::int64_t>(bytes, 1), nullptr, &status);
     check(status, "allocating a buffer");
-    return {buffer, [](cl_mem unused) { release(loaded_api().clReleaseMemObject, unused); }};
+    return {buffer, [backlog = backlog_, bytes](cl_mem unused) {
+              backlog->note_dropped(bytes);
+              release(loaded_api().clReleaseMemObject, unused);
+            }};
   }
 
   void check_range(const DeviceMemory& memory, std::int64_t begin, std::int64_t end) override {
@@ -114,6 +123,18 @@ class OpenCl final : public Launcher {
  private:
   static cl_mem buffer_of(const DeviceMemory& memory) { return static_cast<cl_mem>(memory.buffer); }
 
+  /// Waits only for the work before the last marker, so the device still has some to do.
+  void keep_up() {
+    if (!backlog_->is_due()) return;
+    cl_event marker = nullptr;
+    check(api().clEnqueueMarkerWithWaitList(queue_, 0, nullptr, &marker), "marking a queue");
+    cl_event earlier = marker_.exchange(marker);
+    if (earlier == nullptr) return;
+    const cl_int status = api().clWaitForEvents(1, &earlier);
+    release(api().clReleaseEvent, earlier);
+    check(status, "waiting for earlier work");
+  }
+
   int largest_group(const Kernel& kernel) override {
     const std::lock_guard lock(programs_.mutex());
     return programs_.find(kernel).largest_group;
@@ -122,6 +143,8 @@ class OpenCl final : public Launcher {
   void launch(const Kernel& kernel, std::int64_t groups, int group_size,
               std::span<const std::byte> parameters, const Handles& buffers) override {
     const Api& cl = api();
+    backlog_->note_launch();
+    keep_up();
     const std::lock_guard lock(programs_.mutex());
     cl_kernel built = programs_.find(kernel).kernel;
     check(cl.clSetKernelArg(built, 0, parameters.size(), parameters.data()), "passing parameters");
@@ -139,6 +162,9 @@ class OpenCl final : public Launcher {
   cl_context context_;
   cl_device_id device_;
   Programs& programs_;
+  /// Buffers may outlive the driver.
+  std::shared_ptr<device::Backlog> backlog_ = std::make_shared<device::Backlog>();
+  std::atomic<cl_event> marker_{nullptr};
 };
 
 }  // namespace
@@ -148,7 +174,15 @@ int count() {
   return static_cast<int>(all_devices().size());
 }
 
+void probe(int index) {
+  for (const cl_device_info property : {CL_DEVICE_AVAILABLE, CL_DEVICE_COMPILER_AVAILABLE}) {
+    if (info<cl_bool>(api().clGetDeviceInfo, all_devices()[index], property) == CL_FALSE)
+      throw DeviceError("it is not available, or has no compiler");
+  }
+}
+
 std::shared_ptr<device::Driver> open(int index) {
+  probe(index);
   cl_device_id device = all_devices()[index];
   const auto platform = info<cl_platform_id>(api().clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
   const std::array<cl_context_properties, 3> properties{

@@ -9,6 +9,7 @@ namespace argpeak::gpu::opencl {
 
 /// Devices are numbered across all platforms, GPUs first.
 int count();
+void probe(int index);
 std::shared_ptr<device::Driver> open(int index);
 std::shared_ptr<device::Driver> wrap(_cl_command_queue* queue);
 

@@ -129,7 +129,14 @@ void Conformance::pose_as_another_gl() {
 #endif
 }
 
+bool Conformance::skips_case() {
+  if (HasFailure() || (cases_run_ > 0 && !random.one_in(one_case_in_))) return true;
+  ++cases_run_;
+  return false;
+}
+
 void Conformance::TearDown() {
+  EXPECT_TRUE(cases_run_ > 0 || IsSkipped()) << "no case ran";
   stop_posing(queue);
   CpuTest::TearDown();
 }

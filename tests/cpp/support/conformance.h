@@ -22,7 +22,7 @@ class Conformance : public OnDevice<CpuTest>,
   void TearDown() override;
   static DType dtype() { return std::get<DType>(GetParam()); }
   /// Devices take a sample of the cases, because a launch costs far more than a call.
-  bool skips_case() { return HasFailure() || !random.one_in(one_case_in_); }
+  bool skips_case();
   bool can_unpool() const { return queue.device().backend() != Backend::gl; }
   bool can_add() const;
 
@@ -61,6 +61,7 @@ class Conformance : public OnDevice<CpuTest>,
   void pose_as_another_gl();
 
   int one_case_in_ = 1;
+  int cases_run_ = 0;
 };
 
 std::string name_of_case(const testing::TestParamInfo<std::tuple<Backend, DType>>& test);

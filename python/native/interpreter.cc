@@ -1,0 +1,49 @@
+#include "interpreter.h"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "api/devices.h"
+
+namespace argpeak::python {
+namespace {
+
+std::atomic<int> calls_in_drivers{0};
+
+/// It runs last, when no thread can get the GIL to start another call.
+void wait_for_drivers() {
+  while (calls_in_drivers != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  api::wait_for_default_queues();
+}
+
+}  // namespace
+
+void sleep_for_ever() {
+  for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+}
+
+void run_without_gil(bool uses_driver, const std::function<void()>& work) {
+  if (uses_driver) ++calls_in_drivers;
+  std::exception_ptr failure;
+  PyThreadState* state = PyEval_SaveThread();
+  try {
+    work();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  if (uses_driver) --calls_in_drivers;
+  surviving_exit([&] { PyEval_RestoreThread(state); });
+  if (failure) std::rethrow_exception(failure);
+}
+
+void register_exit_handler() {
+  Py_AtExit(wait_for_drivers);
+  pthread_atfork(nullptr, nullptr, [] { calls_in_drivers = 0; });
+  // A daemon thread's arrays are never freed.
+  nanobind::set_leak_warnings(false);
+}
+
+}  // namespace argpeak::python

@@ -1,0 +1,15 @@
+// OpenMP's threads, or only the caller's in a build without them.
+#pragma once
+
+#include <functional>
+
+namespace argpeak::cpu {
+
+/// `requested` is 0 for OpenMP's own limit.
+int largest_team(int requested);
+
+/// Calls task(i) for each i in [0, count), on at most `limit` threads: fewer if the system has no
+/// room for them. Tasks must not throw.
+void run_on_team(int count, int limit, const std::function<void(int)>& task);
+
+}  // namespace argpeak::cpu

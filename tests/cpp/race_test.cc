@@ -1,0 +1,140 @@
+// Another thread rewrites the input during each call. Any element may win, but every index is in
+// range, and the guard pages show that nothing else is touched.
+#include <atomic>
+#include <cstring>
+#include <thread>
+
+#include "support/conformance.h"
+
+namespace argpeak::test {
+namespace {
+
+/// Keeps setting a few elements to one value, and then to 0, while it lives.
+class Rewriter {
+ public:
+  Rewriter(const MutableView& dense, std::int64_t every, Bits value)
+      : thread_([=, this] {
+          const std::int64_t width = size_of(dense.dtype());
+          auto* bytes = static_cast<volatile std::uint8_t*>(dense.data());
+          for (Bits bits = value; !is_done_; bits ^= value) {
+            for (std::int64_t i = 0; i < dense.size(); i += every) {
+              for (std::int64_t byte = 0; byte < width; ++byte)
+                bytes[i * width + byte] = static_cast<std::uint8_t>(bits >> 8 * byte);
+            }
+          }
+        }) {}
+  ~Rewriter() {
+    is_done_ = true;
+    thread_.join();
+  }
+
+ private:
+  std::atomic<bool> is_done_{false};
+  std::thread thread_;
+};
+
+class Race : public Conformance {
+ protected:
+  /// `call` returns indices, which must lie from 0 to below `count`.
+  template <typename Call>
+  void check(const Dims& shape, std::int64_t count, const Call& call) {
+    if (skips_case()) return;
+    const Guarded x(dtype(), shape, c_order(random, dtype(), shape));
+    std::memset(x.view().data(), 0, x.view().size() * size_of(dtype()));
+    const Format format(dtype());
+    for (const Bits value : {format.sign / 4, format.all / 2}) {
+      const Rewriter rewriter(x.view(), random.among({131, 499, 4099}), value);
+      for (const std::string_view instruction_set : instruction_sets()) {
+        set_instruction_set(instruction_set);
+        for (int i = 0; i < 12; ++i) {
+          const Tensor indices = call(x.view(), i % 2 == 0 ? Ties::first : Ties::last);
+          for (const std::int64_t index : contents<std::int64_t>(indices))
+            ASSERT_TRUE(index >= 0 && index < count)
+                << index << " " << describe(x.view()) << " " << instruction_set;
+        }
+      }
+    }
+  }
+
+  void SetUp() override {
+    Conformance::SetUp();
+    set_num_threads(1);
+  }
+};
+
+TEST_P(Race, Reductions) {
+  for (const Dims& shape : {Dims(1, 40000, 1), Dims(60, 500, 1), Dims(200, 100, 1),
+                            Dims(3000, 7, 1), Dims(2, 90, 150), Dims(1, 9000, 3)}) {
+    check(shape, shape[1], [](const View& x, Ties ties) {
+      return max_with_indices(x, {.axes = 1, .ties = ties}).indices;
+    });
+  }
+}
+
+TEST_P(Race, TopK) {
+  for (const Dims& shape : {Dims(1, 60000, 1), Dims(100, 60, 1), Dims(1, 60, 100)}) {
+    check(shape, shape[1],
+          [](const View& x, Ties ties) { return topk(x, 12, {.axis = 1, .ties = ties}).indices; });
+  }
+}
+
+TEST_P(Race, PeaksAndPools) {
+  constexpr std::int64_t kSide = 70;
+  check({kSide, kSide}, kSide, [](const View& x, Ties ties) {
+    return find_peaks(x, {11, 11}, {.ties = ties}).coordinates;
+  });
+  for (const int kernel : {2, 3, 11, 35}) {
+    for (const Layout layout : {Layout::channels_first, Layout::channels_last}) {
+      const bool is_last = layout == Layout::channels_last;
+      const std::int64_t side = is_last ? kSide / 2 : kSide;
+      check(is_last ? Dims(side, side, 16) : Dims(2, side, side), side * side,
+            [&](const View& x, Ties ties) {
+              return max_pool_with_indices(x, {.kernel = {kernel, kernel},
+                                               .stride = kernel == 11 ? 3 : kernel / 2 + 1,
+                                               .padding = kernel == 35 ? 0 : kernel / 2,
+                                               .layout = layout,
+                                               .ties = ties})
+                  .indices;
+            });
+    }
+  }
+}
+
+TEST_P(Race, IndicesOfUnpooling) {
+  for (const Layout layout : {Layout::channels_first, Layout::channels_last}) {
+    for (const Index index : {Index::plane, Index::window}) {
+      if (skips_case()) return;
+      const Dims shape(20, 20, 20);
+      const PoolOptions options{
+          .kernel = {3, 3}, .stride = 1, .padding = 1, .layout = layout, .index = index};
+      const Guarded x(dtype(), shape, c_order(random, dtype(), shape));
+      const auto [values, indices] = max_pool_with_indices(x.view(), options);
+      // One index is now its own, now far outside the tensor.
+      std::atomic<bool> is_done{false};
+      std::thread rewriter([&, last = indices.data<std::int64_t>() + 4321] {
+        volatile std::int64_t& place = *last;
+        for (const std::int64_t own = place; !is_done;) {
+          place = own + (1 << 20);
+          place = own;
+        }
+      });
+      for (int i = 0; i < 60; ++i) {
+        const std::string problem = refusal<ValueError>(
+            [&, v = values, at = indices] { max_unpool(v, at, 20, x.view(), options); });
+        EXPECT_THAT(problem,
+                    testing::AnyOf("nothing was thrown", testing::HasSubstr("own window")));
+      }
+      is_done = true;
+      rewriter.join();
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Race,
+                         testing::Combine(testing::Values(Backend::cpu),
+                                          testing::Values(DType::uint8, DType::float16,
+                                                          DType::float32, DType::int64)),
+                         name_of_case);
+
+}  // namespace
+}  // namespace argpeak::test

@@ -1,0 +1,130 @@
+"""What must never take the process down. Each runs in a process of its own."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+
+def output_of(code, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", f"import numpy as np, argpeak\n{code}"],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.strip()
+
+
+def test_exiting_while_daemon_threads_are_in_calls(device):
+    code = f"""
+import threading, time
+x = np.zeros((1, 8, 256, 256), np.float32)
+class Slow:
+    def __index__(self):
+        time.sleep(0.001)
+        return 1
+calls = [
+    lambda: argpeak.argmax(x),
+    lambda: argpeak.argmax(x, Slow()),
+    lambda: argpeak.find_peaks(x, 3),
+    lambda: argpeak.max_pool(x, 2, device={device!r}),
+    lambda: argpeak.max_pool(argpeak.to_device(x, {device!r}), 3),
+]
+started = threading.Barrier(len(calls) + 1)
+def repeat(call):
+    call()
+    started.wait()
+    while True:
+        call()
+for call in calls:
+    threading.Thread(target=repeat, args=[call], daemon=True).start()
+started.wait()
+time.sleep(0.05)
+print("done")
+"""
+    assert output_of(code) == "done"
+
+
+def test_exiting_with_work_enqueued(device):
+    code = f"print(argpeak.max(argpeak.to_device(np.zeros(1 << 22, np.int16), {device!r})).shape)"
+    assert output_of(code, POCL_KERNEL_CACHE="0") == "()"
+
+
+@pytest.mark.parametrize("threads_are_running", [False, True])
+def test_little_address_space_is_a_memory_error(threads_are_running):
+    code = f"""
+import resource
+x = np.random.default_rng(0).random((2000, 2000), np.float32)
+argpeak.set_num_threads(7)
+if {threads_are_running}:
+    argpeak.max(x)
+for megabytes in range(1, 21):
+    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (megabytes << 20), resource.RLIM_INFINITY))
+    try:
+        argpeak.find_peaks(x, (1, 1))
+    except MemoryError:
+        print(argpeak.argmax(x) == x.argmax())
+    resource.setrlimit(resource.RLIMIT_AS, (resource.RLIM_INFINITY,) * 2)
+"""
+    assert output_of(code).split() == ["True"] * 20
+
+
+def test_results_that_are_dropped_do_not_pile_up(device):
+    code = f"""
+import resource
+x = argpeak.to_device(np.ones((1, 4, 1024, 1024), np.float32), {device!r})
+argpeak.max_pool(x, 1).to_host()
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+for _ in range(8 if {device!r} == "gl:0" else 24):
+    argpeak.max_pool(x, 1)
+print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) >> 10)
+"""
+    assert int(output_of(code)) < 100
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("argpeak.devices()", ""),
+        ("argpeak.max([1], device='gl')", ""),
+        ("", "argpeak.devices(); argpeak.max([1], device='gl')"),
+    ],
+)
+def test_mesa_and_triton_load_in_either_order(before, after):
+    optimizer = "import torch, triton; torch.optim.SGD([torch.ones(1, requires_grad=True)], 1)"
+    assert output_of(f"{before}\n{optimizer}\n{after}\nprint('done')") == "done"
+
+
+def test_flushing_subnormals_changes_no_peak():
+    code = """
+import ctypes, ml_dtypes
+libm, settings = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)()
+kinds = (np.float64, np.float32, ml_dtypes.bfloat16)
+rows = [np.array([0, 1, 0, 3, 0, 2, 0], f"u{np.dtype(kind).itemsize}").view(kind) for kind in kinds]
+mixed = [0.0, rows[1][1]]
+libm.fegetenv(settings)
+settings[7] |= 0x8040
+libm.fesetenv(settings)
+for x in rows:
+    print(argpeak.find_peaks(x, 3, threshold=x[5]).coordinates.ravel())
+print(argpeak.argmax(mixed), rows[1][1] + rows[1][1] == 0)
+"""
+    if os.uname().machine != "x86_64":
+        pytest.skip("it sets x86's control register")
+    assert output_of(code).splitlines() == ["[3 5]"] * 3 + ["1 True"]
+
+
+def test_a_setting_that_is_not_text():
+    code = """
+try:
+    argpeak.get_instruction_set()
+except ValueError as error:
+    print(str(error).split()[0])
+"""
+    assert output_of(code, ARGPEAK_INSTRUCTION_SET="\udcff") == "ARGPEAK_INSTRUCTION_SET"

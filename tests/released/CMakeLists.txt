@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(released CXX)
+find_package(argpeak 0.1 REQUIRED)
+add_executable(program program.cc)
+target_link_libraries(program PRIVATE argpeak::argpeak)
