@@ -33,6 +33,19 @@ def to_numpy(result: Any) -> list[Array]:
     return [np.asarray(array).astype(np.float64).ravel() for array in arrays]
 
 
+def forward_and_backward(layer: Any, x: Any) -> Form:
+    """A layer's step, which gives its output and its input's gradient."""
+    x = x.detach().requires_grad_()
+    grad = torch.ones_like(layer(x))
+
+    def step() -> Any:
+        with torch.enable_grad():
+            pooled = layer(x)
+        return pooled.detach(), torch.autograd.grad(pooled, x, grad)[0]
+
+    return step
+
+
 def jitted(function: Callable[[Any], Any], x: Array) -> Form:
     resident = jax.device_put(x)
     compiled = jax.jit(function)

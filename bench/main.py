@@ -10,10 +10,10 @@ import argpeak
 import report
 import workloads
 from frameworks import CORES
-from measure import measure
+from measure import measure, plain_call
 from pages import PERFORMANCE, replace_section
 
-SUITES = ["reduce", "pool", "topk", "peaks"]
+SUITES = ["reduce", "pool", "train", "topk", "peaks"]
 CHARTED = ["reduce", "pool"]
 PACKAGES = [
     "numpy",
@@ -63,7 +63,8 @@ def run_suite(suite: str, options: argparse.Namespace) -> None:
             workload = listed.scaled(options.scale)
             peers = {} if options.no_peers else module.peers(workload)
             expected = module.expected(workload)
-            rows.append(measure(workload, expected, peers, options.rounds, options.verbose))
+            own = getattr(module, "ours", plain_call)(workload)
+            rows.append(measure(workload, own, expected, peers, options.rounds, options.verbose))
             print(report.progress_line(rows[-1], general), file=sys.stderr)
     if not rows:
         return

@@ -2,10 +2,10 @@
 
 import itertools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import memory_limit
 import numpy as np
@@ -13,11 +13,13 @@ import numpy as np
 import argpeak
 import timing
 from frameworks import CORES, to_numpy
-from workloads import Form, Workload
+from workloads import Array, Form, Workload
 
 OURS = "argpeak"
 AVX2 = "argpeak, AVX2"
 LIMIT = "limit"
+# Into given outputs, with indices that count within the window: what kernel libraries do.
+SAME_WORK = "argpeak, same work"
 
 
 @dataclass(frozen=True)
@@ -33,17 +35,25 @@ def agrees(result: Any, expected: Any, *, in_full: bool = True) -> bool:
     return all(np.array_equal(a, b, equal_nan=True) for a, b in pairs)
 
 
-def our_form(workload: Workload) -> Form:
-    return partial(getattr(argpeak, workload.op), workload.x, **workload.args)
+# argpeak's call, and the arrays that it reads.
+Own: TypeAlias = tuple[Form, Sequence[Array]]
 
 
-def limit_forms(workload: Workload, result: Any) -> list[Form]:
-    source = workload.memory
-    parts = result if isinstance(result, tuple) else [result]
-    output = np.ones(sum(part.nbytes for part in parts), np.uint8)
+def plain_call(workload: Workload) -> Own:
+    return partial(getattr(argpeak, workload.op), workload.x, **workload.args), [workload.x]
+
+
+def limit_forms(inputs: Sequence[Array], result: Any, *, is_thorough: bool = True) -> list[Form]:
+    """The fastest ways to read as many bytes as the inputs have, and write as many as the result."""
+    source = np.ones(sum(array.nbytes for array in inputs), np.uint8)
+    output = np.ones(
+        sum(part.nbytes for part in (result if isinstance(result, tuple) else [result])), np.uint8
+    )
     buffers = (source.ctypes.data, source.nbytes, output.ctypes.data, output.nbytes)
     methods = itertools.product({1, CORES}, (1, 4, 8), (0, 1024, 4096), (False, True))
-    _kept_alive[:] = [output]
+    if not is_thorough:
+        methods = itertools.product([CORES], (1, 4), [1024], [False])
+    _kept_alive[:] = [source, output]
     return timing.fastest([memory_limit.prepare(*buffers, *method) for method in methods], keep=3)
 
 
@@ -51,7 +61,7 @@ def limit_forms(workload: Workload, result: Any) -> list[Form]:
 _kept_alive: list[object] = []
 
 
-def _supported(peer: str, forms: list[Form], verbose: bool) -> list[Form]:
+def supported(peer: str, forms: list[Form], verbose: bool) -> list[Form]:
     working = []
     for form in forms:
         try:
@@ -73,15 +83,20 @@ def _on(instruction_set: str, measure: Callable[[], float]) -> float:
 
 
 def measure(
-    workload: Workload, expected: Any, peers: dict[str, list[Form]], rounds: int, verbose: bool
+    workload: Workload,
+    own: Own,
+    expected: Any,
+    peers: dict[str, list[Form]],
+    rounds: int,
+    verbose: bool,
 ) -> Row:
-    ours = our_form(workload)
+    ours, inputs = own
     if not agrees(ours(), expected):
         raise SystemExit(f"{workload.name}: argpeak's answer is wrong")
-    contenders = {OURS: [ours], LIMIT: limit_forms(workload, ours())}
+    contenders = {OURS: [ours], LIMIT: limit_forms(inputs, ours())}
     differing = set()
     for peer, forms in peers.items():
-        if working := timing.fastest(_supported(peer, forms, verbose)):
+        if working := timing.fastest(supported(peer, forms, verbose)):
             contenders[peer] = working
             if not agrees(working[0](), expected, in_full=False):
                 differing.add(peer)

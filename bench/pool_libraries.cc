@@ -26,21 +26,19 @@ void* pointer(std::uintptr_t address) {
   return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
-/// `block` is 0 for channels first, 1 for channels last and 16 for blocks of channels.
 nb::object onednn(std::uintptr_t input, std::uintptr_t output, const std::string& dtype,
                   const Sizes& shape, const Sizes& kernel, const Sizes& stride,
-                  const Sizes& padding, bool with_indices, int block) {
+                  const Sizes& padding, bool with_indices, bool is_channels_last) {
   using dnnl::memory;
   using Tag = memory::format_tag;
   using Type = memory::data_type;
   const Type type = dtype == "float32" ? Type::f32 : dtype == "bfloat16" ? Type::bf16 : Type::u8;
-  const std::size_t rank = kernel.size() - 1;
-  const Tag last = std::array{Tag::nwc, Tag::nhwc, Tag::ndhwc}[rank];
-  const Tag first = std::array{Tag::ncw, Tag::nchw, Tag::ncdhw}[rank];
-  const Tag blocked = std::array{Tag::nCw16c, Tag::nChw16c, Tag::nCdhw16c}[rank];
-  const Tag tag = block == 0 ? first : block == 1 ? last : blocked;
+  const std::size_t inner = kernel.size() - 1;
+  const Tag last = std::array{Tag::nwc, Tag::nhwc, Tag::ndhwc}[inner];
+  const Tag first = std::array{Tag::ncw, Tag::nchw, Tag::ncdhw}[inner];
+  const Tag tag = is_channels_last ? last : first;
   Sizes pooled = shape;
-  for (std::size_t i = 0; i <= rank; ++i)
+  for (std::size_t i = 0; i <= inner; ++i)
     pooled[i + 2] = (shape[i + 2] + 2 * padding[i] - kernel[i]) / stride[i] + 1;
 
   const dnnl::engine engine(dnnl::engine::kind::cpu, 0);

@@ -13,7 +13,9 @@ import pool_libraries
 import scipy.ndimage
 import torch
 
+import argpeak
 from frameworks import CORES, jitted, node, onnx_session, to_torch
+from measure import SAME_WORK
 from workloads import Array, Form, Workload
 
 
@@ -138,13 +140,21 @@ def _native(prepare: Any, job: Job, variant: int) -> Form:
 
 
 def _onednn(job: Job) -> Iterator[Form]:
-    for block in (0, 1, 16):  # Channels first, last, and in blocks.
-        yield _native(pool_libraries.onednn, job, block)
+    yield _native(pool_libraries.onednn, job, job.is_channels_last)
 
 
 def _xnnpack(job: Job) -> Iterator[Form]:
-    for threads in {1, CORES}:
-        yield _native(pool_libraries.xnnpack, job, threads)
+    if job.is_channels_last or job.x.shape[1] == 1:  # It has no other layout.
+        for threads in {1, CORES}:
+            yield _native(pool_libraries.xnnpack, job, threads)
+
+
+def _same_work(workload: Workload) -> Form:
+    pool = partial(
+        argpeak.max_pool, workload.x, **workload.args, index="window", index_dtype="uint8"
+    )
+    run = partial(pool, out=pool())
+    return (lambda: run()[0]) if workload.args.get("return_indices") else run
 
 
 _FORMS = {
@@ -160,7 +170,8 @@ GENERAL = ["PyTorch", "ONNX Runtime", "JAX", "SciPy"]
 
 
 def peers(workload: Workload) -> dict[str, list[Form]]:
-    return {name: list(forms(_job(workload))) for name, forms in _FORMS.items()}
+    found = {name: list(forms(_job(workload))) for name, forms in _FORMS.items()}
+    return found | {SAME_WORK: [_same_work(workload)]}
 
 
 def expected(workload: Workload) -> Any:

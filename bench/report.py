@@ -5,7 +5,10 @@ from statistics import geometric_mean
 
 from matplotlib.figure import Figure
 
-from measure import AVX2, LIMIT, OURS, Row
+from measure import AVX2, LIMIT, OURS, SAME_WORK, Row
+
+
+KERNEL_LIBRARIES = ["oneDNN", "XNNPACK"]
 
 
 def _fastest(row: Row, peers: list[str]) -> float:
@@ -40,10 +43,11 @@ def summary(rows: list[Row], general: list[str]) -> str:
             lines[-1] += f", **{geometric_mean(gains):.1f} times** the fastest of "
             lines[-1] += f"{', '.join(general)} (lowest {min(gains):.1f})"
     for peer in _peers(rows):
-        if peer not in general:
-            gains = [row.seconds[peer] / row.seconds[OURS] for row in rows if peer in row.seconds]
+        if peer not in (*general, SAME_WORK):
+            own = SAME_WORK if peer in KERNEL_LIBRARIES else OURS
+            gains = [row.seconds[peer] / row.seconds[own] for row in rows if peer in row.seconds]
             lines.append(f"- {geometric_mean(gains):.1f} times {peer} on its {len(gains)}")
-            lines[-1] += f" (lowest {min(gains):.1f})"
+            lines[-1] += f"{', at the same work' * (own == SAME_WORK)} (lowest {min(gains):.1f})"
     return "\n".join(["Geometric means:", "", *lines])
 
 

@@ -1,5 +1,6 @@
 """Timing on a machine whose speed drifts: contenders take turns, and the best median counts."""
 
+import ctypes
 import statistics
 import time
 import timeit
@@ -10,6 +11,10 @@ from workloads import Form
 PAUSE = 0.06
 TURN = 0.05
 SAMPLE = 200e-6
+
+# glibc keeps freed memory, or the page faults of new results would be most of everyone's time.
+for M_TRIM_OR_MMAP_THRESHOLD in (-1, -3):
+    ctypes.CDLL(None).mallopt(M_TRIM_OR_MMAP_THRESHOLD, 1 << 30)
 
 
 def median_seconds(form: Form, duration: float = TURN) -> float:
@@ -28,10 +33,10 @@ def fastest(forms: list[Form], keep: int = 1) -> list[Form]:
     return sorted(forms, key=lambda form: median_seconds(form, TURN / 5))[:keep]
 
 
-def race(contenders: dict[str, list[Form]], rounds: int) -> dict[str, float]:
+def race(contenders: dict[str, list[Form]], rounds: int, turn: float = TURN) -> dict[str, float]:
     best = dict.fromkeys(contenders, float("inf"))
     for _ in range(rounds):
         for name, forms in contenders.items():
-            time.sleep(PAUSE)
-            best[name] = min(best[name], *map(median_seconds, forms))
+            time.sleep(min(PAUSE, 3 * turn))
+            best[name] = min(best[name], *(median_seconds(form, turn) for form in forms))
     return best

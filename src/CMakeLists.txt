@@ -2,11 +2,10 @@
 
 set(kernels
   cpu/pack.cc
-  cpu/pool/channel_kernel.cc
-  cpu/pool/fold_kernel.cc
-  cpu/pool/index_kernel.cc
-  cpu/pool/row_kernel.cc
-  cpu/pool/tile_kernels.cc
+  cpu/pool/area.cc
+  cpu/pool/tile/input_folds.cc
+  cpu/pool/tile/scratch_folds.cc
+  cpu/pool/tile/transposes.cc
   cpu/reduce/columns.cc
   cpu/reduce/medium_rows.cc
   cpu/reduce/results.cc
@@ -14,7 +13,8 @@ set(kernels
   cpu/reduce/short_rows.cc
   cpu/select/input_kernels.cc
   cpu/select/list_kernels.cc
-  cpu/select/key_kernels.cc)
+  cpu/select/key_kernels.cc
+  cpu/unpool/kernels.cc)
 
 add_library(argpeak_objects OBJECT
   ${kernels}
@@ -39,16 +39,18 @@ add_library(argpeak_objects OBJECT
   core/view.cc
   core/windows.cc
   cpu/float_unit.cc
-  cpu/pool/as_reduction.cc
   cpu/pool/channels.cc
+  cpu/pool/columns.cc
   cpu/pool/elements.cc
+  cpu/pool/job.cc
+  cpu/pool/planes.cc
   cpu/pool/pool.cc
+  cpu/pool/reduction.cc
   cpu/pool/rows.cc
-  cpu/pool/tile_layout.cc
-  cpu/pool/tile_stager.cc
-  cpu/pool/tile_writer.cc
-  cpu/pool/tiles.cc
-  cpu/pool/unpool.cc
+  cpu/pool/tile/passes.cc
+  cpu/pool/tile/program.cc
+  cpu/pool/tile/recipe.cc
+  cpu/pool/tile/runner.cc
   cpu/reduce/reduce.cc
   cpu/reduce/schedule.cc
   cpu/reduce/small.cc
@@ -60,6 +62,9 @@ add_library(argpeak_objects OBJECT
   cpu/targets.cc
   cpu/team.cc
   cpu/threads.cc
+  cpu/unpool/bands.cc
+  cpu/unpool/boxes.cc
+  cpu/unpool/unpool.cc
   device/driver.cc
   device/formula.cc
   device/tensor.cc)

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import torch
 from torch import Tensor
 
-from argpeak import _torch_operators as operators
+from argpeak import _torch_max, _torch_pool
 from argpeak._libraries import check_has_no_tangent
 
 __all__ = ["MaxPool1d", "MaxPool2d", "MaxPool3d", "max", "max_pool1d", "max_pool2d", "max_pool3d"]
@@ -37,8 +37,8 @@ def max(
     if dim is None:
         if keepdim:
             raise ValueError("keepdim is True, which needs a dim")
-        return operators.max_of_all(input)
-    return torch.return_types.max(operators.max_along(input, dim, keepdim))
+        return _torch_max.max_of_all(input)
+    return torch.return_types.max(_torch_max.max_along(input, dim, keepdim))
 
 
 def max_pool1d(
@@ -115,15 +115,16 @@ def _pool(
     check_has_no_tangent("input", x)
     kernel, stride, padding, dilation = window
     is_default = stride is None or (isinstance(stride, list | tuple) and len(stride) == 0)
-    values, indices = operators.max_pool(
-        x,
+    sizes = (
         _per_axis("kernel_size", kernel, spatial, 1),
         _per_axis("stride", kernel if is_default else stride, spatial, 1),
         _per_axis("padding", padding, spatial, 0),
         _per_axis("dilation", dilation, spatial, 1),
         ceil_mode,
     )
-    return (values, indices) if return_indices else values
+    if return_indices:
+        return _torch_pool.max_pool(x, *sizes)
+    return _torch_pool.max_pool_with_taps(x, x.requires_grad and torch.is_grad_enabled(), *sizes)[0]
 
 
 def _per_axis(name: str, size: Any, spatial: int, least: int) -> list[int]:

@@ -27,7 +27,8 @@ nb::object pool(const Arguments& arguments) {
                              .order = arguments.get<Order>("order"),
                              .with_indices = arguments.get<bool>("return_indices"),
                              .options = options,
-                             .output_size = arguments.has("output_size") ? &output_size : nullptr});
+                             .output_size = arguments.has("output_size") ? &output_size : nullptr,
+                             .gives_winners = arguments.get<bool>("gives_winners")});
 }
 
 nb::object unpool(const Arguments& arguments) {
@@ -36,12 +37,14 @@ nb::object unpool(const Arguments& arguments) {
   const View x = view_of(name, arguments[name]);
   const View indices = view_of("indices", arguments["indices"]);
   return Delivery(arguments[name], arguments["out"])
-      .run(core::UnpoolRequest{.x = &x,
-                               .indices = &indices,
-                               .input_size = arguments.get<PerAxis>("input_size"),
-                               .overlap = adds ? core::Overlap::add : core::Overlap::keep_last,
-                               .options = options_of(arguments),
-                               .is_adaptive = !arguments.has("kernel")});
+      .run(core::UnpoolRequest{
+          .x = &x,
+          .indices = &indices,
+          .input_size = arguments.get<PerAxis>("input_size"),
+          .overlap = adds ? core::Overlap::add : core::Overlap::keep_last,
+          .options = options_of(arguments),
+          .is_adaptive = !arguments.has("kernel"),
+          .is_result_new = arguments["out"].is_none() || arguments.get<bool>("is_out_new")});
 }
 
 }  // namespace

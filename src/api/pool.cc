@@ -61,7 +61,8 @@ void adaptive_max_pool_with_indices(const View& x, const PerAxis& output_size,
 
 Tensor max_unpool(const View& values, const View& indices, const PerAxis& input_size,
                   const PoolOptions& options) {
-  return api::single(UnpoolRequest{&values, &indices, input_size, Overlap::keep_last, options});
+  return api::single(
+      UnpoolRequest{&values, &indices, input_size, Overlap::keep_last, options, false, true});
 }
 
 void max_unpool(const View& values, const View& indices, const PerAxis& input_size,
@@ -71,7 +72,8 @@ void max_unpool(const View& values, const View& indices, const PerAxis& input_si
 
 Tensor max_pool_backward(const View& grad, const View& indices, const PerAxis& input_size,
                          const PoolOptions& options) {
-  return api::single(UnpoolRequest{&grad, &indices, input_size, Overlap::add, options});
+  return api::single(
+      UnpoolRequest{&grad, &indices, input_size, Overlap::add, options, false, true});
 }
 
 void max_pool_backward(const View& grad, const View& indices, const PerAxis& input_size,
@@ -82,7 +84,7 @@ void max_pool_backward(const View& grad, const View& indices, const PerAxis& inp
 Tensor adaptive_max_pool_backward(const View& grad, const View& indices, const PerAxis& input_size,
                                   const AdaptivePoolOptions& options) {
   return api::single(
-      UnpoolRequest{&grad, &indices, input_size, Overlap::add, general(options), true});
+      UnpoolRequest{&grad, &indices, input_size, Overlap::add, general(options), true, true});
 }
 
 void adaptive_max_pool_backward(const View& grad, const View& indices, const PerAxis& input_size,

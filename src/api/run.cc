@@ -6,6 +6,7 @@
 #include "cpu/reduce/small.h"
 #include "cpu/select/select.h"
 #include "cpu/threads.h"
+#include "cpu/unpool/unpool.h"
 #include "device/driver.h"
 
 namespace argpeak::api {
@@ -56,8 +57,10 @@ void run(const core::ReduceRequest& request, core::Outputs outputs) { dispatch(r
 void run(const core::PoolRequest& request, core::Outputs outputs) { dispatch(request, outputs); }
 
 void run(const core::UnpoolRequest& request, core::Outputs outputs) {
-  // On a device, a check would force a wait, so bad indices are skipped there.
-  if (request.indices->memory().queue.is_host() && request.indices->size() != 0)
+  // The CPU checks as it runs. On a device, a check would force a wait, so bad indices are skipped
+  // there.
+  const bool runs_here = queue_for(request).is_host() && outputs[0]->size() != 0;
+  if (!runs_here && request.indices->memory().queue.is_host() && request.indices->size() != 0)
     cpu::check_indices(plan(request, outputs));
   dispatch(request, outputs);
 }

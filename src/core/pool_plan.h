@@ -23,6 +23,9 @@ struct SpatialAxis : WindowAxis {
   std::int64_t origin_weight = 0;
   std::int64_t tap_weight = 0;
 
+  /// How much the index grows from one tap of a window to the next.
+  std::int64_t tap_step() const { return dilation * origin_weight + tap_weight; }
+
   /// The part of an index that this axis adds, for a tap that is in the input.
   std::int64_t index_of(const Taps& taps, std::int64_t tap) const {
     return origin_weight != 0 ? (taps.origin + tap * dilation) * origin_weight : tap * tap_weight;
@@ -45,6 +48,7 @@ struct WindowPlan : Buffers {
 };
 
 struct PoolPlan : WindowPlan {
+  /// If its zeros tie, values are the winning elements, with or without indices.
   const KeyRule* key;
   Ties ties;
 };
@@ -56,6 +60,8 @@ struct UnpoolPlan : WindowPlan {
   Overlap overlap;
   /// How -1 reads, once the index is extended to 64 bits by its own type's rule.
   std::int64_t missing_index;
+  /// Nobody sees the result of a refused call, so indices may be checked as it is written.
+  bool is_result_new;
 };
 
 }  // namespace argpeak::core

@@ -83,7 +83,8 @@ Results check(const PoolRequest& request, Outputs outputs) {
 
 PoolPlan plan(const PoolRequest& request, Outputs outputs) {
   return {plan_windows(windows_of(request), *request.x, *outputs[0], second_of(outputs)),
-          &key_rule(request.x->dtype(), request.order, request.options.nan, request.with_indices),
+          &key_rule(request.x->dtype(), request.order, request.options.nan,
+                    request.with_indices || request.gives_winners),
           request.options.ties};
 }
 
@@ -113,7 +114,8 @@ UnpoolPlan plan(const UnpoolRequest& request, Outputs outputs) {
   const DType dtype = request.indices->dtype();
   const std::int64_t ones = all_ones(size_of(dtype));
   return {plan_windows(windows, *outputs[0], *request.x, request.indices), request.overlap,
-          !is_signed_integer(dtype) && windows.largest_index() < ones ? ones : -1};
+          !is_signed_integer(dtype) && windows.largest_index() < ones ? ones : -1,
+          request.is_result_new};
 }
 
 }  // namespace argpeak::core

@@ -31,6 +31,8 @@ struct PoolRequest {
   const PoolOptions& options;
   /// For adaptive windows, which ignore the options from kernel to ceil_mode.
   const PerAxis* output_size = nullptr;
+  /// The values are those that would come with indices.
+  bool gives_winners = false;
 };
 
 Results check(const PoolRequest& request, Outputs outputs);
@@ -45,6 +47,8 @@ struct UnpoolRequest {
   Overlap overlap;
   const PoolOptions& options;
   bool is_adaptive = false;
+  /// The output is dropped if the call is refused.
+  bool is_result_new = false;
 };
 
 Results check(const UnpoolRequest& request, Outputs outputs);

@@ -50,6 +50,21 @@ struct WindowAxis {
     return {origin, taps_within(-origin), taps_within(length - origin)};
   }
 
+  /// Whether these windows are alike, and lie wholly in the input.
+  bool are_whole(Range windows) const {
+    return !is_adaptive && windows.begin * stride >= before &&
+           (windows.end - 1) * stride - before + span() <= length;
+  }
+
+  /// The coordinates in the input that these windows span.
+  Range reach(Range windows) const {
+    if (is_adaptive)
+      return {scale_down(windows.begin, length, outputs), scale_up(windows.end, length, outputs)};
+    const auto inside = [&](std::int64_t at) { return std::clamp<std::int64_t>(at, 0, length); };
+    return {inside(windows.begin * stride - before),
+            inside((windows.end - 1) * stride - before + span())};
+  }
+
   /// The outputs whose windows may reach into these coordinates.
   Range outputs_over(Range coordinates) const;
   /// The outputs whose windows lie wholly in the input.

@@ -3,6 +3,8 @@
 // WebAssembly has no such flag, so there the float32 kernels look for NaNs and report them.
 #pragma once
 
+#include <algorithm>
+
 #include "core/key.h"
 #include "cpu/targets.h"
 
@@ -28,6 +30,35 @@ class FloatUnit {
 
  private:
   [[maybe_unused]] unsigned callers_state_ = 0;
+};
+
+/// One thread's use of float compares, block by block.
+class FloatShortcut {
+ public:
+  explicit FloatShortcut(bool is_possible) : is_possible_(is_possible) {}
+
+  /// Calls as_floats(unit), which says if its results hold, or else exactly(). A block that fails
+  /// costs only itself. While they keep failing, fewer and fewer are tried.
+  template <typename AsFloats, typename Exactly>
+  void run(const AsFloats& as_floats, const Exactly& exactly) {
+    if (is_possible_ && skipped_++ >= pause_) {
+      const FloatUnit unit;
+      const bool holds = as_floats(unit);
+      failures_ = holds ? 0 : std::min(failures_ + 1, kMostFailures);
+      pause_ = holds ? 0 : (1 << (failures_ - 1)) - 1;
+      skipped_ = 0;
+      if (holds) return;
+    }
+    exactly();
+  }
+
+ private:
+  static constexpr int kMostFailures = 6;
+
+  bool is_possible_;
+  int failures_ = 0;
+  int pause_ = 0;
+  int skipped_ = 0;
 };
 
 }  // namespace argpeak::cpu

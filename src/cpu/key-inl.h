@@ -135,12 +135,15 @@ class FloatKey {
   }
 #endif
 
-  HWY_INLINE V encode(V element) const {
+  HWY_INLINE V encode(V element) const { return watched(hn::Xor(hn::And(element, keep_), flip_)); }
+
+  /// Notes any NaN, where the processor does not.
+  HWY_INLINE V watched(V element) const {
 #if HWY_TARGET == HWY_WASM
     nans_ =
         hn::Or(nans_, hn::VecFromMask(Tag<T>(), mask(hn::Ne(floats(element), floats(element)))));
 #endif
-    return hn::Xor(hn::And(element, keep_), flip_);
+    return element;
   }
   HWY_INLINE V capped(V key) const { return key; }
   HWY_INLINE V for_side(std::size_t side, V key) const {

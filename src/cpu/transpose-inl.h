@@ -49,6 +49,20 @@ HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* address, std::int64_t st
   }
 }
 
+/// The reverse. Block b goes to offset_of(b), in ascending order.
+template <typename D, typename OffsetOf>
+HWY_INLINE void store_blocks(D d, hn::Vec<D> v, std::byte* address, const OffsetOf& offset_of,
+                             std::int64_t first = 0) {
+  constexpr std::int64_t kBlocks = hn::MaxLanes(D()) * sizeof(hn::TFromD<D>) / kBlockBytes;
+  if constexpr (kBlocks == 1) {
+    store_as(d, v, address + offset_of(first));
+  } else {
+    const hn::Half<D> half;
+    store_blocks(half, hn::LowerHalf(half, v), address, offset_of, first);
+    store_blocks(half, hn::UpperHalf(half, v), address, offset_of, first + kBlocks / 2);
+  }
+}
+
 /// Transposes the square of elements in each 16-byte block of the vectors.
 template <typename T, std::size_t kSide>
 HWY_INLINE void transpose_blocks(std::array<Vector<T>, kSide>& vectors) {
@@ -112,7 +126,7 @@ HWY_NOINLINE void transpose_rows(const std::byte* rows, std::int64_t row_stride,
   const std::int64_t last_block = std::max<std::int64_t>(length - kSide, 0);
   for (std::int64_t done = 0; done < length; done += kSide) {
     const std::int64_t first = std::min(done, last_block);
-    for (std::int64_t i = 0; i < kSide; i += 2) {
+    for (std::int64_t i = 0; i < kSide; i += kVectorBytes<T> < kCacheLine ? 2 : 1) {
       prefetch(rows, lookahead.bytes + (first + i) * lookahead.pace);
     }
     const auto square = load_square<T>(rows + first * kWidth<T>, row_stride);

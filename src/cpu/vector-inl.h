@@ -13,6 +13,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include "cpu/targets.h"
 
@@ -102,29 +103,71 @@ HWY_INLINE Vector<T> load_vector_before(const std::byte* address, const std::byt
   return load_vector<T>(padded.data());
 }
 
-/// Touches only the first `count` lanes, which are fewer than all.
-template <typename T>
-HWY_INLINE void store_first(Vector<T> v, std::int64_t count, std::byte* address) {
+/// Touches only the first `bytes`, which may be none or more than the vector has.
+template <typename D>
+HWY_INLINE void store_some(D d, hn::Vec<D> v, std::int64_t bytes, std::byte* address) {
+  constexpr std::int64_t kBytes = hn::MaxLanes(D()) * sizeof(hn::TFromD<D>);
+  if (bytes >= kBytes) return store_as(d, v, address);
+  if (bytes <= 0) return;
 #if HWY_TARGET == HWY_AVX3
-  const Tag<std::uint8_t> bytes;
-  hn::BlendedStore(hn::BitCast(bytes, v),
-                   hn::FirstN(bytes, static_cast<std::size_t>(count) * sizeof(T)), bytes,
-                   reinterpret_cast<std::uint8_t*>(address));
+  const hn::Repartition<std::uint8_t, D> narrow;
+  hn::BlendedStore(hn::BitCast(narrow, v), hn::FirstN(narrow, static_cast<std::size_t>(bytes)),
+                   narrow, reinterpret_cast<std::uint8_t*>(address));
 #else
-  std::array<std::byte, kVectorBytes<T>> whole;
-  store_vector<T>(v, whole.data());
-  std::memcpy(address, whole.data(), static_cast<std::size_t>(count) * sizeof(T));
+  std::array<std::byte, kBytes> whole;
+  store_as(d, v, whole.data());
+#pragma GCC unroll 8
+  for (std::int64_t piece = kBytes / 2; piece > 0; piece /= 2) {
+    const std::int64_t at = bytes & -(2 * piece);
+    if ((bytes & piece) != 0)
+      std::memcpy(address + at, whole.data() + at, static_cast<std::size_t>(piece));
+  }
+#endif
+}
+
+/// Stores base + each lane, as an Index. With kIsPartial, only for the first `count` lanes.
+template <typename Index, bool kIsPartial, typename Lane>
+HWY_INLINE void store_indices(Vector<Lane> lanes, std::int64_t base, std::int64_t count,
+                              std::byte* address) {
+  static_assert(std::is_unsigned_v<Index> && std::is_unsigned_v<Lane>);
+#if HWY_TARGET == HWY_SCALAR
+  (void)count;
+  const auto index = static_cast<Index>(hn::GetLane(lanes) + static_cast<std::uint64_t>(base));
+  std::memcpy(address, &index, sizeof(index));
+#else
+  if constexpr (sizeof(Index) > sizeof(Lane)) {
+    using Wide = hwy::MakeWide<Lane>;
+    const hn::Half<Tag<Lane>> half;
+    store_indices<Index, kIsPartial, Wide>(hn::PromoteTo(Tag<Wide>(), hn::LowerHalf(half, lanes)),
+                                           base, count, address);
+    if (kIsPartial && count <= kLanes<Wide>) return;
+    store_indices<Index, kIsPartial, Wide>(hn::PromoteTo(Tag<Wide>(), hn::UpperHalf(half, lanes)),
+                                           base, count - kLanes<Wide>,
+                                           address + kLanes<Wide> * kWidth<Index>);
+  } else {
+    const hn::Rebind<Index, Tag<Lane>> d;
+    hn::Vec<decltype(d)> indices;
+    if constexpr (sizeof(Index) == sizeof(Lane)) {
+      indices = hn::Add(lanes, splat<Lane>(base));
+    } else {
+      indices = hn::TruncateTo(d, hn::Add(lanes, splat<Lane>(base)));
+    }
+    kIsPartial ? store_some(d, indices, count * kWidth<Index>, address)
+               : store_as(d, indices, address);
+  }
 #endif
 }
 
 /// How far ahead of a sequential read to prefetch. Hardware prefetchers stop at each 4 KiB page.
 inline constexpr std::int64_t kPrefetchBytes = 4096;
 
-/// A hint, never a read: the address may lie outside the tensor.
+/// Into the cache of that level. A hint, never a read: the address may lie outside the tensor.
+template <int kLevel = 1>
 HWY_INLINE void prefetch(const std::byte* base, std::int64_t offset) {
   const std::uintptr_t address =
       reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
-  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
+                     4 - kLevel);  // NOLINT(performance-no-int-to-ptr)
 }
 
 /// Bit i is set if lane i is true.

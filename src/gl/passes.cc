@@ -54,7 +54,8 @@ void set_rules(const Program& program, const Job& job) {
   }
   set_elements("formula", formulas);
   const device::ValueRule rule = device::value_rule(
-      *job.keys[0], job.buffers.input.dtype, (job.holds_indices[0] | job.holds_indices[1]) != 0);
+      *job.keys[0], job.buffers.input.dtype,
+      job.keys[0]->zeros_tie || (job.holds_indices[0] | job.holds_indices[1]) != 0);
   set_elements("infinity", {rule.infinity});
   set_elements("plain_nan", {rule.plain_nan});
   set_elements("worst", {device::in_top_bits(job.keys[0]->worst, width)});

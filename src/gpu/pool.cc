@@ -52,7 +52,7 @@ void Launcher::run(const core::PoolPlan& plan) {
   const core::KeyRule& rule = *plan.key;
   PoolParameters p{};
   p.key = device::formula_of(rule);
-  p.values = device::value_rule(rule, plan.input.dtype, plan.index_width() != 0);
+  p.values = device::value_rule(rule, plan.input.dtype, rule.zeros_tie);
   p.worst = device::in_top_bits(rule.worst, rule.width);
   p.prefers_last = plan.ties == Ties::last;
   launch_over(*this, {"pool", rule.width, 0}, plan, p, false);

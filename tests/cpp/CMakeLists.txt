@@ -16,6 +16,7 @@ add_executable(argpeak_tests
   large_test.cc
   main.cc
   pool_api_test.cc
+  pool_method_test.cc
   pool_property_test.cc
   race_test.cc
   reduce_api_test.cc

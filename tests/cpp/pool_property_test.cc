@@ -2,6 +2,7 @@
 #include <cmath>
 #include <vector>
 
+#include "api/run.h"
 #include "support/conformance.h"
 #include "support/pool_reference.h"
 
@@ -19,6 +20,8 @@ struct Limits {
   std::int64_t padding = 1;
   std::int64_t channels = 3;
   bool is_adaptive = false;
+  /// The most along the innermost of the leading axes.
+  std::int64_t planes = 3;
 };
 
 struct Case {
@@ -50,12 +53,26 @@ class PoolProperty : public Conformance {
       const Guarded x(Conformance::dtype(), one.geometry.shape,
                       placement(Conformance::dtype(), one.geometry.shape, true));
       fill_awkwardly(random, x.view());
+      if (sometimes()) keep_few_nans(x.view());
       check_forward(one, x);
       if (random.one_in(4) && can_unpool()) check_backward(one, x);
     }
   }
 
  private:
+  /// Any NaN sends its tile down the exact path, which would leave the other untested.
+  void keep_few_nans(const MutableView& x) {
+    const Format format(x.dtype());
+    const bool keeps_zeros = sometimes();
+    Dims at = origin_of(x.shape());
+    do {
+      const Bits bits = read(x, at);
+      const bool is_nan = format.exponent != 0 && (bits & ~format.sign) > format.exponent;
+      if ((is_nan || (bits == format.sign && !keeps_zeros)) && !random.one_in(2000))
+        write(x, at, bits & 1);
+    } while (advance(at, x.shape()));
+  }
+
   Case draw(const Limits& limits) {
     constexpr double kMostWork = 200'000;
     for (;;) {
@@ -80,7 +97,7 @@ class PoolProperty : public Conformance {
     const bool is_padded = !sometimes();
     Dims& shape = one.geometry.shape;
     for (std::int64_t leading = between(0, 2); leading > 0; --leading)
-      shape.push_back(between(1, 3));
+      shape.push_back(between(1, leading == 1 ? limits.planes : 3));
     std::array<Dims, 5> lists;
     auto& [kernel, stride, dilation, before, after] = lists;
     for (std::int64_t i = 0; i < limits.spatial; ++i) {
@@ -136,23 +153,38 @@ class PoolProperty : public Conformance {
       const DType dtype = index_dtype(one, x.view());
       outputs.push_back({dtype, shape, placement(dtype, shape, false)});
     }
+    const bool gives_winners = outputs.size() == 1 && !one.is_adaptive && sometimes();
     const auto reference = [&](const Views& in, const Views& out) {
+      const Tensor unwanted(DType::int64, shape);
       pool(in[0], one.geometry, order, one.options.nan, one.options.ties, out[0],
-           out.size() == 2 ? &out[1] : nullptr);
+           out.size() == 2 ? &out[1]
+           : gives_winners ? &unwanted
+                           : nullptr);
     };
-    expect_same({&x}, outputs, reference, [&](const Views& in, const Views& out) {
-      if (out.size() == 1) {
-        if (one.is_adaptive)
-          return adaptive_max_pool(in[0], one.output_size, out[0], one.adaptive());
-        return order == Order::max ? max_pool(in[0], out[0], one.options)
-                                   : min_pool(in[0], out[0], one.options);
-      }
-      if (one.is_adaptive)
-        return adaptive_max_pool_with_indices(in[0], one.output_size, out[0], out[1],
-                                              one.adaptive());
-      if (order == Order::max) return max_pool_with_indices(in[0], out[0], out[1], one.options);
-      min_pool_with_indices(in[0], out[0], out[1], one.options);
-    });
+    expect_same(
+        {&x}, outputs, reference,
+        [&](const Views& in, const Views& out) {
+          cpu::force_method(static_cast<cpu::PoolMethod>(method));
+          if (gives_winners)
+            return api::into(core::PoolRequest{.x = &in[0],
+                                               .order = order,
+                                               .with_indices = false,
+                                               .options = one.options,
+                                               .gives_winners = true},
+                             out[0]);
+          if (out.size() == 1) {
+            if (one.is_adaptive)
+              return adaptive_max_pool(in[0], one.output_size, out[0], one.adaptive());
+            return order == Order::max ? max_pool(in[0], out[0], one.options)
+                                       : min_pool(in[0], out[0], one.options);
+          }
+          if (one.is_adaptive)
+            return adaptive_max_pool_with_indices(in[0], one.output_size, out[0], out[1],
+                                                  one.adaptive());
+          if (order == Order::max) return max_pool_with_indices(in[0], out[0], out[1], one.options);
+          min_pool_with_indices(in[0], out[0], out[1], one.options);
+        },
+        static_cast<int>(cpu::PoolMethod::elements) + 1);
   }
 
   void check_backward(const Case& one, const Guarded& x) {
@@ -178,15 +210,16 @@ class PoolProperty : public Conformance {
     const auto reference = [&](const Views& in, const Views& out) {
       unpool(in[0], in[1], one.geometry, adds, out[0]);
     };
-    expect_same({&values, &indices}, {output(dtype, one.geometry.shape)}, reference,
-                [&](const Views& in, const Views& out) {
-                  if (one.is_adaptive)
-                    return adaptive_max_pool_backward(in[0], in[1], one.input_size, out[0],
-                                                      one.adaptive());
-                  if (adds)
-                    return max_pool_backward(in[0], in[1], one.input_size, out[0], one.options);
-                  max_unpool(in[0], in[1], one.input_size, out[0], one.options);
-                });
+    expect_same(
+        {&values, &indices}, {output(dtype, one.geometry.shape)}, reference,
+        [&](const Views& in, const Views& out) {
+          cpu::force_unpool_method(static_cast<cpu::UnpoolMethod>(method));
+          if (one.is_adaptive)
+            return adaptive_max_pool_backward(in[0], in[1], one.input_size, out[0], one.adaptive());
+          if (adds) return max_pool_backward(in[0], in[1], one.input_size, out[0], one.options);
+          max_unpool(in[0], in[1], one.input_size, out[0], one.options);
+        },
+        2);
   }
 };
 
@@ -213,6 +246,24 @@ TEST_P(PoolProperty, ManyChannels) {
   check(30, {.spatial = 2, .length = 7, .kernel = 3, .stride = 2, .dilation = 2, .channels = 150});
   check(5, {.spatial = 1, .length = 4, .kernel = 3, .stride = 2, .channels = 2200});
   check(8, {.spatial = 1, .length = 24, .kernel = 24, .stride = 2, .channels = 330});
+}
+
+TEST_P(PoolProperty, ManySmallPlanes) {
+  check(12, {.spatial = 2, .length = 14, .kernel = 3, .stride = 3, .channels = 1, .planes = 140});
+  check(6, {.spatial = 1, .length = 40, .kernel = 16, .stride = 4, .channels = 1, .planes = 200});
+  check(6, {.spatial = 2,
+            .length = 12,
+            .kernel = 5,
+            .stride = 1,
+            .channels = 1,
+            .is_adaptive = true,
+            .planes = 140});
+}
+
+TEST_P(PoolProperty, LongStrides) {
+  check(20, {.spatial = 1, .length = 900, .kernel = 16, .stride = 16, .channels = 1});
+  check(12, {.spatial = 1, .length = 400, .kernel = 40, .stride = 9, .channels = 8});
+  check(12, {.spatial = 2, .length = 90, .kernel = 8, .stride = 0, .channels = 1});
 }
 
 TEST_P(PoolProperty, WideWindows) {

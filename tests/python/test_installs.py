@@ -20,6 +20,7 @@ def run(tmp_path):
     if shutil.which("ccache"):  # With equal relative paths, all builds share their objects.
         environment |= {
             "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
+            "CXX": os.environ.get("CXX", "c++"),
             "CCACHE_BASEDIR": str(tmp_path),
             "SKBUILD_BUILD_DIR": "build/lib",
             "TMPDIR": str(tmp_path),

@@ -69,6 +69,33 @@ def test_training_and_inference_give_the_winning_element(torch, ours):
         assert ours.max(given).signbit()
 
 
+def test_only_what_the_gradient_needs_is_kept(torch, ours):
+    x = torch.randn(2, 3, 9, 9, requires_grad=True)
+    kept = []
+    with torch.autograd.graph.saved_tensors_hooks(
+        lambda one: kept.append(one) or one, lambda one: one
+    ):
+        pooled = ours.max_pool2d(x, 3, 2)
+    assert [(one.dtype, one.shape) for one in kept] == [(torch.uint8, pooled.shape)]
+    window = ([3, 3], [2, 2], [0, 0], [1, 1], False)
+    values, taps = torch.ops.argpeak.max_pool_with_taps(x, False, *window)
+    assert taps.numel() == 0
+    expected = torch.autograd.grad(torch.max_pool2d(x, 3, 2).sum(), x)
+    for result in (pooled, values):
+        assert_equal(torch, torch.autograd.grad(result.sum(), x), expected)
+
+
+@pytest.mark.parametrize("window", [*WINDOWS, (17, 1, 8)], ids=str)
+@pytest.mark.parametrize("memory_format", ["contiguous_format", "channels_last"])
+def test_gradients_without_indices(torch, ours, window, memory_format):
+    x = torch.randint(4, (2, 20, 17, 18)).float().to(memory_format=getattr(torch, memory_format))
+    actual, expected = (
+        with_gradient(torch, lambda x, f=f: (f(x, *window), None), x)
+        for f in (ours.max_pool2d, torch.max_pool2d)
+    )
+    assert_equal(torch, actual, expected)
+
+
 def test_gradcheck(torch, ours):
     x = torch.randn(2, 4, 5, 4, dtype=torch.float64, requires_grad=True)
     for function in (
@@ -92,6 +119,8 @@ def test_opcheck(torch, ours, memory_format):
     for operator, arguments in [
         (operators.max_pool, (x, *window)),
         (operators.max_pool_backward, (values.requires_grad_(), indices, [8, 9], *window)),
+        (operators.max_pool_with_taps, (x, True, *window)),
+        (operators.max_pool_with_taps, (x.detach(), False, *window)),
         (operators.max_along, (x, 1, False)),
         (operators.max_of_all, (x,)),
     ]:

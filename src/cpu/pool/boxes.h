@@ -1,14 +1,44 @@
-// Cuts planes into boxes, and walks a worker's share of them.
+// Cuts the windows or the elements of planes into boxes, and walks a worker's share of them.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <cstdlib>
+#include <utility>
+#include <vector>
 
 #include "core/odometer.h"
-#include "cpu/pool/job.h"
+#include "core/pool_plan.h"
 #include "cpu/threads.h"
 
 namespace argpeak::cpu {
+
+/// Depth, height and width.
+template <typename T>
+using Spatial = std::array<T, core::kMaxSpatial>;
+inline constexpr std::size_t kZ = 0;
+inline constexpr std::size_t kY = 1;
+inline constexpr std::size_t kX = 2;
+
+/// A plan's planes, with the innermost loop apart if it lies inside every spatial axis in memory.
+struct Planes {
+  explicit Planes(const core::WindowPlan& plan) {
+    const auto is_inside = [&](const core::SpatialAxis& axis) {
+      return axis.input_stride == 0 || plan.planes[0].step.input < std::abs(axis.input_stride);
+    };
+    const bool has_channels = !plan.planes.empty() && plan.planes[0].step.input != 0 &&
+                              std::all_of(plan.axes.begin(), plan.axes.end(), is_inside);
+    if (has_channels) channels = plan.planes[0];
+    for (std::size_t i = has_channels ? 1 : 0; i < plan.planes.size(); ++i)
+      others.push_back(plan.planes[i]);
+    if (others.empty()) others.push_back({1, {}});
+  }
+
+  core::Loop channels{1, {}};
+  /// At least one.
+  core::Loops others;
+};
 
 struct BoxSize {
   Spatial<std::int64_t> sides;
@@ -25,8 +55,19 @@ struct Box {
   std::int64_t planes;
 };
 
-inline Spatial<std::int64_t> pooled_lengths(const core::WindowPlan& plan) {
-  return {plan.axes[kZ].outputs, plan.axes[kY].outputs, plan.axes[kX].outputs};
+inline Spatial<Range> all_windows(const core::WindowPlan& plan) {
+  return {{{0, plan.axes[kZ].outputs}, {0, plan.axes[kY].outputs}, {0, plan.axes[kX].outputs}}};
+}
+
+inline Spatial<Range> all_elements(const core::WindowPlan& plan) {
+  return {{{0, plan.axes[kZ].length}, {0, plan.axes[kY].length}, {0, plan.axes[kX].length}}};
+}
+
+/// In all planes together.
+inline double count_of(const core::WindowPlan& plan, const Spatial<Range>& ranges) {
+  auto count = static_cast<double>(core::iteration_count(plan.planes));
+  for (const Range& range : ranges) count *= static_cast<double>(range.size());
+  return count;
 }
 
 /// The size of nearly equal pieces of at most `most`.
@@ -36,38 +77,50 @@ inline std::int64_t even_piece(std::int64_t length, std::int64_t most) {
 
 class Boxes {
  public:
-  Boxes(const core::WindowPlan& plan, const Planes& planes, const Spatial<std::int64_t>& lengths,
+  Boxes(const core::Offsets& origin, const Planes& planes, const Spatial<Range>& whole,
         const BoxSize& size)
-      : origin_(plan.origin),
-        lengths_(lengths),
+      : origin_(origin),
+        whole_(whole),
         size_(size),
         channels_(planes.channels.length),
-        plane_(planes.others.empty() ? core::Loop{1, {}} : planes.others[0]) {
+        planes_(planes.others[0].length) {
     add_pieces(planes.channels, size.channels);
-    for (const std::size_t axis : {kX, kY, kZ}) add_pieces({lengths[axis], {}}, size.sides[axis]);
-    add_pieces(plane_, size.planes);
+    for (const std::size_t axis : {kX, kY, kZ})
+      add_pieces({whole[axis].size(), {}}, size.sides[axis]);
+    add_pieces(planes.others[0], size.planes);
     for (std::size_t i = 1; i < planes.others.size(); ++i) loops_.push_back(planes.others[i]);
   }
 
   std::int64_t count() const { return core::iteration_count(loops_); }
-  const core::Offsets& plane_step() const { return plane_.step; }
 
   template <typename Visit>
   void for_each(Range share, const Visit& visit) const {
     core::Odometer odometer(loops_, origin_, share.begin);
-    const auto piece = [&](std::size_t loop, std::int64_t side, std::int64_t length) {
-      const std::int64_t begin = odometer.counter(loop) * side;
-      return Range{begin, std::min(begin + side, length)};
+    const auto piece = [&](std::size_t loop, std::int64_t side, Range whole) {
+      const std::int64_t begin = whole.begin + odometer.counter(loop) * side;
+      return Range{begin, std::min(begin + side, whole.end)};
     };
     for (std::int64_t i = share.begin; i < share.end; ++i, odometer.advance()) {
       Box box{odometer.offsets(),
               {},
-              piece(0, size_.channels, channels_).size(),
-              piece(4, size_.planes, plane_.length).size()};
+              piece(0, size_.channels, {0, channels_}).size(),
+              piece(4, size_.planes, {0, planes_}).size()};
       for (const std::size_t axis : {kX, kY, kZ})
-        box.ranges[axis] = piece(3 - axis, size_.sides[axis], lengths_[axis]);
+        box.ranges[axis] = piece(3 - axis, size_.sides[axis], whole_[axis]);
       visit(box);
     }
+  }
+
+  /// Each worker calls the visitor that `make_visitor` gives it with each of its boxes.
+  template <typename MakeVisitor>
+  void share_among(int workers, const MakeVisitor& make_visitor) const {
+    for_each_share(static_cast<int>(std::min<std::int64_t>(workers, count())), count(),
+                   [&](int /*worker*/, Range share) {
+                     auto visitor = make_visitor();
+                     // The original shares cache lines with the stack that the calling thread keeps
+                     // writing.
+                     Boxes(*this).for_each(share, [&](const Box& box) { visitor(box); });
+                   });
   }
 
  private:
@@ -77,11 +130,45 @@ class Boxes {
   }
 
   core::Offsets origin_;
-  Spatial<std::int64_t> lengths_;
+  Spatial<Range> whole_;
   BoxSize size_;
   std::int64_t channels_;
-  core::Loop plane_;
+  std::int64_t planes_;
   core::Loops loops_;
+};
+
+/// The coordinates in the input that a box of windows spans.
+inline Spatial<Range> reach_of(const Spatial<core::SpatialAxis>& axes,
+                               const Spatial<Range>& windows) {
+  return {axes[kZ].reach(windows[kZ]), axes[kY].reach(windows[kY]), axes[kX].reach(windows[kX])};
+}
+
+/// What has been worked out for boxes of windows. It holds for all boxes of one size that have no
+/// border in them, wherever they lie.
+template <typename Value>
+class ByShape {
+ public:
+  /// The reference lasts until the next call. `variant` tells the caller's own cases apart.
+  template <typename Make>
+  const Value& find(const Spatial<core::SpatialAxis>& axes, const Box& box, int variant,
+                    const Make& make) {
+    Shape shape{0, 0, 0, 0, 0, 0, box.channels, box.planes, variant};
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+      shape[2 * i] = box.ranges[i].size();
+      shape[2 * i + 1] = axes[i].are_whole(box.ranges[i]) ? -1 : box.ranges[i].begin;
+    }
+    for (const auto& [known, value] : known_) {
+      if (known == shape) return value;
+    }
+    if (known_.size() == kMostShapes) known_.clear();
+    return known_.emplace_back(shape, make()).second;
+  }
+
+ private:
+  using Shape = std::array<std::int64_t, 9>;
+  static constexpr std::size_t kMostShapes = 32;
+
+  std::vector<std::pair<Shape, Value>> known_;
 };
 
 /// Calls visit(coordinates) in C order.
@@ -105,6 +192,18 @@ inline core::Offsets at_window(const core::WindowPlan& plan, core::Offsets offse
   return offsets;
 }
 
+/// The offsets of a box's first window, and of the first element that its windows reach.
+inline core::Offsets at_corner(const core::WindowPlan& plan, const Box& box,
+                               const Spatial<Range>& reach) {
+  core::Offsets offsets = at_window(
+      plan, box.first, {box.ranges[kZ].begin, box.ranges[kY].begin, box.ranges[kX].begin});
+  for (std::size_t i = 0; i < reach.size(); ++i) {
+    offsets.input += reach[i].begin * plan.axes[i].input_stride;
+    offsets.ordinal += reach[i].begin * plan.axes[i].origin_weight;
+  }
+  return offsets;
+}
+
 /// Moves a plane's input offset and index to one tap, which is in the input.
 inline core::Offsets at_tap(const core::WindowPlan& plan, core::Offsets offsets,
                             const Spatial<core::Taps>& taps, const Spatial<std::int64_t>& tap) {
@@ -122,23 +221,27 @@ inline Spatial<core::Taps> taps_of(const core::WindowPlan& plan,
           plan.axes[kX].taps(window[kX])};
 }
 
-/// For methods that take one window at a time. Calls
-/// visit(offsets at the window, its taps) for each, on all workers.
+/// For methods that take one window at a time. Calls visit(offsets at the window, its taps) for
+/// each, on all workers.
 template <typename Visit>
-void for_each_window(const core::WindowPlan& plan, int workers, const Visit& visit) {
+void for_each_window(const core::WindowPlan& plan, const Spatial<Range>& windows, int workers,
+                     const Visit& visit) {
   constexpr std::int64_t kWindowsInBox = 64;
   const Planes planes(plan);
-  const Boxes boxes(plan, planes, pooled_lengths(plan), {{1, 1, kWindowsInBox}, kWindowsInBox});
-  for_each_share(workers, boxes.count(), [&](int /*worker*/, Range share) {
-    boxes.for_each(share, [&](const Box& box) {
-      for_each_point(box.ranges, [&](const Spatial<std::int64_t>& window) {
-        const Spatial<core::Taps> taps = taps_of(plan, window);
-        core::Offsets offsets = at_window(plan, box.first, window);
-        for (std::int64_t i = 0; i < box.channels; ++i, offsets.add(planes.channels.step, 1))
-          visit(offsets, taps);
+  Boxes(plan.origin, planes, windows, {{1, 1, kWindowsInBox}, kWindowsInBox, kWindowsInBox})
+      .share_among(workers, [&] {
+        return [&](const Box& box) {
+          for_each_point(box.ranges, [&](const Spatial<std::int64_t>& window) {
+            const Spatial<core::Taps> taps = taps_of(plan, window);
+            core::Offsets plane = at_window(plan, box.first, window);
+            for (std::int64_t p = 0; p < box.planes; ++p, plane.add(planes.others[0].step, 1)) {
+              core::Offsets offsets = plane;
+              for (std::int64_t i = 0; i < box.channels; ++i, offsets.add(planes.channels.step, 1))
+                visit(offsets, taps);
+            }
+          });
+        };
       });
-    });
-  });
 }
 
 }  // namespace argpeak::cpu

@@ -1,7 +1,6 @@
 #include <limits>
 
 #include "core/dtype.h"
-#include "cpu/pool/boxes.h"
 #include "cpu/pool/job.h"
 
 namespace argpeak::cpu {
@@ -9,54 +8,52 @@ namespace {
 
 template <typename T>
 void pool_one(const PoolJob& job, const core::Offsets& at, const Spatial<core::Taps>& taps) {
-  auto value = static_cast<T>(job.rule.worst);
+  auto value = static_cast<T>(job.key->worst);
   std::int64_t index = -1;
   if (!taps[kZ].empty() && !taps[kY].empty() && !taps[kX].empty()) {
-    const core::ScalarKey<T> key(job.rule);
-    const core::SpatialAxis& x = job.plan.axes[kX];
+    const core::ScalarKey<T> key(*job.key);
+    const core::SpatialAxis& x = job.axes[kX];
     const std::int64_t count = taps[kX].end - taps[kX].begin;
     const std::int64_t stride = count > 1 ? x.dilation * x.input_stride : 0;
+    const bool prefers_last = job.ties == Ties::last;
     T best = std::numeric_limits<T>::min();
     Spatial<std::int64_t> winner{taps[kZ].begin, taps[kY].begin, taps[kX].begin};
     for (std::int64_t z = taps[kZ].begin; z < taps[kZ].end; ++z) {
       for (std::int64_t y = taps[kY].begin; y < taps[kY].end; ++y) {
-        const std::byte* row = job.input + at_tap(job.plan, at, taps, {z, y, taps[kX].begin}).input;
+        const std::byte* row =
+            job.input.data() + at_tap(job, at, taps, {z, y, taps[kX].begin}).input;
         T row_best = std::numeric_limits<T>::min();
         std::int64_t row_winner = 0;
         for (std::int64_t i = 0; i < count; ++i) {
-          const T candidate = key.encode(job.rule.kind, core::load<T>(row + i * stride));
+          const T candidate = key.encode(job.key->kind, core::load<T>(row + i * stride));
           row_winner =
-              (job.prefers_last ? candidate >= row_best : candidate > row_best) ? i : row_winner;
+              (prefers_last ? candidate >= row_best : candidate > row_best) ? i : row_winner;
           row_best = std::max(row_best, candidate);
         }
-        if (job.prefers_last ? row_best >= best : row_best > best) {
+        if (prefers_last ? row_best >= best : row_best > best) {
           best = row_best;
           winner = {z, y, taps[kX].begin + row_winner};
         }
       }
     }
-    const core::Offsets found = at_tap(job.plan, at, taps, winner);
+    const core::Offsets found = at_tap(job, at, taps, winner);
     if (!key.is_omitted(best)) index = found.ordinal;
-    const bool is_element =
-        job.with_indices() && index >= 0 && job.rule.kind == core::KeyKind::floating;
-    value = is_element ? core::load<T>(job.input + found.input) : key.decode(job.rule.kind, best);
+    const bool is_element = job.key->zeros_tie && index >= 0;
+    value = is_element ? core::load<T>(job.input.data() + found.input)
+                       : key.decode(job.key->kind, best);
   }
-  core::store(job.outputs[0] + at.output[0], value);
-  if (job.with_indices())
-    core::store_index(job.outputs[1] + at.output[1], job.plan.index_width(), index);
+  core::store(job.outputs[0].data() + at.output[0], value);
+  if (job.index_width() != 0)
+    core::store_index(job.outputs[1].data() + at.output[1], job.index_width(), index);
 }
 
 }  // namespace
 
-void pool_window(const PoolJob& job, const core::Offsets& at, const Spatial<core::Taps>& taps) {
-  core::with_width(job.width, [&](auto zero) { pool_one<decltype(zero)>(job, at, taps); });
-}
-
 void pool_elements(const PoolJob& job) {
   // Comparing one element takes about as long as reading a cache line.
   const int workers = job.workers(job.window_elements() * kCacheLine);
-  core::with_width(job.width, [&](auto zero) {
-    for_each_window(job.plan, workers,
+  core::with_width(job.input.width, [&](auto zero) {
+    for_each_window(job, job.windows, workers,
                     [&](const core::Offsets& at, const Spatial<core::Taps>& taps) {
                       pool_one<decltype(zero)>(job, at, taps);
                     });

@@ -1,71 +1,90 @@
+// Chooses the method.
 #include "cpu/pool/pool.h"
 
-#include <cstdlib>
+#include <atomic>
 
 #include "cpu/pool/job.h"
-#include "cpu/threads.h"
 
 namespace argpeak::cpu {
+namespace {
 
-Planes::Planes(const core::WindowPlan& plan) {
-  const auto is_inside = [&](const core::SpatialAxis& axis) {
-    return axis.input_stride == 0 || plan.planes[0].step.input < std::abs(axis.input_stride);
+struct Method {
+  bool (*accepts)(const PoolJob& job);
+  void (*run)(const PoolJob& job);
+};
+
+/// In PoolMethod's order.
+constexpr std::array<Method, 6> kMethods{{{channels_accept, pool_channels},
+                                          {rows_accept, pool_rows},
+                                          {planes_accept, pool_planes},
+                                          {columns_accept, pool_columns},
+                                          {reduction_accepts, pool_as_reduction},
+                                          {[](const PoolJob&) { return true; }, pool_elements}}};
+
+std::atomic<std::optional<PoolMethod>> forced;
+
+PoolMethod choose(const PoolJob& job) {
+  using enum PoolMethod;
+  const auto accepts = [&](PoolMethod method) {
+    return kMethods[static_cast<std::size_t>(method)].accepts(job);
   };
-  const bool has_channels = !plan.planes.empty() && plan.planes[0].step.input != 0 &&
-                            std::all_of(plan.axes.begin(), plan.axes.end(), is_inside);
-  if (has_channels) channels = plan.planes[0];
-  for (std::size_t i = has_channels ? 1 : 0; i < plan.planes.size(); ++i)
-    others.push_back(plan.planes[i]);
-}
+  if (const std::optional<PoolMethod> method = forced; method && accepts(*method)) return *method;
+  const auto& [z, y, x] = job.axes;
+  const std::int64_t lanes = job.lanes();
+  const std::int64_t pixel = job.loops.channels.length;
+  const double height = static_cast<double>(z.kernel) * static_cast<double>(y.kernel);
+  const bool barely_overlap =
+      std::all_of(job.axes.begin(), job.axes.end(), [](const core::SpatialAxis& axis) {
+        return axis.outputs == 1 || axis.kernel <= 2 * axis.stride;
+      });
 
-PoolJob::PoolJob(const core::PoolPlan& given)
-    : plan(given),
-      planes(plan),
-      rule(*plan.key),
-      width(plan.input.width),
-      prefers_last(plan.ties == Ties::last),
-      has_empty_window(std::any_of(plan.axes.begin(), plan.axes.end(),
-                                   [](const auto& axis) { return axis.has_empty_window(); })),
-      target(active_target()),
-      input(plan.input.data()),
-      input_begin(input + plan.input.extent.begin),
-      input_end(plan.input.end()),
-      outputs{plan.outputs[0].data(), plan.outputs[1].data()} {}
-
-double PoolJob::window_elements() const {
-  double count = 1;
-  for (const core::SpatialAxis& axis : plan.axes) {
-    count *=
-        static_cast<double>(std::min(axis.kernel, core::divide_up(axis.length, axis.dilation)));
+  if (pixel >= lanes) {
+    // Tiles give each window to one thread, and list its taps.
+    if (job.window_elements() > 1024 && barely_overlap && accepts(reduction)) return reduction;
+    return accepts(channels) ? channels : elements;
   }
-  return count;
+  // A window that is one run of memory, or as wide as a few vectors, is a reduction's usual work.
+  const bool is_one_run =
+      job.window_elements() >= 16 && x.outputs == 1 && x.kernel == x.length && pixel == 1;
+  const bool is_long = x.kernel * pixel >= 4 * lanes && x.kernel >= 16 && height < 8;
+  if ((is_one_run || is_long) && barely_overlap && accepts(reduction)) return reduction;
+
+  // Short rows leave lanes idle, and a stride past 2 folds in more places than it keeps.
+  const bool are_rows_wasteful =
+      x.is_adaptive || 2 * x.outputs <= lanes || (x.stride > 2 && x.outputs < 2 * lanes);
+  if (are_rows_wasteful && job.loops.others[0].length >= lanes && accepts(planes)) return planes;
+  // Scalar code gets a small share once a column of many taps has become one element.
+  if (barely_overlap && height >= (x.is_adaptive ? 6 : 12) && x.kernel > 4 && accepts(columns))
+    return columns;
+  if (accepts(rows)) return rows;
+  if (pixel == 1 && job.loops.others[0].length >= 3 && accepts(planes)) return planes;
+  return accepts(channels) ? channels : elements;
 }
 
-core::Wide PoolJob::largest_position() const {
-  core::Wide position = 0;
-  for (const core::SpatialAxis& axis : plan.axes) {
-    position += core::Wide{axis.span() - 1} * axis.origin_weight +
-                core::Wide{axis.kernel - 1} * axis.tap_weight;
+/// They lie in two slabs along each axis, around the others.
+void pool_empty_windows(const PoolJob& job) {
+  if (job.windows == all_windows(job)) return;
+  PoolJob slab = job;
+  slab.windows = all_windows(job);
+  for (std::size_t i = 0; i < job.axes.size(); ++i) {
+    for (const Range side :
+         {Range{0, job.windows[i].begin}, Range{job.windows[i].end, job.axes[i].outputs}}) {
+      slab.windows[i] = side;
+      if (count_of(slab, slab.windows) > 0) pool_elements(slab);
+    }
+    slab.windows[i] = job.windows[i];
   }
-  return position;
 }
 
-int PoolJob::workers(double work_per_output) const {
-  double read = 1;
-  for (const core::SpatialAxis& axis : plan.axes) {
-    read *= std::min(static_cast<double>(axis.kernel),
-                     static_cast<double>(axis.length) / static_cast<double>(axis.outputs));
-  }
-  const double moved =
-      (read + 1) * static_cast<double>(width) + static_cast<double>(plan.index_width());
-  return worker_count(output_count() * std::max(moved, work_per_output));
-}
+}  // namespace
 
 void run(const core::PoolPlan& plan) {
   const PoolJob job(plan);
-  const bool is_done = !job.has_empty_window && (pool_channels(job) || pool_rows(job) ||
-                                                 pool_as_reduction(job) || pool_tiles(job));
-  if (!is_done) pool_elements(job);
+  pool_empty_windows(job);
+  if (count_of(job, job.windows) > 0) kMethods[static_cast<std::size_t>(choose(job))].run(job);
 }
+
+PoolMethod method_for(const core::PoolPlan& plan) { return choose(PoolJob(plan)); }
+void force_method(std::optional<PoolMethod> method) { forced = method; }
 
 }  // namespace argpeak::cpu

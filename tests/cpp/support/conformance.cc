@@ -44,7 +44,7 @@ DType Conformance::index_dtype_for(std::int64_t count) {
 
 void Conformance::expect_same(const std::vector<const Guarded*>& inputs,
                               const std::vector<Output>& outputs, const Call& reference,
-                              const Call& call) {
+                              const Call& call, int methods) {
   const auto new_outputs = [&] {
     std::vector<Guarded> tensors;
     tensors.reserve(outputs.size());
@@ -70,9 +70,12 @@ void Conformance::expect_same(const std::vector<const Guarded*>& inputs,
     return;
   }
   on_each_instruction_set([&] {
-    const std::vector<Guarded> actual = new_outputs();
-    call(given, views_of(actual));
-    compare(actual);
+    for (method = 0; method < methods; ++method) {
+      SCOPED_TRACE(testing::Message() << "method " << method);
+      const std::vector<Guarded> actual = new_outputs();
+      call(given, views_of(actual));
+      compare(actual);
+    }
   });
 }
 
@@ -144,7 +147,7 @@ void Conformance::TearDown() {
 void Conformance::SetUp() {
   open(std::get<Backend>(GetParam()));
   const char* sample = std::getenv("ARGPEAK_TEST_ONE_CASE_IN");
-  if (!queue.is_host()) one_case_in_ = sample != nullptr ? std::stoi(sample) : 2;
+  one_case_in_ = sample != nullptr ? std::stoi(sample) : queue.is_host() ? 1 : 5;
 }
 
 bool Conformance::can_add() const {

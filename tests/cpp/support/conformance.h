@@ -36,8 +36,11 @@ class Conformance : public OnDevice<CpuTest>,
   Output output(DType dtype, const Dims& shape);
   DType index_dtype_for(std::int64_t count);
 
+  /// On the CPU, `call` runs `methods` times on each instruction set.
   void expect_same(const std::vector<const Guarded*>& inputs, const std::vector<Output>& outputs,
-                   const Call& reference, const Call& call);
+                   const Call& reference, const Call& call, int methods = 1);
+  /// Which of expect_same()'s `methods` the CPU is to use in this call.
+  int method = 0;
 
   /// Each with its own number of workers.
   void on_each_instruction_set(const std::function<void()>& check);

@@ -10,7 +10,9 @@
 #include <vector>
 
 #include "argpeak/argpeak.h"
+#include "cpu/pool/pool.h"
 #include "cpu/threads.h"
+#include "cpu/unpool/unpool.h"
 
 namespace argpeak::test {
 
@@ -21,6 +23,8 @@ class CpuTest : public testing::Test {
     set_instruction_set(instruction_sets().front());
     set_num_threads(0);
     set_parallel_for({});
+    cpu::force_method(std::nullopt);
+    cpu::force_unpool_method(std::nullopt);
     cpu::set_bytes_per_worker(cpu::kBytesPerWorker);
   }
 

@@ -1,4 +1,4 @@
-// Unpooling and the backward pass. Each box of the result is built in scratch memory from the
+// Each box of the result is built in scratch memory from the
 // windows that cover it, in C order, so threads never share an element.
 #include <atomic>
 #include <type_traits>
@@ -8,8 +8,9 @@
 #include "argpeak/errors.h"
 #include "core/half.h"
 #include "core/message.h"
+#include "cpu/float_unit.h"
 #include "cpu/pool/boxes.h"
-#include "cpu/pool/pool.h"
+#include "cpu/unpool/unpool.h"
 
 namespace argpeak::cpu {
 namespace {
@@ -93,7 +94,9 @@ BoxSize box_size(const core::WindowPlan& plan, const Planes& planes) {
     // A box thinner than a few windows would read most of them again for the next box.
     constexpr std::int64_t kThickEnough = 16;
     const std::int64_t outer = i == kZ ? 1 : std::min(plan.axes[i - 1].length, kThickEnough);
-    size.sides[i] = even_piece(plan.axes[i].length, room / outer);
+    // And one thinner than the windows overlap would read more of them than it has elements.
+    const std::int64_t overlap = plan.axes[i].span() / plan.axes[i].stride;
+    size.sides[i] = even_piece(plan.axes[i].length, std::max(room / outer, overlap));
     room /= size.sides[i];
   }
   return size;
@@ -108,7 +111,7 @@ void scatter(const core::UnpoolPlan& plan) {
   const std::byte* values = plan.outputs[0].data();
   const BoxSize size = box_size(plan, planes);
   const auto& axes = plan.axes;
-  const Boxes boxes(plan, planes, {axes[kZ].length, axes[kY].length, axes[kX].length}, size);
+  const Boxes boxes(plan.origin, planes, all_elements(plan), size);
   const std::int64_t row_size = size.sides[kX] * size.channels;
   const std::int64_t elements = size.sides[kZ] * size.sides[kY] * row_size;
 
@@ -160,34 +163,36 @@ void scatter(const core::UnpoolPlan& plan) {
     });
   };
 
-  const int workers =
-      worker_count(static_cast<double>(plan.input.extent.end - plan.input.extent.begin) +
-                   window_count(plan) * kBytesPerIndex);
-  std::vector<Sum> sums(static_cast<std::size_t>(elements * workers));
-  for_each_share(workers, boxes.count(), [&](int worker, Range share) {
-    boxes.for_each(share, [&](const Box& box) {
-      build(box, sums.data() + worker * elements);
-      write(box, sums.data() + worker * elements);
-    });
+  const int workers = worker_count(count_of(plan, all_elements(plan)) * sizeof(Stored) +
+                                   count_of(plan, all_windows(plan)) * kBytesPerIndex);
+  boxes.share_among(workers, [&] {
+    return
+        [&, sums = std::vector<Sum>(static_cast<std::size_t>(elements))](const Box& box) mutable {
+          const FloatUnit unit;
+          build(box, sums.data());
+          write(box, sums.data());
+        };
   });
 }
 
 }  // namespace
 
-void check_indices(const core::UnpoolPlan& plan) {
+void check_each_index(const core::UnpoolPlan& plan) {
   const IndexReader reader(plan);
   const auto check = [&](int workers, const auto& refuse) {
-    for_each_window(plan, workers, [&](const core::Offsets& at, const Spatial<core::Taps>& taps) {
-      const std::int64_t index = reader.read(at);
-      Spatial<std::int64_t> point;
-      if (!reader.is_missing(index) && !reader.locate(index, at, taps, point)) refuse(index, taps);
-    });
+    for_each_window(plan, all_windows(plan), workers,
+                    [&](const core::Offsets& at, const Spatial<core::Taps>& taps) {
+                      const std::int64_t index = reader.read(at);
+                      Spatial<std::int64_t> point;
+                      if (!reader.is_missing(index) && !reader.locate(index, at, taps, point))
+                        refuse(index, taps);
+                    });
   };
   std::atomic<bool> is_bad{false};
-  check(worker_count(window_count(plan) * kBytesPerIndex),
+  check(worker_count(count_of(plan, all_windows(plan)) * kBytesPerIndex),
         [&](std::int64_t, const Spatial<core::Taps>&) { is_bad = true; });
   if (!is_bad) return;
-  // Only the calling thread may throw, and it finds the same one every time.
+  // One thread finds the same one every time.
   check(1, [&](std::int64_t index, const Spatial<core::Taps>& taps) {
     Dims origin;
     for (std::size_t i = taps.size() - plan.spatial_count; i < taps.size(); ++i)
@@ -198,7 +203,7 @@ void check_indices(const core::UnpoolPlan& plan) {
   });
 }
 
-void run(const core::UnpoolPlan& plan) {
+void unpool_in_boxes(const core::UnpoolPlan& plan) {
   const DType dtype = plan.input.dtype;
   if (plan.overlap == core::Overlap::keep_last) {
     core::with_width(size_of(dtype),

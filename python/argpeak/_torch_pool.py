@@ -1,0 +1,175 @@
+"""The custom operators behind argpeak.torch's pooling, with their shapes and gradients.
+
+`max_pool` gives PyTorch's indices. `max_pool_with_taps` is for callers that do not ask for those:
+it numbers the winners within their windows, mostly in a byte, or not at all.
+"""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from argpeak import _native
+from argpeak._call import call
+
+_WINDOW = ("kernel", "stride", "padding", "dilation", "ceil_mode")
+_SIZES = "SymInt[] kernel, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool ceil_mode"
+
+
+def _like(x: Tensor, lengths: list[int], dtype: Any) -> Tensor:
+    """x with other spatial lengths. Running and tracing both allocate here, so strides agree."""
+    spatial = len(lengths)
+    is_channels_last = (
+        spatial > 1
+        and x.ndim == spatial + 2
+        and 0 < x.stride(1) < x.stride(-1)
+        and all(x.stride(axis) >= x.stride(axis + 1) for axis in range(2, spatial + 1))
+    )
+    if not is_channels_last:
+        return x.new_empty([*x.shape[:-spatial], *lengths], dtype=dtype)
+    return x.new_empty([x.shape[0], *lengths, x.shape[1]], dtype=dtype).movedim(-1, 1).detach()
+
+
+def _lengths(x: Tensor, *window: Any) -> list[int]:
+    *sizes, ceil_mode = window
+    lengths = []
+    for length, kernel, stride, padding, dilation in zip(
+        x.shape[-len(sizes[0]) :], *sizes, strict=True
+    ):
+        room = length + 2 * padding - dilation * (kernel - 1) - 1
+        count = (room + (stride - 1 if ceil_mode else 0)) // stride + 1
+        if ceil_mode and (count - 1) * stride >= length + padding:
+            count -= 1
+        # The call itself refuses a window that does not fit, with the numbers.
+        lengths.append(count if count > 0 else 0)
+    return lengths
+
+
+def _pooled(x: Tensor, *window: Any) -> tuple[Tensor, Tensor]:
+    lengths = _lengths(x, *window)
+    return _like(x, lengths, x.dtype), _like(x, lengths, torch.int64)
+
+
+def _pooled_with_taps(x: Tensor, keeps_taps: bool, *window: Any) -> tuple[Tensor, Tensor]:
+    lengths = _lengths(x, *window)
+    dtype = torch.uint8 if math.prod(window[0]) < 256 else torch.int64
+    taps = _like(x, lengths, dtype) if keeps_taps else x.new_empty(0, dtype=dtype)
+    return _like(x, lengths, x.dtype), taps
+
+
+def _pool(x: Tensor, window: Any, out: tuple[Tensor, ...], index: str) -> None:
+    has_indices = len(out) == 2
+    request = dict(zip(_WINDOW, window, strict=True), x=x, index=index, gives_winners=True)
+    request |= {"return_indices": has_indices, "out": out if has_indices else out[0]}
+    call(_native.pool, request, (lambda *pair: pair) if has_indices else None, gives_values=False)
+
+
+def _max_pool(x: Tensor, *window: Any) -> tuple[Tensor, Tensor]:
+    out = _pooled(x, *window)
+    _pool(x, window, out, "plane")
+    return out
+
+
+def _max_pool_with_taps(x: Tensor, keeps_taps: bool, *window: Any) -> tuple[Tensor, Tensor]:
+    out = _pooled_with_taps(x, keeps_taps, *window)
+    _pool(x, window, out if keeps_taps else out[:1], "window")
+    return out
+
+
+def _unpooled(grad: Tensor, indices: Tensor, input_size: list[int], *_: Any) -> Tensor:
+    return _like(indices, input_size, grad.dtype)
+
+
+def _backward(index: str) -> Any:
+    def run(grad: Tensor, indices: Tensor, input_size: list[int], *window: Any) -> Tensor:
+        request = dict(zip(_WINDOW, window, strict=True), grad=grad, indices=indices, index=index)
+        out = _unpooled(grad, indices, input_size)
+        request |= {"input_size": input_size, "out": out, "is_out_new": True}
+        return call(_native.unpool, request, inputs=("grad", "indices"), gives_values=False)
+
+    return run
+
+
+def _keep_winners(ctx: Any, inputs: Any, output: Any) -> None:
+    ctx.window = inputs[-len(_WINDOW) :]
+    ctx.input_size = list(inputs[0].shape[-len(ctx.window[0]) :])
+    # A graph that was recorded for inference may be trained, and vmap hides that x requires grad.
+    ctx.lacks_winners = inputs[1] is False
+    ctx.set_materialize_grads(False)
+    ctx.save_for_backward(inputs[0] if ctx.lacks_winners else output[1])
+
+
+def _gradient(backward: Any, other_inputs: int) -> Any:
+    def run(ctx: Any, grad: Tensor | None, _: Any) -> Any:
+        (winners,) = ctx.saved_tensors
+        if ctx.lacks_winners:
+            winners = max_pool_with_taps(winners.detach(), True, *ctx.window)[1]
+        if grad is not None:
+            grad = backward(grad, winners, ctx.input_size, *ctx.window)
+        return grad, *[None] * other_inputs
+
+    return run
+
+
+def _keep_indices(ctx: Any, inputs: Any, output: Any) -> None:
+    _, indices, ctx.input_size, *ctx.window = inputs
+    ctx.save_for_backward(indices)
+
+
+def _gathered(grad: Tensor, indices: Tensor, spatial: int) -> Any:
+    won = grad.flatten(-spatial).gather(-1, indices.flatten(-spatial).clamp(min=0))
+    return won.view(indices.shape).masked_fill(indices < 0, 0), *[None] * 7
+
+
+def _second_gradient(ctx: Any, grad: Tensor) -> Any:
+    return _gathered(grad, ctx.saved_tensors[0], len(ctx.input_size))
+
+
+def _second_gradient_of_taps(ctx: Any, grad: Tensor) -> Any:
+    (taps,) = ctx.saved_tensors
+    rest, indices, weight = taps.long(), 0, 1
+    for axis in range(-1, -len(ctx.input_size) - 1, -1):
+        kernel, stride, padding, dilation = (sizes[axis] for sizes in ctx.window[:4])
+        starts = torch.arange(taps.shape[axis], device=taps.device) * stride - padding
+        indices = indices + (starts.view(-1, *[1] * ~axis) + rest % kernel * dilation) * weight
+        rest, weight = rest // kernel, weight * ctx.input_size[axis]
+    # Only the mark for no winner is not one of the window's taps.
+    return _gathered(grad, torch.where(rest == 0, indices, -1), len(ctx.input_size))
+
+
+def _operator(name: str, schema: str, run: Any, shapes: Any, gradient: Any, keep: Any) -> Any:
+    operator = torch.library.custom_op(f"argpeak::{name}", run, mutates_args=(), schema=schema)
+    operator.register_fake(shapes)
+    operator.register_autograd(gradient, setup_context=keep)
+    return operator
+
+
+_UNPOOL = f"(Tensor grad, Tensor indices, SymInt[] input_size, {_SIZES}) -> Tensor"
+max_pool_backward = _operator(
+    "max_pool_backward", _UNPOOL, _backward("plane"), _unpooled, _second_gradient, _keep_indices
+)
+max_pool_taps_backward = _operator(
+    "max_pool_taps_backward",
+    _UNPOOL,
+    _backward("window"),
+    _unpooled,
+    _second_gradient_of_taps,
+    _keep_indices,
+)
+max_pool = _operator(
+    "max_pool",
+    f"(Tensor x, {_SIZES}) -> (Tensor, Tensor)",
+    _max_pool,
+    _pooled,
+    _gradient(max_pool_backward, 5),
+    _keep_winners,
+)
+max_pool_with_taps = _operator(
+    "max_pool_with_taps",
+    f"(Tensor x, bool keeps_taps, {_SIZES}) -> (Tensor, Tensor)",
+    _max_pool_with_taps,
+    _pooled_with_taps,
+    _gradient(max_pool_taps_backward, 6),
+    _keep_winners,
+)

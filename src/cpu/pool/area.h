@@ -1,0 +1,77 @@
+// A box of elements in memory, and copies from one to another.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/pool/boxes.h"
+#include "cpu/targets.h"
+
+namespace argpeak::cpu {
+
+/// A number for each of the spatial axes, the planes and the channels.
+using Sides = std::array<std::int64_t, 5>;
+inline constexpr std::size_t kPlanes = 3;
+inline constexpr std::size_t kChannels = 4;
+inline constexpr std::array<std::size_t, 5> kInnermostFirst{kChannels, kX, kY, kZ, kPlanes};
+
+inline Sides sides_of(const Box& box, const Spatial<Range>& ranges) {
+  return {ranges[kZ].size(), ranges[kY].size(), ranges[kX].size(), box.planes, box.channels};
+}
+
+inline std::int64_t volume_of(const Sides& sides) {
+  return sides[0] * sides[1] * sides[2] * sides[3] * sides[4];
+}
+
+struct Area {
+  /// With no gaps, channels innermost.
+  static Area dense(std::byte* data, const Sides& sides, std::int64_t width) {
+    Area area{data, {}, width};
+    for (const std::size_t i : kInnermostFirst)
+      area.steps[i] = std::exchange(width, width * sides[i]);
+    return area;
+  }
+
+  /// Buffer 0 is a plan's input, and 1 and 2 its outputs.
+  static Area in(const core::WindowPlan& plan, const Planes& planes, std::size_t buffer,
+                 const core::Offsets& at) {
+    const auto own = [&](const core::Offsets& offsets) {
+      return buffer == 0 ? offsets.input : offsets.output[buffer - 1];
+    };
+    const core::Buffer& memory = buffer == 0 ? plan.input : plan.outputs[buffer - 1];
+    Area area{memory.data() + own(at),
+              {0, 0, 0, own(planes.others[0].step), own(planes.channels.step)},
+              memory.width};
+    for (const std::size_t i : {kX, kY, kZ})
+      area.steps[i] = own({plan.axes[i].input_stride, plan.axes[i].output_stride, 0});
+    return area;
+  }
+
+  /// Whether the `count` innermost sides make one run of adjacent elements.
+  bool is_dense(const Sides& sides, std::size_t count) const {
+    std::int64_t bytes = width;
+    for (std::size_t n = 0; n < count; bytes *= sides[kInnermostFirst[n++]]) {
+      if (sides[kInnermostFirst[n]] > 1 && steps[kInnermostFirst[n]] != bytes) return false;
+    }
+    return true;
+  }
+
+  std::byte* data;
+  Sides steps;
+  std::int64_t width;
+};
+
+/// How an element changes on its way to an area of another width.
+enum class Conversion : std::uint8_t {
+  top_bits,  ///< It stands in the top bits of the wider one.
+  truth,     ///< The same, once any bool has become 0 or 1.
+  index,     ///< An unsigned number that gets an origin added. All ones stand for -1.
+};
+
+/// An index's origin is `origin` + its plane * `plane_weight`.
+void copy_area(Target target, const Area& from, const Area& to, const Sides& sides,
+               Conversion conversion = Conversion::top_bits, std::int64_t origin = 0,
+               std::int64_t plane_weight = 0);
+
+}  // namespace argpeak::cpu

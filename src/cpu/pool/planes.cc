@@ -1,0 +1,136 @@
+// Lanes are planes. A vector's worth of them is transposed, pooled as channels are, and transposed
+// back, so short rows and uneven windows fill the vectors too.
+#include "cpu/pool/tile/runner.h"
+#include "cpu/pool/tile/transposes.h"
+
+namespace argpeak::cpu {
+namespace {
+
+/// In vectors. The largest tile stays in the second-level cache, and the smallest outweighs its
+/// set-up.
+constexpr std::int64_t kLargestTile = 4096;
+constexpr std::int64_t kSmallestTile = 256;
+
+/// Only the outermost axis is cut, so that a tile is one run of each plane.
+std::size_t outermost(const PoolJob& job) {
+  return job.axes[kZ].length > 1 ? kZ : job.axes[kY].length > 1 ? kY : kX;
+}
+
+std::int64_t slice_of(const PoolJob& job) {
+  std::int64_t elements = 1;
+  for (std::size_t i = outermost(job) + 1; i < job.axes.size(); ++i)
+    elements *= std::max(job.axes[i].length, job.axes[i].outputs);
+  return elements;
+}
+
+Recipe recipe_for(const PoolJob& job) {
+  Recipe recipe(job, job.axes, false, job.lanes());
+  const std::size_t cut = outermost(job);
+  const core::SpatialAxis& axis = job.axes[cut];
+  for (std::size_t i = 0; i < job.axes.size(); ++i) recipe.size.sides[i] = job.windows[i].size();
+  const std::int64_t slices = std::max(kLargestTile / 4 / slice_of(job),
+                                       std::min(4 * axis.span(), kLargestTile / slice_of(job)));
+  if (slices < axis.length)
+    recipe.size.sides[cut] =
+        even_piece(job.windows[cut].size(), (slices - axis.span()) / axis.stride + 1);
+  // Lanes hold whole indices within the tile, beside the mark for none.
+  const std::int64_t spanned =
+      std::min((recipe.size.sides[cut] - 1) * axis.stride + axis.span(), axis.length);
+  if (recipe.with_indices)
+    recipe.widen_for(job.counts_taps
+                         ? recipe.window_span() + 1
+                         : static_cast<double>(spanned) * static_cast<double>(axis.origin_weight));
+  recipe.plane_weight = 0;
+  recipe.size.channels = recipe.lanes();
+  recipe.size.planes = recipe.lanes() * core::divide_up(kSmallestTile, spanned * slice_of(job));
+  return recipe;
+}
+
+class PlaneRunner {
+ public:
+  PlaneRunner(const PoolJob& job, const Recipe& recipe)
+      : tiles_(job, recipe), transposes_(transposes(job.target, recipe.width)) {}
+
+  void operator()(const Box& box) {
+    const PoolJob& job = tiles_.job;
+    const std::int64_t lanes = tiles_.recipe.lanes();
+    const Spatial<Range> reach = reach_of(job.axes, box.ranges);
+    const core::Offsets corner = at_corner(job, box, reach);
+    const Box turned{box.first, box.ranges, lanes, core::divide_up(box.planes, lanes)};
+    const Sides pooled = sides_of(turned, box.ranges);
+    const TileAreas areas{
+        load(Area::in(job, job.loops, 0, corner), sides_of(box, reach), sides_of(turned, reach)),
+        in_lanes(1, pooled), job.index_width() != 0 ? in_lanes(2, pooled) : Area{}};
+    tiles_.run(turned, areas, 0);
+    store(areas.values, Area::in(job, job.loops, 1, corner), sides_of(box, box.ranges),
+          Conversion::top_bits, 0);
+    if (job.index_width() != 0)
+      store(areas.indices, Area::in(job, job.loops, 2, corner), sides_of(box, box.ranges),
+            Conversion::index, corner.ordinal);
+  }
+
+ private:
+  static constexpr std::int64_t kLeastRead = 16;
+
+  Area in_lanes(std::size_t buffer, const Sides& sides) {
+    const std::int64_t width = tiles_.recipe.width;
+    return Area::dense(
+        lanes_[buffer].at_least(volume_of(sides) * width + kLeastRead * kMaxVectorBytes), sides,
+        width);
+  }
+
+  bool are_whole_runs(const Area& area, const Sides& sides) const {
+    return area.is_dense(sides, 4) && area.width == tiles_.recipe.width &&
+           sides[kPlanes] % tiles_.recipe.lanes() == 0;
+  }
+
+  Area load(Area planes, const Sides& sides, const Sides& turned) {
+    const std::int64_t length = volume_of(sides) / sides[kPlanes];
+    const std::int64_t width = tiles_.recipe.width;
+    if (!tiles_.needs_no_conversion() || !are_whole_runs(planes, sides) ||
+        length * width < kLeastRead)
+      planes = tiles_.stage(planes, sides, {0, volume_of(turned) * width + kLeastRead});
+    const Area vectors = in_lanes(0, turned);
+    for (std::int64_t i = 0; i < turned[kPlanes]; ++i) {
+      transposes_.into_lanes(planes.data + i * turned[kChannels] * planes.steps[kPlanes],
+                             planes.steps[kPlanes], length,
+                             vectors.data + i * vectors.steps[kPlanes]);
+    }
+    return vectors;
+  }
+
+  void store(const Area& vectors, const Area& output, const Sides& sides, Conversion conversion,
+             std::int64_t origin) {
+    const std::int64_t lanes = tiles_.recipe.lanes();
+    const std::int64_t length = volume_of(sides) / sides[kPlanes];
+    const std::int64_t groups = core::divide_up(sides[kPlanes], lanes);
+    const std::int64_t weight =
+        conversion == Conversion::index ? tiles_.job.loops.others[0].step.ordinal : 0;
+    const bool is_direct = are_whole_runs(output, sides) && origin == 0 && weight == 0;
+    const Area planes = is_direct ? output
+                                  : Area::dense(lanes_[0].at_least(groups * vectors.steps[kPlanes]),
+                                                sides, vectors.width);
+    for (std::int64_t i = 0; i < groups; ++i)
+      transposes_.out_of_lanes(vectors.data + i * vectors.steps[kPlanes], length,
+                               planes.data + i * lanes * planes.steps[kPlanes],
+                               planes.steps[kPlanes]);
+    if (!is_direct) copy_area(tiles_.job.target, planes, output, sides, conversion, origin, weight);
+  }
+
+  TileRunner tiles_;
+  Transposes transposes_;
+  /// The input and the two outputs.
+  std::array<GrowingScratch, 3> lanes_;
+};
+
+}  // namespace
+
+bool planes_accept(const PoolJob& job) {
+  if (job.loops.channels.length > 1 || !Recipe::is_worthwhile(job)) return false;
+  const core::SpatialAxis& axis = job.axes[outermost(job)];
+  return slice_of(job) <= kLargestTile / std::min(axis.span(), axis.length);
+}
+
+void pool_planes(const PoolJob& job) { run_tiles<PlaneRunner>(job, recipe_for(job)); }
+
+}  // namespace argpeak::cpu

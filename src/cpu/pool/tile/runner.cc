@@ -1,0 +1,135 @@
+#include "cpu/pool/tile/runner.h"
+
+namespace argpeak::cpu {
+namespace {
+
+/// The rule for elements that stand in the top bits of their lanes. A bool is 0 or 1 by then.
+core::KeyRule in_lanes(core::KeyRule rule, std::int64_t width) {
+  if (rule.kind == core::KeyKind::boolean) rule.kind = core::KeyKind::integer;
+  for (std::int64_t* bits : {&rule.keep, &rule.flip, &rule.bias, &rule.negative_base, &rule.ceiling,
+                             &rule.lowest, &rule.highest, &rule.worst, &rule.plain_nan})
+    *bits <<= 8 * (width - rule.width);
+  rule.width = static_cast<std::int8_t>(width);
+  return rule;
+}
+
+/// From one tile to the next, along the innermost side that is cut.
+core::Offsets tile_step(const PoolJob& job, const BoxSize& size) {
+  if (size.channels < job.loops.channels.length)
+    return job.loops.channels.step.times(size.channels);
+  for (const std::size_t i : {kX, kY, kZ}) {
+    const core::SpatialAxis& axis = job.axes[i];
+    if (size.sides[i] < job.windows[i].size())
+      return core::Offsets{std::min(axis.stride, axis.length) * axis.input_stride,
+                           axis.output_stride, 0}
+          .times(size.sides[i]);
+  }
+  return job.loops.others[0].step.times(std::min(size.planes, job.loops.others[0].length));
+}
+
+}  // namespace
+
+TileRunner::TileRunner(const PoolJob& given_job, const Recipe& given_recipe)
+    : job(given_job),
+      recipe(given_recipe),
+      rule_(in_lanes(*job.key, recipe.width)),
+      shortcut_(recipe.width == job.input.width && has_float_keys(job.target, rule_)) {
+  for (const bool as_floats : {false, true}) {
+    const FoldChoice choice{rule_, as_floats, recipe.with_indices};
+    kernels_[as_floats] = {input_folds(job.target, choice), scratch_folds(job.target, choice)};
+  }
+  const core::Offsets step = tile_step(job, recipe.size);
+  ahead_ = {step.input, step.output[0], step.output[1]};
+}
+
+void TileRunner::operator()(const Box& box) {
+  const core::Offsets corner = at_corner(job, box, reach_of(job.axes, box.ranges));
+  const Sides sides = sides_of(box, box.ranges);
+  const std::array<Area, 2> outputs{Area::in(job, job.loops, 1, corner),
+                                    Area::in(job, job.loops, 2, corner)};
+  std::array<Area, 2> written = outputs;
+  for (std::size_t i = 0; i < job.output_count(); ++i) {
+    const std::int64_t width = i == 0 ? recipe.width : job.index_width();
+    if (width != outputs[i].width || !has_runs(outputs[i], sides))
+      written[i] = Area::dense(staged_outputs_[i].at_least(volume_of(sides) * width), sides, width);
+  }
+  run_from_input(box, Area::in(job, job.loops, 0, corner), written[0], written[1], corner.ordinal);
+  for (std::size_t i = 0; i < job.output_count(); ++i) {
+    if (written[i].data != outputs[i].data) copy_area(job.target, written[i], outputs[i], sides);
+  }
+}
+
+void TileRunner::run_from_input(const Box& box, const Area& input, const Area& values,
+                                const Area& indices, std::int64_t origin) {
+  const Sides sides = sides_of(box, reach_of(recipe.axes, box.ranges));
+  TileAreas areas{input, values, indices};
+  if (needs_no_conversion() && has_runs(input, sides)) {
+    const Program& in_place = program(box, areas, false);
+    const std::int64_t at = input.data - job.input.data();
+    if (at + in_place.reads.begin >= job.input.extent.begin &&
+        at + in_place.reads.end <= job.input.extent.end)
+      return execute(in_place, areas, origin, false);
+  }
+  areas.from = Area::dense(nullptr, sides, recipe.width);
+  const Program& staged = program(box, areas, true);
+  areas.from = stage(input, sides, staged.reads);
+  execute(staged, areas, origin, true);
+}
+
+void TileRunner::run(const Box& box, const TileAreas& areas, std::int64_t origin) {
+  execute(program(box, areas, true), areas, origin, true);
+}
+
+Area TileRunner::stage(const Area& input, const Sides& sides, Range reads) {
+  const std::int64_t before = core::round_up(-reads.begin, kCacheLine);
+  std::byte* memory =
+      staged_input_.at_least(before + std::max(reads.end, volume_of(sides) * recipe.width));
+  const Area staged = Area::dense(memory + before, sides, recipe.width);
+  copy_area(job.target, input, staged, sides,
+            job.input.dtype == DType::boolean ? Conversion::truth : Conversion::top_bits);
+  return staged;
+}
+
+const Program& TileRunner::program(const Box& box, const TileAreas& areas, bool is_staged) {
+  return programs_.find(recipe.axes, box, is_staged ? 1 : 0,
+                        [&] { return program_for(recipe, box, areas); });
+}
+
+void TileRunner::execute(const Program& program, const TileAreas& areas, std::int64_t origin,
+                         bool is_staged) {
+  const std::int64_t half = core::round_up(program.scratch_bytes, kCacheLine);
+  const std::int64_t bytes =
+      program.folds.back().source > 0 || program.folds.size() > 1 ? 2 * half : half;
+  std::byte* winners = winners_.at_least(bytes);
+  std::byte* positions =
+      recipe.with_indices || rule_.zeros_tie ? positions_.at_least(bytes) : winners;
+  const auto run_folds = [&](bool as_floats) {
+    bool holds = true;
+    for (const Fold& fold : program.folds) {
+      const std::int64_t from = fold.source == 1 ? half : 0;
+      const std::int64_t to = fold.source == 0 ? half : 0;
+      const bool is_last = fold.sink == Sink::outputs;
+      const FoldMemory memory{fold.source < 0 ? areas.from.data : winners + from,
+                              positions + from,
+                              is_last ? areas.values.data : winners + to,
+                              is_last ? areas.indices.data : positions + to,
+                              areas.indices.width,
+                              origin,
+                              is_staged ? decltype(ahead_){} : ahead_};
+      holds &= kernels_[as_floats][fold.source >= 0][fold.takes_evens](fold, memory, rule_);
+    }
+    return holds;
+  };
+  shortcut_.run(
+      [&](const FloatUnit& unit) {
+        // Idle lanes read what is left there, which must not pass for NaN.
+        if (std::exchange(has_exact_keys_in_scratch_, false)) winners_.clear();
+        return run_folds(true) && !unit.saw_nan();
+      },
+      [&] {
+        has_exact_keys_in_scratch_ = true;
+        run_folds(false);
+      });
+}
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,283 @@
+// A band is a run of a dense result: some whole planes, or the slices of one along its outermost
+// axis. Its windows go by in C order, a chunk at a time, and it is zeroed just ahead of them, so
+// each part of it is in the cache while values land there.
+#include <atomic>
+#include <bit>
+#include <cstring>
+
+#include "cpu/float_unit.h"
+#include "cpu/pool/area.h"
+#include "cpu/scratch.h"
+#include "cpu/unpool/kernels.h"
+#include "cpu/unpool/unpool.h"
+
+namespace argpeak::cpu {
+namespace {
+
+constexpr std::int64_t kChunkWindows = 1024;
+/// Sums that must be rounded wait in scratch memory, which should stay in the second-level cache.
+constexpr std::int64_t kRoundedBand = 32768;
+constexpr std::int64_t kLargestRoundedBand = std::int64_t{1} << 21;
+constexpr std::int64_t kPlainBand = 262144;
+
+bool is_rounded(const core::UnpoolPlan& plan) {
+  return plan.overlap == core::Overlap::add && plan.input.width == 2;
+}
+
+std::size_t outermost(const core::UnpoolPlan& plan) {
+  return plan.axes[kZ].length > 1 ? kZ : plan.axes[kY].length > 1 ? kY : kX;
+}
+
+BoxSize band_size(const core::UnpoolPlan& plan, const Planes& planes, int workers) {
+  BoxSize size{{plan.axes[kZ].length, plan.axes[kY].length, plan.axes[kX].length},
+               planes.channels.length};
+  const std::int64_t plane = size.sides[kZ] * size.sides[kY] * size.sides[kX] * size.channels;
+  const std::int64_t count = core::iteration_count(planes.others);
+  const core::SpatialAxis& axis = plan.axes[outermost(plan)];
+  const std::int64_t wanted =
+      std::min(is_rounded(plan) ? kRoundedBand : kPlainBand,
+               core::divide_up(plane * count, workers > 1 ? 4 * workers : 1));
+  // The windows that straddle two bands are read for both.
+  const std::int64_t thinnest =
+      axis.is_adaptive ? 1 : std::min(axis.span() - 1, axis.length) / axis.stride * 8;
+  size.sides[outermost(plan)] =
+      even_piece(axis.length, std::max(wanted / (plane / axis.length), thinnest));
+  if (wanted > plane) size.planes = even_piece(planes.others[0].length, wanted / plane);
+  return size;
+}
+
+BoxSize chunk_size(const core::UnpoolPlan& plan, const Planes& planes) {
+  BoxSize size{{1, 1, 1}, even_piece(planes.channels.length, kChunkWindows)};
+  std::int64_t room = kChunkWindows / size.channels;
+  for (const std::size_t i : {kX, kY, kZ}) {
+    size.sides[i] = even_piece(plan.axes[i].outputs, room);
+    room = size.sides[i] < plan.axes[i].outputs ? 1 : room / size.sides[i];
+  }
+  size.planes = room;
+  return size;
+}
+
+class BandBuilder {
+ public:
+  BandBuilder(const core::UnpoolPlan& plan, bool writes, std::atomic<bool>& has_bad_index)
+      : plan_(plan),
+        planes_(plan),
+        chunk_size_(chunk_size(plan, planes_)),
+        kernels_(unpool_kernels(target_, plan)),
+        sum_width_(is_rounded(plan) ? 4 : plan.input.width),
+        writes_(writes),
+        has_bad_index_(has_bad_index) {
+    const bool has_missing = plan.missing_index != -1 ||
+                             core::is_signed_integer(plan.outputs[1].dtype) ||
+                             plan.index_width() >= 4;
+    missing_ =
+        has_missing ? static_cast<std::int32_t>(core::all_ones(plan.index_width())) : INT32_MAX;
+  }
+
+  void operator()(const Box& band) {
+    const FloatUnit unit;
+    const std::size_t cut = outermost(plan_);
+    const core::SpatialAxis& axis = plan_.axes[cut];
+    // The outer bands also take the windows in the padding, to check them.
+    Spatial<Range> windows = all_windows(plan_);
+    const Range covering = axis.outputs_over(band.ranges[cut]);
+    if (band.ranges[cut].begin > 0) windows[cut].begin = covering.begin;
+    if (band.ranges[cut].end < axis.length) windows[cut].end = covering.end;
+
+    start_ = band.first.input + band.ranges[cut].begin * axis.input_stride;
+    size_ = volume_of(sides_of(band, band.ranges));
+    zeroed_ = 0;
+    if (writes_)
+      sums_ = kernels_.round != nullptr ? scratch_.at_least(size_ * sum_width_)
+                                        : plan_.input.data() + start_;
+    Planes own = planes_;
+    own.others = {};
+    own.others.push_back({band.planes, planes_.others[0].step});
+    if (windows[cut].size() > 0) {
+      const Boxes chunks(band.first, own, windows, chunk_size_);
+      chunks.for_each({0, chunks.count()}, [&](const Box& chunk) { add(chunk); });
+    }
+    if (!writes_) return;
+    zero_up_to(size_);
+    if (kernels_.round != nullptr) kernels_.round(sums_, size_, plan_.input.data() + start_);
+  }
+
+ private:
+  struct Table {
+    Locating locating;
+    /// The elements from the chunk's corner to the last one that it reaches.
+    std::int64_t reach;
+    Arena arena;
+  };
+
+  std::int64_t in_elements(std::int64_t bytes) const {
+    return bytes >> std::countr_zero(static_cast<unsigned>(plan_.input.width));
+  }
+
+  void zero_up_to(std::int64_t end) {
+    end = std::min(end, size_);
+    if (end <= zeroed_) return;
+    std::memset(sums_ + zeroed_ * sum_width_, 0,
+                static_cast<std::size_t>((end - zeroed_) * sum_width_));
+    zeroed_ = end;
+  }
+
+  const std::byte* adjacent(std::size_t buffer, const core::Offsets& corner, const Sides& sides) {
+    const Area area = Area::in(plan_, planes_, buffer, corner);
+    if (area.is_dense(sides, sides.size())) return area.data;
+    const Area staged =
+        Area::dense(staged_[buffer - 1].at_least(volume_of(sides) * area.width), sides, area.width);
+    copy_area(target_, area, staged, sides);
+    return staged.data;
+  }
+
+  void add(const Box& box) {
+    const Spatial<Range> reach = reach_of(plan_.axes, box.ranges);
+    const core::Offsets corner = at_corner(plan_, box, reach);
+    const Sides sides = sides_of(box, box.ranges);
+    const Table& table = tables_.find(plan_.axes, box, 0, [&] { return table_for(box, reach); });
+    const std::int64_t place = in_elements(corner.input - start_);
+    const Chunk chunk{adjacent(2, corner, sides), missing_,
+                      static_cast<std::int32_t>(corner.ordinal), static_cast<std::int32_t>(place),
+                      static_cast<std::int32_t>(size_)};
+    const Located located =
+        kernels_.locate(table.locating, chunk, writes_ ? places_.data() : nullptr);
+    if (located.has_bad_index) has_bad_index_ = true;
+    if (!writes_) return;
+    zero_up_to(place + table.reach);
+    kernels_.scatter(adjacent(1, corner, sides), places_.data(), table.locating.count,
+                     located.skips_any, sums_);
+  }
+
+  Table table_for(const Box& box, const Spatial<Range>& reach) const {
+    struct Start {
+      std::int64_t index;
+      std::int64_t place;
+      float count;
+    };
+    Table table{};
+    const std::int64_t count = volume_of(sides_of(box, box.ranges));
+    const std::int64_t room = count + kMaxVectorBytes;
+    const auto new_list = [&](auto zero) {
+      const auto list = table.arena.list<decltype(zero)>(room);
+      std::fill(list.begin() + count, list.end(), zero);
+      return list.data();
+    };
+    std::int32_t* indices = new_list(std::int32_t{});
+    std::int32_t* places = new_list(std::int32_t{});
+    table.locating = {{}, 0, indices, places, count};
+    table.reach =
+        in_elements((box.planes - 1) * planes_.others[0].step.input) + planes_.channels.length;
+
+    Spatial<std::span<Start>> starts;
+    Spatial<float*> counts{};
+    for (std::size_t i = 0; i < starts.size(); ++i) {
+      const core::SpatialAxis& axis = plan_.axes[i];
+      const std::int64_t step = in_elements(axis.input_stride);
+      table.reach += std::max<std::int64_t>(reach[i].size() - 1, 0) * step;
+      starts[i] = table.arena.list<Start>(box.ranges[i].size());
+      for (std::int64_t n = 0; n < box.ranges[i].size(); ++n) {
+        const core::Taps taps = axis.taps(box.ranges[i].begin + n);
+        const std::int64_t slot =
+            taps.empty() ? 0 : taps.origin + taps.begin * axis.dilation - reach[i].begin;
+        starts[i][n] = {slot * axis.origin_weight + taps.begin * axis.tap_weight, slot * step,
+                        static_cast<float>(taps.count())};
+      }
+      if (axis.kernel == 1 && (i != kX || table.locating.axis_count > 0)) continue;
+      counts[i] = new_list(float{});
+      table.locating.axes[table.locating.axis_count++] = {
+          static_cast<float>(axis.kernel == 1 ? 1 : axis.tap_step()),
+          static_cast<float>(axis.dilation * step), counts[i]};
+    }
+
+    const core::Offsets& plane = planes_.others[0].step;
+    const std::int64_t channel_weight = planes_.channels.step.ordinal;
+    std::int64_t at = 0;
+    for (std::int64_t p = 0; p < box.planes; ++p) {
+      for (const Start& z : starts[kZ]) {
+        for (const Start& y : starts[kY]) {
+          for (const Start& x : starts[kX]) {
+            const Spatial<float> own{z.count, y.count, x.count};
+            const bool is_empty = std::min({z.count, y.count, x.count}) <= 0;
+            for (std::size_t i = 0; i < own.size(); ++i) {
+              if (counts[i] != nullptr)
+                std::fill_n(counts[i] + at, box.channels, is_empty ? 0 : own[i]);
+            }
+            for (std::int64_t c = 0; c < box.channels; ++c, ++at) {
+              indices[at] = static_cast<std::int32_t>(p * plane.ordinal + z.index + y.index +
+                                                      x.index + c * channel_weight);
+              places[at] = static_cast<std::int32_t>(p * in_elements(plane.input) + z.place +
+                                                     y.place + x.place + c);
+            }
+          }
+        }
+      }
+    }
+    return table;
+  }
+
+  const core::UnpoolPlan plan_;
+  Planes planes_;
+  Target target_ = active_target();
+  BoxSize chunk_size_;
+  UnpoolKernels kernels_;
+  std::int64_t sum_width_;
+  bool writes_;
+  std::atomic<bool>& has_bad_index_;
+  std::int32_t missing_;
+  ByShape<Table> tables_;
+  GrowingScratch scratch_;
+  std::array<GrowingScratch, 2> staged_;
+  std::array<std::int32_t, kChunkWindows + kMaxVectorBytes> places_;
+
+  // The band: where it starts in the result, in bytes; its elements; and how many are zeroed.
+  std::int64_t start_ = 0;
+  std::int64_t size_ = 0;
+  std::int64_t zeroed_ = 0;
+  std::byte* sums_ = nullptr;
+};
+
+int workers_for(const core::UnpoolPlan& plan) {
+  // Placing a value takes about as long as reading this much.
+  constexpr double kBytesPerWindow = 32;
+  return worker_count(count_of(plan, all_elements(plan)) * static_cast<double>(plan.input.width) +
+                      count_of(plan, all_windows(plan)) * kBytesPerWindow);
+}
+
+bool run_bands(const core::UnpoolPlan& plan, bool writes) {
+  const Planes planes(plan);
+  const int workers = workers_for(plan);
+  std::atomic<bool> has_bad_index{false};
+  Boxes(plan.origin, planes, all_elements(plan), band_size(plan, planes, workers))
+      .share_among(workers, [&] { return BandBuilder(plan, writes, has_bad_index); });
+  return !has_bad_index;
+}
+
+}  // namespace
+
+bool bands_accept(const core::UnpoolPlan& plan) {
+  if (plan.input.handle == nullptr || plan.largest_index >= std::int64_t{1} << 30) return false;
+  const Planes planes(plan);
+  const BoxSize size = band_size(plan, planes, 1);
+  const Sides whole{plan.axes[kZ].length, plan.axes[kY].length, plan.axes[kX].length,
+                    planes.others[0].length, planes.channels.length};
+  // Within a window, the quotients of indices and the sums of places must be exact in a float.
+  double index_span = 0;
+  double place_span = 0;
+  for (const core::SpatialAxis& axis : plan.axes) {
+    if (axis.dilation > axis.length) return false;
+    index_span += static_cast<double>(axis.kernel - 1) * static_cast<double>(axis.tap_step());
+    place_span += static_cast<double>(axis.span() - 1) *
+                  static_cast<double>(axis.input_stride / plan.input.width);
+  }
+  const std::int64_t band =
+      size.sides[kZ] * size.sides[kY] * size.sides[kX] * size.channels * size.planes;
+  const std::int64_t largest_band = is_rounded(plan) ? kLargestRoundedBand : std::int64_t{1} << 29;
+  return Area::in(plan, planes, 0, plan.origin).is_dense(whole, whole.size()) &&
+         index_span < 0x1p21 && place_span < 0x1p24 && band <= largest_band;
+}
+
+bool check_in_bands(const core::UnpoolPlan& plan) { return run_bands(plan, false); }
+bool unpool_in_bands(const core::UnpoolPlan& plan) { return run_bands(plan, true); }
+
+}  // namespace argpeak::cpu

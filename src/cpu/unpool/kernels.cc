@@ -1,0 +1,170 @@
+#include "cpu/unpool/kernels.h"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "core/half.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/unpool/kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+using Int32s = Vector<std::int32_t>;
+
+/// A 64-bit index that 32 bits do not hold becomes one that no window has.
+template <typename Index>
+HWY_INLINE Int32s load_indices(const std::byte* address) {
+  const Tag<std::int32_t> d;
+  constexpr std::int32_t kNowhere = INT32_MAX - 1;
+  if constexpr (sizeof(Index) == 8) {
+#if HWY_TARGET == HWY_SCALAR
+    const Int32s low = load_as(d, address);
+    const Int32s high = load_as(d, address + 4);
+#else
+    const Int32s first = load_as(d, address);
+    const Int32s second = load_as(d, address + kVectorBytes<std::int32_t>);
+    const Int32s low = hn::ConcatEven(d, second, first);
+    const Int32s high = hn::ConcatOdd(d, second, first);
+#endif
+    return hn::IfThenElse(hn::Eq(high, hn::BroadcastSignBit(low)), low, hn::Set(d, kNowhere));
+  } else if constexpr (sizeof(Index) == 4) {
+    return load_as(d, address);
+  } else {
+    return hn::PromoteTo(d, load_as(hn::Rebind<Index, decltype(d)>(), address));
+  }
+}
+
+/// Splits each index, counted from its window's first tap, into a number of taps along each axis.
+template <typename Index, std::size_t kAxes, bool kPlaces>
+HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std::int32_t* places) {
+  const Tag<std::int32_t> d;
+  const Tag<float> f;
+  constexpr std::int64_t kCount = kLanes<std::int32_t>;
+  const Locating locating = given;
+  std::array<std::byte, kCount * kWidth<Index>> few{};
+  const std::byte* indices = chunk.indices;
+  if (locating.count < kCount)
+    indices = std::copy_n(indices, locating.count * kWidth<Index>, few.data()) -
+              locating.count * kWidth<Index>;
+
+  std::array<Vector<float>, kAxes> inverses;
+  for (std::size_t a = 0; a < kAxes; ++a) inverses[a] = hn::Set(f, 1 / locating.axes[a].index_step);
+  const bool is_last_step_one = locating.axes[kAxes - 1].index_step == 1;
+  const std::int64_t last = std::max<std::int64_t>(locating.count - kCount, 0);
+  auto all_good = hn::FirstN(d, kCount);
+  Int32s skipped = hn::Zero(d);
+  for (std::int64_t done = 0; done < locating.count; done += kCount) {
+    const std::int64_t i = std::min(done, last);
+    for (std::int64_t line = 0; line < kCount * kWidth<Index>; line += kCacheLine)
+      prefetch<2>(indices, (i + locating.count) * kWidth<Index> + line);
+    const Int32s index = load_indices<Index>(indices + i * kWidth<Index>);
+    // The unsigned difference wraps, and any that is negative or huge fails below.
+    const Tag<std::uint32_t> u;
+    const auto start =
+        hn::BitCast(u, hn::Add(hn::LoadU(d, locating.indices + i), hn::Set(d, chunk.first_index)));
+    Vector<float> rest = hn::ConvertTo(f, hn::BitCast(d, hn::Sub(hn::BitCast(u, index), start)));
+    auto is_tap = hn::Ge(rest, hn::Zero(f));
+    Vector<float> offset = hn::Zero(f);
+#pragma GCC unroll 3
+    for (std::size_t a = 0; a < kAxes; ++a) {
+      const Locating::Axis& axis = locating.axes[a];
+      Vector<float> taps = rest;
+      if (a + 1 < kAxes || !is_last_step_one) {
+        taps = hn::Floor(hn::Mul(hn::Add(rest, hn::Set(f, 0.5F)), inverses[a]));
+        rest = hn::NegMulAdd(taps, hn::Set(f, axis.index_step), rest);
+        if (a + 1 == kAxes) is_tap = hn::And(is_tap, hn::Eq(rest, hn::Zero(f)));
+      }
+      is_tap = hn::And(is_tap, hn::Lt(taps, hn::LoadU(f, axis.counts + i)));
+      if (kPlaces) offset = hn::MulAdd(taps, hn::Set(f, axis.place_step), offset);
+    }
+    const auto is_found = hn::RebindMask(d, is_tap);
+    all_good = hn::And(all_good, hn::Or(is_found, hn::Eq(index, hn::Set(d, chunk.missing))));
+    if constexpr (kPlaces) {
+      const Int32s first =
+          hn::Add(hn::LoadU(d, locating.places + i), hn::Set(d, chunk.first_place));
+      const Int32s place = hn::Add(first, hn::ConvertTo(d, hn::IfThenElseZero(is_tap, offset)));
+      const Int32s kept = hn::IfThenElse(
+          hn::And(is_found, hn::Lt(place, hn::Set(d, chunk.band_size))), place, hn::Set(d, -1));
+      skipped = hn::Or(skipped, kept);
+      hn::StoreU(kept, d, places + i);
+    }
+  }
+  const auto wanted = hn::FirstN(d, static_cast<std::size_t>(std::min(locating.count, kCount)));
+  return {!hn::AllFalse(d, hn::AndNot(all_good, wanted)),
+          !hn::AllFalse(d, hn::Lt(skipped, hn::Zero(d)))};
+}
+
+template <typename Index>
+Located locate(const Locating& locating, const Chunk& chunk, std::int32_t* places) {
+  constexpr std::array kChecks{locate_along<Index, 1, false>, locate_along<Index, 2, false>,
+                               locate_along<Index, 3, false>};
+  constexpr std::array kLocators{locate_along<Index, 1, true>, locate_along<Index, 2, true>,
+                                 locate_along<Index, 3, true>};
+  return (places == nullptr ? kChecks : kLocators)[locating.axis_count - 1](locating, chunk,
+                                                                            places);
+}
+
+template <typename Stored, typename Sum>
+void scatter(const std::byte* values, const std::int32_t* places, std::int64_t count,
+             bool skips_any, std::byte* sums) {
+  const auto put = [&](std::int64_t i, std::byte* at) ARGPEAK_INLINE_LAMBDA {
+    const auto value = static_cast<Sum>(core::load<Stored>(values + i * kWidth<Stored>));
+    core::store<Sum>(at, std::is_floating_point_v<Sum> ? core::load<Sum>(at) + value : value);
+  };
+  constexpr std::int64_t kTogether = 16;
+  std::int64_t i = 0;
+  for (; !skips_any && i + kTogether <= count; i += kTogether) {
+    prefetch<2>(values, (i + count) * kWidth<Stored>);
+#pragma GCC unroll 16
+    for (std::int64_t j = i; j < i + kTogether; ++j) put(j, sums + places[j] * kWidth<Sum>);
+  }
+  // Skipped values go to slots of their own, which costs less than a branch that cannot be
+  // foreseen.
+  std::array<std::byte, kTogether * sizeof(Sum)> nowhere{};
+  for (; i < count; ++i) {
+    const std::array<std::byte*, 2> targets{sums + std::max(places[i], 0) * kWidth<Sum>,
+                                            &nowhere[i % kTogether * sizeof(Sum)]};
+    put(i, targets[places[i] < 0]);
+  }
+}
+
+template <typename Half>
+void round(const std::byte* HWY_RESTRICT sums, std::int64_t count,
+           std::byte* HWY_RESTRICT elements) {
+  for (std::int64_t i = 0; i < count; ++i)
+    core::store(elements + 2 * i, Half(core::load<float>(sums + 4 * i)).bits);
+}
+
+UnpoolKernels select_unpool(const core::UnpoolPlan& plan) {
+  const auto locator = core::with_width(
+      plan.index_width(), [](auto zero) { return &locate<std::make_unsigned_t<decltype(zero)>>; });
+  if (plan.overlap == core::Overlap::keep_last)
+    return {locator,
+            core::with_width(plan.input.width,
+                             [](auto zero) { return &scatter<decltype(zero), decltype(zero)>; }),
+            nullptr};
+  if (plan.input.dtype == DType::float16)
+    return {locator, scatter<core::Float16, float>, round<core::Float16>};
+  if (plan.input.dtype == DType::bfloat16)
+    return {locator, scatter<core::BFloat16, float>, round<core::BFloat16>};
+  return {locator, plan.input.width == 4 ? scatter<float, float> : scatter<double, double>,
+          nullptr};
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace argpeak::cpu {
+
+UnpoolKernels unpool_kernels(Target target, const core::UnpoolPlan& plan) {
+  return ARGPEAK_DISPATCH(target, select_unpool)(plan);
+}
+
+}  // namespace argpeak::cpu
+#endif

@@ -1,0 +1,59 @@
+// The kernels of unpooling in bands. They take a chunk of windows whose data is adjacent.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "core/pool_plan.h"
+#include "cpu/targets.h"
+
+namespace argpeak::cpu {
+
+/// What turns a chunk's indices into places in its band. The lists have an entry for each window,
+/// and room for a vector more. All products are exact in a float.
+struct Locating {
+  /// The axes along which windows have several taps, outermost first. There is at least one.
+  struct Axis {
+    /// From one tap to the next.
+    float index_step;
+    float place_step;
+    const float* counts;
+  };
+
+  std::array<Axis, core::kMaxSpatial> axes;
+  std::size_t axis_count;
+  /// The index and the place of each window's first tap in the input, from the chunk's own.
+  const std::int32_t* indices;
+  const std::int32_t* places;
+  std::int64_t count;
+};
+
+struct Chunk {
+  const std::byte* indices;
+  /// How -1 reads, once an index is cut or zero-extended to 32 bits. If none does, 2^31 - 1.
+  std::int32_t missing;
+  std::int32_t first_index;
+  std::int32_t first_place;
+  std::int32_t band_size;
+};
+
+struct Located {
+  bool has_bad_index;
+  bool skips_any;
+};
+
+struct UnpoolKernels {
+  /// A place is negative for an index that is missing, bad or outside the band. `places` may be
+  /// null.
+  Located (*locate)(const Locating& locating, const Chunk& chunk, std::int32_t* places);
+  /// Stores or adds each value at its place among the sums.
+  void (*scatter)(const std::byte* values, const std::int32_t* places, std::int64_t count,
+                  bool skips_any, std::byte* sums);
+  /// Null unless the sums are wider than the elements.
+  void (*round)(const std::byte* sums, std::int64_t count, std::byte* elements);
+};
+
+UnpoolKernels unpool_kernels(Target target, const core::UnpoolPlan& plan);
+
+}  // namespace argpeak::cpu
