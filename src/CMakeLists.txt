@@ -3,9 +3,8 @@
 set(kernels
   cpu/pack.cc
   cpu/pool/area.cc
-  cpu/pool/tile/input_folds.cc
-  cpu/pool/tile/scratch_folds.cc
   cpu/pool/tile/transposes.cc
+  cpu/pool/unrolled/unrolled.cc
   cpu/reduce/columns.cc
   cpu/reduce/medium_rows.cc
   cpu/reduce/results.cc
@@ -15,8 +14,10 @@ set(kernels
   cpu/select/list_kernels.cc
   cpu/select/key_kernels.cc
   cpu/unpool/kernels.cc)
+set(folds cpu/pool/tile/input_folds.cc cpu/pool/tile/scratch_folds.cc)
 
 add_library(argpeak_objects OBJECT
+  ${folds}
   ${kernels}
   api/backends.cc
   api/pool.cc
@@ -90,6 +91,8 @@ endif()
 # Some kernels rely on the vectoriser, which GCC holds back at -O2.
 set_source_files_properties(${kernels} PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:RelWithDebInfo,MinSizeRel>:-O3>")
+# These are unrolled in the source, so -O3 would only copy their loops for each branch.
+set_source_files_properties(${folds} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 add_subdirectory(gl)

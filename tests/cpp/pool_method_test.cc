@@ -16,7 +16,7 @@ class Methods : public CpuTest {
     if (get_instruction_set() == "scalar") GTEST_SKIP() << "the choices are for vectors";
   }
 
-  /// It is the same on every instruction set that has vectors.
+  /// It is the same on every instruction set that has vectors, but only AVX has unrolled kernels.
   static void expect(PoolMethod method, const Dims& shape, const PoolOptions& options,
                      const PerAxis* output_size = nullptr, DType dtype = DType::float32) {
     const Tensor x(dtype, shape);
@@ -28,7 +28,9 @@ class Methods : public CpuTest {
       set_instruction_set(name);
       const core::PoolPlan plan =
           core::plan(request, std::array<const MutableView*, 2>{&values, &indices});
-      EXPECT_TRUE(name == "scalar" || cpu::method_for(plan) == method)
+      const bool has_method = method != PoolMethod::unrolled || name.starts_with("avx");
+      EXPECT_TRUE(name == "scalar" ||
+                  cpu::method_for(plan) == (has_method ? method : PoolMethod::rows))
           << name << " " << testing::PrintToString(shape);
     }
   }
@@ -36,10 +38,11 @@ class Methods : public CpuTest {
 
 TEST_F(Methods, CommonGeometries) {
   const PerAxis seven{7, 7};
-  expect(PoolMethod::rows, {4, 64, 112, 112}, {.kernel = 3, .stride = 2, .padding = 1});
-  expect(PoolMethod::rows, {1, 80, 128, 128},
+  expect(PoolMethod::unrolled, {4, 64, 112, 112}, {.kernel = 3, .stride = 2, .padding = 1});
+  expect(PoolMethod::unrolled, {1, 80, 128, 128},
          {.kernel = 3, .stride = 1, .padding = Padding::same()});
-  expect(PoolMethod::rows, {2, 16, 16000}, {.kernel = {4}});
+  expect(PoolMethod::unrolled, {2, 16, 16000}, {.kernel = {4}});
+  expect(PoolMethod::rows, {4, 64, 112, 112}, {.kernel = 3, .stride = 2}, nullptr, DType::bfloat16);
   expect(PoolMethod::rows, {480, 640, 3}, {.kernel = {2, 2}, .layout = kLast}, nullptr,
          DType::uint8);
   expect(PoolMethod::channels, {4, 112, 112, 64},

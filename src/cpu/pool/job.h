@@ -27,6 +27,9 @@ struct PoolJob : core::PoolPlan {
 
 // A method may be given any job that it accepts, whether or not that suits it.
 
+bool unrolled_accepts(const PoolJob& job);
+void pool_unrolled(const PoolJob& job);
+
 bool channels_accept(const PoolJob& job);
 void pool_channels(const PoolJob& job);
 

@@ -14,7 +14,8 @@ struct Method {
 };
 
 /// In PoolMethod's order.
-constexpr std::array<Method, 6> kMethods{{{channels_accept, pool_channels},
+constexpr std::array<Method, 7> kMethods{{{unrolled_accepts, pool_unrolled},
+                                          {channels_accept, pool_channels},
                                           {rows_accept, pool_rows},
                                           {planes_accept, pool_planes},
                                           {columns_accept, pool_columns},
@@ -49,9 +50,10 @@ PoolMethod choose(const PoolJob& job) {
   const bool is_long = x.kernel * pixel >= 4 * lanes && x.kernel >= 16 && height < 8;
   if ((is_one_run || is_long) && barely_overlap && accepts(reduction)) return reduction;
 
+  if (2 * x.outputs > lanes && accepts(unrolled)) return unrolled;
   // Short rows leave lanes idle, and a stride past 2 folds in more places than it keeps.
   const bool are_rows_wasteful =
-      x.is_adaptive || 2 * x.outputs <= lanes || (x.stride > 2 && x.outputs < 2 * lanes);
+      x.is_adaptive || x.outputs < lanes || (x.stride > 2 && x.outputs < 2 * lanes);
   if (are_rows_wasteful && job.loops.others[0].length >= lanes && accepts(planes)) return planes;
   // Scalar code gets a small share once a column of many taps has become one element.
   if (barely_overlap && height >= (x.is_adaptive ? 6 : 12) && x.kernel > 4 && accepts(columns))

@@ -3,7 +3,7 @@
 // each part of it is in the cache while values land there.
 #include <atomic>
 #include <bit>
-#include <cstring>
+#include <utility>
 
 #include "cpu/float_unit.h"
 #include "cpu/pool/area.h"
@@ -98,7 +98,7 @@ class BandBuilder {
       chunks.for_each({0, chunks.count()}, [&](const Box& chunk) { add(chunk); });
     }
     if (!writes_) return;
-    zero_up_to(size_);
+    std::ranges::fill(claim_up_to(size_), std::byte{});
     if (kernels_.round != nullptr) kernels_.round(sums_, size_, plan_.input.data() + start_);
   }
 
@@ -114,12 +114,10 @@ class BandBuilder {
     return bytes >> std::countr_zero(static_cast<unsigned>(plan_.input.width));
   }
 
-  void zero_up_to(std::int64_t end) {
-    end = std::min(end, size_);
-    if (end <= zeroed_) return;
-    std::memset(sums_ + zeroed_ * sum_width_, 0,
-                static_cast<std::size_t>((end - zeroed_) * sum_width_));
-    zeroed_ = end;
+  /// What must still be zeroed before that element.
+  std::span<std::byte> claim_up_to(std::int64_t end) {
+    const std::int64_t begin = std::exchange(zeroed_, std::clamp(end, zeroed_, size_));
+    return {sums_ + begin * sum_width_, sums_ + zeroed_ * sum_width_};
   }
 
   const std::byte* adjacent(std::size_t buffer, const core::Offsets& corner, const Sides& sides) {
@@ -137,14 +135,16 @@ class BandBuilder {
     const Sides sides = sides_of(box, box.ranges);
     const Table& table = tables_.find(plan_.axes, box, 0, [&] { return table_for(box, reach); });
     const std::int64_t place = in_elements(corner.input - start_);
-    const Chunk chunk{adjacent(2, corner, sides), missing_,
-                      static_cast<std::int32_t>(corner.ordinal), static_cast<std::int32_t>(place),
-                      static_cast<std::int32_t>(size_)};
+    const Chunk chunk{adjacent(2, corner, sides),
+                      missing_,
+                      static_cast<std::int32_t>(corner.ordinal),
+                      static_cast<std::int32_t>(place),
+                      static_cast<std::int32_t>(size_),
+                      claim_up_to(writes_ ? place + table.reach : 0)};
     const Located located =
         kernels_.locate(table.locating, chunk, writes_ ? places_.data() : nullptr);
     if (located.has_bad_index) has_bad_index_ = true;
     if (!writes_) return;
-    zero_up_to(place + table.reach);
     kernels_.scatter(adjacent(1, corner, sides), places_.data(), table.locating.count,
                      located.skips_any, sums_);
   }

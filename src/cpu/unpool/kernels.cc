@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "core/arithmetic.h"
 #include "core/half.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -56,12 +57,26 @@ HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std:
   for (std::size_t a = 0; a < kAxes; ++a) inverses[a] = hn::Set(f, 1 / locating.axes[a].index_step);
   const bool is_last_step_one = locating.axes[kAxes - 1].index_step == 1;
   const std::int64_t last = std::max<std::int64_t>(locating.count - kCount, 0);
+  std::byte* zeros = chunk.to_zero.data();
+  std::byte* const last_zeros = zeros + chunk.to_zero.size() / kCacheLine * kCacheLine;
+  const std::int64_t zeros_each =
+      core::divide_up(last_zeros - zeros, core::divide_up(locating.count, kCount));
+  std::fill(last_zeros, zeros + chunk.to_zero.size(), std::byte{});
   auto all_good = hn::FirstN(d, kCount);
   Int32s skipped = hn::Zero(d);
   for (std::int64_t done = 0; done < locating.count; done += kCount) {
     const std::int64_t i = std::min(done, last);
     for (std::int64_t line = 0; line < kCount * kWidth<Index>; line += kCacheLine)
-      prefetch<2>(indices, (i + locating.count) * kWidth<Index> + line);
+      prefetch(indices, i * kWidth<Index> + 2048 + line);
+    if constexpr (kPlaces) {
+      // Zeroing goes along with the arithmetic, so that memory is busy all the time.
+      for (const std::byte* end = std::min(zeros + zeros_each, last_zeros); zeros < end;
+           zeros += kCacheLine) {
+        prefetch(zeros, 2048);
+        for (std::int64_t b = 0; b < kCacheLine; b += kVectorBytes<std::int32_t>)
+          store_vector<std::int32_t>(hn::Zero(d), zeros + b);
+      }
+    }
     const Int32s index = load_indices<Index>(indices + i * kWidth<Index>);
     // The unsigned difference wraps, and any that is negative or huge fails below.
     const Tag<std::uint32_t> u;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "core/pool_plan.h"
 #include "cpu/targets.h"
@@ -36,6 +37,8 @@ struct Chunk {
   std::int32_t first_index;
   std::int32_t first_place;
   std::int32_t band_size;
+  /// The part of the band that this chunk is the first to reach.
+  std::span<std::byte> to_zero;
 };
 
 struct Located {

@@ -18,6 +18,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
+/// Keeps the compiler from taking the sum apart again, which costs an instruction for each load.
+HWY_INLINE const std::byte* opaque(const std::byte* address) {
+  asm("" : "+r"(address));
+  return address;
+}
+
 template <typename T>
 using SideBySide = std::array<Vector<T>, kSideBySide>;
 
@@ -94,7 +100,7 @@ class Folding {
         if (!kFromScratch && at.prefetches) {
           for (const std::int64_t offset : fold.fresh)
             for_each([&](auto j) ARGPEAK_INLINE_LAMBDA {
-              prefetch<2>(memory.from, starts[j] + at.from + offset + memory.ahead[0]);
+              prefetch(memory.from, starts[j] + at.from + offset + memory.ahead[0]);
             });
         }
         Leaders leaders;
@@ -150,16 +156,18 @@ class Folding {
   static HWY_INLINE void fold_whole(const Contest& contest, std::span<const Tap> taps,
                                     const FoldMemory& memory, std::int64_t from,
                                     const Starts& starts, Leaders& leaders) {
+    std::array<const std::byte*, kSideBySide> elements;
+    for_each([&](auto j)
+                 ARGPEAK_INLINE_LAMBDA { elements[j] = opaque(memory.from + (from + starts[j])); });
     const auto read = [&](const Tap& tap, auto is_first) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
       const V own = splat<T>(tap.position);
-      const std::byte* elements = memory.from + (from + tap.offset);
-      const std::byte* positions =
-          kFromScratch && kPositions ? memory.from_positions + (from + tap.offset) : nullptr;
+      const std::int64_t offset = tap.offset;
       for_each([&](auto j) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
         const V held =
-            kFromScratch ? load(elements + starts[j]) : contest.hold(load(elements + starts[j]));
-        const V position =
-            kFromScratch && kPositions ? hn::Add(own, load(positions + starts[j])) : own;
+            kFromScratch ? load(elements[j] + offset) : contest.hold(load(elements[j] + offset));
+        const V position = kFromScratch && kPositions
+                               ? hn::Add(own, load(elements[j] + (offset + memory.to_positions)))
+                               : own;
         is_first ? leaders[j].start(contest, held, position)
                  : leaders[j].offer(contest, held, position);
       });
@@ -174,7 +182,6 @@ class Folding {
                                    const std::byte* from, const std::byte* inside,
                                    const Starts& starts, Leaders& leaders) {
     V first = splat<T>(0);
-#pragma GCC unroll 1
     for (std::size_t t = taps.size(); kPositions && t-- > 0;)
       first = hn::IfVecThenElse(load(inside + taps[t].column), splat<T>(taps[t].position), first);
     for_each([&](auto j) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
@@ -233,13 +240,13 @@ class Folding {
     }
     for_each([&](auto j) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
       const std::int64_t to = at.values + group[j].values;
-      prefetch<2>(memory.values, to + memory.ahead[1]);
+      prefetch(memory.values, to + memory.ahead[1]);
       store_vector<T>(contest.value(leaders[j].held), memory.values + to);
     });
     const auto store_as_type = [&](auto index) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
       for_each([&](auto j) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
         for (std::int64_t line = 0; line < kLanes<T> * kWidth<decltype(index)>; line += kCacheLine)
-          prefetch<2>(memory.indices, at.indices + group[j].indices + memory.ahead[2] + line);
+          prefetch(memory.indices, at.indices + group[j].indices + memory.ahead[2] + line);
       });
       store_indices_at<decltype(index), false, T>(positions(), group, at, memory.indices,
                                                   memory.origin, kLanes<T>);

@@ -2,7 +2,7 @@
 // winners. Offsets are in bytes.
 //
 // A position is how far a winner's index lies from its window's origin. Scratch memory holds
-// winners and their positions in two arrays of the same layout.
+// winners, and their positions at a fixed distance.
 #pragma once
 
 #include <array>
@@ -80,7 +80,8 @@ struct Fold {
 
 struct FoldMemory {
   const std::byte* from;
-  const std::byte* from_positions;
+  /// From a winner in scratch memory to its position.
+  std::int64_t to_positions;
   /// The outputs, or the two arrays of scratch memory.
   std::byte* values;
   std::byte* indices;

@@ -13,32 +13,38 @@ core::KeyRule in_lanes(core::KeyRule rule, std::int64_t width) {
   return rule;
 }
 
-/// From one tile to the next, along the innermost side that is cut.
-core::Offsets tile_step(const PoolJob& job, const BoxSize& size) {
+/// To what is worth prefetching: a few pixels on, or the next tile along the innermost side that is
+/// cut.
+core::Offsets step_ahead(const PoolJob& job, const Recipe& recipe) {
+  const BoxSize& size = recipe.size;
+  const auto along = [&](std::size_t i) {
+    const core::SpatialAxis& axis = job.axes[i];
+    return core::Offsets{std::min(axis.stride, axis.length) * axis.input_stride, axis.output_stride,
+                         0};
+  };
   if (size.channels < job.loops.channels.length)
     return job.loops.channels.step.times(size.channels);
+  if (!recipe.is_along_rows && job.windows[kX].size() > 1)
+    return along(kX).times(1 + 2048 / (std::abs(along(kX).input) + 1));
   for (const std::size_t i : {kX, kY, kZ}) {
-    const core::SpatialAxis& axis = job.axes[i];
-    if (size.sides[i] < job.windows[i].size())
-      return core::Offsets{std::min(axis.stride, axis.length) * axis.input_stride,
-                           axis.output_stride, 0}
-          .times(size.sides[i]);
+    if (size.sides[i] < job.windows[i].size()) return along(i).times(size.sides[i]);
   }
   return job.loops.others[0].step.times(std::min(size.planes, job.loops.others[0].length));
 }
 
 }  // namespace
 
-TileRunner::TileRunner(const PoolJob& given_job, const Recipe& given_recipe)
+TileRunner::TileRunner(const PoolJob& given_job, const Recipe& given_recipe, bool tries_floats)
     : job(given_job),
       recipe(given_recipe),
       rule_(in_lanes(*job.key, recipe.width)),
-      shortcut_(recipe.width == job.input.width && has_float_keys(job.target, rule_)) {
+      shortcut_(tries_floats && recipe.width == job.input.width &&
+                has_float_keys(job.target, rule_)) {
   for (const bool as_floats : {false, true}) {
     const FoldChoice choice{rule_, as_floats, recipe.with_indices};
     kernels_[as_floats] = {input_folds(job.target, choice), scratch_folds(job.target, choice)};
   }
-  const core::Offsets step = tile_step(job, recipe.size);
+  const core::Offsets step = step_ahead(job, recipe);
   ahead_ = {step.input, step.output[0], step.output[1]};
 }
 
@@ -98,11 +104,11 @@ const Program& TileRunner::program(const Box& box, const TileAreas& areas, bool 
 void TileRunner::execute(const Program& program, const TileAreas& areas, std::int64_t origin,
                          bool is_staged) {
   const std::int64_t half = core::round_up(program.scratch_bytes, kCacheLine);
-  const std::int64_t bytes =
-      program.folds.back().source > 0 || program.folds.size() > 1 ? 2 * half : half;
-  std::byte* winners = winners_.at_least(bytes);
-  std::byte* positions =
-      recipe.with_indices || rule_.zeros_tie ? positions_.at_least(bytes) : winners;
+  // Positions stay where they are from tile to tile, so that no idle lane reads one as a float.
+  winner_bytes_ = std::max(winner_bytes_, 2 * half + kCacheLine);
+  const bool has_positions = recipe.with_indices || rule_.zeros_tie;
+  std::byte* winners = scratch_.at_least(winner_bytes_ * (has_positions ? 2 : 1));
+  std::byte* positions = winners + (has_positions ? winner_bytes_ : 0);
   const auto run_folds = [&](bool as_floats) {
     bool holds = true;
     for (const Fold& fold : program.folds) {
@@ -110,7 +116,7 @@ void TileRunner::execute(const Program& program, const TileAreas& areas, std::in
       const std::int64_t to = fold.source == 0 ? half : 0;
       const bool is_last = fold.sink == Sink::outputs;
       const FoldMemory memory{fold.source < 0 ? areas.from.data : winners + from,
-                              positions + from,
+                              winner_bytes_,
                               is_last ? areas.values.data : winners + to,
                               is_last ? areas.indices.data : positions + to,
                               areas.indices.width,
@@ -123,7 +129,7 @@ void TileRunner::execute(const Program& program, const TileAreas& areas, std::in
   shortcut_.run(
       [&](const FloatUnit& unit) {
         // Idle lanes read what is left there, which must not pass for NaN.
-        if (std::exchange(has_exact_keys_in_scratch_, false)) winners_.clear();
+        if (std::exchange(has_exact_keys_in_scratch_, false)) scratch_.clear();
         return run_folds(true) && !unit.saw_nan();
       },
       [&] {

@@ -10,7 +10,7 @@ namespace argpeak::cpu {
 
 class TileRunner {
  public:
-  TileRunner(const PoolJob& job, const Recipe& recipe);
+  TileRunner(const PoolJob& job, const Recipe& recipe, bool tries_floats = true);
 
   /// From the job's input to its outputs, in place wherever their layouts allow.
   void operator()(const Box& box);
@@ -48,8 +48,8 @@ class TileRunner {
   std::array<std::int64_t, 3> ahead_{};
   bool has_exact_keys_in_scratch_ = false;
   ByShape<Program> programs_;
-  GrowingScratch winners_;
-  GrowingScratch positions_;
+  GrowingScratch scratch_;
+  std::int64_t winner_bytes_ = 0;
   GrowingScratch staged_input_;
   std::array<GrowingScratch, 2> staged_outputs_;
 };

@@ -1,0 +1,101 @@
+// Whole windows that lie side by side. They are read in the order of memory.
+// Highway includes this once for each target, so it has a toggle in place of a guard.
+#if defined(ARGPEAK_CPU_POOL_UNROLLED_BLOCKS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ARGPEAK_CPU_POOL_UNROLLED_BLOCKS_INL_H
+#undef ARGPEAK_CPU_POOL_UNROLLED_BLOCKS_INL_H
+#else
+#define ARGPEAK_CPU_POOL_UNROLLED_BLOCKS_INL_H
+#endif
+
+#include "cpu/pool/unrolled/lanes-inl.h"
+
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE::unrolled {
+
+template <std::int64_t kHeight, std::int64_t kLength, bool kIndices>
+class Blocks {
+ public:
+  static bool run(const PoolJob& job, const Box& box) {
+    return (box.ranges[kX].size() < kCount ? walk<kHasMasks> : walk<false>)(job, box);
+  }
+
+ private:
+  using Row = std::array<V, kLength>;
+
+  /// One vector for each tap.
+  template <bool kIsPartial>
+  static HWY_INLINE Row taps_from(const std::byte* row, std::int64_t count) {
+    const Tag<T> d;
+    Row v;
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < kLength; ++i) {
+      const std::byte* address = row + i * kVectorBytes<T>;
+      if (i * kVectorBytes<T> % kCacheLine == 0) prefetch(address, kPrefetchBytes);
+      const auto lanes = std::clamp<std::int64_t>(count * kLength - i * kCount, 0, kCount);
+      v[i] = kIsPartial ? hn::MaskedLoad(hn::FirstN(d, static_cast<std::size_t>(lanes)), d,
+                                         reinterpret_cast<const T*>(address))
+                        : load_vector<T>(address);
+    }
+    if constexpr (kLength == 2) {
+      return {every_second<false>(v[0], v[1]), every_second<true>(v[0], v[1])};
+    } else {
+      const Row half{every_second<false>(v[0], v[1]), every_second<false>(v[2], v[3]),
+                     every_second<true>(v[0], v[1]), every_second<true>(v[2], v[3])};
+      return {every_second<false>(half[0], half[1]), every_second<false>(half[2], half[3]),
+              every_second<true>(half[0], half[1]), every_second<true>(half[2], half[3])};
+    }
+  }
+
+  template <bool kIsPartial>
+  static HWY_NOINLINE bool walk(const PoolJob& job, const Box& box) {
+    const Contest contest(*job.key);
+    const core::SpatialAxis& x = job.axes[kX];
+    const core::SpatialAxis y = job.axes[kY];
+    const std::int64_t across = box.ranges[kX].size();
+    const std::int64_t count = kIsPartial ? across : kCount;
+    const std::int64_t index_width = job.index_width();
+    const std::int64_t window_weight = kLength * x.origin_weight;
+    const V origins = hn::Mul(hn::Iota(Tag<T>(), 0), splat<T>(window_weight));
+    const std::int64_t row_weight = y.tap_step();
+    Writer<kIndices, kIsPartial> writer(job, count, {1024, 256 * index_width});
+    core::Offsets plane = at_corner(job, box, reach_of(job.axes, box.ranges));
+    for (std::int64_t p = 0; p < box.planes; ++p, plane.add(job.loops.others[0].step, 1)) {
+      const std::byte* input = job.input.data() + plane.input;
+      std::array<std::int64_t, 2> to = plane.output;
+      std::int64_t origin = plane.ordinal;
+      for (std::int64_t rows = box.ranges[kY].size(); rows > 0; --rows) {
+        for (std::int64_t next = 0; next < across; next += kCount) {
+          const std::int64_t window = std::min(next, across - count);
+          Leader<Contest, kIndices> best;
+#pragma GCC unroll 2
+          for (std::int64_t r = 0; r < kHeight; ++r) {
+            const Row taps = taps_from<kIsPartial>(
+                input + r * y.input_stride + window * kLength * kWidth<T>, count);
+#pragma GCC unroll 4
+            for (std::int64_t t = 0; t < kLength; ++t) {
+              const V position = splat<T>(r * row_weight + t);
+              r + t == 0 ? best.start(contest, contest.hold(taps[t]), position)
+                         : best.offer(contest, contest.hold(taps[t]), position);
+            }
+          }
+          writer.watch(best.held);
+          writer.write(reordered<kLength>(hn::Xor(best.held, contest.flip)),
+                       kIndices ? hn::Add(reordered<kLength>(best.position), origins) : origins,
+                       origin + window * window_weight,
+                       {to[0] + window * kWidth<T>, to[1] + window * index_width});
+        }
+        input += y.stride * y.input_stride;
+        to = {to[0] + y.output_stride[0], to[1] + y.output_stride[1]};
+        origin += y.stride * y.origin_weight;
+      }
+    }
+    return writer.are_zeros_sure();
+  }
+};
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE::unrolled
+HWY_AFTER_NAMESPACE();
+#endif
+
+#endif

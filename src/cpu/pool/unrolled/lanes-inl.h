@@ -1,0 +1,95 @@
+// What the unrolled kernels share.
+// Highway includes this once for each target, so it has a toggle in place of a guard.
+#if defined(ARGPEAK_CPU_POOL_UNROLLED_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ARGPEAK_CPU_POOL_UNROLLED_LANES_INL_H
+#undef ARGPEAK_CPU_POOL_UNROLLED_LANES_INL_H
+#else
+#define ARGPEAK_CPU_POOL_UNROLLED_LANES_INL_H
+#endif
+
+#include "cpu/pool/job.h"
+#include "cpu/pool/tile/contest-inl.h"
+
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE::unrolled {
+
+using T = std::int32_t;
+using V = Vector<T>;
+using Contest = FloatContest<T>;
+inline constexpr std::int64_t kCount = kLanes<T>;
+/// Only AVX-512 loads and stores part of a vector as cheaply as all of it.
+inline constexpr bool kHasMasks = HWY_TARGET == HWY_AVX3;
+
+/// On AVX2 it stays within halves, which is cheaper, and leaves the lanes out of order.
+template <bool kOdd>
+HWY_INLINE V every_second(V low, V high) {
+#if HWY_TARGET == HWY_AVX2
+  return V{_mm256_castps_si256(_mm256_shuffle_ps(
+      _mm256_castsi256_ps(low.raw), _mm256_castsi256_ps(high.raw), kOdd ? 0xDD : 0x88))};
+#else
+  return kOdd ? hn::ConcatOdd(Tag<T>(), high, low) : hn::ConcatEven(Tag<T>(), high, low);
+#endif
+}
+
+/// Puts the lanes in order once every_second has made kStride vectors into one.
+template <std::int64_t kStride>
+HWY_INLINE V reordered(V v) {
+#if HWY_TARGET == HWY_AVX2
+  if (kStride == 2) return V{_mm256_permute4x64_epi64(v.raw, 0xD8)};
+  if (kStride == 4)
+    return V{_mm256_permutevar8x32_epi32(v.raw, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))};
+#endif
+  return v;
+}
+
+/// Stores winners, and watches for a zero whose sign float compares leave open.
+template <bool kIndices, bool kIsPartial>
+class Writer {
+ public:
+  using Offsets = std::array<std::int64_t, 2>;
+
+  HWY_INLINE Writer(const PoolJob& job, std::int64_t count, const Offsets& ahead)
+      : values_(job.outputs[0].data()),
+        indices_(job.outputs[1].data()),
+        index_width_(job.index_width()),
+        count_(kIsPartial ? count : kCount),
+        ahead_(ahead) {}
+
+  HWY_INLINE void write(V values, V positions, std::int64_t origin, const Offsets& to) {
+    prefetch(values_, to[0] + ahead_[0]);
+    store_some(Tag<T>(), values, count_ * kWidth<T>, values_ + to[0]);
+    if constexpr (kIndices) {
+      const auto store = [&](auto index) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+        for (std::int64_t line = 0; line < kCount * kWidth<decltype(index)>; line += kCacheLine)
+          prefetch(indices_, to[1] + ahead_[1] + line);
+        store_indices<decltype(index), kIsPartial, std::uint32_t>(
+            hn::BitCast(Tag<std::uint32_t>(), positions), origin, count_, indices_ + to[1]);
+      };
+      if (index_width_ == 8) return store(std::uint64_t{});
+      index_width_ == 4 ? store(std::uint32_t{}) : store(std::uint8_t{});
+    }
+  }
+
+  HWY_INLINE void watch(V held) {
+    // As an integer, -0 is the least of all floats.
+    if constexpr (!kIndices) least_ = hn::Min(least_, held);
+  }
+  HWY_INLINE bool are_zeros_sure() const {
+    return hn::AllFalse(Tag<T>(), hn::Eq(least_, lowest_keys<T>()));
+  }
+
+ private:
+  std::byte* values_;
+  std::byte* indices_;
+  std::int64_t index_width_;
+  std::int64_t count_;
+  Offsets ahead_;
+  V least_ = hn::Zero(Tag<T>());
+};
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE::unrolled
+HWY_AFTER_NAMESPACE();
+#endif
+
+#endif
