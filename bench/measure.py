@@ -44,7 +44,7 @@ def plain_call(workload: Workload) -> Own:
 
 
 def limit_forms(inputs: Sequence[Array], result: Any, *, is_thorough: bool = True) -> list[Form]:
-    """The fastest ways to read as many bytes as the inputs have, and write as many as the result."""
+    """The fastest ways to read as many bytes as the inputs have, and write those of the result."""
     source = np.ones(sum(array.nbytes for array in inputs), np.uint8)
     output = np.ones(
         sum(part.nbytes for part in (result if isinstance(result, tuple) else [result])), np.uint8

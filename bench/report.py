@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 
 from measure import AVX2, LIMIT, OURS, SAME_WORK, Row
 
-
 KERNEL_LIBRARIES = ["oneDNN", "XNNPACK"]
 
 

@@ -64,7 +64,8 @@ def sweep(group: str, mix: str, options: argparse.Namespace) -> str:
     gains = [result.gain for result in results if result.gain < math.inf]
     return (
         f"| {group} | {mix} | {geometric_mean(result.share for result in results):.0%} "
-        f"| {results[tenth].share:.0%} | {geometric_mean(gains):.1f} | {min(gains):.1f} | {len(losses)} |"
+        f"| {results[tenth].share:.0%} | {geometric_mean(gains):.1f} | {min(gains):.1f} "
+        f"| {len(losses)} |"
     )
 
 

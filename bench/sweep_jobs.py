@@ -39,7 +39,7 @@ class Draw:
         self.is_awkward = is_awkward
 
     def among(self, options: Sequence[T]) -> T:
-        return options[self.rng.integers(len(options))]
+        return options[int(self.rng.integers(len(options)))]
 
     def sometimes(self) -> bool:
         return self.is_awkward and self.among([True, False, False])

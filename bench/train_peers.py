@@ -41,7 +41,8 @@ def ours(workload: Workload) -> Own:
     if workload.op == "adaptive_max_pool":
         return plain_call(workload)
     pooled, size = _pooled(workload), _tensor(workload, workload.x).shape[2:]
-    return partial(argpeak.max_pool_backward, *pooled, size, **workload.args), pooled
+    values, indices = pooled
+    return partial(argpeak.max_pool_backward, values, indices, size, **workload.args), pooled
 
 
 def _torch(workload: Workload) -> Form:

@@ -61,7 +61,16 @@ build() {
 }
 
 # OpenCL and OpenGL ES on the CPU.
-software_devices() { system_packages pocl-opencl-icd libegl-mesa0 libgl1-mesa-dri; }
+software_devices() {
+  system_packages pocl-opencl-icd libegl-mesa0 libgl1-mesa-dri
+  # Else PoCL compiles a kernel again for each size of group.
+  export POCL_WORK_GROUP_SPECIALIZATION=0
+}
+
+# Runs each argument as a command, a core's worth at a time. It fails if any does.
+side_by_side() {
+  printf '%s\0' "$@" | OMP_WAIT_POLICY=passive xargs -0 -n 1 -P "$(nproc)" bash -c
+}
 
 # The same in build/release, which also holds the Python package.
 build_release() {

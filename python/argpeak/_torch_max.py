@@ -1,4 +1,4 @@
-"""The custom operators behind argpeak.torch.max, each with its shapes for tracing and its gradient."""
+"""The custom operators behind argpeak.torch.max, with their shapes and gradients."""
 
 from typing import Any
 

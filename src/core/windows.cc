@@ -143,7 +143,7 @@ Dims Windows::spatial_lengths(const Dims& shape) const {
 Windows Windows::regular(const Dims& shape, const PoolOptions& options) {
   Windows windows(shape, "kernel", options.kernel, options.layout, options.index);
   const std::size_t count = windows.spatial_count_;
-  const auto or_default = [](const PerAxis& option, const PerAxis& other) -> const PerAxis& {
+  const auto or_default = [](const PerAxis& option, const PerAxis& other) {
     return option.entries().empty() ? other : option;
   };
   const Dims kernel = entries_of("kernel", options.kernel, count, 1);

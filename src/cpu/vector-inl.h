@@ -166,8 +166,8 @@ template <int kLevel = 1>
 HWY_INLINE void prefetch(const std::byte* base, std::int64_t offset) {
   const std::uintptr_t address =
       reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
-                     4 - kLevel);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 4 - kLevel);
 }
 
 /// Bit i is set if lane i is true.

@@ -22,6 +22,7 @@ std::shared_ptr<void> allocate(const Queue& queue, DType dtype, const Dims& shap
   std::size_t room = static_cast<std::size_t>(bytes) + kAlignment;
   void* start = ::operator new(room);
   const std::shared_ptr<void> block(start, [](void* memory) { ::operator delete(memory); });
+  // NOLINTNEXTLINE(performance-no-automatic-move): Emscripten's library has no such constructor.
   return {block, std::align(kAlignment, static_cast<std::size_t>(bytes), start, room)};
 }
 

@@ -190,7 +190,8 @@ void pool(Renderer& renderer, core::PoolPlan plan) {
     job.set_size *= std::min(axis.kernel, axis.length);
     require_countable(job.set_size, "the elements in a window");
     if (axis.outputs > 1)
-      job.loops.push_back({{axis.outputs, {0, axis.output_stride, 0}}, std::int64_t(i)});
+      job.loops.push_back(
+          {{axis.outputs, {0, axis.output_stride, 0}}, static_cast<std::int64_t>(i)});
   }
   const auto for_each_axis = [&](const char* uniform, auto field, std::int64_t factor = 1) {
     const auto& [depth, height, width] = plan.axes;

@@ -40,7 +40,7 @@ def test_unusual_torch_tensors(torch):
     assert argpeak.max(torch.tensor([1j, 2j]).conj().imag) == -1
     assert argpeak.argmax(torch.zeros(0, 3), axis=1).shape == (0,)
     assert argpeak.argmax(torch.tensor([1, 2]).expand(3, 2), ties="last") == 5
-    with pytest.raises(TypeError, match="supported types"):
+    with pytest.raises(TypeError, match="complex"):
         argpeak.max(torch.zeros(2, dtype=torch.complex64))
     with pytest.raises(ValueError, match="dense"):
         argpeak.max(torch.eye(2).to_sparse())

@@ -60,7 +60,9 @@ def test_pip(run, source, tmp_path, route):
         run(sys.executable, "-m", "build", f"--{route}", "--outdir", "dist", source)
         (package,) = (tmp_path / "dist").iterdir()
     run(sys.executable, "-m", "venv", "new")
-    run("new/bin/pip", "install", package)
+    # The wheel's route compiles CUDA's kernels, which take minutes and are not cached.
+    options = ["--config-settings=cmake.define.ARGPEAK_CUDA=OFF"] * (route == "folder")
+    run("new/bin/pip", "install", package, *options)
     shutil.rmtree(source)
 
     np.save(tmp_path / "scores.npy", [[1, 3, 2], [9, 0, 9]])

@@ -54,7 +54,10 @@ class PlaneRunner {
   void operator()(const Box& box) {
     const PoolJob& job = tiles_.job;
     const std::int64_t lanes = tiles_.recipe.lanes();
-    const Spatial<Range> reach = reach_of(job.axes, box.ranges);
+    Spatial<Range> reach = reach_of(job.axes, box.ranges);
+    // Transposing the ends of rows that no window covers is cheaper than leaving them out.
+    for (std::size_t i = outermost(job) + 1; i < reach.size(); ++i)
+      reach[i].end = job.axes[i].length;
     const core::Offsets corner = at_corner(job, box, reach);
     const Box turned{box.first, box.ranges, lanes, core::divide_up(box.planes, lanes)};
     const Sides pooled = sides_of(turned, box.ranges);

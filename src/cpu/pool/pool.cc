@@ -51,15 +51,22 @@ PoolMethod choose(const PoolJob& job) {
   if ((is_one_run || is_long) && barely_overlap && accepts(reduction)) return reduction;
 
   if (2 * x.outputs > lanes && accepts(unrolled)) return unrolled;
-  // Short rows leave lanes idle, and a stride past 2 folds in more places than it keeps.
+  // Short rows leave lanes idle, as few planes do. A stride past 2 folds in more places than it
+  // keeps.
+  const std::int64_t count = job.loops.others[0].length;
   const bool are_rows_wasteful =
       x.is_adaptive || x.outputs < lanes || (x.stride > 2 && x.outputs < 2 * lanes);
-  if (are_rows_wasteful && job.loops.others[0].length >= lanes && accepts(planes)) return planes;
+  const double row_fill = x.is_adaptive || x.stride > 2
+                              ? 0.5
+                              : 0.75 * static_cast<double>(x.outputs) / static_cast<double>(lanes);
+  const double plane_fill =
+      static_cast<double>(count) / static_cast<double>(core::round_up(count, lanes));
+  if (are_rows_wasteful && plane_fill > row_fill && count >= 3 && accepts(planes)) return planes;
   // Scalar code gets a small share once a column of many taps has become one element.
   if (barely_overlap && height >= (x.is_adaptive ? 6 : 12) && x.kernel > 4 && accepts(columns))
     return columns;
   if (accepts(rows)) return rows;
-  if (pixel == 1 && job.loops.others[0].length >= 3 && accepts(planes)) return planes;
+  if (pixel == 1 && count >= 3 && accepts(planes)) return planes;
   return accepts(channels) ? channels : elements;
 }
 

@@ -267,8 +267,8 @@ bool bands_accept(const core::UnpoolPlan& plan) {
   for (const core::SpatialAxis& axis : plan.axes) {
     if (axis.dilation > axis.length) return false;
     index_span += static_cast<double>(axis.kernel - 1) * static_cast<double>(axis.tap_step());
-    place_span += static_cast<double>(axis.span() - 1) *
-                  static_cast<double>(axis.input_stride / plan.input.width);
+    place_span += static_cast<double>(axis.span() - 1) * static_cast<double>(axis.input_stride) /
+                  static_cast<double>(plan.input.width);
   }
   const std::int64_t band =
       size.sides[kZ] * size.sides[kY] * size.sides[kX] * size.channels * size.planes;

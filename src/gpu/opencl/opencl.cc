@@ -60,6 +60,7 @@ class OpenCl final : public Launcher {
     }
     check(api().clRetainCommandQueue(queue), "retaining a queue");
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): the constructor has loaded the driver.
   ~OpenCl() override {
     if (marker_ != nullptr) release(loaded_api().clReleaseEvent, marker_.load());
     release(loaded_api().clReleaseCommandQueue, queue_);

@@ -36,7 +36,7 @@ class Planner {
                                                          : clipped(axis));
       origins_[axis] = step.origins;
     }
-    if (pending_[kX] && writer_.needs_picking(*pending_[kX])) flush();
+    if (const std::optional<Step>& x = pending_[kX]; x && writer_.needs_picking(*x)) flush();
     add(Sink::outputs);
   }
 
