@@ -19,16 +19,17 @@ _SIZES = "SymInt[] kernel, SymInt[] stride, SymInt[] padding, SymInt[] dilation,
 
 def _like(x: Tensor, lengths: list[int], dtype: Any) -> Tensor:
     """x with other spatial lengths. Running and tracing both allocate here, so strides agree."""
-    spatial = len(lengths)
+    spatial, shape, strides = len(lengths), x.shape, x.stride()
     is_channels_last = (
         spatial > 1
-        and x.ndim == spatial + 2
-        and 0 < x.stride(1) < x.stride(-1)
-        and all(x.stride(axis) >= x.stride(axis + 1) for axis in range(2, spatial + 1))
+        and len(shape) == spatial + 2
+        and 0 < strides[1] < strides[-1]
+        and all(strides[axis] >= strides[axis + 1] for axis in range(2, spatial + 1))
     )
     if not is_channels_last:
-        return x.new_empty([*x.shape[:-spatial], *lengths], dtype=dtype)
-    return x.new_empty([x.shape[0], *lengths, x.shape[1]], dtype=dtype).movedim(-1, 1).detach()
+        return x.new_empty([*shape[:-spatial], *lengths], dtype=dtype)
+    order = (0, *range(2, spatial + 2), 1)
+    return torch.empty_permuted([*shape[:2], *lengths], order, dtype=dtype, device=x.device)
 
 
 def _lengths(x: Tensor, *window: Any) -> list[int]:
@@ -145,6 +146,7 @@ def _operator(name: str, schema: str, run: Any, shapes: Any, gradient: Any, keep
     return operator
 
 
+_taps_backward = _backward("window")
 _UNPOOL = f"(Tensor grad, Tensor indices, SymInt[] input_size, {_SIZES}) -> Tensor"
 max_pool_backward = _operator(
     "max_pool_backward", _UNPOOL, _backward("plane"), _unpooled, _second_gradient, _keep_indices
@@ -152,7 +154,7 @@ max_pool_backward = _operator(
 max_pool_taps_backward = _operator(
     "max_pool_taps_backward",
     _UNPOOL,
-    _backward("window"),
+    _taps_backward,
     _unpooled,
     _second_gradient_of_taps,
     _keep_indices,
@@ -173,3 +175,41 @@ max_pool_with_taps = _operator(
     _gradient(max_pool_taps_backward, 6),
     _keep_winners,
 )
+
+
+def _is_plain(x: Tensor) -> bool:
+    """Whether x is real memory, and nothing records or transforms the operators that it meets."""
+    return (
+        not torch.compiler.is_compiling()
+        and type(x) is Tensor
+        and x.is_cpu
+        and torch._C._has_storage(x)
+        and not torch.jit.is_tracing()
+        and not torch._C._len_torch_dispatch_stack()
+        and not torch._C._are_functorch_transforms_active()
+    )
+
+
+class _DirectPool(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, window: tuple[Any, ...]) -> Tensor:
+        values, taps = _max_pool_with_taps(x, True, *window)
+        ctx.arguments = (list(x.shape[-len(window[0]) :]), *window)
+        ctx.save_for_backward(taps)
+        return values
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Any:
+        is_direct = not torch.is_grad_enabled() and _is_plain(grad)
+        run = _taps_backward if is_direct else max_pool_taps_backward
+        return run(grad, *ctx.saved_tensors, *ctx.arguments), None
+
+
+def pooled_values(x: Tensor, *window: Any) -> Any:
+    """Goes around the operators where it can: their dispatch costs as much as a small pool."""
+    needs_gradient = x.requires_grad and torch.is_grad_enabled()
+    if not _is_plain(x):
+        return max_pool_with_taps(x, needs_gradient, *window)[0]
+    if needs_gradient:
+        return _DirectPool.apply(x, window)
+    return _max_pool_with_taps(x, False, *window)[0]

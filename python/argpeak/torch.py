@@ -124,7 +124,7 @@ def _pool(
     )
     if return_indices:
         return _torch_pool.max_pool(x, *sizes)
-    return _torch_pool.max_pool_with_taps(x, x.requires_grad and torch.is_grad_enabled(), *sizes)[0]
+    return _torch_pool.pooled_values(x, *sizes)
 
 
 def _per_axis(name: str, size: Any, spatial: int, least: int) -> list[int]:

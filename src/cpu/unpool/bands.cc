@@ -18,7 +18,7 @@ constexpr std::int64_t kChunkWindows = 1024;
 /// Sums that must be rounded wait in scratch memory, which should stay in the second-level cache.
 constexpr std::int64_t kRoundedBand = 32768;
 constexpr std::int64_t kLargestRoundedBand = std::int64_t{1} << 21;
-constexpr std::int64_t kPlainBand = 262144;
+constexpr std::int64_t kPlainBand = std::int64_t{1} << 22;
 
 bool is_rounded(const core::UnpoolPlan& plan) {
   return plan.overlap == core::Overlap::add && plan.input.width == 2;
@@ -36,7 +36,7 @@ BoxSize band_size(const core::UnpoolPlan& plan, const Planes& planes, int worker
   const core::SpatialAxis& axis = plan.axes[outermost(plan)];
   const std::int64_t wanted =
       std::min(is_rounded(plan) ? kRoundedBand : kPlainBand,
-               core::divide_up(plane * count, workers > 1 ? 4 * workers : 1));
+               core::divide_up(plane * count, workers > 1 ? 2 * workers : 1));
   // The windows that straddle two bands are read for both.
   const std::int64_t thinnest =
       axis.is_adaptive ? 1 : std::min(axis.span() - 1, axis.length) / axis.stride * 8;

@@ -142,9 +142,11 @@ void scatter(const std::byte* values, const std::int32_t* places, std::int64_t c
   // foreseen.
   std::array<std::byte, kTogether * sizeof(Sum)> nowhere{};
   for (; i < count; ++i) {
-    const std::array<std::byte*, 2> targets{sums + std::max(places[i], 0) * kWidth<Sum>,
-                                            &nowhere[i % kTogether * sizeof(Sum)]};
-    put(i, targets[places[i] < 0]);
+    const auto own = reinterpret_cast<std::intptr_t>(sums) + places[i] * kWidth<Sum>;
+    const auto spare =
+        reinterpret_cast<std::intptr_t>(&nowhere[(i & (kTogether - 1)) * sizeof(Sum)]);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    put(i, reinterpret_cast<std::byte*>(own ^ ((own ^ spare) & (places[i] >> 31))));
   }
 }
 
