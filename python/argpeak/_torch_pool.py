@@ -119,7 +119,11 @@ def _keep_indices(ctx: Any, inputs: Any, output: Any) -> None:
 
 
 def _gathered(grad: Tensor, indices: Tensor, spatial: int) -> Any:
-    won = grad.flatten(-spatial).gather(-1, indices.flatten(-spatial).clamp(min=0))
+    # Batched gradients lack flatten().
+    planes, places = (
+        t.reshape(*t.shape[:-spatial], math.prod(t.shape[-spatial:])) for t in (grad, indices)
+    )
+    won = planes.gather(-1, places.clamp(min=0))
     return won.view(indices.shape).masked_fill(indices < 0, 0), *[None] * 7
 
 
@@ -184,6 +188,7 @@ def _is_plain(x: Tensor) -> bool:
         and type(x) is Tensor
         and x.is_cpu
         and torch._C._has_storage(x)
+        and not x._is_zerotensor()
         and not torch.jit.is_tracing()
         and not torch._C._len_torch_dispatch_stack()
         and not torch._C._are_functorch_transforms_active()

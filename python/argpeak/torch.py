@@ -112,6 +112,8 @@ def _pool(
 ) -> Any:
     if x.ndim not in (spatial + 1, spatial + 2):
         raise ValueError(f"input has {x.ndim} axes, but must have {spatial + 1} or {spatial + 2}")
+    if x.layout != torch.strided:
+        raise ValueError(f"input has layout {x.layout}; it must be dense: pass input.to_dense()")
     check_has_no_tangent("input", x)
     kernel, stride, padding, dilation = window
     is_default = stride is None or (isinstance(stride, list | tuple) and len(stride) == 0)
@@ -130,7 +132,7 @@ def _pool(
 def _per_axis(name: str, size: Any, spatial: int, least: int) -> list[int]:
     entries = list(size) if isinstance(size, list | tuple) else [size]
     if len(entries) not in (1, spatial) or any(
-        isinstance(entry, str) or entry < least for entry in entries
+        isinstance(entry, str | float) or entry < least for entry in entries
     ):
         raise ValueError(
             f"{name} is {size!r}, but must be 1 or {spatial} integers of at least {least}"

@@ -96,6 +96,27 @@ def test_gradients_without_indices(torch, ours, window, memory_format):
     assert_equal(torch, actual, expected)
 
 
+def test_eager_calls_work_in_place_and_under_transforms(torch, ours):
+    x = torch.randn(2, 3, 9, 9, requires_grad=True)
+
+    def results(module):
+        layer = module.MaxPool2d(3, 2, 1)
+        rows = torch.arange(2.0 * 150).view(2, 2, 3, 5, 5)
+        return (
+            torch.autograd.grad(layer(x).relu_().sum(), x),
+            torch.autograd.grad(layer(x), x, rows, is_grads_batched=True),
+            torch.vmap(layer)(x.detach()),
+            # PyTorch's gradient of sgn is a tensor of zeros with no memory.
+            torch.autograd.grad(layer(x).sgn().sum(), x),
+            torch.autograd.functional.hessian(
+                lambda x: layer(x).square().sum(), x[:1, :1], vectorize=True
+            ),
+        )
+
+    with warnings.catch_warnings(action="ignore"):
+        assert_equal(torch, results(ours), results(torch.nn))
+
+
 def test_gradcheck(torch, ours):
     x = torch.randn(2, 4, 5, 4, dtype=torch.float64, requires_grad=True)
     for function in (
@@ -175,6 +196,10 @@ def test_listing_devices_does_not_break_pytorchs_compiler():
 
 
 def test_bad_calls(torch, ours):
+    with pytest.raises(ValueError, match="kernel_size"):
+        ours.max_pool1d(torch.ones(4, 4), 2.0)
+    with warnings.catch_warnings(action="ignore"), pytest.raises(ValueError, match="dense"):
+        ours.max_pool1d(torch.ones(4, 4).to_sparse_csr(), 2)
     x = torch.zeros(1, 1, 4, 4)
     for call, error, message in [
         (lambda: ours.max_pool2d(x[0, 0], 2), ValueError, "3 or 4"),
