@@ -98,7 +98,8 @@ class BandBuilder {
       chunks.for_each({0, chunks.count()}, [&](const Box& chunk) { add(chunk); });
     }
     if (!writes_) return;
-    std::ranges::fill(claim_up_to(size_), std::byte{});
+    const std::span<std::byte> rest = claim_up_to(size_);
+    std::fill(rest.begin(), rest.end(), std::byte{});
     if (kernels_.round != nullptr) kernels_.round(sums_, size_, plan_.input.data() + start_);
   }
 

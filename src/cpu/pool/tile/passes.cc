@@ -15,7 +15,7 @@ Range window_of(const Step& step, std::int64_t i) {
 /// Each number of taps that some window has.
 std::span<const std::int64_t> counts_of(const Step& step, Arena& arena) {
   const std::span<std::int64_t> counts =
-      arena.list<std::int64_t>(std::min(step.outputs, std::ssize(step.taps)));
+      arena.list<std::int64_t>(std::min<std::int64_t>(step.outputs, std::ssize(step.taps)));
   auto end = counts.begin();
   for (std::int64_t i = 0; i < (step.clipped.empty() ? 1 : step.outputs); ++i) {
     if (std::find(counts.begin(), end, window_of(step, i).size()) == end)
