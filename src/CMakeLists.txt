@@ -13,7 +13,8 @@ set(kernels
   cpu/select/input_kernels.cc
   cpu/select/list_kernels.cc
   cpu/select/key_kernels.cc
-  cpu/unpool/kernels.cc)
+  cpu/unpool/kernels.cc
+  cpu/unpool/pixels.cc)
 set(folds cpu/pool/tile/input_folds.cc cpu/pool/tile/scratch_folds.cc)
 
 add_library(argpeak_objects OBJECT

@@ -161,13 +161,24 @@ HWY_INLINE void store_indices(Vector<Lane> lanes, std::int64_t base, std::int64_
 /// How far ahead of a sequential read to prefetch. Hardware prefetchers stop at each 4 KiB page.
 inline constexpr std::int64_t kPrefetchBytes = 4096;
 
-/// Into the cache of that level. A hint, never a read: the address may lie outside the tensor.
+/// The sum may lie outside the tensor.
+HWY_INLINE const std::byte* beyond(const std::byte* base, std::int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<const std::byte*>(reinterpret_cast<std::uintptr_t>(base) +
+                                            static_cast<std::uintptr_t>(offset));
+}
+
+/// Keeps the compiler from taking the sum apart again, which costs an instruction for each load.
+HWY_INLINE const std::byte* opaque(const std::byte* base, std::int64_t offset) {
+  const std::byte* address = beyond(base, offset);
+  asm("" : "+r"(address));
+  return address;
+}
+
+/// Into the cache of that level. A hint, never a read.
 template <int kLevel = 1>
 HWY_INLINE void prefetch(const std::byte* base, std::int64_t offset) {
-  const std::uintptr_t address =
-      reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 4 - kLevel);
+  __builtin_prefetch(beyond(base, offset), 0, 4 - kLevel);
 }
 
 /// Bit i is set if lane i is true.

@@ -29,8 +29,8 @@ class Methods : public CpuTest {
       const core::PoolPlan plan =
           core::plan(request, std::array<const MutableView*, 2>{&values, &indices});
       const bool has_method = method != PoolMethod::unrolled || name.starts_with("avx");
-      EXPECT_TRUE(name == "scalar" ||
-                  cpu::method_for(plan) == (has_method ? method : PoolMethod::rows))
+      const PoolMethod general = options.layout == kLast ? PoolMethod::channels : PoolMethod::rows;
+      EXPECT_TRUE(name == "scalar" || cpu::method_for(plan) == (has_method ? method : general))
           << name << " " << testing::PrintToString(shape);
     }
   }
@@ -45,8 +45,10 @@ TEST_F(Methods, CommonGeometries) {
   expect(PoolMethod::rows, {4, 64, 112, 112}, {.kernel = 3, .stride = 2}, nullptr, DType::bfloat16);
   expect(PoolMethod::rows, {480, 640, 3}, {.kernel = {2, 2}, .layout = kLast}, nullptr,
          DType::uint8);
-  expect(PoolMethod::channels, {4, 112, 112, 64},
-         {.kernel = 3, .stride = 2, .padding = 1, .layout = kLast});
+  for (const DType dtype : {DType::float32, DType::bfloat16, DType::uint8})
+    expect(PoolMethod::unrolled, {4, 112, 112, 64},
+           {.kernel = 3, .stride = 2, .padding = 1, .layout = kLast}, nullptr, dtype);
+  expect(PoolMethod::channels, {1, 20, 20, 256}, {.kernel = 5, .stride = 1, .layout = kLast});
   expect(PoolMethod::channels, {4, 19, 19, 64}, {.layout = kLast}, &seven);
   expect(PoolMethod::planes, {8, 256, 7, 7}, {.kernel = 3, .stride = 2});
   expect(PoolMethod::planes, {8, 512, 19, 19}, {}, &seven);
@@ -74,12 +76,26 @@ TEST_F(Methods, BackwardRunsInBandsWhateverTheWindow) {
   }
 }
 
+TEST_F(Methods, BackwardGathersAdjacentChannelsUnderSmallWindows) {
+  for (const int kernel : {2, 3, 7}) {
+    const PoolOptions options{.kernel = kernel, .stride = kernel < 7 ? 2 : 1, .layout = kLast};
+    const Tensor out(DType::bfloat16, {2, 56, 56, 64});
+    const Tensor grad(out.dtype(), pooled_shape(out.shape(), options));
+    const Tensor indices(DType::int32, grad.shape());
+    const core::UnpoolRequest request{&grad, &indices, {56, 56}, core::Overlap::add, options};
+    EXPECT_EQ(cpu::method_for(plan(request, std::array<const MutableView*, 1>{&out})),
+              kernel < 7 ? cpu::UnpoolMethod::pixels : cpu::UnpoolMethod::bands);
+  }
+}
+
 /// Every index of every type around a window is taken exactly if the scalar check takes it.
-TEST_F(Methods, BothRefuseTheSameIndices) {
+TEST_F(Methods, AllRefuseTheSameIndices) {
   int refused = 0;
   for (const Index form : {Index::plane, Index::sample, Index::window}) {
     for (const DType dtype :
          {DType::int8, DType::uint8, DType::uint16, DType::int32, DType::int64}) {
+      // An index within a sample counts the channels too.
+      const std::int64_t channels = form == Index::sample ? 3 : 19;
       const PoolOptions options{.kernel = {3, 2},
                                 .stride = 2,
                                 .padding = 1,
@@ -87,22 +103,23 @@ TEST_F(Methods, BothRefuseTheSameIndices) {
                                 .layout = kLast,
                                 .index = form,
                                 .index_dtype = dtype};
-      const std::vector<float> x(7 * 6 * 3);
-      const ValuesAndIndices pooled = max_pool_with_indices(View(x.data(), {7, 6, 3}), options);
+      const std::vector<float> x(7 * 6 * channels);
+      const ValuesAndIndices pooled =
+          max_pool_with_indices(View(x.data(), {7, 6, channels}), options);
       const std::int64_t width = size_of(dtype);
       for (const std::int64_t window : {0, 13, 35}) {
         std::byte* place = static_cast<std::byte*>(pooled.indices.data()) + window * width;
         const std::int64_t own = core::load_index(place, width, true);
         for (std::int64_t n = -3; n < 135; ++n) {
           core::store_index(place, width, n < 132 ? n : own + (std::int64_t{1} << 16 * (n - 131)));
-          std::array<std::string, 2> problems;
+          std::array<std::string, 3> problems;
           for (const cpu::UnpoolMethod method :
-               {cpu::UnpoolMethod::bands, cpu::UnpoolMethod::boxes}) {
+               {cpu::UnpoolMethod::pixels, cpu::UnpoolMethod::bands, cpu::UnpoolMethod::boxes}) {
             cpu::force_unpool_method(method);
             problems[static_cast<std::size_t>(method)] = refusal<ValueError>(
                 [&] { max_unpool(pooled.values, pooled.indices, {7, 6}, options); });
           }
-          ASSERT_EQ(problems[0], problems[1]);
+          ASSERT_THAT(problems, testing::Each(problems.back()));
           refused += problems[0].starts_with("indices holds") ? 1 : 0;
         }
         core::store_index(place, width, own);

@@ -219,7 +219,7 @@ class PoolProperty : public Conformance {
           if (adds) return max_pool_backward(in[0], in[1], one.input_size, out[0], one.options);
           max_unpool(in[0], in[1], one.input_size, out[0], one.options);
         },
-        2);
+        static_cast<int>(cpu::UnpoolMethod::boxes) + 1);
   }
 };
 
@@ -244,6 +244,9 @@ TEST_P(PoolProperty, SeveralTiles) {
 
 TEST_P(PoolProperty, ManyChannels) {
   check(30, {.spatial = 2, .length = 7, .kernel = 3, .stride = 2, .dilation = 2, .channels = 150});
+  check(20, {.spatial = 2, .length = 12, .kernel = 3, .stride = 3, .channels = 90});
+  check(10, {.spatial = 3, .length = 5, .kernel = 2, .stride = 2, .channels = 90});
+  check(3, {.spatial = 1, .length = 700, .kernel = 4, .stride = 3, .channels = 40});
   check(5, {.spatial = 1, .length = 4, .kernel = 3, .stride = 2, .channels = 2200});
   check(8, {.spatial = 1, .length = 24, .kernel = 24, .stride = 2, .channels = 330});
 }

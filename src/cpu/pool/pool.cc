@@ -42,6 +42,7 @@ PoolMethod choose(const PoolJob& job) {
   if (pixel >= lanes) {
     // Tiles give each window to one thread, and list its taps.
     if (job.window_elements() > 1024 && barely_overlap && accepts(reduction)) return reduction;
+    if (accepts(unrolled)) return unrolled;
     return accepts(channels) ? channels : elements;
   }
   // A window that is one run of memory, or as wide as a few vectors, is a reduction's usual work.

@@ -10,7 +10,7 @@ namespace argpeak::cpu {
 
 /// Each has the file of its name.
 enum class PoolMethod : std::uint8_t {
-  unrolled,   ///< The commonest windows on planes of float32, fixed at compile time.
+  unrolled,   ///< The commonest windows and types, fixed at compile time.
   channels,   ///< Vector lanes are adjacent channels.
   rows,       ///< Lanes are windows along a row, with their few channels.
   planes,     ///< Lanes are small planes, after a transposition.

@@ -238,16 +238,9 @@ class BandBuilder {
   std::byte* sums_ = nullptr;
 };
 
-int workers_for(const core::UnpoolPlan& plan) {
-  // Placing a value takes about as long as reading this much.
-  constexpr double kBytesPerWindow = 32;
-  return worker_count(count_of(plan, all_elements(plan)) * static_cast<double>(plan.input.width) +
-                      count_of(plan, all_windows(plan)) * kBytesPerWindow);
-}
-
 bool run_bands(const core::UnpoolPlan& plan, bool writes) {
   const Planes planes(plan);
-  const int workers = workers_for(plan);
+  const int workers = unpool_workers(plan);
   std::atomic<bool> has_bad_index{false};
   Boxes(plan.origin, planes, all_elements(plan), band_size(plan, planes, workers))
       .share_among(workers, [&] { return BandBuilder(plan, writes, has_bad_index); });

@@ -10,35 +10,10 @@
 #define HWY_TARGET_INCLUDE "cpu/unpool/kernels.cc"
 #include <hwy/foreach_target.h>
 
-#include "cpu/vector-inl.h"
+#include "cpu/unpool/indices-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
-
-using Int32s = Vector<std::int32_t>;
-
-/// A 64-bit index that 32 bits do not hold becomes one that no window has.
-template <typename Index>
-HWY_INLINE Int32s load_indices(const std::byte* address) {
-  const Tag<std::int32_t> d;
-  constexpr std::int32_t kNowhere = INT32_MAX - 1;
-  if constexpr (sizeof(Index) == 8) {
-#if HWY_TARGET == HWY_SCALAR
-    const Int32s low = load_as(d, address);
-    const Int32s high = load_as(d, address + 4);
-#else
-    const Int32s first = load_as(d, address);
-    const Int32s second = load_as(d, address + kVectorBytes<std::int32_t>);
-    const Int32s low = hn::ConcatEven(d, second, first);
-    const Int32s high = hn::ConcatOdd(d, second, first);
-#endif
-    return hn::IfThenElse(hn::Eq(high, hn::BroadcastSignBit(low)), low, hn::Set(d, kNowhere));
-  } else if constexpr (sizeof(Index) == 4) {
-    return load_as(d, address);
-  } else {
-    return hn::PromoteTo(d, load_as(hn::Rebind<Index, decltype(d)>(), address));
-  }
-}
 
 /// Splits each index, counted from its window's first tap, into a number of taps along each axis.
 template <typename Index, std::size_t kAxes, bool kPlaces>

@@ -10,9 +10,10 @@ namespace argpeak::cpu {
 
 /// Each has the file of its name.
 enum class UnpoolMethod : std::uint8_t {
-  bands,  ///< Vectors check and place the indices, and a dense result is built just behind its
-          ///< zeros.
-  boxes,  ///< One index at a time, in scratch memory. It accepts any job.
+  pixels,  ///< Lanes are adjacent channels, which gather from the windows over them.
+  bands,   ///< Vectors check and place the indices, and a dense result is built just behind its
+           ///< zeros.
+  boxes,   ///< One index at a time, in scratch memory. It accepts any job.
 };
 
 /// Both throw ValueError for an index outside its window.
@@ -22,6 +23,12 @@ void check_indices(const core::UnpoolPlan& plan);
 /// For tests: the method that a plan gets, and one to use instead wherever it accepts the job.
 UnpoolMethod method_for(const core::UnpoolPlan& plan);
 void force_unpool_method(std::optional<UnpoolMethod> method);
+
+int unpool_workers(const core::UnpoolPlan& plan);
+
+bool pixels_accept(const core::UnpoolPlan& plan);
+/// Says if every index was in its window, and none was -1.
+bool unpool_by_pixels(const core::UnpoolPlan& plan);
 
 bool bands_accept(const core::UnpoolPlan& plan);
 /// Both say if every index was in its window.

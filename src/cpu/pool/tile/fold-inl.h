@@ -18,12 +18,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Keeps the compiler from taking the sum apart again, which costs an instruction for each load.
-HWY_INLINE const std::byte* opaque(const std::byte* address) {
-  asm("" : "+r"(address));
-  return address;
-}
-
 template <typename T>
 using SideBySide = std::array<Vector<T>, kSideBySide>;
 
@@ -158,7 +152,7 @@ class Folding {
                                     const Starts& starts, Leaders& leaders) {
     std::array<const std::byte*, kSideBySide> elements;
     for_each([&](auto j)
-                 ARGPEAK_INLINE_LAMBDA { elements[j] = opaque(memory.from + (from + starts[j])); });
+                 ARGPEAK_INLINE_LAMBDA { elements[j] = opaque(memory.from, from + starts[j]); });
     const auto read = [&](const Tap& tap, auto is_first) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
       const V own = splat<T>(tap.position);
       const std::int64_t offset = tap.offset;

@@ -58,7 +58,8 @@ class Blocks {
     const std::int64_t window_weight = kLength * x.origin_weight;
     const V origins = hn::Mul(hn::Iota(Tag<T>(), 0), splat<T>(window_weight));
     const std::int64_t row_weight = y.tap_step();
-    Writer<kIndices, kIsPartial> writer(job, count, {1024, 256 * index_width});
+    const Writer<T, kIndices, kIsPartial> writer(job, count, {1024, 256 * index_width});
+    ZeroWatch zeros;
     core::Offsets plane = at_corner(job, box, reach_of(job.axes, box.ranges));
     for (std::int64_t p = 0; p < box.planes; ++p, plane.add(job.loops.others[0].step, 1)) {
       const std::byte* input = job.input.data() + plane.input;
@@ -79,7 +80,7 @@ class Blocks {
                          : best.offer(contest, contest.hold(taps[t]), position);
             }
           }
-          writer.watch(best.held);
+          if (!kIndices) zeros.watch(best.held);
           writer.write(reordered<kLength>(hn::Xor(best.held, contest.flip)),
                        kIndices ? hn::Add(reordered<kLength>(best.position), origins) : origins,
                        origin + window * window_weight,
@@ -90,7 +91,7 @@ class Blocks {
         origin += y.stride * y.origin_weight;
       }
     }
-    return writer.are_zeros_sure();
+    return zeros.are_sure(*job.key);
   }
 };
 

@@ -43,8 +43,8 @@ HWY_INLINE V reordered(V v) {
   return v;
 }
 
-/// Stores winners, and watches for a zero whose sign float compares leave open.
-template <bool kIndices, bool kIsPartial>
+/// Stores winners.
+template <typename Lane, bool kIndices, bool kIsPartial>
 class Writer {
  public:
   using Offsets = std::array<std::int64_t, 2>;
@@ -53,30 +53,26 @@ class Writer {
       : values_(job.outputs[0].data()),
         indices_(job.outputs[1].data()),
         index_width_(job.index_width()),
-        count_(kIsPartial ? count : kCount),
+        count_(kIsPartial ? count : kLanes<Lane>),
         ahead_(ahead) {}
 
-  HWY_INLINE void write(V values, V positions, std::int64_t origin, const Offsets& to) {
+  HWY_INLINE void write(Vector<Lane> values, Vector<Lane> positions, std::int64_t origin,
+                        const Offsets& to) const {
     prefetch(values_, to[0] + ahead_[0]);
-    store_some(Tag<T>(), values, count_ * kWidth<T>, values_ + to[0]);
+    store_some(Tag<Lane>(), values, count_ * kWidth<Lane>, values_ + to[0]);
     if constexpr (kIndices) {
+      using Position = std::make_unsigned_t<Lane>;
       const auto store = [&](auto index) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
-        for (std::int64_t line = 0; line < kCount * kWidth<decltype(index)>; line += kCacheLine)
+#pragma GCC unroll 8
+        for (std::int64_t line = 0; line < kLanes<Lane> * kWidth<decltype(index)>;
+             line += kCacheLine)
           prefetch(indices_, to[1] + ahead_[1] + line);
-        store_indices<decltype(index), kIsPartial, std::uint32_t>(
-            hn::BitCast(Tag<std::uint32_t>(), positions), origin, count_, indices_ + to[1]);
+        store_indices<decltype(index), kIsPartial, Position>(
+            hn::BitCast(Tag<Position>(), positions), origin, count_, indices_ + to[1]);
       };
       if (index_width_ == 8) return store(std::uint64_t{});
       index_width_ == 4 ? store(std::uint32_t{}) : store(std::uint8_t{});
     }
-  }
-
-  HWY_INLINE void watch(V held) {
-    // As an integer, -0 is the least of all floats.
-    if constexpr (!kIndices) least_ = hn::Min(least_, held);
-  }
-  HWY_INLINE bool are_zeros_sure() const {
-    return hn::AllFalse(Tag<T>(), hn::Eq(least_, lowest_keys<T>()));
   }
 
  private:
@@ -85,7 +81,21 @@ class Writer {
   std::int64_t index_width_;
   std::int64_t count_;
   Offsets ahead_;
-  V least_ = hn::Zero(Tag<T>());
+};
+
+/// Watches for a winning zero whose sign float compares leave open.
+class ZeroWatch {
+ public:
+  HWY_INLINE ZeroWatch() : least_(hn::Zero(Tag<T>())) {}
+
+  // As an integer, -0 is the least of all floats.
+  HWY_INLINE void watch(V held) { least_ = hn::Min(least_, held); }
+  HWY_INLINE bool are_sure(const KeyRule& rule) const {
+    return rule.zeros_tie || hn::AllFalse(Tag<T>(), hn::Eq(least_, lowest_keys<T>()));
+  }
+
+ private:
+  V least_;
 };
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE::unrolled

@@ -126,7 +126,8 @@ class Strips {
 
     const std::array<std::int64_t, 2> steps = y.output_stride;
     const std::int64_t tap_weight = y.tap_weight;
-    Writer<kIndices, kIsEdge && kHasMasks> writer(
+    ZeroWatch zeros;
+    const Writer<T, kIndices, kIsEdge && kHasMasks> writer(
         job, count, {is_long ? 256 : rows_ahead * steps[0], is_long ? 512 : rows_ahead * steps[1]});
     for (; planes > 0; --planes, plane.add(job.loops.others[0].step, 1)) {
       input = job.input.data() + plane.input;
@@ -144,13 +145,13 @@ class Strips {
           i == 0 ? best.start(contest, recent[0].held, recent[0].position)
                  : best.offer(contest, recent[i].held, recent[i].position);
         }
-        writer.watch(best.held);
+        if (!kIndices) zeros.watch(best.held);
         writer.write(reordered<kStride>(hn::Xor(best.held, contest.flip)),
                      kIndices ? reordered<kStride>(best.position) : origins,
                      plane.ordinal - top * tap_weight, to);
       }
     }
-    return writer.are_zeros_sure();
+    return zeros.are_sure(*job.key);
   }
 };
 

@@ -1,5 +1,5 @@
-// The commonest windows on planes of float32, fixed at compile time. These kernels compare floats.
-// A tile for which that fails is done again by the rows method.
+// The commonest windows and types, fixed at compile time. These kernels take shortcuts in comparing
+// floats. A tile for which those fail is done again by the rows or channels method.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -11,12 +11,13 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/pool/unrolled/blocks-inl.h"
+#include "cpu/pool/unrolled/pixels-inl.h"
 #include "cpu/pool/unrolled/strips-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Returns false if a zero may have the wrong sign.
+/// Returns false if a shortcut has failed in a way that the float unit does not report.
 using UnrolledKernel = bool (*)(const PoolJob& job, const Box& box);
 
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
@@ -28,8 +29,25 @@ UnrolledKernel kernel_of(const PoolJob& job) {
                                 : Family<kFirst, kSecond, false>::run;
 }
 
+template <std::size_t kTaps, bool kIndices>
+UnrolledKernel pixels_kernel(const PoolJob& job) {
+  using namespace unrolled;
+  if (job.input.dtype == DType::float32)
+    return Pixels<InTurn<Contest, kIndices>, kTaps, kIndices>::run;
+  if (job.key->kind == KeyKind::floating && job.input.width == 2)
+    return Pixels<ByEnds<kIndices>, kTaps, kIndices>::run;
+  if (job.key->kind == KeyKind::integer && job.input.width == 1)
+    return Pixels<InTurn<IntegerContest<std::int8_t>, kIndices>, kTaps, kIndices>::run;
+  return nullptr;
+}
+
 UnrolledKernel select_unrolled(const PoolJob& job) {
   using namespace unrolled;
+  if (job.loops.channels.length > 1) {
+    if (job.axes[kZ].kernel * job.axes[kY].kernel * job.axes[kX].kernel <= 4)
+      return job.index_width() != 0 ? pixels_kernel<4, true>(job) : pixels_kernel<4, false>(job);
+    return job.index_width() != 0 ? pixels_kernel<9, true>(job) : pixels_kernel<9, false>(job);
+  }
   if (job.windows[kX].size() < kCount && !kHasMasks) return nullptr;
   const auto has = [&](std::size_t i, std::int64_t kernel, std::int64_t stride) {
     const core::SpatialAxis& axis = job.axes[i];
@@ -68,9 +86,7 @@ class UnrolledRunner {
 
   void operator()(const Box& box) {
     shortcut_.run(
-        [&](const FloatUnit& unit) {
-          return (kernel_(tiles_.job, box) || tiles_.job.key->zeros_tie) && !unit.saw_nan();
-        },
+        [&](const FloatUnit& unit) { return kernel_(tiles_.job, box) && !unit.saw_nan(); },
         [&] { tiles_(box); });
   }
 
@@ -80,24 +96,37 @@ class UnrolledRunner {
   FloatShortcut shortcut_{true};
 };
 
-}  // namespace
+/// A tile is what a NaN has done again.
+constexpr std::int64_t kTileBytes = 65536;
 
-bool unrolled_accepts(const PoolJob& job) {
+bool accepts_planes(const PoolJob& job) {
   const auto& [z, y, x] = job.axes;
   const bool are_rows_dense =
       x.input_stride == 4 && x.output_stride[0] == 4 && x.output_stride[1] == job.index_width();
   // Lanes count columns and rows, and an index counts them one by one.
-  const bool do_lanes_count = y.length < (1 << 30) / std::max<std::int64_t>(x.length, 8) &&
-                              x.tap_step() <= 1 && job.index_width() != 2;
-  return job.input.dtype == DType::float32 && has_float_keys(job.target, *job.key) &&
-         (job.ties == Ties::first || !job.key->zeros_tie) && job.loops.channels.length == 1 &&
-         z.length == 1 && z.outputs == 1 && z.before == 0 && are_rows_dense && do_lanes_count &&
-         ARGPEAK_DISPATCH(job.target, select_unrolled)(job) != nullptr;
+  const bool do_lanes_count =
+      y.length < (1 << 30) / std::max<std::int64_t>(x.length, 8) && x.tap_step() <= 1;
+  return job.input.dtype == DType::float32 && (job.ties == Ties::first || !job.key->zeros_tie) &&
+         z.length == 1 && z.outputs == 1 && z.before == 0 && are_rows_dense && do_lanes_count;
 }
 
-void pool_unrolled(const PoolJob& job) {
-  // A tile is what a NaN has done again.
-  constexpr std::int64_t kTileElements = 16384;
+bool accepts_pixels(const PoolJob& job) {
+  const auto [channels, step] = job.loops.channels;
+  const std::int64_t width = job.input.width;
+  double taps = 1;
+  double position = 0;
+  for (const core::SpatialAxis& axis : job.axes) {
+    if (axis.is_adaptive) return false;
+    taps *= static_cast<double>(axis.kernel);
+    position += static_cast<double>(axis.kernel - 1) * static_cast<double>(axis.tap_step());
+  }
+  return taps <= 9 && position < std::ldexp(1, static_cast<int>(8 * width)) &&
+         channels >= job.lanes() && channels * width <= kTileBytes / 4 &&
+         step == core::Offsets{width, {width, job.index_width()}, 0} && channels_accept(job);
+}
+
+Recipe recipe_for_planes(const PoolJob& job) {
+  constexpr std::int64_t kTileElements = kTileBytes / 4;
   const std::int64_t fewest_rows =
       job.axes[kY].kernel > job.axes[kY].stride ? 32 : job.axes[kY].kernel;
   Recipe recipe(job, job.axes, true, 1);
@@ -111,7 +140,33 @@ void pool_unrolled(const PoolJob& job) {
       std::max(kTileElements / (size.sides[kX] * stride), fewest_rows) / job.axes[kY].stride;
   size.sides[kY] = even_piece(job.windows[kY].size(), rows);
   size.planes = even_piece(job.loops.others[0].length, rows / job.windows[kY].size());
-  run_tiles<UnrolledRunner>(job, recipe);
+  return recipe;
+}
+
+Recipe recipe_for_pixels(const PoolJob& job) {
+  Recipe recipe(job, job.axes, false, job.loops.channels.length);
+  BoxSize& size = recipe.size;
+  size.channels = job.loops.channels.length;
+  std::int64_t room = kTileBytes / 2 / (size.channels * job.input.width);
+  for (const std::size_t i : {kX, kY, kZ}) {
+    size.sides[i] = even_piece(job.windows[i].size(), room);
+    room = size.sides[i] < job.windows[i].size() ? 1 : room / size.sides[i];
+  }
+  size.planes = even_piece(job.loops.others[0].length, room);
+  return recipe;
+}
+
+}  // namespace
+
+bool unrolled_accepts(const PoolJob& job) {
+  return (job.input.width < 4 || has_float_keys(job.target, *job.key)) && job.index_width() != 2 &&
+         (job.loops.channels.length == 1 ? accepts_planes(job) : accepts_pixels(job)) &&
+         ARGPEAK_DISPATCH(job.target, select_unrolled)(job) != nullptr;
+}
+
+void pool_unrolled(const PoolJob& job) {
+  run_tiles<UnrolledRunner>(
+      job, job.loops.channels.length == 1 ? recipe_for_planes(job) : recipe_for_pixels(job));
 }
 
 }  // namespace argpeak::cpu

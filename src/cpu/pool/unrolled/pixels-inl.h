@@ -1,0 +1,208 @@
+// Windows of a few taps over adjacent channels. A window with fewer taps, or with some in the
+// padding, repeats its last one, which never wins again.
+// Highway includes this once for each target, so it has a toggle in place of a guard.
+#if defined(ARGPEAK_CPU_POOL_UNROLLED_PIXELS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ARGPEAK_CPU_POOL_UNROLLED_PIXELS_INL_H
+#undef ARGPEAK_CPU_POOL_UNROLLED_PIXELS_INL_H
+#else
+#define ARGPEAK_CPU_POOL_UNROLLED_PIXELS_INL_H
+#endif
+
+#include "cpu/pool/unrolled/lanes-inl.h"
+
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE::unrolled {
+
+/// Picks winners tap by tap.
+template <typename OwnContest, bool kIndices>
+class InTurn {
+ public:
+  using Lane = typename OwnContest::T;
+  using Lanes = Vector<Lane>;
+
+  HWY_INLINE explicit InTurn(const KeyRule& rule) : contest_(rule), flip_(splat<Lane>(rule.flip)) {}
+
+  template <std::size_t kTaps>
+  HWY_INLINE Lanes pick(const std::array<Lanes, kTaps>& taps,
+                        const std::array<Lanes, kTaps>& positions, Lanes& position) {
+    Leader<OwnContest, kIndices> best;
+    best.start(contest_, contest_.hold(taps[0]), positions[0]);
+#pragma GCC unroll 9
+    for (std::size_t t = 1; t < kTaps; ++t)
+      best.offer(contest_, contest_.hold(taps[t]), positions[t]);
+    if constexpr (kIndices) position = best.position;
+    if constexpr (kWatches) zeros_.watch(best.held);
+    return hn::Xor(best.held, flip_);
+  }
+
+  HWY_INLINE bool holds(const KeyRule& rule) const { return zeros_.are_sure(rule); }
+
+ private:
+  static constexpr bool kWatches = !OwnContest::kOrdersAll && !kIndices;
+
+  OwnContest contest_;
+  Lanes flip_;
+  ZeroWatch zeros_;
+};
+
+/// Picks 16-bit floats by the ends of their bits as integers, which takes half the instructions
+/// that keys do. That holds unless there is a NaN, or a -0 that must tie with +0.
+template <bool kIndices>
+class ByEnds {
+ public:
+  using Lane = std::int16_t;
+  using Lanes = Vector<Lane>;
+
+  HWY_INLINE explicit ByEnds(const KeyRule& rule) : is_min_(rule.flip != 0) {}
+
+  template <std::size_t kTaps>
+  HWY_INLINE Lanes pick(const std::array<Lanes, kTaps>& taps,
+                        const std::array<Lanes, kTaps>& positions, Lanes& position) {
+    Ends ends{taps[0], taps[0], taps[0]};
+#pragma GCC unroll 9
+    for (std::size_t t = 1; t < kTaps; ++t) ends.widen({taps[t], taps[t], taps[t]});
+    seen_.widen(ends);
+    const Lanes winner = is_min_ ? hn::IfNegativeThenElse(ends.top, ends.top, ends.least)
+                                 : hn::IfNegativeThenElse(ends.most, ends.least, ends.most);
+    position = positions[kTaps - 1];
+#pragma GCC unroll 9
+    for (std::size_t t = kTaps - 1; kIndices && t > 0; --t)
+      position = hn::IfThenElse(hn::Eq(taps[t - 1], winner), positions[t - 1], position);
+    return winner;
+  }
+
+  HWY_INLINE bool holds(const KeyRule& rule) const {
+    const Tag<Lane> d;
+    const Lanes infinity = splat<Lane>(rule.worst & INT16_MAX);
+    const Lanes sizes = hn::Max(seen_.most, hn::AndNot(lowest_keys<Lane>(), seen_.top));
+    return hn::AllFalse(d, hn::Gt(sizes, infinity)) &&
+           (!rule.zeros_tie || hn::AllFalse(d, hn::Eq(seen_.least, lowest_keys<Lane>())));
+  }
+
+ private:
+  struct Ends {
+    Lanes least;
+    Lanes most;
+    /// The largest without sign.
+    Lanes top;
+
+    HWY_INLINE void widen(const Ends& other) {
+      const Tag<std::uint16_t> u;
+      least = hn::Min(least, other.least);
+      most = hn::Max(most, other.most);
+      top = hn::BitCast(Tag<Lane>(), hn::Max(hn::BitCast(u, top), hn::BitCast(u, other.top)));
+    }
+  };
+
+  bool is_min_;
+  Ends seen_{splat<Lane>(0), splat<Lane>(0), splat<Lane>(0)};
+};
+
+template <typename Picker, std::size_t kTaps, bool kIndices>
+class Pixels {
+ public:
+  static bool run(const PoolJob& job, const Box& box) {
+    const Range across = box.ranges[kX];
+    const Range inner = job.axes[kX].inner_outputs();
+    Spatial<Range> rows = box.ranges;
+    rows[kX] = {0, 1};
+    bool holds = true;
+    for_each_point(rows, [&](Spatial<std::int64_t> window) {
+      for (window[kX] = across.begin; window[kX] < across.end;) {
+        const bool is_inner = window[kX] >= inner.begin && window[kX] < inner.end;
+        const std::int64_t count = is_inner ? std::min(inner.end, across.end) - window[kX] : 1;
+        holds &= walk(job, box, run_from(job, box.first, window), count);
+        window[kX] += count;
+      }
+    });
+    return holds;
+  }
+
+ private:
+  using Lane = typename Picker::Lane;
+  using Lanes = Vector<Lane>;
+
+  /// Windows along a row that have the same taps, the tie rule's favourite first.
+  struct Run {
+    core::Offsets first;
+    std::array<std::int64_t, kTaps> offsets;
+    std::array<Lane, kTaps> positions;
+  };
+
+  static Run run_from(const PoolJob& job, const core::Offsets& plane,
+                      const Spatial<std::int64_t>& window) {
+    const auto& [z, y, x] = job.axes;
+    const Spatial<core::Taps> taps = taps_of(job, window);
+    Run run;
+    run.first = at_tap(job, at_window(job, plane, window), taps,
+                       {taps[kZ].begin, taps[kY].begin, taps[kX].begin});
+    const std::int64_t count = taps[kZ].count() * taps[kY].count() * taps[kX].count();
+    const bool is_reversed = job.ties == Ties::last;
+    std::int64_t listed = 0;
+    for_each_point({{{0, taps[kZ].count()}, {0, taps[kY].count()}, {0, taps[kX].count()}}},
+                   [&](const Spatial<std::int64_t>& tap) {
+                     const std::int64_t i = is_reversed ? count - 1 - listed : listed;
+                     run.offsets[i] = tap[kZ] * z.dilation * z.input_stride +
+                                      tap[kY] * y.dilation * y.input_stride +
+                                      tap[kX] * x.dilation * x.input_stride;
+                     run.positions[i] = static_cast<Lane>(
+                         tap[kZ] * z.tap_step() + tap[kY] * y.tap_step() + tap[kX] * x.tap_step());
+                     ++listed;
+                   });
+    std::fill(run.offsets.begin() + count, run.offsets.end(), run.offsets[count - 1]);
+    std::fill(run.positions.begin() + count, run.positions.end(), run.positions[count - 1]);
+    return run;
+  }
+
+  static HWY_NOINLINE bool walk(const PoolJob& job, const Box& box, const Run& run,
+                                std::int64_t count) {
+    Picker picker(*job.key);
+    const std::array<std::int64_t, kTaps> offsets = run.offsets;
+    std::array<Lanes, kTaps> positions;
+#pragma GCC unroll 9
+    for (std::size_t t = 0; t < kTaps; ++t) positions[t] = splat<Lane>(run.positions[t]);
+    const core::SpatialAxis& x = job.axes[kX];
+    const std::int64_t stride = std::min(x.stride, x.length);
+    const core::Offsets step{stride * x.input_stride, x.output_stride, stride * x.origin_weight};
+    const std::int64_t last = box.channels - kLanes<Lane>;
+    const std::int64_t index_width = job.index_width();
+    const std::int64_t ahead = (1 + 1024 / (std::abs(step.input) + 1)) * step.input;
+    // Where rows of windows overlap, the first taps have been read for the row before.
+    const bool is_top_fresh = job.axes[kY].stride >= job.axes[kY].span() || job.ties == Ties::last;
+    const std::byte* const input = job.input.data();
+    const Writer<Lane, kIndices, false> writer(job, 0, {1024, 256 * index_width});
+    core::Offsets plane = run.first;
+    for (std::int64_t p = 0; p < box.planes; ++p, plane.add(job.loops.others[0].step, 1)) {
+      core::Offsets at = plane;
+      for (std::int64_t left = count; left > 0; --left, at.add(step, 1)) {
+        for (std::int64_t next = 0; next < last + kLanes<Lane>; next += kLanes<Lane>) {
+          const std::int64_t channel = std::min(next, last);
+          const std::byte* from = opaque(input, at.input + channel * kWidth<Lane>);
+          if (kVectorBytes<Lane> == kCacheLine || (next & kLanes<Lane>) == 0) {
+            const std::byte* coming = opaque(from, ahead);
+#pragma GCC unroll 9
+            for (std::size_t t = 0; t < kTaps; ++t) {
+              if (kTaps < 9 || (t > 3 && t != 6) || is_top_fresh) prefetch(coming, offsets[t]);
+            }
+          }
+          std::array<Lanes, kTaps> taps;
+#pragma GCC unroll 9
+          for (std::size_t t = 0; t < kTaps; ++t) taps[t] = load_vector<Lane>(from + offsets[t]);
+          Lanes position = positions[0];
+          const Lanes values = picker.pick(taps, positions, position);
+          writer.write(
+              values, position, at.ordinal,
+              {at.output[0] + channel * kWidth<Lane>, at.output[1] + channel * index_width});
+        }
+      }
+    }
+    return picker.holds(*job.key);
+  }
+};
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE::unrolled
+HWY_AFTER_NAMESPACE();
+#endif
+
+#endif
