@@ -13,7 +13,7 @@ from torch import Tensor
 from argpeak import _native
 from argpeak._call import call
 
-_WINDOW = ("kernel", "stride", "padding", "dilation", "ceil_mode")
+WINDOW = ("kernel", "stride", "padding", "dilation", "ceil_mode")
 _SIZES = "SymInt[] kernel, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool ceil_mode"
 
 
@@ -52,7 +52,7 @@ def _pooled(x: Tensor, *window: Any) -> tuple[Tensor, Tensor]:
     return _like(x, lengths, x.dtype), _like(x, lengths, torch.int64)
 
 
-def _pooled_with_taps(x: Tensor, keeps_taps: bool, *window: Any) -> tuple[Tensor, Tensor]:
+def pooled_with_taps(x: Tensor, keeps_taps: bool, *window: Any) -> tuple[Tensor, Tensor]:
     lengths = _lengths(x, *window)
     dtype = torch.uint8 if math.prod(window[0]) < 256 else torch.int64
     taps = _like(x, lengths, dtype) if keeps_taps else x.new_empty(0, dtype=dtype)
@@ -61,7 +61,7 @@ def _pooled_with_taps(x: Tensor, keeps_taps: bool, *window: Any) -> tuple[Tensor
 
 def _pool(x: Tensor, window: Any, out: tuple[Tensor, ...], index: str) -> None:
     has_indices = len(out) == 2
-    request = dict(zip(_WINDOW, window, strict=True), x=x, index=index, gives_winners=True)
+    request = dict(zip(WINDOW, window, strict=True), x=x, index=index, gives_winners=True)
     request |= {"return_indices": has_indices, "out": out if has_indices else out[0]}
     call(_native.pool, request, (lambda *pair: pair) if has_indices else None, gives_values=False)
 
@@ -73,19 +73,19 @@ def _max_pool(x: Tensor, *window: Any) -> tuple[Tensor, Tensor]:
 
 
 def _max_pool_with_taps(x: Tensor, keeps_taps: bool, *window: Any) -> tuple[Tensor, Tensor]:
-    out = _pooled_with_taps(x, keeps_taps, *window)
+    out = pooled_with_taps(x, keeps_taps, *window)
     _pool(x, window, out if keeps_taps else out[:1], "window")
     return out
 
 
-def _unpooled(grad: Tensor, indices: Tensor, input_size: list[int], *_: Any) -> Tensor:
+def unpooled(grad: Tensor, indices: Tensor, input_size: list[int], *_: Any) -> Tensor:
     return _like(indices, input_size, grad.dtype)
 
 
 def _backward(index: str) -> Any:
     def run(grad: Tensor, indices: Tensor, input_size: list[int], *window: Any) -> Tensor:
-        request = dict(zip(_WINDOW, window, strict=True), grad=grad, indices=indices, index=index)
-        out = _unpooled(grad, indices, input_size)
+        request = dict(zip(WINDOW, window, strict=True), grad=grad, indices=indices, index=index)
+        out = unpooled(grad, indices, input_size)
         request |= {"input_size": input_size, "out": out, "is_out_new": True}
         return call(_native.unpool, request, inputs=("grad", "indices"), gives_values=False)
 
@@ -93,7 +93,7 @@ def _backward(index: str) -> Any:
 
 
 def _keep_winners(ctx: Any, inputs: Any, output: Any) -> None:
-    ctx.window = inputs[-len(_WINDOW) :]
+    ctx.window = inputs[-len(WINDOW) :]
     ctx.input_size = list(inputs[0].shape[-len(ctx.window[0]) :])
     # A graph that was recorded for inference may be trained, and vmap hides that x requires grad.
     ctx.lacks_winners = inputs[1] is False
@@ -150,16 +150,15 @@ def _operator(name: str, schema: str, run: Any, shapes: Any, gradient: Any, keep
     return operator
 
 
-_taps_backward = _backward("window")
 _UNPOOL = f"(Tensor grad, Tensor indices, SymInt[] input_size, {_SIZES}) -> Tensor"
 max_pool_backward = _operator(
-    "max_pool_backward", _UNPOOL, _backward("plane"), _unpooled, _second_gradient, _keep_indices
+    "max_pool_backward", _UNPOOL, _backward("plane"), unpooled, _second_gradient, _keep_indices
 )
 max_pool_taps_backward = _operator(
     "max_pool_taps_backward",
     _UNPOOL,
-    _taps_backward,
-    _unpooled,
+    _backward("window"),
+    unpooled,
     _second_gradient_of_taps,
     _keep_indices,
 )
@@ -175,46 +174,7 @@ max_pool_with_taps = _operator(
     "max_pool_with_taps",
     f"(Tensor x, bool keeps_taps, {_SIZES}) -> (Tensor, Tensor)",
     _max_pool_with_taps,
-    _pooled_with_taps,
+    pooled_with_taps,
     _gradient(max_pool_taps_backward, 6),
     _keep_winners,
 )
-
-
-def _is_plain(x: Tensor) -> bool:
-    """Whether x is real memory, and nothing records or transforms the operators that it meets."""
-    return (
-        not torch.compiler.is_compiling()
-        and type(x) is Tensor
-        and x.is_cpu
-        and torch._C._has_storage(x)
-        and not x._is_zerotensor()
-        and not torch.jit.is_tracing()
-        and not torch._C._len_torch_dispatch_stack()
-        and not torch._C._are_functorch_transforms_active()
-    )
-
-
-class _DirectPool(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, window: tuple[Any, ...]) -> Tensor:
-        values, taps = _max_pool_with_taps(x, True, *window)
-        ctx.arguments = (list(x.shape[-len(window[0]) :]), *window)
-        ctx.save_for_backward(taps)
-        return values
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> Any:
-        is_direct = not torch.is_grad_enabled() and _is_plain(grad)
-        run = _taps_backward if is_direct else max_pool_taps_backward
-        return run(grad, *ctx.saved_tensors, *ctx.arguments), None
-
-
-def pooled_values(x: Tensor, *window: Any) -> Any:
-    """Goes around the operators where it can: their dispatch costs as much as a small pool."""
-    needs_gradient = x.requires_grad and torch.is_grad_enabled()
-    if not _is_plain(x):
-        return max_pool_with_taps(x, needs_gradient, *window)[0]
-    if needs_gradient:
-        return _DirectPool.apply(x, window)
-    return _max_pool_with_taps(x, False, *window)[0]

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import torch
 from torch import Tensor
 
-from argpeak import _torch_max, _torch_pool
+from argpeak import _torch_eager, _torch_max, _torch_pool
 from argpeak._libraries import check_has_no_tangent
 
 __all__ = ["MaxPool1d", "MaxPool2d", "MaxPool3d", "max", "max_pool1d", "max_pool2d", "max_pool3d"]
@@ -122,15 +122,17 @@ def _pool(
         _per_axis("stride", kernel if is_default else stride, spatial, 1),
         _per_axis("padding", padding, spatial, 0),
         _per_axis("dilation", dilation, spatial, 1),
-        ceil_mode,
+        bool(ceil_mode),
     )
     if return_indices:
         return _torch_pool.max_pool(x, *sizes)
-    return _torch_pool.pooled_values(x, *sizes)
+    return _torch_eager.pooled_values(x, *sizes)
 
 
-def _per_axis(name: str, size: Any, spatial: int, least: int) -> list[int]:
-    entries = list(size) if isinstance(size, list | tuple) else [size]
+def _per_axis(name: str, size: Any, spatial: int, least: int) -> tuple[int, ...]:
+    if type(size) is int and size >= least:
+        return (size,) * spatial
+    entries = tuple(size) if isinstance(size, list | tuple) else (size,)
     if len(entries) not in (1, spatial) or any(
         isinstance(entry, str | float) or entry < least for entry in entries
     ):

@@ -90,6 +90,14 @@ class Arena {
             static_cast<std::size_t>(count)};
   }
 
+  /// The same, from the start of a cache line.
+  template <typename T>
+  std::span<T> aligned_list(std::int64_t count) {
+    const std::span<T> room = list<T>(count + kCacheLine / std::int64_t{sizeof(T)});
+    const std::size_t excess = -reinterpret_cast<std::uintptr_t>(room.data()) % kCacheLine;
+    return room.subspan(excess / sizeof(T), static_cast<std::size_t>(count));
+  }
+
  private:
   static constexpr std::int64_t kChunkBytes = 16384;
 

@@ -39,9 +39,11 @@ PoolMethod choose(const PoolJob& job) {
         return axis.outputs == 1 || axis.kernel <= 2 * axis.stride;
       });
 
+  // Tiles give each window to one thread, and list its taps.
+  if (job.window_elements() > 1024 && (pixel > 1 || job.window_elements() > 16384) &&
+      barely_overlap && accepts(reduction))
+    return reduction;
   if (pixel >= lanes) {
-    // Tiles give each window to one thread, and list its taps.
-    if (job.window_elements() > 1024 && barely_overlap && accepts(reduction)) return reduction;
     if (accepts(unrolled)) return unrolled;
     return accepts(channels) ? channels : elements;
   }

@@ -14,15 +14,13 @@
 namespace argpeak::cpu {
 namespace {
 
-constexpr std::int64_t kChunkWindows = 1024;
+constexpr std::int64_t kChunkWindows = 640;
+/// What a chunk zeroes should still be in the first-level cache when its values land.
+constexpr double kChunkResultBytes = 24 * 1024;
 /// Sums that must be rounded wait in scratch memory, which should stay in the second-level cache.
 constexpr std::int64_t kRoundedBand = 32768;
 constexpr std::int64_t kLargestRoundedBand = std::int64_t{1} << 21;
 constexpr std::int64_t kPlainBand = std::int64_t{1} << 22;
-
-bool is_rounded(const core::UnpoolPlan& plan) {
-  return plan.overlap == core::Overlap::add && plan.input.width == 2;
-}
 
 std::size_t outermost(const core::UnpoolPlan& plan) {
   return plan.axes[kZ].length > 1 ? kZ : plan.axes[kY].length > 1 ? kY : kX;
@@ -47,8 +45,12 @@ BoxSize band_size(const core::UnpoolPlan& plan, const Planes& planes, int worker
 }
 
 BoxSize chunk_size(const core::UnpoolPlan& plan, const Planes& planes) {
-  BoxSize size{{1, 1, 1}, even_piece(planes.channels.length, kChunkWindows)};
-  std::int64_t room = kChunkWindows / size.channels;
+  const double fitting = kChunkResultBytes /
+                         (is_rounded(plan) ? 4 : static_cast<double>(plan.input.width)) *
+                         count_of(plan, all_windows(plan)) / count_of(plan, all_elements(plan));
+  const auto windows = static_cast<std::int64_t>(std::clamp<double>(fitting, 256, kChunkWindows));
+  BoxSize size{{1, 1, 1}, even_piece(planes.channels.length, windows)};
+  std::int64_t room = windows / size.channels;
   for (const std::size_t i : {kX, kY, kZ}) {
     size.sides[i] = even_piece(plan.axes[i].outputs, room);
     room = size.sides[i] < plan.axes[i].outputs ? 1 : room / size.sides[i];
@@ -146,8 +148,8 @@ class BandBuilder {
         kernels_.locate(table.locating, chunk, writes_ ? places_.data() : nullptr);
     if (located.has_bad_index) has_bad_index_ = true;
     if (!writes_) return;
-    kernels_.scatter(adjacent(1, corner, sides), places_.data(), table.locating.count,
-                     located.skips_any, sums_);
+    kernels_.scatter({adjacent(1, corner, sides), places_.data(), table.locating.count,
+                      located.skips_any, sums_, chunk.indices, plan_.index_width()});
   }
 
   Table table_for(const Box& box, const Spatial<Range>& reach) const {
@@ -160,7 +162,7 @@ class BandBuilder {
     const std::int64_t count = volume_of(sides_of(box, box.ranges));
     const std::int64_t room = count + kMaxVectorBytes;
     const auto new_list = [&](auto zero) {
-      const auto list = table.arena.list<decltype(zero)>(room);
+      const auto list = table.arena.aligned_list<decltype(zero)>(room);
       std::fill(list.begin() + count, list.end(), zero);
       return list.data();
     };
@@ -191,25 +193,37 @@ class BandBuilder {
           static_cast<float>(axis.dilation * step), counts[i]};
     }
 
+    // The first row is listed window by window, and the others are shifted copies of it.
+    const std::int64_t row = std::ssize(starts[kX]) * box.channels;
+    const std::span<float> row_counts = table.arena.list<float>(row);
+    for (std::int64_t c = 0; c < box.channels; ++c) {
+      std::int64_t at = c;
+      for (const Start& x : starts[kX]) {
+        indices[at] = static_cast<std::int32_t>(x.index + c * planes_.channels.step.ordinal);
+        places[at] = static_cast<std::int32_t>(x.place + c);
+        row_counts[at] = x.count;
+        at += box.channels;
+      }
+    }
     const core::Offsets& plane = planes_.others[0].step;
-    const std::int64_t channel_weight = planes_.channels.step.ordinal;
-    std::int64_t at = 0;
-    for (std::int64_t p = 0; p < box.planes; ++p) {
-      for (const Start& z : starts[kZ]) {
-        for (const Start& y : starts[kY]) {
-          for (const Start& x : starts[kX]) {
-            const Spatial<float> own{z.count, y.count, x.count};
-            const bool is_empty = std::min({z.count, y.count, x.count}) <= 0;
-            for (std::size_t i = 0; i < own.size(); ++i) {
-              if (counts[i] != nullptr)
-                std::fill_n(counts[i] + at, box.channels, is_empty ? 0 : own[i]);
-            }
-            for (std::int64_t c = 0; c < box.channels; ++c, ++at) {
-              indices[at] = static_cast<std::int32_t>(p * plane.ordinal + z.index + y.index +
-                                                      x.index + c * channel_weight);
-              places[at] = static_cast<std::int32_t>(p * in_elements(plane.input) + z.place +
-                                                     y.place + x.place + c);
-            }
+    std::int64_t at = count;
+    for (std::int64_t p = box.planes; p-- > 0;) {
+      for (auto z = starts[kZ].rbegin(); z != starts[kZ].rend(); ++z) {
+        for (auto y = starts[kY].rbegin(); y != starts[kY].rend(); ++y) {
+          at -= row;
+          const auto index = static_cast<std::int32_t>(p * plane.ordinal + z->index + y->index);
+          const auto place =
+              static_cast<std::int32_t>(p * in_elements(plane.input) + z->place + y->place);
+          std::transform(indices, indices + row, indices + at,
+                         [&](auto own) { return own + index; });
+          std::transform(places, places + row, places + at, [&](auto own) { return own + place; });
+          const bool is_empty = std::min(z->count, y->count) <= 0;
+          for (const std::size_t i : {kZ, kY, kX}) {
+            if (counts[i] == nullptr) continue;
+            const float own = i == kZ ? z->count : y->count;
+            std::transform(row_counts.begin(), row_counts.end(), counts[i] + at, [&](float across) {
+              return is_empty || across <= 0 ? 0 : i == kX ? across : own;
+            });
           }
         }
       }
@@ -229,7 +243,7 @@ class BandBuilder {
   ByShape<Table> tables_;
   GrowingScratch scratch_;
   std::array<GrowingScratch, 2> staged_;
-  std::array<std::int32_t, kChunkWindows + kMaxVectorBytes> places_;
+  alignas(kCacheLine) std::array<std::int32_t, kChunkWindows + kMaxVectorBytes> places_;
 
   // The band: where it starts in the result, in bytes; its elements; and how many are zeroed.
   std::int64_t start_ = 0;
@@ -268,7 +282,7 @@ bool bands_accept(const core::UnpoolPlan& plan) {
       size.sides[kZ] * size.sides[kY] * size.sides[kX] * size.channels * size.planes;
   const std::int64_t largest_band = is_rounded(plan) ? kLargestRoundedBand : std::int64_t{1} << 29;
   return Area::in(plan, planes, 0, plan.origin).is_dense(whole, whole.size()) &&
-         index_span < 0x1p21 && place_span < 0x1p24 && band <= largest_band;
+         index_span < 0x1p21 && place_span < 0x1p23 && band <= largest_band;
 }
 
 bool check_in_bands(const core::UnpoolPlan& plan) { return run_bands(plan, false); }

@@ -59,7 +59,9 @@ HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std:
         hn::BitCast(u, hn::Add(hn::LoadU(d, locating.indices + i), hn::Set(d, chunk.first_index)));
     Vector<float> rest = hn::ConvertTo(f, hn::BitCast(d, hn::Sub(hn::BitCast(u, index), start)));
     auto is_tap = hn::Ge(rest, hn::Zero(f));
-    Vector<float> offset = hn::Zero(f);
+    // From 2^23 on, a float's low bits count its units.
+    const Vector<float> bias = hn::Set(f, 0x1p23F);
+    Vector<float> offset = bias;
 #pragma GCC unroll 3
     for (std::size_t a = 0; a < kAxes; ++a) {
       const Locating::Axis& axis = locating.axes[a];
@@ -75,9 +77,11 @@ HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std:
     const auto is_found = hn::RebindMask(d, is_tap);
     all_good = hn::And(all_good, hn::Or(is_found, hn::Eq(index, hn::Set(d, chunk.missing))));
     if constexpr (kPlaces) {
-      const Int32s first =
-          hn::Add(hn::LoadU(d, locating.places + i), hn::Set(d, chunk.first_place));
-      const Int32s place = hn::Add(first, hn::ConvertTo(d, hn::IfThenElseZero(is_tap, offset)));
+      const auto first =
+          hn::Sub(hn::BitCast(u, hn::Set(d, chunk.first_place)), hn::BitCast(u, bias));
+      const Int32s place =
+          hn::BitCast(d, hn::Add(hn::Add(hn::BitCast(u, hn::LoadU(d, locating.places + i)), first),
+                                 hn::BitCast(u, offset)));
       const Int32s kept = hn::IfThenElse(
           hn::And(is_found, hn::Lt(place, hn::Set(d, chunk.band_size))), place, hn::Set(d, -1));
       skipped = hn::Or(skipped, kept);
@@ -99,29 +103,49 @@ Located locate(const Locating& locating, const Chunk& chunk, std::int32_t* place
                                                                             places);
 }
 
+/// The sum of one term, as rounding would give it.
+template <typename Half>
+HWY_INLINE std::uint16_t added_to_zero(Half term) {
+  constexpr bool kIsBrain = std::is_same_v<Half, core::BFloat16>;
+  const int size = term.bits & 0x7FFF;
+  const int nan = kIsBrain ? 0x7FC0 : (term.bits & 0x8000) | 0x7E00;
+  const int number = term.bits == 0x8000 ? 0 : term.bits;
+  return static_cast<std::uint16_t>(size > (kIsBrain ? 0x7F80 : 0x7C00) ? nan : number);
+}
+
+/// A Sum that is an integer keeps the last value. One that is a half never gets a second.
 template <typename Stored, typename Sum>
-void scatter(const std::byte* values, const std::int32_t* places, std::int64_t count,
-             bool skips_any, std::byte* sums) {
+void scatter(const Scattering& given) {
+  const Scattering s = given;
   const auto put = [&](std::int64_t i, std::byte* at) ARGPEAK_INLINE_LAMBDA {
-    const auto value = static_cast<Sum>(core::load<Stored>(values + i * kWidth<Stored>));
-    core::store<Sum>(at, std::is_floating_point_v<Sum> ? core::load<Sum>(at) + value : value);
+    const auto value = core::load<Stored>(s.values + i * kWidth<Stored>);
+    if constexpr (std::is_floating_point_v<Sum>) {
+      core::store<Sum>(at, core::load<Sum>(at) + static_cast<Sum>(value));
+    } else if constexpr (std::is_integral_v<Sum>) {
+      core::store(at, value);
+    } else {
+      core::store(at, added_to_zero(value));
+    }
   };
+  const std::byte* coming = beyond(s.indices, s.count * s.index_width);
   constexpr std::int64_t kTogether = 16;
   std::int64_t i = 0;
-  for (; !skips_any && i + kTogether <= count; i += kTogether) {
-    prefetch<2>(values, (i + count) * kWidth<Stored>);
+  for (; !s.skips_any && i + kTogether <= s.count; i += kTogether) {
+    prefetch(s.values, (i + s.count) * kWidth<Stored>);
+    prefetch(coming, i * s.index_width);
+    prefetch(coming, (i + kTogether / 2) * s.index_width);
 #pragma GCC unroll 16
-    for (std::int64_t j = i; j < i + kTogether; ++j) put(j, sums + places[j] * kWidth<Sum>);
+    for (std::int64_t j = i; j < i + kTogether; ++j) put(j, s.sums + s.places[j] * kWidth<Sum>);
   }
   // Skipped values go to slots of their own, which costs less than a branch that cannot be
   // foreseen.
   std::array<std::byte, kTogether * sizeof(Sum)> nowhere{};
-  for (; i < count; ++i) {
-    const auto own = reinterpret_cast<std::intptr_t>(sums) + places[i] * kWidth<Sum>;
+  for (; i < s.count; ++i) {
+    const auto own = reinterpret_cast<std::intptr_t>(s.sums) + s.places[i] * kWidth<Sum>;
     const auto spare =
         reinterpret_cast<std::intptr_t>(&nowhere[(i & (kTogether - 1)) * sizeof(Sum)]);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    put(i, reinterpret_cast<std::byte*>(own ^ ((own ^ spare) & (places[i] >> 31))));
+    put(i, reinterpret_cast<std::byte*>(own ^ ((own ^ spare) & (s.places[i] >> 31))));
   }
 }
 
@@ -140,10 +164,13 @@ UnpoolKernels select_unpool(const core::UnpoolPlan& plan) {
             core::with_width(plan.input.width,
                              [](auto zero) { return &scatter<decltype(zero), decltype(zero)>; }),
             nullptr};
-  if (plan.input.dtype == DType::float16)
-    return {locator, scatter<core::Float16, float>, round<core::Float16>};
-  if (plan.input.dtype == DType::bfloat16)
-    return {locator, scatter<core::BFloat16, float>, round<core::BFloat16>};
+  const auto for_half = [&](auto half) -> UnpoolKernels {
+    using Half = decltype(half);
+    if (is_rounded(plan)) return {locator, scatter<Half, float>, round<Half>};
+    return {locator, scatter<Half, Half>, nullptr};
+  };
+  if (plan.input.dtype == DType::float16) return for_half(core::Float16{});
+  if (plan.input.dtype == DType::bfloat16) return for_half(core::BFloat16{});
   return {locator, plan.input.width == 4 ? scatter<float, float> : scatter<double, double>,
           nullptr};
 }

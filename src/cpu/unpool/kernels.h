@@ -1,6 +1,7 @@
 // The kernels of unpooling in bands. They take a chunk of windows whose data is adjacent.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -46,14 +47,32 @@ struct Located {
   bool skips_any;
 };
 
+struct Scattering {
+  const std::byte* values;
+  const std::int32_t* places;
+  std::int64_t count;
+  bool skips_any;
+  std::byte* sums;
+  /// What follows these is prefetched, so that memory is busy meanwhile.
+  const std::byte* indices;
+  std::int64_t index_width;
+};
+
+/// Whether sums are kept wider than the elements, and rounded last.
+inline bool is_rounded(const core::UnpoolPlan& plan) {
+  return plan.overlap == core::Overlap::add && plan.input.width == 2 &&
+         std::any_of(plan.axes.begin(), plan.axes.end(), [](const core::WindowAxis& axis) {
+           return axis.outputs > 1 && (axis.is_adaptive || axis.span() > axis.stride);
+         });
+}
+
 struct UnpoolKernels {
   /// A place is negative for an index that is missing, bad or outside the band. `places` may be
   /// null.
   Located (*locate)(const Locating& locating, const Chunk& chunk, std::int32_t* places);
   /// Stores or adds each value at its place among the sums.
-  void (*scatter)(const std::byte* values, const std::int32_t* places, std::int64_t count,
-                  bool skips_any, std::byte* sums);
-  /// Null unless the sums are wider than the elements.
+  void (*scatter)(const Scattering& scattering);
+  /// Null unless is_rounded().
   void (*round)(const std::byte* sums, std::int64_t count, std::byte* elements);
 };
 

@@ -2,27 +2,27 @@
 #include "cpu/unpool/unpool.h"
 
 #include <atomic>
+#include <cmath>
 
 #include "cpu/pool/boxes.h"
-#include "cpu/targets.h"
+#include "cpu/unpool/kernels.h"
 
 namespace argpeak::cpu {
 namespace {
 
 std::atomic<std::optional<UnpoolMethod>> forced;
 
-/// A pixel looks at every window over it, which for a vector of channels costs about as much as
-/// placing one value does.
+/// Compares the cycles for a vector of the result.
 bool suits_pixels(const core::UnpoolPlan& plan) {
-  double covers = plan.index_width() == 8 ? 2 : 1;
-  double windows = static_cast<double>(vector_lanes(active_target(), 4));
-  for (const core::SpatialAxis& axis : plan.axes) {
-    const double density = static_cast<double>(axis.outputs) / static_cast<double>(axis.length);
-    covers *= density * static_cast<double>(axis.kernel);
-    windows *= density;
-  }
-  constexpr double kHiddenByMemory = 3;
-  return covers <= kHiddenByMemory + windows;
+  const auto lanes = static_cast<double>(vector_lanes(active_target(), 4));
+  const auto channels = static_cast<double>(Planes(plan).channels.length);
+  const double windows = count_of(plan, all_windows(plan)) / count_of(plan, all_elements(plan));
+  double covers = windows;
+  for (const core::SpatialAxis& axis : plan.axes) covers *= static_cast<double>(axis.kernel);
+  const double each_cover = (plan.index_width() == 8 ? 4 : 2) + 4 * lanes / channels;
+  const double gathering = (covers * each_cover + (plan.input.width == 2 ? 4 : 0)) *
+                           std::ceil(channels / lanes) * lanes / channels;
+  return gathering <= 3.5 * windows * lanes + (is_rounded(plan) ? 10 : 3);
 }
 
 }  // namespace
