@@ -1,8 +1,8 @@
 # argpeak_internal is the same code with its private headers, for the bindings and the tests.
 
 set(kernels
+  cpu/copy.cc
   cpu/pack.cc
-  cpu/pool/area.cc
   cpu/pool/tile/transposes.cc
   cpu/pool/unrolled/unrolled.cc
   cpu/reduce/columns.cc
@@ -15,7 +15,7 @@ set(kernels
   cpu/select/key_kernels.cc
   cpu/unpool/kernels.cc
   cpu/unpool/pixels.cc)
-set(folds cpu/pool/tile/input_folds.cc cpu/pool/tile/scratch_folds.cc)
+set(folds cpu/pool/tile/input_folds.cc cpu/pool/tile/scratch_folds.cc cpu/reduce/matrices.cc)
 
 add_library(argpeak_objects OBJECT
   ${folds}
@@ -53,6 +53,7 @@ add_library(argpeak_objects OBJECT
   cpu/pool/tile/program.cc
   cpu/pool/tile/recipe.cc
   cpu/pool/tile/runner.cc
+  cpu/reduce/choice.cc
   cpu/reduce/reduce.cc
   cpu/reduce/schedule.cc
   cpu/reduce/small.cc

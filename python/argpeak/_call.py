@@ -21,6 +21,9 @@ def call(
     gives_values: bool = True,
 ) -> Any:
     """Results belong to the first input's library. `pair` is the named tuple for two."""
+    if _is_plain(arguments, inputs):
+        found = operation(arguments)
+        return found if pair is None else pair(*found)
     request, out = dict(arguments), arguments.get("out")
     library = library_of(arguments[inputs[0]])
     if gives_values:
@@ -47,6 +50,15 @@ def call(
     if out is not None:
         return out if pair is None else pair(*out)
     return library.result(found) if pair is None else pair(*map(library.result, found))
+
+
+def _is_plain(arguments: Arguments, inputs: tuple[str, ...]) -> bool:
+    """Whether the native module takes them as they are. Converting costs microseconds."""
+    for name in inputs:
+        if type(x := arguments[name]) is not np.ndarray or not x.dtype.isnative:
+            return False
+    get = arguments.get
+    return get("out") is None and get("index_dtype") is None and get("device") is None
 
 
 def _named(out: object, is_pair: bool) -> list[tuple[str, Array]]:

@@ -137,6 +137,12 @@ class FloatKey {
 
   HWY_INLINE V encode(V element) const { return watched(hn::Xor(hn::And(element, keep_), flip_)); }
 
+  /// Lets the compiler drop encode()'s two instructions.
+  HWY_INLINE void assume_max() {
+    keep_ = splat<T>(-1);
+    flip_ = splat<T>(0);
+  }
+
   /// Notes any NaN, where the processor does not.
   HWY_INLINE V watched(V element) const {
 #if HWY_TARGET == HWY_WASM

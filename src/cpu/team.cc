@@ -7,12 +7,17 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <ctime>
 #include <exception>
 #include <fstream>
 #include <mutex>
+#include <optional>
 #include <sstream>
 #include <string>
 #include <vector>
+
+#include "cpu/ledger.h"
 
 namespace argpeak::cpu {
 namespace {
@@ -63,7 +68,35 @@ void prepare_to_throw() {
   [[maybe_unused]] const volatile int in_flight = std::uncaught_exceptions();
 }
 
+double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+/// OpenMP keeps a team for each calling thread, which other libraries share.
+struct Team {
+  /// A thread's own clock moves only while it runs.
+  std::optional<bool> is_spinning() const {
+    timespec before{};
+    timespec after{};
+    if (!member_clock || clock_gettime(*member_clock, &before) != 0 ||
+        clock_gettime(*member_clock, &after) != 0)
+      return std::nullopt;
+    return before.tv_nsec != after.tv_nsec;
+  }
+
+  int size = 1;
+  std::optional<clockid_t> member_clock;
+  Ledger ledger;
+};
+
+thread_local Team callers_team;
+
 }  // namespace
+
+bool is_team_worthwhile(double bytes) {
+  Team& team = callers_team;
+  return team.ledger.allows_threads(bytes, seconds_now(), [&] { return team.is_spinning(); });
+}
 
 int largest_team(int requested) {
   if (is_forked_child) return 1;
@@ -73,17 +106,33 @@ int largest_team(int requested) {
 void run_on_team(int count, int limit, const std::function<void(int)>& task) {
   // GCC's OpenMP ends the threads that a smaller team leaves out, so a team shrinks only with the
   // limit.
-  thread_local int size = 1;
-  const int missing = omp_in_parallel() != 0 ? 0 : std::min(count, limit) - size;
-  size = missing > 0 ? size + startable_threads(missing) : std::min(size, limit);
-#pragma omp parallel num_threads(size)
+  Team& team = callers_team;
+  const int missing = omp_in_parallel() != 0 ? 0 : std::min(count, limit) - team.size;
+  team.size = missing > 0 ? team.size + startable_threads(missing) : std::min(team.size, limit);
+  double own_seconds = 0;
+  std::atomic<double> second_members_seconds{0};
+  const double start = seconds_now();
+#pragma omp parallel num_threads(team.size)
   {
     prepare_to_throw();
     if (missing > 0) {
 #pragma omp barrier
     }
-    for (int i = omp_get_thread_num(); i < count; i += omp_get_num_threads()) task(i);
+    const int member = omp_get_thread_num();
+    const double begin = seconds_now();
+    for (int i = member; i < count; i += omp_get_num_threads()) task(i);
+    if (member == 0) own_seconds = seconds_now() - begin;
+    if (clockid_t clock{}; member == 1 && pthread_getcpuclockid(pthread_self(), &clock) == 0) {
+      second_members_seconds.store(seconds_now() - begin, std::memory_order_relaxed);
+      if (team.member_clock != clock) team.member_clock = clock;
+    }
   }
+  // A share that took longer than the other was held up.
+  const double share = std::min<double>(own_seconds, second_members_seconds);
+  const double end = seconds_now();
+  team.ledger.record(
+      missing > 0 ? 0 : share * (std::min(count, team.size) - 1) - (end - start - own_seconds),
+      end);
 }
 
 }  // namespace argpeak::cpu
@@ -91,6 +140,7 @@ void run_on_team(int count, int limit, const std::function<void(int)>& task) {
 #else
 
 int argpeak::cpu::largest_team(int /*requested*/) { return 1; }
+bool argpeak::cpu::is_team_worthwhile(double /*bytes*/) { return false; }
 
 void argpeak::cpu::run_on_team(int count, int /*limit*/, const std::function<void(int)>& task) {
   for (int i = 0; i < count; ++i) task(i);

@@ -66,7 +66,10 @@ void set_parallel_for(ParallelFor parallel_for) {
 int cpu::worker_count(double bytes) {
   const auto each = static_cast<double>(bytes_per_worker.load(std::memory_order_relaxed));
   if (bytes < 2 * each || works_alone) return 1;
-  return static_cast<int>(std::min<double>(bytes / each, get_num_threads()));
+  const int most = get_num_threads();
+  const bool is_own_team = !has_host_loop && each == kBytesPerWorker;
+  if (most == 1 || (is_own_team && !is_team_worthwhile(bytes))) return 1;
+  return static_cast<int>(std::min<double>(bytes / each, most));
 }
 
 void cpu::work_alone(bool alone) { works_alone = alone; }
@@ -77,11 +80,13 @@ void cpu::run_in_parallel(int workers, const std::function<void(int)>& task) {
   std::atomic<bool> has_failed{false};
   std::exception_ptr failure;
   const auto guarded = [&](int worker) {
+    const bool was_alone = std::exchange(works_alone, true);
     try {
       task(worker);
     } catch (...) {
       if (!has_failed.exchange(true)) failure = std::current_exception();
     }
+    works_alone = was_alone;
   };
   if (const auto loop = current_host_loop()) {
     (*loop)(workers, std::cref(guarded));

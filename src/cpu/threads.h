@@ -8,16 +8,17 @@
 
 namespace argpeak::cpu {
 
-/// Waking a thread costs about as long as reading this much from a near cache.
+/// Handing work to a thread that is awake costs about as long as reading this much from a near
+/// cache.
 inline constexpr std::int64_t kBytesPerWorker = std::int64_t{96} * 1024;
 
-/// How many workers a job that touches `bytes` is worth.
+/// How many workers a job that touches `bytes` is worth at this moment. Within a worker, one.
 int worker_count(double bytes);
 
 /// For a host that already runs a call on each core. It affects only the calling thread.
 void work_alone(bool alone);
 
-/// Tests lower the bytes that earn a worker, so that small tensors are split too.
+/// Tests lower the bytes that earn a worker, so that small tensors are split too, and always.
 void set_bytes_per_worker(std::int64_t bytes);
 
 /// The first exception that a task throws reaches the caller, once all have ended.

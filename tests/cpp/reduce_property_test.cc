@@ -74,7 +74,11 @@ class ReduceProperty : public Conformance {
         [&](const Views& in, const Views& out) {
           call_reference(form, order, in[0], out, options);
         },
-        [&](const Views& in, const Views& out) { call(form, order, in[0], out, options); });
+        [&](const Views& in, const Views& out) {
+          cpu::force_reduce_method(static_cast<cpu::ReduceMethod>(method));
+          call(form, order, in[0], out, options);
+        },
+        static_cast<int>(cpu::ReduceMethod::matrices) + 1);
   }
 };
 
@@ -107,6 +111,15 @@ TEST_P(ReduceProperty, FewColumns) {
   for (int i = 0; i < 80; ++i) {
     check({between(1, 90), between(2, 40), between(2, 5)}, 1, sometimes());
   }
+}
+
+TEST_P(ReduceProperty, Matrices) {
+  for (int i = 0; i < 60; ++i)
+    check({between(1, 150), between(2, 12), between(2, 40)}, 1, sometimes());
+  for (int i = 0; i < 30; ++i)
+    check({between(1, 6), between(100, 700), between(2, 20)}, 1, sometimes());
+  for (int i = 0; i < 30; ++i)
+    check({between(2, 30), between(2, 40), between(2, 9), between(2, 5)}, {1, 3}, sometimes());
 }
 
 TEST_P(ReduceProperty, AnyAxesInAnyLayout) {

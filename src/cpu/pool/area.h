@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cpu/copy.h"
 #include "cpu/pool/boxes.h"
-#include "cpu/targets.h"
 
 namespace argpeak::cpu {
 
@@ -62,16 +62,19 @@ struct Area {
   std::int64_t width;
 };
 
-/// How an element changes on its way to an area of another width.
-enum class Conversion : std::uint8_t {
-  top_bits,  ///< It stands in the top bits of the wider one.
-  truth,     ///< The same, once any bool has become 0 or 1.
-  index,     ///< An unsigned number that gets an origin added. All ones stand for -1.
-};
-
 /// An index's origin is `origin` + its plane * `plane_weight`.
-void copy_area(Target target, const Area& from, const Area& to, const Sides& sides,
-               Conversion conversion = Conversion::top_bits, std::int64_t origin = 0,
-               std::int64_t plane_weight = 0);
+inline void copy_area(Target target, const Area& from, const Area& to, const Sides& sides,
+                      Conversion conversion = Conversion::top_bits, std::int64_t origin = 0,
+                      std::int64_t plane_weight = 0) {
+  core::Offsets first{0, {}, origin};
+  core::Loops loops;
+  for (const std::size_t i : kInnermostFirst) {
+    if (sides[i] > 1)
+      loops.push_back(core::forwards(
+          {sides[i], {from.steps[i], {to.steps[i], 0}, i == kPlanes ? plane_weight : 0}}, first));
+  }
+  core::sort_and_merge(loops);
+  copy_elements(target, {from.data, from.width, to.data, to.width, conversion}, loops, first);
+}
 
 }  // namespace argpeak::cpu

@@ -73,11 +73,19 @@ bool reduction_accepts(const PoolJob& job) {
 }
 
 void pool_as_reduction(const PoolJob& job) {
+  std::vector<Spatial<Range>> boxes;
   for (const Range& z : segments_of(job, kZ)) {
     for (const Range& y : segments_of(job, kY)) {
-      for (const Range& x : segments_of(job, kX)) reduce_box(job, {z, y, x});
+      for (const Range& x : segments_of(job, kX)) boxes.push_back({z, y, x});
     }
   }
+  // Adaptive windows are many small reductions of about one size, so threads take whole ones.
+  const bool are_alike = job.axes[kY].is_adaptive && job.axes[kX].is_adaptive;
+  const int workers = are_alike ? job.workers() : 1;
+  for_each_share(std::ssize(boxes) >= 4 * workers ? workers : 1, std::ssize(boxes),
+                 [&](int /*worker*/, Range share) {
+                   for (std::int64_t i = share.begin; i < share.end; ++i) reduce_box(job, boxes[i]);
+                 });
   if (job.index_width() != 0) renumber(job);
 }
 

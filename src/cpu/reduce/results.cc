@@ -2,6 +2,7 @@
 #include "cpu/reduce/results.h"
 
 #include <algorithm>
+#include <limits>
 #include <type_traits>
 
 #include "core/arithmetic.h"
@@ -79,19 +80,11 @@ bool settle(const core::KeyRule& rule, std::byte* keys, std::int64_t lanes) {
   return !doubts_infinity && !doubts_zero;
 }
 
-/// Stores convert(source[i]) for each lane. The constant strides are for the vectoriser.
 template <typename From, typename To, typename Convert>
 HWY_INLINE void convert_lanes(const std::byte* HWY_RESTRICT source, std::int64_t lanes,
-                              std::byte* HWY_RESTRICT out, std::int64_t stride, Convert convert) {
-  if (stride == kWidth<To>) {
-    for (std::int64_t i = 0; i < lanes; ++i) {
-      store<To>(out + i * kWidth<To>, convert(load<From>(source + i * kWidth<From>)));
-    }
-  } else {
-    for (std::int64_t i = 0; i < lanes; ++i) {
-      store<To>(out + i * stride, convert(load<From>(source + i * kWidth<From>)));
-    }
-  }
+                              std::byte* HWY_RESTRICT out, Convert convert) {
+  for (std::int64_t i = 0; i < lanes; ++i)
+    store<To>(out + i * kWidth<To>, convert(load<From>(source + i * kWidth<From>)));
 }
 
 template <typename T, core::KeyKind kKind>
@@ -102,12 +95,12 @@ struct Decode {
 
 template <typename T>
 void write_values(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes,
-                  const Destination& out) {
+                  std::byte* out) {
   const core::ScalarKey<T> key(rule);
   if (rule.kind == KeyKind::floating) {
-    convert_lanes<T, T>(keys, lanes, out.data, out.stride, Decode<T, KeyKind::floating>{key});
+    convert_lanes<T, T>(keys, lanes, out, Decode<T, KeyKind::floating>{key});
   } else {
-    convert_lanes<T, T>(keys, lanes, out.data, out.stride, Decode<T, KeyKind::integer>{key});
+    convert_lanes<T, T>(keys, lanes, out, Decode<T, KeyKind::integer>{key});
   }
 }
 
@@ -122,16 +115,17 @@ struct Renumber {
 };
 
 template <typename Position, typename Index>
-void write_indices_as(const Positions& indices, std::int64_t lanes, const Destination& out) {
+void write_indices_as(const Positions& indices, std::int64_t lanes, std::byte* out) {
   const bool descends = indices.factor < 0;
   const Renumber<Position, Index> renumber{static_cast<Index>(indices.base + (descends ? 1 : 0)),
                                            static_cast<Index>(descends ? -1 : 0)};
-  convert_lanes<Position, Index>(indices.data, lanes, out.data, out.stride, renumber);
+  convert_lanes<Position, Index>(indices.data, lanes, out, renumber);
 }
 
 template <typename T>
-void write_indices(const Positions& indices, std::int64_t lanes, const Destination& out) {
-  const auto write = core::with_width(out.width, [&](auto zero) {
+void write_indices(const Positions& indices, std::int64_t lanes, std::byte* out,
+                   std::int64_t width) {
+  const auto write = core::with_width(width, [&](auto zero) {
     using Index = std::make_unsigned_t<decltype(zero)>;
     return indices.width == 8 ? &write_indices_as<std::uint64_t, Index>
                               : &write_indices_as<std::make_unsigned_t<T>, Index>;
@@ -140,23 +134,29 @@ void write_indices(const Positions& indices, std::int64_t lanes, const Destinati
 }
 
 template <typename T>
-bool has_nan(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes, bool or_zero) {
-  const core::ScalarKey<T> key(rule);
-  T nans = 0;
-  T zeros = 0;
-  for (std::int64_t i = 0; i < lanes; ++i) {
-    const T encoded = load<T>(keys + i * kWidth<T>);
-    nans |= key.is_nan(encoded) ? T{-1} : T{0};
-    zeros |= key.is_zero(encoded) ? T{-1} : T{0};
+void mark_nans(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes, bool or_zero,
+               std::uint64_t* marks) {
+  const Vector<T> lowest = splat<T>(rule.lowest);
+  const Vector<T> highest = splat<T>(rule.highest);
+  const Vector<T> zero = splat<T>(or_zero ? rule.bias : std::numeric_limits<T>::min());
+  for (; lanes > 0; lanes -= 64) {
+    const std::int64_t count = std::min<std::int64_t>(lanes, 64);
+    std::uint64_t word = 0;
+    for (std::int64_t i = 0; i < count; i += kLanes<T>, keys += kVectorBytes<T>) {
+      const Vector<T> key = load_vector<T>(keys);
+      word |=
+          bits_of<T>(hn::Or(hn::Or(hn::Gt(lowest, key), hn::Gt(key, highest)), hn::Eq(key, zero)))
+          << i;
+    }
+    *marks++ = word & UINT64_MAX >> (64 - count);
   }
-  return nans != 0 || (or_zero && zeros != 0);
 }
 
 const ResultKernels& select_results(std::int64_t width) {
   return *core::with_width(width, [](auto zero) {
     using T = decltype(zero);
     static constexpr ResultKernels kKernels{&merge<T>, &settle<T>, &write_values<T>,
-                                            &write_indices<T>, &has_nan<T>};
+                                            &write_indices<T>, &mark_nans<T>};
     return &kKernels;
   });
 }

@@ -17,12 +17,6 @@ struct Positions {
   std::int64_t factor;
 };
 
-struct Destination {
-  std::byte* data;
-  std::int64_t width;
-  std::int64_t stride;
-};
-
 /// For one key width.
 struct ResultKernels {
   /// Keeps the better of each lane's best and its candidate. Without indices `best_ordinals` is
@@ -34,12 +28,13 @@ struct ResultKernels {
   bool (*settle)(const core::KeyRule& rule, std::byte* keys, std::int64_t lanes);
   /// Decodes keys, as ScalarKey::decode does.
   void (*write_values)(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes,
-                       const Destination& out);
+                       std::byte* out);
   /// For a factor of 1 or -1.
-  void (*write_indices)(const Positions& indices, std::int64_t lanes, const Destination& out);
-  /// Whether any float key stands for a NaN or, with `or_zero`, a zero.
-  bool (*has_nan)(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes,
-                  bool or_zero);
+  void (*write_indices)(const Positions& indices, std::int64_t lanes, std::byte* out,
+                        std::int64_t width);
+  /// Sets a bit for each float key that stands for a NaN or, with `or_zero`, a zero.
+  void (*mark_nans)(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes,
+                    bool or_zero, std::uint64_t* marks);
 };
 
 const ResultKernels& result_kernels(Target target, std::int64_t width);

@@ -32,7 +32,7 @@ class Rows {
 #pragma GCC unroll 1
       for (std::int64_t i = 0; i < count; ++i) {
         Progress progress;
-        fold_row(key, row_at(rows, first + i), group_bytes, rows.prefers_last, progress);
+        fold_row(key, rule, row_at(rows, first + i), group_bytes, rows.prefers_last, progress);
         for (std::size_t side = 0; side < kSides; ++side) {
           batches[side].keys[i] = progress.keys[side];
           if (kIndices) batches[side].marks[i] = progress.groups[side];
@@ -129,8 +129,8 @@ class Rows {
     }
   };
 
-  static HWY_INLINE void fold_row(const Key& key, const Row& row, std::int64_t group_bytes,
-                                  bool prefers_last, Progress& progress) {
+  static HWY_INLINE void fold_row(const Key& key, const KeyRule& rule, const Row& row,
+                                  std::int64_t group_bytes, bool prefers_last, Progress& progress) {
     V group = splat<T>(0);
     const V group_step = splat<T>(prefers_last ? 1 : -1);
     progress.groups.fill(group);
@@ -142,6 +142,12 @@ class Rows {
     };
 
     fold<4, true>(key, row, row.origin, progress.keys);
+    if constexpr (Key::kKind == KeyKind::floating && Key::kOrdersAll) {
+      // Nothing beats the first NaN that propagates.
+      if (!prefers_last &&
+          !hn::AllFalse(Tag<T>(), hn::Gt(progress.keys[0], splat<T>(rule.highest))))
+        return;
+    }
     Keys quad;
     std::int64_t offset = row.origin + kQuadBytes;
     for (; offset + 3 * kBytes <= row.last_vector; offset += kQuadBytes) {

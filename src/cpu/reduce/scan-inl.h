@@ -56,6 +56,33 @@ class LaneWinners {
     }
   }
 
+  HWY_INLINE void shift(V steps) {
+    for (std::size_t side = 0; kIndices && side < kSides; ++side)
+      positions_[side] = hn::Add(positions_[side], steps);
+  }
+
+  /// Among equals, its own stays.
+  HWY_INLINE void merge(const LaneWinners& other) {
+    for (std::size_t side = 0; side < kSides; ++side) {
+      if constexpr (kIndices)
+        positions_[side] = hn::IfThenElse(Key::greater(other.keys_[side], keys_[side]),
+                                          other.positions_[side], positions_[side]);
+      keys_[side] = Key::larger(other.keys_[side], keys_[side]);
+    }
+  }
+
+  /// Among equals, the lower position ^ order stays.
+  HWY_INLINE void merge_by_position(const LaneWinners& other, V order) {
+    for (std::size_t side = 0; kIndices && side < kSides; ++side) {
+      const auto is_earlier =
+          hn::Gt(hn::Xor(positions_[side], order), hn::Xor(other.positions_[side], order));
+      positions_[side] =
+          hn::IfThenElse(hn::And(Key::equal(other.keys_[side], keys_[side]), is_earlier),
+                         other.positions_[side], positions_[side]);
+    }
+    merge(other);
+  }
+
   HWY_INLINE void load(const Winners& winners, std::int64_t lane) {
     for (std::size_t side = 0; side < kSides; ++side) {
       keys_[side] = load_vector<T>(winners.keys[side] + lane * kWidth<T>);

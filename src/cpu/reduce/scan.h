@@ -1,7 +1,9 @@
 // The scan kernels, one for each access pattern. Each finds a winner for every lane of a block.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -17,16 +19,19 @@ struct Block {
   std::int64_t lane_stride;
   std::int64_t steps;
   std::int64_t step_stride;
+  /// For matrices: so many such blocks, whose winners follow each other.
+  std::int64_t sets;
+  std::int64_t set_stride;
   /// Among equals the highest step wins, not the lowest.
   bool prefers_last;
   /// Whole vectors may be read up to here.
   const std::byte* end;
-  /// kShortRowScratch bytes, for short rows.
+  /// kShortRowScratch bytes, for short rows and matrices.
   std::byte* scratch;
 };
 
 /// For each side, each lane's best key and, with indices, its position: the step where it was
-/// found, unsigned. The arrays have room for a whole number of vectors.
+/// found, unsigned. The arrays have room for a vector more.
 struct Winners {
   std::array<std::byte*, 2> keys;
   std::array<std::byte*, 2> positions;
@@ -54,6 +59,19 @@ constexpr std::int64_t medium_row_position_width(std::int64_t width) {
 
 /// Lanes are adjacent. Positions are as wide as keys, which bounds the steps.
 ScanKernel columns_kernel(Target target, const ScanChoice& choice);
+
+/// The same.
+ScanKernel matrices_kernel(Target target, const ScanChoice& choice);
+
+/// How many of a matrix's rows share a vector. Each doubling of them costs a merge.
+inline std::int64_t folds_for(std::int64_t lanes, std::int64_t steps, std::int64_t step_stride,
+                              std::int64_t width, std::int64_t vector_lanes) {
+  const std::int64_t room = (vector_lanes - lanes) * width;
+  if (step_stride < lanes * width || step_stride > room || step_stride % width != 0) return 1;
+  const auto worthwhile =
+      static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(steps / 3 + 1)));
+  return std::min(room / step_stride + 1, worthwhile);
+}
 
 /// A lane's steps are whole elements apart and span at most kShortRowSpan elements. Positions are
 /// as wide as keys.

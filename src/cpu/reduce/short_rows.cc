@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/arithmetic.h"
 #include "cpu/reduce/scan.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -54,7 +55,10 @@ class ShortRows {
 #if HWY_TARGET != HWY_SCALAR
     if constexpr (sizeof(T) >= 4) {
       if (spacing == 1 && span >= kSide && rows.lanes >= kLanes<T>) {
-        const auto scan = rows.prefers_last ? scan_in_registers<-1> : scan_in_registers<1>;
+        const bool is_max = rule.flip == 0 && rule.keep == -1;
+        const auto scan = rows.prefers_last ? scan_in_registers<-1, false>
+                                            : is_max ? scan_in_registers < 1,
+                   !Key::kOrdersAll && HWY_TARGET == HWY_AVX2 > : scan_in_registers<1, false>;
         return scan(rows, rule, winners, {ahead, 2 * pace});
       }
     }
@@ -90,31 +94,43 @@ class ShortRows {
 #if HWY_TARGET != HWY_SCALAR
   static constexpr std::int64_t kSide = kBlockBytes / kWidth<T>;
 
-  /// Wide elements make squares small enough to fold without a trip through memory.
-  template <std::int64_t kDirection>
+  static constexpr auto kSteps = [] {
+    std::array<T, kShortRowSpan> steps{};
+    for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = static_cast<T>(i);
+    return steps;
+  }();
+
+  /// Wide elements make squares small enough to fold without a trip through memory. The last
+  /// overlaps the one before it.
+  template <std::int64_t kDirection, bool kIsPlainMax>
   static void scan_in_registers(const Block rows, const KeyRule& rule, const Winners winners,
                                 const Lookahead lookahead) {
-    const Key key(rule);
+    Key key(rule);
+    if constexpr (kIsPlainMax) key.assume_max();
     const std::int64_t last_square = rows.steps - kSide;
-    const Vector<T> position_step = splat<T>(kDirection);
+    const std::int64_t repeated = core::round_up(rows.steps, kSide) - rows.steps;
     for (std::int64_t done = 0; done < rows.lanes; done += kLanes<T>) {
       const std::int64_t lane = std::min(done, rows.lanes - kLanes<T>);
       const std::byte* group = rows.data + lane * rows.lane_stride;
       LaneWinners<Key, kIndices, kSides> state;
       state.start(splat<T>(kDirection > 0 ? 0 : rows.steps - 1));
-      for (std::int64_t walked = 0; walked < rows.steps; walked += kSide) {
-        const std::int64_t inside = std::min(walked, last_square);
-        const std::int64_t first = kDirection > 0 ? inside : last_square - inside;
+      const auto fold = [&](std::int64_t walked,
+                            std::int64_t skipped) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+        const std::int64_t first = kDirection > 0 ? walked : last_square - walked;
         const auto square = load_square<T>(group + first * kWidth<T>, rows.lane_stride);
-        Vector<T> position = splat<T>(kDirection > 0 ? first : first + kSide - 1);
 #pragma GCC unroll 4
         for (std::int64_t i = 0; i < kSide; ++i) {
           if (i * kVectorBytes<T> % kCacheLine == 0)
-            prefetch(group, lookahead.bytes + (inside + i) * lookahead.pace);
-          state.offer(key, square[kDirection > 0 ? i : kSide - 1 - i], position);
-          position = hn::Add(position, position_step);
+            prefetch(group, lookahead.bytes + (walked + i) * lookahead.pace);
+          const std::int64_t column = kDirection > 0 ? i : kSide - 1 - i;
+          // Broadcasting from memory takes none of the ports that are busy here.
+          if (i == kSide - 1 || i >= skipped)
+            state.offer(key, square[column], hn::Set(Tag<T>(), kSteps[first + column]));
         }
-      }
+      };
+#pragma GCC unroll 1
+      for (std::int64_t walked = 0; walked < last_square; walked += kSide) fold(walked, 0);
+      fold(last_square, repeated);
       state.store(winners, lane);
     }
   }

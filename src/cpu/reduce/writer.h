@@ -10,15 +10,36 @@
 
 namespace argpeak::cpu {
 
-/// One side's winners for a run of outputs.
+/// One side's winners for a tile's outputs.
 struct Leaders {
   const std::byte* keys;
   Positions ordinals;
 };
 
-/// `outputs` is the run's length and step, and `first` where it starts.
-void write_results(const core::ReducePlan& plan, const ResultKernels& kernels,
-                   const core::Offsets& first, const core::Loop& outputs,
-                   const std::array<Leaders, 2>& sides);
+class TileWriter {
+ public:
+  /// A tile's outputs follow the kept loops of `box`. It may end early in the outermost.
+  TileWriter(const core::ReducePlan& plan, Target target, const core::Loops& box);
+
+  /// Results wait there for outputs that are not one dense run.
+  std::int64_t scratch_bytes() const { return is_dense_ ? 0 : 2 * half_bytes_; }
+
+  void write(const core::Offsets& first, std::int64_t count, const std::array<Leaders, 2>& sides,
+             std::byte* scratch) const;
+
+ private:
+  template <typename T>
+  void write_exceptions(const core::Offsets& first, std::int64_t count, const Leaders& winners,
+                        std::byte* values, std::byte* indices, std::int64_t index_width) const;
+  void scatter(std::size_t output, const std::byte* results, std::int64_t count,
+               std::int64_t offset) const;
+
+  const core::ReducePlan& plan_;
+  Target target_;
+  const ResultKernels& kernels_;
+  core::Loops loops_;
+  bool is_dense_ = true;
+  std::int64_t half_bytes_;
+};
 
 }  // namespace argpeak::cpu

@@ -33,6 +33,26 @@ std::span<const Place> in_groups(std::span<const Place> places, Arena& arena) {
   return groups;
 }
 
+/// A row's evenly spaced places as one group and a walk, so that its lists stay small beside it.
+std::array<std::span<const Place>, 2> in_quads(const Place& row, std::span<const Place> places,
+                                               Arena& arena) {
+  const auto moved = [&](Place place, std::int64_t steps) {
+    place.from += steps * (places[1].from - places[0].from);
+    place.values += steps * (places[1].values - places[0].values);
+    place.indices += steps * (places[1].indices - places[0].indices);
+    place.lanes += static_cast<std::int32_t>(steps * (places[1].lanes - places[0].lanes));
+    place.prefetches = true;
+    return place;
+  };
+  const std::span<Place> quad = arena.list<Place>(kSideBySide);
+  for (std::int64_t i = 0; i < kSideBySide; ++i) quad[i] = moved(row, i);
+  const std::span<Place> walk = arena.list<Place>(core::divide_up(std::ssize(places), kSideBySide));
+  for (std::int64_t i = 0; i + 1 < std::ssize(walk); ++i)
+    walk[i] = moved(places[0], i * kSideBySide);
+  walk.back() = moved(places.back(), 1 - kSideBySide);
+  return {quad, walk};
+}
+
 }  // namespace
 
 PassWriter::PassWriter(const Recipe& recipe, const Sides& sides, const TileAreas& areas,
@@ -284,7 +304,12 @@ void PassWriter::add_folds(const Fold& fold) {
     return add_part(fold.groups, fold.walk);
   // In the row's order, since picked lanes overrun.
   add_part(fold.groups, {fold.walk.begin(), begin});
-  add_part({begin, end}, fold.groups);
+  if (groups == 1 && inner > kSideBySide && fold.sink != Sink::picked) {
+    const auto [quad, walk] = in_quads(fold.groups[0], {begin, end}, program_.arena);
+    add_part(quad, walk);
+  } else {
+    add_part({begin, end}, fold.groups);
+  }
   add_part(fold.groups, {end, fold.walk.end()});
 }
 

@@ -1,12 +1,15 @@
 // These loops convert between widths, which the compiler vectorises well for each target.
-#include "cpu/pool/area.h"
+#include "cpu/copy.h"
 
+#include <algorithm>
 #include <type_traits>
+#include <utility>
 
 #include "core/arithmetic.h"
+#include "core/odometer.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/pool/area.cc"
+#define HWY_TARGET_INCLUDE "cpu/copy.cc"
 #include <hwy/foreach_target.h>
 
 #include "cpu/vector-inl.h"
@@ -30,20 +33,21 @@ HWY_INLINE To converted(From from, To origin) {
 template <typename From, typename To, Conversion kConversion>
 void copy_run(const std::byte* HWY_RESTRICT from, std::byte* HWY_RESTRICT to, const core::Loop& run,
               std::int64_t origin) {
-  const auto [length, step] = run;
-  if (step.input == kWidth<From> && step.output[0] == kWidth<To> && step.ordinal == 0) {
+  const std::int64_t length = run.length;
+  const auto copy = [&](std::int64_t from_step, std::int64_t to_step,
+                        std::int64_t ordinal_step) ARGPEAK_INLINE_LAMBDA {
     for (std::int64_t i = 0; i < length; ++i) {
-      core::store(to + i * kWidth<To>,
-                  converted<From, To, kConversion>(core::load<From>(from + i * kWidth<From>),
-                                                   static_cast<To>(origin)));
+      core::store(to + i * to_step,
+                  converted<From, To, kConversion>(core::load<From>(from + i * from_step),
+                                                   static_cast<To>(origin + i * ordinal_step)));
     }
-    return;
-  }
-  for (std::int64_t i = 0; i < length; ++i) {
-    core::store(to + i * step.output[0],
-                converted<From, To, kConversion>(core::load<From>(from + i * step.input),
-                                                 static_cast<To>(origin + i * step.ordinal)));
-  }
+  };
+  // The constant steps are for the vectoriser.
+  if (run.step == core::Offsets{kWidth<From>, {kWidth<To>, 0}, 0})
+    return copy(kWidth<From>, kWidth<To>, 0);
+  if (std::is_same_v<From, To> && run.step == core::Offsets{kWidth<From>, {-kWidth<To>, 0}, 0})
+    return copy(kWidth<From>, -kWidth<To>, 0);
+  copy(run.step.input, run.step.output[0], run.step.ordinal);
 }
 
 auto select_copy(std::int64_t from_width, std::int64_t to_width, Conversion conversion) {
@@ -64,26 +68,19 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace argpeak::cpu {
 
-void copy_area(Target target, const Area& from, const Area& to, const Sides& sides,
-               Conversion conversion, std::int64_t origin, std::int64_t plane_weight) {
-  core::Offsets first{0, {}, origin};
-  core::Loops loops;
-  for (const std::size_t i : kInnermostFirst) {
-    if (sides[i] > 1)
-      loops.push_back(core::forwards(
-          {sides[i], {from.steps[i], {to.steps[i], 0}, i == kPlanes ? plane_weight : 0}}, first));
-  }
-  core::sort_and_merge(loops);
+void copy_elements(Target target, const Copying& copying, core::Loops loops,
+                   const core::Offsets& first) {
   constexpr std::int64_t kShortRun = 8;
   if (loops.size() > 1 && loops[0].length < std::min(kShortRun, loops[1].length))
     std::swap(loops[0], loops[1]);
   core::Loop run{1, {}};
   if (!loops.empty()) run = {std::exchange(loops[0].length, 1), loops[0].step};
 
-  const auto copy = ARGPEAK_DISPATCH(target, select_copy)(from.width, to.width, conversion);
+  const auto copy = ARGPEAK_DISPATCH(target, select_copy)(copying.from_width, copying.to_width,
+                                                          copying.conversion);
   core::Odometer runs(loops, first, 0);
   for (std::int64_t left = core::iteration_count(loops); left > 0; --left, runs.advance())
-    copy(from.data + runs.offsets().input, to.data + runs.offsets().output[0], run,
+    copy(copying.from + runs.offsets().input, copying.to + runs.offsets().output[0], run,
          runs.offsets().ordinal);
 }
 
