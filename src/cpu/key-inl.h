@@ -108,7 +108,7 @@ inline constexpr bool kHasFloatKeys =
 
 /// The key is the element as a float, with the order's sign. NaNs never win and zeros always tie,
 /// so the caller must check the result and fall back on VectorKey: see cpu/float_unit.h.
-template <typename Lane>
+template <typename Lane, bool kIsMax = false>
 class FloatKey {
  public:
   using T = Lane;
@@ -135,12 +135,8 @@ class FloatKey {
   }
 #endif
 
-  HWY_INLINE V encode(V element) const { return watched(hn::Xor(hn::And(element, keep_), flip_)); }
-
-  /// Lets the compiler drop encode()'s two instructions.
-  HWY_INLINE void assume_max() {
-    keep_ = splat<T>(-1);
-    flip_ = splat<T>(0);
+  HWY_INLINE V encode(V element) const {
+    return watched(kIsMax ? element : hn::Xor(hn::And(element, keep_), flip_));
   }
 
   /// Notes any NaN, where the processor does not.
@@ -175,6 +171,11 @@ template <typename Function>
 auto with_key(const KeyRule& rule, bool as_floats, const Function& function) {
   return core::with_width(rule.width, [&](auto zero) {
     using T = decltype(zero);
+    // There encode() is a third of the work, and this is the commonest call.
+    if constexpr (HWY_TARGET == HWY_AVX2 && sizeof(T) == 4) {
+      if (as_floats && rule.flip == 0 && rule.keep == -1)
+        return function(std::type_identity<FloatKey<T, true>>());
+    }
     if constexpr (kHasFloatKeys<T>) {
       if (as_floats) return function(std::type_identity<FloatKey<T>>());
     }

@@ -20,9 +20,8 @@ using enum ReduceMethod;
 
 /// A tile's keys and positions stay in the first-level cache beside the rows streaming past.
 constexpr std::int64_t kColumnTileBytes = kCanPrefetch ? 4096 : 16384;
-/// Smaller, so that reading rows and writing results alternate finely enough to overlap.
-constexpr std::int64_t kShortRowTileBytes = 2048;
-constexpr std::int64_t kRowTileLanes = 256;
+constexpr std::int64_t kShortRowTileBytes = 4096;
+constexpr std::int64_t kRowTileLanes = 1024;
 /// Packed tiles are narrow so that a block holds enough steps to be worth a merge.
 constexpr std::int64_t kPackedTileBytes = 512;
 constexpr std::int64_t kPackedRows = 8;
@@ -78,7 +77,7 @@ class Chooser {
         std::clamp<std::int64_t>(kLargestBlock / width_ / steps_.length, 1, kRowTileLanes);
     if (steps_.length >= vector_) {
       const bool is_medium = !has_gaps && steps_.length <= kMediumRowVectors * vector_;
-      if (is_medium) offer_as(medium_rows, false, kRowTileLanes);
+      if (is_medium) offer_as(medium_rows, false, fitting);
       if (!is_medium || forced_) offer_as(rows, has_gaps, has_gaps ? kPackedRows : fitting);
     }
     // Transposing handles the elements between the steps too, so they must be few.
@@ -93,13 +92,15 @@ class Chooser {
     const Places adjacent = is_adjacent ? run_from(first, widest) : Places{};
     if (!adjacent.empty()) offer({columns, false, place_, adjacent, {}, widest});
     for (std::size_t i = first; i < std::min(loops_.size(), first + 2); i = next(i + 1)) {
-      const std::int64_t capacity = kPackedTileBytes / width_;
+      const std::int64_t capacity =
+          std::clamp(kPackedBytes / steps_.length, kPackedTileBytes, kShortRowTileBytes) / width_;
       if (loops_[i].step.input != width_)
         offer({columns, true, place_, run_from(i, capacity), {}, capacity});
     }
 
     const std::int64_t count = count_of(adjacent);
-    if (count > widest / 2) return;
+    const bool is_long_row = count == 1 && steps_.step.input == width_ && steps_.length >= vector_;
+    if (count > widest / 2 || (is_long_row && !forced_)) return;
     const std::int64_t room = std::min(kShortRowTileBytes, kLargestBlock / steps_.length) / width_;
     const std::int64_t most_sets = std::max<std::int64_t>(room / count, 4);
     offer({matrices, false, place_, adjacent, {}, count});
@@ -144,8 +145,7 @@ class Chooser {
     const std::int64_t lanes = across * sets;
     const std::int64_t steps = std::min(steps_.length, most_steps(plan_, choice, lanes));
     double block = 250 + scanning(choice, across, sets, steps) + fetching(choice, lanes, steps);
-    if (choice.is_packed)
-      block += real(lanes * steps) + 10 * real(choice.method == rows ? lanes : steps);
+    if (choice.is_packed) block += packing(choice, lanes, steps);
 
     std::int64_t outputs = 1;
     std::int64_t run = 0;
@@ -191,19 +191,22 @@ class Chooser {
     switch (choice.method) {
       case rows:
         return real(across) * (along * (is_half ? 3 : 1.5) + (with_indices_ ? 60 : 30));
-      case medium_rows: {
-        const double tree = sides * (!with_indices_ ? 1.7 : width_ == 1 ? 10 : 4.5);
-        return real(across) * (along + 0.5) * vector + vectors * real(vector_) * tree;
-      }
+      case medium_rows:
+        return real(across) * along * std::max(vector, 1.8) + vectors * real(vector_) * sides *
+                                                                  (!with_indices_ ? 3.5
+                                                                   : width_ == 1  ? 14
+                                                                                  : 10);
       case short_rows: {
         const std::int64_t span = (steps - 1) * steps_.step.input + width_;
-        // Two to four narrow elements are taken apart by one shuffle each.
+        // Two to four narrow elements are taken apart by a few shuffles each.
         const bool is_tiny = width_ <= 2 && span == steps * width_ && steps <= 4 &&
                              !choice.lanes.empty() && loops_[choice.lanes.begin].step.input == span;
-        const double shuffles = real(std::countr_zero(16U / static_cast<unsigned>(width_))) + 1;
+        const double shuffles = (real(std::countr_zero(16U / static_cast<unsigned>(width_))) + 1) *
+                                (vector_ * width_ == kMaxVectorBytes ? 1.5 : 0.7);
         const double turning =
-            is_tiny ? 3 * real(steps) : real(core::round_up(span, 16) / width_) * shuffles;
-        return vectors * (turning + real(steps) * vector * 0.7 + 8) +
+            is_tiny ? 4 * real(steps) : real(core::round_up(span, 16) / width_) * shuffles;
+        const bool is_in_registers = width_ >= 4 && span == steps * width_ && span >= 16;
+        return vectors * (turning + real(steps) * vector * 0.8 + (is_in_registers ? 8 : 25)) +
                (across < vector_ ? real(vector_ * (8 + span / 16)) : 0);
       }
       case columns:
@@ -211,13 +214,25 @@ class Chooser {
       default: {
         const std::int64_t folds = folds_for(across, steps, steps_.step.input, width_, vector_);
         const double merging = real(std::bit_width(static_cast<std::uint64_t>(folds - 1)));
-        // Rows far apart in a large matrix defeat the prefetches.
-        const double far = vectors > 4 && steps * across * width_ > 16384 ? 1.5 : 1;
+        // A wide matrix that is large, or alone, defeats the prefetches.
+        const double far = vectors > 3 && (steps * across * width_ > 16384 || sets == 1) ? 1.8 : 1;
         const double idle = sets < 4 && steps < 16 * folds ? 4 / real(sets) : 1;
         return real(sets) * (vectors * (real(divide_up(steps, folds)) * vector * far * idle + 3) +
-                             merging * sides * (with_indices_ ? 4.5 : 2.5));
+                             merging * sides * (with_indices_ ? 6 : 2.5));
       }
     }
+  }
+
+  double packing(const Choice& choice, std::int64_t lanes, std::int64_t steps) const {
+    const bool is_rows = choice.method == rows;
+    const std::int64_t stride = is_rows                ? steps_.step.input
+                                : choice.lanes.empty() ? 0
+                                                       : loops_[choice.lanes.begin].step.input;
+    const bool has_shuffles = stride % width_ == 0 && stride > width_ && stride <= 4 * width_;
+    const double each = has_shuffles ? (width_ < 4 ? 0.8 * real(stride / width_) : 1.2) *
+                                           real(stride / width_) / real(vector_)
+                                     : 1;
+    return real(lanes * steps) * each + 25 * real(is_rows ? lanes : steps);
   }
 
   /// A block's cache lines, and the start of each run of them.

@@ -20,14 +20,16 @@ class Columns {
   static void run(const Block& block, const KeyRule& rule, const Winners& into) {
     const Key key(rule);
     const Winners winners = into;
+    const Destinations destinations = block.destinations;
     const std::int64_t lanes = block.lanes;
     // Walking backwards makes the last of equals the first one offered.
     const std::int64_t direction = block.prefers_last ? -1 : 1;
-    const std::int64_t first_step = block.prefers_last ? block.steps - 1 : 0;
-    Band band{.stride = block.step_stride * direction, .direction = direction};
+    const std::byte* start =
+        block.data + (block.prefers_last ? block.steps - 1 : 0) * block.step_stride;
+    Band band{.stride = block.step_stride * direction};
 
     if (lanes < kLanes<T>) {
-      band.move_to(block, first_step, block.steps, true);
+      band.move_to(start, 0, block.steps);
       fold_narrow(key, band, block.end, winners);
       return;
     }
@@ -41,14 +43,15 @@ class Columns {
     const std::int64_t lead = kLeadBytes % tile_bytes;
     const std::int64_t ahead = kLeadBytes / tile_bytes * next_band + lead;
     for (std::int64_t done = 0; done < block.steps; done += band_rows) {
-      band.move_to(block, first_step + done * direction, std::min(band_rows, block.steps - done),
-                   done == 0);
+      band.move_to(start, done, std::min(band_rows, block.steps - done));
       const bool wraps_to_next_tile = has_tile_beside && done + band_rows >= block.steps;
       const std::int64_t wrap = wraps_to_next_tile ? -done * band.stride : next_band - tile_bytes;
       std::int64_t lane = 0;
       for (; lane + kUnroll * kLanes<T> <= lanes; lane += kUnroll * kLanes<T>) {
         band.ahead = ahead + (lane * kWidth<T> + lead < tile_bytes ? 0 : wrap);
         fold<kUnroll>(key, band, lane, winners);
+        for (std::int64_t i = 0; i < kUnroll && done == 0; ++i)
+          prefetch_results<T, kIndices>(destinations, lane + i * kLanes<T>);
       }
       band.ahead = ahead + wrap;
       // The last vector overlaps the one before it: offering an element twice changes nothing.
@@ -73,18 +76,15 @@ class Columns {
   /// The rows that are folded into the tile in one sweep.
   struct Band {
     std::int64_t stride;
-    std::int64_t direction;
     std::int64_t ahead = 0;
     const std::byte* data = nullptr;
     std::int64_t first_step = 0;
     std::int64_t rows = 0;
-    bool is_first = false;
 
-    HWY_INLINE void move_to(const Block& block, std::int64_t step, std::int64_t count, bool first) {
-      data = block.data + step * block.step_stride;
+    HWY_INLINE void move_to(const std::byte* start, std::int64_t step, std::int64_t count) {
+      data = start + step * stride;
       first_step = step;
       rows = count;
-      is_first = first;
     }
   };
 
@@ -92,11 +92,11 @@ class Columns {
   static HWY_INLINE void fold(const Key& key, const Band& band, std::int64_t lane,
                               const Winners& winners) {
     V position = splat<T>(band.first_step);
-    const V position_step = splat<T>(band.direction);
+    const V position_step = splat<T>(1);
     std::array<State, kVectors> states;
 #pragma GCC unroll 4
     for (std::int64_t i = 0; i < kVectors; ++i) {
-      if (band.is_first) {
+      if (band.first_step == 0) {
         states[i].start(position);
       } else {
         states[i].load(winners, lane + i * kLanes<T>);
@@ -120,7 +120,7 @@ class Columns {
   static HWY_INLINE void fold_narrow(const Key& key, const Band& band, const std::byte* end,
                                      const Winners& winners) {
     V position = splat<T>(band.first_step);
-    const V position_step = splat<T>(band.direction);
+    const V position_step = splat<T>(1);
     State state;
     state.start(position);
     for (std::int64_t row = 0; row < band.rows; ++row) {

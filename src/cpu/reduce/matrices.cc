@@ -1,6 +1,7 @@
 // Many small matrices, or a narrow one, reduced down the columns with the winners in registers. A
 // vector holds several narrow rows, whose winners are then merged in halves.
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/arithmetic.h"
 #include "cpu/reduce/scan.h"
@@ -22,8 +23,9 @@ class Matrices {
         folds_for(block.lanes, block.steps, block.step_stride, kWidth<T>, kLanes<T>);
     const std::int64_t pitch = folds > 1 ? block.step_stride / kWidth<T> : kLanes<T>;
     std::array<T, 2 * kLanes<T>> rows{};
-    for (std::int64_t fold = 1; kIndices && fold < folds; ++fold)
-      std::fill_n(&rows[fold * pitch], block.lanes, static_cast<T>(fold));
+    for (std::int64_t fold = 0; kIndices && folds > 1 && fold < folds; ++fold)
+      std::fill_n(&rows[fold * pitch], block.lanes,
+                  static_cast<T>(block.prefers_last ? folds - 1 - fold : fold));
     const V fold_rows = hn::LoadU(Tag<T>(), rows.data());
     if (folds == 1) return fold_down(block, rule, 1, fold_rows, winners, block.lanes);
 
@@ -34,6 +36,7 @@ class Matrices {
     }
     for (std::int64_t done = 0; done < block.sets; done += kBatch) {
       Block batch = block;
+      batch.destinations = {};
       batch.data += done * block.set_stride;
       batch.sets = std::min(kBatch, block.sets - done);
       fold_down(batch, rule, folds, fold_rows, slots, kLanes<T>);
@@ -42,7 +45,7 @@ class Matrices {
         store_vector<T>(splat<T>(0), slots.keys[side] + batch.sets * kVectorBytes<T>);
       for (std::int64_t left = folds; left > 1; left = (left + 1) / 2) {
         const bool is_last = left == 2;
-        merge_halves(batch, slots, left / 2 * pitch, is_last ? winners : slots,
+        merge_halves(batch.sets, slots, left / 2 * pitch, is_last ? winners : slots,
                      is_last ? done * block.lanes : 0, is_last ? block.lanes : kLanes<T>);
       }
     }
@@ -55,126 +58,158 @@ class Matrices {
 
   static constexpr std::int64_t kBatch = 64;
   static constexpr std::int64_t kSlotBytes = (kBatch + 1) * kVectorBytes<T>;
-  /// As many as the registers hold winners for: matrices, or the parts of a tall one.
+  /// As many as the registers hold winners for. They are matrices, vectors across a wide one, or
+  /// parts of a tall one.
   static constexpr std::int64_t kStreams = (HWY_TARGET == HWY_AVX3 || !kIndices ? 4 : 2) / kSides;
-  using Starts = std::array<const std::byte*, kStreams>;
   using States = std::array<State, kStreams>;
 
-  /// Down `rows` rows, `folds` at a time. The last round overlaps the one before it.
+  /// A walk over rows, `folds` at a time, from the end that the tie rule prefers.
   struct Descent {
-    std::int64_t rows;
-    std::int64_t folds;
-    std::int64_t stride;
-    bool is_upwards;
-    std::int64_t ahead;
-    const std::byte* end;
+    HWY_INLINE Descent(const Block& block, std::int64_t rows, std::int64_t folds, V fold_rows)
+        : rounds(rows / folds),
+          first(block.prefers_last ? (rows - folds) * block.step_stride : 0),
+          step((block.prefers_last ? -folds : folds) * block.step_stride),
+          last((rows - folds) * block.step_stride - first),
+          has_overlap(rows % folds != 0),
+          first_position(fold_rows),
+          position_step(splat<T>(folds)),
+          last_position(hn::Add(fold_rows, splat<T>(rows - folds))) {}
+
+    template <bool kMayOverlap, bool kIsNearEnd>
+    HWY_INLINE void fold(const Key& key, const std::byte* top, std::int64_t apart,
+                         std::int64_t ahead, const std::byte* end, States& states) const {
+      const auto visit = [&](const std::byte* row, V position,
+                             auto is_first) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+        const std::byte* coming = opaque(row, ahead);
+#pragma GCC unroll 4
+        for (std::int64_t i = 0; i < kStreams; ++i) {
+          prefetch(coming, i * apart);
+          const V bits = kIsNearEnd ? load_vector_before<T>(row + i * apart, end)
+                                    : load_vector<T>(row + i * apart);
+          is_first ? states[i].start(key, bits, position) : states[i].offer(key, bits, position);
+        }
+      };
+      const std::byte* row = opaque(top, first);
+      V position = first_position;
+      visit(row, position, std::true_type());
+#pragma GCC unroll 1
+      for (std::int64_t left = rounds - 1; left > 0; --left) {
+        row = opaque(row, step);
+        position = hn::Add(position, position_step);
+        visit(row, position, std::false_type());
+      }
+      if (kMayOverlap && has_overlap) visit(top + last, last_position, std::false_type());
+    }
+
+    std::int64_t rounds;
+    std::int64_t first;
+    std::int64_t step;
+    std::int64_t last;
+    bool has_overlap;
+    V first_position;
+    V position_step;
+    V last_position;
   };
 
-  template <bool kIsNearEnd>
-  static HWY_INLINE void descend(const Key& key, const Descent& way, const Starts& starts,
-                                 V fold_rows, States& states) {
-    const std::int64_t last = way.rows - way.folds;
-    const auto visit = [&](std::int64_t walked, auto is_first) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
-      const std::int64_t row = way.is_upwards ? last - walked : walked;
-      const V position = hn::Add(fold_rows, splat<T>(row));
-      const std::int64_t offset = row * way.stride;
-#pragma GCC unroll 4
-      for (std::int64_t i = 0; i < kStreams; ++i) {
-        prefetch(starts[i], offset + way.ahead);
-        const V bits = kIsNearEnd ? load_vector_before<T>(starts[i] + offset, way.end)
-                                  : load_vector<T>(starts[i] + offset);
-        is_first ? states[i].start(key, bits, position) : states[i].offer(key, bits, position);
-      }
-    };
-    visit(0, std::true_type());
-#pragma GCC unroll 1
-    for (std::int64_t walked = way.folds; walked < way.rows; walked += way.folds)
-      visit(std::min(walked, last), std::false_type());
-  }
-
-  static HWY_NOINLINE void descend_near_end(const KeyRule& rule, const Descent& way,
-                                            const Starts& starts, V fold_rows, States& states) {
-    descend<true>(Key(rule), way, starts, fold_rows, states);
-  }
+  /// A whole number of `unit`s, far enough to prefetch.
+  static std::int64_t lead(std::int64_t unit) { return unit * (1 + 2048 / (std::abs(unit) + 1)); }
 
   /// Each matrix's winners go `pitch` lanes after those of the last.
-  static HWY_NOINLINE void fold_down(const Block& given, const KeyRule& rule, std::int64_t folds,
-                                     V fold_rows, const Winners& into, std::int64_t pitch) {
-    const Block block = given;
-    const Winners winners = into;
-    const Key key(rule);
-    const std::int64_t bytes = block.steps * block.step_stride;
-    const bool is_tall = block.steps >= (block.sets < kStreams ? kStreams : 32) * folds;
-    const std::int64_t rows = is_tall ? core::divide_up(block.steps, kStreams) : block.steps;
-    const std::int64_t together = is_tall ? 1 : kStreams;
-    // What is read next: the matrices to come or, in a large one, the rows.
-    const std::int64_t unit = block.sets > 1 && (bytes <= 16384 || !is_tall)
-                                  ? block.set_stride * together
-                                  : folds * block.step_stride;
-    const std::int64_t ahead = unit * (1 + 2048 / (unit + 1));
-    const bool is_backwards = block.prefers_last && unit == folds * block.step_stride;
-    const Descent way{
-        rows,     folds, block.step_stride, block.prefers_last, is_backwards ? -ahead : ahead,
-        block.end};
-    // The tie rule's favourite comes first.
-    std::array<std::int64_t, kStreams> tops{};
-    for (std::int64_t i = 0; i < kStreams && is_tall; ++i)
-      tops[block.prefers_last ? kStreams - 1 - i : i] = std::min(i * rows, block.steps - rows);
-    const std::int64_t last_column = std::max<std::int64_t>(block.lanes - kLanes<T>, 0);
-    const std::int64_t reach =
-        bytes - folds * block.step_stride + (last_column + kLanes<T>)*kWidth<T>;
+  static void fold_down(const Block& block, const KeyRule& rule, std::int64_t folds, V fold_rows,
+                        const Winners& winners, std::int64_t pitch) {
+    // The last matrices' vectors may reach past the tensor.
+    const std::int64_t room = block.end - block.data - (block.steps - folds) * block.step_stride -
+                              std::max(block.lanes, kLanes<T>) * kWidth<T>;
+    std::int64_t safe = block.sets;
+    while (safe > 0 && (safe - 1) * block.set_stride > room) --safe;
+    const bool is_wide = block.lanes >= kStreams * kLanes<T>;
+    if (!is_wide && (safe < kStreams || block.steps >= 32 * folds)) {
+      fold_in_parts<false>(block, {0, safe}, rule, folds, fold_rows, winners, pitch);
+    } else if (block.lanes <= kLanes<T>) {
+      fold_abreast<false>(block, safe, rule, folds, fold_rows, winners, pitch);
+    } else {
+      fold_abreast<true>(block, safe, rule, folds, fold_rows, winners, pitch);
+    }
+    if (safe < block.sets)
+      fold_in_parts<true>(block, {safe, block.sets}, rule, folds, fold_rows, winners, pitch);
+  }
 
-    for (std::int64_t set = 0; set < block.sets; set += together) {
-      std::array<std::int64_t, kStreams> sets;
-#pragma GCC unroll 4
-      for (std::int64_t i = 0; i < kStreams; ++i)
-        sets[i] = std::min(set + (is_tall ? 0 : i), block.sets - 1);
-      const bool is_near_end = block.end - block.data < sets.back() * block.set_stride + reach;
-      for (std::int64_t next = 0; next < block.lanes; next += kLanes<T>) {
-        const std::int64_t column = std::min(next, last_column);
-        Starts starts;
-#pragma GCC unroll 4
-        for (std::int64_t i = 0; i < kStreams; ++i)
-          starts[i] = opaque(block.data, sets[i] * block.set_stride + tops[i] * block.step_stride +
-                                             column * kWidth<T>);
+  /// The last group of matrices or of vectors overlaps the one before it.
+  template <bool kHasSeveralVectors>
+  static HWY_NOINLINE void fold_abreast(const Block& block, std::int64_t sets, const KeyRule& rule,
+                                        std::int64_t folds, V fold_rows, const Winners winners,
+                                        std::int64_t pitch) {
+    const Key key(rule);
+    const Descent descent(block, block.steps, folds, fold_rows);
+    const bool is_wide = kHasSeveralVectors && block.lanes >= kStreams * kLanes<T>;
+    const std::int64_t together = is_wide ? 1 : kStreams;
+    const std::int64_t across = (is_wide ? kStreams : 1) * kLanes<T>;
+    const std::int64_t apart = is_wide ? kVectorBytes<T> : block.set_stride;
+    const std::int64_t lanes_apart = is_wide ? kLanes<T> : pitch;
+    const std::int64_t last_column = kHasSeveralVectors ? block.lanes - across : 0;
+    const std::byte* const data = block.data;
+    const std::int64_t set_stride = block.set_stride;
+    const std::int64_t ahead = lead(together * set_stride);
+    const std::int64_t lanes = block.lanes;
+    const Destinations destinations = block.destinations;
+    std::int64_t announced = 0;
+    for (std::int64_t next = 0; next < sets; next += together) {
+      const std::int64_t set = std::min(next, sets - together);
+      for (std::int64_t done = 0; done < last_column + across; done += across) {
+        const std::int64_t column = std::min(done, last_column);
         States states;
-        if (HWY_UNLIKELY(is_near_end)) {
-          States spilled;
-          descend_near_end(rule, Descent(way), Starts(starts), fold_rows, spilled);
-          states = spilled;
-        } else {
-          descend<false>(key, way, starts, fold_rows, states);
-        }
-        if (is_tall) {
-          states[0].shift(splat<T>(tops[0]));
-#pragma GCC unroll 4
-          for (std::int64_t i = 1; i < kStreams; ++i) {
-            states[i].shift(splat<T>(tops[i]));
-            states[0].merge(states[i]);
-          }
-          states[0].store(winners, set * pitch + column);
-          continue;
-        }
+        descent.template fold<!kHasSeveralVectors, false>(
+            key, data + set * set_stride + column * kWidth<T>, apart, ahead, nullptr, states);
 #pragma GCC unroll 4
         for (std::int64_t i = 0; i < kStreams; ++i)
-          states[i].store(winners, sets[i] * pitch + column);
+          states[i].store(winners, set * pitch + column + i * lanes_apart);
+        for (; announced < (set + together) * lanes - last_column + column; announced += kLanes<T>)
+          prefetch_results<T, kIndices>(destinations, announced);
+      }
+    }
+  }
+
+  /// The parts overlap a little, so that they are evenly spaced.
+  template <bool kIsNearEnd>
+  static HWY_NOINLINE void fold_in_parts(const Block block, core::Range sets, const KeyRule& rule,
+                                         std::int64_t folds, V fold_rows, const Winners winners,
+                                         std::int64_t pitch) {
+    const Key key(rule);
+    const std::int64_t part = block.steps >= kStreams * folds ? block.steps / kStreams : 0;
+    const Descent descent(block, block.steps - (kStreams - 1) * part, folds, fold_rows);
+    const std::int64_t top = block.prefers_last ? (kStreams - 1) * part : 0;
+    const std::int64_t rows_apart = block.prefers_last ? -part : part;
+    const bool is_small = block.sets > 1 && block.steps * block.step_stride <= 16384;
+    const std::int64_t ahead = lead(is_small ? block.set_stride : descent.step);
+    const std::int64_t last_column = std::max<std::int64_t>(block.lanes - kLanes<T>, 0);
+    for (std::int64_t set = sets.begin; set < sets.end; ++set) {
+      for (std::int64_t done = 0; done < block.lanes; done += kLanes<T>) {
+        const std::int64_t column = std::min(done, last_column);
+        States states;
+        descent.template fold<true, kIsNearEnd>(
+            key, block.data + set * block.set_stride + top * block.step_stride + column * kWidth<T>,
+            rows_apart * block.step_stride, ahead, block.end, states);
+#pragma GCC unroll 4
+        for (std::int64_t i = 0; i < kStreams; ++i) {
+          states[i].shift(splat<T>(i * part));
+          if (i > 0) states[0].merge(states[i]);
+        }
+        states[0].store(winners, set * pitch + column);
       }
     }
   }
 
   /// Each slot's lanes meet those `shift` further on.
-  static HWY_NOINLINE void merge_halves(const Block& batch, const Winners slots, std::int64_t shift,
+  static HWY_NOINLINE void merge_halves(std::int64_t sets, const Winners slots, std::int64_t shift,
                                         const Winners into, std::int64_t lane, std::int64_t pitch) {
-    // As signed numbers, the favourite is then the least.
-    const V order = hn::Xor(lowest_keys<T>(), splat<T>(batch.prefers_last ? -1 : 0));
-    const std::int64_t end = batch.sets * kLanes<T>;
+    const std::int64_t end = sets * kLanes<T>;
 #pragma GCC unroll 2
     for (std::int64_t slot = 0; slot < end; slot += kLanes<T>, lane += pitch) {
       State lower;
       State upper;
       lower.load(slots, slot);
       upper.load(slots, slot + shift);
-      lower.merge_by_position(upper, order);
+      lower.merge_by_position(upper);
       lower.store(into, lane);
     }
   }

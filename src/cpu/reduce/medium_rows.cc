@@ -27,6 +27,7 @@ class MediumRows {
     for (std::int64_t first = 0; first < rows.lanes; first += kLanes<T>) {
       const std::int64_t count = std::min(kLanes<T>, rows.lanes - first);
       const std::byte* data = rows.data + first * rows.lane_stride;
+      prefetch_results<T, kIndices>(rows.destinations, first);
       fold_batch(Key(rule), rows, data, count, batches);
       for (std::size_t side = 0; side < kSides; ++side) {
         std::byte* best = winners.keys[side] + first * kWidth<T>;
@@ -79,7 +80,7 @@ class MediumRows {
 #pragma GCC unroll 4
         for (std::int64_t i = 0; i < kTogether; ++i) {
           prefetch(starts[i], offset + kPrefetchBytes);
-          states[i].offer(key, load_vector<T>(starts[i] + offset), mark);
+          states[i].template offer<false>(key, load_vector<T>(starts[i] + offset), mark);
         }
       };
 #pragma GCC unroll 4

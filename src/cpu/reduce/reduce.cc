@@ -137,9 +137,8 @@ class Job {
       const Tile tile = tile_at(tiles);
       if (is_direct_) {
         const Loop& steps = schedule_.steps.loop;
-        scan(tile.first.input, tile.lanes, steps, staging, scanned);
-        write(tile.first, tile.lanes, scanned,
-              {nullptr, position_width_, tile.first.ordinal, steps.step.ordinal}, staging);
+        scan(tile.first, tile.lanes, steps, staging, scanned);
+        write(tile.first, tile.lanes, scanned, ordinals_of(tile.first, steps), staging);
       } else {
         const Winners best = merged_.at(merged + merged_.size() * (parts > 1 ? item : worker));
         scan_chunks(tile, part, staging, scanned, best);
@@ -152,10 +151,17 @@ class Job {
     }
   }
 
-  void scan(std::int64_t offset, std::int64_t lanes, const Loop& steps, std::byte* staging,
+  Positions ordinals_of(const Offsets& first, const Loop& steps) const {
+    const std::int64_t step = steps.step.ordinal;
+    if (step >= 0 || schedule_.method <= ReduceMethod::medium_rows)
+      return {nullptr, position_width_, first.ordinal, step};
+    return {nullptr, position_width_, first.ordinal + (steps.length - 1) * step, -step};
+  }
+
+  void scan(const Offsets& first, std::int64_t lanes, const Loop& steps, std::byte* staging,
             const Winners& winners) {
     const std::int64_t set_lanes = schedule_.set_lanes;
-    Block block{.data = plan_.input.data() + offset,
+    Block block{.data = plan_.input.data() + first.input,
                 .lanes = set_lanes != 0 ? set_lanes : lanes,
                 .lane_stride = schedule_.lane_stride,
                 .steps = steps.length,
@@ -164,7 +170,8 @@ class Job {
                 .set_stride = schedule_.set_stride,
                 .prefers_last = steps.step.ordinal < 0,
                 .end = plan_.input.end(),
-                .scratch = staging};
+                .scratch = staging,
+                .destinations = is_direct_ ? writer_.destinations(first) : Destinations{}};
     if (schedule_.is_packed) pack(block);
     shortcut_.run(
         [&](const FloatUnit& unit) { return scan_as_floats(block, lanes, winners, unit); },
@@ -235,8 +242,8 @@ class Job {
                   -std::min(schedule_.steps.start_at(chunk), vector_lanes_ - steps.length));
         steps.length = vector_lanes_;
       }
-      scan(first.input, lanes, steps, staging, scanned);
-      merge(scanned, {nullptr, position_width_, first.ordinal, steps.step.ordinal}, lanes, best);
+      scan(first, lanes, steps, staging, scanned);
+      merge(scanned, ordinals_of(first, steps), lanes, best);
     }
   }
 

@@ -8,6 +8,7 @@
 #endif
 
 #include <array>
+#include <type_traits>
 
 #include "cpu/key-inl.h"
 #include "cpu/reduce/scan.h"
@@ -42,15 +43,23 @@ class LaneWinners {
   HWY_INLINE V key(std::size_t side) const { return keys_[side]; }
   HWY_INLINE V position(std::size_t side) const { return positions_[side]; }
 
-  /// Among equals, the one offered first stays.
+  /// Among equals, the one offered first stays. With kRises, no position is below an earlier one.
+  template <bool kRises = true>
   HWY_INLINE void offer(const Key& key, V bits, V position) {
     const V encoded = key.encode(bits);
     for (std::size_t side = 0; side < kSides; ++side) {
       V candidate = key.for_side(side, encoded);
       if constexpr (kIndices) {
         candidate = key.capped(candidate);
-        positions_[side] =
-            hn::IfThenElse(Key::greater(candidate, keys_[side]), position, positions_[side]);
+        const auto wins = Key::greater(candidate, keys_[side]);
+        if constexpr (kRises && HWY_TARGET == HWY_AVX2) {  // Intel's blend takes three steps.
+          const Tag<std::conditional_t<sizeof(T) == 8, std::uint32_t, std::make_unsigned_t<T>>> u;
+          positions_[side] =
+              hn::BitCast(Tag<T>(), hn::Max(hn::BitCast(u, hn::IfThenElseZero(wins, position)),
+                                            hn::BitCast(u, positions_[side])));
+        } else {
+          positions_[side] = hn::IfThenElse(wins, position, positions_[side]);
+        }
       }
       keys_[side] = Key::larger(candidate, keys_[side]);
     }
@@ -71,11 +80,12 @@ class LaneWinners {
     }
   }
 
-  /// Among equals, the lower position ^ order stays.
-  HWY_INLINE void merge_by_position(const LaneWinners& other, V order) {
+  /// Among equals, the lower position stays.
+  HWY_INLINE void merge_by_position(const LaneWinners& other) {
+    const V sign = sizeof(T) < 4 ? lowest_keys<T>() : splat<T>(0);
     for (std::size_t side = 0; kIndices && side < kSides; ++side) {
       const auto is_earlier =
-          hn::Gt(hn::Xor(positions_[side], order), hn::Xor(other.positions_[side], order));
+          hn::Gt(hn::Xor(positions_[side], sign), hn::Xor(other.positions_[side], sign));
       positions_[side] =
           hn::IfThenElse(hn::And(Key::equal(other.keys_[side], keys_[side]), is_earlier),
                          other.positions_[side], positions_[side]);
@@ -101,6 +111,16 @@ class LaneWinners {
   std::array<V, kSides> keys_;
   std::array<V, kSides> positions_;
 };
+
+/// For a vector of lanes from `lane` on.
+template <typename T, bool kIndices>
+HWY_INLINE void prefetch_results(const Destinations& to, std::int64_t lane) {
+  if (to.values != nullptr) prefetch(to.values, lane * kWidth<T>);
+  if (!kIndices || to.indices == nullptr) return;
+#pragma GCC unroll 8
+  for (std::int64_t i = 0; i < kLanes<T>; i += kCacheLine / 8)
+    prefetch(to.indices, (lane + i) * to.index_width);
+}
 
 template <template <typename, bool, std::size_t> class Scan>
 ScanKernel select_scan(const ScanChoice& choice) {

@@ -12,6 +12,13 @@
 
 namespace argpeak::cpu {
 
+/// Where the first lane's results will go, if the others' follow.
+struct Destinations {
+  const std::byte* values = nullptr;
+  const std::byte* indices = nullptr;
+  std::int64_t index_width = 0;
+};
+
 /// `lanes` sets of `steps` elements. Strides are in bytes and never negative.
 struct Block {
   const std::byte* data;
@@ -28,6 +35,8 @@ struct Block {
   const std::byte* end;
   /// kShortRowScratch bytes, for short rows and matrices.
   std::byte* scratch;
+  /// Prefetched along the way, so that writing overlaps with reading.
+  Destinations destinations;
 };
 
 /// For each side, each lane's best key and, with indices, its position: the step where it was
@@ -56,6 +65,8 @@ inline constexpr std::int64_t kMediumRowVectors = 32;
 constexpr std::int64_t medium_row_position_width(std::int64_t width) {
   return width == 1 ? 8 : width;
 }
+
+// The next three walk from the end that the tie rule prefers, and count positions from there.
 
 /// Lanes are adjacent. Positions are as wide as keys, which bounds the steps.
 ScanKernel columns_kernel(Target target, const ScanChoice& choice);

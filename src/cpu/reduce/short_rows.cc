@@ -55,10 +55,7 @@ class ShortRows {
 #if HWY_TARGET != HWY_SCALAR
     if constexpr (sizeof(T) >= 4) {
       if (spacing == 1 && span >= kSide && rows.lanes >= kLanes<T>) {
-        const bool is_max = rule.flip == 0 && rule.keep == -1;
-        const auto scan = rows.prefers_last ? scan_in_registers<-1, false>
-                                            : is_max ? scan_in_registers < 1,
-                   !Key::kOrdersAll && HWY_TARGET == HWY_AVX2 > : scan_in_registers<1, false>;
+        const auto scan = rows.prefers_last ? scan_in_registers<-1> : scan_in_registers<1>;
         return scan(rows, rule, winners, {ahead, 2 * pace});
       }
     }
@@ -74,9 +71,10 @@ class ShortRows {
         transpose_copied_rows<T>(group, count, rows.lane_stride, span, rows.scratch);
       }
 
+      prefetch_results<T, kIndices>(rows.destinations, lane);
       const Key key(rule);
-      Vector<T> position = splat<T>(first_step);
-      const Vector<T> position_step = splat<T>(direction);
+      Vector<T> position = splat<T>(0);
+      const Vector<T> position_step = splat<T>(1);
       LaneWinners<Key, kIndices, kSides> state;
       state.start(position);
       for (std::int64_t step = 0; step < rows.steps; ++step) {
@@ -102,18 +100,17 @@ class ShortRows {
 
   /// Wide elements make squares small enough to fold without a trip through memory. The last
   /// overlaps the one before it.
-  template <std::int64_t kDirection, bool kIsPlainMax>
+  template <std::int64_t kDirection>
   static void scan_in_registers(const Block rows, const KeyRule& rule, const Winners winners,
                                 const Lookahead lookahead) {
-    Key key(rule);
-    if constexpr (kIsPlainMax) key.assume_max();
+    const Key key(rule);
     const std::int64_t last_square = rows.steps - kSide;
     const std::int64_t repeated = core::round_up(rows.steps, kSide) - rows.steps;
     for (std::int64_t done = 0; done < rows.lanes; done += kLanes<T>) {
       const std::int64_t lane = std::min(done, rows.lanes - kLanes<T>);
       const std::byte* group = rows.data + lane * rows.lane_stride;
       LaneWinners<Key, kIndices, kSides> state;
-      state.start(splat<T>(kDirection > 0 ? 0 : rows.steps - 1));
+      state.start(splat<T>(0));
       const auto fold = [&](std::int64_t walked,
                             std::int64_t skipped) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
         const std::int64_t first = kDirection > 0 ? walked : last_square - walked;
@@ -125,12 +122,13 @@ class ShortRows {
           const std::int64_t column = kDirection > 0 ? i : kSide - 1 - i;
           // Broadcasting from memory takes none of the ports that are busy here.
           if (i == kSide - 1 || i >= skipped)
-            state.offer(key, square[column], hn::Set(Tag<T>(), kSteps[first + column]));
+            state.offer(key, square[column], hn::Set(Tag<T>(), kSteps[walked + i]));
         }
       };
 #pragma GCC unroll 1
       for (std::int64_t walked = 0; walked < last_square; walked += kSide) fold(walked, 0);
       fold(last_square, repeated);
+      prefetch_results<T, kIndices>(rows.destinations, lane);
       state.store(winners, lane);
     }
   }

@@ -24,6 +24,16 @@ TileWriter::TileWriter(const core::ReducePlan& plan, Target target, const core::
   half_bytes_ = core::round_up(count * 8, kCacheLine);
 }
 
+Destinations TileWriter::destinations(const core::Offsets& first) const {
+  Destinations to;
+  for (std::size_t i = 0; i < plan_.output_count() && is_dense_; ++i) {
+    const bool holds_indices = core::holds_indices(plan_.returns, i);
+    (holds_indices ? to.indices : to.values) = plan_.outputs[i].data() + first.output[i];
+    if (holds_indices) to.index_width = plan_.outputs[i].width;
+  }
+  return to;
+}
+
 void TileWriter::write(const core::Offsets& first, std::int64_t count,
                        const std::array<Leaders, 2>& sides, std::byte* scratch) const {
   const auto results = [&](std::size_t i) {

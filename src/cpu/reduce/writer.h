@@ -7,6 +7,7 @@
 
 #include "core/reduce_plan.h"
 #include "cpu/reduce/results.h"
+#include "cpu/reduce/scan.h"
 
 namespace argpeak::cpu {
 
@@ -23,6 +24,8 @@ class TileWriter {
 
   /// Results wait there for outputs that are not one dense run.
   std::int64_t scratch_bytes() const { return is_dense_ ? 0 : 2 * half_bytes_; }
+
+  Destinations destinations(const core::Offsets& first) const;
 
   void write(const core::Offsets& first, std::int64_t count, const std::array<Leaders, 2>& sides,
              std::byte* scratch) const;

@@ -106,7 +106,7 @@ void Recipe::choose_passes(const PoolJob& job, std::int64_t pixel) {
 void Recipe::choose_size(const PoolJob& job, std::int64_t pixel) {
   // Bytes of the input. Scratch memory should stay in the first-level cache; without any, a tile
   // only bounds what is prefetched, and what a NaN has done again.
-  constexpr double kScratchBytes = 20 * 1024;
+  constexpr double kScratchBytes = 14 * 1024;
   constexpr double kDirectBytes = 64 * 1024;
   constexpr std::int64_t kLongestPixel = 2048;
   constexpr double kShortestRow = 2048;
