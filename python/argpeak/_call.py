@@ -21,10 +21,16 @@ def call(
     gives_values: bool = True,
 ) -> Any:
     """Results belong to the first input's library. `pair` is the named tuple for two."""
-    if _is_plain(arguments, inputs):
+    out, requested = arguments.get("out"), arguments.get("index_dtype")
+    outs = () if out is None else _outputs(out, pair is not None)
+    if arguments.get("device") is None and _are_plain(*map(arguments.get, inputs), *outs):
+        if outs or requested is not None:
+            arguments = arguments | {"out": outs or None, "index_dtype": _numpy_dtype(requested)}
         found = operation(arguments)
+        found = out if outs else found
         return found if pair is None else pair(*found)
-    request, out = dict(arguments), arguments.get("out")
+
+    request = dict(arguments)
     library = library_of(arguments[inputs[0]])
     if gives_values:
         library.check_gradient_is_kept(inputs[0], arguments[inputs[0]])
@@ -34,11 +40,11 @@ def call(
         request[name] = own.read(name, arguments[name])
         operands.append((own, arguments[name], request[name]))
     if out is not None:
-        for name, array in _named(out, pair is not None):
+        for name, array in zip(("out[0]", "out[1]") if pair else ("out",), outs, strict=True):
             own = library_of(array)
             operands.append((own, array, own.write(name, array)))
         request["out"] = tuple(operand for *_, operand in operands[len(inputs) :])
-    requested = _numpy_dtype(arguments.get("index_dtype"))
+    requested = _numpy_dtype(requested)
     request["index_dtype"] = library.index_dtype(requested) if out is None else requested
 
     if arguments.get("device") is not None:
@@ -52,21 +58,20 @@ def call(
     return library.result(found) if pair is None else pair(*map(library.result, found))
 
 
-def _is_plain(arguments: Arguments, inputs: tuple[str, ...]) -> bool:
+def _are_plain(*arrays: Any) -> bool:
     """Whether the native module takes them as they are. Converting costs microseconds."""
-    for name in inputs:
-        if type(x := arguments[name]) is not np.ndarray or not x.dtype.isnative:
+    for array in arrays:  # noqa: SIM110 (all() takes twice as long)
+        if type(array) is not np.ndarray or not array.dtype.isnative:
             return False
-    get = arguments.get
-    return get("out") is None and get("index_dtype") is None and get("device") is None
+    return True
 
 
-def _named(out: object, is_pair: bool) -> list[tuple[str, Array]]:
+def _outputs(out: object, is_pair: bool) -> tuple[Array, ...]:
     if not is_pair:
-        return [("out", out)]
+        return (out,)
     if not isinstance(out, tuple | list) or len(out) != 2:
         raise ValueError(f"out must be a pair of arrays here, not {type(out).__name__}")
-    return [("out[0]", out[0]), ("out[1]", out[1])]
+    return tuple(out)
 
 
 def _numpy_dtype(dtype: Any) -> np.dtype[Any] | None:

@@ -32,6 +32,18 @@ std::optional<Dims> as_integers(nb::handle value) {
 
 }  // namespace
 
+Arguments::Arguments(const nb::dict& all) {
+  PyObject* name = nullptr;
+  PyObject* value = nullptr;
+  for (Py_ssize_t place = 0; PyDict_Next(all.ptr(), &place, &name, &value) != 0; ++count_) {
+    Py_ssize_t length = 0;
+    const char* text = PyUnicode_AsUTF8AndSize(name, &length);
+    if (text == nullptr) throw nb::python_error();
+    names_.at(count_) = {text, static_cast<std::size_t>(length)};
+    values_[count_] = value;
+  }
+}
+
 MutableView view_of(const char* name, nb::handle array, bool to_write) {
   if (is_ndarray(array)) return view_of_ndarray(name, array, to_write);
   if (nb::isinstance<Tensor>(array)) return nb::cast<const Tensor&>(array);

@@ -3,9 +3,11 @@
 
 #include <nanobind/nanobind.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "argpeak/reduce.h"
 #include "core/choices.h"
@@ -54,20 +56,20 @@ void convert(const char* name, nb::handle value, std::optional<T>& field) {
 /// A call's arguments, by their names in Python.
 class Arguments {
  public:
-  explicit Arguments(const nb::dict& all) : all_(all) {}
+  explicit Arguments(const nb::dict& all);
 
   /// None if the function has no such argument.
   nb::handle operator[](const char* name) const {
-    PyObject* value = PyDict_GetItemString(all_.ptr(), name);
+    PyObject* value = find(name);
     return value != nullptr ? value : Py_None;
   }
 
-  bool has(const char* name) const { return PyDict_GetItemString(all_.ptr(), name) != nullptr; }
+  bool has(const char* name) const { return find(name) != nullptr; }
 
   /// The field keeps its default if the function has no such argument.
   template <typename T>
   void read(const char* name, T& field) const {
-    if (PyObject* value = PyDict_GetItemString(all_.ptr(), name)) convert(name, value, field);
+    if (PyObject* value = find(name)) convert(name, value, field);
   }
 
   template <typename T>
@@ -87,7 +89,18 @@ class Arguments {
   }
 
  private:
-  nb::handle all_;
+  /// A search by text costs less than making a Python string to look up.
+  PyObject* find(std::string_view name) const {
+    for (std::size_t i = 0; i < count_; ++i) {
+      if (names_[i] == name) return values_[i];
+    }
+    return nullptr;
+  }
+
+  static constexpr std::size_t kMost = 24;
+  std::array<std::string_view, kMost> names_;
+  std::array<PyObject*, kMost> values_{};
+  std::size_t count_ = 0;
 };
 
 }  // namespace argpeak::python

@@ -22,6 +22,7 @@ struct Limits {
   bool is_adaptive = false;
   /// The most along the innermost of the leading axes.
   std::int64_t planes = 3;
+  bool is_square = false;
 };
 
 struct Case {
@@ -102,7 +103,7 @@ class PoolProperty : public Conformance {
     auto& [kernel, stride, dilation, before, after] = lists;
     for (std::int64_t i = 0; i < limits.spatial; ++i) {
       const std::int64_t length = between(1, limits.length);
-      kernel.push_back(between(1, limits.kernel));
+      kernel.push_back(limits.is_square && i > 0 ? kernel[0] : between(1, limits.kernel));
       stride.push_back(limits.stride == 0 ? kernel.back() : between(1, limits.stride));
       dilation.push_back(between(1, limits.dilation));
       const std::int64_t most =
@@ -226,6 +227,8 @@ class PoolProperty : public Conformance {
 TEST_P(PoolProperty, SmallWindows) {
   check(80, {.spatial = 1, .length = 300, .kernel = 5, .stride = 5, .dilation = 2});
   check(80, {.spatial = 2, .length = 40, .kernel = 3, .stride = 2});
+  check(40,
+        {.spatial = 2, .length = 70, .kernel = 3, .stride = 2, .channels = 1, .is_square = true});
   check(40, {.spatial = 2, .length = 20, .kernel = 5, .stride = 4, .dilation = 3});
   check(40, {.spatial = 3, .length = 9, .kernel = 3, .stride = 3, .dilation = 2});
 }
@@ -267,6 +270,17 @@ TEST_P(PoolProperty, LongStrides) {
   check(20, {.spatial = 1, .length = 900, .kernel = 16, .stride = 16, .channels = 1});
   check(12, {.spatial = 1, .length = 400, .kernel = 40, .stride = 9, .channels = 8});
   check(12, {.spatial = 2, .length = 90, .kernel = 8, .stride = 0, .channels = 1});
+}
+
+TEST_P(PoolProperty, SlidingWindows) {
+  check(40, {.spatial = 1, .length = 900, .kernel = 120, .stride = 1, .channels = 1});
+  check(40, {.spatial = 2,
+             .length = 45,
+             .kernel = 9,
+             .stride = 1,
+             .channels = 1,
+             .planes = 1,
+             .is_square = true});
 }
 
 TEST_P(PoolProperty, WideWindows) {

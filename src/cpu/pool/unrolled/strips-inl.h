@@ -22,9 +22,10 @@ class Strips {
     const Range across = box.ranges[kX];
     const std::int64_t count = std::min(across.size(), kCount);
     const std::int64_t row_bytes = std::abs(job.axes[kY].input_stride);
-    // A band's input stays in the first-level cache from one strip to the next.
-    const std::int64_t band =
-        even_piece(box.ranges[kY].size(), (row_bytes % 1024 == 0 ? 12 : 24) / kStride);
+    // A band's input stays in the first-level cache from one strip to the next, unless windows are
+    // so tall that the rows which bands share would cost more.
+    const std::int64_t band = even_piece(
+        box.ranges[kY].size(), kKernel > 5 ? 64 : (row_bytes % 1024 == 0 ? 12 : 24) / kStride);
     // Small planes share the set-up of a strip.
     const std::int64_t together =
         even_piece(box.planes, 6144 / (job.axes[kY].length * job.axes[kX].length * kWidth<T>));
@@ -73,7 +74,7 @@ class Strips {
     };
     std::array<std::int64_t, kLoads> starts;
     std::array<V, kLoads> orders;
-#pragma GCC unroll 8
+#pragma GCC unroll 9
     for (std::int64_t i = 0; i < kLoads && kIsEdge; ++i) {
       starts[i] = std::clamp<std::int64_t>(left + kColumnOf(i), 0, x.length - kCount);
       orders[i] =
@@ -82,7 +83,7 @@ class Strips {
     std::array<V, kKernel> positions;
     const V origins =
         reordered<kStride>(hn::Add(hn::Mul(hn::Iota(d, 0), splat<T>(kStride)), splat<T>(left)));
-#pragma GCC unroll 8
+#pragma GCC unroll 9
     for (std::int64_t t = 0; t < kKernel; ++t) {
       const V columns = inside(hn::Add(origins, splat<T>(t)));
       positions[t] = job.counts_taps ? hn::Sub(columns, origins) : columns;
@@ -103,14 +104,14 @@ class Strips {
       for (std::int64_t line = 0; line < kStride * kVectorBytes<T>; line += kCacheLine)
         prefetch(row, left * kWidth<T> + ahead + line);
       std::array<V, kLoads> loaded;
-#pragma GCC unroll 8
+#pragma GCC unroll 9
       for (std::int64_t i = 0; i < kLoads; ++i) {
         loaded[i] = contest.hold(
             load_vector<T>(row + (kIsEdge ? starts[i] : left + kColumnOf(i)) * kWidth<T>));
         if (kIsEdge) loaded[i] = hn::TableLookupLanes(loaded[i], hn::IndicesFromVec(d, orders[i]));
       }
       Winners best;
-#pragma GCC unroll 8
+#pragma GCC unroll 9
       for (std::int64_t t = 0; t < kKernel; ++t) {
         V tap = loaded[t];
         if constexpr (kStride == 2) {
@@ -134,12 +135,12 @@ class Strips {
       std::array<std::int64_t, 2> to = at_window(job, plane, {0, rows.begin, window}).output;
       std::int64_t top = rows.begin * kStride - y.before;
       std::array<Winners, kKernel> recent;
-#pragma GCC unroll 8
+#pragma GCC unroll 9
       for (std::int64_t i = 0; i < kKept; ++i) recent[kStride + i] = fold_row(top + i);
       for (std::int64_t remaining = rows.size(); remaining > 0;
            --remaining, top += kStride, to[0] += steps[0], to[1] += steps[1]) {
         Winners best;
-#pragma GCC unroll 8
+#pragma GCC unroll 9
         for (std::int64_t i = 0; i < kKernel; ++i) {
           recent[i] = i < kKept ? recent[i + kStride] : fold_row(top + i);
           i == 0 ? best.start(contest, recent[0].held, recent[0].position)

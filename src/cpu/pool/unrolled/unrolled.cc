@@ -12,6 +12,7 @@
 
 #include "cpu/pool/unrolled/blocks-inl.h"
 #include "cpu/pool/unrolled/pixels-inl.h"
+#include "cpu/pool/unrolled/runs-inl.h"
 #include "cpu/pool/unrolled/strips-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -60,9 +61,15 @@ UnrolledKernel select_unrolled(const PoolJob& job) {
     if (has(kY, 1, 1) && has(kX, 4, 4)) return kernel_of<Blocks, 1, 4>(job);
   }
   if (job.axes[kX].length < kCount) return nullptr;
+  const std::int64_t width = job.axes[kX].kernel;
+  if (has(kY, 1, 1) && job.axes[kY].before == 0 && has(kX, width, 1) && width >= kCount &&
+      width <= 4 * job.axes[kX].length && !job.key->zeros_tie)
+    return Runs::run;
   if (has(kY, 3, 2) && has(kX, 3, 2)) return kernel_of<Strips, 3, 2>(job);
   if (has(kY, 3, 1) && has(kX, 3, 1)) return kernel_of<Strips, 3, 1>(job);
   if (has(kY, 5, 1) && has(kX, 5, 1)) return kernel_of<Strips, 5, 1>(job);
+  if (has(kY, 7, 1) && has(kX, 7, 1)) return kernel_of<Strips, 7, 1>(job);
+  if (has(kY, 9, 1) && has(kX, 9, 1)) return kernel_of<Strips, 9, 1>(job);
   return nullptr;
 }
 
@@ -127,15 +134,17 @@ bool accepts_pixels(const PoolJob& job) {
 
 Recipe recipe_for_planes(const PoolJob& job) {
   constexpr std::int64_t kTileElements = kTileBytes / 4;
-  const std::int64_t fewest_rows =
-      job.axes[kY].kernel > job.axes[kY].stride ? 32 : job.axes[kY].kernel;
+  const std::int64_t fewest_rows = job.axes[kY].kernel > job.axes[kY].stride
+                                       ? std::max<std::int64_t>(32, 7 * job.axes[kY].kernel)
+                                       : job.axes[kY].kernel;
   Recipe recipe(job, job.axes, true, 1);
   const std::int64_t stride = job.axes[kX].stride;
   const std::int64_t across = job.windows[kX].size();
   BoxSize& size = recipe.size;
   // The last tile of a row must not be shorter than a vector.
-  size.sides[kX] = even_piece(across, std::max(kTileElements / fewest_rows / stride,
-                                               static_cast<std::int64_t>(2 * std::sqrt(across))));
+  size.sides[kX] =
+      even_piece(across, std::max({kTileElements / fewest_rows / stride, 8 * job.axes[kX].kernel,
+                                   static_cast<std::int64_t>(2 * std::sqrt(across))}));
   const std::int64_t rows =
       std::max(kTileElements / (size.sides[kX] * stride), fewest_rows) / job.axes[kY].stride;
   size.sides[kY] = even_piece(job.windows[kY].size(), rows);

@@ -1,0 +1,117 @@
+// Wide windows at stride 1 along a row, without indices, in a time that does not grow with them.
+// Shuffles give each lane the best of a vector's worth of elements up to it. Those vectors come in
+// blocks as long as the window, which is then the end of one block and the start of the next.
+// Highway includes this once for each target, so it has a toggle in place of a guard.
+#if defined(ARGPEAK_CPU_POOL_UNROLLED_RUNS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ARGPEAK_CPU_POOL_UNROLLED_RUNS_INL_H
+#undef ARGPEAK_CPU_POOL_UNROLLED_RUNS_INL_H
+#else
+#define ARGPEAK_CPU_POOL_UNROLLED_RUNS_INL_H
+#endif
+
+#include "cpu/pool/unrolled/lanes-inl.h"
+#include "cpu/scratch.h"
+
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE::unrolled {
+
+class Runs {
+ public:
+  static bool run(const PoolJob& job, const Box& box) {
+    const Scratch ends(job.axes[kX].kernel * kWidth<T> + kVectorBytes<T>);
+    bool holds = true;
+    core::Offsets plane = box.first;
+    for (std::int64_t p = 0; p < box.planes; ++p, plane.add(job.loops.others[0].step, 1)) {
+      for (std::int64_t y = box.ranges[kY].begin; y < box.ranges[kY].end; ++y) {
+        holds &= walk(job, job.input.data() + plane.input + y * job.axes[kY].input_stride,
+                      job.outputs[0].data() + at_window(job, plane, {0, y, 0}).output[0],
+                      box.ranges[kX], ends.data());
+      }
+    }
+    return holds;
+  }
+
+ private:
+  /// Each lane meets the one kBack before it, which may be in the last vector.
+  template <int kBack>
+  static HWY_INLINE V widened(V v, V& last) {
+    const V before = std::exchange(last, v);
+#if HWY_TARGET == HWY_AVX3
+    return Contest::larger(v, V{_mm512_alignr_epi32(v.raw, before.raw, 16 - kBack)});
+#else
+    const __m256i halves = _mm256_permute2x128_si256(before.raw, v.raw, 0x21);
+    return Contest::larger(
+        v, V{kBack == 4 ? halves : _mm256_alignr_epi8(v.raw, halves, (16 - 4 * kBack) & 15)});
+#endif
+  }
+
+  static HWY_NOINLINE void pad(const std::byte* row, std::int64_t length, std::int64_t column,
+                               T padding, std::array<T, kCount>& lanes) {
+    for (std::int64_t i = 0; i < kCount; ++i, ++column)
+      lanes[i] = column >= 0 && column < length ? core::load<T>(row + column * kWidth<T>) : padding;
+  }
+
+  static HWY_NOINLINE bool walk(const PoolJob& job, const std::byte* row, std::byte* values,
+                                Range windows, std::byte* ends) {
+    const Contest contest(*job.key);
+    const core::SpatialAxis x = job.axes[kX];
+    const std::int64_t block = x.kernel / kCount;
+    const std::int64_t rest = x.kernel % kCount;
+    const auto padding = static_cast<T>(job.key->worst);
+    const V lowest = contest.padding();
+    for (std::int64_t i = 0; i <= block; ++i) store_vector<T>(lowest, ends + i * kVectorBytes<T>);
+    std::array<V, 4> last{lowest, lowest, lowest, lowest};
+    V start = lowest;
+    ZeroWatch zeros;
+    // The first block only leads up to the windows.
+    std::int64_t window = windows.begin - block * kCount;
+    const std::int64_t to_last_tap = x.kernel - 1 - x.before;
+    const auto step = [&](std::int64_t i, auto is_edge) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+      const auto load = [&](std::int64_t column) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+        if (!is_edge || (column >= 0 && column + kCount <= x.length))
+          return contest.hold(load_vector<T>(row + column * kWidth<T>));
+        std::array<T, kCount> lanes;
+        pad(row, x.length, column, padding, lanes);
+        return contest.hold(hn::LoadU(Tag<T>(), lanes.data()));
+      };
+      const std::int64_t column = window + to_last_tap;
+      prefetch(row, column * kWidth<T> + 2048);
+      V v = Contest::larger(load(column), load(column - rest));
+      v = widened<4>(widened<2>(widened<1>(v, last[0]), last[1]), last[2]);
+      if constexpr (kCount == 16) v = widened<kCount / 2>(v, last[3]);
+      start = Contest::larger(v, start);
+      const V best = Contest::larger(start, load_vector<T>(ends + (i + 1) * kVectorBytes<T>));
+      store_vector<T>(v, ends + i * kVectorBytes<T>);
+      if (!is_edge || window >= windows.begin) {
+        zeros.watch(best);
+        prefetch(values, window * kWidth<T> + 1024);
+        store_some(Tag<T>(), hn::Xor(best, contest.flip),
+                   (is_edge ? windows.end - window : kCount) * kWidth<T>,
+                   values + window * kWidth<T>);
+      }
+      window += kCount;
+    };
+    while (window < windows.end) {
+      const std::int64_t next = window + block * kCount;
+      if (window >= std::max(windows.begin, rest - to_last_tap) &&
+          next <= std::min(windows.end, x.length - to_last_tap)) {
+        for (std::int64_t i = 0; i < block; ++i) step(i, std::false_type());
+      } else {
+        for (std::int64_t i = 0; i < block && window < windows.end; ++i) step(i, std::true_type());
+      }
+      V end = start = lowest;
+      for (std::byte* at = ends + (block - 1) * kVectorBytes<T>; at > ends; at -= kVectorBytes<T>) {
+        end = Contest::larger(load_vector<T>(at), end);
+        store_vector<T>(end, at);
+      }
+    }
+    return zeros.are_sure(*job.key);
+  }
+};
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE::unrolled
+HWY_AFTER_NAMESPACE();
+#endif
+
+#endif
