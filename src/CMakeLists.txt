@@ -3,7 +3,7 @@
 set(kernels
   cpu/copy.cc
   cpu/pack.cc
-  cpu/pool/tile/transposes.cc
+  cpu/transposes.cc
   cpu/pool/unrolled/unrolled.cc
   cpu/reduce/columns.cc
   cpu/reduce/medium_rows.cc
@@ -56,7 +56,7 @@ add_library(argpeak_objects OBJECT
   cpu/reduce/choice.cc
   cpu/reduce/reduce.cc
   cpu/reduce/schedule.cc
-  cpu/reduce/small.cc
+  cpu/reduce/one_run.cc
   cpu/reduce/writer.cc
   cpu/select/peaks.cc
   cpu/select/topk.cc

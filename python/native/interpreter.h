@@ -10,6 +10,9 @@
 
 namespace argpeak::python {
 
+/// Below this, handing the GIL over and back takes about as long as the work.
+inline constexpr std::int64_t kElementsWorthTheGil = 2048;
+
 [[noreturn]] void sleep_for_ever();
 
 /// Before 3.14, an exiting CPython ends a daemon thread that asks for the GIL by unwinding its

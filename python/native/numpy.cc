@@ -4,6 +4,7 @@
 #include <numpy/arrayobject.h>
 #include <numpy/arrayscalars.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <span>
@@ -14,6 +15,7 @@
 #include "arguments.h"
 #include "core/dtype.h"
 #include "core/message.h"
+#include "interpreter.h"
 
 namespace argpeak::python {
 namespace {
@@ -87,14 +89,28 @@ MutableView view_of_ndarray(const char* name, nb::handle array, bool to_write) {
           std::span(PyArray_STRIDES(object), rank)};
 }
 
-nb::object reduce_if_few(nb::handle array, Order order, bool gives_index) {
+nb::object reduce_if_one_run(nb::handle array, std::optional<std::int64_t> axis, Order order,
+                             bool gives_index) {
   PyArrayObject* object = as_array(array);
-  if (PyArray_NDIM(object) != 1) return {};
+  const int last = PyArray_NDIM(object) - 1;
+  if (last < 0 || (axis && axis != -1 && axis != last)) return {};
+  npy_intp* shape = PyArray_DIMS(object);
+  if (std::any_of(shape, shape + last, [](npy_intp length) { return length != 1; })) return {};
   const DType dtype = dtype_of_numpy("x", reinterpret_cast<PyObject*>(PyArray_DESCR(object)));
-  auto result = api::reduce_few(PyArray_DATA(object), dtype, PyArray_DIM(object, 0),
-                                PyArray_STRIDE(object, 0), order, gives_index);
+  std::optional<std::int64_t> result;
+  const auto reduce = [&, data = PyArray_DATA(object), length = shape[last],
+                       stride = PyArray_STRIDE(object, last)] {
+    result = api::reduce_run(data, dtype, length, stride, order, gives_index);
+  };
+  shape[last] < kElementsWorthTheGil ? reduce() : run_without_gil(false, std::cref(reduce));
   if (!result) return {};
-  return new_scalar(gives_index ? DType::int64 : core::value_dtype(dtype, order), &*result, array);
+  const DType result_dtype = gives_index ? DType::int64 : core::value_dtype(dtype, order);
+  if (!axis || last == 0) return new_scalar(result_dtype, &*result, array);
+  Dims ones;
+  while (std::ssize(ones) < last) ones.push_back(1);
+  nb::object single = new_ndarray(result_dtype, ones, {}, array);
+  std::memcpy(PyArray_DATA(as_array(single)), &*result, size_of(result_dtype));
+  return single;
 }
 
 nb::object new_ndarray(DType dtype, const Dims& shape, const Dims& strides, nb::handle like) {

@@ -3,6 +3,9 @@
 
 #include <nanobind/nanobind.h>
 
+#include <cstdint>
+#include <optional>
+
 #include "argpeak/rules.h"
 #include "argpeak/tensor.h"
 
@@ -20,8 +23,9 @@ bool is_plain_ndarray(nb::handle object);
 DType dtype_of_numpy(const char* name, nb::handle dtype);
 MutableView view_of_ndarray(const char* name, nb::handle array, bool to_write);
 
-/// Null unless the array has one axis, which api::reduce_few takes.
-nb::object reduce_if_few(nb::handle array, Order order, bool gives_index);
+/// Null unless the array is one run along its last axis, and api::reduce_run takes it.
+nb::object reduce_if_one_run(nb::handle array, std::optional<std::int64_t> axis, Order order,
+                             bool gives_index);
 
 /// These take a type that NumPy lacks, such as bfloat16, from the array `like`.
 nb::object new_ndarray(DType dtype, const Dims& shape, const Dims& strides, nb::handle like);

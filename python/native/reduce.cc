@@ -43,8 +43,9 @@ constexpr std::size_t kOrders = core::kNames<Order>.size();
 std::array<Shortcut, 2 * kOrders> shortcuts;
 
 nb::object reduce_simply(Order order, Returns returns, nb::handle x, nb::handle axis) {
-  if (axis.is_none() || as_integer(axis) == 0 || as_integer(axis) == -1) {
-    if (nb::object result = reduce_if_few(x, order, returns == Returns::indices)) return result;
+  if (const auto number = as_integer(axis); number || axis.is_none()) {
+    if (nb::object result = reduce_if_one_run(x, number, order, returns == Returns::indices))
+      return result;
   }
   ReduceOptions options;
   convert("axis", axis, options.axes);

@@ -38,9 +38,6 @@ class Delivery {
   }
 
  private:
-  /// Below this, handing the GIL over and back takes about as long as the work.
-  static constexpr std::int64_t kElementsWorthTheGil = 2048;
-
   core::Outputs outputs() const { return {pointers_.data(), count_}; }
   void add(const View& x, const core::Results& results);
   nb::object object(std::size_t i);

@@ -2,8 +2,8 @@
 
 #include "api/devices.h"
 #include "cpu/pool/pool.h"
+#include "cpu/reduce/one_run.h"
 #include "cpu/reduce/reduce.h"
-#include "cpu/reduce/small.h"
 #include "cpu/select/select.h"
 #include "cpu/threads.h"
 #include "cpu/unpool/unpool.h"
@@ -76,13 +76,23 @@ Peaks run(const core::PeakRequest& request) {
   return cpu::run(planned);
 }
 
-std::optional<std::int64_t> reduce_few(const void* data, DType dtype, std::int64_t length,
+std::optional<std::int64_t> reduce_run(const void* data, DType dtype, std::int64_t length,
                                        std::int64_t stride, Order order, bool gives_index) {
-  if (length < 1 || length > cpu::kSmallLength) return std::nullopt;
+  const auto* elements = static_cast<const std::byte*>(data);
+  const core::KeyRule& rule = core::key_rule(dtype, order, Nan::propagate, gives_index);
+  if (length < 1) return std::nullopt;
+  if (length > cpu::kSmallLength) {
+    // A plan and a second thread cost as much as they save on this much.
+    constexpr std::int64_t kBytesAlwaysAlone = 4 * cpu::kBytesPerWorker;
+    if (!gives_index || stride != rule.width) return std::nullopt;
+    const std::int64_t bytes = length * stride;
+    if (bytes > kBytesAlwaysAlone && cpu::worker_count(static_cast<double>(bytes)) > 1)
+      return std::nullopt;
+    return cpu::find_in_row(elements, length, rule);
+  }
   std::int64_t value = 0;
   const std::int64_t index =
-      cpu::pick_small({static_cast<const std::byte*>(data), length, stride},
-                      core::key_rule(dtype, order, Nan::propagate, gives_index), Ties::first,
+      cpu::pick_small({elements, length, stride}, rule, Ties::first,
                       gives_index ? nullptr : reinterpret_cast<std::byte*>(&value), true);
   return gives_index ? index : value;
 }

@@ -16,10 +16,10 @@ void run(const core::TopKRequest& request, core::Outputs outputs);
 
 Peaks run(const core::PeakRequest& request);
 
-/// One result from `length` elements on the host, with the default rules, in less time than a view
-/// takes to make. Returns nothing, and does nothing, unless they are few. A value is in the first
-/// bytes.
-std::optional<std::int64_t> reduce_few(const void* data, DType dtype, std::int64_t length,
+/// One result from `length` elements on the host, with the default rules, and without a view or a
+/// plan. Returns nothing, and does nothing, where those are worth their time. A value is in the
+/// first bytes.
+std::optional<std::int64_t> reduce_run(const void* data, DType dtype, std::int64_t length,
                                        std::int64_t stride, Order order, bool gives_index);
 
 /// For a host that already runs a call on each core. It affects only the calling thread.

@@ -106,8 +106,13 @@ class ScalarKey {
   bool is_nan(T key) const { return (key < lowest_) | (key > highest_); }
   bool is_zero(T key) const { return key == bias_; }
 
-  /// An element as a result reports it: the abs orders clear its sign.
-  T reported(T bits) const { return static_cast<T>(bits & keep_); }
+  /// The value that goes with the index of a winning element. A float keeps its bits, but for the
+  /// sign under the abs orders, unless it is an omitted NaN.
+  T result(KeyKind kind, T bits) const {
+    const T key = encode(kind, bits);
+    if (kind != KeyKind::floating) return decode(kind, key);
+    return is_omitted(key) ? plain_nan_ : static_cast<T>(bits & keep_);
+  }
 
  private:
   T keep_;

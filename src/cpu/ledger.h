@@ -16,6 +16,7 @@ class Ledger {
   static constexpr double kBytesWorthAWake = 6e6;
   /// The system is asked about the threads only for a job that dwarfs the question.
   static constexpr double kBytesWorthAsking = 5e5;
+  static constexpr double kBytesBetweenQuestions = 3e7;
 
   /// are_spinning() may not know until the threads have run a job.
   template <typename AreSpinning>
@@ -26,14 +27,18 @@ class Ledger {
     bytes_alone_ += bytes;
     if (bytes_alone_ < bytes_owed_ && now < last_run_ + kMemorySeconds) return false;
     if (now < last_run_ + kSpinSeconds || streak_bytes_ >= kBytesWorthAWake) return true;
-    return bytes >= kBytesWorthAsking &&
-           std::optional<bool>(are_spinning()).value_or(bytes_alone_ > 8 * kBytesWorthAWake);
+    if (bytes < kBytesWorthAsking || bytes_alone_ < next_question_) return false;
+    next_question_ = bytes_alone_ + kBytesBetweenQuestions;
+    const std::optional<bool> answer = are_spinning();
+    if (!answer.value_or(bytes_alone_ > kBytesBetweenQuestions)) return false;
+    next_question_ = 0;
+    return true;
   }
 
   /// Once losses have used up the savings, the caller works alone for many times as long.
   void record(double seconds_saved, double now) {
     last_run_ = now;
-    bytes_alone_ = 0;
+    bytes_alone_ = next_question_ = 0;
     balance_ = std::min(balance_ + seconds_saved, kMostSavings);
     bytes_owed_ = balance_ < -kWakeSeconds ? -balance_ * kBytesForASecondLost : 0;
     if (bytes_owed_ > 0) balance_ = 0;
@@ -54,6 +59,7 @@ class Ledger {
   double streak_end_ = 0;
   double streak_bytes_ = 0;
   double bytes_alone_ = 0;
+  double next_question_ = 0;
   double bytes_owed_ = 0;
   double balance_ = 0;
 };

@@ -36,7 +36,11 @@ class SelectProperty : public Conformance {
         {output(options.order >= Order::absmax ? magnitude_of(dtype()) : dtype(), result),
          output(index_dtype_for(shape[axis]), result)},
         [&](const Views& in, const Views& out) { sort_and_cut(in[0], options, out[0], out[1]); },
-        [&](const Views& in, const Views& out) { topk(in[0], k, out[0], out[1], options); });
+        [&](const Views& in, const Views& out) {
+          cpu::force_topk_method(static_cast<cpu::TopKMethod>(method));
+          topk(in[0], k, out[0], out[1], options);
+        },
+        static_cast<int>(cpu::TopKMethod::reduction) + 1);
   }
 
   /// An element's value, or one just beside it.
@@ -87,7 +91,7 @@ TEST_P(SelectProperty, TopKOfLongRows) {
 }
 
 TEST_P(SelectProperty, TopKOfManyShortRows) {
-  for (int i = 0; i < 60; ++i) check_topk({between(7, 70), between(2, 70)}, 1, 20);
+  for (int i = 0; i < 60; ++i) check_topk({between(7, 140), between(2, 70)}, 1, 20);
 }
 
 TEST_P(SelectProperty, TopKAlongAnyAxis) {

@@ -38,9 +38,9 @@ void pool_one(const PoolJob& job, const core::Offsets& at, const Spatial<core::T
     }
     const core::Offsets found = at_tap(job, at, taps, winner);
     if (!key.is_omitted(best)) index = found.ordinal;
-    const bool is_element = job.key->zeros_tie && index >= 0;
-    value = is_element ? core::load<T>(job.input.data() + found.input)
-                       : key.decode(job.key->kind, best);
+    value = job.key->zeros_tie
+                ? key.result(job.key->kind, core::load<T>(job.input.data() + found.input))
+                : key.decode(job.key->kind, best);
   }
   core::store(job.outputs[0].data() + at.output[0], value);
   if (job.index_width() != 0)

@@ -1,7 +1,7 @@
 // Lanes are planes. A vector's worth of them is transposed, pooled as channels are, and transposed
 // back, so short rows and uneven windows fill the vectors too.
 #include "cpu/pool/tile/runner.h"
-#include "cpu/pool/tile/transposes.h"
+#include "cpu/transposes.h"
 
 namespace argpeak::cpu {
 namespace {

@@ -101,7 +101,8 @@ void TileWriter::write_exceptions(const core::Offsets& first, std::int64_t count
         const std::byte* element =
             set_of(static_cast<std::uint32_t>(i)) +
             plan_.offset_of_ordinal(ordinals.base + ordinals.factor * position);
-        core::store(values + i * kWidth, key.reported(core::load<T>(element)));
+        core::store(values + i * kWidth,
+                    key.result(core::KeyKind::floating, core::load<T>(element)));
       }
     }
   }

@@ -37,10 +37,11 @@ struct Input {
   static void encode(const KeyRule& rule, const DenseRows& given, K* keys, std::int64_t pitch) {
     const Key key(rule);
     const DenseRows rows = given;
+    const std::int64_t ahead = rows.count > 1 ? 2 * rows.stride : kPrefetchBytes;
     for (std::int64_t r = 0; r < rows.count; ++r) {
       const std::byte* row = rows.first + r * rows.stride;
       for (std::int64_t i = 0; i < rows.length; i += kLanes<T>) {
-        prefetch(row, i * kWidth<T> + 2 * rows.stride);
+        prefetch(row, i * kWidth<T> + ahead);
         const V bits = load_vector_before<T>(row + i * kWidth<T>, rows.end);
         store_wide(key.capped(key.encode(bits)), keys + r * pitch + i);
       }

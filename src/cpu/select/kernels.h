@@ -58,14 +58,18 @@ struct Entries {
 
 template <typename K>
 struct ListKernels {
+  /// A key that at least k of them reach and, for most orders, few more. `spare` has room for them
+  /// all.
+  K (*bar_for)(std::span<const K> keys, std::int64_t k, K* spare);
   /// Appends the keys that are at least `least`. Key i has the ordinal first_ordinal + i *
   /// ordinal_step.
   void (*append)(Entries<K>& list, std::span<const K> keys, K least, std::int64_t first_ordinal,
                  std::int64_t ordinal_step);
   /// Keeps the best k, fewer than there are, in their order. Returns the worst key of those.
   K (*keep_best)(Entries<K>& list, std::int64_t k, std::int64_t* spare_ordinals);
-  /// Best first. The result lies in one of the two lists' arrays.
-  Entries<K> (*sort)(Entries<K> list, Entries<K> spare);
+  /// Best first. The result lies in one of the two lists' arrays. With `is_in_order`, the
+  /// ordinals rise already.
+  Entries<K> (*sort)(Entries<K> list, Entries<K> spare, bool is_in_order);
 };
 
 /// The best so far of `lanes` rows, best first. Place p of row r is at p * lanes + r.

@@ -9,6 +9,7 @@
 #include "core/buffers.h"
 #include "cpu/pack.h"
 #include "cpu/select/kernels.h"
+#include "cpu/transposes.h"
 
 namespace argpeak::cpu {
 
@@ -28,6 +29,8 @@ class KeyReader {
       : rule_(rule),
         kernels_(input_kernels<K>(target, rule)),
         pack_(pack_kernel(target, rule.width)),
+        transposes_(transposes(target, rule.width)),
+        lanes_(vector_lanes(target, rule.width)),
         end_(input.end()) {}
 
   /// Each row's keys go `pitch` after those of the last.
@@ -35,6 +38,28 @@ class KeyReader {
     densely(first, row, rows, [&](const DenseRows& dense, std::int64_t done) {
       kernels_.encode(rule_, dense, keys + done * pitch, pitch);
     });
+  }
+
+  /// The same for rows with gaps, where the elements of neighbouring rows are adjacent.
+  void read_across(const std::byte* first, Run row, Run rows, K* keys, std::int64_t pitch) {
+    const std::int64_t vector = lanes_ * rule_.width;
+    const std::int64_t batch = kPackedBytes / vector;
+    std::int64_t lane = 0;
+    // A transposition reads at least 16 bytes from each element on.
+    for (; rows.step == rule_.width && lane + lanes_ <= row.count &&
+           end_ - first >= (lane + lanes_ - 1) * row.step + rows.count * rule_.width + 16;
+         lane += lanes_) {
+      for (std::int64_t done = 0; done < rows.count; done += batch) {
+        const std::int64_t count = std::min(batch, rows.count - done);
+        transposes_.into_lanes(first + lane * row.step + done * rows.step, row.step, count,
+                               packed_.data());
+        kernels_.encode(rule_,
+                        {packed_.data(), lanes_, count, vector, packed_.data() + packed_.size()},
+                        keys + done * pitch + lane, pitch);
+      }
+    }
+    if (lane < row.count)
+      read(first + lane * row.step, {row.count - lane, row.step}, rows, keys + lane, pitch);
   }
 
   /// The best key of each row. Their length is a multiple of kMaxVectorBytes in bytes.
@@ -68,6 +93,8 @@ class KeyReader {
   const core::KeyRule& rule_;
   InputKernels<K> kernels_;
   PackKernel pack_;
+  Transposes transposes_;
+  std::int64_t lanes_;
   const std::byte* end_;
   alignas(kCacheLine) std::array<std::byte, kPackedBytes + kMaxVectorBytes> packed_;
 };

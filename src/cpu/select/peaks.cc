@@ -121,10 +121,11 @@ void write(const core::PeakPlan& plan, const Peak& peak, std::int64_t row, const
     element += coordinate * plan.axes[axis].step.input;
     core::store_index(coordinates + axis * index_width, index_width, coordinate);
   }
-  const std::int64_t width = plan.input.width;
-  const std::int64_t bits = core::load_index(element, width, true);
-  core::store_index(static_cast<std::byte*>(results.values.data()) + row * width, width,
-                    plan.input.dtype == DType::boolean ? std::int64_t{bits != 0} : bits);
+  core::with_width(plan.input.width, [&](auto zero) {
+    using T = decltype(zero);
+    core::store(static_cast<std::byte*>(results.values.data()) + row * plan.input.width,
+                core::ScalarKey<T>(*plan.key).result(plan.key->kind, core::load<T>(element)));
+  });
 }
 
 }  // namespace

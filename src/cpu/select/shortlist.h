@@ -34,6 +34,9 @@ class Shortlist {
   /// Key i has the ordinal first_ordinal + i * ordinal_step.
   void offer(std::span<const K> keys, std::int64_t first_ordinal, std::int64_t ordinal_step) {
     make_room(std::ssize(keys));
+    // Without a bar, all would enter.
+    if (least_ == std::numeric_limits<K>::min() && std::ssize(keys) > k_ + k_ / 4)
+      least_ = kernels_.bar_for(keys, k_, spare_.keys);
     kernels_.append(list_, keys, least_, first_ordinal, ordinal_step);
     if (list_.count >= crowded()) trim();
   }
@@ -53,14 +56,15 @@ class Shortlist {
 
   /// The same, best first. Only restart() may follow.
   Entries<K> sorted() {
-    if (list_.count > kQuickToSort) best();
-    Entries<K> entries = kernels_.sort(list_, spare_);
+    if (list_.count > k_ + k_ / 3 + kQuickToSort) best();
+    const bool is_in_order = std::is_sorted(list_.ordinals, list_.ordinals + list_.count);
+    Entries<K> entries = kernels_.sort(list_, spare_, is_in_order);
     entries.count = std::min(entries.count, k_);
     return entries;
   }
 
  private:
-  static constexpr std::int64_t kQuickToSort = 32;
+  static constexpr std::int64_t kQuickToSort = 16;
 
   /// Trimming costs as much as the list is long, so it waits until that would halve it.
   std::int64_t crowded() const {

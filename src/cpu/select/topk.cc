@@ -1,9 +1,17 @@
+// Chooses the method, and writes the results.
+#include <atomic>
+
 #include "core/arithmetic.h"
 #include "cpu/reduce/reduce.h"
 #include "cpu/select/select.h"
 #include "cpu/select/topk_job.h"
 
 namespace argpeak::cpu {
+namespace {
+
+std::atomic<std::optional<TopKMethod>> forced;
+
+}  // namespace
 
 template <typename Pick>
 void TopKJob::write(core::Offsets at, core::Offsets step, const Pick* picks, std::int64_t count,
@@ -21,15 +29,9 @@ void TopKJob::write(core::Offsets at, core::Offsets step, const Pick* picks, std
       const bool omits_nan = rule.omits_nan;
       for (std::int64_t i = 0; i < count; ++i) {
         const T bits = core::load<T>(row + i * step.input + picks[i] * pick_step.input);
-        T value = scalar.reported(bits);
-        std::int64_t index = at.ordinal + picks[i] * pick_step.ordinal;
-        if (kind != core::KeyKind::floating) {
-          value = scalar.decode(kind, scalar.encode(kind, bits));
-        } else if (omits_nan && scalar.is_omitted(scalar.encode(kind, bits))) {
-          value = static_cast<T>(rule.plain_nan);
-          index = -1;
-        }
-        core::store(values + i * step.output[0], value);
+        const bool is_omitted = omits_nan && scalar.is_omitted(scalar.encode(kind, bits));
+        const std::int64_t index = is_omitted ? -1 : at.ordinal + picks[i] * pick_step.ordinal;
+        core::store(values + i * step.output[0], scalar.result(kind, bits));
         core::store(indices + i * step.output[1], static_cast<decltype(index_type)>(index));
       }
     });
@@ -41,8 +43,24 @@ template void TopKJob::write(core::Offsets, core::Offsets, const std::int32_t*, 
 template void TopKJob::write(core::Offsets, core::Offsets, const std::int64_t*, std::int64_t,
                              std::int64_t, std::int64_t) const;
 
+TopKMethod method_for(const core::TopKPlan& plan) {
+  using enum TopKMethod;
+  const TopKJob job{plan};
+  const std::optional<TopKMethod> wanted = forced;
+  if (wanted == rows || (wanted == lanes && lanes_accept(job))) return *wanted;
+  if (plan.k == 1) return reduction;
+  // Fewer rows leave the lanes idle.
+  if (!lanes_accept(job) || job.rows[0].length < 8) return rows;
+  // Each element meets all k places, which in a long row costs more than setting the row up.
+  constexpr std::int64_t kMostInsertions = 1150;
+  return job.is_strided() || job.along.length * (job.k + 1) <= kMostInsertions ? lanes : rows;
+}
+
+void force_topk_method(std::optional<TopKMethod> method) { forced = method; }
+
 void run(const core::TopKPlan& plan) {
-  if (plan.k == 1) {
+  const TopKMethod method = method_for(plan);
+  if (method == TopKMethod::reduction) {
     // A reduction numbers its elements as its loop runs, so that must be the index's way.
     core::Offsets origin = plan.origin;
     core::Loops along;
@@ -53,7 +71,7 @@ void run(const core::TopKPlan& plan) {
   }
   const TopKJob job{plan};
   const bool is_wide = job.rule.width == 8;
-  if (suits_lanes(job))
+  if (method == TopKMethod::lanes)
     return is_wide ? select_by_lanes<std::int64_t>(job) : select_by_lanes<std::int32_t>(job);
   is_wide ? select_by_rows<std::int64_t>(job) : select_by_rows<std::int32_t>(job);
 }

@@ -18,6 +18,9 @@ struct TopKJob : core::TopKPlan {
   void write(core::Offsets at, core::Offsets step, const Pick* picks, std::int64_t count,
              std::int64_t base, std::int64_t sign) const;
 
+  /// Whether neighbouring rows are nearer than the elements of one. There must be some.
+  bool is_strided() const { return rows[0].step.input < along.step.input; }
+
   const core::KeyRule& rule = *key;
   Target target = active_target();
   bool first_wins = (ties == Ties::first) == (along.step.ordinal > 0);
@@ -28,7 +31,7 @@ template <typename K>
 void select_by_rows(const TopKJob& job);
 
 /// Takes neighbouring rows together, one in each lane.
-bool suits_lanes(const TopKJob& job);
+bool lanes_accept(const TopKJob& job);
 template <typename K>
 void select_by_lanes(const TopKJob& job);
 

@@ -15,8 +15,6 @@ constexpr std::int64_t kTileBytes = 16384;
 /// A multiple of every vector's wide keys.
 constexpr std::int64_t kFewestLanes = 16;
 
-bool is_strided(const TopKJob& job) { return job.rows[0].step.input < job.along.step.input; }
-
 template <typename K>
 class LaneSelector {
  public:
@@ -25,7 +23,8 @@ class LaneSelector {
 
   /// Wide blocks read a strided axis in long runs. Short rows must stay in the nearest cache.
   static std::int64_t lanes_for(const TopKJob& job) {
-    const std::int64_t most = is_strided(job) ? kTileKeys / std::max<std::int64_t>(job.k, 8) : 32;
+    if (!job.is_strided()) return kTileKeys / kLargestK;
+    const std::int64_t most = kTileKeys / std::max<std::int64_t>(job.k, 8);
     const std::int64_t blocks =
         core::divide_up(job.rows[0].length, most / kFewestLanes * kFewestLanes);
     return core::round_up(core::divide_up(job.rows[0].length, blocks), kFewestLanes);
@@ -52,8 +51,8 @@ class LaneSelector {
     const std::int64_t batch = kTileKeys / standings.lanes;
     for (std::int64_t first = 0; first < length; first += batch) {
       const std::int64_t positions = std::min(batch, length - first);
-      reader_.read(start + first * step, {count, across.input}, {positions, step}, tile,
-                   standings.lanes);
+      reader_.read_across(start + first * step, {count, across.input}, {positions, step}, tile,
+                          standings.lanes);
       insert_(standings, tile, first, positions);
     }
     core::Offsets place = at;
@@ -72,11 +71,8 @@ class LaneSelector {
 
 }  // namespace
 
-bool suits_lanes(const TopKJob& job) {
-  constexpr std::int64_t kMostInsertions = 2048;
-  if (job.rows.empty() || job.rows[0].length < 8 || job.along.length > INT32_MAX) return false;
-  if (job.k > kLargestK) return false;
-  return is_strided(job) || job.along.length * (job.k + 4) <= kMostInsertions;
+bool lanes_accept(const TopKJob& job) {
+  return !job.rows.empty() && job.along.length <= INT32_MAX && job.k <= kLargestK;
 }
 
 template <typename K>

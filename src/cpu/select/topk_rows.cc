@@ -1,10 +1,10 @@
 // The best k elements lie in the k chunks with the best maxima. One pass without branches finds
 // those, so the order of the input hardly matters, and only they are read again.
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <deque>
+#include <vector>
 
 #include "core/odometer.h"
 #include "cpu/select/key_reader.h"
@@ -22,11 +22,13 @@ class alignas(kCacheLine) RowSelector {
   RowSelector(const TopKJob& job, std::int64_t length, std::int64_t rivals)
       : job_(job),
         chunk_(chunk_length(length)),
+        batch_(std::min(length, std::clamp<std::int64_t>(16 * job.k, 4 * kPiece, 32 * kPiece))),
+        keys_(static_cast<std::size_t>(batch_ + kSpareKeys)),
         reader_(job.input, job.rule, job.target),
         chunks_(job.target, job.k, job.first_wins),
         elements_(job.target, job.k, job.first_wins) {
-    if (chunk_ != 0) chunks_.reserve(length / chunk_, kBatch);
-    elements_.reserve(length + rivals, kBatch);
+    if (chunk_ != 0) chunks_.reserve(length / chunk_, batch_);
+    elements_.reserve(length + rivals, batch_);
   }
 
   void select(const core::Offsets& row, Range part) {
@@ -52,15 +54,15 @@ class alignas(kCacheLine) RowSelector {
   }
 
  private:
-  static constexpr std::int64_t kBatch = KeyReader<K>::kLongestRow;
+  static constexpr std::int64_t kPiece = KeyReader<K>::kLongestRow;
   static constexpr std::int64_t kChunksAhead = 2;
 
   /// Balances the number of maxima against the elements that are read again. 0 means no chunks.
   std::int64_t chunk_length(std::int64_t length) const {
     const auto balanced = static_cast<std::uint64_t>(3 * std::sqrt(length / job_.k));
     const std::int64_t chunk = std::clamp(static_cast<std::int64_t>(std::bit_floor(balanced)),
-                                          kMaxVectorBytes / job_.rule.width, kBatch);
-    return length / chunk >= 2 * job_.k ? chunk : 0;
+                                          kMaxVectorBytes / job_.rule.width, kPiece);
+    return length / chunk >= 8 * job_.k ? chunk : 0;
   }
 
   /// Also the position of an ordinal.
@@ -75,8 +77,8 @@ class alignas(kCacheLine) RowSelector {
   void offer_best_chunks(Range part, std::int64_t count) {
     const std::int64_t step = job_.along.step.input;
     chunks_.restart();
-    for (std::int64_t first = 0; first < count; first += kBatch) {
-      const std::int64_t batch = std::min(kBatch, count - first);
+    for (std::int64_t first = 0; first < count; first += batch_) {
+      const std::int64_t batch = std::min(batch_, count - first);
       const std::int64_t begin = part.begin + first * chunk_;
       reader_.read_best(row_ + begin * step, {chunk_, step}, {batch, chunk_ * step}, keys_.data());
       chunks_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? chunk_ : -chunk_);
@@ -98,20 +100,24 @@ class alignas(kCacheLine) RowSelector {
 
   void offer(Range range) {
     const std::int64_t step = job_.along.step.input;
-    for (std::int64_t begin = range.begin; begin < range.end; begin += kBatch) {
-      const std::int64_t batch = std::min(kBatch, range.end - begin);
-      reader_.read(row_ + begin * step, {batch, step}, {1, 0}, keys_.data(), 0);
+    for (std::int64_t begin = range.begin; begin < range.end; begin += batch_) {
+      const std::int64_t batch = std::min(batch_, range.end - begin);
+      for (std::int64_t i = 0; i < batch; i += kPiece)
+        reader_.read(row_ + (begin + i) * step, {std::min(kPiece, batch - i), step}, {1, 0},
+                     &keys_[i], 0);
       elements_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? 1 : -1);
     }
   }
 
   const TopKJob& job_;
   std::int64_t chunk_;
+  /// So many keys are offered together.
+  std::int64_t batch_;
+  std::vector<K> keys_;
   const std::byte* row_ = nullptr;
   KeyReader<K> reader_;
   Shortlist<K> chunks_;
   Shortlist<K> elements_;
-  alignas(kCacheLine) std::array<K, kBatch + kSpareKeys> keys_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "argpeak/argpeak.h"
 #include "cpu/pool/pool.h"
 #include "cpu/reduce/reduce.h"
+#include "cpu/select/select.h"
 #include "cpu/threads.h"
 #include "cpu/unpool/unpool.h"
 
@@ -26,6 +27,7 @@ class CpuTest : public testing::Test {
     set_parallel_for({});
     cpu::force_method(std::nullopt);
     cpu::force_reduce_method(std::nullopt);
+    cpu::force_topk_method(std::nullopt);
     cpu::force_unpool_method(std::nullopt);
     cpu::set_bytes_per_worker(cpu::kBytesPerWorker);
   }

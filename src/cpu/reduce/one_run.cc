@@ -1,7 +1,10 @@
-#include "cpu/reduce/small.h"
+#include "cpu/reduce/one_run.h"
 
 #include "core/arithmetic.h"
 #include "core/dtype.h"
+#include "cpu/float_unit.h"
+#include "cpu/reduce/choice.h"
+#include "cpu/reduce/scan.h"
 
 namespace argpeak::cpu {
 namespace {
@@ -19,11 +22,9 @@ std::int64_t pick(const SmallVector& vector, const core::KeyRule& rule, Ties tie
     best = std::max(best, candidate);
   }
   if (value != nullptr) {
-    const bool is_element =
-        !is_alone && rule.kind == core::KeyKind::floating && !key.is_omitted(best);
-    core::store(value, is_element
-                           ? key.reported(core::load<T>(vector.data + winner * vector.stride))
-                           : key.decode(rule.kind, best));
+    core::store(value, is_alone ? key.decode(rule.kind, best)
+                                : key.result(rule.kind,
+                                             core::load<T>(vector.data + winner * vector.stride)));
   }
   return key.is_omitted(best) ? -1 : winner;
 }
@@ -35,6 +36,31 @@ std::int64_t pick_small(const SmallVector& vector, const core::KeyRule& rule, Ti
   return core::with_width(rule.width, [&](auto zero) {
     return pick<decltype(zero)>(vector, rule, ties, value, is_alone);
   });
+}
+
+std::int64_t find_in_row(const std::byte* data, std::int64_t length, const core::KeyRule& rule) {
+  const Target target = active_target();
+  const std::int64_t width = rule.width;
+  FloatShortcut shortcut(has_float_keys(target, rule));
+  std::int64_t winner = 0;
+  // What was written last is the likeliest to be in a near cache, so it is read first.
+  for (std::int64_t end = length; end > 0; end -= kLargestBlock / width) {
+    const std::int64_t first = std::max<std::int64_t>(end - kLargestBlock / width, 0);
+    const std::int64_t steps = std::max(end - first, kSmallLength);
+    std::array<std::byte, kMaxVectorBytes> keys;
+    std::array<std::byte, 8> position;
+    const auto scan = [&](bool as_floats) {
+      rows_kernel(target, {rule, core::Returns::indices, as_floats})(
+          {data + first * width, 1, 0, steps, width, 1, 0, false, nullptr, nullptr, {}}, rule,
+          {{keys.data()}, {position.data()}});
+    };
+    shortcut.run([&](const FloatUnit& unit) { return scan(true), !unit.saw_nan(); },
+                 [&] { scan(false); });
+    const std::int64_t rival = first + core::load<std::int64_t>(position.data());
+    const SmallVector pair{data + rival * width, 2, (winner - rival) * width};
+    if (end == length || pick_small(pair, rule, Ties::first, nullptr, false) == 0) winner = rival;
+  }
+  return winner;
 }
 
 bool reduce_small(const core::ReducePlan& plan) {

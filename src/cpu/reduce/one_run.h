@@ -1,4 +1,5 @@
-// A short vector reduced to one result, where a schedule would take longer than the work.
+// One result from one run of elements, where a schedule would be much of the time: if the run is
+// short, or if the call comes after other work, with none of this code in the cache.
 #pragma once
 
 #include <cstddef>
@@ -22,6 +23,10 @@ struct SmallVector {
 /// if `is_alone` the one that does not.
 std::int64_t pick_small(const SmallVector& vector, const core::KeyRule& rule, Ties ties,
                         std::byte* value, bool is_alone);
+
+/// The index of the first winner among more than kSmallLength adjacent elements, on this thread.
+/// The rule propagates NaN.
+std::int64_t find_in_row(const std::byte* data, std::int64_t length, const core::KeyRule& rule);
 
 /// Returns false, and does nothing, if the reduction is not of that kind.
 bool reduce_small(const core::ReducePlan& plan);

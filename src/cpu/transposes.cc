@@ -1,9 +1,9 @@
-#include "cpu/pool/tile/transposes.h"
+#include "cpu/transposes.h"
 
 #include "core/arithmetic.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/pool/tile/transposes.cc"
+#define HWY_TARGET_INCLUDE "cpu/transposes.cc"
 #include <hwy/foreach_target.h>
 
 #include "cpu/transpose-inl.h"
