@@ -3,7 +3,6 @@
 set(kernels
   cpu/copy.cc
   cpu/pack.cc
-  cpu/transposes.cc
   cpu/pool/unrolled/unrolled.cc
   cpu/reduce/columns.cc
   cpu/reduce/medium_rows.cc
@@ -13,6 +12,7 @@ set(kernels
   cpu/select/input_kernels.cc
   cpu/select/list_kernels.cc
   cpu/select/key_kernels.cc
+  cpu/transposes.cc
   cpu/unpool/kernels.cc
   cpu/unpool/pixels.cc)
 set(folds cpu/pool/tile/input_folds.cc cpu/pool/tile/scratch_folds.cc cpu/reduce/matrices.cc)
@@ -54,9 +54,11 @@ add_library(argpeak_objects OBJECT
   cpu/pool/tile/recipe.cc
   cpu/pool/tile/runner.cc
   cpu/reduce/choice.cc
-  cpu/reduce/reduce.cc
-  cpu/reduce/schedule.cc
+  cpu/reduce/cost.cc
   cpu/reduce/one_run.cc
+  cpu/reduce/reduce.cc
+  cpu/reduce/scanner.cc
+  cpu/reduce/schedule.cc
   cpu/reduce/writer.cc
   cpu/select/peaks.cc
   cpu/select/topk.cc

@@ -83,7 +83,7 @@ std::optional<std::int64_t> reduce_run(const void* data, DType dtype, std::int64
   if (length < 1) return std::nullopt;
   if (length > cpu::kSmallLength) {
     // A plan and a second thread cost as much as they save on this much.
-    constexpr std::int64_t kBytesAlwaysAlone = 4 * cpu::kBytesPerWorker;
+    constexpr std::int64_t kBytesAlwaysAlone = 8 * cpu::kBytesPerWorker;
     if (!gives_index || stride != rule.width) return std::nullopt;
     const std::int64_t bytes = length * stride;
     if (bytes > kBytesAlwaysAlone && cpu::worker_count(static_cast<double>(bytes)) > 1)

@@ -25,6 +25,7 @@ class Ledger {
     streak_bytes_ = bytes + (now < streak_end_ ? streak_bytes_ : 0);
     streak_end_ = now + kSpinSeconds + bytes / kSlowBytesPerSecond;
     bytes_alone_ += bytes;
+    last_bytes_ = bytes;
     if (bytes_alone_ < bytes_owed_ && now < last_run_ + kMemorySeconds) return false;
     if (now < last_run_ + kSpinSeconds || streak_bytes_ >= kBytesWorthAWake) return true;
     if (bytes < kBytesWorthAsking || bytes_alone_ < next_question_) return false;
@@ -36,7 +37,9 @@ class Ledger {
   }
 
   /// Once losses have used up the savings, the caller works alone for many times as long.
-  void record(double seconds_saved, double now) {
+  void record(double seconds_saved, double seconds_waited, double now) {
+    // A caller that was held up in its own share overrates the others'.
+    seconds_saved = std::min(seconds_saved, last_bytes_ / kSlowBytesPerSecond) - seconds_waited;
     last_run_ = now;
     bytes_alone_ = next_question_ = 0;
     balance_ = std::min(balance_ + seconds_saved, kMostSavings);
@@ -56,6 +59,7 @@ class Ledger {
   static constexpr double kMemorySeconds = 1;
 
   double last_run_ = -kMemorySeconds;
+  double last_bytes_ = 0;
   double streak_end_ = 0;
   double streak_bytes_ = 0;
   double bytes_alone_ = 0;

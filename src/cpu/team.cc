@@ -75,12 +75,14 @@ double seconds_now() {
 /// OpenMP keeps a team for each calling thread, which other libraries share.
 struct Team {
   /// A thread's own clock moves only while it runs.
-  std::optional<bool> is_spinning() const {
+  std::optional<bool> is_spinning() {
     timespec before{};
     timespec after{};
     if (!member_clock || clock_gettime(*member_clock, &before) != 0 ||
-        clock_gettime(*member_clock, &after) != 0)
+        clock_gettime(*member_clock, &after) != 0) {
+      member_clock.reset();
       return std::nullopt;
+    }
     return before.tv_nsec != after.tv_nsec;
   }
 
@@ -109,30 +111,28 @@ void run_on_team(int count, int limit, const std::function<void(int)>& task) {
   Team& team = callers_team;
   const int missing = omp_in_parallel() != 0 ? 0 : std::min(count, limit) - team.size;
   team.size = missing > 0 ? team.size + startable_threads(missing) : std::min(team.size, limit);
-  double own_seconds = 0;
-  std::atomic<double> second_members_seconds{0};
+  Team* const stranger = team.member_clock ? nullptr : &team;
+  // The others touch nothing here that they need not: each cache line costs them 0.1 µs.
+  thread_local double own_seconds = 0;
   const double start = seconds_now();
-#pragma omp parallel num_threads(team.size)
+#pragma omp parallel num_threads(team.size) firstprivate(missing, count, stranger)
   {
     prepare_to_throw();
     if (missing > 0) {
 #pragma omp barrier
     }
     const int member = omp_get_thread_num();
-    const double begin = seconds_now();
+    if (clockid_t clock{};
+        stranger != nullptr && member == 1 && pthread_getcpuclockid(pthread_self(), &clock) == 0)
+      stranger->member_clock = clock;
+    const double begin = member == 0 ? seconds_now() : 0;
     for (int i = member; i < count; i += omp_get_num_threads()) task(i);
     if (member == 0) own_seconds = seconds_now() - begin;
-    if (clockid_t clock{}; member == 1 && pthread_getcpuclockid(pthread_self(), &clock) == 0) {
-      second_members_seconds.store(seconds_now() - begin, std::memory_order_relaxed);
-      if (team.member_clock != clock) team.member_clock = clock;
-    }
   }
-  // A share that took longer than the other was held up.
-  const double share = std::min<double>(own_seconds, second_members_seconds);
   const double end = seconds_now();
-  team.ledger.record(
-      missing > 0 ? 0 : share * (std::min(count, team.size) - 1) - (end - start - own_seconds),
-      end);
+  // Starting threads is paid for once.
+  team.ledger.record(own_seconds * (std::min(count, team.size) - 1),
+                     missing > 0 ? 0 : end - start - own_seconds, end);
 }
 
 }  // namespace argpeak::cpu

@@ -14,12 +14,14 @@ add_executable(argpeak_tests
   device_test.cc
   dlpack_test.cc
   large_test.cc
+  ledger_test.cc
   main.cc
   pool_api_test.cc
   pool_method_test.cc
   pool_property_test.cc
   race_test.cc
   reduce_api_test.cc
+  reduce_method_test.cc
   reduce_property_test.cc
   select_api_test.cc
   select_property_test.cc

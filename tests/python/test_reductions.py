@@ -48,6 +48,23 @@ def test_the_shortcut_agrees_with_the_general_path(prefix, name):
     assert "index_dtype" in function.__doc__
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64", "float16", "int8"])
+@pytest.mark.parametrize("length", [1, 128, 129, 5000, 2**17 + 3, 2**19 + 200])
+def test_one_row_agrees_with_the_general_path(dtype, length):
+    rng = np.random.default_rng(length)
+    x = rng.integers(-3, 4, (1, 1, length)).astype(dtype)
+    argpeak.set_num_threads(1)
+    try:
+        for special in [9, -9, 9, np.nan, np.nan][: 3 if dtype == "int8" else 5]:
+            x[..., rng.integers(length)] = special
+            for function in (argpeak.argmax, argpeak.argmin, argpeak.argabsmax, argpeak.max):
+                for axis in (-1, 2, 0):
+                    assert_same_bits(function(x, axis), function(x=x, axis=axis))
+                assert_same_bits(function(x), function(x=x))
+    finally:
+        argpeak.set_num_threads(0)
+
+
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_a_full_reduction_gives_a_scalar(dtype):
     value, index = argpeak.max(np.array([0, 1, 0], dtype), return_indices=True)

@@ -1,19 +1,16 @@
-// Chooses the method, by a rough count of cycles for each way to lay the loops over a kernel.
+// Chooses the method: tries the ways to lay the loops over each kernel, and takes the cheapest.
 #include "cpu/reduce/choice.h"
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <cmath>
-#include <cstdlib>
 
-#include "core/arithmetic.h"
+#include "cpu/reduce/cost.h"
 #include "cpu/reduce/scan.h"
 
 namespace argpeak::cpu {
 namespace {
 
-using core::divide_up;
 using core::Loop;
 using core::Loops;
 using enum ReduceMethod;
@@ -30,16 +27,13 @@ constexpr std::size_t kMostTried = 4;
 
 std::atomic<std::optional<ReduceMethod>> forced;
 
-double real(std::int64_t count) { return static_cast<double>(count); }
-
 class Chooser {
  public:
   Chooser(const core::ReducePlan& plan, const Loops& loops, Target target)
       : plan_(plan),
         loops_(loops),
         width_(plan.keys[0]->width),
-        vector_(vector_lanes(target, width_)),
-        with_indices_(core::has_indices(plan.returns)) {}
+        vector_(vector_lanes(target, width_)) {}
 
   Choice choose() {
     std::size_t tried = 0;
@@ -98,7 +92,7 @@ class Chooser {
         offer({columns, true, place_, run_from(i, capacity), {}, capacity});
     }
 
-    const std::int64_t count = count_of(adjacent);
+    const std::int64_t count = adjacent.count_in(loops_);
     const bool is_long_row = count == 1 && steps_.step.input == width_ && steps_.length >= vector_;
     if (count > widest / 2 || (is_long_row && !forced_)) return;
     const std::int64_t room = std::min(kShortRowTileBytes, kLargestBlock / steps_.length) / width_;
@@ -125,140 +119,18 @@ class Chooser {
     return run;
   }
 
-  std::int64_t count_of(Places places) const {
-    std::int64_t count = 1;
-    for (std::size_t i = places.begin; i < places.end; ++i) count *= loops_[i].length;
-    return count;
-  }
-
   void offer(const Choice& choice) {
-    const double cycles = cycles_for(choice) * (forced_ == choice.method ? 1e-9 : 1);
+    const double cycles =
+        cycles_for(plan_, loops_, choice, vector_) * (forced_ == choice.method ? 1e-9 : 1);
     if (cycles >= least_) return;
     least_ = cycles;
     best_ = choice;
-  }
-
-  /// For each element of the input.
-  double cycles_for(const Choice& choice) const {
-    const std::int64_t across = std::min(count_of(choice.lanes), choice.capacity);
-    const std::int64_t sets = std::min(count_of(choice.sets), choice.capacity / across);
-    const std::int64_t lanes = across * sets;
-    const std::int64_t steps = std::min(steps_.length, most_steps(plan_, choice, lanes));
-    double block = 250 + scanning(choice, across, sets, steps) + fetching(choice, lanes, steps);
-    if (choice.is_packed) block += packing(choice, lanes, steps);
-
-    std::int64_t outputs = 1;
-    std::int64_t run = 0;
-    std::int64_t nearest = INT64_MAX;
-    bool is_dense = true;
-    for_each_in_box(choice, lanes, [&](const Loop& loop) {
-      if (!is_kept(loop)) return;
-      is_dense &= loop.step.output[0] == outputs * plan_.outputs[0].width;
-      outputs *= loop.length;
-      if (std::abs(loop.step.output[0]) >= nearest) return;
-      nearest = std::abs(loop.step.output[0]);
-      run = loop.length;
-    });
-    double tile = 100 + real(outputs) * (is_dense || outputs == 1 ? 0.3 : 1.5 + 8 / real(run));
-    if (outputs > 1 && nearest >= kCacheLine) tile += 4 * real(outputs);
-    if (outputs < lanes) tile += 3 * real(lanes);
-    const double blocks =
-        real(core::iteration_count(plan_.reduced)) * real(outputs) / real(lanes * steps);
-    if (blocks > 1 || outputs < lanes) block += real(lanes) * (with_indices_ ? 1 : 0.1);
-    return (block + tile / blocks) / real(lanes * steps);
-  }
-
-  /// Visits the loops of the lanes and the sets, cut to one block.
-  template <typename Visit>
-  void for_each_in_box(const Choice& choice, std::int64_t lanes, const Visit& visit) const {
-    for (const Places places : {choice.lanes, choice.sets}) {
-      for (std::size_t i = places.begin; i < places.end; ++i) {
-        const std::int64_t length = std::min(loops_[i].length, lanes);
-        visit(Loop{length, loops_[i].step});
-        lanes /= length;
-      }
-    }
-  }
-
-  /// The kernel's own cycles for a block.
-  double scanning(const Choice& choice, std::int64_t across, std::int64_t sets,
-                  std::int64_t steps) const {
-    const bool is_half = width_ == 2 && plan_.keys[0]->kind == core::KeyKind::floating;
-    const auto sides = static_cast<double>(core::side_count(plan_.returns));
-    const double vector = (is_half ? 2 : 0.5) + sides * (with_indices_ ? 1.7 : 0.8);
-    const double along = real(divide_up(steps, vector_));
-    const double vectors = real(divide_up(across, vector_));
-    switch (choice.method) {
-      case rows:
-        return real(across) * (along * (is_half ? 3 : 1.5) + (with_indices_ ? 60 : 30));
-      case medium_rows:
-        return real(across) * along * std::max(vector, 1.8) + vectors * real(vector_) * sides *
-                                                                  (!with_indices_ ? 3.5
-                                                                   : width_ == 1  ? 14
-                                                                                  : 10);
-      case short_rows: {
-        const std::int64_t span = (steps - 1) * steps_.step.input + width_;
-        // Two to four narrow elements are taken apart by a few shuffles each.
-        const bool is_tiny = width_ <= 2 && span == steps * width_ && steps <= 4 &&
-                             !choice.lanes.empty() && loops_[choice.lanes.begin].step.input == span;
-        const double shuffles = (real(std::countr_zero(16U / static_cast<unsigned>(width_))) + 1) *
-                                (vector_ * width_ == kMaxVectorBytes ? 1.5 : 0.7);
-        const double turning =
-            is_tiny ? 4 * real(steps) : real(core::round_up(span, 16) / width_) * shuffles;
-        const bool is_in_registers = width_ >= 4 && span == steps * width_ && span >= 16;
-        return vectors * (turning + real(steps) * vector * 0.8 + (is_in_registers ? 8 : 25)) +
-               (across < vector_ ? real(vector_ * (8 + span / 16)) : 0);
-      }
-      case columns:
-        return vectors * real(steps) * std::max(vector * 1.2, vectors < 4 ? 3.5 : 0);
-      default: {
-        const std::int64_t folds = folds_for(across, steps, steps_.step.input, width_, vector_);
-        const double merging = real(std::bit_width(static_cast<std::uint64_t>(folds - 1)));
-        // A wide matrix that is large, or alone, defeats the prefetches.
-        const double far = vectors > 3 && (steps * across * width_ > 16384 || sets == 1) ? 1.8 : 1;
-        const double idle = sets < 4 && steps < 16 * folds ? 4 / real(sets) : 1;
-        return real(sets) * (vectors * (real(divide_up(steps, folds)) * vector * far * idle + 3) +
-                             merging * sides * (with_indices_ ? 6 : 2.5));
-      }
-    }
-  }
-
-  double packing(const Choice& choice, std::int64_t lanes, std::int64_t steps) const {
-    const bool is_rows = choice.method == rows;
-    const std::int64_t stride = is_rows                ? steps_.step.input
-                                : choice.lanes.empty() ? 0
-                                                       : loops_[choice.lanes.begin].step.input;
-    const bool has_shuffles = stride % width_ == 0 && stride > width_ && stride <= 4 * width_;
-    const double each = has_shuffles ? (width_ < 4 ? 0.8 * real(stride / width_) : 1.2) *
-                                           real(stride / width_) / real(vector_)
-                                     : 1;
-    return real(lanes * steps) * each + 25 * real(is_rows ? lanes : steps);
-  }
-
-  /// A block's cache lines, and the start of each run of them.
-  double fetching(const Choice& choice, std::int64_t lanes, std::int64_t steps) const {
-    Loops box;
-    box.push_back({steps, steps_.step});
-    for_each_in_box(choice, lanes, [&](const Loop& loop) { box.push_back(loop); });
-    std::sort(box.begin(), box.end(),
-              [](const Loop& a, const Loop& b) { return a.step.input < b.step.input; });
-    double extent = real(width_);
-    double runs = 1;
-    for (const Loop& loop : box) {
-      if (real(loop.step.input) <= extent + kCacheLine) {
-        extent += real(loop.length - 1) * real(loop.step.input);
-      } else {
-        runs *= real(loop.length);
-      }
-    }
-    return runs * (2 * extent / kCacheLine + 8);
   }
 
   const core::ReducePlan& plan_;
   const Loops& loops_;
   std::int64_t width_;
   std::int64_t vector_;
-  bool with_indices_;
   std::optional<ReduceMethod> forced_ = forced;
 
   // What is being tried: the steps, and whether reduced loops may be lanes.

@@ -22,6 +22,11 @@ struct Places {
 
   bool has(std::size_t place) const { return place >= begin && place < end; }
   bool empty() const { return begin == end; }
+  std::int64_t count_in(const core::Loops& loops) const {
+    std::int64_t count = 1;
+    for (std::size_t i = begin; i < end; ++i) count *= loops[i].length;
+    return count;
+  }
 };
 
 struct Choice {

@@ -7,11 +7,9 @@
 
 #include "core/dtype.h"
 #include "core/odometer.h"
-#include "cpu/float_unit.h"
-#include "cpu/pack.h"
 #include "cpu/reduce/folder.h"
 #include "cpu/reduce/one_run.h"
-#include "cpu/reduce/scan.h"
+#include "cpu/reduce/scanner.h"
 #include "cpu/reduce/schedule.h"
 #include "cpu/reduce/writer.h"
 #include "cpu/scratch.h"
@@ -70,16 +68,11 @@ class Job {
         writer_(plan, target, schedule_.box),
         width_(plan.keys[0]->width),
         sides_(core::side_count(plan.returns)),
-        vector_lanes_(vector_lanes(target, width_)),
-        position_width_(position_width()),
         is_direct_(schedule_.chunks.empty() && !folder_.is_needed() &&
                    std::abs(schedule_.steps.loop.step.ordinal) <= 1),
-        scan_(scan_kernel(target, false)),
-        float_scan_(has_float_keys(target, *plan.keys[0]) ? scan_kernel(target, true) : nullptr),
-        shortcut_(float_scan_ != nullptr),
-        pack_(schedule_.is_packed ? pack_kernel(target, width_) : nullptr),
+        scanner_(plan, schedule_, target, is_direct_),
         results_(result_kernels(target, width_)),
-        scanned_(plan, schedule_.lanes(), position_width_),
+        scanned_(plan, schedule_.lanes(), scanner_.position_width()),
         merged_(plan, schedule_.lanes(), 8) {}
 
   void run() {
@@ -100,25 +93,9 @@ class Job {
   }
 
  private:
-  ScanKernel scan_kernel(Target target, bool as_floats) const {
-    // In ReduceMethod's order.
-    constexpr std::array kKernels{rows_kernel, medium_rows_kernel, short_rows_kernel,
-                                  columns_kernel, matrices_kernel};
-    return kKernels[static_cast<std::size_t>(schedule_.method)](
-        target, {*plan_.keys[0], plan_.returns, as_floats});
-  }
-
-  std::int64_t position_width() const {
-    if (schedule_.method == ReduceMethod::medium_rows) return medium_row_position_width(width_);
-    return schedule_.method == ReduceMethod::rows ? 8 : width_;
-  }
-
   /// The kernel and the writer take turns with it.
   std::int64_t staging_bytes() const {
-    const bool has_scratch =
-        schedule_.method == ReduceMethod::short_rows || schedule_.method == ReduceMethod::matrices;
-    return std::max({writer_.scratch_bytes(), has_scratch ? kShortRowScratch : 0,
-                     schedule_.is_packed ? kPackedBytes + kMaxVectorBytes : 0});
+    return std::max(writer_.scratch_bytes(), scanner_.scratch_bytes());
   }
 
   Tile tile_at(const Odometer& tiles) const {
@@ -136,9 +113,9 @@ class Job {
     for (std::int64_t item = items.begin; item < items.end; ++item) {
       const Tile tile = tile_at(tiles);
       if (is_direct_) {
-        const Loop& steps = schedule_.steps.loop;
-        scan(tile.first, tile.lanes, steps, staging, scanned);
-        write(tile.first, tile.lanes, scanned, ordinals_of(tile.first, steps), staging);
+        const Positions ordinals =
+            scan(tile.first, tile.lanes, schedule_.steps.loop, staging, scanned);
+        write(tile.first, tile.lanes, scanned, ordinals, staging);
       } else {
         const Winners best = merged_.at(merged + merged_.size() * (parts > 1 ? item : worker));
         scan_chunks(tile, part, staging, scanned, best);
@@ -151,78 +128,11 @@ class Job {
     }
   }
 
-  Positions ordinals_of(const Offsets& first, const Loop& steps) const {
-    const std::int64_t step = steps.step.ordinal;
-    if (step >= 0 || schedule_.method <= ReduceMethod::medium_rows)
-      return {nullptr, position_width_, first.ordinal, step};
-    return {nullptr, position_width_, first.ordinal + (steps.length - 1) * step, -step};
-  }
-
-  void scan(const Offsets& first, std::int64_t lanes, const Loop& steps, std::byte* staging,
-            const Winners& winners) {
-    const std::int64_t set_lanes = schedule_.set_lanes;
-    Block block{.data = plan_.input.data() + first.input,
-                .lanes = set_lanes != 0 ? set_lanes : lanes,
-                .lane_stride = schedule_.lane_stride,
-                .steps = steps.length,
-                .step_stride = steps.step.input,
-                .sets = set_lanes != 0 ? lanes / set_lanes : 1,
-                .set_stride = schedule_.set_stride,
-                .prefers_last = steps.step.ordinal < 0,
-                .end = plan_.input.end(),
-                .scratch = staging,
-                .destinations = is_direct_ ? writer_.destinations(first) : Destinations{}};
-    if (schedule_.is_packed) pack(block);
-    shortcut_.run(
-        [&](const FloatUnit& unit) { return scan_as_floats(block, lanes, winners, unit); },
-        [&] { scan_(block, *plan_.keys[0], winners); });
-  }
-
-  bool scan_as_floats(const Block& block, std::int64_t lanes, const Winners& winners,
-                      const FloatUnit& unit) const {
-    const core::KeyRule& rule = *plan_.keys[0];
-    if (!rule.omits_nan && starts_with_nan(block, lanes)) return false;
-    float_scan_(block, rule, winners);
-    if (!rule.omits_nan && unit.saw_nan()) return false;
-    const bool needs_keys = !is_direct_ || rule.omits_nan || !core::holds_indices(plan_.returns, 0);
-    for (std::size_t side = 0; side < sides_ && needs_keys; ++side) {
-      if (!results_.settle(*plan_.keys[side], winners.keys[side], lanes)) return false;
-    }
-    return true;
-  }
-
-  /// Spares a large block the first try where NaNs are everywhere.
-  bool starts_with_nan(const Block& block, std::int64_t lanes) const {
-    constexpr std::int64_t kLarge = 8192;
-    if (lanes * block.steps < kLarge) return false;
-    const bool is_along_steps = block.lanes < 16 || block.step_stride < block.lane_stride;
-    const std::int64_t stride = is_along_steps ? block.step_stride : block.lane_stride;
-    const std::int64_t count =
-        std::min<std::int64_t>(is_along_steps ? block.steps : block.lanes, 16);
-    return core::with_width(width_, [&](auto zero) {
-      const core::ScalarKey<decltype(zero)> key(*plan_.keys[0]);
-      bool has_nan = false;
-      for (std::int64_t i = 0; i < count; ++i)
-        has_nan |= key.is_nan(key.encode(core::KeyKind::floating,
-                                         core::load<decltype(zero)>(block.data + i * stride)));
-      return has_nan;
-    });
-  }
-
-  /// Copies the block to its scratch memory with the elements that the kernel needs adjacent.
-  void pack(Block& block) const {
-    const bool is_rows = schedule_.method == ReduceMethod::rows;
-    const std::int64_t runs = is_rows ? block.lanes : block.steps;
-    const std::int64_t length = is_rows ? block.steps : block.lanes;
-    std::int64_t& run_stride = is_rows ? block.lane_stride : block.step_stride;
-    std::int64_t& stride = is_rows ? block.step_stride : block.lane_stride;
-    for (std::int64_t run = 0; run < runs; ++run) {
-      pack_(block.data + run * run_stride, stride, length, block.scratch + run * length * width_);
-    }
-    block.data = block.scratch;
-    block.end = block.scratch + runs * length * width_;
-    stride = width_;
-    run_stride = length * width_;
+  /// Returns how the winners' positions become ordinals.
+  Positions scan(const Offsets& first, std::int64_t lanes, const Loop& steps, std::byte* staging,
+                 const Winners& winners) {
+    return scanner_.scan(first, lanes, steps, staging,
+                         is_direct_ ? writer_.destinations(first) : Destinations{}, winners);
   }
 
   void scan_chunks(const Tile& tile, std::int64_t part, std::byte* staging, const Winners& scanned,
@@ -236,14 +146,12 @@ class Job {
           is_kept(cut.loop) ? tile.lanes : schedule_.inner_lanes * cut.length_at(chunk);
       Loop steps{schedule_.steps.length_at(chunk), schedule_.steps.loop.step};
       Offsets first = chunk.offsets();
-      if (schedule_.method == ReduceMethod::rows && steps.length < vector_lanes_) {
+      if (const std::int64_t fewest = scanner_.fewest_steps(); steps.length < fewest) {
         // The kernel needs a whole vector. Reading some neighbours twice changes no winner.
-        first.add(steps.step,
-                  -std::min(schedule_.steps.start_at(chunk), vector_lanes_ - steps.length));
-        steps.length = vector_lanes_;
+        first.add(steps.step, -std::min(schedule_.steps.start_at(chunk), fewest - steps.length));
+        steps.length = fewest;
       }
-      scan(first, lanes, steps, staging, scanned);
-      merge(scanned, ordinals_of(first, steps), lanes, best);
+      merge(scanned, scan(first, lanes, steps, staging, scanned), lanes, best);
     }
   }
 
@@ -307,14 +215,9 @@ class Job {
   TileWriter writer_;
   std::int64_t width_;
   std::size_t sides_;
-  std::int64_t vector_lanes_;
-  std::int64_t position_width_;
   /// One block holds whole sets, and its positions are ordinals up to a shift and a sign.
   bool is_direct_;
-  ScanKernel scan_;
-  ScanKernel float_scan_;
-  FloatShortcut shortcut_;
-  PackKernel pack_;
+  Scanner scanner_;
   const ResultKernels& results_;
   WinnersLayout scanned_;
   WinnersLayout merged_;

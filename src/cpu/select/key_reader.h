@@ -44,11 +44,14 @@ class KeyReader {
   void read_across(const std::byte* first, Run row, Run rows, K* keys, std::int64_t pitch) {
     const std::int64_t vector = lanes_ * rule_.width;
     const std::int64_t batch = kPackedBytes / vector;
-    std::int64_t lane = 0;
     // A transposition reads at least 16 bytes from each element on.
-    for (; rows.step == rule_.width && lane + lanes_ <= row.count &&
-           end_ - first >= (lane + lanes_ - 1) * row.step + rows.count * rule_.width + 16;
-         lane += lanes_) {
+    std::int64_t whole = rows.step == rule_.width ? row.count / lanes_ * lanes_ : 0;
+    while (whole > 0 && end_ - first < (whole - 1) * row.step + rows.count * rule_.width + 16)
+      whole -= lanes_;
+    // These come first, since their keys overrun into the next row's.
+    if (whole < row.count)
+      read(first + whole * row.step, {row.count - whole, row.step}, rows, keys + whole, pitch);
+    for (std::int64_t lane = 0; lane < whole; lane += lanes_) {
       for (std::int64_t done = 0; done < rows.count; done += batch) {
         const std::int64_t count = std::min(batch, rows.count - done);
         transposes_.into_lanes(first + lane * row.step + done * rows.step, row.step, count,
@@ -58,8 +61,6 @@ class KeyReader {
                         keys + done * pitch + lane, pitch);
       }
     }
-    if (lane < row.count)
-      read(first + lane * row.step, {row.count - lane, row.step}, rows, keys + lane, pitch);
   }
 
   /// The best key of each row. Their length is a multiple of kMaxVectorBytes in bytes.

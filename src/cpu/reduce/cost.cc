@@ -1,0 +1,165 @@
+// The constants come from timing every kernel on the same stacks, in the second-level cache of a
+// Xeon, with AVX2 and AVX-512.
+#include "cpu/reduce/cost.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "core/arithmetic.h"
+#include "cpu/reduce/scan.h"
+
+namespace argpeak::cpu {
+namespace {
+
+using core::divide_up;
+using core::Loop;
+using core::Loops;
+using enum ReduceMethod;
+
+double real(std::int64_t count) { return static_cast<double>(count); }
+
+class Estimate {
+ public:
+  Estimate(const core::ReducePlan& plan, const Loops& loops, const Choice& choice,
+           std::int64_t vector_lanes)
+      : plan_(plan),
+        loops_(loops),
+        choice_(choice),
+        steps_(choice.steps.empty() ? Loop{1, {}} : loops[choice.steps.begin]),
+        lane_stride_(choice.lanes.empty() ? 0 : loops[choice.lanes.begin].step.input),
+        width_(plan.keys[0]->width),
+        vector_(vector_lanes),
+        with_indices_(core::has_indices(plan.returns)) {}
+
+  /// A block is scanned, fetched and perhaps merged. A tile is perhaps folded, and written.
+  double cycles() const {
+    const std::int64_t across = std::min(choice_.lanes.count_in(loops_), choice_.capacity);
+    const std::int64_t sets = std::min(choice_.sets.count_in(loops_), choice_.capacity / across);
+    const std::int64_t lanes = across * sets;
+    const std::int64_t steps = std::min(steps_.length, most_steps(plan_, choice_, lanes));
+    double block = 250 + scanning(across, sets, steps) + fetching(lanes, steps);
+    if (choice_.is_packed) block += packing(lanes, steps);
+
+    std::int64_t outputs = 1;
+    std::int64_t run = 0;
+    std::int64_t nearest = INT64_MAX;
+    bool is_dense = true;
+    for_each_in_box(lanes, [&](const Loop& loop) {
+      if (!is_kept(loop)) return;
+      is_dense &= loop.step.output[0] == outputs * plan_.outputs[0].width;
+      outputs *= loop.length;
+      if (std::abs(loop.step.output[0]) >= nearest) return;
+      nearest = std::abs(loop.step.output[0]);
+      run = loop.length;
+    });
+    double tile = 100 + real(outputs) * (is_dense || outputs == 1 ? 0.3 : 1.5 + 8 / real(run));
+    if (outputs > 1 && nearest >= kCacheLine) tile += 4 * real(outputs);
+    if (outputs < lanes) tile += 3 * real(lanes);
+    const double blocks =
+        real(core::iteration_count(plan_.reduced)) * real(outputs) / real(lanes * steps);
+    if (blocks > 1 || outputs < lanes) block += real(lanes) * (with_indices_ ? 1 : 0.1);
+    return (block + tile / blocks) / real(lanes * steps);
+  }
+
+ private:
+  /// Visits the loops of the lanes and the sets, cut to one block.
+  template <typename Visit>
+  void for_each_in_box(std::int64_t lanes, const Visit& visit) const {
+    for (const Places places : {choice_.lanes, choice_.sets}) {
+      for (std::size_t i = places.begin; i < places.end; ++i) {
+        const std::int64_t length = std::min(loops_[i].length, lanes);
+        visit(Loop{length, loops_[i].step});
+        lanes /= length;
+      }
+    }
+  }
+
+  /// The kernel's own cycles for a block.
+  double scanning(std::int64_t across, std::int64_t sets, std::int64_t steps) const {
+    const bool is_half = width_ == 2 && plan_.keys[0]->kind == core::KeyKind::floating;
+    const auto sides = static_cast<double>(core::side_count(plan_.returns));
+    const double vector = (is_half ? 2 : 0.5) + sides * (with_indices_ ? 1.7 : 0.8);
+    const double along = real(divide_up(steps, vector_));
+    const double vectors = real(divide_up(across, vector_));
+    switch (choice_.method) {
+      case rows:
+        return real(across) * (along * (is_half ? 3 : 1.5) + (with_indices_ ? 60 : 30));
+      case medium_rows: {
+        const double tree = with_indices_ ? (width_ == 1 ? 14 : 10) : 3.5;
+        return real(across) * along * std::max(vector, 1.8) +
+               vectors * real(vector_) * sides * tree;
+      }
+      case short_rows: {
+        const std::int64_t span = (steps - 1) * steps_.step.input + width_;
+        // Two to four narrow elements are taken apart by a few shuffles each.
+        const bool is_tiny =
+            width_ <= 2 && span == steps * width_ && steps <= 4 && lane_stride_ == span;
+        const double shuffles = (real(std::countr_zero(16U / static_cast<unsigned>(width_))) + 1) *
+                                (vector_ * width_ == kMaxVectorBytes ? 1.5 : 0.7);
+        const double turning =
+            is_tiny ? 4 * real(steps) : real(core::round_up(span, 16)) / real(width_) * shuffles;
+        const bool is_in_registers = width_ >= 4 && span == steps * width_ && span >= 16;
+        return vectors * (turning + real(steps) * vector * 0.8 + (is_in_registers ? 8 : 25)) +
+               (across < vector_ ? real(vector_) * (8 + real(span) / 16) : 0);
+      }
+      case columns:
+        return vectors * real(steps) * std::max(vector * 1.2, vectors < 4 ? 3.5 : 0);
+      default: {
+        const std::int64_t folds = folds_for(across, steps, steps_.step.input, width_, vector_);
+        const double merging = real(std::bit_width(static_cast<std::uint64_t>(folds - 1)));
+        // A wide matrix that is large, or alone, defeats the prefetches.
+        const double far = vectors > 3 && (steps * across * width_ > 16384 || sets == 1) ? 1.8 : 1;
+        const double idle = sets < 4 && steps < 16 * folds ? 4 / real(sets) : 1;
+        return real(sets) * (vectors * (real(divide_up(steps, folds)) * vector * far * idle + 3) +
+                             merging * sides * (with_indices_ ? 6 : 2.5));
+      }
+    }
+  }
+
+  double packing(std::int64_t lanes, std::int64_t steps) const {
+    const bool is_rows = choice_.method == rows;
+    const double spacing = real(is_rows ? steps_.step.input : lane_stride_) / real(width_);
+    const bool has_shuffles = spacing == 2 || spacing == 3 || spacing == 4;
+    const double shuffles = spacing * (width_ < 4 ? 0.8 * spacing : 1.2);
+    const double each = has_shuffles ? shuffles / real(vector_) : 1;
+    return real(lanes * steps) * each + 25 * real(is_rows ? lanes : steps);
+  }
+
+  /// A block's cache lines, and the start of each run of them.
+  double fetching(std::int64_t lanes, std::int64_t steps) const {
+    Loops box;
+    box.push_back({steps, steps_.step});
+    for_each_in_box(lanes, [&](const Loop& loop) { box.push_back(loop); });
+    std::sort(box.begin(), box.end(),
+              [](const Loop& a, const Loop& b) { return a.step.input < b.step.input; });
+    double extent = real(width_);
+    double runs = 1;
+    for (const Loop& loop : box) {
+      if (real(loop.step.input) <= extent + kCacheLine) {
+        extent += real(loop.length - 1) * real(loop.step.input);
+      } else {
+        runs *= real(loop.length);
+      }
+    }
+    return runs * (2 * extent / kCacheLine + 8);
+  }
+
+  const core::ReducePlan& plan_;
+  const Loops& loops_;
+  const Choice& choice_;
+  Loop steps_;
+  std::int64_t lane_stride_;
+  std::int64_t width_;
+  std::int64_t vector_;
+  bool with_indices_;
+};
+
+}  // namespace
+
+double cycles_for(const core::ReducePlan& plan, const Loops& loops, const Choice& choice,
+                  std::int64_t vector_lanes) {
+  return Estimate(plan, loops, choice, vector_lanes).cycles();
+}
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,12 @@
+// A rough count of a reduction's cycles, good enough to rank the ways of running it.
+#pragma once
+
+#include "cpu/reduce/choice.h"
+
+namespace argpeak::cpu {
+
+/// For each element of the input. `loops` are all_loops().
+double cycles_for(const core::ReducePlan& plan, const core::Loops& loops, const Choice& choice,
+                  std::int64_t vector_lanes);
+
+}  // namespace argpeak::cpu

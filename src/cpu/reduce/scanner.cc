@@ -1,0 +1,123 @@
+#include "cpu/reduce/scanner.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/arithmetic.h"
+#include "core/dtype.h"
+
+namespace argpeak::cpu {
+namespace {
+
+/// In ReduceMethod's order.
+constexpr std::array kKernels{rows_kernel, medium_rows_kernel, short_rows_kernel, columns_kernel,
+                              matrices_kernel};
+
+ScanKernel kernel_for(const core::ReducePlan& plan, ReduceMethod method, Target target,
+                      bool as_floats) {
+  return kKernels[static_cast<std::size_t>(method)](target,
+                                                    {*plan.keys[0], plan.returns, as_floats});
+}
+
+}  // namespace
+
+Scanner::Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target target,
+                 bool is_final)
+    : plan_(plan),
+      rule_(*plan.keys[0]),
+      method_(schedule.method),
+      lane_stride_(schedule.lane_stride),
+      set_lanes_(schedule.set_lanes),
+      set_stride_(schedule.set_stride),
+      vector_lanes_(vector_lanes(target, rule_.width)),
+      needs_keys_(!is_final || rule_.omits_nan || !core::holds_indices(plan.returns, 0)),
+      exact_(kernel_for(plan, method_, target, false)),
+      on_floats_(has_float_keys(target, rule_) ? kernel_for(plan, method_, target, true) : nullptr),
+      shortcut_(on_floats_ != nullptr),
+      pack_(schedule.is_packed ? pack_kernel(target, rule_.width) : nullptr),
+      results_(result_kernels(target, rule_.width)) {}
+
+std::int64_t Scanner::position_width() const {
+  if (method_ == ReduceMethod::medium_rows) return medium_row_position_width(rule_.width);
+  return method_ == ReduceMethod::rows ? 8 : rule_.width;
+}
+
+std::int64_t Scanner::scratch_bytes() const {
+  if (pack_ != nullptr) return kPackedBytes + kMaxVectorBytes;
+  return method_ == ReduceMethod::short_rows || method_ == ReduceMethod::matrices ? kShortRowScratch
+                                                                                  : 0;
+}
+
+Positions Scanner::scan(const core::Offsets& first, std::int64_t lanes, const core::Loop& steps,
+                        std::byte* scratch, const Destinations& destinations,
+                        const Winners& winners) {
+  const std::int64_t step = steps.step.ordinal;
+  Block block{.data = plan_.input.data() + first.input,
+              .lanes = set_lanes_ != 0 ? set_lanes_ : lanes,
+              .lane_stride = lane_stride_,
+              .steps = steps.length,
+              .step_stride = steps.step.input,
+              .sets = set_lanes_ != 0 ? lanes / set_lanes_ : 1,
+              .set_stride = set_stride_,
+              .prefers_last = step < 0,
+              .end = plan_.input.end(),
+              .scratch = scratch,
+              .destinations = destinations};
+  if (pack_ != nullptr) pack(block);
+  shortcut_.run([&](const FloatUnit& unit) { return scan_as_floats(block, winners, unit); },
+                [&] { exact_(block, rule_, winners); });
+  const bool counts_from_end =
+      step < 0 && method_ != ReduceMethod::rows && method_ != ReduceMethod::medium_rows;
+  if (!counts_from_end) return {nullptr, position_width(), first.ordinal, step};
+  return {nullptr, position_width(), first.ordinal + (steps.length - 1) * step, -step};
+}
+
+bool Scanner::scan_as_floats(const Block& block, const Winners& winners,
+                             const FloatUnit& unit) const {
+  if (!rule_.omits_nan && starts_with_nan(block)) return false;
+  on_floats_(block, rule_, winners);
+  if (!rule_.omits_nan && unit.saw_nan()) return false;
+  for (std::size_t side = 0; side < core::side_count(plan_.returns) && needs_keys_; ++side) {
+    if (!results_.settle(*plan_.keys[side], winners.keys[side], block.lanes * block.sets))
+      return false;
+  }
+  return true;
+}
+
+/// Spares a large block the first try where NaNs are everywhere.
+bool Scanner::starts_with_nan(const Block& block) const {
+  constexpr std::int64_t kLarge = 16384;
+  constexpr std::int64_t kLooked = 16;
+  if (block.lanes * block.sets * block.steps < kLarge) return false;
+  const bool is_along_steps = block.lanes < kLooked || block.step_stride < block.lane_stride;
+  const std::int64_t stride = is_along_steps ? block.step_stride : block.lane_stride;
+  const std::int64_t count = std::min(is_along_steps ? block.steps : block.lanes, kLooked);
+  return core::with_width(rule_.width, [&](auto zero) {
+    using T = decltype(zero);
+    const core::ScalarKey<T> key(rule_);
+    bool has_nan = false;
+    for (std::int64_t i = 0; i < count; ++i)
+      has_nan |=
+          key.is_nan(key.encode(core::KeyKind::floating, core::load<T>(block.data + i * stride)));
+    return has_nan;
+  });
+}
+
+/// Copies the block to its scratch memory with the elements that the kernel needs adjacent.
+void Scanner::pack(Block& block) const {
+  const std::int64_t width = rule_.width;
+  const bool is_rows = method_ == ReduceMethod::rows;
+  const std::int64_t runs = is_rows ? block.lanes : block.steps;
+  const std::int64_t length = is_rows ? block.steps : block.lanes;
+  std::int64_t& run_stride = is_rows ? block.lane_stride : block.step_stride;
+  std::int64_t& stride = is_rows ? block.step_stride : block.lane_stride;
+  for (std::int64_t run = 0; run < runs; ++run) {
+    pack_(block.data + run * run_stride, stride, length, block.scratch + run * length * width);
+  }
+  block.data = block.scratch;
+  block.end = block.scratch + runs * length * width;
+  stride = width;
+  run_stride = length * width;
+}
+
+}  // namespace argpeak::cpu

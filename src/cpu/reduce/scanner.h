@@ -1,0 +1,48 @@
+// One thread's calls of a scan kernel: on floats where that holds, and else on exact keys.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/float_unit.h"
+#include "cpu/pack.h"
+#include "cpu/reduce/results.h"
+#include "cpu/reduce/scan.h"
+#include "cpu/reduce/schedule.h"
+
+namespace argpeak::cpu {
+
+class Scanner {
+ public:
+  /// With `is_final`, a block's winners are written without meeting any others.
+  Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target target, bool is_final);
+
+  std::int64_t position_width() const;
+  std::int64_t scratch_bytes() const;
+  std::int64_t fewest_steps() const { return method_ == ReduceMethod::rows ? vector_lanes_ : 1; }
+
+  /// Returns how the winners' positions become ordinals.
+  Positions scan(const core::Offsets& first, std::int64_t lanes, const core::Loop& steps,
+                 std::byte* scratch, const Destinations& destinations, const Winners& winners);
+
+ private:
+  bool scan_as_floats(const Block& block, const Winners& winners, const FloatUnit& unit) const;
+  bool starts_with_nan(const Block& block) const;
+  void pack(Block& block) const;
+
+  const core::ReducePlan& plan_;
+  const core::KeyRule& rule_;
+  ReduceMethod method_;
+  std::int64_t lane_stride_;
+  std::int64_t set_lanes_;
+  std::int64_t set_stride_;
+  std::int64_t vector_lanes_;
+  bool needs_keys_;
+  ScanKernel exact_;
+  ScanKernel on_floats_;
+  FloatShortcut shortcut_;
+  PackKernel pack_;
+  const ResultKernels& results_;
+};
+
+}  // namespace argpeak::cpu
