@@ -31,15 +31,19 @@ HWY_INLINE To converted(From from, To origin) {
 }
 
 template <typename From, typename To, Conversion kConversion>
-void copy_run(const std::byte* HWY_RESTRICT from, std::byte* HWY_RESTRICT to, const core::Loop& run,
-              std::int64_t origin) {
-  const std::int64_t length = run.length;
+void copy_runs(const std::byte* HWY_RESTRICT from, std::byte* HWY_RESTRICT to, const core::Loop run,
+               const core::Loop runs, std::int64_t origin) {
   const auto copy = [&](std::int64_t from_step, std::int64_t to_step,
                         std::int64_t ordinal_step) ARGPEAK_INLINE_LAMBDA {
-    for (std::int64_t i = 0; i < length; ++i) {
-      core::store(to + i * to_step,
-                  converted<From, To, kConversion>(core::load<From>(from + i * from_step),
-                                                   static_cast<To>(origin + i * ordinal_step)));
+    core::Offsets at{0, {}, origin};
+    for (std::int64_t left = runs.length; left > 0; --left, at.add(runs.step, 1)) {
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < run.length; ++i) {
+        core::store(
+            to + at.output[0] + i * to_step,
+            converted<From, To, kConversion>(core::load<From>(from + at.input + i * from_step),
+                                             static_cast<To>(at.ordinal + i * ordinal_step)));
+      }
     }
   };
   // The constant steps are for the vectoriser.
@@ -55,9 +59,9 @@ auto select_copy(std::int64_t from_width, std::int64_t to_width, Conversion conv
     return core::with_width(to_width, [&](auto to) {
       using From = std::make_unsigned_t<decltype(from)>;
       using To = std::make_unsigned_t<decltype(to)>;
-      if (conversion == Conversion::truth) return &copy_run<std::uint8_t, To, Conversion::truth>;
-      return conversion == Conversion::index ? &copy_run<From, To, Conversion::index>
-                                             : &copy_run<From, To, Conversion::top_bits>;
+      if (conversion == Conversion::truth) return &copy_runs<std::uint8_t, To, Conversion::truth>;
+      return conversion == Conversion::index ? &copy_runs<From, To, Conversion::index>
+                                             : &copy_runs<From, To, Conversion::top_bits>;
     });
   });
 }
@@ -73,15 +77,19 @@ void copy_elements(Target target, const Copying& copying, core::Loops loops,
   constexpr std::int64_t kShortRun = 8;
   if (loops.size() > 1 && loops[0].length < std::min(kShortRun, loops[1].length))
     std::swap(loops[0], loops[1]);
-  core::Loop run{1, {}};
-  if (!loops.empty()) run = {std::exchange(loops[0].length, 1), loops[0].step};
+  const auto taken = [&](std::size_t i) {
+    return i < loops.size() ? core::Loop{std::exchange(loops[i].length, 1), loops[i].step}
+                            : core::Loop{1, {}};
+  };
+  const core::Loop run = taken(0);
+  const core::Loop runs = taken(1);
 
   const auto copy = ARGPEAK_DISPATCH(target, select_copy)(copying.from_width, copying.to_width,
                                                           copying.conversion);
-  core::Odometer runs(loops, first, 0);
-  for (std::int64_t left = core::iteration_count(loops); left > 0; --left, runs.advance())
-    copy(copying.from + runs.offsets().input, copying.to + runs.offsets().output[0], run,
-         runs.offsets().ordinal);
+  core::Odometer walk(loops, first, 0);
+  for (std::int64_t left = core::iteration_count(loops); left > 0; --left, walk.advance())
+    copy(copying.from + walk.offsets().input, copying.to + walk.offsets().output[0], run, runs,
+         walk.offsets().ordinal);
 }
 
 }  // namespace argpeak::cpu

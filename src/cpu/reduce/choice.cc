@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <cstdlib>
 
 #include "cpu/reduce/cost.h"
 #include "cpu/reduce/scan.h"
@@ -22,6 +23,9 @@ constexpr std::int64_t kRowTileLanes = 1024;
 /// Packed tiles are narrow so that a block holds enough steps to be worth a merge.
 constexpr std::int64_t kPackedTileBytes = 512;
 constexpr std::int64_t kPackedRows = 8;
+/// A cache line of the commonest outputs, and what keeps a tile of them near.
+constexpr std::int64_t kSets = 16;
+constexpr std::int64_t kMostInSet = 512;
 /// Loops further out than this are left to the walks around the kernel.
 constexpr std::size_t kMostTried = 4;
 
@@ -36,6 +40,14 @@ class Chooser {
         vector_(vector_lanes(target, width_)) {}
 
   Choice choose() {
+    // Long rows need no count, which would be a tenth of a call on cached logits.
+    if (loops_.size() <= 2 && plan_.reduced.size() == 1 && !is_kept(loops_[0]) &&
+        loops_[0].step.input == width_ && loops_[0].length > kMediumRowVectors * vector_ &&
+        !forced_)
+      return {rows, false, {0, 1}, {1, loops_.size()}, {}, rows_in_block(loops_[0].length)};
+    for (std::size_t i = 0; i < loops_.size(); ++i) {
+      if (std::abs(loops_[i].step.output[0]) == plan_.outputs[0].width) nearest_ = i;
+    }
     std::size_t tried = 0;
     for (std::size_t i = 0; i < loops_.size() && tried < kMostTried; ++i) {
       if (is_kept(loops_[i])) continue;
@@ -64,11 +76,10 @@ class Chooser {
 
   void try_rows(std::size_t lanes) {
     const auto offer_as = [&](ReduceMethod method, bool is_packed, std::int64_t capacity) {
-      offer({method, is_packed, place_, run_from(lanes, capacity), {}, capacity});
+      offer_in_sets({method, is_packed, place_, run_from(lanes, capacity), {}, capacity});
     };
     const bool has_gaps = steps_.step.input != width_;
-    const std::int64_t fitting =
-        std::clamp<std::int64_t>(kLargestBlock / width_ / steps_.length, 1, kRowTileLanes);
+    const std::int64_t fitting = rows_in_block(steps_.length);
     if (steps_.length >= vector_) {
       const bool is_medium = !has_gaps && steps_.length <= kMediumRowVectors * vector_;
       if (is_medium) offer_as(medium_rows, false, fitting);
@@ -84,7 +95,7 @@ class Chooser {
     const bool is_adjacent = first < loops_.size() && loops_[first].step.input == width_;
     const std::int64_t widest = kColumnTileBytes / width_;
     const Places adjacent = is_adjacent ? run_from(first, widest) : Places{};
-    if (!adjacent.empty()) offer({columns, false, place_, adjacent, {}, widest});
+    if (!adjacent.empty()) offer_in_sets({columns, false, place_, adjacent, {}, widest});
     for (std::size_t i = first; i < std::min(loops_.size(), first + 2); i = next(i + 1)) {
       const std::int64_t capacity =
           std::clamp(kPackedBytes / steps_.length, kPackedTileBytes, kShortRowTileBytes) / width_;
@@ -103,6 +114,10 @@ class Chooser {
       offer({matrices, false, place_, adjacent, run_from(i, most_sets), most_sets * count});
   }
 
+  std::int64_t rows_in_block(std::int64_t length) const {
+    return std::clamp<std::int64_t>(kLargestBlock / width_ / length, 1, kRowTileLanes);
+  }
+
   std::size_t next(std::size_t place) const { return place_.has(place) ? place + 1 : place; }
 
   /// The loops from `first` on that continue each other in the input.
@@ -119,6 +134,19 @@ class Chooser {
     return run;
   }
 
+  /// Also with a few sets of its lanes side by side in the outputs, for when those are transposed.
+  void offer_in_sets(Choice choice) {
+    offer(choice);
+    if (choice.is_packed || choice.lanes.empty() || choice.lanes.has(nearest_) ||
+        nearest_ == loops_.size())
+      return;
+    while (choice.lanes.count_in(loops_) > kMostInSet) --choice.lanes.end;
+    if (choice.lanes.empty()) return;
+    choice.sets = {nearest_, nearest_ + 1};
+    choice.capacity = choice.lanes.count_in(loops_) * kSets;
+    offer(choice);
+  }
+
   void offer(const Choice& choice) {
     const double cycles =
         cycles_for(plan_, loops_, choice, vector_) * (forced_ == choice.method ? 1e-9 : 1);
@@ -132,6 +160,8 @@ class Chooser {
   std::int64_t width_;
   std::int64_t vector_;
   std::optional<ReduceMethod> forced_ = forced;
+  /// The loop whose outputs are adjacent, if there is one.
+  std::size_t nearest_ = loops_.size();
 
   // What is being tried: the steps, and whether reduced loops may be lanes.
   Places place_;
@@ -164,6 +194,8 @@ Choice choose(const core::ReducePlan& plan, const Loops& loops, Target target) {
 std::int64_t most_steps(const core::ReducePlan& plan, const Choice& choice, std::int64_t lanes) {
   const std::int64_t width = plan.keys[0]->width;
   if (choice.method == medium_rows || choice.method == short_rows) return INT64_MAX;
+  // Each set is a block of its own, but for matrices.
+  if (choice.method != matrices && !choice.sets.empty()) lanes = choice.capacity / kSets;
   const std::int64_t steps = (choice.is_packed ? kPackedBytes : kLargestBlock) / (lanes * width);
   const bool counts_in_lanes =
       choice.method != rows && core::has_indices(plan.returns) && width < 4;

@@ -33,8 +33,8 @@ struct Choice {
   ReduceMethod method = ReduceMethod::columns;
   /// The elements that the kernel needs adjacent have gaps, so each block is packed first.
   bool is_packed = false;
-  /// In all_loops(): the steps, if anything is reduced; the lanes; and for matrices, the loops from
-  /// one to the next. Neither of the last two has the first among it.
+  /// In all_loops(): the steps, if anything is reduced; the lanes; and the loops from one set of
+  /// lanes to the next. Neither of the last two has the first among it.
   Places steps;
   Places lanes;
   Places sets;

@@ -38,7 +38,9 @@ class Estimate {
     const std::int64_t sets = std::min(choice_.sets.count_in(loops_), choice_.capacity / across);
     const std::int64_t lanes = across * sets;
     const std::int64_t steps = std::min(steps_.length, most_steps(plan_, choice_, lanes));
-    double block = 250 + scanning(across, sets, steps) + fetching(lanes, steps);
+    const std::int64_t calls = choice_.method == matrices ? 1 : sets;
+    double block =
+        real(calls) * (150 + scanning(across, sets / calls, steps)) + 100 + fetching(lanes, steps);
     if (choice_.is_packed) block += packing(lanes, steps);
 
     std::int64_t outputs = 1;
@@ -54,7 +56,7 @@ class Estimate {
       run = loop.length;
     });
     double tile = 100 + real(outputs) * (is_dense || outputs == 1 ? 0.3 : 1.5 + 8 / real(run));
-    if (outputs > 1 && nearest >= kCacheLine) tile += 4 * real(outputs);
+    if (outputs > 1 && nearest >= kCacheLine) tile += 8 * real(outputs);
     if (outputs < lanes) tile += 3 * real(lanes);
     const double blocks =
         real(core::iteration_count(plan_.reduced)) * real(outputs) / real(lanes * steps);

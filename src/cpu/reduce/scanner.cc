@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/arithmetic.h"
 #include "core/dtype.h"
@@ -63,9 +64,21 @@ Positions Scanner::scan(const core::Offsets& first, std::int64_t lanes, const co
               .end = plan_.input.end(),
               .scratch = scratch,
               .destinations = destinations};
-  if (pack_ != nullptr) pack(block);
-  shortcut_.run([&](const FloatUnit& unit) { return scan_as_floats(block, winners, unit); },
-                [&] { exact_(block, rule_, winners); });
+  const std::int64_t calls = method_ == ReduceMethod::matrices ? 1 : std::exchange(block.sets, 1);
+  for (std::int64_t set = 0; set < calls; ++set) {
+    Block own = block;
+    own.data += set * set_stride_;
+    if (set > 0) own.destinations = {};
+    Winners into = winners;
+    for (std::size_t side = 0; side < core::side_count(plan_.returns); ++side) {
+      into.keys[side] += set * set_lanes_ * rule_.width;
+      if (into.positions[side] != nullptr)
+        into.positions[side] += set * set_lanes_ * position_width();
+    }
+    if (pack_ != nullptr) pack(own);
+    shortcut_.run([&](const FloatUnit& unit) { return scan_as_floats(own, into, unit); },
+                  [&] { exact_(own, rule_, into); });
+  }
   const bool counts_from_end =
       step < 0 && method_ != ReduceMethod::rows && method_ != ReduceMethod::medium_rows;
   if (!counts_from_end) return {nullptr, position_width(), first.ordinal, step};

@@ -45,7 +45,7 @@ struct Schedule {
   Cut outermost;
   std::int64_t inner_lanes = 1;
   std::int64_t lane_stride = 0;
-  /// For several matrices, the lanes of each; else 0.
+  /// For several sets, the lanes of each; else 0.
   std::int64_t set_lanes = 0;
   std::int64_t set_stride = 0;
 

@@ -118,6 +118,7 @@ void TileWriter::scatter(std::size_t output, const std::byte* results, std::int6
     loops.push_back({length, {inner * width, {loop.step.output[output], 0}, 0}});
     inner *= length;
   }
+  core::sort_and_merge(loops);
   std::sort(loops.begin(), loops.end(), [](const core::Loop& a, const core::Loop& b) {
     return std::abs(a.step.output[0]) < std::abs(b.step.output[0]);
   });
