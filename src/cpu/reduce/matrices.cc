@@ -60,7 +60,7 @@ class Matrices {
   static constexpr std::int64_t kSlotBytes = (kBatch + 1) * kVectorBytes<T>;
   /// As many as the registers hold winners for. They are matrices, vectors across a wide one, or
   /// parts of a tall one.
-  static constexpr std::int64_t kStreams = (HWY_TARGET == HWY_AVX3 || !kIndices ? 4 : 2) / kSides;
+  static constexpr std::int64_t kStreams = 4 / kSides;
   using States = std::array<State, kStreams>;
 
   /// A walk over rows, `folds` at a time, from the end that the tie rule prefers.

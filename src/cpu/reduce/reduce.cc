@@ -113,9 +113,9 @@ class Job {
     for (std::int64_t item = items.begin; item < items.end; ++item) {
       const Tile tile = tile_at(tiles);
       if (is_direct_) {
-        const Positions ordinals =
+        const Reading reading =
             scan(tile.first, tile.lanes, schedule_.steps.loop, staging, scanned);
-        write(tile.first, tile.lanes, scanned, ordinals, staging);
+        writer_.write(tile.first, tile.lanes, scanned, reading, staging);
       } else {
         const Winners best = merged_.at(merged + merged_.size() * (parts > 1 ? item : worker));
         scan_chunks(tile, part, staging, scanned, best);
@@ -128,9 +128,8 @@ class Job {
     }
   }
 
-  /// Returns how the winners' positions become ordinals.
-  Positions scan(const Offsets& first, std::int64_t lanes, const Loop& steps, std::byte* staging,
-                 const Winners& winners) {
+  Reading scan(const Offsets& first, std::int64_t lanes, const Loop& steps, std::byte* staging,
+               const Winners& winners) {
     return scanner_.scan(first, lanes, steps, staging,
                          is_direct_ ? writer_.destinations(first) : Destinations{}, winners);
   }
@@ -151,7 +150,7 @@ class Job {
         first.add(steps.step, -std::min(schedule_.steps.start_at(chunk), fewest - steps.length));
         steps.length = fewest;
       }
-      merge(scanned, scan(first, lanes, steps, staging, scanned), lanes, best);
+      merge(scanned, scan(first, lanes, steps, staging, scanned).ordinals, lanes, best);
     }
   }
 
@@ -194,16 +193,7 @@ class Job {
                      reinterpret_cast<std::int64_t*>(best.positions[side]));
       });
     }
-    write(tile.first, outputs, best, {nullptr, 8, 0, 1}, staging);
-  }
-
-  void write(const Offsets& first, std::int64_t outputs, const Winners& winners,
-             const Positions& ordinals, std::byte* staging) const {
-    std::array<Leaders, 2> sides{Leaders{winners.keys[0], ordinals},
-                                 Leaders{winners.keys[1], ordinals}};
-    sides[0].ordinals.data = winners.positions[0];
-    sides[1].ordinals.data = winners.positions[1];
-    writer_.write(first, outputs, sides, staging);
+    writer_.write(tile.first, outputs, best, {{nullptr, 8, 0, 1}}, staging);
   }
 
   /// Loses every tie. Each lane meets a real element before it is folded.

@@ -53,6 +53,22 @@ void merge(const std::byte* HWY_RESTRICT keys, const Positions& ordinals, std::i
   }
 }
 
+template <typename T>
+bool are_plain(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes) {
+  using Bits = std::make_unsigned_t<T>;
+  // Without its sign, a zero is the least of all and infinity the greatest.
+  Bits least = std::numeric_limits<Bits>::max();
+  Bits greatest = 0;
+  for (std::int64_t i = 0; i < lanes; ++i) {
+    const auto size = static_cast<Bits>(load<Bits>(keys + i * kWidth<T>) << 1);
+    least = std::min(least, size);
+    greatest = std::max(greatest, size);
+  }
+  const auto infinity =
+      static_cast<Bits>(static_cast<Bits>(rule.plain_nan & (rule.plain_nan - 1)) << 1);
+  return least != 0 && (!rule.omits_nan || greatest < infinity);
+}
+
 /// In explicit vectors: GCC leaves the plain loop scalar, with a branch on each key's sign.
 template <typename T>
 bool settle(const core::KeyRule& rule, std::byte* keys, std::int64_t lanes) {
@@ -94,10 +110,10 @@ struct Decode {
 };
 
 template <typename T>
-void write_values(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes,
-                  std::byte* out) {
+void write_values(const core::KeyRule& rule, KeyKind kind, const std::byte* keys,
+                  std::int64_t lanes, std::byte* out) {
   const core::ScalarKey<T> key(rule);
-  if (rule.kind == KeyKind::floating) {
+  if (kind == KeyKind::floating) {
     convert_lanes<T, T>(keys, lanes, out, Decode<T, KeyKind::floating>{key});
   } else {
     convert_lanes<T, T>(keys, lanes, out, Decode<T, KeyKind::integer>{key});
@@ -155,8 +171,8 @@ void mark_nans(const core::KeyRule& rule, const std::byte* keys, std::int64_t la
 const ResultKernels& select_results(std::int64_t width) {
   return *core::with_width(width, [](auto zero) {
     using T = decltype(zero);
-    static constexpr ResultKernels kKernels{&merge<T>, &settle<T>, &write_values<T>,
-                                            &write_indices<T>, &mark_nans<T>};
+    static constexpr ResultKernels kKernels{&merge<T>,        &are_plain<T>,     &settle<T>,
+                                            &write_values<T>, &write_indices<T>, &mark_nans<T>};
     return &kKernels;
   });
 }

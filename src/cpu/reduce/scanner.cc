@@ -31,7 +31,7 @@ Scanner::Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target 
       set_lanes_(schedule.set_lanes),
       set_stride_(schedule.set_stride),
       vector_lanes_(vector_lanes(target, rule_.width)),
-      needs_keys_(!is_final || rule_.omits_nan || !core::holds_indices(plan.returns, 0)),
+      is_final_(is_final),
       exact_(kernel_for(plan, method_, target, false)),
       on_floats_(has_float_keys(target, rule_) ? kernel_for(plan, method_, target, true) : nullptr),
       shortcut_(on_floats_ != nullptr),
@@ -49,9 +49,9 @@ std::int64_t Scanner::scratch_bytes() const {
                                                                                   : 0;
 }
 
-Positions Scanner::scan(const core::Offsets& first, std::int64_t lanes, const core::Loop& steps,
-                        std::byte* scratch, const Destinations& destinations,
-                        const Winners& winners) {
+Reading Scanner::scan(const core::Offsets& first, std::int64_t lanes, const core::Loop& steps,
+                      std::byte* scratch, const Destinations& destinations,
+                      const Winners& winners) {
   const std::int64_t step = steps.step.ordinal;
   Block block{.data = plan_.input.data() + first.input,
               .lanes = set_lanes_ != 0 ? set_lanes_ : lanes,
@@ -65,6 +65,7 @@ Positions Scanner::scan(const core::Offsets& first, std::int64_t lanes, const co
               .scratch = scratch,
               .destinations = destinations};
   const std::int64_t calls = method_ == ReduceMethod::matrices ? 1 : std::exchange(block.sets, 1);
+  bool are_plain = false;
   for (std::int64_t set = 0; set < calls; ++set) {
     Block own = block;
     own.data += set * set_stride_;
@@ -76,23 +77,28 @@ Positions Scanner::scan(const core::Offsets& first, std::int64_t lanes, const co
         into.positions[side] += set * set_lanes_ * position_width();
     }
     if (pack_ != nullptr) pack(own);
-    shortcut_.run([&](const FloatUnit& unit) { return scan_as_floats(own, into, unit); },
+    shortcut_.run([&](const FloatUnit& unit) { return scan_as_floats(own, into, unit, are_plain); },
                   [&] { exact_(own, rule_, into); });
   }
   const bool counts_from_end =
       step < 0 && method_ != ReduceMethod::rows && method_ != ReduceMethod::medium_rows;
-  if (!counts_from_end) return {nullptr, position_width(), first.ordinal, step};
-  return {nullptr, position_width(), first.ordinal + (steps.length - 1) * step, -step};
+  if (!counts_from_end) return {{nullptr, position_width(), first.ordinal, step}, are_plain};
+  return {{nullptr, position_width(), first.ordinal + (steps.length - 1) * step, -step}, are_plain};
 }
 
-bool Scanner::scan_as_floats(const Block& block, const Winners& winners,
-                             const FloatUnit& unit) const {
+bool Scanner::scan_as_floats(const Block& block, const Winners& winners, const FloatUnit& unit,
+                             bool& are_plain) const {
   if (!rule_.omits_nan && starts_with_nan(block)) return false;
   on_floats_(block, rule_, winners);
   if (!rule_.omits_nan && unit.saw_nan()) return false;
-  for (std::size_t side = 0; side < core::side_count(plan_.returns) && needs_keys_; ++side) {
-    if (!results_.settle(*plan_.keys[side], winners.keys[side], block.lanes * block.sets))
-      return false;
+  if (is_final_ && !rule_.omits_nan && core::holds_indices(plan_.returns, 0)) return true;
+  const std::int64_t lanes = block.lanes * block.sets;
+  // Several calls for one tile must all leave the same kind of keys.
+  are_plain = is_final_ && (method_ == ReduceMethod::matrices || set_lanes_ == 0);
+  for (std::size_t side = 0; side < core::side_count(plan_.returns) && are_plain; ++side)
+    are_plain = results_.are_plain(rule_, winners.keys[side], lanes);
+  for (std::size_t side = 0; side < core::side_count(plan_.returns) && !are_plain; ++side) {
+    if (!results_.settle(*plan_.keys[side], winners.keys[side], lanes)) return false;
   }
   return true;
 }

@@ -21,12 +21,12 @@ class Scanner {
   std::int64_t scratch_bytes() const;
   std::int64_t fewest_steps() const { return method_ == ReduceMethod::rows ? vector_lanes_ : 1; }
 
-  /// Returns how the winners' positions become ordinals.
-  Positions scan(const core::Offsets& first, std::int64_t lanes, const core::Loop& steps,
-                 std::byte* scratch, const Destinations& destinations, const Winners& winners);
+  Reading scan(const core::Offsets& first, std::int64_t lanes, const core::Loop& steps,
+               std::byte* scratch, const Destinations& destinations, const Winners& winners);
 
  private:
-  bool scan_as_floats(const Block& block, const Winners& winners, const FloatUnit& unit) const;
+  bool scan_as_floats(const Block& block, const Winners& winners, const FloatUnit& unit,
+                      bool& are_plain) const;
   bool starts_with_nan(const Block& block) const;
   void pack(Block& block) const;
 
@@ -37,7 +37,7 @@ class Scanner {
   std::int64_t set_lanes_;
   std::int64_t set_stride_;
   std::int64_t vector_lanes_;
-  bool needs_keys_;
+  bool is_final_;
   ScanKernel exact_;
   ScanKernel on_floats_;
   FloatShortcut shortcut_;

@@ -1,5 +1,7 @@
 #include "cpu/reduce/writer.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
 #include <type_traits>
@@ -34,8 +36,8 @@ Destinations TileWriter::destinations(const core::Offsets& first) const {
   return to;
 }
 
-void TileWriter::write(const core::Offsets& first, std::int64_t count,
-                       const std::array<Leaders, 2>& sides, std::byte* scratch) const {
+void TileWriter::write(const core::Offsets& first, std::int64_t count, const Winners& winners,
+                       const Reading& reading, std::byte* scratch) const {
   const auto results = [&](std::size_t i) {
     return is_dense_ ? plan_.outputs[i].data() + first.output[i]
                      : scratch + (i == 0 ? 0 : half_bytes_);
@@ -43,21 +45,25 @@ void TileWriter::write(const core::Offsets& first, std::int64_t count,
   for (std::size_t i = 0; i < plan_.output_count(); ++i) {
     const std::size_t side = core::side_count(plan_.returns) == 2 ? i : 0;
     const core::KeyRule& rule = *plan_.keys[side];
-    const Leaders& winners = sides[side];
+    const std::byte* keys = winners.keys[side];
+    const core::KeyKind kind = reading.are_plain_floats ? core::KeyKind::integer : rule.kind;
     if (!core::holds_indices(plan_.returns, i)) {
-      kernels_.write_values(rule, winners.keys, count, results(i));
+      kernels_.write_values(rule, kind, keys, count, results(i));
       continue;
     }
 
-    Positions indices = winners.ordinals;
+    Positions ordinals = reading.ordinals;
+    ordinals.data = winners.positions[side];
+    Positions indices = ordinals;
     indices.base = plan_.index_of_ordinal_zero + plan_.index_direction * indices.base;
     indices.factor *= plan_.index_direction;
     kernels_.write_indices(indices, count, results(i), plan_.outputs[i].width);
     const bool with_values = plan_.returns == core::Returns::values_and_indices;
-    if (rule.kind == core::KeyKind::floating && (with_values || rule.omits_nan)) {
+    if (kind == core::KeyKind::floating && (with_values || rule.omits_nan)) {
       core::with_width(rule.width, [&](auto zero) {
-        write_exceptions<decltype(zero)>(first, count, winners, with_values ? results(0) : nullptr,
-                                         results(i), plan_.outputs[i].width);
+        write_exceptions<decltype(zero)>(first, count, keys, ordinals,
+                                         with_values ? results(0) : nullptr, results(i),
+                                         plan_.outputs[i].width);
       });
     }
   }
@@ -68,12 +74,12 @@ void TileWriter::write(const core::Offsets& first, std::int64_t count,
 /// Writes what keys cannot tell: the index -1, and a winning zero's sign or NaN's payload.
 template <typename T>
 void TileWriter::write_exceptions(const core::Offsets& first, std::int64_t count,
-                                  const Leaders& winners, std::byte* values, std::byte* indices,
+                                  const std::byte* keys, const Positions& ordinals,
+                                  std::byte* values, std::byte* indices,
                                   std::int64_t index_width) const {
   constexpr std::int64_t kWidth = sizeof(T);
   const core::KeyRule& rule = *plan_.keys[0];
   const core::ScalarKey<T> key(rule);
-  const Positions ordinals = winners.ordinals;
   const std::byte* sets = plan_.input.data() + first.input;
   const auto set_of = [&](std::uint32_t output) {
     const std::byte* set = sets;
@@ -86,11 +92,11 @@ void TileWriter::write_exceptions(const core::Offsets& first, std::int64_t count
   std::array<std::uint64_t, 16> marks;
   for (std::int64_t done = 0; done < count; done += 64 * std::ssize(marks)) {
     const std::int64_t batch = std::min<std::int64_t>(count - done, 64 * std::ssize(marks));
-    kernels_.mark_nans(rule, winners.keys + done * kWidth, batch, values != nullptr, marks.data());
+    kernels_.mark_nans(rule, keys + done * kWidth, batch, values != nullptr, marks.data());
     for (std::int64_t word = 0; word * 64 < batch; ++word) {
       for (std::uint64_t left = marks[word]; left != 0; left &= left - 1) {
         const std::int64_t i = done + word * 64 + std::countr_zero(left);
-        if (key.is_omitted(core::load<T>(winners.keys + i * kWidth))) {
+        if (key.is_omitted(core::load<T>(keys + i * kWidth))) {
           core::store_index(indices + i * index_width, index_width, -1);
           continue;
         }

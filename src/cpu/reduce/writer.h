@@ -1,7 +1,6 @@
 // Writes a tile's winners to a reduction's outputs.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -10,12 +9,6 @@
 #include "cpu/reduce/scan.h"
 
 namespace argpeak::cpu {
-
-/// One side's winners for a tile's outputs.
-struct Leaders {
-  const std::byte* keys;
-  Positions ordinals;
-};
 
 class TileWriter {
  public:
@@ -27,13 +20,14 @@ class TileWriter {
 
   Destinations destinations(const core::Offsets& first) const;
 
-  void write(const core::Offsets& first, std::int64_t count, const std::array<Leaders, 2>& sides,
-             std::byte* scratch) const;
+  void write(const core::Offsets& first, std::int64_t count, const Winners& winners,
+             const Reading& reading, std::byte* scratch) const;
 
  private:
   template <typename T>
-  void write_exceptions(const core::Offsets& first, std::int64_t count, const Leaders& winners,
-                        std::byte* values, std::byte* indices, std::int64_t index_width) const;
+  void write_exceptions(const core::Offsets& first, std::int64_t count, const std::byte* keys,
+                        const Positions& ordinals, std::byte* values, std::byte* indices,
+                        std::int64_t index_width) const;
   void scatter(std::size_t output, const std::byte* results, std::int64_t count,
                std::int64_t offset) const;
 
