@@ -251,6 +251,9 @@ TEST_P(PoolProperty, ManyChannels) {
   check(10, {.spatial = 3, .length = 5, .kernel = 2, .stride = 2, .channels = 90});
   check(3, {.spatial = 1, .length = 700, .kernel = 4, .stride = 3, .channels = 40});
   check(5, {.spatial = 1, .length = 4, .kernel = 3, .stride = 2, .channels = 2200});
+  check(
+      8,
+      {.spatial = 2, .length = 14, .kernel = 1, .stride = 1, .channels = 40, .is_adaptive = true});
   check(8, {.spatial = 1, .length = 24, .kernel = 24, .stride = 2, .channels = 330});
 }
 

@@ -40,9 +40,9 @@ PoolMethod choose(const PoolJob& job) {
       });
 
   // Tiles give each window to one thread, and list its taps.
-  if (job.window_elements() > 1024 && (pixel > 1 || job.window_elements() > 16384) &&
-      barely_overlap && accepts(reduction))
-    return reduction;
+  const bool is_global = z.outputs == 1 && y.outputs == 1 && x.outputs == 1;
+  const double many_taps = pixel == 1 ? 16384 : is_global ? 48 : 1024;
+  if (job.window_elements() > many_taps && barely_overlap && accepts(reduction)) return reduction;
   if (pixel >= lanes) {
     if (accepts(unrolled)) return unrolled;
     return accepts(channels) ? channels : elements;

@@ -1,5 +1,6 @@
 // Chooses the method, and writes the results.
 #include <atomic>
+#include <utility>
 
 #include "core/arithmetic.h"
 #include "cpu/reduce/reduce.h"
@@ -10,6 +11,23 @@ namespace argpeak::cpu {
 namespace {
 
 std::atomic<std::optional<TopKMethod>> forced;
+
+/// Fewer rows leave the lanes idle.
+constexpr std::int64_t kFewestRows = 8;
+
+/// Each element meets all k places, which in a long row costs more than setting the row up.
+bool are_rows_short(const core::TopKPlan& plan) {
+  constexpr std::int64_t kMostInsertions = 1150;
+  return plan.along.length <= kMostInsertions / (plan.k + 1);
+}
+
+/// The first loop over rows is the one for the lanes.
+TopKJob job_for(const core::TopKPlan& plan) {
+  TopKJob job{plan};
+  if (job.rows.size() > 1 && job.rows[0].length < kFewestRows && are_rows_short(plan))
+    std::swap(job.rows[0], job.rows[1]);
+  return job;
+}
 
 }  // namespace
 
@@ -45,15 +63,12 @@ template void TopKJob::write(core::Offsets, core::Offsets, const std::int64_t*, 
 
 TopKMethod method_for(const core::TopKPlan& plan) {
   using enum TopKMethod;
-  const TopKJob job{plan};
+  const TopKJob job = job_for(plan);
   const std::optional<TopKMethod> wanted = forced;
   if (wanted == rows || (wanted == lanes && lanes_accept(job))) return *wanted;
   if (plan.k == 1) return reduction;
-  // Fewer rows leave the lanes idle.
-  if (!lanes_accept(job) || job.rows[0].length < 8) return rows;
-  // Each element meets all k places, which in a long row costs more than setting the row up.
-  constexpr std::int64_t kMostInsertions = 1150;
-  return job.is_strided() || job.along.length * (job.k + 1) <= kMostInsertions ? lanes : rows;
+  if (!lanes_accept(job) || job.rows[0].length < kFewestRows) return rows;
+  return job.is_strided() || are_rows_short(job) ? lanes : rows;
 }
 
 void force_topk_method(std::optional<TopKMethod> method) { forced = method; }
@@ -69,7 +84,7 @@ void run(const core::TopKPlan& plan) {
     return run(core::ReducePlan(plan, core::Returns::values_and_indices, {plan.key}, plan.ties,
                                 plan.rows, along, origin));
   }
-  const TopKJob job{plan};
+  const TopKJob job = job_for(plan);
   const bool is_wide = job.rule.width == 8;
   if (method == TopKMethod::lanes)
     return is_wide ? select_by_lanes<std::int64_t>(job) : select_by_lanes<std::int32_t>(job);

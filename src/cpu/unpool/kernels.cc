@@ -29,7 +29,11 @@ HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std:
               locating.count * kWidth<Index>;
 
   std::array<Vector<float>, kAxes> inverses;
-  for (std::size_t a = 0; a < kAxes; ++a) inverses[a] = hn::Set(f, 1 / locating.axes[a].index_step);
+  std::array<Vector<float>, kAxes> centres;
+  for (std::size_t a = 0; a < kAxes; ++a) {
+    inverses[a] = hn::Set(f, 1 / locating.axes[a].index_step);
+    centres[a] = hn::Set(f, (1 - locating.axes[a].index_step) / 2);
+  }
   const bool is_last_step_one = locating.axes[kAxes - 1].index_step == 1;
   const std::int64_t last = std::max<std::int64_t>(locating.count - kCount, 0);
   std::byte* zeros = chunk.to_zero.data();
@@ -67,7 +71,9 @@ HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std:
       const Locating::Axis& axis = locating.axes[a];
       Vector<float> taps = rest;
       if (a + 1 < kAxes || !is_last_step_one) {
-        taps = hn::Floor(hn::Mul(hn::Add(rest, hn::Set(f, 0.5F)), inverses[a]));
+        // The floor of (rest + 1/2) / step, by a rounding that takes half as long as Floor.
+        const Vector<float> rounder = hn::Set(f, 0x1.8p23F);
+        taps = hn::Sub(hn::MulAdd(hn::Add(rest, centres[a]), inverses[a], rounder), rounder);
         rest = hn::NegMulAdd(taps, hn::Set(f, axis.index_step), rest);
         if (a + 1 == kAxes) is_tap = hn::And(is_tap, hn::Eq(rest, hn::Zero(f)));
       }
