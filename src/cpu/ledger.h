@@ -55,7 +55,7 @@ class Ledger {
   /// Enough to ride out one lost time slice.
   static constexpr double kMostSavings = 6e-3;
   /// About ten seconds' reading from a cache.
-  static constexpr double kBytesForASecondLost = 3e11;
+  static constexpr double kBytesForASecondLost = 1e12;
   static constexpr double kMemorySeconds = 1;
 
   double last_run_ = -kMemorySeconds;

@@ -59,7 +59,7 @@ TEST_F(Ledger, LostTimeSlicesCostASmallShareOfARun) {
   constexpr double kSlice = 4e-3;
   const int tries = threaded(20'000, 1e6, 0, -kSlice);
   EXPECT_LT(tries * kSlice, 0.1 * 20'000 * 1e6 / 2e10);
-  EXPECT_GT(threaded(20'000, 1e6, 0, 2e-5), 18'000);
+  EXPECT_GT(threaded(20'000, 1e6, 0, 2e-5), 15'000);
 }
 
 TEST_F(Ledger, SavingsRideOutOneLostSlice) {

@@ -28,6 +28,9 @@ class Columns {
         block.data + (block.prefers_last ? block.steps - 1 : 0) * block.step_stride;
     Band band{.stride = block.step_stride * direction};
 
+    band.is_one_run =
+        !block.prefers_last && block.step_stride == lanes * kWidth<T> && block.step_stride <= 2048;
+
     if (lanes < kLanes<T>) {
       band.move_to(start, 0, block.steps);
       fold_narrow(key, band, block.end, winners);
@@ -77,6 +80,8 @@ class Columns {
   struct Band {
     std::int64_t stride;
     std::int64_t ahead = 0;
+    /// Its rows follow each other, so the next band is prefetched in the order of memory.
+    bool is_one_run = false;
     const std::byte* data = nullptr;
     std::int64_t first_step = 0;
     std::int64_t rows = 0;
@@ -103,11 +108,14 @@ class Columns {
       }
     }
     std::int64_t offset = lane * kWidth<T>;
-    for (std::int64_t row = 0; row < band.rows; ++row, offset += band.stride) {
+    std::int64_t coming =
+        band.is_one_run ? band.rows * (band.stride + offset) : offset + band.ahead;
+    const std::int64_t pace = band.is_one_run ? kVectors * kVectorBytes<T> : band.stride;
+    for (std::int64_t row = 0; row < band.rows; ++row, offset += band.stride, coming += pace) {
 #pragma GCC unroll 4
       for (std::int64_t i = 0; i < kVectors; ++i) {
         const std::int64_t vector = i * kVectorBytes<T>;
-        if (vector % kCacheLine == 0) prefetch(band.data, offset + vector + band.ahead);
+        if (vector % kCacheLine == 0) prefetch(band.data, coming + vector);
         states[i].offer(key, load_vector<T>(band.data + offset + vector), position);
       }
       position = hn::Add(position, position_step);

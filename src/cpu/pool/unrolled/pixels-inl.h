@@ -103,19 +103,16 @@ template <typename Picker, std::size_t kTaps, bool kIndices>
 class Pixels {
  public:
   static bool run(const PoolJob& job, const Box& box) {
-    const Range across = box.ranges[kX];
-    const Range inner = job.axes[kX].inner_outputs();
-    Spatial<Range> rows = box.ranges;
-    rows[kX] = {0, 1};
     bool holds = true;
-    for_each_point(rows, [&](Spatial<std::int64_t> window) {
-      for (window[kX] = across.begin; window[kX] < across.end;) {
-        const bool is_inner = window[kX] >= inner.begin && window[kX] < inner.end;
-        const std::int64_t count = is_inner ? std::min(inner.end, across.end) - window[kX] : 1;
-        holds &= walk(job, box, run_from(job, box.first, window), count);
-        window[kX] += count;
+    for (std::int64_t z = box.ranges[kZ].begin; z < box.ranges[kZ].end; ++z) {
+      for (Range y = alike(job, box, kY, box.ranges[kY].begin); y.size() > 0;
+           y = alike(job, box, kY, y.end)) {
+        for (Range x = alike(job, box, kX, box.ranges[kX].begin); x.size() > 0;
+             x = alike(job, box, kX, x.end))
+          holds &=
+              walk(job, box, run_from(job, box.first, {z, y.begin, x.begin}), y.size(), x.size());
       }
-    });
+    }
     return holds;
   }
 
@@ -123,7 +120,14 @@ class Pixels {
   using Lane = typename Picker::Lane;
   using Lanes = Vector<Lane>;
 
-  /// Windows along a row that have the same taps, the tie rule's favourite first.
+  /// The box's windows from `first` on that have the same taps along an axis.
+  static Range alike(const PoolJob& job, const Box& box, std::size_t axis, std::int64_t first) {
+    const Range inner = job.axes[axis].inner_outputs();
+    const bool is_inner = first >= inner.begin && first < inner.end;
+    return {first, std::min(is_inner ? inner.end : first + 1, box.ranges[axis].end)};
+  }
+
+  /// The first of such windows, and their taps, the tie rule's favourite first.
   struct Run {
     core::Offsets first;
     std::array<std::int64_t, kTaps> offsets;
@@ -156,25 +160,31 @@ class Pixels {
   }
 
   static HWY_NOINLINE bool walk(const PoolJob& job, const Box& box, const Run& run,
-                                std::int64_t count) {
+                                std::int64_t rows, std::int64_t count) {
     Picker picker(*job.key);
     const std::array<std::int64_t, kTaps> offsets = run.offsets;
     std::array<Lanes, kTaps> positions;
 #pragma GCC unroll 9
     for (std::size_t t = 0; t < kTaps; ++t) positions[t] = splat<Lane>(run.positions[t]);
-    const core::SpatialAxis& x = job.axes[kX];
-    const std::int64_t stride = std::min(x.stride, x.length);
-    const core::Offsets step{stride * x.input_stride, x.output_stride, stride * x.origin_weight};
+    const auto step_along = [&](const core::SpatialAxis& axis) {
+      const std::int64_t stride = std::min(axis.stride, axis.length);
+      return core::Offsets{stride * axis.input_stride, axis.output_stride,
+                           stride * axis.origin_weight};
+    };
+    const core::Offsets step = step_along(job.axes[kX]);
+    const core::Offsets row_step = step_along(job.axes[kY]);
     const std::int64_t last = box.channels - kLanes<Lane>;
     const std::int64_t index_width = job.index_width();
-    const std::int64_t ahead = (1 + 1024 / (std::abs(step.input) + 1)) * step.input;
+    const std::int64_t ahead =
+        count == 1 ? row_step.input : (1 + 1024 / (std::abs(step.input) + 1)) * step.input;
     // Where rows of windows overlap, the first taps have been read for the row before.
     const bool is_top_fresh = job.axes[kY].stride >= job.axes[kY].span() || job.ties == Ties::last;
     const std::byte* const input = job.input.data();
     const Writer<Lane, kIndices, false> writer(job, 0, {1024, 256 * index_width});
-    core::Offsets plane = run.first;
-    for (std::int64_t p = 0; p < box.planes; ++p, plane.add(job.loops.others[0].step, 1)) {
-      core::Offsets at = plane;
+    for (std::int64_t row = 0; row < box.planes * rows; ++row) {
+      core::Offsets at = run.first;
+      at.add(job.loops.others[0].step, row / rows);
+      at.add(row_step, row % rows);
       for (std::int64_t left = count; left > 0; --left, at.add(step, 1)) {
         for (std::int64_t next = 0; next < last + kLanes<Lane>; next += kLanes<Lane>) {
           const std::int64_t channel = std::min(next, last);
