@@ -52,7 +52,6 @@ def sample(best: Any) -> Any:
     return indices.gather(1, torch.multinomial(values.softmax(-1), 1))
 
 
-@torch.no_grad()
 def decode(model: Any, tokens: Any, method: Method, choose: Any) -> tuple[Any, float]:
     """The tokens, and the median microseconds of the method's call."""
     convert, call = method
@@ -69,7 +68,7 @@ def decode(model: Any, tokens: Any, method: Method, choose: Any) -> tuple[Any, f
 
 def main() -> None:
     tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
-    model = transformers.AutoModelForCausalLM.from_pretrained(MODEL).eval()
+    model = transformers.AutoModelForCausalLM.from_pretrained(MODEL).eval().requires_grad_(False)
     prompt = tokenizer(PROMPT, return_tensors="pt").input_ids
     for name, methods, choose in (
         ("Greedy decoding", GREEDY, take_best),

@@ -27,8 +27,8 @@ def call(
         if outs or requested is not None:
             arguments = arguments | {"out": outs or None, "index_dtype": _numpy_dtype(requested)}
         found = operation(arguments)
-        found = out if outs else found
-        return found if pair is None else pair(*found)
+        results = outs or (found if pair else (found,))
+        return pair(*results) if pair else results[0]
 
     request = dict(arguments)
     library = library_of(arguments[inputs[0]])
