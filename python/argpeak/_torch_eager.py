@@ -1,6 +1,7 @@
 """Pooling that goes around the operators, whose dispatch costs as much as a megabyte of work."""
 
 import functools
+from itertools import chain
 from typing import Any
 
 import torch
@@ -49,7 +50,8 @@ def _is_plain(x: Tensor) -> bool:
         and type(x) is Tensor
         and x.is_cpu
         and torch._C._has_storage(x)
-        and not (x._is_zerotensor() or x.is_neg() or x.is_complex() or x.is_quantized)
+        and not (x.is_nested or x.is_quantized or x.is_complex())
+        and not (x._is_zerotensor() or x.is_neg())
         and not torch._C._is_tracing()
         and not torch._C._len_torch_dispatch_stack()
         and not torch._C._are_functorch_transforms_active()
@@ -74,7 +76,9 @@ class _Pool(torch.autograd.Function):
 
 def pooled_values(x: Tensor, *window: Any) -> Any:
     needs_gradient = x.requires_grad and torch.is_grad_enabled()
-    if not _is_plain(x):
+    *sizes, ceil_mode = window
+    # The dispatcher converts other spellings, such as True, which a cache would take for 1.
+    if not (_is_plain(x) and type(ceil_mode) is bool and {*map(type, chain(*sizes))} == {int}):
         return _torch_pool.max_pool_with_taps(x, needs_gradient, *window)[0]
     prepared = _prepared(x.shape, x.stride(), *window)
     return _Pool.apply(x, prepared) if needs_gradient else prepared.forward(x, False)[0]

@@ -122,7 +122,7 @@ def _pool(
         _per_axis("stride", kernel if is_default else stride, spatial, 1),
         _per_axis("padding", padding, spatial, 0),
         _per_axis("dilation", dilation, spatial, 1),
-        bool(ceil_mode),
+        ceil_mode,
     )
     if return_indices:
         return _torch_pool.max_pool(x, *sizes)

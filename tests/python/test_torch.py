@@ -4,6 +4,7 @@ import subprocess
 import sys
 import warnings
 
+import numpy as np
 import pytest
 
 import argpeak
@@ -212,3 +213,16 @@ def test_bad_calls(torch, ours):
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+def test_sizes_may_be_any_integers(torch, ours):
+    x = torch.randn(1, 2, 8, 400)
+    for spelling in (False, 0):
+        assert torch.equal(ours.max_pool2d(x, 2, 2, spelling), torch.max_pool2d(x, 2, 2, 0))
+    assert torch.equal(ours.max_pool2d(x, np.uint8(3)), torch.max_pool2d(x, 3))
+    kernel = torch.tensor(2)
+    for _ in range(2):
+        assert torch.equal(ours.max_pool2d(x, kernel), torch.max_pool2d(x, int(kernel)))
+        kernel += 2
+    with pytest.raises(RuntimeError, match="ceil_mode"):
+        ours.max_pool2d(x, 2, ceil_mode="False")

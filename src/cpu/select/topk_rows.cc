@@ -129,12 +129,10 @@ void select_by_rows(const TopKJob& job) {
   // Each result costs about as much as reading a few cache lines.
   const double row_work =
       static_cast<double>(length * job.rule.width) + 256.0 * static_cast<double>(job.k);
-  const auto parts =
-      static_cast<int>(std::min<std::int64_t>(worker_count(row_work), length / job.k / 4));
+  const int most = worker_count(row_work * static_cast<double>(rows));
+  const auto parts = static_cast<int>(std::min<std::int64_t>(most, length / job.k / 4));
   const bool splits_rows = parts > rows;
-  const int workers = splits_rows ? parts
-                                  : static_cast<int>(std::min<std::int64_t>(
-                                        worker_count(row_work * static_cast<double>(rows)), rows));
+  const int workers = splits_rows ? parts : static_cast<int>(std::min<std::int64_t>(most, rows));
   std::deque<RowSelector<K>> selectors;
   for (int i = 0; i < workers; ++i) {
     const bool absorbs = splits_rows && i == 0;
