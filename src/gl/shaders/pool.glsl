@@ -40,9 +40,9 @@ void main() {
   for (int i = 0; i < count; ++i) {
     ivec3 point = corner + (begin + tap) * dilation;
     // Without indices, the taps' order still decides between -0 and +0, or between two NaNs.
-    int ordinal = holds_indices.y == 0
-                      ? index_of_ordinal.y * (number + i)
-                      : plane.y + weighted(point, origin_weight) + weighted(begin + tap, tap_weight);
+    int ordinal = holds_indices.y == 0 ? index_of_ordinal.y * (number + i)
+                                       : plane.y + weighted(point, origin_weight) +
+                                             weighted(begin + tap, tap_weight);
     compete(winners[0], 0, load_element(plane.x + weighted(point, input_stride)), ordinal);
     if (++tap.z == counts.z) tap = ivec3(tap.x, tap.y + 1, 0);
     if (tap.y == counts.y) tap = ivec3(tap.x + 1, 0, 0);
