@@ -127,6 +127,8 @@ class _Torch(_DLPack):
     def result(self, result: Any) -> Array:
         if self.namespace.compiler.is_compiling():
             return self.namespace.compiler.disable(self.result)(result)
+        if result.queue.device == "cpu":
+            return self.namespace.from_dlpack(result.capsule(False))  # Half the protocol's time.
         return super().result(result)
 
     def stream(self, x: Array) -> int:

@@ -109,7 +109,7 @@ class Estimate {
         return vectors * real(steps) * std::max(vector * 1.2, vectors < 4 ? 3.5 : 0);
       default: {
         const std::int64_t folds = folds_for(across, steps, steps_.step.input, width_, vector_);
-        const double merging =
+        const auto merging =
             static_cast<double>(std::bit_width(static_cast<std::uint64_t>(folds - 1)));
         // A wide matrix that is large, or alone, defeats the prefetches.
         const double far = vectors > 3 && (steps * across * width_ > 16384 || sets == 1) ? 1.8 : 1;
