@@ -127,7 +127,10 @@ class PixelBuilder {
   PixelBuilder(const core::UnpoolPlan& plan, std::atomic<std::int64_t>& matches)
       : plan_(plan),
         gather_(ARGPEAK_DISPATCH(active_target(), select_gathering)(plan)),
-        matches_(matches) {}
+        all_matches_(matches) {}
+  ~PixelBuilder() { all_matches_ += matches_; }
+  PixelBuilder(const PixelBuilder&) = delete;
+  PixelBuilder& operator=(const PixelBuilder&) = delete;
 
   void operator()(const Box& box) {
     const FloatUnit unit;
@@ -135,7 +138,6 @@ class PixelBuilder {
     std::byte* corner = plan_.input.data() + box.first.input;
     for (std::size_t i = 0; i < covers_.size(); ++i)
       corner += box.ranges[i].begin * plan_.axes[i].input_stride;
-    std::int64_t matches = 0;
     for (std::int64_t row = 0; row < box.ranges[kY].size(); ++row) {
       std::array<Covers::Window, kMostCovers> rows;
       std::size_t count = 0;
@@ -144,22 +146,22 @@ class PixelBuilder {
           rows[count++] = {z.values + y.values, z.indices + y.indices,
                            box.first.ordinal + z.index + y.index};
       }
-      matches += gather_({plan_.outputs[0].data() + box.first.output[0],
-                          plan_.outputs[1].data() + box.first.output[1],
-                          {rows.data(), count},
-                          covers_[kX],
-                          box.channels,
-                          box.ranges[kX].size(),
-                          plan_.axes[kX].input_stride,
-                          corner + row * plan_.axes[kY].input_stride});
+      matches_ += gather_({plan_.outputs[0].data() + box.first.output[0],
+                           plan_.outputs[1].data() + box.first.output[1],
+                           {rows.data(), count},
+                           covers_[kX],
+                           box.channels,
+                           box.ranges[kX].size(),
+                           plan_.axes[kX].input_stride,
+                           corner + row * plan_.axes[kY].input_stride});
     }
-    matches_.fetch_add(matches, std::memory_order_relaxed);
   }
 
  private:
   const core::UnpoolPlan plan_;
   std::int64_t (*gather_)(const PixelRow& row);
-  std::atomic<std::int64_t>& matches_;
+  std::atomic<std::int64_t>& all_matches_;
+  std::int64_t matches_ = 0;
   Spatial<Covers> covers_;
 };
 
