@@ -1,7 +1,7 @@
 """How each array library's arrays reach the native module, and how results go back."""
 
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -108,18 +108,20 @@ class _Torch(_DLPack):
     def read(self, name: str, x: Array) -> object:
         if self.namespace.compiler.is_compiling():  # It cannot trace DLPack.
             return self.namespace.compiler.disable(self.read)(name, x)
-        if x.layout != self.namespace.strided:
-            raise ValueError(
-                f"{name} has layout {x.layout}; it must be dense: pass {name}.to_dense()"
-            )
         if x.is_complex():
             raise TypeError(
                 f"{name} is complex, which has no order. Pass {name}.abs() or {name}.real"
             )
+        # Between other work, each question to PyTorch costs microseconds.
+        if type(x) is self.namespace.Tensor and x.is_cpu and not x.is_neg():
+            with suppress(BufferError, RuntimeError):  # The checks below name the cause.
+                return self.namespace.to_dlpack(x)
+        if x.layout != self.namespace.strided:
+            raise ValueError(
+                f"{name} has layout {x.layout}; it must be dense: pass {name}.to_dense()"
+            )
         # DLPack has no flag for a negation that PyTorch has put off.
         plain = (x.detach() if x.requires_grad else x).resolve_neg()
-        if x.is_cpu and type(x) is self.namespace.Tensor and not x.is_quantized:
-            return self.namespace.to_dlpack(plain)  # A tenth of the protocol's time.
         # PyTorch exports only from its current device.
         with self.namespace.cuda.device(x.device) if x.is_cuda else nullcontext():
             return super().read(name, plain)

@@ -1,4 +1,7 @@
-"""Pooling that goes around the operators, whose dispatch costs as much as a megabyte of work."""
+"""Pooling that goes around the operators, whose dispatch costs as much as a megabyte of work.
+
+A layer's tensors sweep the caches, so every line here runs cold, and costs about a microsecond.
+"""
 
 import functools
 from itertools import chain
@@ -6,6 +9,14 @@ from typing import Any
 
 import torch
 from torch import Tensor, to_dlpack
+from torch._C import (
+    _are_functorch_transforms_active,
+    _has_storage,
+    _is_tracing,
+    _len_torch_dispatch_stack,
+)
+from torch.autograd import forward_ad
+from torch.compiler import is_compiling
 
 from argpeak import _native, _torch_pool
 
@@ -13,31 +24,17 @@ from argpeak import _native, _torch_pool
 class _Prepared:
     """The requests and the layouts of results for inputs of one shape and strides."""
 
-    def __init__(self, shape: torch.Size, strides: tuple[int, ...], *window: Any) -> None:
+    def __init__(self, *arguments: Any) -> None:
+        shape, strides, spatial, ceil_mode, *given = arguments
         x = torch.empty_strided(shape, strides, device="meta")
+        window = (*_torch_pool.checked_window(spatial, x, given), ceil_mode)
         values, taps = _torch_pool.pooled_with_taps(x, True, *window)
-        input_size = list(shape[-len(window[0]) :])
+        input_size = list(shape[-spatial:])
         self.arguments = (input_size, *window)
         self.pooled = (values.shape, values.stride())
         self.tap_dtype = taps.dtype
         self.unpooled = (shape, _torch_pool.unpooled(values, taps, input_size).stride())
-        self.options = dict(zip(_torch_pool.WINDOW, window, strict=True), index="window")
-
-    def forward(self, x: Tensor, keeps_taps: bool) -> list[Tensor]:
-        out = [x.new_empty_strided(*self.pooled)]
-        if keeps_taps:
-            out.append(x.new_empty_strided(*self.pooled, dtype=self.tap_dtype))
-        request = {"x": to_dlpack(x), "out": tuple(map(to_dlpack, out)), "gives_winners": True}
-        _native.pool({**self.options, **request, "return_indices": keeps_taps})
-        return out
-
-    def backward(self, grad: Tensor, taps: Tensor) -> Tensor:
-        out = grad.new_empty_strided(*self.unpooled)
-        request = {"grad": to_dlpack(grad), "indices": to_dlpack(taps), "out": (to_dlpack(out),)}
-        _native.unpool(
-            {**self.options, **request, "input_size": self.arguments[0], "is_out_new": True}
-        )
-        return out
+        self.options = _torch_pool.options_for(window, "window") | {"input_size": input_size}
 
 
 _prepared = functools.lru_cache(maxsize=256)(_Prepared)
@@ -46,39 +43,58 @@ _prepared = functools.lru_cache(maxsize=256)(_Prepared)
 def _is_plain(x: Tensor) -> bool:
     """Whether x is real memory, and nothing records or transforms the operators that it meets."""
     return (
-        not torch.compiler.is_compiling()
+        not is_compiling()
         and type(x) is Tensor
         and x.is_cpu
-        and torch._C._has_storage(x)
-        and not (x.is_nested or x.is_quantized or x.is_complex())
-        and not (x._is_zerotensor() or x.is_neg())
-        and not torch._C._is_tracing()
-        and not torch._C._len_torch_dispatch_stack()
-        and not torch._C._are_functorch_transforms_active()
+        and _has_storage(x)
+        and not (
+            x.is_nested or x.is_quantized or x.is_complex() or x._is_zerotensor() or x.is_neg()
+        )
+        and not (_is_tracing() or _len_torch_dispatch_stack() or _are_functorch_transforms_active())
+        and forward_ad._current_level < 0
     )
 
 
 class _Pool(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, prepared: _Prepared) -> Tensor:
-        values, taps = prepared.forward(x, True)
+        values = x.new_empty_strided(*prepared.pooled)
+        taps = x.new_empty_strided(*prepared.pooled, dtype=prepared.tap_dtype)
+        out = (to_dlpack(values), to_dlpack(taps))
+        _native.pool(dict(prepared.options, x=to_dlpack(x), out=out, return_indices=True))
         ctx.prepared = prepared
         ctx.save_for_backward(taps)
         return values
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> Any:
-        (taps,) = ctx.saved_tensors
-        if not torch.is_grad_enabled() and _is_plain(grad):
-            return ctx.prepared.backward(grad, taps), None
-        return _torch_pool.max_pool_taps_backward(grad, taps, *ctx.prepared.arguments), None
+        (taps,), prepared = ctx.saved_tensors, ctx.prepared
+        if torch.is_grad_enabled() or not _is_plain(grad):
+            return _torch_pool.max_pool_taps_backward(grad, taps, *prepared.arguments), None
+        result = grad.new_empty_strided(*prepared.unpooled)
+        out = (to_dlpack(result),)
+        _native.unpool(
+            dict(prepared.options, grad=to_dlpack(grad), indices=to_dlpack(taps), out=out)
+        )
+        return result, None
 
 
-def pooled_values(x: Tensor, *window: Any) -> Any:
-    needs_gradient = x.requires_grad and torch.is_grad_enabled()
-    *sizes, ceil_mode = window
-    # The dispatcher converts other spellings, such as True, which a cache would take for 1.
-    if not (_is_plain(x) and type(ceil_mode) is bool and {*map(type, chain(*sizes))} == {int}):
-        return _torch_pool.max_pool_with_taps(x, needs_gradient, *window)[0]
-    prepared = _prepared(x.shape, x.stride(), *window)
-    return _Pool.apply(x, prepared) if needs_gradient else prepared.forward(x, False)[0]
+# Function.apply's own Python only serves the transforms that _is_plain has ruled out.
+_apply = super(torch.autograd.Function, _Pool).apply
+
+
+def pooled_values(spatial: int, x: Tensor, window: tuple[Any, ...], ceil_mode: bool) -> Any:
+    """None if the call needs the operator."""
+    if not (_is_plain(x) and type(ceil_mode) is bool):
+        return None
+    if {*map(type, window)} != {int}:
+        window = _torch_pool.checked_window(spatial, x, window)
+        # The dispatcher converts other spellings, such as True, which a cache would take for 1.
+        if {*map(type, chain(*window))} != {int}:
+            return None
+    prepared = _prepared(x.shape, x.stride(), spatial, ceil_mode, *window)
+    if x.requires_grad and torch.is_grad_enabled():
+        return _apply(x, prepared)
+    values = x.new_empty_strided(*prepared.pooled)
+    _native.pool(dict(prepared.options, x=to_dlpack(x), out=(to_dlpack(values),)))
+    return values

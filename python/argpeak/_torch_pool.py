@@ -17,6 +17,38 @@ WINDOW = ("kernel", "stride", "padding", "dilation", "ceil_mode")
 _SIZES = "SymInt[] kernel, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool ceil_mode"
 
 
+def checked_window(spatial: int, x: Tensor, window: Any) -> tuple[tuple[int, ...], ...]:
+    """A layer's kernel, stride, padding and dilation, each with an entry for every axis."""
+    if x.ndim not in (spatial + 1, spatial + 2):
+        raise ValueError(f"input has {x.ndim} axes, but must have {spatial + 1} or {spatial + 2}")
+    kernel, stride, padding, dilation = window
+    is_default = stride is None or (isinstance(stride, list | tuple) and len(stride) == 0)
+    return (
+        _per_axis("kernel_size", kernel, spatial, 1),
+        _per_axis("stride", kernel if is_default else stride, spatial, 1),
+        _per_axis("padding", padding, spatial, 0),
+        _per_axis("dilation", dilation, spatial, 1),
+    )
+
+
+def _per_axis(name: str, size: Any, spatial: int, least: int) -> tuple[int, ...]:
+    if type(size) is int and size >= least:
+        return (size,) * spatial
+    entries = tuple(size) if isinstance(size, list | tuple) else (size,)
+    if len(entries) not in (1, spatial) or any(
+        isinstance(entry, str | float) or entry < least for entry in entries
+    ):
+        raise ValueError(
+            f"{name} is {size!r}, but must be 1 or {spatial} integers of at least {least}"
+        )
+    return entries if len(entries) == spatial else entries * spatial
+
+
+def options_for(window: Any, index: str) -> dict[str, Any]:
+    """What the forward and the backward request share."""
+    return dict(zip(WINDOW, window, strict=True), index=index, gives_winners=True, is_out_new=True)
+
+
 def _like(x: Tensor, lengths: list[int], dtype: Any) -> Tensor:
     """x with other spatial lengths. Running and tracing both allocate here, so strides agree."""
     spatial, shape, strides = len(lengths), x.shape, x.stride()
@@ -61,8 +93,8 @@ def pooled_with_taps(x: Tensor, keeps_taps: bool, *window: Any) -> tuple[Tensor,
 
 def _pool(x: Tensor, window: Any, out: tuple[Tensor, ...], index: str) -> None:
     has_indices = len(out) == 2
-    request = dict(zip(WINDOW, window, strict=True), x=x, index=index, gives_winners=True)
-    request |= {"return_indices": has_indices, "out": out if has_indices else out[0]}
+    request = options_for(window, index)
+    request |= {"x": x, "return_indices": has_indices, "out": out if has_indices else out[0]}
     call(_native.pool, request, (lambda *pair: pair) if has_indices else None, gives_values=False)
 
 
@@ -84,9 +116,9 @@ def unpooled(grad: Tensor, indices: Tensor, input_size: list[int], *_: Any) -> T
 
 def _backward(index: str) -> Any:
     def run(grad: Tensor, indices: Tensor, input_size: list[int], *window: Any) -> Tensor:
-        request = dict(zip(WINDOW, window, strict=True), grad=grad, indices=indices, index=index)
         out = unpooled(grad, indices, input_size)
-        request |= {"input_size": input_size, "out": out, "is_out_new": True}
+        request = options_for(window, index)
+        request |= {"grad": grad, "indices": indices, "input_size": input_size, "out": out}
         return call(_native.unpool, request, inputs=("grad", "indices"), gives_values=False)
 
     return run

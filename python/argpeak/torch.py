@@ -110,33 +110,14 @@ def _forward(spatial: int, layer: Any, x: Tensor) -> Any:
 def _pool(
     spatial: int, x: Tensor, window: tuple[Any, ...], ceil_mode: bool, return_indices: bool
 ) -> Any:
-    if x.ndim not in (spatial + 1, spatial + 2):
-        raise ValueError(f"input has {x.ndim} axes, but must have {spatial + 1} or {spatial + 2}")
+    if not return_indices:
+        values = _torch_eager.pooled_values(spatial, x, window, ceil_mode)
+        if values is not None:
+            return values
+    sizes = (*_torch_pool.checked_window(spatial, x, window), ceil_mode)
     if x.layout != torch.strided:
         raise ValueError(f"input has layout {x.layout}; it must be dense: pass input.to_dense()")
     check_has_no_tangent("input", x)
-    kernel, stride, padding, dilation = window
-    is_default = stride is None or (isinstance(stride, list | tuple) and len(stride) == 0)
-    sizes = (
-        _per_axis("kernel_size", kernel, spatial, 1),
-        _per_axis("stride", kernel if is_default else stride, spatial, 1),
-        _per_axis("padding", padding, spatial, 0),
-        _per_axis("dilation", dilation, spatial, 1),
-        ceil_mode,
-    )
     if return_indices:
         return _torch_pool.max_pool(x, *sizes)
-    return _torch_eager.pooled_values(x, *sizes)
-
-
-def _per_axis(name: str, size: Any, spatial: int, least: int) -> tuple[int, ...]:
-    if type(size) is int and size >= least:
-        return (size,) * spatial
-    entries = tuple(size) if isinstance(size, list | tuple) else (size,)
-    if len(entries) not in (1, spatial) or any(
-        isinstance(entry, str | float) or entry < least for entry in entries
-    ):
-        raise ValueError(
-            f"{name} is {size!r}, but must be 1 or {spatial} integers of at least {least}"
-        )
-    return entries if len(entries) == spatial else entries * spatial
+    return _torch_pool.max_pool_with_taps(x, x.requires_grad and torch.is_grad_enabled(), *sizes)[0]

@@ -97,19 +97,19 @@ nb::object reduce_if_one_run(nb::handle array, std::optional<std::int64_t> axis,
   npy_intp* shape = PyArray_DIMS(object);
   if (std::any_of(shape, shape + last, [](npy_intp length) { return length != 1; })) return {};
   const DType dtype = dtype_of_numpy("x", reinterpret_cast<PyObject*>(PyArray_DESCR(object)));
-  std::optional<std::int64_t> result;
-  const auto reduce = [&, data = PyArray_DATA(object), length = shape[last],
-                       stride = PyArray_STRIDE(object, last)] {
-    result = api::reduce_run(data, dtype, length, stride, order, gives_index);
-  };
-  shape[last] < kElementsWorthTheGil ? reduce() : run_without_gil(false, std::cref(reduce));
-  if (!result) return {};
+  const api::Run run{PyArray_DATA(object), dtype, shape[last], PyArray_STRIDE(object, last)};
+  if (!api::suits_reduce_run(run, gives_index)) return {};
+  std::int64_t result = 0;
+  const auto reduce = [&] { result = api::reduce_run(run, order, gives_index); };
+  // One run is read in a few microseconds, and cold the GIL's hand-over takes as long.
+  constexpr npy_intp kLongestRunWithGil = 65536;
+  shape[last] <= kLongestRunWithGil ? reduce() : run_without_gil(false, std::cref(reduce));
   const DType result_dtype = gives_index ? DType::int64 : core::value_dtype(dtype, order);
-  if (!axis || last == 0) return new_scalar(result_dtype, &*result, array);
+  if (!axis || last == 0) return new_scalar(result_dtype, &result, array);
   Dims ones;
   while (std::ssize(ones) < last) ones.push_back(1);
   nb::object single = new_ndarray(result_dtype, ones, {}, array);
-  std::memcpy(PyArray_DATA(as_array(single)), &*result, size_of(result_dtype));
+  std::memcpy(PyArray_DATA(as_array(single)), &result, size_of(result_dtype));
   return single;
 }
 

@@ -76,23 +76,22 @@ Peaks run(const core::PeakRequest& request) {
   return cpu::run(planned);
 }
 
-std::optional<std::int64_t> reduce_run(const void* data, DType dtype, std::int64_t length,
-                                       std::int64_t stride, Order order, bool gives_index) {
-  const auto* elements = static_cast<const std::byte*>(data);
-  const core::KeyRule& rule = core::key_rule(dtype, order, Nan::propagate, gives_index);
-  if (length < 1) return std::nullopt;
-  if (length > cpu::kSmallLength) {
-    // A plan and a second thread cost as much as they save on this much.
-    constexpr std::int64_t kBytesAlwaysAlone = 8 * cpu::kBytesPerWorker;
-    if (!gives_index || stride != rule.width) return std::nullopt;
-    const std::int64_t bytes = length * stride;
-    if (bytes > kBytesAlwaysAlone && cpu::worker_count(static_cast<double>(bytes)) > 1)
-      return std::nullopt;
-    return cpu::find_in_row(elements, length, rule);
-  }
+bool suits_reduce_run(const Run& run, bool gives_index) {
+  // A plan and a second thread cost as much as they save on this much.
+  constexpr std::int64_t kBytesAlwaysAlone = 8 * cpu::kBytesPerWorker;
+  if (run.length <= cpu::kSmallLength) return run.length > 0;
+  if (!gives_index || run.stride != static_cast<std::int64_t>(size_of(run.dtype))) return false;
+  const std::int64_t bytes = run.length * run.stride;
+  return bytes <= kBytesAlwaysAlone || cpu::worker_count(static_cast<double>(bytes)) == 1;
+}
+
+std::int64_t reduce_run(const Run& run, Order order, bool gives_index) {
+  const auto* elements = static_cast<const std::byte*>(run.data);
+  const core::KeyRule& rule = core::key_rule(run.dtype, order, Nan::propagate, gives_index);
+  if (run.length > cpu::kSmallLength) return cpu::find_in_row(elements, run.length, rule);
   std::int64_t value = 0;
   const std::int64_t index =
-      cpu::pick_small({elements, length, stride}, rule, Ties::first,
+      cpu::pick_small({elements, run.length, run.stride}, rule, Ties::first,
                       gives_index ? nullptr : reinterpret_cast<std::byte*>(&value), true);
   return gives_index ? index : value;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 
 #include "core/requests.h"
 
@@ -16,11 +15,19 @@ void run(const core::TopKRequest& request, core::Outputs outputs);
 
 Peaks run(const core::PeakRequest& request);
 
-/// One result from `length` elements on the host, with the default rules, and without a view or a
-/// plan. Returns nothing, and does nothing, where those are worth their time. A value is in the
-/// first bytes.
-std::optional<std::int64_t> reduce_run(const void* data, DType dtype, std::int64_t length,
-                                       std::int64_t stride, Order order, bool gives_index);
+/// Evenly spaced elements on the host.
+struct Run {
+  const void* data;
+  DType dtype;
+  std::int64_t length;
+  std::int64_t stride;
+};
+
+/// False where a view, a plan and threads are worth their time.
+bool suits_reduce_run(const Run& run, bool gives_index);
+
+/// One result, with the default rules. A value is in the first bytes.
+std::int64_t reduce_run(const Run& run, Order order, bool gives_index);
 
 /// For a host that already runs a call on each core. It affects only the calling thread.
 void work_alone(bool alone);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 namespace argpeak::core {
 
@@ -20,11 +21,14 @@ constexpr std::uint32_t shift_rounding(std::uint32_t bits, std::uint32_t shift) 
 }
 
 struct BFloat16 {
+  static constexpr std::uint16_t kInfinity = 0x7F80;
+  static constexpr std::uint16_t kNan = 0x7FC0;
+
   BFloat16() = default;
   explicit BFloat16(float value) {
     const auto wide = bits_as<std::uint32_t>(value);
     const bool is_nan = (wide & 0x7FFF'FFFF) > 0x7F80'0000;
-    bits = static_cast<std::uint16_t>(is_nan ? 0x7FC0 : shift_rounding(wide, 16));
+    bits = static_cast<std::uint16_t>(is_nan ? kNan : shift_rounding(wide, 16));
   }
   explicit operator float() const { return bits_as<float>(std::uint32_t{bits} << 16); }
 
@@ -34,6 +38,8 @@ struct BFloat16 {
 struct Float16 {
   /// The difference between the two exponents' biases.
   static constexpr std::uint32_t kRebias = 127 - 15;
+  static constexpr std::uint16_t kInfinity = 0x7C00;
+  static constexpr std::uint16_t kNan = 0x7E00;
 
   Float16() = default;
   explicit Float16(float value) {
@@ -42,7 +48,7 @@ struct Float16 {
     const std::uint32_t exponent = size >> 23;
     std::uint32_t narrow = 0;
     if (exponent >= kRebias + 31) {
-      narrow = size > 0x7F80'0000 ? 0x7E00 : 0x7C00;
+      narrow = size > 0x7F80'0000 ? kNan : kInfinity;
     } else if (exponent > kRebias) {
       narrow = shift_rounding(size - (kRebias << 23), 13);
     } else if (exponent + 11 > kRebias) {
@@ -53,12 +59,20 @@ struct Float16 {
 
   explicit operator float() const {
     const std::uint32_t size = bits & 0x7FFFU;
-    const std::uint32_t normal = (size << 13) + ((size >= 0x7C00 ? 2 * kRebias : kRebias) << 23);
+    const std::uint32_t normal = (size << 13) + ((size >= kInfinity ? 2 * kRebias : kRebias) << 23);
     const auto subnormal = bits_as<std::uint32_t>(static_cast<float>(size) * 0x1p-24F);
     return bits_as<float>((bits & 0x8000U) << 16 | (size < 0x400 ? subnormal : normal));
   }
 
   std::uint16_t bits;
 };
+
+/// The bits of Half(0.0F + float(term)), without the conversions.
+template <typename Half>
+constexpr std::uint16_t added_to_zero(Half term) {
+  const int nan = Half::kNan | (std::is_same_v<Half, Float16> ? term.bits & 0x8000 : 0);
+  const int number = term.bits == 0x8000 ? 0 : term.bits;
+  return static_cast<std::uint16_t>((term.bits & 0x7FFF) > Half::kInfinity ? nan : number);
+}
 
 }  // namespace argpeak::core

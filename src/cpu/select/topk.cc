@@ -29,6 +29,15 @@ TopKJob job_for(const core::TopKPlan& plan) {
   return job;
 }
 
+TopKMethod choose(const TopKJob& job) {
+  using enum TopKMethod;
+  const std::optional<TopKMethod> wanted = forced;
+  if (wanted == rows || (wanted == lanes && lanes_accept(job))) return *wanted;
+  if (job.k == 1) return reduction;
+  if (!lanes_accept(job) || job.rows[0].length < kFewestRows) return rows;
+  return job.is_strided() || are_rows_short(job) ? lanes : rows;
+}
+
 }  // namespace
 
 template <typename Pick>
@@ -61,20 +70,13 @@ template void TopKJob::write(core::Offsets, core::Offsets, const std::int32_t*, 
 template void TopKJob::write(core::Offsets, core::Offsets, const std::int64_t*, std::int64_t,
                              std::int64_t, std::int64_t) const;
 
-TopKMethod method_for(const core::TopKPlan& plan) {
-  using enum TopKMethod;
-  const TopKJob job = job_for(plan);
-  const std::optional<TopKMethod> wanted = forced;
-  if (wanted == rows || (wanted == lanes && lanes_accept(job))) return *wanted;
-  if (plan.k == 1) return reduction;
-  if (!lanes_accept(job) || job.rows[0].length < kFewestRows) return rows;
-  return job.is_strided() || are_rows_short(job) ? lanes : rows;
-}
+TopKMethod method_for(const core::TopKPlan& plan) { return choose(job_for(plan)); }
 
 void force_topk_method(std::optional<TopKMethod> method) { forced = method; }
 
 void run(const core::TopKPlan& plan) {
-  const TopKMethod method = method_for(plan);
+  const TopKJob job = job_for(plan);
+  const TopKMethod method = choose(job);
   if (method == TopKMethod::reduction) {
     // A reduction numbers its elements as its loop runs, so that must be the index's way.
     core::Offsets origin = plan.origin;
@@ -84,7 +86,6 @@ void run(const core::TopKPlan& plan) {
     return run(core::ReducePlan(plan, core::Returns::values_and_indices, {plan.key}, plan.ties,
                                 plan.rows, along, origin));
   }
-  const TopKJob job = job_for(plan);
   const bool is_wide = job.rule.width == 8;
   if (method == TopKMethod::lanes)
     return is_wide ? select_by_lanes<std::int64_t>(job) : select_by_lanes<std::int32_t>(job);

@@ -205,27 +205,27 @@ class BandBuilder {
         at += box.channels;
       }
     }
-    const core::Offsets& plane = planes_.others[0].step;
+    const auto copy_row = [&](std::int64_t at, std::int64_t p, const Start& z, const Start& y) {
+      const core::Offsets& plane = planes_.others[0].step;
+      const auto index = static_cast<std::int32_t>(p * plane.ordinal + z.index + y.index);
+      const auto place =
+          static_cast<std::int32_t>(p * in_elements(plane.input) + z.place + y.place);
+      std::transform(indices, indices + row, indices + at, [&](auto own) { return own + index; });
+      std::transform(places, places + row, places + at, [&](auto own) { return own + place; });
+      const bool is_empty = std::min(z.count, y.count) <= 0;
+      for (const std::size_t i : {kZ, kY, kX}) {
+        if (counts[i] == nullptr) continue;
+        const float own = i == kZ ? z.count : y.count;
+        std::transform(row_counts.begin(), row_counts.end(), counts[i] + at, [&](float across) {
+          return is_empty || across <= 0 ? 0 : i == kX ? across : own;
+        });
+      }
+    };
     std::int64_t at = count;
     for (std::int64_t p = box.planes; p-- > 0;) {
       for (auto z = starts[kZ].rbegin(); z != starts[kZ].rend(); ++z) {
-        for (auto y = starts[kY].rbegin(); y != starts[kY].rend(); ++y) {
-          at -= row;
-          const auto index = static_cast<std::int32_t>(p * plane.ordinal + z->index + y->index);
-          const auto place =
-              static_cast<std::int32_t>(p * in_elements(plane.input) + z->place + y->place);
-          std::transform(indices, indices + row, indices + at,
-                         [&](auto own) { return own + index; });
-          std::transform(places, places + row, places + at, [&](auto own) { return own + place; });
-          const bool is_empty = std::min(z->count, y->count) <= 0;
-          for (const std::size_t i : {kZ, kY, kX}) {
-            if (counts[i] == nullptr) continue;
-            const float own = i == kZ ? z->count : y->count;
-            std::transform(row_counts.begin(), row_counts.end(), counts[i] + at, [&](float across) {
-              return is_empty || across <= 0 ? 0 : i == kX ? across : own;
-            });
-          }
-        }
+        for (auto y = starts[kY].rbegin(); y != starts[kY].rend(); ++y)
+          copy_row(at -= row, p, *z, *y);
       }
     }
     return table;

@@ -109,16 +109,6 @@ Located locate(const Locating& locating, const Chunk& chunk, std::int32_t* place
                                                                             places);
 }
 
-/// The sum of one term, as rounding would give it.
-template <typename Half>
-HWY_INLINE std::uint16_t added_to_zero(Half term) {
-  constexpr bool kIsBrain = std::is_same_v<Half, core::BFloat16>;
-  const int size = term.bits & 0x7FFF;
-  const int nan = kIsBrain ? 0x7FC0 : (term.bits & 0x8000) | 0x7E00;
-  const int number = term.bits == 0x8000 ? 0 : term.bits;
-  return static_cast<std::uint16_t>(size > (kIsBrain ? 0x7F80 : 0x7C00) ? nan : number);
-}
-
 /// A Sum that is an integer keeps the last value. One that is a half never gets a second.
 template <typename Stored, typename Sum>
 void scatter(const Scattering& given) {
@@ -130,7 +120,7 @@ void scatter(const Scattering& given) {
     } else if constexpr (std::is_integral_v<Sum>) {
       core::store(at, value);
     } else {
-      core::store(at, added_to_zero(value));
+      core::store(at, core::added_to_zero(value));
     }
   };
   const std::byte* coming = beyond(s.indices, s.count * s.index_width);

@@ -3,6 +3,7 @@
 // on an index. The indices were all good if as many matched as there are windows.
 #include <atomic>
 
+#include "core/half.h"
 #include "cpu/float_unit.h"
 #include "cpu/pool/boxes.h"
 #include "cpu/unpool/covers.h"
@@ -24,6 +25,10 @@ class Gathering {
   /// Returns how many lanes matched.
   static std::int64_t run(const PixelRow& given) {
     const PixelRow row = given;
+    if (row.rows.empty() && row.pixel_stride == row.channels * kWidth<Element>) {
+      std::fill_n(row.result, row.pixels * row.pixel_stride, std::byte{});
+      return 0;
+    }
     Int32s matches = splat<std::int32_t>(0);
     for (std::int64_t x = 0; x < row.pixels; ++x) {
       const std::span<const Covers::Window> columns = row.columns.of(x);
@@ -93,7 +98,7 @@ class Gathering {
         const auto is_odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(Words(), 1));
         bits = hn::IfThenElse(hn::RebindMask(Words(), hn::Eq(sum, sum)),
                               hn::Add(hn::Add(bits, hn::Set(Words(), 0x7FFF)), is_odd),
-                              hn::Set(Words(), 0x7FC0'0000));
+                              hn::Set(Words(), std::uint32_t{core::BFloat16::kNan} << 16));
       }
       const auto narrow = hn::BitCast(Tag<std::int32_t>(), hn::ShiftRight<16>(bits));
       store_as(Elements(), hn::DemoteTo(Elements(), narrow), address);
