@@ -56,7 +56,7 @@ build() {
   command -v ccache >/dev/null && options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
   say "Building $* in $directory"
   cmake -S . -B "$directory" -G Ninja --log-level=WARNING -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
-    "${options[@]}" >/dev/null
+    -DARGPEAK_CUDA_GENERATIONS=90 "${options[@]}" >/dev/null
   cmake --build "$directory" --parallel "$(nproc)" --target "$@"
 }
 

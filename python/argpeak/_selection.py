@@ -26,7 +26,6 @@ def topk(
     k               From 0 to the axis's length. Places that omitted NaNs leave hold NaN and -1.
     axis            One integer.
     order           What is best. The abs orders return magnitudes.
-    device          None or "cpu".
     """
     result: ValuesAndIndices = call(_native.topk, locals(), ValuesAndIndices)
     return result

@@ -47,10 +47,6 @@ void dispatch(const Request& request, core::Outputs outputs) {
   queue.driver().run(plan(request, outputs));
 }
 
-void require_host(const Queue& queue, const char* operation) {
-  if (!queue.is_host()) device::fail_lacking(queue.device(), operation);
-}
-
 }  // namespace
 
 void run(const core::ReduceRequest& request, core::Outputs outputs) { dispatch(request, outputs); }
@@ -65,14 +61,12 @@ void run(const core::UnpoolRequest& request, core::Outputs outputs) {
   dispatch(request, outputs);
 }
 
-void run(const core::TopKRequest& request, core::Outputs outputs) {
-  require_host(queue_for(request), "topk");
-  if (outputs[0]->size() != 0) cpu::run(plan(request, outputs));
-}
+void run(const core::TopKRequest& request, core::Outputs outputs) { dispatch(request, outputs); }
 
 Peaks run(const core::PeakRequest& request) {
   const core::PeakPlan planned = plan(request);
-  require_host(queue_for(request), "find_peaks");
+  if (const Queue queue = queue_for(request); !queue.is_host())
+    device::fail_lacking(queue.device(), "find_peaks");
   return cpu::run(planned);
 }
 

@@ -8,6 +8,7 @@
 #include "argpeak/device.h"
 #include "core/pool_plan.h"
 #include "core/reduce_plan.h"
+#include "core/select_plan.h"
 
 namespace argpeak::device {
 
@@ -37,6 +38,7 @@ class Driver {
   virtual void run(const core::ReducePlan& plan) = 0;
   virtual void run(const core::PoolPlan& plan) = 0;
   virtual void run(const core::UnpoolPlan& plan) = 0;
+  virtual void run(const core::TopKPlan& plan) = 0;
 };
 
 /// For check_range(), with a buffer of `size` bytes.

@@ -80,6 +80,7 @@ class Gl final : public device::Driver {
   void run(const core::UnpoolPlan& /*plan*/) override {
     device::fail_lacking(device(), "unpooling and the backward pass");
   }
+  void run(const core::TopKPlan& /*plan*/) override { device::fail_lacking(device(), "topk"); }
 
  private:
   std::shared_ptr<Renderer> renderer_;

@@ -1,13 +1,23 @@
 # Each back end is built if its toolkit is found. Neither is linked: see device/library.h.
 
 set(generated "${CMAKE_CURRENT_BINARY_DIR}")
-file(GLOB kernel_files "${CMAKE_CURRENT_SOURCE_DIR}/kernels/*" "../device/formula_fields.h")
-target_sources(argpeak_objects PRIVATE arguments.cc pool.cc reduce.cc)
+set(program "${CMAKE_CURRENT_SOURCE_DIR}/kernels/program.cl")
+file(GLOB kernel_files CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/kernels/*")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
+target_sources(argpeak_objects PRIVATE arguments.cc pieces.cc pool.cc reduce.cc topk.cc)
 target_include_directories(argpeak_objects PRIVATE "${generated}")
 
 find_path(ARGPEAK_OPENCL_HEADERS CL/cl.h)
 if(ARGPEAK_OPENCL AND ARGPEAK_OPENCL_HEADERS)
-  argpeak_embed(kernel_sources.h ${kernel_files})
+  # A driver gets one text, with the includes in place.
+  file(READ "${program}" whole)
+  foreach(file IN LISTS kernel_files)
+    cmake_path(GET file FILENAME name)
+    file(READ "${file}" contents)
+    string(REPLACE "#include \"${name}\"" "${contents}" whole "${whole}")
+  endforeach()
+  file(CONFIGURE OUTPUT kernel_source.h @ONLY CONTENT
+    "constexpr const char* kKernelSource = R\"source(@whole@)source\";\n")
   target_sources(argpeak_objects PRIVATE opencl/opencl.cc opencl/programs.cc)
   target_include_directories(argpeak_objects SYSTEM PUBLIC "${ARGPEAK_OPENCL_HEADERS}")
   target_compile_definitions(argpeak_objects PUBLIC ARGPEAK_HAS_OPENCL)
@@ -17,36 +27,47 @@ if(ARGPEAK_CUDA)
   find_package(CUDAToolkit 11.8 QUIET)
 endif()
 if(ARGPEAK_CUDA AND CUDAToolkit_NVCC_EXECUTABLE AND CUDAToolkit_FOUND)
-  # Newer GPUs compile the PTX when it is loaded.
-  set(flags -fatbin -DMOST_ITEMS=256 --threads 2
-      -gencode arch=compute_80,code=sm_80 -gencode "arch=compute_90,code=[sm_90,compute_90]")
+  # Any other GPU from 7.5 on compiles the PTX when it is loaded.
+  set(generations ${ARGPEAK_CUDA_GENERATIONS})
+  if(generations STREQUAL "all")
+    execute_process(COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" --list-gpu-code OUTPUT_VARIABLE known)
+    # Code runs on the later members of its own generation.
+    string(REGEX MATCHALL "75|[89]0|1[0-9]0" generations "${known}")
+  endif()
+  list(TRANSFORM generations PREPEND sm_)
+  list(JOIN generations "," codes)
+  set(flags -x cu -fatbin -gencode "arch=compute_75,code=[compute_75,${codes}]")
   if(ARGPEAK_TESTS)
-    list(APPEND flags -Xptxas -warn-spills,-Werror)
+    list(APPEND flags -Xptxas -warn-spills,-Werror -Werror all-warnings)
   endif()
   set(assembly "")
   set(lookup "")
-  foreach(width 1 2 4 8)
-    foreach(sides 0 1 2)
-      set(name "argpeak_program_${width}_${sides}")
-      set(binary "${generated}/${name}.fatbin")
-      add_custom_command(OUTPUT "${binary}" DEPENDS cuda/program.cu ${kernel_files} VERBATIM
-        COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" ${flags} -DWIDTH=${width} -DSIDES=${sides}
-                -o "${binary}" "${CMAKE_CURRENT_SOURCE_DIR}/cuda/program.cu")
-      list(APPEND binaries "${binary}")
-      string(APPEND assembly
-        "asm(R\"(.pushsection .rodata\n.balign 64\n${name}:\n.incbin \"${binary}\"\n.popsection)\");\n"
-        "extern \"C\" __attribute__((visibility(\"hidden\"))) const char ${name};\n")
-      string(APPEND lookup "  if (width == ${width} && sides == ${sides}) return &${name};\n")
+  foreach(family RANGE 4)
+    foreach(width 1 2 4 8)
+      foreach(bits 32 64)
+        set(name "argpeak_program_${family}_${width}_${bits}")
+        set(binary "${generated}/${name}.fatbin")
+        set(settings FAMILY=${family} WIDTH=${width} INT_BITS=${bits})
+        list(JOIN settings "," joined)
+        set_property(GLOBAL APPEND PROPERTY ARGPEAK_CUDA_PROGRAMS "${joined}")
+        list(TRANSFORM settings PREPEND -D)
+        add_custom_command(OUTPUT "${binary}" DEPENDS ${kernel_files} VERBATIM
+          COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" ${flags} ${settings} -o "${binary}" "${program}")
+        list(APPEND binaries "${binary}")
+        string(APPEND assembly
+          "asm(R\"(.pushsection .rodata\n.balign 64\n${name}:\n.incbin \"${binary}\"\n.popsection)\");\n"
+          "extern \"C\" __attribute__((visibility(\"hidden\"))) const char ${name};\n")
+        string(APPEND lookup "  if (number == ${family} * 1000 + ${width}${bits}) return &${name};\n")
+      endforeach()
     endforeach()
   endforeach()
-  # The comment keeps a compiler cache from reusing an object with older kernels in it.
+  # The comment keeps a compiler cache from reusing an object with other kernels in it.
   foreach(file IN LISTS kernel_files)
     file(SHA1 "${file}" hash)
-    string(APPEND assembly "asm(\"/* ${hash} */\");\n")
+    string(APPEND assembly "asm(\"/* ${hash} ${codes} */\");\n")
   endforeach()
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
   file(CONFIGURE OUTPUT kernel_binaries.h @ONLY CONTENT
-    "@assembly@inline const void* program_binary(int width, int sides) {\n@lookup@  return nullptr;\n}\n")
+    "@assembly@inline const void* program_binary(int number) {\n@lookup@  return nullptr;\n}\n")
   add_custom_target(argpeak_cuda_programs DEPENDS ${binaries})
   add_dependencies(argpeak_objects argpeak_cuda_programs)
   target_sources(argpeak_objects PRIVATE cuda/context.cc cuda/cuda.cc)

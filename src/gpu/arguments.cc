@@ -1,44 +1,53 @@
 #include "gpu/arguments.h"
 
+#include "device/formula.h"
+
 namespace argpeak::gpu {
 
-core::Loops split_off(core::Loops& loops, std::size_t most) {
-  core::Loops outer;
-  for (; loops.size() > most; loops.pop_back()) outer.push_back(loops.back());
-  return outer;
+Divisor divisor_of(std::int64_t value) {
+  if (value > INT32_MAX) return {value, 0, 0};
+  const auto shift = static_cast<unsigned>(floor_log2(2 * value - 1));
+  const std::int64_t excess = (std::int64_t{1} << shift) - value;
+  return {value, static_cast<unsigned>((excess << 32) / value + 1), shift};
 }
 
-void note_alignment(Grid& grid, const core::Offsets& offsets) {
-  grid.input_bits |= offsets.input;
-  grid.output_bits[0] |= offsets.output[0];
-  grid.output_bits[1] |= offsets.output[1];
+GpuOffsets offsets_of(const core::Offsets& offsets) {
+  return {offsets.input, {offsets.output[0], offsets.output[1]}, offsets.ordinal};
 }
 
 void set_loops(Grid& grid, const core::Loops& loops) {
-  grid.origin.length = static_cast<std::int64_t>(loops.size());
-  for (std::size_t i = 0; i < loops.size(); ++i) {
-    const core::Offsets& step = loops[i].step;
-    grid.loops[i] = {loops[i].length, step.input, {step.output[0], step.output[1]}, step.ordinal};
-    note_alignment(grid, step);
+  grid.loop_count = static_cast<std::int64_t>(loops.size());
+  for (std::size_t i = 0; i < loops.size(); ++i)
+    grid.loops[i] = {divisor_of(loops[i].length), offsets_of(loops[i].step)};
+}
+
+Encoding encoding_of(const core::KeyRule& rule) {
+  const device::KeyFormula formula = device::formula_of(rule);
+  Encoding encoding{{}, {}, formula.floor, formula.ceiling};
+  // A flip is of all an element's bits or of none, so it is the same as flip - element.
+  for (std::size_t sign = 0; sign < 2; ++sign) {
+    encoding.times[sign] = formula.flip[sign] != 0 ? -1 : 1;
+    encoding.plus[sign] = core::wrapping_add(formula.add[sign], formula.flip[sign]);
   }
+  return encoding;
 }
 
-void set_origin(Grid& grid, const core::Offsets& origin) {
-  grid.origin = {
-      grid.origin.length, origin.input, {origin.output[0], origin.output[1]}, origin.ordinal};
-  note_alignment(grid, origin);
-}
-
-core::Offsets in_buffers(core::Offsets origin, const core::Buffers& buffers) {
-  origin.add({buffers.input.offset, {buffers.outputs[0].offset, buffers.outputs[1].offset}, 0}, 1);
-  return origin;
-}
-
-Limits Launcher::limits(const Kernel& kernel) {
-  Limits limits = pretended_.value_or(own_limits());
-  const int largest = largest_group(kernel);
-  while (limits.group_size > largest) limits.group_size /= 2;
-  return limits;
+Reporting reporting_of(const core::KeyRule& rule, const core::Buffers& buffers,
+                       bool gives_winners) {
+  const device::ValueRule values = device::value_rule(rule, buffers.input.dtype, gives_winners);
+  const i64 never = rule.width == 8 ? INT64_MAX : INT32_MAX;
+  const bool is_float = values.infinity != 0;
+  return {.omitted_above = values.omits_nan ? values.infinity : never,
+          .plain_above = is_float && !values.keeps_payload ? values.infinity : never,
+          .plain_nan = values.plain_nan,
+          .negative_times = values.is_abs && !is_float ? -1 : 1,
+          .negative_plus = values.is_abs && is_float ? ~never : 0,
+          .is_boolean = values.is_boolean,
+          .worst = device::in_top_bits(rule.worst, rule.width),
+          .has_values = 1,
+          .index_width = {buffers.outputs[0].width, buffers.outputs[1].width},
+          .index_of_ordinal_zero = 0,
+          .index_direction = 1};
 }
 
 }  // namespace argpeak::gpu

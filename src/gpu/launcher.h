@@ -8,21 +8,21 @@
 #include <span>
 
 #include "device/driver.h"
-#include "device/formula.h"
 
 namespace argpeak::gpu {
 
-using device::i64;
-using device::KeyFormula;
-using device::ValueRule;
+using i64 = std::int64_t;
 #include "gpu/kernels/parameters.h"
 
-static_assert(sizeof(ReduceParameters) + 4 * sizeof(i64) <= 1024);
-static_assert(sizeof(PoolParameters) + 4 * sizeof(i64) <= 1024);
+/// Of the input, two outputs and the scratch memory.
+using Handles = std::array<void*, 4>;
 
-/// Kernels are built for groups of at most this many items, with local memory to match.
+static_assert(sizeof(ReduceParameters) + sizeof(Handles) <= 1024);
+static_assert(sizeof(PoolParameters) + sizeof(Handles) <= 1024);
+
 inline constexpr int kMostItems = 256;
-inline constexpr std::int64_t kWinnerBytes = 16;
+/// A job that is split to fill the device needs no more scratch memory than this.
+inline constexpr std::int64_t kScratchBytes = std::int64_t{1} << 20;
 
 struct Limits {
   /// A power of two; on CUDA, at least a warp.
@@ -33,56 +33,75 @@ struct Limits {
   /// A CPU runs a group's items one after another, so each should read memory of its own.
   bool runs_items_in_turn;
   bool has_float64;
+  /// The kernels' MOST_ITEMS, by which they size their local memory.
+  int most_items = kMostItems;
+  /// What a 32-bit program may count to. It leaves room for a step past the end.
+  std::int64_t most_in_32_bits = std::int64_t{1} << 30;
+};
+
+enum class Family : std::uint8_t { reduce, reduce_both, pool, unpool, topk };
+
+/// What kernels/program.cl is built for.
+struct Program {
+  Family family;
+  int width;
+  int bits;
+
+  int number() const { return (static_cast<int>(family) * 10 + width) * 100 + bits; }
 };
 
 struct Kernel {
   const char* name;
-  int width;
-  /// The orders that a reduction finds at once; 0 for pooling. With the width, names a program.
-  int sides;
+  Program program;
 };
-
-/// Of the input, two outputs and the partial results.
-using Handles = std::array<void*, 4>;
-
-inline Handles handles_of(const core::Buffers& buffers, void* partials = nullptr) {
-  return {buffers.input.handle, buffers.outputs[0].handle,
-          buffers.outputs[buffers.output_count() - 1].handle, partials};
-}
 
 class Launcher : public device::Driver {
  public:
   void run(const core::ReducePlan& plan) final;
   void run(const core::PoolPlan& plan) final;
   void run(const core::UnpoolPlan& plan) final;
+  void run(const core::TopKPlan& plan) final;
 
   virtual Limits own_limits() const = 0;
   /// Tests pose as other devices, to reach every kernel and launch shape on any.
   void pretend(const std::optional<Limits>& limits) { pretended_ = limits; }
 
-  /// The limits for one kernel, which is built if it has not been.
-  Limits limits(const Kernel& kernel);
+  Limits limits() const { return pretended_ ? *pretended_ : own_limits(); }
+  /// The same for one program, which is built if it has not been.
+  Limits limits(const Program& program) {
+    Limits all = limits();
+    while (all.group_size > largest_group(program)) all.group_size /= 2;
+    return all;
+  }
 
-  /// Runs `parameters.grid.items` items, in as many launches as that takes.
+  /// The low bits of a buffer's address, which tell its alignment.
+  virtual std::int64_t low_bits(void* buffer) = 0;
+  /// For the launches of one call. Null if nothing may be allocated now.
+  virtual std::shared_ptr<void> scratch(std::int64_t bytes) { return allocate(bytes); }
+
+  /// In as many launches as that takes.
   template <typename Parameters>
-  void launch_all(const Kernel& kernel, const Limits& limits, Parameters parameters,
-                  const Handles& buffers) {
-    Grid& grid = parameters.grid;
-    for (grid.first_item = 0; grid.first_item < grid.items;) {
-      const std::int64_t groups = std::min(
-          core::divide_up(grid.items - grid.first_item, limits.group_size), limits.most_groups);
-      launch(kernel, groups, limits.group_size, std::as_bytes(std::span(&parameters, 1)), buffers);
-      grid.first_item += groups * limits.group_size;
+  void launch_groups(const Kernel& kernel, std::int64_t groups, int group_size,
+                     Parameters parameters, const Handles& buffers) {
+    const std::int64_t most = limits().most_groups;
+    for (i64& first = parameters.grid.first_group = 0; first < groups; first += most) {
+      launch(kernel, std::min(groups - first, most), group_size,
+             std::as_bytes(std::span(&parameters, 1)), buffers);
     }
   }
 
  private:
-  /// A kernel that needs many registers may allow smaller groups than the device does.
-  virtual int largest_group(const Kernel& kernel) = 0;
+  /// Kernels that need many registers may allow smaller groups than the device does.
+  virtual int largest_group(const Program& program) = 0;
   virtual void launch(const Kernel& kernel, std::int64_t groups, int group_size,
                       std::span<const std::byte> parameters, const Handles& buffers) = 0;
 
   std::optional<Limits> pretended_;
 };
+
+/// The largest power of two up to `count`, or 1, as its exponent.
+inline int floor_log2(std::int64_t count) {
+  return 63 - __builtin_clzll(static_cast<std::uint64_t>(count) | 1);
+}
 
 }  // namespace argpeak::gpu

@@ -1,69 +1,181 @@
 // Plans the launches of pooling and unpooling.
+#include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "argpeak/errors.h"
 #include "core/message.h"
-#include "core/odometer.h"
-#include "gpu/arguments.h"
+#include "gpu/pieces.h"
 
 namespace argpeak::gpu {
 namespace {
 
-/// Runs an item for each window, or if `over_input` for each element of the input.
-void launch_over(Launcher& launcher, const Kernel& kernel, core::WindowPlan plan, PoolParameters p,
-                 bool over_input) {
-  const core::Loops outer = split_off(plan.planes, kMostLoops - core::kMaxSpatial);
-  core::Loops loops;
-  std::size_t plane = 0;
-  for (std::size_t i = plan.axes.size(); i-- > 0;) {
-    const core::SpatialAxis& axis = plan.axes[i];
-    if (axis.is_adaptive && core::Wide{axis.length} * (axis.outputs + 1) > INT64_MAX) {
-      core::fail<DeviceError>(
-          "on a device, an adaptive axis's two lengths must multiply to less than 2^63");
-    }
-    // Channels that lie inside this axis in memory come before it.
-    while (plane < plan.planes.size() &&
-           plan.planes[plane].step.input < std::abs(axis.input_stride))
-      loops.push_back(plan.planes[plane++]);
-    p.axes[i] = {
-        axis.length,        axis.outputs,      axis.kernel,
-        axis.stride,        axis.dilation,     axis.before,
-        axis.is_adaptive,   axis.input_stride, {axis.output_stride[0], axis.output_stride[1]},
-        axis.origin_weight, axis.tap_weight,   static_cast<std::int64_t>(loops.size())};
-    loops.push_back({over_input ? axis.length : axis.outputs, {}});
-    note_alignment(p.grid, {axis.input_stride, axis.output_stride, 0});
-  }
-  while (plane < plan.planes.size()) loops.push_back(plan.planes[plane++]);
-  set_loops(p.grid, loops);
-  p.grid.items = core::iteration_count(loops);
-  p.index_width = plan.index_width();
+using core::SpatialAxis;
 
-  const Limits limits = launcher.limits(kernel);
-  core::Odometer planes(outer, in_buffers(plan.origin, plan), 0);
-  for (std::int64_t left = core::iteration_count(outer); left > 0; --left, planes.advance()) {
-    set_origin(p.grid, planes.offsets());
-    launcher.launch_all(kernel, limits, p, handles_of(plan));
+enum : std::uint8_t { kZ, kY, kX };
+
+/// The windows that have kernels of their own.
+struct Unrolled {
+  std::int64_t kernel;
+  std::int64_t stride;
+  const char* pool;
+  const char* unpool;
+};
+
+constexpr std::array<Unrolled, 3> kUnrolled{{{2, 2, "pool_2_by_2", "unpool_2_by_2"},
+                                             {3, 2, "pool_3_by_2", "unpool_3_by_2"},
+                                             {3, 1, "pool_3_by_1", "unpool_3_by_1"}}};
+
+bool is_absent(const SpatialAxis& axis) {
+  return axis.length == 1 && axis.outputs == 1 && axis.kernel == 1 && axis.before == 0;
+}
+
+const Unrolled* unrolled_for(const core::WindowPlan& plan, const Piece& piece) {
+  if (piece.bits != 32 || !is_absent(plan.axes[kZ])) return nullptr;
+  for (const Unrolled& one : kUnrolled) {
+    if (std::all_of(plan.axes.begin() + kY, plan.axes.end(), [&](const SpatialAxis& axis) {
+          return axis.kernel == one.kernel && axis.stride == one.stride && axis.dilation == 1 &&
+                 !axis.is_adaptive && !axis.has_empty_window();
+        }))
+      return &one;
+  }
+  return nullptr;
+}
+
+/// The same pooling from the other end of every axis, so that the first of equals is to win.
+void mirror(core::WindowPlan& plan) {
+  for (SpatialAxis& axis : plan.axes) {
+    plan.origin.add({axis.input_stride, {}, axis.origin_weight}, axis.length - 1);
+    plan.origin.add({0, axis.output_stride, 0}, axis.outputs - 1);
+    plan.origin.ordinal += (axis.kernel - 1) * axis.tap_weight;
+    if (!axis.is_adaptive)
+      axis.before = (axis.outputs - 1) * axis.stride - axis.before + axis.span() - axis.length;
+    for (std::int64_t* step : {&axis.input_stride, &axis.output_stride[0], &axis.output_stride[1],
+                               &axis.origin_weight, &axis.tap_weight})
+      *step = -*step;
   }
 }
 
+/// How many windows along the middle axis share a row, up to what pool_sliding holds.
+std::int64_t sliding_windows(const core::WindowPlan& plan) {
+  const SpatialAxis& y = plan.axes[kY];
+  if (plan.axes[kZ].kernel != 1 || y.is_adaptive || y.dilation != 1) return 1;
+  return std::min<std::int64_t>({(y.kernel - 1) / y.stride + 1, y.outputs, kMostSliding});
+}
+
+/// The innermost plane loop is taken out of the batch if it lies inside the axes in memory.
+core::Loop take_channels(const core::WindowPlan& plan, core::Loops& batch) {
+  const SpatialAxis& inner = plan.axes[is_absent(plan.axes[kX]) ? kY : kX];
+  if (batch.empty() || batch[0].step.input >= std::abs(inner.input_stride)) return {1, {}};
+  const core::Loop channels = batch[0];
+  std::rotate(batch.begin(), batch.begin() + 1, batch.end());
+  batch.pop_back();
+  return channels;
+}
+
+class Pooling {
+ public:
+  Pooling(Launcher& launcher, const core::WindowPlan& plan, Family family, const PoolParameters& p)
+      : launcher_(launcher), plan_(plan), family_(family), p_(p) {
+    for (std::size_t i = 0; i < plan.axes.size(); ++i) {
+      const SpatialAxis& axis = plan.axes[i];
+      if (axis.is_adaptive && core::Wide{axis.length} * (axis.outputs + 1) > INT64_MAX) {
+        core::fail<DeviceError>(
+            "on a device, an adaptive axis's two lengths must multiply to less than 2^63");
+      }
+      p_.axes[i] = {divisor_of(axis.length),
+                    divisor_of(axis.outputs),
+                    axis.kernel,
+                    divisor_of(axis.stride),
+                    divisor_of(axis.dilation),
+                    axis.before,
+                    axis.is_adaptive,
+                    offsets_of({axis.input_stride, axis.output_stride, axis.origin_weight}),
+                    axis.tap_weight,
+                    {}};
+    }
+  }
+
+  void run() {
+    Whole whole{plan_, plan_.origin, plan_.planes, {}, 0};
+    const core::Loop channels = take_channels(plan_, whole.batch);
+    p_.channels = {divisor_of(channels.length), offsets_of(channels.step)};
+    whole.within.push_back(channels);
+    for (const SpatialAxis& axis : plan_.axes) {
+      // Kernels work out places in the padding too, and a strip past the end.
+      const auto outputs = static_cast<double>(axis.outputs + kMostSliding);
+      const double reach = axis.is_adaptive ? outputs * static_cast<double>(axis.length)
+                                            : outputs * static_cast<double>(axis.stride) +
+                                                  static_cast<double>(axis.span()) +
+                                                  static_cast<double>(axis.length);
+      whole.largest_count += reach * static_cast<double>(std::abs(axis.tap_weight) + 1);
+      whole.within.push_back({axis.length, {axis.input_stride, {}, axis.origin_weight}});
+      whole.within.push_back({axis.outputs, {0, axis.output_stride, 0}});
+    }
+    for_each_piece(launcher_, whole, [&](const Piece& piece) { launch(piece); });
+  }
+
+ private:
+  void launch(const Piece& piece) {
+    const Program program{family_, static_cast<int>(plan_.input.width), piece.bits};
+    const Limits limits = launcher_.limits(program);
+    const bool is_forward = family_ == Family::pool;
+    std::array<std::int64_t, 3> items{};
+    p_.items = core::iteration_count(piece.batch) * p_.channels.length.value;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      items[i] = is_forward ? plan_.axes[i].outputs : plan_.axes[i].length;
+      if (i != kY) p_.items *= items[i];
+    }
+
+    const char* name = is_forward ? "pool_windows" : "unpool_elements";
+    p_.strip = 1;
+    if (const Unrolled* unrolled = unrolled_for(plan_, piece)) {
+      name = is_forward ? unrolled->pool : unrolled->unpool;
+      if (!is_forward)
+        items[kY] = core::divide_up(items[kY] + plan_.axes[kY].before, unrolled->stride);
+      // Long enough to be worth an item's set-up, and short enough to leave many items.
+      constexpr std::int64_t kStrip = 16;
+      p_.strip = core::divide_up(items[kY], core::divide_up(items[kY], kStrip));
+    } else if (is_forward && sliding_windows(plan_) > 2) {
+      name = "pool_sliding";
+      p_.strip = sliding_windows(plan_);
+    }
+    items[kY] = core::divide_up(items[kY], p_.strip);
+    p_.items *= items[kY];
+    for (std::size_t i = 0; i < items.size(); ++i) p_.axes[i].items = divisor_of(items[i]);
+    p_.grid = piece.grid;
+    set_loops(p_.grid, piece.batch);
+    launcher_.launch_groups({name, program}, core::divide_up(p_.items, limits.group_size),
+                            limits.group_size, p_, handles_of(plan_));
+  }
+
+  Launcher& launcher_;
+  const core::WindowPlan& plan_;
+  Family family_;
+  PoolParameters p_;
+};
+
 }  // namespace
 
-void Launcher::run(const core::PoolPlan& plan) {
-  const core::KeyRule& rule = *plan.key;
+void Launcher::run(const core::PoolPlan& given) {
+  core::PoolPlan plan = given;
+  if (plan.ties == Ties::last) mirror(plan);
+  // Kernels slide along the middle axis, so that is where the one axis of wide windows goes.
+  auto& [z, y, x] = plan.axes;
+  if (is_absent(z) && y.kernel == 1 && x.kernel > 4 * x.stride)
+    std::rotate(plan.axes.begin(), plan.axes.begin() + 1, plan.axes.end());
   PoolParameters p{};
-  p.key = device::formula_of(rule);
-  p.values = device::value_rule(rule, plan.input.dtype, rule.zeros_tie);
-  p.worst = device::in_top_bits(rule.worst, rule.width);
-  p.prefers_last = plan.ties == Ties::last;
-  launch_over(*this, {"pool", rule.width, 0}, plan, p, false);
+  p.key = encoding_of(*plan.key);
+  p.reporting = reporting_of(*plan.key, plan, plan.key->zeros_tie);
+  Pooling(*this, plan, Family::pool, p).run();
 }
 
 void Launcher::run(const core::UnpoolPlan& plan) {
   const DType dtype = plan.input.dtype;
-  const Kernel kernel{"unpool", static_cast<int>(size_of(dtype)), 0};
   PoolParameters p{};
+  p.reporting.index_width[1] = plan.index_width();
   if (plan.overlap == core::Overlap::add) {
-    if (dtype == DType::float64 && !limits(kernel).has_float64) {
+    if (dtype == DType::float64 && !limits().has_float64) {
       core::fail<DeviceError>("device '", device().name(),
                               "' cannot add float64 gradients: use float32");
     }
@@ -71,7 +183,7 @@ void Launcher::run(const core::UnpoolPlan& plan) {
                 : dtype == DType::bfloat16 ? kAddBFloat16
                                            : kAddFloat;
   }
-  launch_over(*this, kernel, plan, p, true);
+  Pooling(*this, plan, Family::unpool, p).run();
 }
 
 }  // namespace argpeak::gpu

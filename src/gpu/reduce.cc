@@ -1,137 +1,243 @@
 // Plans a reduction's launches: which kernel, how large a team, and into how many parts.
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <utility>
+
+#include "argpeak/errors.h"
 #include "core/odometer.h"
-#include "gpu/arguments.h"
+#include "gpu/pieces.h"
 
 namespace argpeak::gpu {
 namespace {
 
 using core::divide_up;
 using core::Loop;
+using core::Loops;
 
 /// An item that reads less than this spends most of its time finding its place and merging.
-constexpr std::int64_t kLeastLoadsPerItem = 8;
-constexpr std::int64_t kLeastLoadsInTurn = 1024;
-/// Kernels count a part's steps in 32 bits.
-constexpr std::int64_t kMostPartSteps = std::int64_t{1} << 30;
-/// One team merges an output's parts, so they must be few beside the input.
-constexpr std::int64_t kMostParts = 32768;
+constexpr std::int64_t kLeastLoads = 12;
+constexpr std::int64_t kLeastLoadsInTurn = 2048;
+/// So many neighbours read whole cache lines between them.
+constexpr std::int64_t kSideBySide = 32;
+constexpr std::int64_t kWinnerBytes = 24;
 
-/// The largest power of two up to `wanted` that a group holds.
-std::int64_t team_for(std::int64_t wanted, const Limits& limits) {
-  std::int64_t team = 1;
-  while (!limits.runs_items_in_turn &&
-         2 * team <= std::min<std::int64_t>(wanted, limits.group_size))
-    team *= 2;
-  return team;
-}
-
-/// Whether reduce_columns can run, with one round.
-bool has_wide_columns(const core::ReducePlan& plan, const Grid& grid, std::int64_t width) {
-  if (plan.kept.empty() || plan.reduced.size() != 1 || plan.kept[0].step.input != width)
-    return false;
-  std::int64_t bits = plan.kept[0].length * width | plan.reduced[0].step.input | grid.origin.input;
-  for (std::size_t i = 1; i < plan.kept.size(); ++i) bits |= plan.kept[i].step.input;
-  return bits % kWideBytes == 0;
-}
-
-/// Sets the team and the parts, for `teams` teams to a part.
-void share_out(ReduceParameters& p, std::int64_t teams, bool reads_across, std::int64_t width,
-               const Limits& limits) {
-  const ReducedLoop& steps = p.reduced[0];
-  const std::int64_t steps_per_load = steps.input == width ? kWideBytes / width : 1;
-  const std::int64_t loads = divide_up(steps.length, steps_per_load);
-  // Neighbouring items must read neighbouring memory: along the steps, or else across outputs.
-  constexpr std::int64_t kCoalescedItems = 8;
-  p.team = reads_across
-               ? 1
-               : team_for(std::max(loads / kLeastLoadsPerItem, std::min(loads, kCoalescedItems)),
-                          limits);
-
-  const std::int64_t least_loads =
-      limits.runs_items_in_turn ? kLeastLoadsInTurn : kLeastLoadsPerItem;
-  const std::int64_t item_loads = divide_up(loads, p.team);
-  const std::int64_t parts = std::clamp<std::int64_t>(
-      std::min(limits.busy_items / teams / p.team, item_loads * p.rounds / least_loads), 1,
-      kMostParts);
-  p.round_parts = std::min(parts, p.rounds);
-  const std::int64_t step_parts =
-      std::max(parts / p.round_parts, divide_up(steps.length, kMostPartSteps));
-  p.part_steps = core::round_up(divide_up(steps.length, step_parts), steps_per_load);
-  p.step_parts = divide_up(steps.length, p.part_steps);
-  p.interleaves = reads_across && !limits.runs_items_in_turn;
-}
-
-ReduceParameters parameters_of(const core::ReducePlan& plan) {
-  ReduceParameters p{};
-  set_loops(p.grid, plan.kept);
-  for (std::size_t side = 0; side < core::side_count(plan.returns); ++side)
-    p.keys[side] = device::formula_of(*plan.keys[side]);
-  p.values = device::value_rule(*plan.keys[0], plan.input.dtype, core::has_indices(plan.returns));
-  p.output_count = static_cast<std::int64_t>(core::output_count(plan.returns));
-  for (std::size_t i = 0; i < core::output_count(plan.returns); ++i) {
-    if (core::holds_indices(plan.returns, i)) p.index_width[i] = plan.outputs[i].width;
+/// Indices go to the second output, and the tie rule's favourite comes first along every loop.
+core::ReducePlan as_kernels_expect(core::ReducePlan plan) {
+  if (plan.returns == core::Returns::indices) {
+    plan.outputs[1] = plan.outputs[0];
+    plan.origin.output[1] = plan.origin.output[0];
+    for (Loop& loop : plan.kept) loop.step.output[1] = loop.step.output[0];
   }
-  p.index_of_ordinal_zero = plan.index_of_ordinal_zero;
-  p.index_direction = plan.index_direction;
-  for (std::size_t i = 0; i < kMostReducedLoops; ++i) {
-    const Loop loop = i < plan.reduced.size() ? plan.reduced[i] : Loop{1, {}};
-    p.reduced[i] = {loop.length, loop.step.input, loop.step.ordinal};
-    note_alignment(p.grid, loop.step);
+  for (Loop& loop : plan.reduced) {
+    if (loop.step.ordinal >= 0) continue;
+    plan.origin.add(loop.step, loop.length - 1);
+    loop.step = loop.step.times(-1);
   }
-  p.rounds = core::iteration_count(plan.reduced) / p.reduced[0].length;
-  p.outputs = core::iteration_count(plan.kept);
-  return p;
+  if (plan.reduced.empty()) plan.reduced.push_back({1, {}});
+  // Teams and parts divide the first loop.
+  if (plan.reduced[0].length < kLeastLoads) {
+    std::swap(plan.reduced[0],
+              *std::max_element(plan.reduced.begin(), plan.reduced.end(),
+                                [](const Loop& a, const Loop& b) { return a.length < b.length; }));
+  }
+  return plan;
 }
+
+class Reduction {
+ public:
+  Reduction(Launcher& launcher, const core::ReducePlan& plan, const Piece& piece)
+      : launcher_(launcher),
+        plan_(plan),
+        piece_(piece),
+        steps_(plan.reduced[0]),
+        width_(plan.keys[0]->width),
+        sides_(static_cast<std::int64_t>(core::side_count(plan.returns))),
+        program_{sides_ == 1 ? Family::reduce : Family::reduce_both, plan.keys[0]->width,
+                 piece.bits},
+        limits_(launcher.limits(program_)) {
+    p_.grid = piece.grid;
+    for (std::int64_t side = 0; side < sides_; ++side)
+      p_.keys[side] = encoding_of(*plan.keys[side]);
+    const bool has_indices = core::has_indices(plan.returns);
+    p_.reporting = reporting_of(*plan.keys[0], plan, has_indices);
+    p_.reporting.has_values = core::holds_indices(plan.returns, 0) ? 0 : 1;
+    if (!has_indices) p_.reporting.index_width[0] = p_.reporting.index_width[1] = 0;
+    p_.reporting.index_of_ordinal_zero = plan.index_of_ordinal_zero;
+    p_.reporting.index_direction = plan.index_direction;
+    p_.rounds = 1;
+    for (std::size_t i = 0; i < std::max<std::size_t>(plan.reduced.size(), kMostReducedLoops);
+         ++i) {
+      const Loop loop = i < plan.reduced.size() ? plan.reduced[i] : Loop{1, {}};
+      if (i >= kMostReducedLoops) {
+        passes_.push_back(loop);
+        continue;
+      }
+      p_.reduced[i] = {divisor_of(loop.length), loop.step.input, loop.step.ordinal};
+      if (i > 0) p_.rounds *= loop.length;
+    }
+  }
+
+  void run() {
+    if (const std::int64_t rows = rows_in_tile(); rows != 0) return run_short_rows(rows);
+    Loops slots = piece_.batch;
+    const bool is_wide = has_wide_columns();
+    if (is_wide) {
+      p_.lane = offsets_of(slots[0].step);
+      slots[0] = {slots[0].length / wide(), slots[0].step.times(wide())};
+    }
+    set_loops(p_.grid, slots);
+    p_.slots = core::iteration_count(slots);
+    choose_team();
+    const std::shared_ptr<void> partials = cut_into_parts();
+    const Handles buffers = handles_of(plan_, partials.get());
+
+    constexpr std::array kNames{"reduce_alone", "reduce_in_teams", "reduce_columns",
+                                "reduce_columns_in_teams"};
+    const char* name = kNames[(is_wide ? 2 : 0) + (p_.team_bits > 0 ? 1 : 0)];
+    core::Odometer pass(passes_, piece_.origin, 0);
+    for (std::int64_t left = core::iteration_count(passes_); left > 0; --left, pass.advance()) {
+      p_.grid.origin = offsets_of(pass.offsets());
+      launch_teams(name, p_.step_parts.value * p_.round_parts, buffers);
+      p_.has_earlier_partials = 1;
+    }
+    if (partials == nullptr) return;
+    set_loops(p_.grid, piece_.batch);
+    p_.slots = core::iteration_count(piece_.batch);
+    p_.team_bits = team_bits_for(p_.partials / 2);
+    p_.spacing_bits = 0;
+    launch_teams("merge_partials", 1, buffers);
+  }
+
+ private:
+  std::int64_t wide() const { return kWideBytes / width_; }
+
+  /// Whether loads of 16 bytes are aligned at `start`, wherever the batch's outer loops move it.
+  bool is_wide_from(std::int64_t start) const {
+    std::int64_t bits = piece_.input_bits + start;
+    for (std::size_t i = 1; i < piece_.batch.size(); ++i) bits |= piece_.batch[i].step.input;
+    return bits % kWideBytes == 0;
+  }
+
+  bool has_wide_columns() const {
+    const Loops& kept = piece_.batch;
+    return !kept.empty() && plan_.reduced.size() == 1 && kept[0].step.input == width_ &&
+           kept[0].length % wide() == 0 && steps_.step.input % kWideBytes == 0 && is_wide_from(0);
+  }
+
+  /// 0 unless the rows are short and close together, and enough for a group.
+  std::int64_t rows_in_tile() const {
+    if (limits_.runs_items_in_turn || piece_.bits != 32 || piece_.batch.empty() ||
+        plan_.reduced.size() != 1 || std::abs(steps_.step.input) != width_)
+      return 0;
+    const auto& [count, step] = piece_.batch[0];
+    const std::int64_t pitch = step.input / width_;
+    if (pitch < steps_.length || pitch > 2 * steps_.length) return 0;
+    const std::int64_t tile = limits_.most_items * kTileBytesPerItem / (width_ == 8 ? 8 : 4);
+    return std::min(tile / pitch, count) >= 2 * kSideBySide ? tile / pitch : 0;
+  }
+
+  void run_short_rows(std::int64_t most_rows) {
+    const Loop rows = piece_.batch[0];
+    const int group_size = 1 << team_bits_for(std::min(most_rows, rows.length));
+    const std::int64_t rows_each = core::iteration_count(piece_.batch) / limits_.busy_items;
+    p_.slot_rows = group_size * std::clamp<std::int64_t>(rows_each, 1, most_rows / group_size);
+    p_.row_count = rows.length;
+    p_.lane = offsets_of(rows.step);
+    Loops tiles = piece_.batch;
+    tiles[0] = {divide_up(rows.length, p_.slot_rows), rows.step.times(p_.slot_rows)};
+    tiles[0].step.ordinal = p_.slot_rows;
+    set_loops(p_.grid, tiles);
+    p_.is_wide = tiles[0].step.input % kWideBytes == 0 &&
+                 is_wide_from(std::min<std::int64_t>(steps_.step.input * (steps_.length - 1), 0));
+    p_.reporting.index_direction *= steps_.step.ordinal;
+    launcher_.launch_groups({"reduce_short_rows", program_}, core::iteration_count(tiles),
+                            group_size, p_, handles_of(plan_));
+  }
+
+  int team_bits_for(std::int64_t wanted) const {
+    if (limits_.runs_items_in_turn) return 0;
+    return floor_log2(std::min<std::int64_t>(wanted, limits_.group_size));
+  }
+
+  std::int64_t steps_in_load() const {
+    return std::abs(steps_.step.input) == width_ && steps_.length >= 8 * wide() ? wide() : 1;
+  }
+
+  /// Neighbouring items must read neighbouring memory: across the outputs, or else along the steps.
+  /// Beyond that a team grows only to fill the device.
+  void choose_team() {
+    const std::int64_t loads = divide_up(steps_.length, steps_in_load());
+    const std::int64_t filling = std::min(limits_.busy_items / p_.slots, loads / kLeastLoads);
+    const std::int64_t across = piece_.batch.empty() ? 0 : piece_.batch[0].step.input;
+    if (across != 0 && across < std::abs(steps_.step.input)) {
+      const std::int64_t side_by_side = std::min(2 * p_.slots - 1, kSideBySide);
+      p_.team_bits = team_bits_for(
+          std::min<std::int64_t>(filling, limits_.group_size >> floor_log2(side_by_side)));
+      p_.spacing_bits = floor_log2(limits_.group_size) - p_.team_bits;
+      return;
+    }
+    const std::int64_t coalescing =
+        std::clamp(loads / kLeastLoads, std::min<std::int64_t>(loads, 4), kSideBySide);
+    p_.team_bits = team_bits_for(std::max(filling, coalescing));
+  }
+
+  /// Parts cost a second launch, so only a job that would leave most of the device idle gets them.
+  /// Returns the memory for their winners, if they need any.
+  std::shared_ptr<void> cut_into_parts() {
+    const std::int64_t part_bytes = core::iteration_count(piece_.batch) * sides_ * kWinnerBytes;
+    const std::int64_t loads =
+        (divide_up(steps_.length, steps_in_load()) >> p_.team_bits) * p_.rounds;
+    std::int64_t parts =
+        std::min({limits_.busy_items / p_.slots >> p_.team_bits,
+                  loads / (limits_.runs_items_in_turn ? kLeastLoadsInTurn : kLeastLoads),
+                  kScratchBytes / part_bytes});
+    if (parts < 4) parts = 1;
+    std::shared_ptr<void> partials;
+    if (parts > 1 || !passes_.empty()) partials = launcher_.scratch(parts * part_bytes);
+    if (partials == nullptr && !passes_.empty()) {
+      throw DeviceError("a reduction over more than 5 separate axes cannot be captured in a graph");
+    }
+    if (partials == nullptr) parts = 1;
+    p_.round_parts = std::min(parts, p_.rounds);
+    p_.part_steps =
+        core::round_up(divide_up(steps_.length, parts / p_.round_parts), steps_in_load());
+    p_.step_parts = divisor_of(divide_up(steps_.length, p_.part_steps));
+    p_.partials = partials != nullptr ? p_.step_parts.value * p_.round_parts : 0;
+    return partials;
+  }
+
+  void launch_teams(const char* name, std::int64_t parts, const Handles& buffers) {
+    p_.part_groups = divisor_of(divide_up(p_.slots, limits_.group_size >> p_.team_bits));
+    launcher_.launch_groups({name, program_}, p_.part_groups.value * parts, limits_.group_size, p_,
+                            buffers);
+  }
+
+  Launcher& launcher_;
+  const core::ReducePlan& plan_;
+  const Piece& piece_;
+  Loop steps_;
+  std::int64_t width_;
+  std::int64_t sides_;
+  Program program_;
+  Limits limits_;
+  ReduceParameters p_{};
+  /// The reduced loops that the arguments do not hold. The host walks them, a launch each.
+  Loops passes_;
+};
 
 }  // namespace
 
-void Launcher::run(const core::ReducePlan& whole) {
-  core::ReducePlan plan = whole;
-  const core::Loops outer_kept = split_off(plan.kept, kMostLoops);
-  const core::Loops outer_reduced = split_off(plan.reduced, kMostReducedLoops);
-  const std::int64_t passes = core::iteration_count(outer_reduced);
-  const core::Offsets origin = in_buffers(plan.origin, plan);
-  ReduceParameters p = parameters_of(plan);
-  set_origin(p.grid, origin);
-
-  const int width = plan.keys[0]->width;
-  const auto sides = static_cast<int>(core::side_count(plan.returns));
-  const bool is_wide = outer_kept.empty() && has_wide_columns(plan, p.grid, width);
-  const bool reads_across =
-      plan.reduced.empty() || (!plan.kept.empty() && plan.kept[0].step.input != 0 &&
-                               plan.kept[0].step.input < plan.reduced[0].step.input);
-  Kernel scan{is_wide ? "reduce_columns" : "reduce_in_teams", width, sides};
-  Limits scan_limits = limits(scan);
-  const std::int64_t teams = is_wide ? p.outputs / (kWideBytes / width) : p.outputs;
-  share_out(p, teams, reads_across || is_wide, width, scan_limits);
-  if (!is_wide && p.team == 1) {
-    scan.name = "reduce_alone";
-    scan_limits = limits(scan);
-  }
-
-  const std::int64_t parts = p.step_parts * p.round_parts;
-  p.grid.items = teams * p.team * parts;
-  p.writes_partials = parts * passes > 1;
-  const auto partials =
-      p.writes_partials != 0 ? allocate(p.outputs * parts * sides * kWinnerBytes) : nullptr;
-  const Handles buffers = handles_of(plan, partials.get());
-  const Kernel merge{"merge_partials", width, sides};
-
-  core::Odometer kept(outer_kept, origin, 0);
-  for (std::int64_t left = core::iteration_count(outer_kept); left > 0; --left, kept.advance()) {
-    core::Odometer reduced(outer_reduced, kept.offsets(), 0);
-    for (std::int64_t pass = 0; pass < passes; ++pass, reduced.advance()) {
-      set_origin(p.grid, reduced.offsets());
-      p.has_earlier_partials = pass > 0;
-      launch_all(scan, scan_limits, p, buffers);
-    }
-    if (p.writes_partials == 0) continue;
-    const Limits merge_limits = limits(merge);
-    ReduceParameters merging = p;
-    merging.team = team_for(parts / 2, merge_limits);
-    merging.grid.items = p.outputs * merging.team;
-    launch_all(merge, merge_limits, merging, buffers);
-  }
+void Launcher::run(const core::ReducePlan& given) {
+  const core::ReducePlan plan = as_kernels_expect(given);
+  // A team's members look for their steps up to a group past the end.
+  const double steps = kMostItems * std::abs(static_cast<double>(plan.reduced[0].step.input) +
+                                             static_cast<double>(plan.reduced[0].step.ordinal));
+  const double largest = plan.reduced.size() > kMostReducedLoopsIn32Bits
+                             ? HUGE_VAL
+                             : std::max(static_cast<double>(plan.set_size), steps);
+  for_each_piece(*this, {plan, plan.origin, plan.kept, plan.reduced, largest},
+                 [&](const Piece& piece) { Reduction(*this, plan, piece).run(); });
 }
 
 }  // namespace argpeak::gpu

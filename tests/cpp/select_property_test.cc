@@ -80,34 +80,37 @@ class SelectProperty : public Conformance {
   }
 };
 
-TEST_P(SelectProperty, TopKOfEveryLength) {
+class TopKProperty : public SelectProperty {};
+class PeakProperty : public SelectProperty {};
+
+TEST_P(TopKProperty, OfEveryLength) {
   for (std::int64_t length = 1; length <= 300; ++length)
     check_topk({length}, 0, sometimes() ? 2 * length : 5);
 }
 
-TEST_P(SelectProperty, TopKOfLongRows) {
+TEST_P(TopKProperty, OfLongRows) {
   for (int i = 0; i < 40; ++i) check_topk({between(1, 3), near_boundary(8, 11)}, 1, 1 << i % 13);
   for (int i = 0; i < 4; ++i) check_topk({near_boundary(14, 15)}, 0, 4 << 3 * i);
 }
 
-TEST_P(SelectProperty, TopKOfManyShortRows) {
+TEST_P(TopKProperty, OfManyShortRows) {
   for (int i = 0; i < 60; ++i) check_topk({between(7, 140), between(2, 70)}, 1, 20);
 }
 
-TEST_P(SelectProperty, TopKAlongAnyAxis) {
+TEST_P(TopKProperty, AlongAnyAxis) {
   for (int i = 0; i < 40; ++i)
     check_topk({between(1, 9), between(1, 20), between(1, 40)}, between(0, 2), 12);
   for (int i = 0; i < 6; ++i) check_topk({between(10, 90), near_boundary(6, 8)}, 0, 80);
   for (int i = 0; i < 4; ++i) check_topk({between(300, 1200), between(2, 20)}, 0, 10);
 }
 
-TEST_P(SelectProperty, PeaksOfSmallPlanes) {
+TEST_P(PeakProperty, OfSmallPlanes) {
   for (int i = 0; i < 40; ++i) check_peaks(between(1, 150), i * 3, 3);
   for (int i = 0; i < 60; ++i) check_peaks({between(1, 12), between(1, 40)}, i % 7, 3);
   for (int i = 0; i < 40; ++i) check_peaks({between(1, 6), between(1, 6), between(1, 12)}, 3, 2);
 }
 
-TEST_P(SelectProperty, PeaksAcrossTiles) {
+TEST_P(PeakProperty, AcrossTiles) {
   for (int i = 0; i < 3; ++i) {
     check_peaks(between(1000, 4000), 40, 2);
     check_peaks({between(24, 30), between(513, 600)}, 5, 1);
@@ -115,7 +118,12 @@ TEST_P(SelectProperty, PeaksAcrossTiles) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, SelectProperty,
+INSTANTIATE_TEST_SUITE_P(, TopKProperty,
+                         testing::Combine(testing::Values(Backend::cpu, Backend::opencl,
+                                                          Backend::cuda),
+                                          testing::ValuesIn(kDTypes)),
+                         name_of_case);
+INSTANTIATE_TEST_SUITE_P(, PeakProperty,
                          testing::Combine(testing::Values(Backend::cpu),
                                           testing::ValuesIn(kDTypes)),
                          name_of_case);

@@ -48,7 +48,7 @@ def test_a_host_array_goes_there_and_back(device):
     ("environment", "message"),
     [
         ({"OCL_ICD_VENDORS": "/nowhere"}, "is not usable: no OpenCL platform is installed"),
-        ({"POCL_EXTRA_BUILD_FLAGS": "-Dis_nan=1"}, "could not build the kernel reduce_"),
+        ({"POCL_EXTRA_BUILD_FLAGS": "-Dkey_of=1"}, "could not build the kernels"),
     ],
 )
 @pytest.mark.parametrize("device", ["opencl:0"], indirect=True)

@@ -5,7 +5,7 @@ const int kNoOrdinal = 0x7FFFFFFF;
 const uint kSign = 0x80000000u;
 const int kShift = WIDTH < 4 ? 32 - 8 * WIDTH : 0;
 
-// For each side, a KeyFormula of device/formula_fields.h: flip[2], add[2], floor and ceiling.
+// For each side, a KeyFormula of device/formula.h: flip[2], add[2], floor and ceiling.
 uniform uvec2 formula[12];
 // A ValueRule, and the element that a set with none gives.
 uniform uvec2 infinity;

@@ -45,10 +45,10 @@ Context::Context(int index) : index_(index) {
     check(api().cuDeviceGetAttribute(&value, name, device_), "asking for an attribute");
     return value;
   };
-  if (attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) < 8 ||
-      attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) == 0) {
-    throw DeviceError("it needs compute capability 8.0 and stream-ordered allocation");
-  }
+  const int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                         attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  if (capability < 75) throw DeviceError("it needs compute capability 7.5");
+  has_pools_ = attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0;
   std::array<char, 256> name{};
   check(api().cuDeviceGetName(name.data(), name.size() - 1, device_), "asking for a name");
   name_ = name.data();
@@ -91,31 +91,40 @@ Context::Current::~Current() {
 
 CUmemoryPool Context::pool() {
   const std::lock_guard lock(mutex_);
-  if (pool_ != nullptr) return pool_;
-  CUmemPoolProps properties{};
-  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-  properties.location.id = index_;
-  check(api().cuMemPoolCreate(&pool_, &properties), "creating a memory pool");
-  // By default a pool gives all its memory back at each wait, and maps it again for the next call.
-  cuuint64_t kept_bytes = cuuint64_t{512} << 20;
-  check(api().cuMemPoolSetAttribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes),
-        "setting up a memory pool");
+  if (!has_pools_) throw DeviceError("it lacks stream-ordered allocation: pass out=");
+  if (pool_ == nullptr) {
+    CUmemPoolProps properties{};
+    properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+    properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+    properties.location.id = index_;
+    CUmemoryPool created = nullptr;
+    check(api().cuMemPoolCreate(&created, &properties), "creating a memory pool");
+    pool_ = created;
+    // By default a pool gives all its memory back at each wait, and maps it again for the next
+    // call.
+    cuuint64_t kept_bytes = cuuint64_t{512} << 20;
+    check(api().cuMemPoolSetAttribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes),
+          "setting up a memory pool");
+  }
   return pool_;
 }
 
 CUfunction Context::function(const Kernel& kernel) {
+  const Program& program = kernel.program;
   const std::lock_guard lock(mutex_);
-  CUmodule& module = modules_[{kernel.width, kernel.sides}];
+  CUfunction& function = functions_[{program.number(), kernel.name}];
+  if (function != nullptr) return function;
+  CUmodule& module = modules_[program.number()];
   if (module == nullptr) {
     CUmodule loaded = nullptr;
-    check(api().cuModuleLoadData(&loaded, program_binary(kernel.width, kernel.sides)),
-          "loading kernels");
+    check(api().cuModuleLoadData(&loaded, program_binary(program.number())), "loading kernels");
     module = loaded;
   }
-  CUfunction function = nullptr;
-  check(api().cuModuleGetFunction(&function, module, kernel.name), "finding a kernel");
-  return function;
+  const std::string name = core::message(kernel.name, "_", static_cast<int>(program.family), "_",
+                                         program.width, "_", program.bits);
+  CUfunction found = nullptr;
+  check(api().cuModuleGetFunction(&found, module, name.c_str()), "finding a kernel");
+  return function = found;
 }
 
 }  // namespace argpeak::gpu::cuda

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <string_view>
 
 #include "device/library.h"
 #include "gpu/launcher.h"
@@ -27,7 +28,6 @@ struct Api {
   ARGPEAK_IMPORT(cuEventCreate);
   ARGPEAK_IMPORT(cuEventDestroy);
   ARGPEAK_IMPORT(cuEventRecord);
-  ARGPEAK_IMPORT(cuFuncGetAttribute);
   ARGPEAK_IMPORT(cuGetErrorString);
   ARGPEAK_IMPORT(cuInit);
   ARGPEAK_IMPORT(cuLaunchKernel);
@@ -39,6 +39,7 @@ struct Api {
   ARGPEAK_IMPORT(cuMemcpyHtoDAsync);
   ARGPEAK_IMPORT(cuModuleGetFunction);
   ARGPEAK_IMPORT(cuModuleLoadData);
+  ARGPEAK_IMPORT(cuStreamIsCapturing);
   ARGPEAK_IMPORT(cuStreamSynchronize);
   ARGPEAK_IMPORT(cuStreamWaitEvent);
 };
@@ -66,6 +67,7 @@ class Context {
 
   const std::string& name() const { return name_; }
   const Limits& limits() const { return limits_; }
+  bool has_pools() const { return has_pools_; }
   /// These need the context to be current.
   CUmemoryPool pool();
   CUfunction function(const Kernel& kernel);
@@ -87,7 +89,9 @@ class Context {
   Limits limits_{};
   std::mutex mutex_;
   CUmemoryPool pool_ = nullptr;
-  std::map<std::pair<int, int>, CUmodule> modules_;
+  bool has_pools_ = false;
+  std::map<int, CUmodule> modules_;
+  std::map<std::pair<int, std::string_view>, CUfunction> functions_;
   std::set<void*> lent_;
 };
 

@@ -11,9 +11,10 @@ CUdeviceptr address_of(const DeviceMemory& memory) {
 
 class Cuda final : public Launcher {
  public:
-  Cuda(CUstream stream, int index)
+  Cuda(CUstream stream, int index, void* scratch)
       : stream_(stream != nullptr ? stream : CU_STREAM_LEGACY),
         index_(index),
+        lent_scratch_(scratch),
         context_(Context::of(index)) {}
 
   Device device() const override { return {Backend::cuda, index_}; }
@@ -75,15 +76,24 @@ class Cuda final : public Launcher {
 
   Limits own_limits() const override { return context_.limits(); }
 
- private:
-  int largest_group(const Kernel& kernel) override {
-    const Context::Current current(context_);
-    int threads = 0;
-    check(api().cuFuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
-                                   context_.function(kernel)),
-          "asking for a kernel's limit");
-    return threads;
+  std::int64_t low_bits(void* buffer) override {
+    return reinterpret_cast<std::intptr_t>(buffer) & (kWideBytes - 1);
   }
+
+  /// A graph would keep memory of ours for as long as it lives, and nothing tells how long that is.
+  std::shared_ptr<void> scratch(std::int64_t bytes) override {
+    if (lent_scratch_ != nullptr && bytes <= kScratchBytes)
+      return {std::shared_ptr<void>(), lent_scratch_};
+    const Context::Current current(context_);
+    CUstreamCaptureStatus capture{};
+    check(api().cuStreamIsCapturing(stream_, &capture), "asking about a stream");
+    return capture == CU_STREAM_CAPTURE_STATUS_NONE && context_.has_pools() ? allocate(bytes)
+                                                                            : nullptr;
+  }
+
+ private:
+  /// A multiprocessor has the registers for so many items of any kernel.
+  int largest_group(const Program& /*program*/) override { return kMostItems; }
 
   void launch(const Kernel& kernel, std::int64_t groups, int group_size,
               std::span<const std::byte> parameters, const Handles& buffers) override {
@@ -98,20 +108,25 @@ class Cuda final : public Launcher {
 
   CUstream stream_;
   int index_;
+  void* lent_scratch_;
   Context& context_;
 };
 
 }  // namespace
 
 int count() {
-  check(api().cuInit(0), "starting");
-  int devices = 0;
-  check(api().cuDeviceGetCount(&devices), "counting devices");
+  const Api& driver = api();
+  static const int devices = [&] {
+    check(driver.cuInit(0), "starting");
+    int found = 0;
+    check(driver.cuDeviceGetCount(&found), "counting devices");
+    return found;
+  }();
   return devices;
 }
 
-std::shared_ptr<device::Driver> wrap(CUstream_st* stream, int index) {
-  return std::make_shared<Cuda>(stream, index);
+std::shared_ptr<device::Driver> wrap(CUstream_st* stream, int index, void* scratch) {
+  return std::make_shared<Cuda>(stream, index, scratch);
 }
 
 }  // namespace argpeak::gpu::cuda

@@ -1,28 +1,35 @@
-// The spellings in which OpenCL C 1.2 and CUDA differ.
-// A program is built for one element WIDTH, in bytes, and for groups of at most MOST_ITEMS.
+// The spellings in which OpenCL C 1.2 and CUDA differ. A program is built for one FAMILY of
+// kernels, one element WIDTH in bytes, and sizes and offsets of INT_BITS. Its groups have up to
+// MOST_ITEMS.
 
 #ifdef __CUDACC__
 
 typedef long long i64;
 typedef unsigned long long u64;
-// Without the 1, the compiler spills registers to fit more groups.
-#define KERNEL extern "C" __global__ __launch_bounds__(MOST_ITEMS, 1) void
+#define JOINED(name, family, width, bits) name##_##family##_##width##_##bits
+#define IN_PROGRAM(name, family, width, bits) JOINED(name, family, width, bits)
+#define KERNEL(name) extern "C" __global__ void IN_PROGRAM(name, FAMILY, WIDTH, INT_BITS)
 #define FUNCTION static __device__ __forceinline__
 #define PARAMETERS(type) const __grid_constant__ type
 #define GLOBAL
 #define SHARED __shared__
 #define SHARED_POINTER
 #define HAS_DOUBLE 1
+#define MOST_ITEMS 256
 #define WARP 32
 #define local_id() ((int)threadIdx.x)
-#define global_id() ((i64)blockIdx.x * blockDim.x + threadIdx.x)
+#define group_size() ((int)blockDim.x)
+#define group_id() ((int)blockIdx.x)
 #define sync_group() __syncthreads()
 #define from_higher_lane(value, distance) __shfl_down_sync(0xFFFFFFFF, value, distance)
+#define atomic_inc(counter) atomicAdd(counter, 1U)
+#define mul_hi __umulhi
 #define as_float __uint_as_float
 #define as_uint __float_as_uint
 #define as_double __longlong_as_double
 #define as_long __double_as_longlong
 
+#ifdef __CUDA_ARCH__
 FUNCTION float from_half(unsigned short bits) {
   float value;
   asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
@@ -34,12 +41,13 @@ FUNCTION unsigned short to_half(float value) {
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
   return bits;
 }
+#endif
 
 #else
 
 typedef long i64;
 typedef ulong u64;
-#define KERNEL __kernel void
+#define KERNEL(name) __kernel void name
 #define FUNCTION static inline __attribute__((always_inline))
 #define PARAMETERS(type) const type
 #define GLOBAL __global
@@ -51,7 +59,8 @@ typedef ulong u64;
 // OpenCL 1.2 has no shuffles, so whole teams merge through local memory.
 #define WARP 1
 #define local_id() ((int)get_local_id(0))
-#define global_id() ((i64)get_global_id(0))
+#define group_size() ((int)get_local_size(0))
+#define group_id() ((int)get_group_id(0))
 #define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
 #define from_higher_lane(value, distance) (value)
 

@@ -1,4 +1,4 @@
-// Elements, keys and work items: what the reductions and pooling share.
+// Elements, keys, winners and places: what all kernels share.
 
 typedef unsigned char Byte;
 #if WIDTH == 8
@@ -9,39 +9,53 @@ typedef int Key;
 typedef unsigned int Unsigned;
 #endif
 
+// The host picks a 32-bit program only for aligned buffers, whose sizes and offsets fit 30 bits.
+#if INT_BITS == 32
+typedef int Int;
+#define LOOPS kMostLoopsIn32Bits
+#define IS_ALIGNED(p) true
+#define NO_ORDINAL 0x7FFFFFFF
+#else
+typedef i64 Int;
+#define LOOPS kMostLoops
+#define IS_ALIGNED(p) ((int)(p)->grid.is_aligned != 0)
+#define NO_ORDINAL ((i64)(~(u64)0 >> 1))
+#endif
+
 #define SHIFT (8 * ((int)sizeof(Key) - WIDTH))
 #define HIGHEST_KEY ((Key)(~(Unsigned)0 >> 1))
 #define LOWEST_KEY (-HIGHEST_KEY - 1)
 // Arguments are indexed only by constants: some drivers cannot do otherwise, and others would copy
 // them all to each item's private memory.
-#define EACH_LOOP(grid) \
-  _Pragma("unroll") for (int i = 0; i < kMostLoops; ++i) if (i < (grid).origin.length)
+#define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
-FUNCTION bool is_aligned(GLOBAL const Byte* base, i64 offset_bits, int width) {
-  return (((u64)(size_t)base | (u64)offset_bits) & (u64)(width - 1)) == 0;
+FUNCTION Int clamped(Int number, Int least, Int most) {
+  const Int capped = LESSER(number, most);
+  return GREATER(capped, least);
 }
 
 FUNCTION u64 load_integer(GLOBAL const Byte* address, int width, bool aligned) {
-  if (aligned && width == 8) return *(GLOBAL const u64*)address;
-  if (aligned && width == 4) return *(GLOBAL const unsigned int*)address;
-  if (aligned && width == 2) return *(GLOBAL const unsigned short*)address;
-  u64 value = 0;
-  for (int i = 0; i < width; ++i) value |= (u64)address[i] << (8 * i);
-  return value;
+  if (!aligned) {
+    u64 value = 0;
+    for (int i = 0; i < width; ++i) value |= (u64)address[i] << (8 * i);
+    return value;
+  }
+  if (width == 8) return *(GLOBAL const u64*)address;
+  if (width == 4) return *(GLOBAL const unsigned int*)address;
+  return width == 2 ? *(GLOBAL const unsigned short*)address : *address;
 }
 
 FUNCTION void store_integer(GLOBAL Byte* address, int width, bool aligned, u64 value) {
-  if (aligned && width == 8) {
-    *(GLOBAL u64*)address = value;
-  } else if (aligned && width == 4) {
-    *(GLOBAL unsigned int*)address = (unsigned int)value;
-  } else if (aligned && width == 2) {
-    *(GLOBAL unsigned short*)address = (unsigned short)value;
-  } else {
+  if (!aligned) {
     for (int i = 0; i < width; ++i) address[i] = (Byte)(value >> (8 * i));
+    return;
   }
+  if (width == 8) *(GLOBAL u64*)address = value;
+  if (width == 4) *(GLOBAL unsigned int*)address = (unsigned int)value;
+  if (width == 2) *(GLOBAL unsigned short*)address = (unsigned short)value;
+  if (width == 1) *address = (Byte)value;
 }
 
 FUNCTION Key load_element(GLOBAL const Byte* address, bool aligned) {
@@ -52,68 +66,174 @@ FUNCTION void store_element(GLOBAL Byte* address, bool aligned, Key element) {
   store_integer(address, WIDTH, aligned, (Unsigned)element >> SHIFT);
 }
 
-/// A KeyFormula in registers. A negative element XORs the changes in, so nothing branches on a
-/// sign.
+/// The product is as wide as an address, so a GPU does all of it in one instruction.
+#define STEPPED(address, count, stride) ((address) + (i64)(Int)(count) * (Int)(stride))
+
+/// An Encoding in registers.
 typedef struct {
-  Key flip, flip_change, add, add_change, floor, ceiling;
+  Unsigned times, plus, negative_times, negative_plus;
+  Key floor, ceiling;
 } Encoder;
 
-FUNCTION Encoder encoder_of(const KeyFormula* formula) {
-  const Encoder encoder = {(Key)formula->flip[0], (Key)(formula->flip[0] ^ formula->flip[1]),
-                           (Key)formula->add[0],  (Key)(formula->add[0] ^ formula->add[1]),
-                           (Key)formula->floor,   (Key)formula->ceiling};
+FUNCTION Encoder encoder_of(const Encoding* encoding) {
+  const Encoder encoder = {(Unsigned)encoding->times[0], (Unsigned)encoding->plus[0],
+                           (Unsigned)encoding->times[1], (Unsigned)encoding->plus[1],
+                           (Key)encoding->floor,         (Key)encoding->ceiling};
   return encoder;
 }
 
 /// Clamping commutes with taking the largest, so a run of keys needs it once.
 FUNCTION Key unclamped_key(Encoder encoder, Key element) {
-  const Key negative = element >> (8 * sizeof(Key) - 1);
-  const Key flip = encoder.flip ^ (negative & encoder.flip_change);
-  const Key add = encoder.add ^ (negative & encoder.add_change);
-  return (Key)((Unsigned)(element ^ flip) + (Unsigned)add);
+  const Unsigned as_positive = (Unsigned)element * encoder.times + encoder.plus;
+  const Unsigned as_negative = (Unsigned)element * encoder.negative_times + encoder.negative_plus;
+  return (Key)(element < 0 ? as_negative : as_positive);
 }
 
-FUNCTION Key clamped(Encoder encoder, Key key) {
+FUNCTION Key clamped_key(Encoder encoder, Key key) {
   const Key capped = LESSER(key, encoder.ceiling);
-  return GREATER(capped, encoder.floor);
+  // Only bool has a floor.
+  return WIDTH == 1 ? GREATER(capped, encoder.floor) : capped;
 }
 
 FUNCTION Key key_of(Encoder encoder, Key element) {
-  return clamped(encoder, unclamped_key(encoder, element));
+  return clamped_key(encoder, unclamped_key(encoder, element));
 }
 
-FUNCTION bool is_nan(const ValueRule* rule, Key element) {
-  return rule->infinity != 0 && (element & HIGHEST_KEY) > (Key)rule->infinity;
+// One width for all its fields: Mesa 22 miscompiles arrays of a struct with padding.
+#if INT_BITS == 32
+typedef Key Word;
+#else
+typedef i64 Word;
+#endif
+
+typedef struct {
+  Word key;
+  Word element;
+  Word ordinal;
+} Winner;
+
+FUNCTION Winner winner_of(Key key, Key element, Int ordinal) {
+  const Winner winner = {key, element, ordinal};
+  return winner;
 }
 
-FUNCTION bool is_omitted(const ValueRule* rule, Key element) {
-  return rule->omits_nan && is_nan(rule, element);
+/// It loses to every element.
+FUNCTION Winner no_winner(const Reporting* reporting) {
+  return winner_of(LOWEST_KEY, (Key)reporting->worst, NO_ORDINAL);
 }
 
-FUNCTION Key value_of(const ValueRule* rule, Key element) {
-  if (is_nan(rule, element) && !rule->keeps_payload) return (Key)rule->plain_nan;
-  if (rule->is_boolean) return element != 0 ? (Key)1 << SHIFT : 0;
-  if (!rule->is_abs || element >= 0) return element;
-  return rule->infinity != 0 ? element & HIGHEST_KEY : (Key)((Unsigned)0 - (Unsigned)element);
+FUNCTION Winner second_if(bool is_second, Winner a, Winner b) {
+  return winner_of((Key)(is_second ? b.key : a.key), (Key)(is_second ? b.element : a.element),
+                   (Int)(is_second ? b.ordinal : a.ordinal));
 }
 
-/// For numbers that are not negative. GPUs divide 32-bit integers several times as fast.
-FUNCTION i64 divide(i64 a, i64 b) {
-  return (a | b) >> 32 == 0 ? (i64)((unsigned int)a / (unsigned int)b) : a / b;
+/// By key, then by the lower ordinal, as on the CPU.
+FUNCTION bool beats(Key key, Int ordinal, Key other_key, Int other_ordinal) {
+  return (key > other_key) | ((key == other_key) & (ordinal < other_ordinal));
+}
+
+FUNCTION Winner better_of(Winner a, Winner b) {
+  return second_if(beats((Key)b.key, (Int)b.ordinal, (Key)a.key, (Int)a.ordinal), a, b);
+}
+
+FUNCTION bool is_omitted(const Reporting* reporting, Key element) {
+  return (element & HIGHEST_KEY) > (Key)reporting->omitted_above;
+}
+
+/// For max and min.
+FUNCTION Key signed_value_of(const Reporting* reporting, Key element) {
+  if (WIDTH == 1 && (int)reporting->is_boolean != 0) return element != 0 ? (Key)1 << SHIFT : 0;
+  return (element & HIGHEST_KEY) > (Key)reporting->plain_above ? (Key)reporting->plain_nan
+                                                               : element;
+}
+
+FUNCTION Key value_of(const Reporting* reporting, Key element) {
+  const Key value = signed_value_of(reporting, element);
+  const Unsigned as_negative =
+      (Unsigned)value * (Unsigned)reporting->negative_times + (Unsigned)reporting->negative_plus;
+  return value < 0 ? (Key)as_negative : value;
+}
+
+FUNCTION Int index_of(const Reporting* reporting, Winner winner) {
+  if (is_omitted(reporting, (Key)winner.element) || (Int)winner.ordinal == NO_ORDINAL) return -1;
+  return (Int)reporting->index_of_ordinal_zero +
+         (Int)reporting->index_direction * (Int)winner.ordinal;
+}
+
+/// For numbers that are not negative.
+FUNCTION Int quotient(Int number, const Divisor* divisor) {
+#if INT_BITS == 64
+  if ((number | divisor->value) >> 31 != 0) return number / divisor->value;
+#endif
+  const unsigned int low = (unsigned int)number;
+  return (Int)((low + mul_hi(low, divisor->multiplier)) >> divisor->shift);
 }
 
 /// Takes the lowest digit off `number`.
-FUNCTION i64 take_digit(i64* number, i64 base) {
-  if (base == 1) return 0;
-  const i64 rest = *number < base ? 0 : divide(*number, base);
-  const i64 digit = *number - rest * base;
+FUNCTION Int take_digit(Int* number, const Divisor* base) {
+  const Int rest = quotient(*number, base);
+  const Int digit = *number - rest * (Int)base->value;
   *number = rest;
   return digit;
 }
 
-FUNCTION void move_along(GpuLoop* place, const GpuLoop* loop, i64 times) {
-  place->input += loop->input * times;
-  place->output[0] += loop->output[0] * times;
-  place->output[1] += loop->output[1] * times;
-  place->ordinal += loop->ordinal * times;
+/// Bytes from each buffer's origin, and an ordinal.
+typedef struct {
+  Int input;
+  Int output[2];
+  Int ordinal;
+} Place;
+
+FUNCTION void move_along(Place* place, const GpuOffsets* step, Int times) {
+  place->input += (Int)step->input * times;
+  place->output[0] += (Int)step->output[0] * times;
+  place->output[1] += (Int)step->output[1] * times;
+  place->ordinal += (Int)step->ordinal * times;
+}
+
+FUNCTION Place place_of(const Grid* grid, Int number) {
+  Place place = {0, {0, 0}, (Int)grid->origin.ordinal};
+  EACH(i, LOOPS) {
+    if (i + 1 >= (int)grid->loop_count) {
+      move_along(&place, &grid->loops[i].step, number);
+      break;
+    }
+    const Int digit = i + 1 == LOOPS ? number : take_digit(&number, &grid->loops[i].length);
+    move_along(&place, &grid->loops[i].step, digit);
+  }
+  return place;
+}
+
+FUNCTION Int group_number(const Grid* grid) { return (Int)grid->first_group + group_id(); }
+FUNCTION Int item_number(const Grid* grid) {
+  return group_number(grid) * group_size() + local_id();
+}
+
+/// Every kernel has these arguments. Unpooling writes the first buffer and reads the next two.
+#define ARGUMENTS(type)                                                            \
+  PARAMETERS(type)                                                                 \
+  parameters, GLOBAL Byte* __restrict input, GLOBAL Byte* __restrict first_output, \
+      GLOBAL Byte* __restrict second_output, GLOBAL Byte* __restrict scratch
+
+/// The buffers at their origins.
+typedef struct {
+  GLOBAL Byte* input;
+  GLOBAL Byte* output[2];
+} Memory;
+
+#define START(type)                  \
+  const type* const p = &parameters; \
+  const Memory memory = {            \
+      input + p->grid.origin.input,  \
+      {first_output + p->grid.origin.output[0], second_output + p->grid.origin.output[1]}}
+
+/// For one order.
+FUNCTION void write_winner(const Reporting* reporting, Memory memory, Place place, bool aligned,
+                           Winner winner) {
+  if ((int)reporting->has_values != 0) {
+    store_element(memory.output[0] + place.output[0], aligned,
+                  value_of(reporting, (Key)winner.element));
+  }
+  store_integer(memory.output[1] + place.output[1], (int)reporting->index_width[1], aligned,
+                (i64)index_of(reporting, winner));
 }

@@ -1,91 +1,164 @@
-// The kernels' arguments, in C that the host, OpenCL and CUDA all read. Every field is an i64, so
-// all three lay them out alike, and each struct fits OpenCL's 1024 bytes of arguments.
+// The kernels' arguments, in C that the host, OpenCL and CUDA all read. Fields come in whole i64s,
+// so all three lay them out alike, and each struct fits OpenCL's 1024 bytes of arguments. A 32-bit
+// program reads their low halves.
 // NOLINTBEGIN(modernize-*, performance-enum-size)
 
-enum { kMostLoops = 8, kWideBytes = 16 };
+enum { kWideBytes = 16, kMostLoops = 5, kMostLoopsIn32Bits = 3 };
 
-/// One step along the loop moves each of these. `input` is in the first buffer, in bytes.
+/// For n below 2^31, n / value is (n + the high half of n * multiplier) >> shift.
 typedef struct {
-  i64 length;
+  i64 value;
+  unsigned int multiplier;
+  unsigned int shift;
+} Divisor;
+
+/// Bytes in the input and the two outputs, and a number from which an index follows.
+typedef struct {
   i64 input;
   i64 output[2];
   i64 ordinal;
+} GpuOffsets;
+
+typedef struct {
+  Divisor length;
+  GpuOffsets step;
 } GpuLoop;
 
-/// What all kernels have: work items numbered from `first_item`, and loops that place each.
+/// What all kernels have: groups numbered from `first_group`, and loops that place their work.
 typedef struct {
-  i64 first_item;
-  i64 items;
-  /// Every offset and stride, ORed together, to tell whether accesses are aligned.
-  i64 input_bits;
-  i64 output_bits[2];
-  /// Its `length` is the number of loops.
-  GpuLoop origin;
+  i64 first_group;
+  /// Every element of every buffer lies at a multiple of its width.
+  i64 is_aligned;
+  GpuOffsets origin;
+  i64 loop_count;
   GpuLoop loops[kMostLoops];
 } Grid;
 
+/// key = clamp(element * times[s] + plus[s], floor, ceiling), where s is the element's sign bit.
+/// Elements narrower than 32 bits, and all constants about them, stand in the top bits of 32.
 typedef struct {
-  i64 length;
+  i64 times[2];
+  i64 plus[2];
+  i64 floor;
+  i64 ceiling;
+} Encoding;
+
+/// How a winner becomes a value and an index.
+typedef struct {
+  /// Without its sign bit, an element above these has the index -1, and is given as `plain_nan`.
+  i64 omitted_above;
+  i64 plain_above;
+  i64 plain_nan;
+  /// A negative element's value is element * negative_times + negative_plus.
+  i64 negative_times;
+  i64 negative_plus;
+  i64 is_boolean;
+  /// The element that stands for a set in which nothing competes.
+  i64 worst;
+  /// With one order, values go to the first output and indices to the second. Either may be absent.
+  i64 has_values;
+  i64 index_width[2];
+  i64 index_of_ordinal_zero;
+  i64 index_direction;
+} Reporting;
+
+/// Its ordinal never falls, so the first of equals wins. Its input may run backwards.
+typedef struct {
+  Divisor length;
   i64 input;
   i64 ordinal;
 } ReducedLoop;
 
-enum { kMostReducedLoops = 6 };
+enum { kMostReducedLoops = 5, kMostReducedLoopsIn32Bits = 3, kTileBytesPerItem = 64 };
 
 typedef struct {
   Grid grid;
-  KeyFormula keys[2];
-  ValueRule values;
-  /// 0 if the output holds values.
-  i64 index_width[2];
-  i64 output_count;
-  i64 index_of_ordinal_zero;
-  i64 index_direction;
+  Encoding keys[2];
+  Reporting reporting;
 
   /// The first is the steps; the rest, which may have length 1, repeat them `rounds` times.
   ReducedLoop reduced[kMostReducedLoops];
   i64 rounds;
-  /// Each set is cut into step_parts * round_parts parts, and a team of work items takes each.
-  i64 outputs;
-  i64 team;
-  i64 step_parts;
+
+  /// The grid's loops number `slots`: single outputs, or runs of them that are `lane` apart.
+  i64 slots;
+  GpuOffsets lane;
+  /// For short rows: how many lie along `lane`, and how many of those a slot has.
+  i64 row_count;
+  i64 slot_rows;
+  /// Loads of 16 bytes from the start of a slot are aligned.
+  i64 is_wide;
+
+  /// A team of 2^team_bits items takes a slot. Its members are 2^spacing_bits items apart.
+  i64 team_bits;
+  i64 spacing_bits;
+  /// Each set is cut into step_parts * round_parts parts, and `part_groups` groups take each.
+  Divisor part_groups;
+  Divisor step_parts;
   i64 round_parts;
   i64 part_steps;
-  /// A part takes every step_parts-th step, so that neighbouring items read neighbouring memory.
-  i64 interleaves;
-  /// Winners go to the partial results, where they may have to beat earlier ones.
-  i64 writes_partials;
+  /// If not 0, winners go to so many partial results for each output, and may meet earlier ones.
+  i64 partials;
   i64 has_earlier_partials;
 } ReduceParameters;
 
+/// The tie rule's favourite comes first, so the steps may be negative.
 typedef struct {
-  i64 length;
-  i64 outputs;
+  Divisor length;
+  Divisor outputs;
   i64 kernel_size;
-  i64 stride;
-  i64 dilation;
+  Divisor stride;
+  Divisor dilation;
   i64 before;
   i64 is_adaptive;
-  i64 input;
-  i64 output[2];
-  i64 origin_weight;
+  /// From one element, and one window, to the next. An element's ordinal is its origin weight.
+  GpuOffsets step;
   i64 tap_weight;
-  /// The loop that walks this axis.
-  i64 loop;
+  /// How many items share the axis.
+  Divisor items;
 } GpuAxis;
 
 enum { kKeepLast, kAddFloat16, kAddBFloat16, kAddFloat };
+enum { kMostSliding = 16 };
+
+/// Items are numbered over the channels, the axes from the last, and then the grid's loops.
+typedef struct {
+  Grid grid;
+  GpuLoop channels;
+  GpuAxis axes[3];
+  i64 items;
+  /// How many windows along the middle axis an item takes.
+  i64 strip;
+  Encoding key;
+  Reporting reporting;
+  i64 overlap;
+} PoolParameters;
+
+enum { kShortlistPerItem = 4, kListInRegisters = 8 };
 
 typedef struct {
   Grid grid;
-  KeyFormula key;
-  ValueRule values;
-  GpuAxis axes[3];
-  i64 worst;
-  i64 prefers_last;
-  /// 0 without indices.
-  i64 index_width;
-  i64 overlap;
-} PoolParameters;
+  Encoding key;
+  Reporting reporting;
+  Divisor rows;
+  Divisor k;
+  /// An element's ordinal is its place along this.
+  ReducedLoop along;
+  /// From one place of a row's results to the next.
+  GpuOffsets place;
+
+  /// A row has `candidates`: its elements or, if it `reads_list`, ordinals in the scratch memory.
+  i64 candidates;
+  i64 reads_list;
+  /// If not 1, a group lists the k best of each part there.
+  i64 parts;
+  i64 part_length;
+  /// The selection may end with so many. If k is larger, it ends with k ordinals, in any order, in
+  /// the index output.
+  i64 room;
+  i64 ordinal_bytes;
+  /// For a step of the sort: each place meets the one whose number differs in these bits.
+  i64 partner_bits;
+} TopKParameters;
 
 // NOLINTEND(modernize-*, performance-enum-size)

@@ -17,7 +17,7 @@ struct Api {
   ARGPEAK_IMPORT(clCreateBuffer);
   ARGPEAK_IMPORT(clCreateCommandQueue);
   ARGPEAK_IMPORT(clCreateContext);
-  ARGPEAK_IMPORT(clCreateKernel);
+  ARGPEAK_IMPORT(clCreateKernelsInProgram);
   ARGPEAK_IMPORT(clCreateProgramWithSource);
   ARGPEAK_IMPORT(clEnqueueMarkerWithWaitList);
   ARGPEAK_IMPORT(clEnqueueNDRangeKernel);
@@ -28,6 +28,7 @@ struct Api {
   ARGPEAK_IMPORT(clGetCommandQueueInfo);
   ARGPEAK_IMPORT(clGetDeviceIDs);
   ARGPEAK_IMPORT(clGetDeviceInfo);
+  ARGPEAK_IMPORT(clGetKernelInfo);
   ARGPEAK_IMPORT(clGetKernelWorkGroupInfo);
   ARGPEAK_IMPORT(clGetMemObjectInfo);
   ARGPEAK_IMPORT(clGetPlatformIDs);

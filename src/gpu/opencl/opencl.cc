@@ -121,6 +121,13 @@ class OpenCl final : public Launcher {
 
   Limits own_limits() const override { return programs_.limits(); }
 
+  /// A driver aligns its own memory, but a buffer that wraps the host's may start anywhere.
+  std::int64_t low_bits(void* buffer) override {
+    return reinterpret_cast<std::intptr_t>(info<void*>(
+               api().clGetMemObjectInfo, static_cast<cl_mem>(buffer), CL_MEM_HOST_PTR)) &
+           (kWideBytes - 1);
+  }
+
  private:
   static cl_mem buffer_of(const DeviceMemory& memory) { return static_cast<cl_mem>(memory.buffer); }
 
@@ -136,9 +143,9 @@ class OpenCl final : public Launcher {
     check(status, "waiting for earlier work");
   }
 
-  int largest_group(const Kernel& kernel) override {
+  int largest_group(const Program& program) override {
     const std::lock_guard lock(programs_.mutex());
-    return programs_.find(kernel).largest_group;
+    return programs_.find(program).largest_group;
   }
 
   void launch(const Kernel& kernel, std::int64_t groups, int group_size,
@@ -147,7 +154,7 @@ class OpenCl final : public Launcher {
     backlog_->note_launch();
     keep_up();
     const std::lock_guard lock(programs_.mutex());
-    cl_kernel built = programs_.find(kernel).kernel;
+    cl_kernel built = programs_.find(kernel.program).kernels.find(kernel.name)->second;
     check(cl.clSetKernelArg(built, 0, parameters.size(), parameters.data()), "passing parameters");
     for (cl_uint i = 0; i < buffers.size(); ++i)
       check(cl.clSetKernelArg(built, i + 1, sizeof(void*), &buffers[i]), "passing a buffer");

@@ -3,7 +3,7 @@
 #include <array>
 #include <memory>
 
-#include "kernel_sources.h"
+#include "kernel_source.h"
 
 namespace argpeak::gpu::opencl {
 
@@ -18,12 +18,16 @@ Programs& Programs::of(cl_context context, cl_device_id device) {
 
 Programs::Programs(cl_context context, cl_device_id device) : context_(context), device_(device) {
   const auto query = api().clGetDeviceInfo;
-  const std::size_t largest =
-      std::min({info<std::size_t>(query, device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
-                list_info<std::size_t>(query, device, CL_DEVICE_MAX_WORK_ITEM_SIZES)[0],
-                static_cast<std::size_t>(info<cl_ulong>(query, device, CL_DEVICE_LOCAL_MEM_SIZE) /
-                                         (2 * kWinnerBytes))});
-  while (most_items_ > 1 && static_cast<std::size_t>(most_items_) > largest) most_items_ /= 2;
+  // What the kernels keep in local memory: top-k's counts, and then at most this for each item.
+  constexpr std::size_t kFixedBytes = 1100;
+  constexpr std::size_t kItemBytes = 70;
+  const auto local_bytes =
+      static_cast<std::size_t>(info<cl_ulong>(query, device, CL_DEVICE_LOCAL_MEM_SIZE));
+  const std::size_t largest = std::min(
+      {info<std::size_t>(query, device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+       list_info<std::size_t>(query, device, CL_DEVICE_MAX_WORK_ITEM_SIZES)[0],
+       (std::max(local_bytes, kFixedBytes) - kFixedBytes) / kItemBytes, std::size_t{kMostItems}});
+  const int most_items = 1 << floor_log2(static_cast<std::int64_t>(largest));
 
   const std::int64_t units = info<cl_uint>(query, device, CL_DEVICE_MAX_COMPUTE_UNITS);
   const bool is_cpu = (info<cl_device_type>(query, device, CL_DEVICE_TYPE) &
@@ -31,23 +35,23 @@ Programs::Programs(cl_context context, cl_device_id device) : context_(context),
   // A CPU needs only a few small groups for each core. A GPU hides latency behind thousands of
   // items.
   constexpr int kCpuGroup = 16;
-  limits_ = {.group_size = is_cpu ? std::min(kCpuGroup, most_items_) : most_items_,
+  limits_ = {.group_size = is_cpu ? std::min(kCpuGroup, most_items) : most_items,
              // The global size must fit a 32-bit device.
              .most_groups = (std::int64_t{1} << 31) / kMostItems,
              .busy_items = units * (is_cpu ? 4 * kCpuGroup : 2048),
              .runs_items_in_turn = is_cpu,
              .has_float64 = text_info(query, device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") !=
-                            std::string::npos};
+                            std::string::npos,
+             .most_items = most_items};
   check(api().clRetainContext(context), "retaining a context");
 }
 
-cl_program Programs::build(const Kernel& kernel) const {
-  const std::string settings = core::message(
-      "#define WIDTH ", kernel.width, "\n#define SIDES ", kernel.sides, "\n#define MOST_ITEMS ",
-      most_items_, "\n#define HAS_DOUBLE ", int{limits_.has_float64}, "\n");
-  std::array sources{settings.c_str(),       source::dialect,
-                     source::formula_fields, source::parameters,
-                     source::elements,       kernel.sides == 0 ? source::pool : source::reduce};
+cl_program Programs::build(const Program& wanted) const {
+  const std::string settings =
+      core::message("#define FAMILY ", static_cast<int>(wanted.family), "\n#define WIDTH ",
+                    wanted.width, "\n#define INT_BITS ", wanted.bits, "\n#define MOST_ITEMS ",
+                    limits_.most_items, "\n#define HAS_DOUBLE ", int{limits_.has_float64}, "\n");
+  std::array sources{settings.c_str(), kKernelSource};
   cl_int status = CL_SUCCESS;
   const auto drop = [](cl_program unused) { release(loaded_api().clReleaseProgram, unused); };
   std::unique_ptr<_cl_program, decltype(drop)> program(
@@ -57,28 +61,30 @@ cl_program Programs::build(const Kernel& kernel) const {
   status = api().clBuildProgram(program.get(), 1, &device_, "-cl-std=CL1.2 -w", nullptr, nullptr);
   if (status == CL_BUILD_PROGRAM_FAILURE) {
     core::fail<DeviceError>(
-        "OpenCL could not build the kernel ", kernel.name, ":\n",
+        "OpenCL could not build the kernels:\n",
         text_info(api().clGetProgramBuildInfo, program.get(), device_, CL_PROGRAM_BUILD_LOG));
   }
   check(status, "building a program");
   return program.release();
 }
 
-const Programs::Built& Programs::find(const Kernel& kernel) {
-  Built& built = kernels_[{kernel.name, kernel.width, kernel.sides}];
-  if (built.kernel == nullptr) {
-    cl_program& program = programs_[{kernel.width, kernel.sides}];
-    if (program == nullptr) program = build(kernel);
-    cl_int status = CL_SUCCESS;
-    built.kernel = api().clCreateKernel(program, kernel.name, &status);
-    check(status, "creating a kernel");
+const Programs::Built& Programs::find(const Program& program) {
+  if (const auto known = built_.find(program.number()); known != built_.end()) return known->second;
+  cl_program compiled = build(program);
+  cl_uint count = 0;
+  check(api().clCreateKernelsInProgram(compiled, 0, nullptr, &count), "counting kernels");
+  std::vector<cl_kernel> kernels(count);
+  check(api().clCreateKernelsInProgram(compiled, count, kernels.data(), nullptr),
+        "creating kernels");
+  std::size_t largest = kMostItems;
+  Built built{};
+  for (cl_kernel kernel : kernels) {
+    built.kernels[text_info(api().clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)] = kernel;
+    largest = std::min(largest, info<std::size_t>(api().clGetKernelWorkGroupInfo, kernel, device_,
+                                                  CL_KERNEL_WORK_GROUP_SIZE));
   }
-  if (built.largest_group == 0) {
-    const auto largest = info<std::size_t>(api().clGetKernelWorkGroupInfo, built.kernel, device_,
-                                           CL_KERNEL_WORK_GROUP_SIZE);
-    built.largest_group = static_cast<int>(std::min<std::size_t>(largest, most_items_));
-  }
-  return built;
+  built.largest_group = static_cast<int>(largest);
+  return built_[program.number()] = built;
 }
 
 }  // namespace argpeak::gpu::opencl

@@ -1,10 +1,9 @@
-// The kernels of one OpenCL context and device, each built when first needed.
+// The programs of one OpenCL context and device, each built when first needed.
 #pragma once
 
 #include <map>
 #include <mutex>
 #include <string>
-#include <tuple>
 
 #include "gpu/launcher.h"
 #include "gpu/opencl/api.h"
@@ -17,26 +16,24 @@ class Programs {
   static Programs& of(cl_context context, cl_device_id device);
 
   struct Built {
-    cl_kernel kernel;
+    std::map<std::string, cl_kernel, std::less<>> kernels;
     int largest_group;
   };
 
   const Limits& limits() const { return limits_; }
   /// A kernel's arguments are shared state, so hold this from find() until it is enqueued.
   std::mutex& mutex() { return mutex_; }
-  const Built& find(const Kernel& kernel);
+  const Built& find(const Program& program);
 
  private:
   Programs(cl_context context, cl_device_id device);
-  cl_program build(const Kernel& kernel) const;
+  cl_program build(const Program& wanted) const;
 
   cl_context context_;
   cl_device_id device_;
   Limits limits_{};
-  int most_items_ = kMostItems;
   std::mutex mutex_;
-  std::map<std::pair<int, int>, cl_program> programs_;
-  std::map<std::tuple<std::string_view, int, int>, Built> kernels_;
+  std::map<int, Built> built_;
 };
 
 }  // namespace argpeak::gpu::opencl

@@ -1,0 +1,63 @@
+// Reductions along a strided axis. A slot is 16 aligned bytes of adjacent outputs, and there is one
+// round.
+
+FUNCTION void scan_columns(const Encoder* encoders, Steps steps, Sighting best[SIDES][WIDE]) {
+  EACH(side, SIDES) EACH(lane, WIDE) best[side][lane] = first_sighting();
+#pragma unroll 4
+  for (Int step = 0; step < steps.count; ++step) {
+    Key elements[WIDE];
+    load_wide(STEPPED(steps.input, step, steps.stride), elements);
+    EACH(side, SIDES) EACH(lane, WIDE) {
+      best[side][lane] = sight(best[side][lane], key_of(encoders[side], elements[lane]), step);
+    }
+  }
+}
+
+/// Takes the first lane's winners off `best`. Indexing it by a variable would move it out of the
+/// registers.
+FUNCTION void take_column(const ReduceParameters* p, Steps* steps, Sighting best[SIDES][WIDE],
+                          Winner* winners) {
+  EACH(side, SIDES) {
+    winners[side] = no_winner(&p->reporting);
+    if (steps->count > 0) winners[side] = winner_at(*steps, best[side][0], true);
+    EACH(lane, WIDE - 1) best[side][lane] = best[side][lane + 1];
+  }
+  steps->input += WIDTH;
+}
+
+/// An item takes one part of a slot.
+KERNEL(reduce_columns)(ARGUMENTS(ReduceParameters)) {
+  START_WINNERS
+  const Share share = share_of(p, 0);
+  if (share.slot >= (Int)p->slots) return;
+  Place place = place_of(&p->grid, share.slot);
+  Steps steps = steps_of(p, memory, place, share.part, 0);
+  Sighting best[SIDES][WIDE];
+  scan_columns(encoders, steps, best);
+#pragma unroll 4
+  for (int column = 0; column < WIDE; ++column, move_along(&place, &p->lane, 1)) {
+    take_column(p, &steps, best, winners);
+    deliver(p, memory, scratch, place, share.slot * WIDE + column, share.part, winners);
+  }
+}
+
+/// A team does, where items alone would leave the device idle.
+KERNEL(reduce_columns_in_teams)(ARGUMENTS(ReduceParameters)) {
+  SHARED Winner shared[SIDES * MOST_ITEMS];
+  START_WINNERS
+  const Share share = share_of(p, (int)p->team_bits);
+  const bool has_slot = share.slot < (Int)p->slots;
+  Place place = place_of(&p->grid, has_slot ? share.slot : 0);
+  Steps steps = steps_of(p, memory, place, share.part, 0);
+  steps = some_of(steps, share.member, has_slot ? steps.count : 0, (int)p->team_bits);
+  Sighting best[SIDES][WIDE];
+  scan_columns(encoders, steps, best);
+#pragma unroll 1
+  for (int column = 0; column < WIDE; ++column, move_along(&place, &p->lane, 1)) {
+    take_column(p, &steps, best, winners);
+    merge_team(p, share.member, shared, winners);
+    if (has_slot && share.member == 0)
+      deliver(p, memory, scratch, place, share.slot * WIDE + column, share.part, winners);
+    sync_group();
+  }
+}

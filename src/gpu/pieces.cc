@@ -1,0 +1,112 @@
+#include "gpu/pieces.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace argpeak::gpu {
+namespace {
+
+using core::Loop;
+using core::Loops;
+
+/// How far the loops move in whichever buffer they move furthest, or in ordinals.
+double reach_of(std::span<const Loop> loops) {
+  std::array<double, 4> sums{};
+  for (const auto& [length, step] : loops) {
+    const std::array steps{step.input, step.output[0], step.output[1], step.ordinal};
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      sums[i] += static_cast<double>(length) * std::abs(static_cast<double>(steps[i]));
+  }
+  return *std::max_element(sums.begin(), sums.end());
+}
+
+double reach_of(const Loops& loops) { return reach_of({loops.data(), loops.size()}); }
+
+bool is_aligned(const Whole& whole, core::Offsets bits) {
+  for (const Loops* loops : {&whole.batch, &whole.within}) {
+    for (const Loop& loop : *loops) {
+      bits.input |= loop.step.input;
+      bits.output[0] |= loop.step.output[0];
+      bits.output[1] |= loop.step.output[1];
+    }
+  }
+  const auto& [first, second] = whole.buffers.outputs;
+  return bits.input % whole.buffers.input.width == 0 && bits.output[0] % first.width == 0 &&
+         (second.width == 0 || bits.output[1] % second.width == 0);
+}
+
+class Cutter {
+ public:
+  Cutter(Launcher& launcher, const Whole& whole, const std::function<void(const Piece&)>& run)
+      : run_(run),
+        most_(static_cast<double>(launcher.limits().most_in_32_bits)),
+        within_(reach_of(whole.within)) {
+    const core::Buffers& buffers = whole.buffers;
+    const Handles handles = handles_of(buffers);
+    core::Offsets bits{launcher.low_bits(handles[0]),
+                       {launcher.low_bits(handles[1]), launcher.low_bits(handles[2])},
+                       0};
+    buffer_bits_ = bits.input;
+    origin_ = whole.origin;
+    origin_.add({buffers.input.offset, {buffers.outputs[0].offset, buffers.outputs[1].offset}, 0},
+                1);
+    bits.add(origin_, 1);
+    is_aligned_ = is_aligned(whole, bits);
+
+    // Cutting does not make indices smaller.
+    double ordinals = std::abs(static_cast<double>(origin_.ordinal));
+    for (const Loops* loops : {&whole.batch, &whole.within}) {
+      for (const auto& [length, step] : *loops)
+        ordinals += static_cast<double>(length) * std::abs(static_cast<double>(step.ordinal));
+    }
+    // Pieces should not be many.
+    const bool has_room = within_ <= most_ / 2 || within_ + reach_of(whole.batch) <= most_;
+    in_32_bits_ = is_aligned_ && has_room && std::max(ordinals, whole.largest_count) <= most_ &&
+                  whole.batch.size() <= kMostLoopsIn32Bits;
+  }
+
+  void run(const Loops& batch) const { cut(batch, origin_); }
+
+ private:
+  void cut(const Loops& batch, const core::Offsets& origin) const {
+    const bool is_deep = batch.size() > kMostLoops;
+    if (!is_deep && !(in_32_bits_ && within_ + reach_of(batch) > most_)) {
+      Grid grid{};
+      grid.is_aligned = is_aligned_ ? 1 : 0;
+      grid.origin = offsets_of(origin);
+      return run_({batch, origin, grid, in_32_bits_ ? 32 : 64, buffer_bits_ + origin.input});
+    }
+    // The shortest loop is the first to go, and the one that reaches furthest brings most room.
+    const Loop* halved =
+        std::min_element(batch.begin(), batch.end(), [&](const Loop& a, const Loop& b) {
+          return is_deep ? a.length < b.length : reach_of({&a, 1}) > reach_of({&b, 1});
+        });
+    core::Offsets start = origin;
+    for (const std::int64_t length : {halved->length / 2, halved->length - halved->length / 2}) {
+      Loops half;
+      for (const Loop& loop : batch) {
+        if (&loop != halved) half.push_back(loop);
+        if (&loop == halved && length > 1) half.push_back({length, loop.step});
+      }
+      cut(half, start);
+      start.add(halved->step, length);
+    }
+  }
+
+  const std::function<void(const Piece&)>& run_;
+  double most_;
+  double within_;
+  core::Offsets origin_;
+  std::int64_t buffer_bits_;
+  bool is_aligned_;
+  bool in_32_bits_;
+};
+
+}  // namespace
+
+void for_each_piece(Launcher& launcher, const Whole& whole,
+                    const std::function<void(const Piece&)>& run) {
+  Cutter(launcher, whole, run).run(whole.batch);
+}
+
+}  // namespace argpeak::gpu
