@@ -17,6 +17,17 @@ from workloads import Form, Workload
 REPEATS = 9
 
 
+def _whole_call(form: Form, wait: Form) -> float:
+    """From Python to the end of the work."""
+    times = []
+    for _ in range(REPEATS):
+        start = time.perf_counter()
+        form()
+        wait()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
 class OpenCl:
     def __init__(self, device: str) -> None:
         self._own = argpeak._native.Queue.of(device)
@@ -29,16 +40,16 @@ class OpenCl:
             same = next(one for one in devices if one.name == self._own.description)
             self._queue = self._cl.CommandQueue(self._cl.Context([same]))
 
-    def seconds(self, form: Form) -> float:
-        times = []
-        for _ in range(REPEATS):
-            start = time.perf_counter()
-            form()
+    def resident(self, x: Any) -> Any:
+        return x
+
+    def seconds(self, form: Form) -> dict[str, float]:
+        def wait() -> None:
             self._own.wait()
             if self._cl:
                 self._queue.finish()
-            times.append(time.perf_counter() - start)
-        return statistics.median(times)
+
+        return {"whole calls": _whole_call(form, wait)}
 
     def copy(self, size: int) -> Form | None:
         if not self._cl:
@@ -52,7 +63,7 @@ class OpenCl:
         """PyOpenCL reduces only whole arrays, and gives no index."""
         axes = np.ravel(workload.args.get("axis", range(len(workload.shape))))
         is_whole = np.prod(np.take(workload.shape, axes)) == workload.x.size
-        if self._cl and is_whole and "pool" not in workload.op:
+        if self._cl and is_whole and "pool" not in workload.op and workload.op != "topk":
             arrays = import_module("pyopencl.array")
             x = arrays.to_device(self._queue, workload.memory)
             parts = [arrays.min, arrays.max] if workload.op == "minmax" else [arrays.max]
@@ -69,7 +80,11 @@ class Cuda:
         self._torch: Any = import_module("torch")
         self._torch.cuda.set_device(device)
 
-    def seconds(self, form: Form) -> float:
+    def resident(self, x: Any) -> Any:
+        return self._torch.from_dlpack(x)
+
+    def seconds(self, form: Form) -> dict[str, float]:
+        whole = _whole_call(form, self._torch.cuda.synchronize)
         times = []
         for _ in range(REPEATS):
             start, end = (self._torch.cuda.Event(enable_timing=True) for _ in range(2))
@@ -80,7 +95,7 @@ class Cuda:
             end.record()
             end.synchronize()
             times.append(start.elapsed_time(end) / 1000)
-        return float(statistics.median(times))
+        return {"whole calls": whole, "kernels": float(statistics.median(times))}
 
     def copy(self, size: int) -> Form | None:
         source, target = (
@@ -90,6 +105,9 @@ class Cuda:
 
     def peers(self, workload: Workload, resident: Any) -> Iterator[tuple[str, Form]]:
         x = self._torch.from_dlpack(resident)
+        if workload.op == "topk":
+            yield "PyTorch", partial(x.topk, workload.args["k"])
+            return
         if "pool" in workload.op:
             yield "PyTorch", self._torch_pool(workload.args, x)
             return

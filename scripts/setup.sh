@@ -98,6 +98,6 @@ build_web() {
   system_packages emscripten node-typescript
   # Debian's Emscripten finds its JavaScript tools only through this.
   export NODE_PATH=/usr/share/nodejs
-  build web -DCMAKE_TOOLCHAIN_FILE=/usr/share/emscripten/cmake/Modules/Platform/Emscripten.cmake -- wasm
+  build web -DCMAKE_TOOLCHAIN_FILE=/usr/share/emscripten/cmake/Modules/Platform/Emscripten.cmake -- wasm "$@"
   tsc --project web
 }

@@ -4,11 +4,17 @@ set(site "${PROJECT_BINARY_DIR}/site")
 add_executable(wasm binding.cc)
 target_link_libraries(wasm PRIVATE argpeak_internal)
 # One file, which a browser, a bundler and Node all load in the same way.
-target_link_options(wasm PRIVATE --no-entry -fwasm-exceptions -sMODULARIZE -sEXPORT_ES6 -sSINGLE_FILE
+set(module_options --no-entry -fwasm-exceptions -sMODULARIZE -sEXPORT_ES6 -sSINGLE_FILE
   -sENVIRONMENT=web,worker -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sALLOW_MEMORY_GROWTH -sWASM_BIGINT
-  -sMIN_WEBGL_VERSION=2 -sMAX_WEBGL_VERSION=2 -sEXPORTED_FUNCTIONS=_malloc,_free
+  -sMIN_WEBGL_VERSION=2 -sMAX_WEBGL_VERSION=2)
+target_link_options(wasm PRIVATE ${module_options} -sEXPORTED_FUNCTIONS=_malloc,_free
   -sEXPORTED_RUNTIME_METHODS=UTF8ToString)
 set_target_properties(wasm PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${site}/package")
+
+add_executable(own_context EXCLUDE_FROM_ALL ../tests/web/own_context.cc)
+target_link_libraries(own_context PRIVATE argpeak_internal)
+target_link_options(own_context PRIVATE ${module_options} -O1)
+set_target_properties(own_context PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
 configure_file(package/package.json "${site}/package/package.json" @ONLY)
 configure_file(../docs/web.md "${site}/package/README.md" COPYONLY)

@@ -50,11 +50,16 @@ def call(
     if arguments.get("device") is not None:
         request["device"] = prepared_name(arguments["device"])
 
+    is_on_gpu = isinstance(request[inputs[0]], tuple)
+    allocate = request["allocate"] = library.allocator(arguments[inputs[0]]) if is_on_gpu else None
+
     found = operation(request)
     for own, array, operand in operands:
         own.let_go(array, operand)
     if out is not None:
         return out if pair is None else pair(*out)
+    if allocate is not None:
+        return found if pair is None else pair(*found)
     return library.result(found) if pair is None else pair(*map(library.result, found))
 
 

@@ -1,8 +1,10 @@
 """How each array library's arrays reach the native module, and how results go back."""
 
+import math
 import sys
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,6 +14,9 @@ from argpeak._device_array import CUDA, LEGACY_STREAM, DeviceArray
 from argpeak._types import Array
 
 _CUDA_MANAGED = 13
+
+# From a shape, strides in bytes and a type's name to a new array and its address.
+Allocator: TypeAlias = Callable[[list[int], list[int], str], tuple[Array, int]]
 
 
 class Library:
@@ -32,6 +37,10 @@ class Library:
 
     def result(self, result: Any) -> Array:
         return result
+
+    def allocator(self, x: Array) -> Allocator | None:
+        """The library's own, if results and scratch memory beside x on a GPU must come from it."""
+        return None
 
     def index_dtype(self, requested: np.dtype[Any] | None) -> object:
         """The type of new indices. None means int64."""
@@ -98,10 +107,23 @@ def _capsule(x: Array, **stream: int) -> object:
 
 
 class _CuPy(_DLPack):
-    def stream(self, x: Array) -> int | None:
-        # Its other streams can be destroyed before a result that would be freed on them.
+    def read(self, name: str, x: Array) -> object:
         with x.device:
-            return 0 if self.namespace.cuda.get_current_stream().ptr == 0 else None
+            return super().read(name, x)
+
+    def allocator(self, x: Array) -> Allocator:
+        def allocate(shape: list[int], strides: list[int], name: str) -> tuple[Array, int]:
+            dtype = x.dtype if name == x.dtype.name else np.dtype(name)
+            with x.device:
+                memory = self.namespace.cuda.alloc(math.prod(shape) * dtype.itemsize)
+                array = self.namespace.ndarray(tuple(shape), dtype, memory, tuple(strides))
+            return array, memory.ptr
+
+        return allocate
+
+    def stream(self, x: Array) -> int:
+        with x.device:
+            return int(self.namespace.cuda.get_current_stream().ptr)
 
 
 class _Torch(_DLPack):
@@ -129,9 +151,21 @@ class _Torch(_DLPack):
     def result(self, result: Any) -> Array:
         if self.namespace.compiler.is_compiling():
             return self.namespace.compiler.disable(self.result)(result)
-        if result.queue.device == "cpu":
-            return self.namespace.from_dlpack(result.capsule(False))  # Half the protocol's time.
-        return super().result(result)
+        return self.namespace.from_dlpack(result.capsule(False))  # Half the protocol's time.
+
+    def allocator(self, x: Array) -> Allocator:
+        torch = self.namespace
+
+        def allocate(shape: list[int], strides: list[int], name: str) -> tuple[Array, int]:
+            dtype = getattr(torch, name)
+            steps = [stride // dtype.itemsize for stride in strides]
+            try:
+                array = torch.empty_strided(shape, steps, dtype=dtype, device=x.device)
+            except torch.cuda.OutOfMemoryError as error:
+                raise MemoryError(str(error)) from error
+            return array, array.data_ptr()
+
+        return allocate
 
     def stream(self, x: Array) -> int:
         return int(self.namespace.cuda.current_stream(x.device).cuda_stream)

@@ -22,7 +22,7 @@ nb::object pool(const Arguments& arguments) {
   const PoolOptions options = options_of(arguments);
   const View x = view_of("x", arguments["x"]);
   const auto output_size = arguments.get<PerAxis>("output_size");
-  return Delivery(arguments["x"], arguments["out"])
+  return Delivery(arguments, "x")
       .run(core::PoolRequest{.x = &x,
                              .order = arguments.get<Order>("order"),
                              .with_indices = arguments.get<bool>("return_indices"),
@@ -36,7 +36,7 @@ nb::object unpool(const Arguments& arguments) {
   const char* name = adds ? "grad" : "values";
   const View x = view_of(name, arguments[name]);
   const View indices = view_of("indices", arguments["indices"]);
-  return Delivery(arguments[name], arguments["out"])
+  return Delivery(arguments, name)
       .run(core::UnpoolRequest{
           .x = &x,
           .indices = &indices,

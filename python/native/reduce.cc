@@ -21,7 +21,7 @@ nb::object reduce(const Arguments& arguments) {
   arguments.read("keepdims", options.keepdims);
   arguments.read_rules(options);
   const View x = view_of("x", arguments["x"]);
-  return Delivery(arguments["x"], arguments["out"])
+  return Delivery(arguments, "x")
       .run(core::ReduceRequest{.x = &x,
                                .order = nb::cast<Order>(arguments["order"]),
                                .returns = nb::cast<Returns>(arguments["returns"]),
@@ -50,7 +50,7 @@ nb::object reduce_simply(Order order, Returns returns, nb::handle x, nb::handle 
   ReduceOptions options;
   convert("axis", axis, options.axes);
   const View view = view_of("x", x);
-  return Delivery(x, Py_None).run(core::ReduceRequest{&view, order, returns, options});
+  return Delivery(x, Py_None, Py_None).run(core::ReduceRequest{&view, order, returns, options});
 }
 
 bool is_only_axis(PyObject* keywords) {

@@ -14,7 +14,7 @@ nb::object topk(const Arguments& arguments) {
   arguments.read("order", options.order);
   arguments.read_rules(options);
   const View x = view_of("x", arguments["x"]);
-  return Delivery(arguments["x"], arguments["out"])
+  return Delivery(arguments, "x")
       .run(core::TopKRequest{.x = &x, .k = arguments.get<std::int64_t>("k"), .options = options});
 }
 

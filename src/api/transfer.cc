@@ -77,6 +77,10 @@ void api::lend(const Tensor& tensor, void* handle) {
   if (!memory.queue.is_host()) memory.queue.driver().lend(memory.buffer, handle);
 }
 
+void api::lend_scratch(const Queue& queue, const std::function<void*(std::int64_t)>& allocate) {
+  queue.driver().borrow_scratch(allocate(device::kScratchBytes));
+}
+
 Tensor to_device(const View& x, const Queue& queue) {
   Tensor result(queue, x.dtype(), x.shape(), core::strides_like(x, x.shape(), size_of(x.dtype())));
   api::copy(x, result);

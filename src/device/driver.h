@@ -12,6 +12,9 @@
 
 namespace argpeak::device {
 
+/// A job that is split to fill a device needs no more scratch memory than this.
+inline constexpr std::int64_t kScratchBytes = std::int64_t{1} << 20;
+
 class Driver {
  public:
   virtual ~Driver() = default;
@@ -28,6 +31,8 @@ class Driver {
 
   /// The pointer is a DeviceMemory's buffer. It may be dropped while work on it is still enqueued.
   virtual std::shared_ptr<void> allocate(std::int64_t bytes) = 0;
+  /// kScratchBytes of the caller's memory, for a queue that serves one call.
+  virtual void borrow_scratch(void* /*buffer*/) {}
   /// Throws ValueError if the back end can tell that these bytes are not its to use.
   virtual void check_range(const DeviceMemory& memory, std::int64_t begin, std::int64_t end) = 0;
   /// The host's memory is done with when these return.

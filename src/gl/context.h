@@ -20,8 +20,10 @@ class Context {
   virtual ~Context() = default;
 
   virtual void* handle() const = 0;
-  /// A browser takes contexts away when a page has too many.
-  virtual bool is_lost() const { return false; }
+  /// A browser takes contexts away when a page has too many, and a reset of the GPU destroys them.
+  virtual bool is_lost() const = 0;
+  /// The same, but it asks the driver, so the context must be current.
+  virtual bool was_reset() { return is_lost(); }
   /// Throws in a process that cannot use it, before any lock is taken.
   virtual void check_process() const {}
   /// Makes it current on this thread, until leave() brings back what was. One thread at a time.

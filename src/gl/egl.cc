@@ -4,6 +4,8 @@
 #include <EGL/eglext.h>
 
 #include <array>
+#include <atomic>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -15,7 +17,11 @@ namespace argpeak::gl {
 namespace {
 
 struct Egl {
+#ifdef __ANDROID__
+  device::Library file{"libEGL.so"};
+#else
   device::Library file{"libEGL.so.1"};
+#endif
   ARGPEAK_IMPORT(eglBindAPI);
   ARGPEAK_IMPORT(eglChooseConfig);
   ARGPEAK_IMPORT(eglCreateContext);
@@ -92,6 +98,22 @@ struct Binding {
   EGLContext context = egl().eglGetCurrentContext();
 };
 
+using ResetStatus = GLenum (*)();
+
+/// For the current context, or null. With only EXT_robustness, glGetError does not tell of a reset.
+ResetStatus find_reset_status() {
+  const GLubyte* listed = api().glGetString(GL_EXTENSIONS);
+  const std::string_view extensions =
+      listed != nullptr ? reinterpret_cast<const char*>(listed) : "";
+  for (const auto& [extension, name] :
+       {std::pair{"GL_EXT_robustness", "glGetGraphicsResetStatusEXT"},
+        std::pair{"GL_KHR_robustness", "glGetGraphicsResetStatusKHR"}}) {
+    if (extensions.find(extension) != std::string_view::npos)
+      return reinterpret_cast<ResetStatus>(find_function(name));
+  }
+  return nullptr;
+}
+
 class EglContext final : public Context {
  public:
   EglContext(EGLDisplay display, EGLContext context, bool is_owned)
@@ -105,7 +127,17 @@ class EglContext final : public Context {
   void* handle() const override { return context_; }
   void check_process() const override { egl(); }
 
+  bool is_lost() const override { return is_lost_; }
+
+  bool was_reset() override {
+    if (!reset_status_) reset_status_ = find_reset_status();
+    // A driver reports a reset only until it has recovered from it.
+    if (*reset_status_ != nullptr && (*reset_status_)() != GL_NO_ERROR) is_lost_ = true;
+    return is_lost_;
+  }
+
   void enter() override {
+    if (is_lost_) throw DeviceError(kLost);
     earlier_ = Binding();
     if (earlier_.context == context_ ||
         egl().eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context_) == EGL_TRUE)
@@ -116,8 +148,10 @@ class EglContext final : public Context {
           "the OpenGL context is current on another thread, or this thread has a GLX context: "
           "release that one first");
     }
-    if (status == EGL_BAD_CONTEXT || status == EGL_CONTEXT_LOST || status == EGL_NOT_INITIALIZED)
+    if (status == EGL_BAD_CONTEXT || status == EGL_CONTEXT_LOST || status == EGL_NOT_INITIALIZED) {
+      is_lost_ = true;
       throw DeviceError(kLost);
+    }
     core::fail<DeviceError>("EGL failed with status ", status, " while making a context current");
   }
 
@@ -136,6 +170,8 @@ class EglContext final : public Context {
   EGLContext context_;
   bool is_owned_;
   Binding earlier_;
+  std::optional<ResetStatus> reset_status_;
+  std::atomic<bool> is_lost_{false};
 };
 
 }  // namespace

@@ -97,12 +97,12 @@ Renderer::Turn::~Turn() {
 }
 
 void Renderer::start_afresh() {
-  if (is_loss(take_errors())) throw DeviceError(kLost);
+  if (is_loss(take_errors()) || context_->was_reset()) throw DeviceError(kLost);
 }
 
 void Renderer::check() {
   const GLenum error = take_errors();
-  if (is_loss(error)) throw DeviceError(kLost);
+  if (is_loss(error) || context_->was_reset()) throw DeviceError(kLost);
   if (error == GL_OUT_OF_MEMORY) throw DeviceMemoryError("OpenGL ran out of memory");
   if (error != GL_NO_ERROR) core::fail<DeviceError>("OpenGL failed with status ", error);
 }

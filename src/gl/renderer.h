@@ -111,8 +111,8 @@ class Renderer : public std::enable_shared_from_this<Renderer> {
   };
 
   /// Drops errors that are not from the work to come, except a loss of the context.
-  static void start_afresh();
-  static void check();
+  void start_afresh();
+  void check();
   std::unique_lock<std::recursive_mutex> lock();
   void release(Texels* texels) noexcept;
   void delete_released();

@@ -23,9 +23,20 @@ class State {
       GL_BLEND,           GL_CULL_FACE,          GL_DEPTH_TEST,
       GL_DITHER,          GL_RASTERIZER_DISCARD, GL_SAMPLE_ALPHA_TO_COVERAGE,
       GL_SAMPLE_COVERAGE, GL_SCISSOR_TEST,       GL_STENCIL_TEST};
-  static constexpr std::array<GLenum, 8> kPixelStores{
-      GL_PACK_ALIGNMENT, GL_UNPACK_ALIGNMENT,  GL_PACK_ROW_LENGTH,    GL_PACK_SKIP_PIXELS,
-      GL_PACK_SKIP_ROWS, GL_UNPACK_ROW_LENGTH, GL_UNPACK_SKIP_PIXELS, GL_UNPACK_SKIP_ROWS};
+  static constexpr std::array kPixelStores{
+      GL_PACK_ALIGNMENT,
+      GL_UNPACK_ALIGNMENT,
+      GL_PACK_ROW_LENGTH,
+      GL_PACK_SKIP_PIXELS,
+      GL_PACK_SKIP_ROWS,
+      GL_UNPACK_ROW_LENGTH,
+      GL_UNPACK_SKIP_PIXELS,
+      GL_UNPACK_SKIP_ROWS,
+#ifdef __EMSCRIPTEN__
+      0x9240,  // UNPACK_FLIP_Y_WEBGL
+      0x9241,  // UNPACK_PREMULTIPLY_ALPHA_WEBGL
+#endif
+  };
 
   std::array<GLboolean, kSwitches.size()> switches_{};
   std::array<GLint, kPixelStores.size()> pixel_stores_;

@@ -17,8 +17,11 @@ GpuOffsets offsets_of(const core::Offsets& offsets) {
 
 void set_loops(Grid& grid, const core::Loops& loops) {
   grid.loop_count = static_cast<std::int64_t>(loops.size());
-  for (std::size_t i = 0; i < loops.size(); ++i)
-    grid.loops[i] = {divisor_of(loops[i].length), offsets_of(loops[i].step)};
+  for (std::size_t i = 0; i < std::size(grid.loops); ++i) {
+    const core::Loop loop = i + 1 < loops.size() ? loops[i] : core::Loop{1, {}};
+    grid.loops[i] = {divisor_of(loop.length), offsets_of(loop.step)};
+  }
+  grid.last_step = loops.empty() ? GpuOffsets{} : offsets_of(loops[loops.size() - 1].step);
 }
 
 Encoding encoding_of(const core::KeyRule& rule) {
@@ -37,7 +40,7 @@ Reporting reporting_of(const core::KeyRule& rule, const core::Buffers& buffers,
   const device::ValueRule values = device::value_rule(rule, buffers.input.dtype, gives_winners);
   const i64 never = rule.width == 8 ? INT64_MAX : INT32_MAX;
   const bool is_float = values.infinity != 0;
-  return {.omitted_above = values.omits_nan ? values.infinity : never,
+  return {.omitted_below = values.omits_nan ? device::in_top_bits(rule.lowest, rule.width) : ~never,
           .plain_above = is_float && !values.keeps_payload ? values.infinity : never,
           .plain_nan = values.plain_nan,
           .negative_times = values.is_abs && !is_float ? -1 : 1,

@@ -21,8 +21,7 @@ static_assert(sizeof(ReduceParameters) + sizeof(Handles) <= 1024);
 static_assert(sizeof(PoolParameters) + sizeof(Handles) <= 1024);
 
 inline constexpr int kMostItems = 256;
-/// A job that is split to fill the device needs no more scratch memory than this.
-inline constexpr std::int64_t kScratchBytes = std::int64_t{1} << 20;
+using device::kScratchBytes;
 
 struct Limits {
   /// A power of two; on CUDA, at least a warp.

@@ -16,7 +16,7 @@ using core::Loop;
 using core::Loops;
 
 /// An item that reads less than this spends most of its time finding its place and merging.
-constexpr std::int64_t kLeastLoads = 12;
+constexpr std::int64_t kLeastLoads = 16;
 constexpr std::int64_t kLeastLoadsInTurn = 2048;
 /// So many neighbours read whole cache lines between them.
 constexpr std::int64_t kSideBySide = 32;
@@ -79,7 +79,7 @@ class Reduction {
   }
 
   void run() {
-    if (const std::int64_t rows = rows_in_tile(); rows != 0) return run_short_rows(rows);
+    if (has_short_rows()) return run_short_rows();
     Loops slots = piece_.batch;
     const bool is_wide = has_wide_columns();
     if (is_wide) {
@@ -125,34 +125,43 @@ class Reduction {
            kept[0].length % wide() == 0 && steps_.step.input % kWideBytes == 0 && is_wide_from(0);
   }
 
-  /// 0 unless the rows are short and close together, and enough for a group.
   std::int64_t rows_in_tile() const {
-    if (limits_.runs_items_in_turn || piece_.bits != 32 || piece_.batch.empty() ||
-        plan_.reduced.size() != 1 || std::abs(steps_.step.input) != width_)
-      return 0;
-    const auto& [count, step] = piece_.batch[0];
-    const std::int64_t pitch = step.input / width_;
-    if (pitch < steps_.length || pitch > 2 * steps_.length) return 0;
     const std::int64_t tile = limits_.most_items * kTileBytesPerItem / (width_ == 8 ? 8 : 4);
-    return std::min(tile / pitch, count) >= 2 * kSideBySide ? tile / pitch : 0;
+    return tile * width_ / piece_.batch[0].step.input;
   }
 
-  void run_short_rows(std::int64_t most_rows) {
+  /// They lie close together, and a tile of them is worth a group.
+  bool has_short_rows() const {
+    if (piece_.bits != 32 || piece_.batch.empty() || plan_.reduced.size() != 1 ||
+        std::abs(steps_.step.input) != width_)
+      return false;
+    const auto& [count, step] = piece_.batch[0];
+    const std::int64_t pitch = step.input / width_;
+    return pitch >= steps_.length && pitch <= 2 * steps_.length &&
+           std::min(rows_in_tile(), count) >= 2 * kSideBySide;
+  }
+
+  void run_short_rows() {
     const Loop rows = piece_.batch[0];
-    const int group_size = 1 << team_bits_for(std::min(most_rows, rows.length));
-    const std::int64_t rows_each = core::iteration_count(piece_.batch) / limits_.busy_items;
-    p_.slot_rows = group_size * std::clamp<std::int64_t>(rows_each, 1, most_rows / group_size);
+    // Half a group with several rows each has half the set-up, and as many bytes in flight.
+    const int tile_items = 1 << floor_log2(std::min<std::int64_t>(
+                               {rows_in_tile(), rows.length, limits_.group_size, kMostItems / 2}));
+    p_.slot_rows =
+        limits_.runs_items_in_turn ? 2 * kSideBySide : rows_in_tile() / tile_items * tile_items;
     p_.row_count = rows.length;
     p_.lane = offsets_of(rows.step);
-    Loops tiles = piece_.batch;
-    tiles[0] = {divide_up(rows.length, p_.slot_rows), rows.step.times(p_.slot_rows)};
-    tiles[0].step.ordinal = p_.slot_rows;
-    set_loops(p_.grid, tiles);
-    p_.is_wide = tiles[0].step.input % kWideBytes == 0 &&
+    Loops slots = piece_.batch;
+    slots[0] = {divide_up(rows.length, p_.slot_rows), rows.step.times(p_.slot_rows)};
+    slots[0].step.ordinal = p_.slot_rows;
+    set_loops(p_.grid, slots);
+    p_.slots = core::iteration_count(slots);
+    p_.is_wide = slots[0].step.input % kWideBytes == 0 &&
                  is_wide_from(std::min<std::int64_t>(steps_.step.input * (steps_.length - 1), 0));
     p_.reporting.index_direction *= steps_.step.ordinal;
-    launcher_.launch_groups({"reduce_short_rows", program_}, core::iteration_count(tiles),
-                            group_size, p_, handles_of(plan_));
+    if (limits_.runs_items_in_turn)
+      return launch_teams("reduce_rows_in_turn", 1, handles_of(plan_));
+    launcher_.launch_groups({"reduce_short_rows", program_}, p_.slots, tile_items, p_,
+                            handles_of(plan_));
   }
 
   int team_bits_for(std::int64_t wanted) const {

@@ -42,6 +42,13 @@ if(ARGPEAK_GL)
   target_sources(argpeak_tests PRIVATE gl_test.cc)
   target_link_libraries(argpeak_tests PRIVATE EGL GLESv2)
 endif()
+get_property(programs GLOBAL PROPERTY ARGPEAK_CUDA_PROGRAMS)
+if(programs)
+  find_package(CUDAToolkit REQUIRED)
+  target_sources(argpeak_tests PRIVATE cuda_test.cc)
+  set_source_files_properties(cuda_test.cc PROPERTIES INCLUDE_DIRECTORIES "${CUDAToolkit_INCLUDE_DIRS}")
+  add_subdirectory(../cuda ../cuda)
+endif()
 add_test(NAME argpeak_tests COMMAND argpeak_tests)
 
 # Only Clang has libFuzzer. scripts/fuzz builds this with coverage and sanitizers.

@@ -1,5 +1,8 @@
 """Arrays on devices. The kernels' own conformance suite is in C++."""
 
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -39,6 +42,12 @@ def test_results_stay_on_the_device(device):
             needs_values(out)
 
 
+@pytest.mark.parametrize("device", ["opencl:0", "cuda:0"], indirect=True)
+def test_topk_gives_the_cpus_bits(device):
+    x = awkward(np.random.default_rng(0), np.dtype(np.float16), (3, 5000))
+    assert_same_bits(argpeak.topk(x, 40, device=device), argpeak.topk(x, 40))
+
+
 def test_a_host_array_goes_there_and_back(device):
     assert_same_bits(argpeak.minmax(X.T, device=device), argpeak.minmax(X))
     assert type(argpeak.argmax(X, device=device)) is np.int64
@@ -63,6 +72,28 @@ print("then", argpeak.max([1, 2]))
 """
     output = python(code, **({"OCL_ICD_VENDORS": "pocl.icd"} | environment))
     assert message in output
+    assert "then 2" in output
+
+
+@pytest.mark.parametrize("device", ["gl:0"], indirect=True)
+def test_a_reset_of_the_gpu_raises_and_a_new_context_follows(device, tmp_path):
+    real = subprocess.check_output(["cc", "-print-file-name=libEGL.so.1"], text=True).strip()
+    source = Path(__file__).with_name("resetting_egl.c")
+    options = ["-shared", "-fPIC", f'-DREAL_EGL="{real}"', "-o", tmp_path / "libEGL.so.1"]
+    subprocess.run(["cc", source, *options], check=True)
+    code = """
+import os, argpeak
+x = argpeak.to_device([1, 2], "gl")
+os.putenv("RESET", "")
+for _ in range(2):
+    try:
+        x.to_host()
+    except RuntimeError as error:
+        print(error)
+print("then", argpeak.max([1, 2], device="gl"))
+"""
+    output = python(code, LD_LIBRARY_PATH=str(tmp_path))
+    assert output.count("context was lost") == 2
     assert "then 2" in output
 
 

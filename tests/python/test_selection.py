@@ -103,10 +103,10 @@ def test_bad_arguments(call, error, message):
 
 
 @pytest.mark.parametrize("function", [argpeak.topk, argpeak.find_peaks])
-def test_only_the_cpu_has_them(function, device):
+def test_a_device_that_lacks_one_says_so(function, device):
     x = np.array([1, 3, 2], np.float32)
     resident = argpeak.to_device(x, device)
-    if device == "cpu":
+    if device == "cpu" or (function is argpeak.topk and device != "gl:0"):
         assert function(resident, 3).values.to_host()[0] == 3
         return
     for call in (lambda: function(x, 3, device=device), lambda: function(resident, 3)):

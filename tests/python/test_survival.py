@@ -46,7 +46,7 @@ started.wait()
 time.sleep(0.05)
 print("done")
 """
-    assert output_of(code) == "done"
+    assert output_of(code, STAND_IN_ALLOWS_LEAKS="1") == "done"
 
 
 def test_exiting_with_work_enqueued(device):

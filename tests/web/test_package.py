@@ -128,3 +128,14 @@ def test_a_lost_context_is_reported(page):
     message, in_a_new_context = run(page, body)
     assert message.startswith("DeviceError: the OpenGL context was lost")
     assert in_a_new_context == 2
+
+
+def test_a_callers_context_may_flip_and_premultiply_its_uploads(page):
+    code = (Path(__file__).parents[2] / "build/web/tests/own_context.js").read_text()
+    body = """
+        document.body.append(Object.assign(document.createElement("canvas"), {id: "own"}));
+        const address = URL.createObjectURL(new Blob([given], {type: "text/javascript"}));
+        const module = await (await import(address)).default();
+        return module._argmax_in_own_context();
+    """
+    assert run(page, body, code) == 999

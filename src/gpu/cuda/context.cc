@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <utility>
 
 #include "kernel_binaries.h"
 
@@ -75,9 +76,28 @@ void Context::note_lent(void* buffer) {
   lent_.insert(buffer);
 }
 
-bool Context::take_back(void* buffer) {
+void Context::free(void* buffer, CUstream stream) noexcept {
+  std::unique_lock lock(mutex_);
+  const bool was_lent = lent_.erase(buffer) != 0;
+  lock.unlock();
+  try {
+    const Current current(*this);
+    // The borrower's stream may be gone by now, so an event cannot be recorded on it.
+    if (was_lent) check(api().cuCtxSynchronize(), "waiting for a borrower");
+    // An error here is from earlier work, and a later call reports it too.
+    api().cuMemFreeAsync(reinterpret_cast<CUdeviceptr>(buffer), stream);
+  } catch (const DeviceError&) {
+    lock.lock();
+    leftovers_.insert(buffer);
+  }
+}
+
+void Context::free_leftovers() {
   const std::lock_guard lock(mutex_);
-  return lent_.erase(buffer) != 0;
+  if (leftovers_.empty()) return;
+  check(api().cuCtxSynchronize(), "waiting to free memory");
+  for (void* buffer : std::exchange(leftovers_, {}))
+    api().cuMemFreeAsync(reinterpret_cast<CUdeviceptr>(buffer), CU_STREAM_LEGACY);
 }
 
 Context::Current::Current(Context& context) : api_(api()) {

@@ -72,9 +72,11 @@ class Context {
   CUmemoryPool pool();
   CUfunction function(const Kernel& kernel);
 
-  /// Buffers that other streams use. take_back() tells whether this was one, and forgets it.
+  /// Another stream uses the buffer.
   void note_lent(void* buffer);
-  bool take_back(void* buffer);
+  /// If the driver fails, the buffer is left over until free_leftovers().
+  void free(void* buffer, CUstream stream) noexcept;
+  void free_leftovers();
 
  private:
   explicit Context(int index);
@@ -93,6 +95,7 @@ class Context {
   std::map<int, CUmodule> modules_;
   std::map<std::pair<int, std::string_view>, CUfunction> functions_;
   std::set<void*> lent_;
+  std::set<void*> leftovers_;
 };
 
 }  // namespace argpeak::gpu::cuda

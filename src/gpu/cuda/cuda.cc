@@ -11,10 +11,9 @@ CUdeviceptr address_of(const DeviceMemory& memory) {
 
 class Cuda final : public Launcher {
  public:
-  Cuda(CUstream stream, int index, void* scratch)
+  Cuda(CUstream stream, int index)
       : stream_(stream != nullptr ? stream : CU_STREAM_LEGACY),
         index_(index),
-        lent_scratch_(scratch),
         context_(Context::of(index)) {}
 
   Device device() const override { return {Backend::cuda, index_}; }
@@ -23,7 +22,7 @@ class Cuda final : public Launcher {
 
   void wait() override {
     const Context::Current current(context_);
-    check(api().cuStreamSynchronize(stream_), "waiting for a stream");
+    synchronize();
   }
 
   void lend(void* buffer, void* handle) override {
@@ -42,20 +41,14 @@ class Cuda final : public Launcher {
 
   std::shared_ptr<void> allocate(std::int64_t bytes) override {
     const Context::Current current(context_);
+    context_.free_leftovers();
     CUdeviceptr address = 0;
     check(api().cuMemAllocFromPoolAsync(&address, std::max<std::int64_t>(bytes, 1), context_.pool(),
                                         stream_),
           "allocating a tensor");
-    const auto free = [&context = context_, stream = stream_, address](void* buffer) {
-      try {
-        const Context::Current freeing(context);
-        // The borrower's stream may be gone by now, so an event cannot be recorded on it.
-        if (context.take_back(buffer)) check(api().cuCtxSynchronize(), "waiting for a borrower");
-        check(api().cuMemFreeAsync(address, stream), "freeing a tensor");
-      } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the driver has shut down.
-      }
-    };
-    return {reinterpret_cast<void*>(address), free};  // NOLINT(performance-no-int-to-ptr)
+    return {
+        reinterpret_cast<void*>(address),  // NOLINT(performance-no-int-to-ptr)
+        [&context = context_, stream = stream_](void* buffer) { context.free(buffer, stream); }};
   }
 
   /// As on the host, a pointer's extent is the caller's word.
@@ -65,13 +58,13 @@ class Cuda final : public Launcher {
   void upload(const void* from, const DeviceMemory& to, std::int64_t bytes) override {
     const Context::Current current(context_);
     check(api().cuMemcpyHtoDAsync(address_of(to), from, bytes, stream_), "copying to the device");
-    wait();
+    synchronize();
   }
 
   void download(const DeviceMemory& from, void* to, std::int64_t bytes) override {
     const Context::Current current(context_);
     check(api().cuMemcpyDtoHAsync(to, address_of(from), bytes, stream_), "copying from the device");
-    wait();
+    synchronize();
   }
 
   Limits own_limits() const override { return context_.limits(); }
@@ -79,6 +72,8 @@ class Cuda final : public Launcher {
   std::int64_t low_bits(void* buffer) override {
     return reinterpret_cast<std::intptr_t>(buffer) & (kWideBytes - 1);
   }
+
+  void borrow_scratch(void* buffer) override { lent_scratch_ = buffer; }
 
   /// A graph would keep memory of ours for as long as it lives, and nothing tells how long that is.
   std::shared_ptr<void> scratch(std::int64_t bytes) override {
@@ -92,6 +87,8 @@ class Cuda final : public Launcher {
   }
 
  private:
+  void synchronize() { check(api().cuStreamSynchronize(stream_), "waiting for a stream"); }
+
   /// A multiprocessor has the registers for so many items of any kernel.
   int largest_group(const Program& /*program*/) override { return kMostItems; }
 
@@ -108,7 +105,7 @@ class Cuda final : public Launcher {
 
   CUstream stream_;
   int index_;
-  void* lent_scratch_;
+  void* lent_scratch_ = nullptr;
   Context& context_;
 };
 
@@ -125,8 +122,8 @@ int count() {
   return devices;
 }
 
-std::shared_ptr<device::Driver> wrap(CUstream_st* stream, int index, void* scratch) {
-  return std::make_shared<Cuda>(stream, index, scratch);
+std::shared_ptr<device::Driver> wrap(CUstream_st* stream, int index) {
+  return std::make_shared<Cuda>(stream, index);
 }
 
 }  // namespace argpeak::gpu::cuda

@@ -8,8 +8,7 @@
 namespace argpeak::gpu::cuda {
 
 int count();
-/// A null stream is the legacy default stream. `scratch` is kScratchBytes of the caller's memory,
-/// for one call on that stream.
-std::shared_ptr<device::Driver> wrap(CUstream_st* stream, int index, void* scratch = nullptr);
+/// A null stream is the legacy default stream.
+std::shared_ptr<device::Driver> wrap(CUstream_st* stream, int index);
 
 }  // namespace argpeak::gpu::cuda

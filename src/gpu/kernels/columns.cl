@@ -3,14 +3,13 @@
 
 FUNCTION void scan_columns(const Encoder* encoders, Steps steps, Sighting best[SIDES][WIDE]) {
   EACH(side, SIDES) EACH(lane, WIDE) best[side][lane] = first_sighting();
-#pragma unroll 4
-  for (Int step = 0; step < steps.count; ++step) {
+  IN_PAIRS(step, 0, steps.count, {
     Key elements[WIDE];
     load_wide(STEPPED(steps.input, step, steps.stride), elements);
     EACH(side, SIDES) EACH(lane, WIDE) {
       best[side][lane] = sight(best[side][lane], key_of(encoders[side], elements[lane]), step);
     }
-  }
+  })
 }
 
 /// Takes the first lane's winners off `best`. Indexing it by a variable would move it out of the
@@ -34,7 +33,7 @@ KERNEL(reduce_columns)(ARGUMENTS(ReduceParameters)) {
   Steps steps = steps_of(p, memory, place, share.part, 0);
   Sighting best[SIDES][WIDE];
   scan_columns(encoders, steps, best);
-#pragma unroll 4
+  UNROLLED
   for (int column = 0; column < WIDE; ++column, move_along(&place, &p->lane, 1)) {
     take_column(p, &steps, best, winners);
     deliver(p, memory, scratch, place, share.slot * WIDE + column, share.part, winners);

@@ -30,6 +30,17 @@ typedef unsigned long long u64;
 #define as_long __double_as_longlong
 
 #ifdef __CUDA_ARCH__
+/// address + count * stride in one instruction. The compiler's own way takes up to six: it widens
+/// the factors, and adds the parts of the address anew.
+template <typename T>
+FUNCTION T* stepped(T* address, int count, int stride) {
+  i64 product;
+  asm("mul.wide.s32 %0, %1, %2;" : "=l"(product) : "r"(count), "r"(stride));
+  asm("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+  return address + product;
+}
+
 FUNCTION float from_half(unsigned short bits) {
   float value;
   asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
@@ -63,6 +74,7 @@ typedef ulong u64;
 #define group_id() ((int)get_group_id(0))
 #define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
 #define from_higher_lane(value, distance) (value)
+#define stepped(address, count, stride) ((address) + (count) * (stride))
 
 FUNCTION float from_half(unsigned short bits) { return vload_half(0, (const half*)&bits); }
 

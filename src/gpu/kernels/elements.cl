@@ -15,11 +15,16 @@ typedef int Int;
 #define LOOPS kMostLoopsIn32Bits
 #define IS_ALIGNED(p) true
 #define NO_ORDINAL 0x7FFFFFFF
+#define UNROLLED _Pragma("unroll 4")
+#define STEPPED(address, count, stride) stepped(address, (int)(count), (int)(stride))
 #else
 typedef i64 Int;
 #define LOOPS kMostLoops
 #define IS_ALIGNED(p) ((int)(p)->grid.is_aligned != 0)
 #define NO_ORDINAL ((i64)(~(u64)0 >> 1))
+// These programs would take twice as long to build.
+#define UNROLLED _Pragma("unroll 1")
+#define STEPPED(address, count, stride) ((address) + (i64)(count) * (stride))
 #endif
 
 #define SHIFT (8 * ((int)sizeof(Key) - WIDTH))
@@ -28,17 +33,13 @@ typedef i64 Int;
 // Arguments are indexed only by constants: some drivers cannot do otherwise, and others would copy
 // them all to each item's private memory.
 #define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
-FUNCTION Int clamped(Int number, Int least, Int most) {
-  const Int capped = LESSER(number, most);
-  return GREATER(capped, least);
-}
+FUNCTION int clamped(int number, int least, int most) { return max(min(number, most), least); }
 
 FUNCTION u64 load_integer(GLOBAL const Byte* address, int width, bool aligned) {
   if (!aligned) {
     u64 value = 0;
+#pragma unroll 1
     for (int i = 0; i < width; ++i) value |= (u64)address[i] << (8 * i);
     return value;
   }
@@ -49,13 +50,15 @@ FUNCTION u64 load_integer(GLOBAL const Byte* address, int width, bool aligned) {
 
 FUNCTION void store_integer(GLOBAL Byte* address, int width, bool aligned, u64 value) {
   if (!aligned) {
+#pragma unroll 1
     for (int i = 0; i < width; ++i) address[i] = (Byte)(value >> (8 * i));
     return;
   }
-  if (width == 8) *(GLOBAL u64*)address = value;
-  if (width == 4) *(GLOBAL unsigned int*)address = (unsigned int)value;
-  if (width == 2) *(GLOBAL unsigned short*)address = (unsigned short)value;
-  if (width == 1) *address = (Byte)value;
+  // Bits, or the compiler would make a table of jumps.
+  if (width & 8) *(GLOBAL u64*)address = value;
+  if (width & 4) *(GLOBAL unsigned int*)address = (unsigned int)value;
+  if (width & 2) *(GLOBAL unsigned short*)address = (unsigned short)value;
+  if (width & 1) *address = (Byte)value;
 }
 
 FUNCTION Key load_element(GLOBAL const Byte* address, bool aligned) {
@@ -65,9 +68,6 @@ FUNCTION Key load_element(GLOBAL const Byte* address, bool aligned) {
 FUNCTION void store_element(GLOBAL Byte* address, bool aligned, Key element) {
   store_integer(address, WIDTH, aligned, (Unsigned)element >> SHIFT);
 }
-
-/// The product is as wide as an address, so a GPU does all of it in one instruction.
-#define STEPPED(address, count, stride) ((address) + (i64)(Int)(count) * (Int)(stride))
 
 /// An Encoding in registers.
 typedef struct {
@@ -84,15 +84,21 @@ FUNCTION Encoder encoder_of(const Encoding* encoding) {
 
 /// Clamping commutes with taking the largest, so a run of keys needs it once.
 FUNCTION Key unclamped_key(Encoder encoder, Key element) {
-  const Unsigned as_positive = (Unsigned)element * encoder.times + encoder.plus;
-  const Unsigned as_negative = (Unsigned)element * encoder.negative_times + encoder.negative_plus;
-  return (Key)(element < 0 ? as_negative : as_positive);
+  const Unsigned bits = (Unsigned)element;
+#ifdef __CUDACC__
+  // There a multiplication is cheap, and can be made to depend on the sign.
+  return (Key)(element < 0 ? bits * encoder.negative_times + encoder.negative_plus
+                           : bits * encoder.times + encoder.plus);
+#else
+  return (Key)(bits * (element < 0 ? encoder.negative_times : encoder.times) +
+               (element < 0 ? encoder.negative_plus : encoder.plus));
+#endif
 }
 
 FUNCTION Key clamped_key(Encoder encoder, Key key) {
-  const Key capped = LESSER(key, encoder.ceiling);
+  const Key capped = min(key, encoder.ceiling);
   // Only bool has a floor.
-  return WIDTH == 1 ? GREATER(capped, encoder.floor) : capped;
+  return WIDTH == 1 ? max(capped, encoder.floor) : capped;
 }
 
 FUNCTION Key key_of(Encoder encoder, Key element) {
@@ -136,8 +142,8 @@ FUNCTION Winner better_of(Winner a, Winner b) {
   return second_if(beats((Key)b.key, (Int)b.ordinal, (Key)a.key, (Int)a.ordinal), a, b);
 }
 
-FUNCTION bool is_omitted(const Reporting* reporting, Key element) {
-  return (element & HIGHEST_KEY) > (Key)reporting->omitted_above;
+FUNCTION bool is_omitted(const Reporting* reporting, Winner winner) {
+  return (Key)winner.key < (Key)reporting->omitted_below;
 }
 
 /// For max and min.
@@ -155,7 +161,7 @@ FUNCTION Key value_of(const Reporting* reporting, Key element) {
 }
 
 FUNCTION Int index_of(const Reporting* reporting, Winner winner) {
-  if (is_omitted(reporting, (Key)winner.element) || (Int)winner.ordinal == NO_ORDINAL) return -1;
+  if (is_omitted(reporting, winner) || (Int)winner.ordinal == NO_ORDINAL) return -1;
   return (Int)reporting->index_of_ordinal_zero +
          (Int)reporting->index_direction * (Int)winner.ordinal;
 }
@@ -193,14 +199,12 @@ FUNCTION void move_along(Place* place, const GpuOffsets* step, Int times) {
 
 FUNCTION Place place_of(const Grid* grid, Int number) {
   Place place = {0, {0, 0}, (Int)grid->origin.ordinal};
-  EACH(i, LOOPS) {
-    if (i + 1 >= (int)grid->loop_count) {
-      move_along(&place, &grid->loops[i].step, number);
-      break;
+  if ((int)grid->loop_count > 1) {
+    EACH(i, LOOPS - 1) {
+      move_along(&place, &grid->loops[i].step, take_digit(&number, &grid->loops[i].length));
     }
-    const Int digit = i + 1 == LOOPS ? number : take_digit(&number, &grid->loops[i].length);
-    move_along(&place, &grid->loops[i].step, digit);
   }
+  move_along(&place, &grid->last_step, number);
   return place;
 }
 

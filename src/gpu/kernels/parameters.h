@@ -31,7 +31,9 @@ typedef struct {
   i64 is_aligned;
   GpuOffsets origin;
   i64 loop_count;
-  GpuLoop loops[kMostLoops];
+  /// All loops but the last, and then some of length 1.
+  GpuLoop loops[kMostLoops - 1];
+  GpuOffsets last_step;
 } Grid;
 
 /// key = clamp(element * times[s] + plus[s], floor, ceiling), where s is the element's sign bit.
@@ -45,8 +47,9 @@ typedef struct {
 
 /// How a winner becomes a value and an index.
 typedef struct {
-  /// Without its sign bit, an element above these has the index -1, and is given as `plain_nan`.
-  i64 omitted_above;
+  /// A key below this has the index -1.
+  i64 omitted_below;
+  /// Without its sign bit, an element above this is given as `plain_nan`.
   i64 plain_above;
   i64 plain_nan;
   /// A negative element's value is element * negative_times + negative_plus.

@@ -19,7 +19,7 @@ FUNCTION Taps taps_of(const GpuAxis* axis, Int window, Int more) {
     taps.origin = window * (Int)axis->stride.value - (Int)axis->before;
     taps.begin = divided_up(-taps.origin, &axis->dilation);
     const Int within = divided_up(length - taps.origin, &axis->dilation);
-    taps.end = LESSER(within, (Int)axis->kernel_size + more);
+    taps.end = min(within, (Int)axis->kernel_size + more);
   }
   return taps;
 }
@@ -34,36 +34,50 @@ FUNCTION Winner first_best(Winner a, Winner b) {
   return second_if(((Key)b.key > (Key)a.key) | ((Int)a.ordinal == NO_ORDINAL), a, b);
 }
 
-/// The best of a window's taps whose rows are from `begin` to `end`.
-FUNCTION Winner fold_box(const PoolParameters* p, Memory memory, Place plane, const Taps* taps,
-                         Int begin, Int end) {
-  const Encoder encoder = encoder_of(&p->key);
-  const GpuAxis* x = &p->axes[kX];
-  const Int count = taps[kX].end - taps[kX].begin;
-  const Int stride = (Int)x->dilation.value * (Int)x->step.input;
-  const Int weight = (Int)x->dilation.value * (Int)x->step.ordinal + (Int)x->tap_weight;
-  Winner best = no_winner(&p->reporting);
-  if (count <= 0) return best;
-  move_to_tap(&plane, x, taps[kX], taps[kX].begin);
+/// The taps of a window, or of a strip of them, in one slice.
+typedef struct {
+  /// The first tap of the first row that is in the input.
+  GLOBAL const Byte* input;
+  Int ordinal;
+  /// Along a row, and from one row to the next.
+  Int steps[2];
+  Int weights[2];
+  Int count;
+  Taps rows;
+} Slice;
+
+FUNCTION Slice slice_of(const PoolParameters* p, Memory memory, Place place, const Taps* taps,
+                        Int z) {
+  Slice slice;
+  move_to_tap(&place, &p->axes[kZ], taps[kZ], z);
+  EACH(i, 2) {
+    const GpuAxis* axis = &p->axes[kX - i];
+    move_to_tap(&place, axis, taps[kX - i], taps[kX - i].begin);
+    slice.steps[i] = (Int)axis->dilation.value * (Int)axis->step.input;
+    slice.weights[i] = (Int)axis->dilation.value * (Int)axis->step.ordinal + (Int)axis->tap_weight;
+  }
+  slice.input = memory.input + place.input;
+  slice.ordinal = place.ordinal;
+  slice.count = taps[kX].end - taps[kX].begin;
+  slice.rows = taps[kY];
+  if (slice.count <= 0 || z >= taps[kZ].end) slice.rows.end = 0;
+  return slice;
+}
+
+/// Offers the rows from `begin` to `end` after `best`.
+FUNCTION Winner fold_rows(Encoder encoder, Slice slice, Int begin, Int end, bool aligned,
+                          Winner best) {
+  const Int rows = min(end, slice.rows.end) - slice.rows.begin;
 #pragma unroll 1
-  for (Int z = taps[kZ].begin; z < taps[kZ].end; ++z) {
-    Place slice = plane;
-    move_to_tap(&slice, &p->axes[kZ], taps[kZ], z);
-#pragma unroll 1
-    for (Int y = GREATER(begin, taps[kY].begin); y < LESSER(end, taps[kY].end); ++y) {
-      Place row = slice;
-      move_to_tap(&row, &p->axes[kY], taps[kY], y);
-      GLOBAL const Byte* from = memory.input + row.input;
-      const Key first = load_element(from, IS_ALIGNED(p));
-      best = first_best(best, winner_of(key_of(encoder, first), first, row.ordinal));
-#pragma unroll 2
-      for (Int tap = 1; tap < count; ++tap) {
-        const Key element = load_element(STEPPED(from, tap, stride), IS_ALIGNED(p));
-        const Key key = key_of(encoder, element);
-        best = second_if(key > (Key)best.key, best,
-                         winner_of(key, element, row.ordinal + tap * weight));
-      }
-    }
+  for (Int row = max(begin - slice.rows.begin, (Int)0); row < rows; ++row) {
+    const Steps taps = {STEPPED(slice.input, row, slice.steps[1]), slice.steps[0],
+                        slice.ordinal + row * slice.weights[1], slice.weights[0], slice.count};
+    Sighting seen = {key_of(encoder, load_element(taps.input, aligned)), 0};
+    IN_PAIRS(tap, 1, taps.count, {
+      seen = sight(
+          seen, key_of(encoder, load_element(STEPPED(taps.input, tap, taps.stride), aligned)), tap);
+    })
+    best = first_best(best, winner_at(taps, seen, aligned));
   }
   return best;
 }
@@ -80,8 +94,13 @@ KERNEL(pool_windows)(ARGUMENTS(PoolParameters)) {
     taps[a] = taps_of(&p->axes[a], window[a], 0);
     move_to_window(&place, &p->axes[a], window[a]);
   }
-  write_winner(&p->reporting, memory, place, IS_ALIGNED(p),
-               fold_box(p, memory, place, taps, 0, taps[kY].end));
+  Winner best = no_winner(&p->reporting);
+#pragma unroll 1
+  for (Int z = taps[kZ].begin; z < taps[kZ].end; ++z) {
+    best = fold_rows(encoder_of(&p->key), slice_of(p, memory, place, taps, z), 0, taps[kY].end,
+                     IS_ALIGNED(p), best);
+  }
+  write_winner(&p->reporting, memory, place, IS_ALIGNED(p), best);
 }
 
 /// Tall windows that overlap, in one slice. An item takes a strip of them that all share a row.
@@ -94,7 +113,7 @@ KERNEL(pool_sliding)(ARGUMENTS(PoolParameters)) {
   Int window[3];
   Place place = locate(p, item, kZ, window);
   window[kY] *= (Int)p->strip;
-  const int count = (int)LESSER((Int)p->strip, (Int)y->outputs.value - window[kY]);
+  const int count = (int)min((Int)p->strip, (Int)y->outputs.value - window[kY]);
   const Int stride = (Int)y->stride.value;
   const Int height = (Int)y->kernel_size;
   Taps taps[3];
@@ -103,18 +122,22 @@ KERNEL(pool_sliding)(ARGUMENTS(PoolParameters)) {
     move_to_window(&place, &p->axes[a], window[a]);
   }
 
+  const Encoder encoder = encoder_of(&p->key);
+  const Slice slice = slice_of(p, memory, place, taps, taps[kZ].begin);
+  const Winner none = no_winner(&p->reporting);
   Winner heads[kMostSliding];
-  Winner best = no_winner(&p->reporting);
+  Winner best = none;
 #pragma unroll 1
   for (int i = count - 1; i >= 0; --i) {
     const Int end = i == count - 1 ? height : (i + 1) * stride;
-    heads[i] = best = first_best(fold_box(p, memory, place, taps, i * stride, end), best);
+    heads[i] = best =
+        first_best(fold_rows(encoder, slice, i * stride, end, IS_ALIGNED(p), none), best);
   }
-  Winner tail = no_winner(&p->reporting);
+  Winner tail = none;
 #pragma unroll 1
   for (int i = 0; i < count; ++i) {
     const Int end = height + i * stride;
-    tail = first_best(tail, fold_box(p, memory, place, taps, i == 0 ? end : end - stride, end));
+    tail = fold_rows(encoder, slice, i == 0 ? end : end - stride, end, IS_ALIGNED(p), tail);
     best = first_best(heads[i], tail);
     if ((Int)best.ordinal != NO_ORDINAL) best.ordinal -= i * stride * (Int)y->tap_weight;
     write_winner(&p->reporting, memory, place, IS_ALIGNED(p), best);

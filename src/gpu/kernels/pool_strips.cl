@@ -21,9 +21,9 @@ FUNCTION Winner fold_row(const GpuAxis* y, Encoder encoder, const Columns* colum
     elements[t] = load_element(STEPPED(columns->inputs[t], row, y->step.input), true);
     keys[t] = unclamped_key(encoder, elements[t]);
     if (WIDTH == 1) keys[t] = clamped_key(encoder, keys[t]);
-    largest = GREATER(largest, keys[t]);
+    largest = max(largest, keys[t]);
   }
-  largest = LESSER(largest, encoder.ceiling);
+  largest = min(largest, encoder.ceiling);
   Winner best = winner_of(largest, elements[size - 1], columns->ordinals[size - 1]);
   EACH(i, MOST_TAPS - 1) {
     const int t = MOST_TAPS - 2 - i;
@@ -58,14 +58,14 @@ FUNCTION void pool_strip(const PoolParameters* p, Memory memory, const int size,
   }
 
   int window = point[kY] * (int)p->strip;
-  const int end = LESSER(window + (int)p->strip, (int)y->outputs.value);
+  const int end = min(window + (int)p->strip, (int)y->outputs.value);
   int top = window * stride - (int)y->before;
   const int kept = size - stride;
   Winner rows[MOST_TAPS];
   EACH(i, MOST_TAPS) {
     if (i >= stride && i < size) rows[i] = fold_row(y, encoder, &columns, top + i - stride, size);
   }
-#pragma unroll 2
+#pragma unroll 1
   for (; window < end; ++window, top += stride) {
     EACH(i, MOST_TAPS) {
       if (i < size)
@@ -80,7 +80,7 @@ FUNCTION void pool_strip(const PoolParameters* p, Memory memory, const int size,
     store_element(STEPPED(values, window, y->step.output[0]), true,
                   signed_value_of(reporting, element));
     store_integer(STEPPED(indices, window, y->step.output[1]), (int)reporting->index_width[1], true,
-                  (i64)(is_omitted(reporting, element) ? -1 : index));
+                  (i64)(is_omitted(reporting, best) ? -1 : index));
   }
 }
 

@@ -3,6 +3,9 @@
 #include "dialect.cl"
 #include "parameters.h"
 #include "elements.cl"
+#if FAMILY <= 2
+#include "steps.cl"
+#endif
 
 #if FAMILY <= 1
 #include "reduce.cl"

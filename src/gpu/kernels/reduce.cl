@@ -33,31 +33,6 @@ FUNCTION void write_results(const ReduceParameters* p, Memory memory, Place plac
 #endif
 }
 
-/// The best key so far, and the step where it was seen.
-typedef struct {
-  Word key;
-  Word at;
-} Sighting;
-
-FUNCTION Sighting first_sighting(void) {
-  const Sighting first = {LOWEST_KEY, 0};
-  return first;
-}
-
-FUNCTION Sighting sight(Sighting best, Key key, Int at) {
-  const Sighting better = {GREATER(key, (Key)best.key), key > (Key)best.key ? at : (Int)best.at};
-  return better;
-}
-
-/// Elements at even distances in memory and in ordinal.
-typedef struct {
-  GLOBAL const Byte* input;
-  Int stride;
-  Int ordinal;
-  Int ordinal_step;
-  Int count;
-} Steps;
-
 /// From `first` on, each 2^bits-th of those below `end`.
 FUNCTION Steps some_of(Steps steps, Int first, Int end, int bits) {
   const Int every = (Int)1 << bits;
@@ -80,20 +55,14 @@ FUNCTION Steps steps_of(const ReduceParameters* p, Memory memory, Place place, I
   const Steps all = {memory.input + place.input, (Int)loop->input, place.ordinal,
                      (Int)loop->ordinal, (Int)loop->length.value};
   const Int first = part * (Int)p->part_steps;
-  return some_of(all, first, LESSER(first + (Int)p->part_steps, all.count), 0);
-}
-
-FUNCTION Winner winner_at(Steps steps, Sighting best, bool aligned) {
-  return winner_of((Key)best.key,
-                   load_element(STEPPED(steps.input, best.at, steps.stride), aligned),
-                   steps.ordinal + (Int)best.at * steps.ordinal_step);
+  return some_of(all, first, min(first + (Int)p->part_steps, all.count), 0);
 }
 
 FUNCTION void scan_elements(const Encoder* encoders, Steps steps, bool aligned, Winner* winners) {
   if (steps.count <= 0) return;
   Sighting best[SIDES];
   EACH(side, SIDES) best[side] = first_sighting();
-#pragma unroll 4
+  UNROLLED
   for (Int step = 0; step < steps.count; ++step) {
     const Key element = load_element(STEPPED(steps.input, step, steps.stride), aligned);
     EACH(side, SIDES) best[side] = sight(best[side], key_of(encoders[side], element), step);
@@ -113,7 +82,7 @@ FUNCTION void scan_wide(const Encoder* encoders, Steps steps, Int first, Int loa
       STEPPED(steps.input, first + (steps.stride < 0 ? WIDE - 1 : 0), steps.stride);
   Sighting best[SIDES];
   EACH(side, SIDES) best[side] = first_sighting();
-#pragma unroll 4
+  UNROLLED
   for (Int load = 0; load < count; ++load) {
     Key elements[WIDE];
     load_wide(STEPPED(lowest, load, every * steps.stride), elements);
@@ -121,14 +90,22 @@ FUNCTION void scan_wide(const Encoder* encoders, Steps steps, Int first, Int loa
       Key largest = LOWEST_KEY;
       EACH(lane, WIDE) {
         const Key key = unclamped_key(encoders[side], elements[lane]);
-        largest = GREATER(largest, key);
+        largest = max(largest, key);
       }
       best[side] = sight(best[side], clamped_key(encoders[side], largest), load);
     }
   }
   EACH(side, SIDES) {
     const Int start = first + (Int)best[side].at * every;
-    scan_elements(encoders, some_of(steps, start, start + WIDE, 0), true, winners);
+    Key elements[WIDE];
+    load_wide(STEPPED(lowest, best[side].at, every * steps.stride), elements);
+    int step = WIDE - 1;
+    EACH(lane, WIDE) {
+      const int own = steps.stride < 0 ? WIDE - 1 - lane : lane;
+      if (key_of(encoders[side], elements[lane]) >= (Key)best[side].key) step = min(step, own);
+    }
+    best[side].at = start + step;
+    winners[side] = better_of(winners[side], winner_at(steps, best[side], true));
   }
 }
 
@@ -211,18 +188,23 @@ FUNCTION void scan_part(const ReduceParameters* p, const Encoder* encoders, Memo
 #pragma unroll 1
   for (; round < (Int)p->rounds; round += (Int)p->round_parts) {
     const Steps steps = steps_of(p, memory, place, step_part, round);
+    // What lies before and after the aligned loads, or else everything, is read by elements.
     Int head = steps.count;
+    Int tail = steps.count;
     const bool is_adjacent = steps.stride == WIDTH || steps.stride == -WIDTH;
     if (IS_ALIGNED(p) && is_adjacent && steps.count >= 8 * WIDE) {
       const unsigned int address = (unsigned int)(size_t)steps.input;
       head = (steps.stride < 0 ? address + WIDTH : 0 - address) % kWideBytes / WIDTH;
       const Int loads = (steps.count - head) / WIDE;
       scan_wide(encoders, steps, head, loads, share.member, team_bits, winners);
-      scan_elements(encoders,
-                    some_of(steps, head + loads * WIDE + share.member, steps.count, team_bits),
-                    true, winners);
+      tail = head + loads * WIDE;
     }
-    scan_elements(encoders, some_of(steps, share.member, head, team_bits), IS_ALIGNED(p), winners);
+#pragma unroll 1
+    for (int end = 0; end < 2; ++end) {
+      const Steps some = some_of(steps, (end == 0 ? 0 : tail) + share.member,
+                                 end == 0 ? head : steps.count, team_bits);
+      scan_elements(encoders, some, IS_ALIGNED(p), winners);
+    }
   }
 }
 

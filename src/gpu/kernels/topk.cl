@@ -12,7 +12,8 @@ FUNCTION void write_place(const TopKParameters* p, Memory memory, Place row, Int
                           Int ordinal) {
   // Only a write to the input during the call leaves a place over.
   if (ordinal == NO_ORDINAL) ordinal = 0;
-  const Winner winner = winner_of(0, element_at(p, memory, row, ordinal), ordinal);
+  const Key element = element_at(p, memory, row, ordinal);
+  const Winner winner = winner_of(key_of(encoder_of(&p->key), element), element, ordinal);
   move_along(&row, &p->place, place);
   write_winner(&p->reporting, memory, row, IS_ALIGNED(p), winner);
 }
@@ -33,7 +34,7 @@ KERNEL(topk_alone)(ARGUMENTS(TopKParameters)) {
       keys[i] = LOWEST_KEY;
       ordinals[i] = NO_ORDINAL;
     }
-#pragma unroll 2
+#pragma unroll 1
     for (Int ordinal = 0; ordinal < (Int)p->candidates; ++ordinal) {
       const Key key = key_at(p, memory, row, ordinal);
       if (!beats(bar_key, bar_ordinal, key, ordinal)) continue;
@@ -42,7 +43,7 @@ KERNEL(topk_alone)(ARGUMENTS(TopKParameters)) {
       if (!is_above) continue;
       EACH(n, kListInRegisters) {
         const int i = kListInRegisters - 1 - n;
-        const int next = GREATER(i - 1, 0);
+        const int next = i > 0 ? i - 1 : 0;
         const bool is_above_next = i > 0 && (key > keys[next]) | (ordinals[next] == NO_ORDINAL);
         keys[i] = is_above_next ? keys[next] : is_above ? key : keys[i];
         ordinals[i] = is_above_next ? ordinals[next] : is_above ? ordinal : ordinals[i];
@@ -106,12 +107,12 @@ FUNCTION Standing find_bar(const TopKParameters* p, Memory memory, Candidates ca
   Int above = 0;
   Int reaching = candidates.end - candidates.begin;
 #pragma unroll 1
-  for (int digit = 0; digit < digits && reaching > GREATER((Int)p->room, k); ++digit) {
+  for (int digit = 0; digit < digits && reaching > max((Int)p->room, k); ++digit) {
     const bool is_in_key = digit < WIDTH;
     const int shift = 8 * ((is_in_key ? WIDTH : digits) - 1 - digit);
     for (int bin = local_id(); bin < 256; bin += group_size()) bins[bin] = 0;
     sync_group();
-#pragma unroll 4
+    UNROLLED
     for (Int i = candidates.begin + local_id(); i < candidates.end; i += group_size()) {
       const Int ordinal = ordinal_of(p, candidates, i);
       if (ordinal == NO_ORDINAL) continue;
@@ -155,14 +156,14 @@ KERNEL(topk_in_groups)(ARGUMENTS(TopKParameters)) {
   candidates.list =
       (GLOBAL const Int*)scratch + ((int)p->reads_list != 0 ? row * (Int)p->candidates : 0);
   candidates.begin = part * (Int)p->part_length;
-  candidates.end = LESSER(candidates.begin + (Int)p->part_length, (Int)p->candidates);
+  candidates.end = min(candidates.begin + (Int)p->part_length, (Int)p->candidates);
   if (local_id() == 0) listed = 0;
   sync_group();
   const Standing bar = find_bar(p, memory, candidates, bins, sums);
 
   const bool is_sorted_later = k > (Int)p->room;
-  const Int room = GREATER((Int)p->room, k);
-#pragma unroll 4
+  const Int room = max((Int)p->room, k);
+  UNROLLED
   for (Int i = candidates.begin + local_id(); i < candidates.end; i += group_size()) {
     const Int ordinal = ordinal_of(p, candidates, i);
     if (ordinal == NO_ORDINAL) continue;
@@ -180,9 +181,8 @@ KERNEL(topk_in_groups)(ARGUMENTS(TopKParameters)) {
   }
   sync_group();
 
-  const Int count = LESSER((Int)listed, room);
-  for (Int i = local_id() + (is_sorted_later ? count : 0); i < GREATER(count, k);
-       i += group_size()) {
+  const Int count = min((Int)listed, room);
+  for (Int i = local_id() + (is_sorted_later ? count : 0); i < max(count, k); i += group_size()) {
     Int place = i;
     Int ordinal = NO_ORDINAL;
     if (i < count) {

@@ -40,7 +40,7 @@ FUNCTION Covers covers_of(const GpuAxis* axis, Int coordinate) {
     const Int reach = ((Int)axis->kernel_size - 1) * (Int)axis->dilation.value;
     covers.begin = divided_up(padded - reach, &axis->stride);
     const Int started = divided_up(padded + 1, &axis->stride);
-    covers.end = LESSER(started, outputs);
+    covers.end = min(started, outputs);
   }
   return covers;
 }

@@ -118,11 +118,13 @@ void Conformance::pose_as_another_gpu() {
   auto& launcher = dynamic_cast<gpu::Launcher&>(queue.driver());
   if (random.one_in(4)) return;
   // CUDA's shuffles need whole warps.
-  const int small = queue.device().backend() == Backend::cuda ? 32 : 16;
+  const bool is_cuda = queue.device().backend() == Backend::cuda;
+  const int small = is_cuda ? 32 : 16;
   const int group_size = random.among({small, 128});
   launcher.pretend(gpu::Limits{group_size, random.among<std::int64_t>({7, 1 << 20}),
-                               random.among<std::int64_t>({1, 300, 1 << 18}), random.one_in(5),
-                               launcher.own_limits().has_float64, random.among({group_size, 256}),
+                               random.among<std::int64_t>({1, 300, 1 << 18}),
+                               !is_cuda && random.one_in(5), launcher.own_limits().has_float64,
+                               random.among({group_size, 256}),
                                random.among<std::int64_t>({0, 1 << 14, 1 << 30, 1 << 30})});
 }
 
