@@ -30,7 +30,7 @@ if(EMSCRIPTEN)
 endif()
 include(cmake/Exports.cmake)
 include(cmake/Highway.cmake)
-add_compile_options(-Wall -Wextra -Wshadow)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 add_subdirectory(src)
 if(ARGPEAK_INSTALL AND NOT EMSCRIPTEN)

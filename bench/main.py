@@ -13,7 +13,7 @@ from frameworks import CORES
 from measure import measure, plain_call
 from pages import PERFORMANCE, replace_section
 
-SUITES = ["reduce", "pool", "train", "topk", "peaks"]
+SUITES = ["reduce", "pool", "train", "topk", "peaks", "sets"]
 CHARTED = ["reduce", "pool"]
 PACKAGES = [
     "numpy",
@@ -23,6 +23,8 @@ PACKAGES = [
     "bottleneck",
     "numpy-minmax",
     "numkong",
+    "pandas",
+    "polars",
     "scipy",
     "scikit-image",
     "opencv-python-headless",

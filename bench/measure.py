@@ -20,6 +20,7 @@ AVX2 = "argpeak, AVX2"
 LIMIT = "limit"
 # Into given outputs, with indices that count within the window: what kernel libraries do.
 SAME_WORK = "argpeak, same work"
+UNMASKED = "argpeak, no mask"
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def measure(
     for peer, forms in peers.items():
         if working := timing.fastest(supported(peer, forms, verbose)):
             contenders[peer] = working
-            if not agrees(working[0](), expected, in_full=False):
+            if peer != UNMASKED and not agrees(working[0](), expected, in_full=False):
                 differing.add(peer)
     seconds = timing.race(contenders, rounds)
     if "avx2" in argpeak.instruction_sets():

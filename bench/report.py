@@ -5,7 +5,7 @@ from statistics import geometric_mean
 
 from matplotlib.figure import Figure
 
-from measure import AVX2, LIMIT, OURS, SAME_WORK, Row
+from measure import AVX2, LIMIT, OURS, SAME_WORK, UNMASKED, Row
 
 KERNEL_LIBRARIES = ["oneDNN", "XNNPACK"]
 
@@ -42,7 +42,7 @@ def summary(rows: list[Row], general: list[str]) -> str:
             lines[-1] += f", **{geometric_mean(gains):.1f} times** the fastest of "
             lines[-1] += f"{', '.join(general)} (lowest {min(gains):.1f})"
     for peer in _peers(rows):
-        if peer not in (*general, SAME_WORK):
+        if peer not in (*general, SAME_WORK, UNMASKED):
             own = SAME_WORK if peer in KERNEL_LIBRARIES else OURS
             gains = [row.seconds[peer] / row.seconds[own] for row in rows if peer in row.seconds]
             lines.append(f"- {geometric_mean(gains):.1f} times {peer} on its {len(gains)}")

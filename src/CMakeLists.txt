@@ -2,6 +2,7 @@
 
 set(kernels
   cpu/copy.cc
+  cpu/mask.cc
   cpu/pack.cc
   cpu/pool/unrolled/unrolled.cc
   cpu/reduce/columns.cc
@@ -12,6 +13,7 @@ set(kernels
   cpu/select/input_kernels.cc
   cpu/select/list_kernels.cc
   cpu/select/key_kernels.cc
+  cpu/sets/kernels.cc
   cpu/transposes.cc
   cpu/unpool/kernels.cc
   cpu/unpool/pixels.cc)
@@ -27,6 +29,7 @@ add_library(argpeak_objects OBJECT
   api/select.cc
   api/transfer.cc
   core/checks.cc
+  core/contest.cc
   core/device_name.cc
   core/dlpack.cc
   core/dtype.cc
@@ -37,6 +40,7 @@ add_library(argpeak_objects OBJECT
   core/pool_request.cc
   core/reduce_plan.cc
   core/reduce_request.cc
+  core/set_request.cc
   core/topk_request.cc
   core/view.cc
   core/windows.cc
@@ -55,6 +59,7 @@ add_library(argpeak_objects OBJECT
   cpu/pool/tile/runner.cc
   cpu/reduce/choice.cc
   cpu/reduce/cost.cc
+  cpu/reduce/masking.cc
   cpu/reduce/one_run.cc
   cpu/reduce/reduce.cc
   cpu/reduce/scanner.cc
@@ -63,7 +68,10 @@ add_library(argpeak_objects OBJECT
   cpu/select/peaks.cc
   cpu/select/topk.cc
   cpu/select/topk_lanes.cc
+  cpu/select/topk_mask.cc
   cpu/select/topk_rows.cc
+  cpu/sets/blocks.cc
+  cpu/sets/forms.cc
   cpu/targets.cc
   cpu/team.cc
   cpu/threads.cc

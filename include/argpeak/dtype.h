@@ -26,6 +26,8 @@ enum class DType : std::uint8_t {
   bfloat16,
   float32,
   float64,
+  float8_e4m3fn,
+  float8_e5m2,
 };
 
 namespace detail {
@@ -40,10 +42,12 @@ struct TypeInfo {
   /// A float's lowest bits. Its exponent lies between them and its sign.
   int fraction_bits;
   int dlpack_code;
+  /// A float without it has one NaN of each sign, with all other bits set.
+  bool has_infinity = true;
 };
 
 /// Every type, in DType's order. The library and all its bindings read this table.
-inline constexpr std::array<TypeInfo, 13> kTypes{{
+inline constexpr std::array<TypeInfo, 15> kTypes{{
     {"bool", 1, TypeClass::boolean, 0, 6},
     {"int8", 1, TypeClass::signed_integer, 0, 0},
     {"int16", 2, TypeClass::signed_integer, 0, 0},
@@ -57,6 +61,8 @@ inline constexpr std::array<TypeInfo, 13> kTypes{{
     {"bfloat16", 2, TypeClass::floating, 7, 4},
     {"float32", 4, TypeClass::floating, 23, 2},
     {"float64", 8, TypeClass::floating, 52, 2},
+    {"float8_e4m3fn", 1, TypeClass::floating, 3, 10, false},
+    {"float8_e5m2", 1, TypeClass::floating, 2, 12},
 }};
 inline constexpr TypeInfo kUnknownType{"unknown", 1, TypeClass::boolean, 0, -1};
 
@@ -86,7 +92,7 @@ constexpr DType magnitude_of(DType dtype) {
   return detail::type_with(detail::TypeClass::unsigned_integer, size_of(dtype));
 }
 
-/// A C++ type that has a DType. C++20 has no 16-bit floats: name their DType instead.
+/// A C++ type that has a DType. C++20 has no 8- or 16-bit floats: name their DType instead.
 template <typename T>
 concept Element =
     (std::integral<T> && sizeof(T) <= 8) || std::same_as<T, float> || std::same_as<T, double>;

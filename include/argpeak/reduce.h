@@ -9,6 +9,7 @@
 
 #include "argpeak/export.h"
 #include "argpeak/rules.h"
+#include "argpeak/sets.h"
 #include "argpeak/tensor.h"
 
 namespace argpeak {
@@ -59,6 +60,10 @@ struct ReduceOptions {
   std::optional<DType> index_dtype = std::nullopt;
   /// Sends an input on the host there, and brings the results back. By default, where it is.
   std::optional<Device> device = std::nullopt;
+  /// Bools that broadcast to x's shape. Only the elements where it is true compete.
+  std::optional<View> where = std::nullopt;
+  /// Cuts the one axis into sets, each with a result.
+  Over over = {};
 };
 
 struct MinMax {

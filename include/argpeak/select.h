@@ -1,4 +1,4 @@
-// The best few elements: along an axis, or among the local maxima. These run only on the CPU.
+// The best few elements: along an axis, or among the local maxima.
 #pragma once
 
 #include <cstdint>
@@ -19,6 +19,8 @@ struct TopKOptions {
   /// By default the type of the caller's output, or int64.
   std::optional<DType> index_dtype = std::nullopt;
   std::optional<Device> device = std::nullopt;
+  /// Bools that broadcast to x's shape. Only the elements where it is true compete.
+  std::optional<View> where = std::nullopt;
 };
 
 /// The k best along the axis, best first. The results have x's shape, with k for that length.

@@ -24,6 +24,7 @@ from argpeak._reductions import (
     minmax,
 )
 from argpeak._selection import find_peaks, topk
+from argpeak._sets import Blocks, Labels, Offsets, Rolling, Running
 from argpeak._settings import (
     get_instruction_set,
     get_num_threads,
@@ -34,9 +35,14 @@ from argpeak._settings import (
 from argpeak._types import MinMax, Peaks, ValuesAndIndices
 
 __all__ = [
+    "Blocks",
     "DeviceArray",
+    "Labels",
     "MinMax",
+    "Offsets",
     "Peaks",
+    "Rolling",
+    "Running",
     "ValuesAndIndices",
     "__version__",
     "absmax",

@@ -10,9 +10,9 @@ import numpy as np
 
 import argpeak
 from argpeak import _native, _npy
+from argpeak._file_jobs import TILE_BYTES, file_job
 from argpeak._mesa import prepared_name
 from argpeak._native import Order, Returns
-from argpeak._pieces import Piecewise
 
 _REDUCTIONS = {
     **{order.name: (order, Returns.values) for order in Order},
@@ -39,12 +39,18 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("info", help="the version, instruction set, threads and back ends")
     for name, (_, returns) in _REDUCTIONS.items():
         summary = getattr(argpeak, name).__doc__.splitlines()[0].split(";")[0].rstrip(".")
-        add = commands.add_parser(name, help=f"t{summary[1:]}", description=summary).add_argument
+        command = commands.add_parser(name, help=f"t{summary[1:]}", description=summary)
+        add = command.add_argument
         add("file", type=Path, help="a .npy file; it may be larger than memory")
         add("--axis", type=axes, action="extend", help="such as 1, 2,3 or =-2,-1; default: all")
         add("--keepdims", action="store_true", help="keep the reduced axes, with length 1")
         if returns == Returns.values:
             add("--return-indices", action="store_true", help="give values, then indices")
+        add("--where", type=Path, metavar="FILE", help="a .npy file of bools: who competes")
+        sets = command.add_mutually_exclusive_group().add_argument
+        sets("--blocks", type=int, metavar="N", help="a result for each N along the axis")
+        sets("--rolling", type=int, metavar="N", help="for each position and the N - 1 before")
+        sets("--labels", type=Path, metavar="FILE", help="for each label in this .npy file")
         add("--nan", choices=["propagate", "omit"], default="propagate", help="default: propagate")
         add("--ties", choices=["first", "last"], default="first", help="default: first")
         add("--index-dtype", metavar="TYPE", help="such as uint8; default: int64")
@@ -80,8 +86,9 @@ def _check_outputs(options: argparse.Namespace, names: list[str]) -> None:
             f"{options.command} gives {' and '.join(names)} here, so it takes -o "
             f"{'twice' if len(names) == 2 else 'once'}"
         )
-    paths = [path.resolve() for path in (options.file, *options.output)]
-    if len(set(paths)) < len(paths):
+    inputs = {path.resolve() for path in (options.file, options.where, options.labels) if path}
+    outputs = {path.resolve() for path in options.output}
+    if len(outputs - inputs) < len(options.output):
         raise ValueError("the input and each output must be different files")
 
 
@@ -105,18 +112,15 @@ def _reduce(options: argparse.Namespace) -> None:
         _check_outputs(options, names)
     _native.Queue.of(prepared_name(options.device))
     x = _npy.load(options.file)
-    job = Piecewise.plan(x, vars(options) | {"order": order, "returns": returns})
-    with_ones = [1 if axis in job.axes else length for axis, length in enumerate(x.shape)]
-    shape = [n for axis, n in enumerate(with_ones) if options.keepdims or axis not in job.axes]
-    has_bar = sys.stderr.isatty() and x.nbytes > _npy.TILE_BYTES
+    job = file_job(x, vars(options) | {"order": order, "returns": returns})
+    has_bar = sys.stderr.isatty() and x.nbytes > TILE_BYTES
     with (
-        _npy.replacing(options.output, shape, job.result_dtypes)
+        _npy.replacing(options.output, job.shape, job.dtypes)
         if options.output
-        else nullcontext([np.empty(shape, dtype) for dtype in job.result_dtypes])
+        else nullcontext([np.empty(job.shape, dtype) for dtype in job.dtypes])
     ) as results:
         try:
-            out = [result.reshape(with_ones) for result in results]
-            _npy.reduce(x, job, out, _show_progress if has_bar else lambda _: None)
+            job.fill(results, _show_progress if has_bar else lambda _: None)
         finally:
             if has_bar:
                 print("\r\033[K", end="", file=sys.stderr)

@@ -22,7 +22,7 @@ def call(
 ) -> Any:
     """Results belong to the first input's library. `pair` is the named tuple for two."""
     out, requested = arguments.get("out"), arguments.get("index_dtype")
-    outs = () if out is None else _outputs(out, pair is not None)
+    outs = () if out is None else outputs_in(out, pair is not None)
     if arguments.get("device") is None and _are_plain(*map(arguments.get, inputs), *outs):
         if outs or requested is not None:
             arguments = arguments | {"out": outs or None, "index_dtype": _numpy_dtype(requested)}
@@ -71,7 +71,7 @@ def _are_plain(*arrays: Any) -> bool:
     return True
 
 
-def _outputs(out: object, is_pair: bool) -> tuple[Array, ...]:
+def outputs_in(out: object, is_pair: bool) -> tuple[Array, ...]:
     if not is_pair:
         return (out,)
     if not isinstance(out, tuple | list) or len(out) != 2:

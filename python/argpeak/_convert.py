@@ -1,12 +1,15 @@
-"""Lists, pandas and NumPy's own variants as plain arrays, refusing what that would falsify."""
+"""Lists, tables and NumPy's own variants as plain arrays, refusing what that would falsify."""
 
+import re
 import sys
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from argpeak import _native
+from argpeak._columns import Column, arrow_columns, is_arrow, pandas_column, whole
 from argpeak._types import Array
 
 
@@ -19,22 +22,35 @@ def dask_array_in(x: Array) -> Array | None:
 
 
 def as_ndarray(name: str, x: Array) -> Array:
+    array = whole(as_array(name, x))
+    if has_mask(array):
+        raise ValueError(
+            f"{name} has masked elements or missing integers, which only x and where may have, in "
+            "the reductions and topk. Fill them, as with filled(), fillna() or fill_null()"
+        )
+    return array
+
+
+def has_mask(x: Array) -> bool:
+    """For what as_array() gives."""
+    if isinstance(x, Column):
+        return x.has_mask
+    return type(x) is not np.ndarray and isinstance(x, np.ndarray) and np.ma.isMaskedArray(x)
+
+
+def as_array(name: str, x: Array) -> Array:
+    """An ndarray, a Column, or a masked array that has a masked element."""
     if hasattr(x, "__dask_graph__") and x.__dask_graph__() is not None:
         raise ValueError(
             f"{name} is lazy, and only the reductions of a Dask array can stay so. "
             f"Pass {name}.compute(), or call this on each block"
         )
-    if _has_masked_elements(x):
-        raise ValueError(
-            f"{name} has masked elements, and argpeak takes no mask. For floats, pass "
-            f"np.ma.filled({name}, np.nan), or dask.array.ma's, with nan='omit' where the call "
-            "has it; else fill with a value that cannot win"
-        )
-    if isinstance(x, np.ndarray):
-        array = np.asarray(x)
-    else:
+    if not isinstance(x, np.ndarray | Column):
         with _native.KeepingSubnormals():
-            array = _converted(name, x)
+            x = _converted(name, x)
+    if isinstance(x, Column):
+        return x
+    array = x if has_mask(x) and _has_masked_elements(x) else np.asarray(x)
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
@@ -44,6 +60,12 @@ def _converted(name: str, x: Array) -> Array:
             f"{name} is sparse, and argpeak reads dense arrays. Pass {name}.todense(), "
             f"or {name}.data for the stored elements alone"
         )
+    if _has_masked_elements(x):
+        raise ValueError(f"{name} is a list with masked elements. Join it with np.ma.stack()")
+    is_pandas = hasattr(x, "isna")
+    columns = _pandas_columns(name, x) if is_pandas else arrow_columns(x) if is_arrow(x) else None
+    if columns is not None:
+        return _table(name, columns) if isinstance(columns, list) else columns
     try:
         array = np.asarray(x)
     except ValueError as error:
@@ -53,13 +75,13 @@ def _converted(name: str, x: Array) -> Array:
             f"{name} is of type {type(x).__name__}, which NumPy reads as one object. "
             "Pass an array, or a list of numbers"
         )
-    columns = _pandas_columns(x)
-    for column in columns:
-        _check_column(name, column)
-    if array.dtype == object and array.ndim == 2 and columns:  # Nullable columns.
-        array = np.column_stack(columns)
-    if _has_rounded_integers(x, array):
-        raise ValueError(f"{name} has integers that NumPy would round to float64. Give it one type")
+    if isinstance(x, list | tuple) and _has_rounded_integers(x, array):
+        raise _rounding_error(name)
+    if not is_pandas and is_arrow(x) and _may_have_lost_integers(x, array):
+        raise ValueError(
+            f"{name} has integers that NumPy would round to float64, or nulls that it would turn "
+            "into NaN. Plain columns of them are read exactly after: pip install nanoarrow"
+        )
     return array
 
 
@@ -74,33 +96,62 @@ def _has_masked_elements(x: object) -> bool:
     )
 
 
-def _pandas_columns(x: Any) -> list[Any]:
-    if not hasattr(x, "isna"):
-        return []
-    return [column for _, column in x.items()] if x.ndim == 2 else [x]
-
-
-def _check_column(name: str, column: Any) -> None:
-    if column.dtype.name == "category":
+def _pandas_columns(name: str, x: Any) -> Array | list[Array] | None:
+    """None where NumPy's own conversion loses nothing."""
+    dtypes = set(x.dtypes) if x.ndim == 2 else {x.dtype}
+    if any(dtype.name == "category" for dtype in dtypes):
         raise TypeError(f"{name} is categorical. Pass its codes, or convert it with astype()")
-    if (
-        not isinstance(column.dtype, np.dtype)
-        and column.dtype.kind in "iub"
-        and column.isna().any()
-    ):
-        raise ValueError(
-            f"{name} has missing integers or booleans (pd.NA). Use {name}.dropna(), or "
-            f"{name}.astype('float64') with nan='omit' if float64 holds the values"
-        )
+    if len(dtypes) <= 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes):
+        return None
+    return [pandas_column(one) for _, one in x.items()] if x.ndim == 2 else pandas_column(x)
 
 
-def _has_rounded_integers(x: Any, array: Array) -> bool:
+def _table(name: str, columns: Sequence[Array]) -> Array:
+    columns = [whole(column) for column in columns]
+    kinds = {column.dtype.kind for column in columns}
+    if not (kinds <= set("biuf") or kinds in ({"m"}, {"M"})):
+        names = ", ".join(sorted({str(column.dtype) for column in columns}))
+        raise TypeError(f"{name} has columns of {names}, but they must be all numbers or all times")
+    dtype = np.result_type(*{column.dtype for column in columns})
+    table = np.empty((len(columns[0]), len(columns)), dtype, order="F")
+    for column, copy in zip(columns, table.T, strict=True):
+        copy[:] = np.ma.filled(column, 0)
+        if not _is_exact(np.ma.filled(column, 0), copy):
+            raise _rounding_error(name, dtype)
+    if not any(map(has_mask, columns)):
+        return table
+    return np.ma.MaskedArray(table, np.stack([np.ma.getmaskarray(one) for one in columns]).T)
+
+
+def _is_exact(column: Array, copy: Array) -> bool:
+    if column.dtype == copy.dtype or column.dtype.kind in "bf" or column.dtype.itemsize < 8:
+        return True
+    if column.dtype.kind in "iu" and (copy >= float(np.iinfo(column.dtype).max)).any():
+        return False
+    return bool(np.array_equal(copy.astype(column.dtype), column, equal_nan=True))
+
+
+def _rounding_error(name: str, dtype: object = "float64") -> ValueError:
+    return ValueError(f"{name} has integers that NumPy would round to {dtype}. Give it one type")
+
+
+def _has_rounded_integers(x: Sequence[Any], array: Array) -> bool:
     """Integers become float64 beside floats, or beside integers that no one type holds."""
-    is_mixed = isinstance(x, list | tuple) or any(c.dtype.kind in "iu" for c in _pandas_columns(x))
-    if array.dtype != np.float64 or not is_mixed:
+    if array.dtype != np.float64 or not (large := np.abs(array) >= 2**53).any():
         return False
-    large = np.abs(array) >= 2**53
-    if not large.any():
+    exact = np.array(x, object)[large]
+    return any(isinstance(n, Integral) and int(n) != int(float(n)) for n in exact)
+
+
+def _may_have_lost_integers(x: Any, array: Array) -> bool:
+    """Polars and PyArrow give NumPy floats for integers with nulls, or beside floats."""
+    if array.dtype.kind != "f":
         return False
-    exact = np.array(x, object) if isinstance(x, list | tuple) else np.asarray(x.astype(object))
-    return any(isinstance(n, Integral) and int(n) != int(float(n)) for n in exact[large])
+    schema = getattr(x, "schema", None)
+    own = getattr(x, "dtypes", None) or getattr(schema, "types", None)
+    types = own or [getattr(x, "dtype", None) or getattr(x, "type", "int")]
+    columns = array.T if own else [array]
+    return any(
+        re.search("int|bool", str(kind), re.I) and not (np.abs(column) < np.float64(2**53)).all()
+        for kind, column in zip(types, columns, strict=False)
+    )

@@ -12,6 +12,10 @@ _PARAMETERS = {
     "Results belong to the same library. The reductions also take a Dask array.",
     "axis": "None for all axes, an integer or a tuple. An index counts in C order over these axes.",
     "keepdims": "Keep the reduced axes, with length 1.",
+    "where": "Bools that broadcast to x's shape. Only the elements where it is true compete; if "
+    "none does, the index is -1 and the value NaN, or for integers the order's worst.",
+    "over": "Blocks, Offsets, Labels, Rolling or Running: cuts one axis into sets, each with a "
+    "result. An index is then a position along the whole axis.",
     "indices": "Those that the forward call returned. -1 is skipped.",
     "input_size": "The spatial lengths of the forward call's input.",
     "output_size": "The result's length along each of 1 to 3 spatial axes.",

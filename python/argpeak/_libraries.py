@@ -212,8 +212,17 @@ class _Jax(_DLPack):
 _NUMPY = Library()
 
 
+def goes_through_numpy(x: Array) -> bool:
+    # DLPack has no nulls, so Arrow's own interface comes first.
+    return (
+        isinstance(x, np.ndarray | np.generic)
+        or not hasattr(x, "__dlpack__")
+        or hasattr(type(x), "__arrow_c_array__")
+    )
+
+
 def library_of(x: Array) -> Library:
-    if isinstance(x, np.ndarray | np.generic) or not hasattr(x, "__dlpack__"):
+    if goes_through_numpy(x):
         return _NUMPY
     if isinstance(x, DeviceArray):
         return _Own()

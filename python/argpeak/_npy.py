@@ -1,10 +1,8 @@
-"""Reductions from a .npy file to others, in tiles, so that none has to fit in memory."""
+""".npy files as maps, so that none has to fit in memory."""
 
-import itertools
-import math
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,14 +13,7 @@ import numpy as np
 from numpy.lib.format import open_memmap
 
 import argpeak
-from argpeak._pieces import Partial, Piecewise
 from argpeak._types import Array
-
-TILE_BYTES = 64 << 20
-# Shorter runs of a file read slowly from a disk.
-RUN_BYTES = 1 << 20
-# What a tile holds for each of its results: wide indices and their merge.
-RESULT_BYTES = 64
 
 
 def load(path: Path) -> Array:
@@ -95,45 +86,3 @@ def replacing(
         for path, draft, target in zip(paths, drafts, targets, strict=True):
             with _naming(path):
                 draft.replace(target)
-
-
-def reduce(x: Array, job: Piecewise, out: Sequence[Array], report: Callable[[float], None]) -> None:
-    """Fills the outputs, which keep the reduced axes, and reports the share that is done."""
-    if x.size == 0:
-        return
-    cuts = [
-        [slice(start, start + step) for start in range(0, length, step)]
-        for length, step in zip(x.shape, _tile(x, job.axes), strict=True)
-    ]
-    kept = [[slice(None)] if axis in job.axes else along for axis, along in enumerate(cuts)]
-    done = 0
-    for region in itertools.product(*kept):
-        best: list[list[Partial]] = []
-        pieces = [along if axis in job.axes else [region[axis]] for axis, along in enumerate(cuts)]
-        for tile in itertools.product(*pieces):
-            piece = x[(*tile, ...)]
-            best = [job.merge([*best, job.partial(piece, [cut.start for cut in tile])])]
-            done += piece.size
-            report(done / x.size)
-        for which, array in enumerate(out):
-            array[region] = job.result(best[0], which)
-
-
-def _tile(x: Array, reduced: Sequence[int]) -> list[int]:
-    """Cuts kept axes by preference, since their pieces need no merge."""
-    tile = [max(length, 1) for length in x.shape]
-    outermost_first = sorted(range(x.ndim), key=lambda axis: -x.strides[axis])
-    while True:
-        input_bytes = math.prod(tile) * x.itemsize
-        result_bytes = RESULT_BYTES * math.prod(n for i, n in enumerate(tile) if i not in reduced)
-        long = [axis for axis in outermost_first if tile[axis] > 1]
-        if max(input_bytes, result_bytes) <= TILE_BYTES or not long:
-            return tile
-        kept = [
-            axis
-            for axis in long
-            if axis not in reduced
-            and (result_bytes > TILE_BYTES or tile[axis] // 2 * x.strides[axis] >= RUN_BYTES)
-        ]
-        axis = (kept or long)[0]
-        tile[axis] = (tile[axis] + 1) // 2

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from argpeak import _native
-from argpeak._call import Arguments, call
-from argpeak._convert import as_ndarray
-from argpeak._mesa import prepared_name
+from argpeak._call import Arguments
+from argpeak._contest import check_where, compete, read_contestants, with_one_mask
+from argpeak._convert import has_mask
 from argpeak._native import Order, Returns
 from argpeak._types import Array, Nan, Ties
 
@@ -19,6 +19,28 @@ class Partial(NamedTuple):
 
     values: Array
     indices: Array | None
+    # Under a mask and without indices: where the values stand for any element.
+    competed: Array | None = None
+
+
+def stand_in(x: Array, shape: Sequence[int], request: Arguments) -> Arguments:
+    """The request on zeros of this shape, with a mask if it has one, to learn what it refuses."""
+    where = request["where"]
+    if where is not None:
+        check_where(where, x.shape)
+    is_masked = where is not None or has_mask(getattr(x, "_meta", x))
+    zeros = np.broadcast_to(np.zeros((), x.dtype.newbyteorder("=")), shape)
+    return request | {"x": zeros, "where": np.array(True) if is_masked else None, "device": None}
+
+
+def known_lengths(x: Array, axes: Sequence[int]) -> list[int]:
+    """x's shape, with 1 for a length that Dask does not know, which must not be in these axes."""
+    if any(np.isnan(x.shape[one]) for one in axes):
+        raise ValueError(
+            f"x has shape {x.shape}, but the reduced axes' lengths must be known. "
+            "Call x.compute_chunk_sizes() first"
+        )
+    return [1 if np.isnan(length) else length for length in x.shape]
 
 
 @dataclass(frozen=True)
@@ -38,22 +60,16 @@ class Piecewise:
     def plan(x: Array, request: Arguments) -> "Piecewise":
         """Refuses what the request on all of x would refuse, without reading x."""
 
-        def probe(shape: list[int], over: object) -> tuple[Array, ...]:
-            here = {"x": np.zeros(shape, x.dtype), "axis": over, "device": None}
-            found = call(_native.reduce, request | here)
+        def probe(shape: list[int], along: object) -> tuple[Array, ...]:
+            found = compete(_native.reduce, stand_in(x, shape, request) | {"axis": along})
             return found if isinstance(found, tuple) else (found,)
 
         axis, device = request["axis"], request["device"]
         probe([1] * x.ndim, axis)
         listed: Any = range(x.ndim) if axis is None else np.atleast_1d(np.asarray(axis))
         axes = tuple(sorted(int(one) % x.ndim for one in listed))
-        if any(np.isnan(x.shape[one]) for one in axes):
-            raise ValueError(
-                f"x has shape {x.shape}, but the reduced axes' lengths must be known. "
-                "Call x.compute_chunk_sizes() first"
-            )
         # With one more axis, of length 0, the sizes are checked and nothing is computed.
-        shape = [1 if np.isnan(length) else length for length in x.shape]
+        shape = known_lengths(x, axes)
         if 0 not in shape:
             shape = [n if i in axes else 1 for i, n in enumerate(shape)] + [0]
         results = probe(shape, axes)
@@ -62,17 +78,21 @@ class Piecewise:
         rules = {field: request[field] for field in ("order", "returns", "nan", "ties")}
         return Piecewise(x.shape, axes, **rules, device=name, result_dtypes=dtypes)
 
-    def partial(self, piece: Array, corner: Sequence[int]) -> list[Partial]:
+    def result_shape(self, keepdims: object) -> list[int]:
+        with_ones = [1 if axis in self.axes else n for axis, n in enumerate(self.shape)]
+        return [n for axis, n in enumerate(with_ones) if keepdims or axis not in self.axes]
+
+    def partial(self, piece: Array, where: Array, corner: Sequence[int]) -> list[Partial]:
         """The winners of a piece, whose first element has these coordinates."""
-        x = as_ndarray("x", piece)
-        if self.returns == Returns.both_values:
-            both = self._run(x, self.axes, self.order, self.returns, self.device)
-            return [Partial(values, None) for values in both]
-        found = [self._best(x, self.axes, order, self.device) for order in self._orders]
-        return [
-            one if one.indices is None else one._replace(indices=self._moved(one, x, corner))
-            for one in found
-        ]
+        own = {"x": piece, "where": where, "axis": self.axes, "device": self.device}
+        read_contestants(own)
+        own |= with_one_mask(own["x"], own["where"])
+        if self.returns in (Returns.values, Returns.both_values):
+            found = self._run(own, self.order, self.returns)
+            competed = self._competed(own)
+            return [Partial(one, None, competed) for one in (found if self._is_both else [found])]
+        winners = [self._run(own, order, Returns.values_and_indices) for order in self._orders]
+        return [Partial(values, self._moved(at, own["x"], corner)) for values, at in winners]
 
     def merge(self, partials: Sequence[list[Partial]]) -> list[Partial]:
         """The winners of pieces that differ only along the reduced axes, given in their order."""
@@ -88,28 +108,36 @@ class Piecewise:
         if self.returns == Returns.values_and_indices:
             chosen = partial[0][which]
         else:
-            values, indices = partial[which]
+            values, indices, _ = partial[which]
             chosen = values if indices is None else indices
         return np.asarray(chosen).astype(self.result_dtypes[which], copy=False)
 
     @property
+    def _is_both(self) -> bool:
+        return self.returns in (Returns.both_values, Returns.both_indices)
+
+    @property
     def _orders(self) -> list[Order]:
-        is_both = self.returns in (Returns.both_values, Returns.both_indices)
-        return [Order.min, Order.max] if is_both else [self.order]
+        return [Order.min, Order.max] if self._is_both else [self.order]
 
-    def _run(self, x: Array, axes: object, order: Order, returns: Returns, device: object) -> Any:
-        name = None if device is None else prepared_name(device)
-        own = {"x": x, "axis": axes, "order": order, "returns": returns, "device": name}
-        return _native.reduce(own | {"nan": self.nan, "ties": self.ties, "keepdims": True})
+    def _run(self, own: Arguments, order: Order, returns: Returns) -> Any:
+        rules = {"order": order, "returns": returns, "nan": self.nan, "ties": self.ties}
+        return compete(_native.reduce, own | rules | {"keepdims": True, "out": None})
 
-    def _best(self, x: Array, axes: object, order: Order, device: object) -> Partial:
-        if self.returns in (Returns.values, Returns.both_values):
-            return Partial(self._run(x, axes, order, Returns.values, device), None)
-        return Partial(*self._run(x, axes, order, Returns.values_and_indices, device))
+    def _competed(self, own: Arguments) -> Array | None:
+        if own["where"] is None:
+            return None
+        mask = {
+            "x": np.broadcast_to(own["where"], own["x"].shape),
+            "where": None,
+            "axis": self.axes,
+        }
+        if own.get("where_hides"):
+            return ~self._run(mask, Order.min, Returns.values)
+        return self._run(mask, Order.max, Returns.values)
 
-    def _moved(self, found: Partial, piece: Array, corner: Sequence[int]) -> Array:
+    def _moved(self, indices: Array, piece: Array, corner: Sequence[int]) -> Array:
         """Indices within the piece as indices within the whole."""
-        indices: Any = found.indices
         if all(piece.shape[axis] == self.shape[axis] for axis in self.axes):
             return indices
         rest = indices
@@ -124,15 +152,21 @@ class Piecewise:
 
     def _merge(self, partials: list[Partial], order: Order) -> Partial:
         # A magnitude is its own magnitude, so the kernels merge their own results.
-        values, indices = zip(*partials, strict=True)
+        values, indices, competed = zip(*partials, strict=True)
         stacked = np.stack(values)
         if indices[0] is None:
-            return Partial(self._best(stacked, 0, order, None).values[0], None)
+            where = None
+            if any(one is not None for one in competed):
+                everywhere = np.ones(stacked.shape[1:], bool)
+                where = np.stack([everywhere if one is None else one for one in competed])
+            best = self._run({"x": stacked, "where": where, "axis": 0}, order, Returns.values)
+            return Partial(best[0], None, None if where is None else where.any(0))
         places = np.stack(indices)
         if len(self.axes) > 1:  # A later piece can hold an earlier index.
             ascending = np.argsort(places, 0)
             stacked = np.take_along_axis(stacked, ascending, 0)
             places = np.take_along_axis(places, ascending, 0)
         # Where nothing won, the winner is -1 and so is every piece's index, the last one's too.
-        best, winner = self._best(stacked, 0, order, None)
-        return Partial(best[0], np.take_along_axis(places, np.asarray(winner), 0)[0])
+        own = {"x": stacked, "where": places >= 0, "axis": 0}
+        best, winner = self._run(own, order, Returns.values_and_indices)
+        return Partial(best[0], np.take_along_axis(places, winner, 0)[0])

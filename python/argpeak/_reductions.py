@@ -4,13 +4,24 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from argpeak import _native
-from argpeak._call import Arguments, call
+import numpy as np
+
+from argpeak import _native, _tiles
+from argpeak._call import Arguments
+from argpeak._columns import PIECE_BYTES
+from argpeak._contest import (
+    FORMS,
+    compete,
+    is_too_long_to_expand,
+    read_contestants,
+    with_masked_values,
+)
 from argpeak._convert import dask_array_in
 from argpeak._docs import Function, documented
 from argpeak._native import Order, Returns
 from argpeak._pieces import Piecewise
-from argpeak._types import Array, Axis, DType, MinMax, Nan, Ties, ValuesAndIndices
+from argpeak._sets import Over, native_form
+from argpeak._types import Array, Axis, DType, MinMax, Nan, Ties
 
 
 def _with_shortcut(order: Order, *, indices: bool) -> Callable[[Function], Function]:
@@ -29,25 +40,29 @@ def _with_shortcut(order: Order, *, indices: bool) -> Callable[[Function], Funct
 def _reduce(arguments: Arguments, order: Order, returns: Returns) -> Any:
     if arguments.get("return_indices"):
         returns = Returns.values_and_indices
-    pair, gives_values = _FORMS[returns]
     request = arguments | {"order": order, "returns": returns}
     if (lazy := dask_array_in(request["x"])) is None:
-        return call(_native.reduce, request, pair, gives_values=gives_values)
+        read_contestants(request)
+        request["over"] = native_form(request["over"])
+        return with_masked_values(_in_memory, request)
     from argpeak import _dask
 
-    if request["out"] is not None:
-        raise ValueError("out must be None for a Dask array, whose results are lazy")
-    results = _dask.reduce(lazy, Piecewise.plan(lazy, request), bool(request["keepdims"]))
+    return _packed(returns, _dask.reduce(lazy, request))
+
+
+def _in_memory(request: Arguments) -> Any:
+    if request["over"] is not None or not is_too_long_to_expand(request):
+        return compete(_native.reduce, request)
+    job = Piecewise.plan(request["x"], request)
+    out = [np.empty(job.result_shape(True), dtype) for dtype in job.result_dtypes]
+    _tiles.reduce(request["x"], request["where"], job, out, PIECE_BYTES)
+    shape = job.result_shape(request["keepdims"])
+    return _packed(request["returns"], [result.reshape(shape)[()] for result in out])
+
+
+def _packed(returns: Returns, results: list[Array]) -> Any:
+    pair, _ = FORMS[returns]
     return results[0] if pair is None else pair(*results)
-
-
-_FORMS = {
-    Returns.values: (None, True),
-    Returns.indices: (None, False),
-    Returns.values_and_indices: (ValuesAndIndices, True),
-    Returns.both_values: (MinMax, True),
-    Returns.both_indices: (MinMax, False),
-}
 
 
 @_with_shortcut(Order.max, indices=False)
@@ -57,6 +72,8 @@ def max(
     *,
     keepdims: bool = False,
     return_indices: bool = False,
+    where: Array = None,
+    over: Over = None,
     nan: Nan = "propagate",
     ties: Ties = "first",
     index_dtype: DType = None,
@@ -74,6 +91,8 @@ def min(
     *,
     keepdims: bool = False,
     return_indices: bool = False,
+    where: Array = None,
+    over: Over = None,
     nan: Nan = "propagate",
     ties: Ties = "first",
     index_dtype: DType = None,
@@ -91,6 +110,8 @@ def absmax(
     *,
     keepdims: bool = False,
     return_indices: bool = False,
+    where: Array = None,
+    over: Over = None,
     nan: Nan = "propagate",
     ties: Ties = "first",
     index_dtype: DType = None,
@@ -111,6 +132,8 @@ def absmin(
     *,
     keepdims: bool = False,
     return_indices: bool = False,
+    where: Array = None,
+    over: Over = None,
     nan: Nan = "propagate",
     ties: Ties = "first",
     index_dtype: DType = None,
@@ -130,6 +153,8 @@ def argmax(
     axis: Axis = None,
     *,
     keepdims: bool = False,
+    where: Array = None,
+    over: Over = None,
     nan: Nan = "propagate",
     ties: Ties = "first",
     index_dtype: DType = None,
@@ -146,6 +171,8 @@ def argmin(
     axis: Axis = None,
     *,
     keepdims: bool = False,
+    where: Array = None,
+    over: Over = None,
     nan: Nan = "propagate",
     ties: Ties = "first",
     index_dtype: DType = None,
@@ -162,6 +189,8 @@ def argabsmax(
     axis: Axis = None,
     *,
     keepdims: bool = False,
+    where: Array = None,
+    over: Over = None,
     nan: Nan = "propagate",
     ties: Ties = "first",
     index_dtype: DType = None,
@@ -178,6 +207,8 @@ def argabsmin(
     axis: Axis = None,
     *,
     keepdims: bool = False,
+    where: Array = None,
+    over: Over = None,
     nan: Nan = "propagate",
     ties: Ties = "first",
     index_dtype: DType = None,
@@ -194,13 +225,15 @@ def minmax(
     axis: Axis = None,
     *,
     keepdims: bool = False,
+    where: Array = None,
+    over: Over = None,
     nan: Nan = "propagate",
     ties: Ties = "first",
     index_dtype: DType = None,
     out: tuple[Array, Array] | None = None,
     device: object = None,
 ) -> MinMax:
-    """The smallest and the largest element, as (min, max), from one pass over x."""
+    """The smallest and the largest element, as (min, max)."""
     result: MinMax = _reduce(locals(), Order.min, Returns.both_values)
     return result
 
@@ -211,12 +244,14 @@ def argminmax(
     axis: Axis = None,
     *,
     keepdims: bool = False,
+    where: Array = None,
+    over: Over = None,
     nan: Nan = "propagate",
     ties: Ties = "first",
     index_dtype: DType = None,
     out: tuple[Array, Array] | None = None,
     device: object = None,
 ) -> MinMax:
-    """The indices of the smallest and the largest element, as (min, max), from one pass over x."""
+    """The indices of the smallest and the largest element, as (min, max)."""
     result: MinMax = _reduce(locals(), Order.min, Returns.both_indices)
     return result

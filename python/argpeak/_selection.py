@@ -1,10 +1,13 @@
 """The best few elements: along an axis, or among the local maxima."""
 
-from typing import Literal, SupportsFloat, SupportsIndex
+from typing import Any, Literal, SupportsFloat, SupportsIndex
 
-from argpeak import _native
-from argpeak._call import call
+from argpeak import _native, _tiles
+from argpeak._call import Arguments, call
+from argpeak._contest import compete, is_too_long_to_expand, read_contestants, with_masked_values
 from argpeak._docs import documented
+from argpeak._native import Returns
+from argpeak._topk_pieces import PiecewiseTopK
 from argpeak._types import Array, DType, Layout, Nan, Peaks, PerAxis, Ties, ValuesAndIndices
 
 
@@ -15,6 +18,7 @@ def topk(
     axis: SupportsIndex = -1,
     *,
     order: Literal["max", "min", "absmax", "absmin"] = "max",
+    where: Array = None,
     nan: Nan = "propagate",
     ties: Ties = "first",
     index_dtype: DType = None,
@@ -23,12 +27,20 @@ def topk(
 ) -> ValuesAndIndices:
     """The k best elements along an axis, best first, as (values, indices).
 
-    k               From 0 to the axis's length. Places that omitted NaNs leave hold NaN and -1.
+    k               From 0 to the axis's length. Places left over have the index -1.
     axis            One integer.
     order           What is best. The abs orders return magnitudes.
     """
-    result: ValuesAndIndices = call(_native.topk, locals(), ValuesAndIndices)
+    request = locals() | {"returns": Returns.values_and_indices}
+    read_contestants(request)
+    result: ValuesAndIndices = with_masked_values(_topk_in_memory, request)
     return result
+
+
+def _topk_in_memory(request: Arguments) -> Any:
+    if not is_too_long_to_expand(request):
+        return compete(_native.topk, request)
+    return _tiles.topk(request["x"], request["where"], PiecewiseTopK.plan(request["x"], request))
 
 
 @documented

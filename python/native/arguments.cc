@@ -169,4 +169,35 @@ void convert(const char* /*name*/, nb::handle value, Device& field) {
   field = Device(text_of(value));
 }
 
+void convert(const char* /*name*/, nb::handle value, Over& field) {
+  if (value.is_none()) return;
+  std::int64_t n = 0;
+  std::optional<std::int64_t> count;
+  bool center = false;
+  switch (static_cast<core::SetForm>(nb::cast<int>(value[0]))) {
+    case core::SetForm::blocks:
+      convert("n", value[1], n);
+      field = Blocks{n};
+      break;
+    case core::SetForm::offsets:
+      field = Offsets{view_of("bounds", value[1])};
+      break;
+    case core::SetForm::labels:
+      convert("count", value[2], count);
+      field = Labels{view_of("labels", value[1]), count};
+      break;
+    case core::SetForm::rolling:
+      convert("n", value[1], n);
+      convert("center", value[2], center);
+      field = Rolling{n, center};
+      break;
+    default:
+      field = Running{};
+  }
+}
+
+void convert(const char* name, nb::handle value, std::optional<View>& field) {
+  if (!value.is_none()) field = view_of(name, value);
+}
+
 }  // namespace argpeak::python

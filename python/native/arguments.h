@@ -11,6 +11,7 @@
 
 #include "argpeak/reduce.h"
 #include "core/choices.h"
+#include "core/requests.h"
 
 namespace argpeak::python {
 
@@ -36,6 +37,9 @@ void convert(const char* name, nb::handle value, PerAxis& field);
 void convert(const char* name, nb::handle value, Padding& field);
 void convert(const char* name, nb::handle value, DType& field);
 void convert(const char* name, nb::handle value, Device& field);
+/// From the form's place in Over, and its fields.
+void convert(const char* name, nb::handle value, Over& field);
+void convert(const char* name, nb::handle value, std::optional<View>& field);
 
 template <typename Enum>
   requires std::is_enum_v<Enum>
@@ -78,6 +82,8 @@ class Arguments {
     read(name, field);
     return field;
   }
+
+  core::Meaning meaning() const { return {get<bool>("is_time"), get<bool>("where_hides")}; }
 
   /// The options that every comparing operation has.
   template <typename Options>

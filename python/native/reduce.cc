@@ -20,12 +20,15 @@ nb::object reduce(const Arguments& arguments) {
   arguments.read("axis", options.axes);
   arguments.read("keepdims", options.keepdims);
   arguments.read_rules(options);
+  arguments.read("where", options.where);
+  arguments.read("over", options.over);
   const View x = view_of("x", arguments["x"]);
   return Delivery(arguments, "x")
       .run(core::ReduceRequest{.x = &x,
                                .order = nb::cast<Order>(arguments["order"]),
                                .returns = nb::cast<Returns>(arguments["returns"]),
-                               .options = options});
+                               .options = options,
+                               .meaning = arguments.meaning()});
 }
 
 /// A Python function, replaced by a built-in one that runs f(ndarray) and f(ndarray, axis) itself.

@@ -13,9 +13,13 @@ nb::object topk(const Arguments& arguments) {
   arguments.read("axis", options.axis);
   arguments.read("order", options.order);
   arguments.read_rules(options);
+  arguments.read("where", options.where);
   const View x = view_of("x", arguments["x"]);
   return Delivery(arguments, "x")
-      .run(core::TopKRequest{.x = &x, .k = arguments.get<std::int64_t>("k"), .options = options});
+      .run(core::TopKRequest{.x = &x,
+                             .k = arguments.get<std::int64_t>("k"),
+                             .options = options,
+                             .meaning = arguments.meaning()});
 }
 
 nb::object like_input(const Tensor& result, nb::handle x) {

@@ -5,6 +5,7 @@
 #include "cpu/reduce/one_run.h"
 #include "cpu/reduce/reduce.h"
 #include "cpu/select/select.h"
+#include "cpu/sets/sets.h"
 #include "cpu/threads.h"
 #include "cpu/unpool/unpool.h"
 #include "device/driver.h"
@@ -24,9 +25,12 @@ template <typename Request>
 void send(Request request, core::Outputs outputs, const Queue& queue) {
   const Tensor x = to_device(*request.x, queue);
   request.x = &x;
-  std::optional<Tensor> indices;
+  std::optional<Tensor> other;
   if constexpr (requires { request.indices; })
-    request.indices = &indices.emplace(to_device(*request.indices, queue));
+    request.indices = &other.emplace(to_device(*request.indices, queue));
+  if constexpr (requires { request.where; }) {
+    if (request.where != nullptr) request.where = &other.emplace(to_device(*request.where, queue));
+  }
   std::array<std::optional<Tensor>, 2> results;
   std::array<const MutableView*, 2> views{};
   for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -49,7 +53,21 @@ void dispatch(const Request& request, core::Outputs outputs) {
 
 }  // namespace
 
-void run(const core::ReduceRequest& request, core::Outputs outputs) { dispatch(request, outputs); }
+void run(const core::ReduceRequest& request, core::Outputs outputs) {
+  if (request.where == nullptr && !request.has_sets()) return dispatch(request, outputs);
+  // A filler loses under one order only, so min and max take a pass each.
+  const bool is_both = core::side_count(request.returns) == 2;
+  for (std::size_t side = 0; side < core::side_count(request.returns); ++side) {
+    core::SetRequest one{request};
+    if (side == 1) one.order = Order::max;
+    if (is_both)
+      one.returns =
+          core::has_indices(request.returns) ? core::Returns::indices : core::Returns::values;
+    const core::Outputs own = is_both ? outputs.subspan(side, 1) : outputs;
+    request.has_sets() ? dispatch(one, own) : dispatch<core::ReduceRequest>(one, own);
+  }
+}
+
 void run(const core::PoolRequest& request, core::Outputs outputs) { dispatch(request, outputs); }
 
 void run(const core::UnpoolRequest& request, core::Outputs outputs) {

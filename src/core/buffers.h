@@ -32,6 +32,14 @@ struct Buffer {
   std::int64_t width = 0;
 };
 
+struct Mask : Buffer {
+  /// On the host.
+  bool allows(std::int64_t at) const { return (data()[at] != std::byte{}) != hides; }
+
+  /// True means that the element does not compete.
+  bool hides = false;
+};
+
 struct Buffers {
   Buffers(const View& x, const View& first, const View* second)
       : input(x), outputs{first, second != nullptr ? Buffer(*second) : Buffer()} {}
@@ -40,6 +48,7 @@ struct Buffers {
 
   Buffer input;
   std::array<Buffer, 2> outputs;
+  Mask mask;
 };
 
 }  // namespace argpeak::core

@@ -21,9 +21,9 @@ constexpr bool is_integer(DType dtype) {
   return is_signed_integer(dtype) || info_of(dtype).type_class == TypeClass::unsigned_integer;
 }
 
-/// The bits of +infinity in a float type.
+/// The bits of a float type's highest number: +infinity, if it has one.
 constexpr std::uint64_t infinity_bits(DType dtype) {
-  const int fraction_bits = info_of(dtype).fraction_bits;
+  const int fraction_bits = info_of(dtype).has_infinity ? info_of(dtype).fraction_bits : 1;
   return UINT64_MAX >> (65 - 8 * size_of(dtype)) >> fraction_bits << fraction_bits;
 }
 

@@ -25,7 +25,8 @@ constexpr KeyRule make_rule(DType dtype, Order order, Nan nan, bool with_indices
     if (is_signed_integer(dtype) && is_abs(order)) rule.kind = KeyKind::magnitude;
     const bool unsigned_order = !is_signed_integer(dtype) || is_abs(order);
     rule.flip = (unsigned_order ? kMin : 0) ^ (smallest_wins ? -1 : 0);
-    rule.worst = dtype == DType::boolean ? smallest_wins : kMin ^ rule.flip;
+    rule.nothing = dtype == DType::boolean ? smallest_wins : kMin ^ rule.flip;
+    rule.worst = rule.kind == KeyKind::magnitude && smallest_wins ? kMin : rule.nothing;
     return rule;
   }
 
@@ -46,8 +47,19 @@ constexpr KeyRule make_rule(DType dtype, Order order, Nan nan, bool with_indices
   rule.highest = infinity + bias;
   rule.ceiling = nan == Nan::omit ? kMax : rule.highest + 1;
   rule.mirror = 2 * bias - zero_gap;
-  rule.worst = infinity | (smallest_wins ? 0 : kMin);
-  rule.plain_nan = infinity | (mantissa / 2 + 1);
+  rule.worst = order == Order::absmax ? 0 : infinity | (smallest_wins ? 0 : kMin);
+  rule.nothing = rule.plain_nan = infinity | (mantissa / 2 + 1);
+  return rule;
+}
+
+constexpr KeyRule make_time_rule(Order order, Nan nan) {
+  KeyRule rule = make_rule<std::int64_t>(DType::int64, order, nan, true);
+  rule.omits_nan = nan == Nan::omit;
+  rule.shift = (order == Order::min ? 0 : -1) + (rule.omits_nan ? 1 : 0);
+  rule.lowest += rule.omits_nan ? 1 : 0;
+  rule.mirror = rule.omits_nan ? 0 : -2;
+  rule.worst = order == Order::min ? INT64_MAX : INT64_MIN + 1;
+  rule.nothing = rule.plain_nan = INT64_MIN;
   return rule;
 }
 
@@ -72,6 +84,25 @@ const KeyRule& key_rule(DType dtype, Order order, Nan nan, bool with_indices) {
   return kRules[static_cast<std::size_t>(dtype) * kRulesPerDType +
                 static_cast<std::size_t>(order) * 4 + static_cast<std::size_t>(nan) * 2 +
                 static_cast<std::size_t>(with_indices)];
+}
+
+const KeyRule& time_rule(Order order, Nan nan) {
+  static constexpr std::array kRules{
+      make_time_rule(Order::max, Nan::propagate), make_time_rule(Order::max, Nan::omit),
+      make_time_rule(Order::min, Nan::propagate), make_time_rule(Order::min, Nan::omit)};
+  return kRules[static_cast<std::size_t>(order) * 2 + static_cast<std::size_t>(nan)];
+}
+
+std::int64_t key_of(const KeyRule& rule, std::int64_t bits) {
+  return with_width(rule.width, [&](auto zero) -> std::int64_t {
+    return ScalarKey<decltype(zero)>(rule).encode(rule.kind, static_cast<decltype(zero)>(bits));
+  });
+}
+
+std::int64_t result_of(const KeyRule& rule, std::int64_t bits) {
+  return with_width(rule.width, [&](auto zero) -> std::int64_t {
+    return ScalarKey<decltype(zero)>(rule).result(rule.kind, static_cast<decltype(zero)>(bits));
+  });
 }
 
 }  // namespace argpeak::core

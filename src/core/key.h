@@ -24,7 +24,7 @@ constexpr DType value_dtype(DType dtype, Order order) {
 
 /// The formula for the key. Kernels are compiled for each kind and width; all else is data.
 enum class KeyKind : std::uint8_t {
-  integer,    // bits ^ flip
+  integer,    // (bits ^ flip) + shift
   magnitude,  // |bits| ^ flip, for signed integers
   boolean,    // (bits != 0) ^ flip
   floating,   // y = (bits & keep) ^ flip; y < 0 ? negative_base - y : y + bias
@@ -39,6 +39,8 @@ struct KeyRule {
   bool omits_nan;
   std::int64_t keep;
   std::int64_t flip;
+  /// Only for times, where it takes NaT round to the other end.
+  std::int64_t shift;
   std::int64_t bias;
   std::int64_t negative_base;
   /// Keys are capped here, which makes all propagated NaNs equal.
@@ -52,9 +54,17 @@ struct KeyRule {
   std::int64_t worst;
   /// The positive, quiet NaN with no payload.
   std::int64_t plain_nan;
+  /// The value of a set in which nothing competes.
+  std::int64_t nothing;
 };
 
 const KeyRule& key_rule(DType dtype, Order order, Nan nan, bool with_indices);
+/// For max and min of int64 whose lowest value, NaT, is their NaN.
+const KeyRule& time_rule(Order order, Nan nan);
+
+/// ScalarKey's encode() and result(), for sign-extended bits of any width.
+std::int64_t key_of(const KeyRule& rule, std::int64_t bits);
+std::int64_t result_of(const KeyRule& rule, std::int64_t bits);
 
 template <typename T>
 constexpr T wrapping_add(T a, T b) {
@@ -75,6 +85,7 @@ class ScalarKey {
   explicit ScalarKey(const KeyRule& rule)
       : keep_(static_cast<T>(rule.keep)),
         flip_(static_cast<T>(rule.flip)),
+        shift_(static_cast<T>(rule.shift)),
         bias_(static_cast<T>(rule.bias)),
         negative_base_(static_cast<T>(rule.negative_base)),
         ceiling_(static_cast<T>(rule.ceiling)),
@@ -88,7 +99,7 @@ class ScalarKey {
     }
     if (kind == KeyKind::magnitude && bits < 0) bits = wrapping_sub(T{0}, bits);
     if (kind == KeyKind::boolean) bits = static_cast<T>(bits != 0);
-    return static_cast<T>(bits ^ flip_);
+    return wrapping_add(static_cast<T>(bits ^ flip_), shift());
   }
 
   /// The uncapped key of a float that already has the order's sign.
@@ -96,7 +107,7 @@ class ScalarKey {
 
   /// The value that a key stands for. Any NaN comes back plain, and a tied zero with either sign.
   T decode(KeyKind kind, T key) const {
-    if (kind != KeyKind::floating) return static_cast<T>(key ^ flip_);
+    if (kind != KeyKind::floating) return static_cast<T>(wrapping_sub(key, shift()) ^ flip_);
     const T positive = wrapping_sub(key, bias_);
     const T y = positive < 0 ? wrapping_sub(negative_base_, key) : positive;
     return is_nan(key) ? plain_nan_ : static_cast<T>(y ^ flip_);
@@ -115,8 +126,11 @@ class ScalarKey {
   }
 
  private:
+  T shift() const { return sizeof(T) == 8 ? shift_ : 0; }
+
   T keep_;
   T flip_;
+  T shift_;
   T bias_;
   T negative_base_;
   T ceiling_;

@@ -14,6 +14,14 @@ bool continues(const Loop& inner, const Loop& outer) {
 
 }  // namespace
 
+void append_merging(Loops& loops, const Loop& outer) {
+  if (!loops.empty() && continues(loops.back(), outer)) {
+    loops.back().length *= outer.length;
+  } else {
+    loops.push_back(outer);
+  }
+}
+
 void sort_and_merge(Loops& loops) {
   if (loops.size() < 2) return;
   // Broadcast loops go outermost, where they cost no locality.
@@ -22,13 +30,7 @@ void sort_and_merge(Loops& loops) {
            static_cast<std::uint64_t>(b.step.input - 1);
   });
   Loops merged;
-  for (const Loop& loop : loops) {
-    if (!merged.empty() && continues(merged.back(), loop)) {
-      merged.back().length *= loop.length;
-    } else {
-      merged.push_back(loop);
-    }
-  }
+  for (const Loop& loop : loops) append_merging(merged, loop);
   loops = merged;
 }
 

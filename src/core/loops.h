@@ -16,12 +16,21 @@ struct Offsets {
   std::array<std::int64_t, 2> output;
   /// The element's number, from which each plan says how to get its index and to break a tie.
   std::int64_t ordinal;
+  /// Bytes in the mask, if there is one.
+  std::int64_t mask;
 
   void add(const Offsets& step, std::int64_t times) {
     input += step.input * times;
     output[0] += step.output[0] * times;
     output[1] += step.output[1] * times;
     ordinal += step.ordinal * times;
+    mask += step.mask * times;
+  }
+
+  Offsets moved(const Offsets& step, std::int64_t times) const {
+    Offsets sum = *this;
+    sum.add(step, times);
+    return sum;
   }
 
   Offsets times(std::int64_t factor) const {
@@ -46,6 +55,9 @@ inline Loop forwards(const Loop& loop, Offsets& origin) {
   origin.add(loop.step, loop.length - 1);
   return {loop.length, loop.step.times(-1)};
 }
+
+/// Adds an outer loop, or lengthens the last one if it continues that.
+void append_merging(Loops& loops, const Loop& outer);
 
 /// Puts the loops in the input's memory order, innermost first, and joins those that continue each
 /// other. None may run backwards through the input.

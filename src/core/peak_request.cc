@@ -24,9 +24,10 @@ long double value_of(std::int64_t bits, DType dtype) {
   const auto bias = static_cast<int>(infinity >> fraction_bits) / 2;
   const int exponent = std::max(static_cast<int>(size >> fraction_bits), 1);
   const std::uint64_t digits = size - (static_cast<std::uint64_t>(exponent - 1) << fraction_bits);
-  const long double magnitude = size == infinity ? HUGE_VALL
-                                                 : std::ldexp(static_cast<long double>(digits),
-                                                              exponent - bias - fraction_bits);
+  const long double magnitude =
+      size == infinity && info_of(dtype).has_infinity
+          ? HUGE_VALL
+          : std::ldexp(static_cast<long double>(digits), exponent - bias - fraction_bits);
   return bits < 0 ? -magnitude : magnitude;
 }
 

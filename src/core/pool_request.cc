@@ -97,8 +97,8 @@ Results check(const UnpoolRequest& request, Outputs outputs) {
     fail<ValueError>(name, " has shape ", x.shape(), ", but must match indices, of shape ",
                      indices.shape());
   }
-  if (request.overlap == Overlap::add && !is_float(x.dtype()))
-    fail<TypeError>("grad has dtype ", x.dtype(), ", but must be a float");
+  if (request.overlap == Overlap::add && (!is_float(x.dtype()) || size_of(x.dtype()) == 1))
+    fail<TypeError>("grad has dtype ", x.dtype(), ", but must be a float of 16 bits or more");
   check_index_dtype("the dtype of indices", indices.dtype(), windows.largest_index(), false);
   check_is_with(x, "indices", indices);
   Results results{.shape = windows.input_shape(), .follow_input = true};

@@ -11,22 +11,23 @@ ReducePlan::ReducePlan(const Buffers& buffers, Returns results,
       returns(results),
       keys(rules),
       set_size(iteration_count(elements)),
-      origin{start.input, start.output, 0} {
+      origin{start.input, start.output, 0, start.mask} {
   if (ties == Ties::last) {
     index_of_ordinal_zero = set_size - 1;
     index_direction = -1;
   }
   for (const Loop& loop : sets) {
     if (loop.length > 1)
-      kept.push_back(forwards({loop.length, {loop.step.input, loop.step.output, 0}}, origin));
+      kept.push_back(
+          forwards({loop.length, {loop.step.input, loop.step.output, 0, loop.step.mask}}, origin));
   }
   std::int64_t weight = has_indices(returns) ? 1 : 0;
   for (const Loop& loop : elements) {
     // Along a broadcast axis all elements tie, so only the lowest ordinal competes.
-    if (loop.length > 1 && loop.step.input != 0) {
+    if (loop.length > 1 && (loop.step.input != 0 || loop.step.mask != 0)) {
       if (index_direction < 0) origin.ordinal += weight * (loop.length - 1);
-      reduced.push_back(
-          forwards({loop.length, {loop.step.input, {}, weight * index_direction}}, origin));
+      reduced.push_back(forwards(
+          {loop.length, {loop.step.input, {}, weight * index_direction, loop.step.mask}}, origin));
     }
     weight *= loop.length;
   }

@@ -46,7 +46,7 @@ struct ReducePlan : Buffers {
   std::int64_t offset_of_ordinal(std::int64_t ordinal) const;
 
   Returns returns;
-  /// The second is for the opposite order.
+  /// The second is for the opposite order, which a plan with a mask never wants.
   std::array<const KeyRule*, 2> keys;
   std::int64_t set_size;
   /// index = index_of_ordinal_zero + index_direction * ordinal.
@@ -56,7 +56,7 @@ struct ReducePlan : Buffers {
   /// The element at the lowest address, relative to each buffer's data().
   Offsets origin;
   /// Innermost first. Every loop is longer than 1 and runs forwards through the input, and no two
-  /// can be merged. Only kept loops may have an input step of 0.
+  /// can be merged. A reduced loop moves in the input or in the mask.
   Loops kept;
   Loops reduced;
 };

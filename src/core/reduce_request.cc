@@ -31,6 +31,12 @@ std::uint64_t checked_axes(const Dims& shape, const Axes& axes) {
 
 Dims reduced_shape(const Dims& shape, const ReduceOptions& options) {
   core::count_elements(shape, 1);
+  if (options.over.index() != 0) {
+    const std::size_t axis = core::axis_of_sets(shape.size(), options.axes);
+    Dims result = shape;
+    result[axis] = core::count_sets(options.over, shape[axis]);
+    return result;
+  }
   const std::uint64_t reduced_axes = checked_axes(shape, options.axes);
   Dims result;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -45,19 +51,24 @@ core::Results core::check(const ReduceRequest& request, Outputs outputs) {
   const ReduceOptions& options = request.options;
   Results results{reduced_shape(x.shape(), options)};
   check_rules(options.nan, options.ties);
-  const std::uint64_t reduced_axes = checked_axes(x.shape(), options.axes);
+  const std::uint64_t reduced_axes = request.has_sets()
+                                         ? std::uint64_t{1} << axis_of_sets(x.rank(), options.axes)
+                                         : checked_axes(x.shape(), options.axes);
+  const View* list = list_in(options.over);
   std::int64_t set_size = 1;
   for (std::size_t axis = 0; axis < x.rank(); ++axis)
     set_size *= (reduced_axes >> axis & 1) != 0 ? x.shape()[axis] : 1;
   for (std::size_t i = 0; i < output_count(request.returns); ++i) {
     if (holds_indices(request.returns, i)) {
       results.add_indices(x, options.index_dtype, set_size - 1,
-                          options.nan == Nan::omit && is_float(x.dtype()), outputs);
+                          list != nullptr || request.contestants().may_lack_winners(options.nan),
+                          outputs);
     } else {
       results.add_values(x, value_dtype(x.dtype(), request.order), outputs);
     }
   }
-  check_apart(outputs, "x", x);
+  request.contestants().check(request.order, outputs);
+  if (list != nullptr) check_apart(outputs, "over", *list);
   check_device(options.device, x);
   return results;
 }
@@ -66,21 +77,22 @@ core::ReducePlan core::plan(const ReduceRequest& request, Outputs outputs) {
   const View& x = *request.x;
   const ReduceOptions& options = request.options;
   const std::uint64_t reduced_axes = checked_axes(x.shape(), options.axes);
+  const Contestants contestants = request.contestants();
   Loops sets;
   Loops elements;
   std::size_t output_axis = outputs[0]->rank();
   for (std::size_t axis = x.rank(); axis-- > 0;) {
     const bool is_reduced = (reduced_axes >> axis & 1) != 0;
     if (!is_reduced || options.keepdims) --output_axis;
-    Loop loop{x.shape()[axis], {x.strides()[axis], {}, 0}};
+    Loop loop = contestants.loop_along(axis);
     for (std::size_t i = 0; i < outputs.size() && !is_reduced; ++i)
       loop.step.output[i] = outputs[i]->strides()[output_axis];
     (is_reduced ? elements : sets).push_back(loop);
   }
   const auto key = [&](Order order) {
-    return &key_rule(x.dtype(), order, options.nan, has_indices(request.returns));
+    return &contestants.key(order, options.nan, has_indices(request.returns));
   };
-  return {{x, *outputs[0], second_of(outputs)},
+  return {contestants.buffers(outputs),
           request.returns,
           {key(request.order), key(request.order == Order::max ? Order::min : Order::max)},
           options.ties,

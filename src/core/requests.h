@@ -11,18 +11,59 @@
 #include "core/pool_plan.h"
 #include "core/reduce_plan.h"
 #include "core/select_plan.h"
+#include "core/set_plan.h"
 
 namespace argpeak::core {
 
+/// What Python knows of its arrays beyond their views.
+struct Meaning {
+  /// x is int64, whose lowest value is NaT.
+  bool is_time = false;
+  /// `where` is true for the elements that do not compete, as NumPy's masks are.
+  bool where_hides = false;
+};
+
+/// The elements of a reduction or a top-k.
+struct Contestants {
+  const KeyRule& key(Order order, Nan nan, bool with_indices) const;
+  bool may_lack_winners(Nan nan) const;
+  void check(Order order, Outputs outputs) const;
+  /// Through x and the mask.
+  Loop loop_along(std::size_t axis) const;
+  Buffers buffers(Outputs outputs) const;
+
+  const View* x;
+  const View* where;
+  Meaning meaning;
+};
+
+inline const View* pointer_to(const std::optional<View>& view) { return view ? &*view : nullptr; }
+
 struct ReduceRequest {
+  Contestants contestants() const { return {x, where, meaning}; }
+  bool has_sets() const { return options.over.index() != 0; }
+
   const View* x;
   Order order;
   Returns returns;
   const ReduceOptions& options;
+  Meaning meaning = {};
+  const View* where = pointer_to(options.where);
 };
 
 Results check(const ReduceRequest& request, Outputs outputs);
+/// With a mask or sets, it must be for one order.
 ReducePlan plan(const ReduceRequest& request, Outputs outputs);
+
+/// One that has sets.
+struct SetRequest : ReduceRequest {};
+SetPlan plan(const SetRequest& request, Outputs outputs);
+
+/// These check their arguments.
+std::size_t axis_of_sets(std::size_t rank, const Axes& axes);
+std::int64_t count_sets(const Over& over, std::int64_t length);
+/// The bounds, the labels, or null.
+const View* list_in(const Over& over);
 
 struct PoolRequest {
   const View* x;
@@ -55,9 +96,13 @@ Results check(const UnpoolRequest& request, Outputs outputs);
 UnpoolPlan plan(const UnpoolRequest& request, Outputs outputs);
 
 struct TopKRequest {
+  Contestants contestants() const { return {x, where, meaning}; }
+
   const View* x;
   std::int64_t k;
   const TopKOptions& options;
+  Meaning meaning = {};
+  const View* where = pointer_to(options.where);
 };
 
 Results check(const TopKRequest& request, Outputs outputs);

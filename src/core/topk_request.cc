@@ -20,8 +20,8 @@ Results check(const TopKRequest& request, Outputs outputs) {
   results.shape[axis] = request.k;
   results.add_values(x, value_dtype(x.dtype(), options.order), outputs);
   results.add_indices(x, options.index_dtype, length - 1,
-                      options.nan == Nan::omit && is_float(x.dtype()), outputs);
-  check_apart(outputs, "x", x);
+                      request.contestants().may_lack_winners(options.nan), outputs);
+  request.contestants().check(options.order, outputs);
   check_device(options.device, x);
   return results;
 }
@@ -29,17 +29,19 @@ Results check(const TopKRequest& request, Outputs outputs) {
 TopKPlan plan(const TopKRequest& request, Outputs outputs) {
   const View& x = *request.x;
   const TopKOptions& options = request.options;
-  TopKPlan plan{{x, *outputs[0], outputs[1]},
-                &key_rule(x.dtype(), options.order, options.nan, true),
-                options.ties,
-                request.k};
+  const Contestants contestants = request.contestants();
+  TopKPlan plan{contestants.buffers(outputs), &contestants.key(options.order, options.nan, true),
+                options.ties, request.k};
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
     const std::array steps{outputs[0]->strides()[axis], outputs[1]->strides()[axis]};
+    Loop loop = contestants.loop_along(axis);
     if (axis == checked_axis(options.axis, x.rank())) {
-      plan.along = forwards({x.shape()[axis], {x.strides()[axis], {}, 1}}, plan.origin);
+      loop.step.ordinal = 1;
+      plan.along = forwards(loop, plan.origin);
       plan.place_step.output = steps;
     } else if (x.shape()[axis] > 1) {
-      plan.rows.push_back(forwards({x.shape()[axis], {x.strides()[axis], steps, 0}}, plan.origin));
+      loop.step.output = steps;
+      plan.rows.push_back(forwards(loop, plan.origin));
     }
   }
   sort_and_merge(plan.rows);

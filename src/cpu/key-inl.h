@@ -43,7 +43,7 @@ class VectorKey {
   HWY_INLINE explicit VectorKey(const KeyRule& rule)
       : keep_(splat<T>(rule.keep)),
         flip_(splat<T>(rule.flip)),
-        bias_(splat<T>(rule.bias)),
+        bias_(splat<T>(kKind == KeyKind::floating ? rule.bias : rule.shift)),
         negative_base_(splat<T>(rule.negative_base)),
         ceiling_(splat<T>(rule.ceiling)),
         mirror_(splat<T>(rule.mirror)) {}
@@ -58,6 +58,8 @@ class VectorKey {
       const Tag<std::uint8_t> bytes;
       const auto truth = hn::Min(hn::BitCast(bytes, bits), hn::Set(bytes, 1));
       return hn::Xor(hn::BitCast(Tag<T>(), truth), flip_);
+    } else if constexpr (sizeof(T) == 8) {
+      return hn::Add(hn::Xor(bits, flip_), bias_);
     } else {
       return hn::Xor(bits, flip_);
     }
@@ -179,14 +181,17 @@ auto with_key(const KeyRule& rule, bool as_floats, const Function& function) {
     if constexpr (kHasFloatKeys<T>) {
       if (as_floats) return function(std::type_identity<FloatKey<T>>());
     }
-    constexpr KeyKind kOther = sizeof(T) == 1 ? KeyKind::boolean : KeyKind::floating;
+    if constexpr (sizeof(T) == 1) {
+      if (rule.kind == KeyKind::boolean)
+        return function(std::type_identity<VectorKey<T, KeyKind::boolean>>());
+    }
     switch (rule.kind) {
       case KeyKind::integer:
         return function(std::type_identity<VectorKey<T, KeyKind::integer>>());
       case KeyKind::magnitude:
         return function(std::type_identity<VectorKey<T, KeyKind::magnitude>>());
       default:
-        return function(std::type_identity<VectorKey<T, kOther>>());
+        return function(std::type_identity<VectorKey<T, KeyKind::floating>>());
     }
   });
 }

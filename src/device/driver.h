@@ -9,6 +9,7 @@
 #include "core/pool_plan.h"
 #include "core/reduce_plan.h"
 #include "core/select_plan.h"
+#include "core/set_plan.h"
 
 namespace argpeak::device {
 
@@ -44,6 +45,7 @@ class Driver {
   virtual void run(const core::PoolPlan& plan) = 0;
   virtual void run(const core::UnpoolPlan& plan) = 0;
   virtual void run(const core::TopKPlan& plan) = 0;
+  virtual void run(const core::SetPlan& plan) = 0;
 };
 
 /// For check_range(), with a buffer of `size` bytes.

@@ -72,6 +72,10 @@ class Gl final : public device::Driver {
   }
 
   void run(const core::ReducePlan& plan) override {
+    if (plan.mask.handle != nullptr) device::fail_lacking(device(), "where");
+    // Its shaders know an omitted element only as a float's NaN.
+    if (plan.keys[0]->omits_nan && !core::is_float(plan.input.dtype))
+      device::fail_lacking(device(), "nan='omit' on times");
     renderer_->run([&] { reduce(*renderer_, plan); });
   }
   void run(const core::PoolPlan& plan) override {
@@ -81,6 +85,7 @@ class Gl final : public device::Driver {
     device::fail_lacking(device(), "unpooling and the backward pass");
   }
   void run(const core::TopKPlan& /*plan*/) override { device::fail_lacking(device(), "topk"); }
+  void run(const core::SetPlan& /*plan*/) override { device::fail_lacking(device(), "over"); }
 
  private:
   std::shared_ptr<Renderer> renderer_;

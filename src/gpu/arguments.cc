@@ -24,6 +24,15 @@ void set_loops(Grid& grid, const core::Loops& loops) {
   grid.last_step = loops.empty() ? GpuOffsets{} : offsets_of(loops[loops.size() - 1].step);
 }
 
+GpuMask mask_of(const core::Buffers& buffers, const core::Offsets& origin,
+                const core::Loops& loops) {
+  if (buffers.mask.handle == nullptr) return {kNoMask};
+  GpuMask mask{buffers.mask.hides ? kMaskHides : kMaskAllows, buffers.mask.offset + origin.mask};
+  for (std::size_t i = 0; i < loops.size(); ++i)
+    (i + 1 < loops.size() ? mask.steps[i] : mask.last_step) = loops[i].step.mask;
+  return mask;
+}
+
 Encoding encoding_of(const core::KeyRule& rule) {
   const device::KeyFormula formula = device::formula_of(rule);
   Encoding encoding{{}, {}, formula.floor, formula.ceiling};
@@ -46,7 +55,7 @@ Reporting reporting_of(const core::KeyRule& rule, const core::Buffers& buffers,
           .negative_times = values.is_abs && !is_float ? -1 : 1,
           .negative_plus = values.is_abs && is_float ? ~never : 0,
           .is_boolean = values.is_boolean,
-          .worst = device::in_top_bits(rule.worst, rule.width),
+          .nothing = device::in_top_bits(rule.nothing, rule.width),
           .has_values = 1,
           .index_width = {buffers.outputs[0].width, buffers.outputs[1].width},
           .index_of_ordinal_zero = 0,

@@ -16,9 +16,19 @@ Encoding encoding_of(const core::KeyRule& rule);
 /// For values in the first output and, if there is a second, indices that are ordinals.
 Reporting reporting_of(const core::KeyRule& rule, const core::Buffers& buffers, bool gives_winners);
 
-inline Handles handles_of(const core::Buffers& buffers, void* scratch = nullptr) {
-  return {buffers.input.handle, buffers.outputs[0].handle,
-          buffers.outputs[buffers.output_count() - 1].handle, scratch};
+GpuMask mask_of(const core::Buffers& buffers, const core::Offsets& origin,
+                const core::Loops& loops);
+
+/// An empty input has no memory, and is never read.
+inline Handles handles_of(const core::Buffers& buffers, void* scratch = nullptr,
+                          void* bounds = nullptr) {
+  void* const first = buffers.outputs[0].handle;
+  return {buffers.input.handle != nullptr ? buffers.input.handle : first,
+          first,
+          buffers.outputs[buffers.output_count() - 1].handle,
+          scratch,
+          buffers.mask.handle,
+          bounds};
 }
 
 }  // namespace argpeak::gpu

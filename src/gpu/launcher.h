@@ -14,8 +14,8 @@ namespace argpeak::gpu {
 using i64 = std::int64_t;
 #include "gpu/kernels/parameters.h"
 
-/// Of the input, two outputs and the scratch memory.
-using Handles = std::array<void*, 4>;
+/// Of the input, two outputs, the scratch memory, the mask and the bounds.
+using Handles = std::array<void*, 6>;
 
 static_assert(sizeof(ReduceParameters) + sizeof(Handles) <= 1024);
 static_assert(sizeof(PoolParameters) + sizeof(Handles) <= 1024);
@@ -60,6 +60,7 @@ class Launcher : public device::Driver {
   void run(const core::PoolPlan& plan) final;
   void run(const core::UnpoolPlan& plan) final;
   void run(const core::TopKPlan& plan) final;
+  void run(const core::SetPlan& plan) final;
 
   virtual Limits own_limits() const = 0;
   /// Tests pose as other devices, to reach every kernel and launch shape on any.

@@ -61,7 +61,8 @@ class Cutter {
     }
     // Pieces should not be many.
     const bool has_room = within_ <= most_ / 2 || within_ + reach_of(whole.batch) <= most_;
-    in_32_bits_ = is_aligned_ && has_room && std::max(ordinals, whole.largest_count) <= most_ &&
+    in_32_bits_ = is_aligned_ && buffers.mask.handle == nullptr && has_room &&
+                  std::max(ordinals, whole.largest_count) <= most_ &&
                   whole.batch.size() <= kMostLoopsIn32Bits;
   }
 

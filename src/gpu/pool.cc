@@ -5,6 +5,7 @@
 
 #include "argpeak/errors.h"
 #include "core/message.h"
+#include "device/formula.h"
 #include "gpu/pieces.h"
 
 namespace argpeak::gpu {
@@ -167,6 +168,7 @@ void Launcher::run(const core::PoolPlan& given) {
   PoolParameters p{};
   p.key = encoding_of(*plan.key);
   p.reporting = reporting_of(*plan.key, plan, plan.key->zeros_tie);
+  p.reporting.nothing = device::in_top_bits(plan.key->worst, plan.key->width);
   Pooling(*this, plan, Family::pool, p).run();
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <utility>
+#include <vector>
 
 #include "argpeak/errors.h"
 #include "core/odometer.h"
@@ -44,13 +45,25 @@ core::ReducePlan as_kernels_expect(core::ReducePlan plan) {
   return plan;
 }
 
+/// For a plan whose one reduced loop is cut into ranges. A kept loop's ordinals number them.
+struct Ranges {
+  i64 form = kOneSet;
+  /// A block's, or the mean.
+  std::int64_t length = 0;
+  void* bounds = nullptr;
+};
+
 class Reduction {
  public:
-  Reduction(Launcher& launcher, const core::ReducePlan& plan, const Piece& piece)
+  Reduction(Launcher& launcher, const core::ReducePlan& plan, const Piece& piece,
+            const Ranges& ranges = {})
       : launcher_(launcher),
         plan_(plan),
         piece_(piece),
-        steps_(plan.reduced[0]),
+        steps_{ranges.form == kOneSet ? plan.reduced[0].length : ranges.length,
+               plan.reduced[0].step},
+        bounds_(ranges.bounds),
+        is_plain_(ranges.form == kOneSet && plan.mask.handle == nullptr),
         width_(plan.keys[0]->width),
         sides_(static_cast<std::int64_t>(core::side_count(plan.returns))),
         program_{sides_ == 1 ? Family::reduce : Family::reduce_both, plan.keys[0]->width,
@@ -65,6 +78,8 @@ class Reduction {
     if (!has_indices) p_.reporting.index_width[0] = p_.reporting.index_width[1] = 0;
     p_.reporting.index_of_ordinal_zero = plan.index_of_ordinal_zero;
     p_.reporting.index_direction = plan.index_direction;
+    p_.sets = ranges.form;
+    p_.block_length = ranges.length;
     p_.rounds = 1;
     for (std::size_t i = 0; i < std::max<std::size_t>(plan.reduced.size(), kMostReducedLoops);
          ++i) {
@@ -74,6 +89,7 @@ class Reduction {
         continue;
       }
       p_.reduced[i] = {divisor_of(loop.length), loop.step.input, loop.step.ordinal};
+      p_.reduced_mask_steps[i] = loop.step.mask;
       if (i > 0) p_.rounds *= loop.length;
     }
   }
@@ -81,7 +97,7 @@ class Reduction {
   void run() {
     if (has_short_rows()) return run_short_rows();
     Loops slots = piece_.batch;
-    const bool is_wide = has_wide_columns();
+    const bool is_wide = is_plain_ && has_wide_columns();
     if (is_wide) {
       p_.lane = offsets_of(slots[0].step);
       slots[0] = {slots[0].length / wide(), slots[0].step.times(wide())};
@@ -90,14 +106,16 @@ class Reduction {
     p_.slots = core::iteration_count(slots);
     choose_team();
     const std::shared_ptr<void> partials = cut_into_parts();
-    const Handles buffers = handles_of(plan_, partials.get());
+    const Handles buffers = handles_of(plan_, partials.get(), bounds_);
 
     constexpr std::array kNames{"reduce_alone", "reduce_in_teams", "reduce_columns",
                                 "reduce_columns_in_teams"};
-    const char* name = kNames[(is_wide ? 2 : 0) + (p_.team_bits > 0 ? 1 : 0)];
+    const char* name =
+        !is_plain_ ? "reduce_sets" : kNames[(is_wide ? 2 : 0) + (p_.team_bits > 0 ? 1 : 0)];
     core::Odometer pass(passes_, piece_.origin, 0);
     for (std::int64_t left = core::iteration_count(passes_); left > 0; --left, pass.advance()) {
       p_.grid.origin = offsets_of(pass.offsets());
+      p_.mask = mask_of(plan_, pass.offsets(), slots);
       launch_teams(name, p_.step_parts.value * p_.round_parts, buffers);
       p_.has_earlier_partials = 1;
     }
@@ -170,7 +188,9 @@ class Reduction {
   }
 
   std::int64_t steps_in_load() const {
-    return std::abs(steps_.step.input) == width_ && steps_.length >= 8 * wide() ? wide() : 1;
+    return is_plain_ && std::abs(steps_.step.input) == width_ && steps_.length >= 8 * wide()
+               ? wide()
+               : 1;
   }
 
   /// Neighbouring items must read neighbouring memory: across the outputs, or else along the steps.
@@ -226,6 +246,8 @@ class Reduction {
   const core::ReducePlan& plan_;
   const Piece& piece_;
   Loop steps_;
+  void* bounds_;
+  bool is_plain_;
   std::int64_t width_;
   std::int64_t sides_;
   Program program_;
@@ -247,6 +269,44 @@ void Launcher::run(const core::ReducePlan& given) {
                              : std::max(static_cast<double>(plan.set_size), steps);
   for_each_piece(*this, {plan, plan.origin, plan.kept, plan.reduced, largest},
                  [&](const Piece& piece) { Reduction(*this, plan, piece).run(); });
+}
+
+void Launcher::run(const core::SetPlan& sets) {
+  const bool is_blocks = sets.form == core::SetForm::blocks;
+  if (!is_blocks && sets.form != core::SetForm::offsets)
+    device::fail_lacking(device(), "Labels, Rolling and Running");
+  const std::int64_t length = sets.along.length;
+  std::shared_ptr<void> bounds;
+  if (!is_blocks) {
+    std::vector<std::int64_t> list(sets.set_count + 1);
+    sets.list.read(0, std::ssize(list), list.data());
+    for (std::int64_t& bound : list) bound = std::clamp<std::int64_t>(bound, 0, length);
+    bounds = allocate(std::ssize(list) * 8);
+    upload(list.data(), {{}, bounds.get()}, std::ssize(list) * 8);
+  }
+  const Ranges ranges{is_blocks ? kBlocks : kOffsets,
+                      is_blocks ? sets.length : length / sets.set_count + 1, bounds.get()};
+
+  // The loops are given as they are: a plan would drop a broadcast axis, and its positions with it.
+  core::ReducePlan plan(sets, sets.returns, {sets.key}, Ties::first, {}, {}, sets.origin);
+  Loop along{std::max<std::int64_t>(length, 1), sets.along.step};
+  along.step.ordinal = 1;
+  if (sets.ties == Ties::last) {
+    plan.index_of_ordinal_zero = plan.origin.ordinal = along.length - 1;
+    plan.index_direction = along.step.ordinal = -1;
+  }
+  plan.reduced.push_back(along);
+  plan.kept = sets.lines;
+  if (sets.set_count > 1) {
+    plan.kept.push_back({sets.set_count, {0, sets.set_step.output, 1}});
+    Loop* outer = std::find_if(plan.kept.begin(), plan.kept.end() - 1, [&](const Loop& loop) {
+      return loop.step.input > std::abs(along.step.input);
+    });
+    std::rotate(outer, plan.kept.end() - 1, plan.kept.end());
+  }
+  plan = as_kernels_expect(plan);
+  for_each_piece(*this, {plan, plan.origin, plan.kept, plan.reduced, HUGE_VAL},
+                 [&](const Piece& piece) { Reduction(*this, plan, piece, ranges).run(); });
 }
 
 }  // namespace argpeak::gpu

@@ -36,6 +36,8 @@ class Selection {
     p_.k = divisor_of(plan.k);
     p_.along = {divisor_of(length_), plan.along.step.input, 1};
     p_.place = offsets_of(plan.place_step);
+    p_.mask = mask_of(plan, piece.origin, piece.batch);
+    p_.mask_step = plan.along.step.mask;
     p_.candidates = length_;
     p_.ordinal_bytes = floor_log2(length_ - 1) / 8 + 1;
   }

@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(argpeak_reference STATIC
+  support/forms.cc
   support/pool_reference.cc
   support/reference.cc
   support/samples.cc
@@ -25,6 +26,7 @@ add_executable(argpeak_tests
   reduce_property_test.cc
   select_api_test.cc
   select_property_test.cc
+  sets_api_test.cc
   threads_test.cc
   view_test.cc)
 target_link_libraries(argpeak_tests PRIVATE

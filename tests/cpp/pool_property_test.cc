@@ -68,8 +68,7 @@ class PoolProperty : public Conformance {
     Dims at = origin_of(x.shape());
     do {
       const Bits bits = read(x, at);
-      const bool is_nan = format.exponent != 0 && (bits & ~format.sign) > format.exponent;
-      if ((is_nan || (bits == format.sign && !keeps_zeros)) && !random.one_in(2000))
+      if ((format.is_nan(bits) || (bits == format.sign && !keeps_zeros)) && !random.one_in(2000))
         write(x, at, bits & 1);
     } while (advance(at, x.shape()));
   }

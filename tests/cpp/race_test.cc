@@ -1,5 +1,6 @@
 // Another thread rewrites the input during each call. Any element may win, but every index is in
 // range, and the guard pages show that nothing else is touched.
+#include <array>
 #include <atomic>
 #include <cstring>
 #include <thread>
@@ -75,6 +76,30 @@ TEST_P(Race, TopK) {
   for (const Dims& shape : {Dims(1, 60000, 1), Dims(100, 60, 1), Dims(1, 60, 100)}) {
     check(shape, shape[1],
           [](const View& x, Ties ties) { return topk(x, 12, {.axis = 1, .ties = ties}).indices; });
+  }
+}
+
+TEST_P(Race, MasksBoundsAndLabels) {
+  if (skips_case()) return;
+  constexpr std::int64_t kLength = 3000;
+  for (const Dims& shape : {Dims(kLength, 1), Dims(kLength, 20)}) {
+    const Guarded x(dtype(), shape, c_order(random, dtype(), shape));
+    const Guarded mask(DType::boolean, shape, c_order(random, DType::boolean, shape));
+    const Guarded list(DType::int32, kLength, c_order(random, DType::int32, kLength));
+    for (const Guarded* zeros : {&x, &mask, &list})
+      std::memset(zeros->bytes().data(), 0, zeros->bytes().size());
+    const Rewriter truths(mask.view(), 499, 1);
+    const Rewriter integers(list.view(), kLength - 1, 0x40000000);
+    for (int i = 0; i < 300; ++i) {
+      const std::array<Over, 3> forms{Over(), Offsets{list.view()}, Labels{list.view(), 5}};
+      std::vector<std::int64_t> indices;
+      refusal<ValueError>([&] {
+        indices = contents<std::int64_t>(
+            i % 4 == 3 ? topk(x.view(), 9, {.axis = 0, .where = mask.view()}).indices
+                       : argmax(x.view(), {.axes = 0, .where = mask.view(), .over = forms[i % 4]}));
+      });
+      for (const std::int64_t index : indices) ASSERT_TRUE(index >= -1 && index < kLength) << index;
+    }
   }
 }
 

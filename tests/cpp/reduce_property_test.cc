@@ -1,5 +1,5 @@
 // Every reduction against the reference, bit for bit, on each instruction set and worker count.
-#include <array>
+#include <optional>
 #include <vector>
 
 #include "support/conformance.h"
@@ -7,78 +7,72 @@
 namespace argpeak::test {
 namespace {
 
-enum class Form : std::uint8_t { values, indices, with_indices, minmax, argminmax };
-
-using One = void (*)(const View&, const MutableView&, const ReduceOptions&);
-using Two = void (*)(const View&, const MutableView&, const MutableView&, const ReduceOptions&);
-
-void call(Form form, Order order, const View& x, const Views& out, const ReduceOptions& options) {
-  constexpr std::array<One, 4> kValues = {max, min, absmax, absmin};
-  constexpr std::array<One, 4> kIndices = {argmax, argmin, argabsmax, argabsmin};
-  constexpr std::array<Two, 4> kBoth = {max_with_indices, min_with_indices, absmax_with_indices,
-                                        absmin_with_indices};
-  const auto i = static_cast<std::size_t>(order);
-  if (form == Form::values) kValues[i](x, out[0], options);
-  if (form == Form::indices) kIndices[i](x, out[0], options);
-  if (form == Form::with_indices) kBoth[i](x, out[0], out[1], options);
-  if (form == Form::minmax) minmax(x, out[0], out[1], options);
-  if (form == Form::argminmax) argminmax(x, out[0], out[1], options);
-}
-
-void call_reference(Form form, Order order, const View& x, const Views& out,
-                    const ReduceOptions& options) {
-  const MutableView* first = &out.front();
-  const MutableView* second = &out.back();
-  if (form == Form::values) reduce(x, order, options, first, nullptr);
-  if (form == Form::indices) reduce(x, order, options, nullptr, first);
-  if (form == Form::with_indices) reduce(x, order, options, first, second);
-  if (form == Form::minmax) reduce(x, Order::min, options, first, nullptr);
-  if (form == Form::minmax) reduce(x, Order::max, options, second, nullptr);
-  if (form == Form::argminmax) reduce(x, Order::min, options, nullptr, first);
-  if (form == Form::argminmax) reduce(x, Order::max, options, nullptr, second);
-}
-
-class ReduceProperty : public Conformance {
+class Reductions : public Conformance {
  protected:
   /// One call with random data and options.
-  void check(const Dims& shape, const Axes& axes, bool any_layout) {
+  void check(const Dims& shape, const Axes& axes, bool any_layout, const Over& over = {}) {
     if (skips_case()) return;
     const DType dtype = Conformance::dtype();
     const Guarded input(
         dtype, shape,
         any_layout ? any_order(random, dtype, shape, true) : c_order(random, dtype, shape));
     const MutableView& x = input.view();
-    fill_awkwardly(random, x);
+    if (x.size() > 0) fill_awkwardly(random, x);
+    std::optional<Guarded> mask;
+    std::vector inputs{&input};
+    if (can_mask() && random.one_in(4)) inputs.push_back(&mask.emplace(any_mask(random, shape)));
     const auto form = static_cast<Form>(random.between(0, 4));
     const auto order = static_cast<Order>(form >= Form::minmax ? 0 : random.between(0, 3));
     const ReduceOptions options{.axes = axes,
                                 .keepdims = random.one_in(4),
                                 .nan = random.among({Nan::propagate, Nan::omit}),
-                                .ties = random.among({Ties::first, Ties::last})};
+                                .ties = random.among({Ties::first, Ties::last}),
+                                .over = over};
+    const auto with_mask = [&](const Views& in) {
+      ReduceOptions own = options;
+      if (mask) own.where = in[1];
+      return own;
+    };
 
     const Dims out_shape = reduced_shape(shape, options);
+    const std::int64_t out_size = View(x.data(), dtype, out_shape).size();
+    if (out_size == 0) return;
+    const std::int64_t count = over.index() != 0 ? shape[axes.listed()[0]] : x.size() / out_size;
     std::vector<Output> outputs;
-    for (int i = 0; i < (form <= Form::indices ? 1 : 2); ++i) {
-      const bool is_index = form == Form::indices || form == Form::argminmax ||
-                            (form == Form::with_indices && i == 1);
-      const DType value_dtype = order >= Order::absmax ? magnitude_of(dtype) : dtype;
-      const std::int64_t set_size = x.size() / View(x.data(), dtype, out_shape).size();
-      outputs.push_back(output(is_index ? index_dtype_for(set_size) : value_dtype, out_shape));
-    }
+    for (const bool is_index : which_hold_indices(form))
+      outputs.push_back(
+          output(is_index ? index_dtype_for(count) : value_dtype(dtype, order), out_shape));
     SCOPED_TRACE(testing::Message()
                  << "axes " << describe(axes.listed()) << " form " << static_cast<int>(form)
                  << " order " << static_cast<int>(order) << " nan " << static_cast<int>(options.nan)
-                 << " ties " << static_cast<int>(options.ties));
+                 << " ties " << static_cast<int>(options.ties) << " over " << over.index()
+                 << " where " << (mask ? describe(mask->view()) : "none"));
     expect_same(
-        {&input}, outputs,
+        inputs, outputs,
         [&](const Views& in, const Views& out) {
-          call_reference(form, order, in[0], out, options);
+          call_reference(form, order, in[0], out, with_mask(in));
         },
         [&](const Views& in, const Views& out) {
           cpu::force_reduce_method(static_cast<cpu::ReduceMethod>(method));
-          call(form, order, in[0], out, options);
+          call(form, order, in[0], out, with_mask(in));
         },
-        static_cast<int>(cpu::ReduceMethod::matrices) + 1);
+        over.index() > 1 ? 1 : static_cast<int>(cpu::ReduceMethod::matrices) + 1);
+  }
+};
+
+class ReduceProperty : public Reductions {};
+
+class SetProperty : public Reductions {
+ protected:
+  /// Each form that the device has. The reference takes quadratic time on windows.
+  void check_forms(const Dims& shape, std::int64_t axis) {
+    const std::int64_t work = View(&axis, dtype(), shape).size() * shape[axis];
+    for (int form = 1; form <= (!queue.is_host() ? 2 : work > 400'000 ? 4 : 5); ++form) {
+      AnySets sets(random, form, shape[axis]);
+      if (auto* rolling = std::get_if<Rolling>(&sets.over); rolling != nullptr && work > 400'000)
+        rolling->n = rolling->n % 70 + 1;
+      check(shape, axis, sometimes(), sets.over);
+    }
   }
 };
 
@@ -149,7 +143,31 @@ TEST_P(ReduceProperty, ManyAxesThatDoNotMerge) {
   }
 }
 
+TEST_P(SetProperty, OfOneLine) {
+  for (std::int64_t length = 0; length <= 70; ++length) check_forms({length}, 0);
+  for (int i = 0; i < 10; ++i) check_forms({near_boundary(7, 12)}, 0);
+}
+
+TEST_P(SetProperty, AlongAnyAxis) {
+  for (int i = 0; i < 30; ++i)
+    check_forms({between(1, 9), between(0, 20), between(1, 40)}, between(0, 2));
+  for (int i = 0; i < 5; ++i) check_forms({near_boundary(6, 8), between(2, 20)}, 0);
+  for (int i = 0; i < 5; ++i) check_forms({between(2, 30), near_boundary(6, 8)}, i % 2);
+}
+
+TEST_P(SetProperty, OfWindowsLongerThanATile) {
+  if (!queue.is_host()) GTEST_SKIP() << "only the CPU has these forms";
+  check({2100}, 0, sometimes(), Running{});
+  check({2500}, 0, sometimes(), Rolling{between(700, 1100), sometimes()});
+  check({300, 17}, 0, sometimes(), Running{});
+}
+
 ARGPEAK_CONFORMANCE_SUITE(ReduceProperty);
+INSTANTIATE_TEST_SUITE_P(, SetProperty,
+                         testing::Combine(testing::Values(Backend::cpu, Backend::opencl,
+                                                          Backend::cuda),
+                                          testing::ValuesIn(kDTypes)),
+                         name_of_case);
 
 }  // namespace
 }  // namespace argpeak::test

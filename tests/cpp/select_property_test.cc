@@ -21,24 +21,35 @@ class SelectProperty : public Conformance {
   void check_topk(const Dims& shape, std::int64_t axis, std::int64_t most) {
     if (skips_case()) return;
     const Guarded input = sample(shape);
+    std::optional<Guarded> mask;
+    std::vector inputs{&input};
+    if (sometimes()) inputs.push_back(&mask.emplace(any_mask(random, shape)));
     const TopKOptions options{.axis = axis,
                               .order = static_cast<Order>(between(0, 3)),
                               .nan = random.among({Nan::propagate, Nan::omit}),
                               .ties = random.among({Ties::first, Ties::last})};
+    const auto with_mask = [&](const Views& in) {
+      TopKOptions own = options;
+      if (mask) own.where = in[1];
+      return own;
+    };
     Dims result = shape;
     const std::int64_t k = result[axis] = std::min(between(1, most), shape[axis]);
     SCOPED_TRACE(testing::Message()
                  << "k " << k << " axis " << axis << " order " << static_cast<int>(options.order)
                  << " nan " << static_cast<int>(options.nan) << " ties "
-                 << static_cast<int>(options.ties));
+                 << static_cast<int>(options.ties) << " where "
+                 << (mask ? describe(mask->view()) : "none"));
     expect_same(
-        {&input},
-        {output(options.order >= Order::absmax ? magnitude_of(dtype()) : dtype(), result),
+        inputs,
+        {output(value_dtype(dtype(), options.order), result),
          output(index_dtype_for(shape[axis]), result)},
-        [&](const Views& in, const Views& out) { sort_and_cut(in[0], options, out[0], out[1]); },
+        [&](const Views& in, const Views& out) {
+          sort_and_cut(in[0], with_mask(in), out[0], out[1]);
+        },
         [&](const Views& in, const Views& out) {
           cpu::force_topk_method(static_cast<cpu::TopKMethod>(method));
-          topk(in[0], k, out[0], out[1], options);
+          topk(in[0], k, out[0], out[1], with_mask(in));
         },
         static_cast<int>(cpu::TopKMethod::reduction) + 1);
   }

@@ -375,7 +375,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
             CUDA_ERROR_NOT_SUPPORTED, "the launch is not modelled");
     std::vector<std::int64_t> parameters(function->program->parameter_bytes / 8);
     std::memcpy(parameters.data(), arguments[0], function->program->parameter_bytes);
-    std::array<void*, 4> buffers{};
+    std::array<void*, 6> buffers{};
     Work work;
     for (std::size_t i = 0; i < buffers.size(); ++i) {
       buffers[i] = *static_cast<void**>(arguments[i + 1]);

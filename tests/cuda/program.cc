@@ -44,8 +44,8 @@ using Parameters =
 
 extern "C" const stand_in::Program IN_PROGRAM(program, FAMILY, WIDTH, INT_BITS){
     sizeof(Parameters), [](void* kernel, const void* parameters, void* const* buffers) {
-      reinterpret_cast<void (*)(Parameters, void*, void*, void*, void*)>(kernel)(
+      reinterpret_cast<void (*)(Parameters, void*, void*, void*, void*, void*, void*)>(kernel)(
           *static_cast<const Parameters*>(parameters), buffers[0], buffers[1], buffers[2],
-          buffers[3]);
+          buffers[3], buffers[4], buffers[5]);
     }};
 // NOLINTEND(bugprone-*, modernize-*, performance-*, readability-*, misc-*)

@@ -3,7 +3,8 @@
 import ml_dtypes
 import numpy as np
 
-FLOATS = [np.dtype(t) for t in (np.float16, ml_dtypes.bfloat16, np.float32, np.float64)]
+FLOAT8S = [np.dtype(t) for t in (ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2)]
+FLOATS = [*map(np.dtype, (np.float16, ml_dtypes.bfloat16, np.float32, np.float64)), *FLOAT8S]
 INTEGERS = [np.dtype(f"{kind}{width}") for kind in "iu" for width in (1, 2, 4, 8)]
 DTYPES = [np.dtype(bool), *INTEGERS, *FLOATS]
 
@@ -31,6 +32,11 @@ def scattered(rng, x):
     view = memory.transpose(np.argsort(order))[(*(slice(None, None, s) for s in steps), ...)]
     view[...] = x
     return view
+
+
+def any_mask(rng, shape):
+    own = [1 if rng.random() < 0.3 else length for length in shape[rng.integers(2) :]]
+    return np.asarray(rng.random(own) < rng.choice([0.1, 0.5, 0.9]))
 
 
 def as_tuple(result):

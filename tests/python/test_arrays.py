@@ -70,16 +70,10 @@ def test_the_input_is_not_copied():
     assert peak < x.nbytes / 100
 
 
-@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: [x, x], lambda x: [[x]], list])
-def test_a_mask_is_never_ignored(wrap):
-    with pytest.raises(ValueError, match=r"masked elements.*filled\(x, np.nan\)"):
+@pytest.mark.parametrize("wrap", [lambda x: [x, x], lambda x: [[x]], list])
+def test_a_mask_within_a_list_is_never_ignored(wrap):
+    with pytest.raises(ValueError, match=r"masked elements.*np.ma.stack"):
         argpeak.max(wrap(np.ma.array([1.0, 99.0], mask=[False, True])))
-
-
-@pytest.mark.parametrize("wrap", [pd.Series, pd.DataFrame, pd.Index, lambda x: x])
-def test_missing_integers_are_not_rounded_to_floats(wrap):
-    with pytest.raises(ValueError, match="dropna"):
-        argpeak.max(wrap(pd.array([2**62 + 1, None], dtype="Int64")))
 
 
 @pytest.mark.parametrize(

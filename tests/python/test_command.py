@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import argpeak
-from argpeak import _npy
+from argpeak import _tiles
 from argpeak._native import Order, Returns
 from argpeak._pieces import Piecewise
 from samples import assert_same_bits, awkward
@@ -32,7 +32,8 @@ def run(arguments, **options):
 
 
 def plan(x, **request):
-    return Piecewise.plan(x, {"nan": "propagate", "ties": "first", "device": None} | request)
+    defaults = {"nan": "propagate", "ties": "first", "device": None, "where": None, "out": None}
+    return Piecewise.plan(x, defaults | request)
 
 
 def limit(kind, most):
@@ -84,12 +85,11 @@ def test_an_empty_array_with_a_huge_axis():
     assert np.load("none.npy").shape == (0,)
 
 
-def test_working_memory_is_bounded_where_the_result_is_large(monkeypatch):
-    monkeypatch.setattr(_npy, "TILE_BYTES", 1 << 20)
+def test_working_memory_is_bounded_where_the_result_is_large():
     x, out = np.zeros((2, 512, 1024), np.uint8), np.ones((1, 512, 1024), np.uint8)
     job = plan(x, axis=0, order=Order.max, returns=Returns.indices, index_dtype="uint8")
     tracemalloc.start()
-    _npy.reduce(x, job, [out], lambda _: None)
+    _tiles.reduce(x, None, job, [out], 1 << 20)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1 << 20
@@ -99,9 +99,8 @@ def test_working_memory_is_bounded_where_the_result_is_large(monkeypatch):
 def test_tiles_change_no_bit(monkeypatch):
     rng = np.random.default_rng(0)
     for _ in range(150):
-        monkeypatch.setattr(_npy, "TILE_BYTES", rng.integers(4, 200))
-        monkeypatch.setattr(_npy, "RUN_BYTES", rng.integers(1, 50))
-        monkeypatch.setattr(_npy, "RESULT_BYTES", rng.integers(0, 9))
+        monkeypatch.setattr(_tiles, "RUN_BYTES", rng.integers(1, 50))
+        monkeypatch.setattr(_tiles, "RESULT_BYTES", rng.integers(0, 9))
         x = awkward(rng, np.dtype("float32"), rng.integers(1, 7, 3))
         x = x.T if rng.random() < 0.3 else x
         axes = tuple(rng.permutation(3)[: rng.integers(4)].tolist())
@@ -112,9 +111,51 @@ def test_tiles_change_no_bit(monkeypatch):
             x, axis=axes, order=Order.min, returns=Returns.values_and_indices, nan=nan, ties=ties
         )
         shares = []
-        _npy.reduce(x, job, out, shares.append)
+        _tiles.reduce(x, None, job, out, rng.integers(4, 200), shares.append)
         assert_same_bits(out, expected)
         assert shares[-1] == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "over"),
+    [
+        ("", None),
+        ("--blocks 3", argpeak.Blocks(3)),
+        ("--rolling 2", argpeak.Rolling(2)),
+        ("--labels labels.npy", argpeak.Labels([2, 0, -1, 2])),
+    ],
+)
+def test_masks_and_sets(flags, over):
+    where = SCORES[0] > 0.5
+    np.save("where.npy", where)
+    np.save("labels.npy", np.array([2, 0, -1, 2], ">i2"))
+    outputs = "--return-indices -o values.npy -o at.npy"
+    run(f"max scores.npy --axis -1 --where where.npy {flags} {outputs}", check=True)
+    expected = argpeak.max(SCORES, -1, where=where, over=over, return_indices=True)
+    assert_same_bits((np.load("values.npy"), np.load("at.npy")), expected)
+
+
+def test_sets_go_in_tiles_of_whole_lines(monkeypatch):
+    monkeypatch.setattr(_tiles, "RUN_BYTES", 1)
+    tiles = list(_tiles.whole_lines(SCORES, 1, 16))
+    assert [SCORES[tile].shape for tile in tiles] == [(1, 3, 1)] * 8
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--blocks 2", "--axis must name one"),
+        ("--blocks 0 --axis 1", "at least 1"),
+        ("--rolling 2 --axis 3", "out of bounds"),
+        ("--where scores.npy", "must be bool"),
+        ("--labels scores.npy --axis 0", "must hold integers"),
+        ("--where out.npy", "different files"),
+    ],
+)
+def test_bad_masks_and_sets_write_nothing(flags, message):
+    done = run(f"argmax scores.npy {flags} -o out.npy")
+    assert (done.returncode, message in done.stderr) == (1, True)
+    assert os.listdir() == ["scores.npy"]
 
 
 def test_a_file_larger_than_memory_with_a_progress_bar():

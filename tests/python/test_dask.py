@@ -8,7 +8,7 @@ import xarray as xr
 from distributed import Client, LocalCluster
 
 import argpeak
-from samples import DTYPES, as_tuple, assert_same_bits, awkward
+from samples import DTYPES, any_mask, as_tuple, assert_same_bits, awkward
 
 NAMES = ["max", "min", "absmax", "absmin", "argmax", "argmin", "argabsmax", "argabsmin"]
 NAMES += ["minmax", "argminmax"]
@@ -30,6 +30,8 @@ def random_call(rng, dtype):
         options["return_indices"] = rng.random() < 0.6
     if name.startswith("arg"):
         options["index_dtype"] = [None, "uint16", "int32"][rng.integers(3)]
+    if rng.random() < 0.4:
+        options["where"] = any_mask(rng, x.shape)
     lazy = da.from_array(x, tuple(tuple(lengths.tolist()) for lengths in chunks))
     return getattr(argpeak, name), x, lazy, options
 
@@ -64,7 +66,7 @@ def test_two_worker_processes():
         Client(cluster) as client,
     ):
         rng = np.random.default_rng(0)
-        for dtype in DTYPES * 2:
+        for dtype in DTYPES[:-1] * 2:  # Dask cannot send float8_e5m2 between processes.
             check(rng, dtype)
         assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
@@ -114,6 +116,6 @@ def test_bad_calls_are_refused_at_once():
             call()
 
 
-def test_masked_chunks_are_refused():
-    with pytest.raises(ValueError, match="masked"):
-        argpeak.max(da.ma.masked_equal(da.arange(4, chunks=2), 3)).compute()
+def test_masked_chunks_do_not_compete():
+    x = da.ma.masked_greater(da.arange(6.0, chunks=2), 2)
+    assert dask.compute(argpeak.max(x), argpeak.argmax(x)) == (2, 2)

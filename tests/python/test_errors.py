@@ -38,7 +38,6 @@ X = np.zeros((2, 300), np.float32)
         (X, {"device": "cuda:99"}, RuntimeError, "cuda:99"),
         (X.astype(complex), {}, TypeError, "x has dtype complex128; the supported types"),
         (X.astype(np.longdouble), {}, TypeError, "x has dtype float128"),
-        (np.zeros(2, "M8[s]"), {}, TypeError, r"datetime64\[s\]"),
         (["a"], {}, TypeError, "<U1"),
         (None, {}, TypeError, "object"),
     ],

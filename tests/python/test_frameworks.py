@@ -46,7 +46,9 @@ def test_unusual_torch_tensors(torch):
         argpeak.max(torch.eye(2).to_sparse())
 
 
-@pytest.mark.parametrize("dtype", ["bool", "uint8", "bfloat16", "float32"])
+@pytest.mark.parametrize(
+    "dtype", ["bool", "uint8", "float8_e4m3fn", "float8_e5m2", "bfloat16", "float32"]
+)
 def test_jax_arrays_give_jax_arrays(jax, dtype):
     x = jax.numpy.array(ROWS, dtype)
     values, indices = argpeak.max(x, axis=1, return_indices=True)
@@ -66,3 +68,10 @@ def test_what_jax_cannot_do_is_refused(jax):
 def test_jax_with_x64_gives_int64(jax):
     with jax.enable_x64():
         assert argpeak.argmax(jax.numpy.array(ROWS)).dtype == np.int64
+
+
+def test_torch_masks_and_labels(torch):
+    x = torch.tensor([4.0, 9.0, 1.0, 3.0])
+    found = argpeak.argmax(x, where=x < 5, over=argpeak.Labels(torch.tensor([0, 1, 2, 2])))
+    assert (type(found), found.tolist()) == (torch.Tensor, [0, -1, 3])
+    assert argpeak.topk(x, 2, where=np.array([True, False, True, True])).indices.tolist() == [0, 3]

@@ -4,7 +4,8 @@ import * as native from "./native.js";
 import { BACKENDS, choice, integer, list, refuse } from "./spelling.js";
 
 type Bits = 8 | 16 | 32 | 64;
-export type DType = "bool" | `int${Bits}` | `uint${Bits}` | `float${Exclude<Bits, 8>}` | "bfloat16";
+export type DType = "bool" | `int${Bits}` | `uint${Bits}` | `float${Exclude<Bits, 8>}` | "bfloat16"
+  | "float8_e4m3fn" | "float8_e5m2";
 
 // By the library's TypeClass, then by width. A float that JavaScript lacks is held as its bits.
 const ARRAYS = [
@@ -20,7 +21,7 @@ const TYPES = native.text().split(" ").map((type) => type.split(","));
 export const DTYPES = TYPES.map(([name]) => name as DType);
 const STORAGE = TYPES.map(([, width, typeClass]) => ARRAYS[+typeClass][Math.log2(+width)]);
 
-/** A result on the host, in C order. The 16-bit floats are their bits, in a Uint16Array. */
+/** A result on the host, in C order. The 8- and 16-bit floats are their bits, in an unsigned array. */
 export interface Tensor {
   data: TypedArray;
   shape: number[];
@@ -30,7 +31,7 @@ export interface Tensor {
 export interface View {
   data: TypedArray;
   shape: readonly number[];
-  /** Needed only for bool and the 16-bit floats. */
+  /** Needed only for bool and the 8- and 16-bit floats. */
   dtype?: DType;
   /** In elements. By default C order. */
   strides?: readonly number[];

@@ -31,6 +31,15 @@ constexpr std::size_t kMostTried = 4;
 
 std::atomic<std::optional<ReduceMethod>> forced;
 
+/// A blended block stays in the first-level cache, and must still have steps enough to be worth a
+/// merge.
+constexpr std::int64_t kMaskedBlock = 32768;
+constexpr std::int64_t kMaskedTileBytes = 1024;
+
+std::int64_t largest_block(const core::ReducePlan& plan) {
+  return plan.mask.handle != nullptr ? kMaskedBlock : kLargestBlock;
+}
+
 class Chooser {
  public:
   Chooser(const core::ReducePlan& plan, const Loops& loops, Target target)
@@ -87,13 +96,17 @@ class Chooser {
     }
     // Transposing handles the elements between the steps too, so they must be few.
     if (steps_.step.input % width_ == 0 && steps_.step.input <= 16 &&
-        (steps_.length - 1) * steps_.step.input < kShortRowSpan * width_)
-      offer_as(short_rows, false, kShortRowTileBytes / width_);
+        (steps_.length - 1) * std::max(steps_.step.input, width_) < kShortRowSpan * width_)
+      offer_as(
+          short_rows, false,
+          std::clamp(largest_block(plan_) / steps_.length, kMaxVectorBytes, kShortRowTileBytes) /
+              width_);
   }
 
   void try_columns(std::size_t first) {
     const bool is_adjacent = first < loops_.size() && loops_[first].step.input == width_;
-    const std::int64_t widest = kColumnTileBytes / width_;
+    const std::int64_t widest =
+        (plan_.mask.handle != nullptr ? kMaskedTileBytes : kColumnTileBytes) / width_;
     const Places adjacent = is_adjacent ? run_from(first, widest) : Places{};
     if (!adjacent.empty()) offer_in_sets({columns, false, place_, adjacent, {}, widest});
     for (std::size_t i = first; i < std::min(loops_.size(), first + 2); i = next(i + 1)) {
@@ -106,7 +119,8 @@ class Chooser {
     const std::int64_t count = adjacent.count_in(loops_);
     const bool is_long_row = count == 1 && steps_.step.input == width_ && steps_.length >= vector_;
     if (count > widest / 2 || (is_long_row && !forced_)) return;
-    const std::int64_t room = std::min(kShortRowTileBytes, kLargestBlock / steps_.length) / width_;
+    const std::int64_t room =
+        std::min(kShortRowTileBytes, largest_block(plan_) / steps_.length) / width_;
     const std::int64_t most_sets = std::max<std::int64_t>(room / count, 4);
     offer({matrices, false, place_, adjacent, {}, count});
     const std::size_t outer = next(adjacent.empty() ? first : adjacent.end);
@@ -115,7 +129,7 @@ class Chooser {
   }
 
   std::int64_t rows_in_block(std::int64_t length) const {
-    return std::clamp<std::int64_t>(kLargestBlock / width_ / length, 1, kRowTileLanes);
+    return std::clamp<std::int64_t>(largest_block(plan_) / width_ / length, 1, kRowTileLanes);
   }
 
   std::size_t next(std::size_t place) const { return place_.has(place) ? place + 1 : place; }
@@ -196,7 +210,8 @@ std::int64_t most_steps(const core::ReducePlan& plan, const Choice& choice, std:
   if (choice.method == medium_rows || choice.method == short_rows) return INT64_MAX;
   // Each set is a block of its own, but for matrices.
   if (choice.method != matrices && !choice.sets.empty()) lanes = choice.capacity / kSets;
-  const std::int64_t steps = (choice.is_packed ? kPackedBytes : kLargestBlock) / (lanes * width);
+  const std::int64_t steps =
+      (choice.is_packed ? kPackedBytes : largest_block(plan)) / (lanes * width);
   const bool counts_in_lanes =
       choice.method != rows && core::has_indices(plan.returns) && width < 4;
   return counts_in_lanes ? std::min(steps, std::int64_t{1} << (8 * width)) : steps;

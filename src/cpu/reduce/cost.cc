@@ -79,7 +79,7 @@ class Estimate {
 
   /// The kernel's own cycles for a block.
   double scanning(std::int64_t across, std::int64_t sets, std::int64_t steps) const {
-    const bool is_half = width_ == 2 && plan_.keys[0]->kind == core::KeyKind::floating;
+    const bool is_half = width_ <= 2 && plan_.keys[0]->kind == core::KeyKind::floating;
     const auto sides = static_cast<double>(core::side_count(plan_.returns));
     const double vector = (is_half ? 2 : 0.5) + sides * (with_indices_ ? 1.7 : 0.8);
     const double along = real(divide_up(steps, vector_));

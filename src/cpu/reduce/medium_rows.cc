@@ -115,7 +115,8 @@ class MediumRows {
       const std::int64_t offset = rows.prefers_last ? last_vector - walked : walked;
       const V encoded = key.encode(load_vector<T>(data + i * rows.lane_stride + offset));
       const V wanted = splat<T>(core::load<T>(best + i));
-      const std::uint64_t matches = bits_of<T>(Key::equal(key.for_side(side, encoded), wanted));
+      const std::uint64_t matches =
+          bits_of<T>(Key::equal(key.capped(key.for_side(side, encoded)), wanted));
       // The added bit stands in if another thread has overwritten the winner.
       const int lane = rows.prefers_last
                            ? 63 - __builtin_clzll(matches | 1)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <memory>
 
 #include "core/dtype.h"
 #include "core/odometer.h"
@@ -64,13 +65,15 @@ class Job {
   Job(const core::ReducePlan& plan, Target target)
       : plan_(plan),
         schedule_(plan, target),
+        masking_(plan.mask.handle != nullptr ? std::make_shared<Masking>(plan, schedule_, target)
+                                             : nullptr),
         folder_(schedule_.box),
         writer_(plan, target, schedule_.box),
         width_(plan.keys[0]->width),
         sides_(core::side_count(plan.returns)),
         is_direct_(schedule_.chunks.empty() && !folder_.is_needed() &&
                    std::abs(schedule_.steps.loop.step.ordinal) <= 1),
-        scanner_(plan, schedule_, target, is_direct_),
+        scanner_(plan, schedule_, target, is_direct_, masking_.get()),
         results_(result_kernels(target, width_)),
         scanned_(plan, schedule_.lanes(), scanner_.position_width()),
         merged_(plan, schedule_.lanes(), 8) {}
@@ -115,7 +118,7 @@ class Job {
       if (is_direct_) {
         const Reading reading =
             scan(tile.first, tile.lanes, schedule_.steps.loop, staging, scanned);
-        writer_.write(tile.first, tile.lanes, scanned, reading, staging);
+        write(tile, tile.lanes, scanned, reading, staging);
       } else {
         const Winners best = merged_.at(merged + merged_.size() * (parts > 1 ? item : worker));
         scan_chunks(tile, part, staging, scanned, best);
@@ -193,7 +196,13 @@ class Job {
                      reinterpret_cast<std::int64_t*>(best.positions[side]));
       });
     }
-    writer_.write(tile.first, outputs, best, {{nullptr, 8, 0, 1}}, staging);
+    write(tile, outputs, best, {{nullptr, 8, 0, 1}}, staging);
+  }
+
+  void write(const Tile& tile, std::int64_t outputs, const Winners& winners, const Reading& reading,
+             std::byte* staging) const {
+    writer_.write(tile.first, outputs, winners, reading, staging);
+    if (masking_ != nullptr) masking_->mend(tile.first, outputs, winners.keys[0]);
   }
 
   /// Loses every tie. Each lane meets a real element before it is folded.
@@ -201,6 +210,7 @@ class Job {
 
   const core::ReducePlan& plan_;
   Schedule schedule_;
+  std::shared_ptr<Masking> masking_;
   Folder folder_;
   TileWriter writer_;
   std::int64_t width_;
@@ -217,7 +227,7 @@ class Job {
 
 void run(const core::ReducePlan& plan) {
   const Target target = active_target();
-  if (!reduce_small(plan)) Job(plan, target).run();
+  if (plan.mask.handle != nullptr || !reduce_small(plan)) Job(plan, target).run();
 }
 
 }  // namespace argpeak::cpu

@@ -23,7 +23,7 @@ ScanKernel kernel_for(const core::ReducePlan& plan, ReduceMethod method, Target 
 }  // namespace
 
 Scanner::Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target target,
-                 bool is_final)
+                 bool is_final, Masking* masking)
     : plan_(plan),
       rule_(*plan.keys[0]),
       method_(schedule.method),
@@ -31,11 +31,13 @@ Scanner::Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target 
       set_lanes_(schedule.set_lanes),
       set_stride_(schedule.set_stride),
       vector_lanes_(vector_lanes(target, rule_.width)),
-      is_final_(is_final),
+      // Mending needs exact keys.
+      is_final_(is_final && masking == nullptr),
       exact_(kernel_for(plan, method_, target, false)),
       on_floats_(has_float_keys(target, rule_) ? kernel_for(plan, method_, target, true) : nullptr),
       shortcut_(on_floats_ != nullptr),
-      pack_(schedule.is_packed ? pack_kernel(target, rule_.width) : nullptr),
+      masking_(masking),
+      pack_(schedule.is_packed && masking == nullptr ? pack_kernel(target, rule_.width) : nullptr),
       results_(result_kernels(target, rule_.width)) {}
 
 std::int64_t Scanner::position_width() const {
@@ -44,6 +46,10 @@ std::int64_t Scanner::position_width() const {
 }
 
 std::int64_t Scanner::scratch_bytes() const {
+  return kernel_scratch_bytes() + (masking_ != nullptr ? masking_->scratch_bytes() : 0);
+}
+
+std::int64_t Scanner::kernel_scratch_bytes() const {
   if (pack_ != nullptr) return kPackedBytes + kMaxVectorBytes;
   return method_ == ReduceMethod::short_rows || method_ == ReduceMethod::matrices ? kShortRowScratch
                                                                                   : 0;
@@ -64,11 +70,12 @@ Reading Scanner::scan(const core::Offsets& first, std::int64_t lanes, const core
               .end = plan_.input.end(),
               .scratch = scratch,
               .destinations = destinations};
+  if (masking_ != nullptr) masking_->blend(first, steps, scratch + kernel_scratch_bytes(), block);
   const std::int64_t calls = method_ == ReduceMethod::matrices ? 1 : std::exchange(block.sets, 1);
   bool are_plain = false;
   for (std::int64_t set = 0; set < calls; ++set) {
     Block own = block;
-    own.data += set * set_stride_;
+    own.data += set * block.set_stride;
     if (set > 0) own.destinations = {};
     Winners into = winners;
     for (std::size_t side = 0; side < core::side_count(plan_.returns); ++side) {

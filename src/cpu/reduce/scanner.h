@@ -6,6 +6,7 @@
 
 #include "cpu/float_unit.h"
 #include "cpu/pack.h"
+#include "cpu/reduce/masking.h"
 #include "cpu/reduce/results.h"
 #include "cpu/reduce/scan.h"
 #include "cpu/reduce/schedule.h"
@@ -14,8 +15,10 @@ namespace argpeak::cpu {
 
 class Scanner {
  public:
-  /// With `is_final`, a block's winners are written without meeting any others.
-  Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target target, bool is_final);
+  /// With `is_final`, a block's winners are written without meeting any others. `masking` may be
+  /// null.
+  Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target target, bool is_final,
+          Masking* masking);
 
   std::int64_t position_width() const;
   std::int64_t scratch_bytes() const;
@@ -28,6 +31,7 @@ class Scanner {
   bool scan_as_floats(const Block& block, const Winners& winners, const FloatUnit& unit,
                       bool& are_plain) const;
   bool starts_with_nan(const Block& block) const;
+  std::int64_t kernel_scratch_bytes() const;
   void pack(Block& block) const;
 
   const core::ReducePlan& plan_;
@@ -41,6 +45,7 @@ class Scanner {
   ScanKernel exact_;
   ScanKernel on_floats_;
   FloatShortcut shortcut_;
+  Masking* masking_;
   PackKernel pack_;
   const ResultKernels& results_;
 };

@@ -52,6 +52,7 @@ Schedule::Schedule(const core::ReducePlan& plan, Target target)
   is_packed = choice.is_packed;
   if (!choice.steps.empty()) steps.loop = loops[choice.steps.begin];
   for (std::size_t i = choice.lanes.begin; i < choice.lanes.end; ++i) box.push_back(loops[i]);
+  lane_loops = box.size();
   lane_stride = box.empty() ? 0 : box[0].step.input;
   if (!choice.sets.empty()) {
     set_lanes = iteration_count(box);

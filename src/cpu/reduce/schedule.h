@@ -42,6 +42,8 @@ struct Schedule {
 
   /// The loops of a whole block's lanes, innermost first. Only the outermost may be cut.
   core::Loops box;
+  /// How many of them are those of one set.
+  std::size_t lane_loops = 0;
   Cut outermost;
   std::int64_t inner_lanes = 1;
   std::int64_t lane_stride = 0;

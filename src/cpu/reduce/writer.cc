@@ -58,8 +58,9 @@ void TileWriter::write(const core::Offsets& first, std::int64_t count, const Win
     indices.base = plan_.index_of_ordinal_zero + plan_.index_direction * indices.base;
     indices.factor *= plan_.index_direction;
     kernels_.write_indices(indices, count, results(i), plan_.outputs[i].width);
-    const bool with_values = plan_.returns == core::Returns::values_and_indices;
-    if (kind == core::KeyKind::floating && (with_values || rule.omits_nan)) {
+    const bool with_values =
+        plan_.returns == core::Returns::values_and_indices && kind == core::KeyKind::floating;
+    if (with_values || (rule.omits_nan && !reading.are_plain_floats)) {
       core::with_width(rule.width, [&](auto zero) {
         write_exceptions<decltype(zero)>(first, count, keys, ordinals,
                                          with_values ? results(0) : nullptr, results(i),

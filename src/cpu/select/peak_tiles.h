@@ -144,8 +144,8 @@ class PeakTiles {
     for (std::int64_t z = box[0].begin; z < box[0].end; ++z) {
       const Point first{z, box[1].begin, box[2].begin};
       K* row = &keys_[place_of(first)];
-      reader_.read(input_ + offsets_of(first).input, {box[2].size(), plane_[2].loop.step.input},
-                   {box[1].size(), plane_[1].loop.step.input}, row, pitches_[1]);
+      reader_.read(offsets_of(first), {box[2].size(), plane_[2].loop.step},
+                   {box[1].size(), plane_[1].loop.step}, row, pitches_[1]);
       for (std::int64_t y = 0; y < box[1].size(); ++y, row += pitches_[1]) {
         while (padded != row) *padded++ = kLowest;
         padded += box[2].size();

@@ -87,9 +87,12 @@ void run(const core::TopKPlan& plan) {
                                 plan.rows, along, origin));
   }
   const bool is_wide = job.rule.width == 8;
-  if (method == TopKMethod::lanes)
-    return is_wide ? select_by_lanes<std::int64_t>(job) : select_by_lanes<std::int32_t>(job);
-  is_wide ? select_by_rows<std::int64_t>(job) : select_by_rows<std::int32_t>(job);
+  if (method == TopKMethod::lanes) {
+    is_wide ? select_by_lanes<std::int64_t>(job) : select_by_lanes<std::int32_t>(job);
+  } else {
+    is_wide ? select_by_rows<std::int64_t>(job) : select_by_rows<std::int32_t>(job);
+  }
+  if (job.mask.handle != nullptr) mend_masked_places(job);
 }
 
 }  // namespace argpeak::cpu

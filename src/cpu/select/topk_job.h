@@ -35,4 +35,7 @@ bool lanes_accept(const TopKJob& job);
 template <typename K>
 void select_by_lanes(const TopKJob& job);
 
+/// For a job with a mask, after either.
+void mend_masked_places(const TopKJob& job);
+
 }  // namespace argpeak::cpu

@@ -32,7 +32,7 @@ class LaneSelector {
 
   LaneSelector(const TopKJob& job, std::byte* scratch)
       : job_(job),
-        reader_(job.input, job.rule, job.target),
+        reader_(job, job.rule, job.target),
         insert_(key_kernels<K>(job.target).insert),
         keys_(reinterpret_cast<K*>(scratch)) {}
 
@@ -46,12 +46,12 @@ class LaneSelector {
     // Earlier entries win ties, so the last of equals needs a walk from the end.
     const std::int64_t base = job_.first_wins ? 0 : length - 1;
     const std::int64_t sign = job_.first_wins ? 1 : -1;
-    const std::int64_t step = sign * job_.along.step.input;
-    const std::byte* start = job_.input.data() + at.input + base * job_.along.step.input;
+    const core::Offsets step = job_.along.step.times(sign);
+    const core::Offsets start = at.moved(job_.along.step, base);
     const std::int64_t batch = kTileKeys / standings.lanes;
     for (std::int64_t first = 0; first < length; first += batch) {
       const std::int64_t positions = std::min(batch, length - first);
-      reader_.read_across(start + first * step, {count, across.input}, {positions, step}, tile,
+      reader_.read_across(start.moved(step, first), {count, across}, {positions, step}, tile,
                           standings.lanes);
       insert_(standings, tile, first, positions);
     }

@@ -24,7 +24,7 @@ class alignas(kCacheLine) RowSelector {
         chunk_(chunk_length(length)),
         batch_(std::min(length, std::clamp<std::int64_t>(16 * job.k, 4 * kPiece, 32 * kPiece))),
         keys_(static_cast<std::size_t>(batch_ + kSpareKeys)),
-        reader_(job.input, job.rule, job.target),
+        reader_(job, job.rule, job.target),
         chunks_(job.target, job.k, job.first_wins),
         elements_(job.target, job.k, job.first_wins) {
     if (chunk_ != 0) chunks_.reserve(length / chunk_, batch_);
@@ -32,7 +32,7 @@ class alignas(kCacheLine) RowSelector {
   }
 
   void select(const core::Offsets& row, Range part) {
-    row_ = job_.input.data() + row.input;
+    row_ = row;
     const std::int64_t count = chunk_ == 0 ? 0 : part.size() / chunk_;
     if (count >= job_.k) offer_best_chunks(part, count);
     // The best chunks hold k entries, unless another thread has written to them since.
@@ -75,12 +75,13 @@ class alignas(kCacheLine) RowSelector {
   }
 
   void offer_best_chunks(Range part, std::int64_t count) {
-    const std::int64_t step = job_.along.step.input;
+    const core::Offsets& step = job_.along.step;
     chunks_.restart();
     for (std::int64_t first = 0; first < count; first += batch_) {
       const std::int64_t batch = std::min(batch_, count - first);
       const std::int64_t begin = part.begin + first * chunk_;
-      reader_.read_best(row_ + begin * step, {chunk_, step}, {batch, chunk_ * step}, keys_.data());
+      reader_.read_best(row_.moved(step, begin), {chunk_, step}, {batch, step.times(chunk_)},
+                        keys_.data());
       chunks_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? chunk_ : -chunk_);
     }
     const Entries<K> best = chunks_.best();
@@ -95,15 +96,15 @@ class alignas(kCacheLine) RowSelector {
 
   void fetch(std::int64_t begin) const {
     for (std::int64_t i = 0; i < chunk_; i += kCacheLine / job_.rule.width)
-      __builtin_prefetch(row_ + (begin + i) * job_.along.step.input);
+      __builtin_prefetch(job_.input.data() + row_.input + (begin + i) * job_.along.step.input);
   }
 
   void offer(Range range) {
-    const std::int64_t step = job_.along.step.input;
+    const core::Offsets& step = job_.along.step;
     for (std::int64_t begin = range.begin; begin < range.end; begin += batch_) {
       const std::int64_t batch = std::min(batch_, range.end - begin);
       for (std::int64_t i = 0; i < batch; i += kPiece)
-        reader_.read(row_ + (begin + i) * step, {std::min(kPiece, batch - i), step}, {1, 0},
+        reader_.read(row_.moved(step, begin + i), {std::min(kPiece, batch - i), step}, {1, {}},
                      &keys_[i], 0);
       elements_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? 1 : -1);
     }
@@ -114,7 +115,7 @@ class alignas(kCacheLine) RowSelector {
   /// So many keys are offered together.
   std::int64_t batch_;
   std::vector<K> keys_;
-  const std::byte* row_ = nullptr;
+  core::Offsets row_{};
   KeyReader<K> reader_;
   Shortlist<K> chunks_;
   Shortlist<K> elements_;

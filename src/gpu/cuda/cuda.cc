@@ -96,7 +96,8 @@ class Cuda final : public Launcher {
               std::span<const std::byte> parameters, const Handles& buffers) override {
     const Context::Current current(context_);
     Handles pointers = buffers;
-    std::array<void*, 5> arguments{const_cast<std::byte*>(parameters.data())};
+    std::array<void*, std::tuple_size_v<Handles> + 1> arguments{
+        const_cast<std::byte*>(parameters.data())};
     for (std::size_t i = 0; i < pointers.size(); ++i) arguments[i + 1] = &pointers[i];
     check(api().cuLaunchKernel(context_.function(kernel), static_cast<unsigned>(groups), 1, 1,
                                group_size, 1, 1, 0, stream_, arguments.data(), nullptr),

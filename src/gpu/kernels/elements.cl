@@ -125,7 +125,7 @@ FUNCTION Winner winner_of(Key key, Key element, Int ordinal) {
 
 /// It loses to every element.
 FUNCTION Winner no_winner(const Reporting* reporting) {
-  return winner_of(LOWEST_KEY, (Key)reporting->worst, NO_ORDINAL);
+  return winner_of(LOWEST_KEY, (Key)reporting->nothing, NO_ORDINAL);
 }
 
 FUNCTION Winner second_if(bool is_second, Winner a, Winner b) {
@@ -208,6 +208,18 @@ FUNCTION Place place_of(const Grid* grid, Int number) {
   return place;
 }
 
+FUNCTION Int mask_offset(const Grid* grid, const GpuMask* mask, Int number) {
+  if (INT_BITS == 32 || mask->meaning == kNoMask) return 0;
+  Int offset = (Int)mask->origin;
+  EACH(i, LOOPS - 1) offset += take_digit(&number, &grid->loops[i].length) * (Int)mask->steps[i];
+  return offset + number * (Int)mask->last_step;
+}
+
+FUNCTION bool allows(const GpuMask* mask, GLOBAL const Byte* truth) {
+  return INT_BITS == 32 || mask->meaning == kNoMask ||
+         (*truth != 0) == (mask->meaning == kMaskAllows);
+}
+
 FUNCTION Int group_number(const Grid* grid) { return (Int)grid->first_group + group_id(); }
 FUNCTION Int item_number(const Grid* grid) {
   return group_number(grid) * group_size() + local_id();
@@ -216,8 +228,9 @@ FUNCTION Int item_number(const Grid* grid) {
 /// Every kernel has these arguments. Unpooling writes the first buffer and reads the next two.
 #define ARGUMENTS(type)                                                            \
   PARAMETERS(type)                                                                 \
-  parameters, GLOBAL Byte* __restrict input, GLOBAL Byte* __restrict first_output, \
-      GLOBAL Byte* __restrict second_output, GLOBAL Byte* __restrict scratch
+  parameters, GLOBAL Byte *__restrict input, GLOBAL Byte *__restrict first_output, \
+      GLOBAL Byte *__restrict second_output, GLOBAL Byte *__restrict scratch,      \
+      GLOBAL const Byte *mask, GLOBAL const Byte *bounds
 
 /// The buffers at their origins.
 typedef struct {
@@ -235,8 +248,9 @@ typedef struct {
 FUNCTION void write_winner(const Reporting* reporting, Memory memory, Place place, bool aligned,
                            Winner winner) {
   if ((int)reporting->has_values != 0) {
+    const bool is_nothing = INT_BITS == 64 && (Int)winner.ordinal == NO_ORDINAL;
     store_element(memory.output[0] + place.output[0], aligned,
-                  value_of(reporting, (Key)winner.element));
+                  is_nothing ? (Key)reporting->nothing : value_of(reporting, (Key)winner.element));
   }
   store_integer(memory.output[1] + place.output[1], (int)reporting->index_width[1], aligned,
                 (i64)index_of(reporting, winner));

@@ -56,14 +56,24 @@ typedef struct {
   i64 negative_times;
   i64 negative_plus;
   i64 is_boolean;
-  /// The element that stands for a set in which nothing competes.
-  i64 worst;
+  /// The value of a set in which nothing competes.
+  i64 nothing;
   /// With one order, values go to the first output and indices to the second. Either may be absent.
   i64 has_values;
   i64 index_width[2];
   i64 index_of_ordinal_zero;
   i64 index_direction;
 } Reporting;
+
+enum { kNoMask, kMaskAllows, kMaskHides };
+
+/// Bytes in the mask, along the grid's loops. Only 64-bit programs read one.
+typedef struct {
+  i64 meaning;
+  i64 origin;
+  i64 steps[kMostLoops - 1];
+  i64 last_step;
+} GpuMask;
 
 /// Its ordinal never falls, so the first of equals wins. Its input may run backwards.
 typedef struct {
@@ -72,6 +82,7 @@ typedef struct {
   i64 ordinal;
 } ReducedLoop;
 
+enum { kOneSet, kBlocks, kOffsets };
 enum { kMostReducedLoops = 5, kMostReducedLoopsIn32Bits = 3, kTileBytesPerItem = 64 };
 
 typedef struct {
@@ -103,6 +114,11 @@ typedef struct {
   /// If not 0, winners go to so many partial results for each output, and may meet earlier ones.
   i64 partials;
   i64 has_earlier_partials;
+
+  GpuMask mask;
+  i64 reduced_mask_steps[kMostReducedLoops];
+  i64 sets;
+  i64 block_length;
 } ReduceParameters;
 
 /// The tie rule's favourite comes first, so the steps may be negative.
@@ -149,6 +165,8 @@ typedef struct {
   ReducedLoop along;
   /// From one place of a row's results to the next.
   GpuOffsets place;
+  GpuMask mask;
+  i64 mask_step;
 
   /// A row has `candidates`: its elements or, if it `reads_list`, ordinals in the scratch memory.
   i64 candidates;

@@ -12,6 +12,8 @@
 #include "columns.cl"
 #if INT_BITS == 32
 #include "short_rows.cl"
+#elif FAMILY == 0
+#include "sets.cl"
 #endif
 
 #elif FAMILY == 2

@@ -42,9 +42,7 @@ FUNCTION Steps some_of(Steps steps, Int first, Int end, int bits) {
   return some;
 }
 
-/// One round of one part.
-FUNCTION Steps steps_of(const ReduceParameters* p, Memory memory, Place place, Int part,
-                        Int round) {
+FUNCTION Steps round_of(const ReduceParameters* p, Memory memory, Place place, Int round) {
   EACH(i, REDUCED_LOOPS) {
     if (i == 0 || round == 0) continue;
     const Int digit = take_digit(&round, &p->reduced[i].length);
@@ -54,6 +52,13 @@ FUNCTION Steps steps_of(const ReduceParameters* p, Memory memory, Place place, I
   const ReducedLoop* loop = &p->reduced[0];
   const Steps all = {memory.input + place.input, (Int)loop->input, place.ordinal,
                      (Int)loop->ordinal, (Int)loop->length.value};
+  return all;
+}
+
+/// One round of one part.
+FUNCTION Steps steps_of(const ReduceParameters* p, Memory memory, Place place, Int part,
+                        Int round) {
+  const Steps all = round_of(p, memory, place, round);
   const Int first = part * (Int)p->part_steps;
   return some_of(all, first, min(first + (Int)p->part_steps, all.count), 0);
 }

@@ -10,10 +10,13 @@ FUNCTION Key key_at(const TopKParameters* p, Memory memory, Place row, Int ordin
 
 FUNCTION void write_place(const TopKParameters* p, Memory memory, Place row, Int place,
                           Int ordinal) {
-  // Only a write to the input during the call leaves a place over.
-  if (ordinal == NO_ORDINAL) ordinal = 0;
-  const Key element = element_at(p, memory, row, ordinal);
-  const Winner winner = winner_of(key_of(encoder_of(&p->key), element), element, ordinal);
+  // Without a mask, only a write to the input during the call leaves a place over.
+  if (ordinal == NO_ORDINAL && p->mask.meaning == kNoMask) ordinal = 0;
+  Winner winner = no_winner(&p->reporting);
+  if (ordinal != NO_ORDINAL) {
+    const Key element = element_at(p, memory, row, ordinal);
+    winner = winner_of(key_of(encoder_of(&p->key), element), element, ordinal);
+  }
   move_along(&row, &p->place, place);
   write_winner(&p->reporting, memory, row, IS_ALIGNED(p), winner);
 }
@@ -24,6 +27,7 @@ KERNEL(topk_alone)(ARGUMENTS(TopKParameters)) {
   const Int item = item_number(&p->grid);
   if (item >= (Int)p->rows.value) return;
   const Place row = place_of(&p->grid, item);
+  mask += mask_offset(&p->grid, &p->mask, item);
   Key bar_key = HIGHEST_KEY;
   Int bar_ordinal = -1;
 #pragma unroll 1
@@ -36,6 +40,7 @@ KERNEL(topk_alone)(ARGUMENTS(TopKParameters)) {
     }
 #pragma unroll 1
     for (Int ordinal = 0; ordinal < (Int)p->candidates; ++ordinal) {
+      if (!allows(&p->mask, mask + ordinal * p->mask_step)) continue;
       const Key key = key_at(p, memory, row, ordinal);
       if (!beats(bar_key, bar_ordinal, key, ordinal)) continue;
       bool is_above =
@@ -88,13 +93,15 @@ FUNCTION Standing standing_of(const TopKParameters* p, Key key, Int ordinal) {
 /// One part of one row.
 typedef struct {
   Place row;
+  GLOBAL const Byte* mask;
   GLOBAL const Int* list;
   Int begin;
   Int end;
 } Candidates;
 
 FUNCTION Int ordinal_of(const TopKParameters* p, Candidates candidates, Int i) {
-  return (int)p->reads_list != 0 ? candidates.list[i] : i;
+  if ((int)p->reads_list != 0) return candidates.list[i];
+  return allows(&p->mask, candidates.mask + i * p->mask_step) ? i : NO_ORDINAL;
 }
 
 /// A standing that the k best reach, and at most `room` or k in all. Each pass counts the values of
@@ -155,6 +162,7 @@ KERNEL(topk_in_groups)(ARGUMENTS(TopKParameters)) {
   candidates.row = place_of(&p->grid, row);
   candidates.list =
       (GLOBAL const Int*)scratch + ((int)p->reads_list != 0 ? row * (Int)p->candidates : 0);
+  candidates.mask = mask + mask_offset(&p->grid, &p->mask, row);
   candidates.begin = part * (Int)p->part_length;
   candidates.end = min(candidates.begin + (Int)p->part_length, (Int)p->candidates);
   if (local_id() == 0) listed = 0;

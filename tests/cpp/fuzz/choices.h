@@ -26,6 +26,8 @@ class Choices {
   /// Within 2 of a power of two below 2^bits, wrapping round at 64.
   std::int64_t huge(int bits);
 
+  Random& random() { return random_; }
+
   /// At most a few thousand elements, and sometimes none.
   Dims shape(std::int64_t rank);
   /// Its strides may overlap and need not be multiples of anything.
@@ -61,6 +63,7 @@ bool is_refused(const Call& call) {
 }
 
 void fuzz_reduction(Choices& choose);
+void fuzz_sets(Choices& choose);
 void fuzz_topk(Choices& choose);
 void fuzz_peaks(Choices& choose);
 void fuzz_pooling(Choices& choose);

@@ -3,21 +3,11 @@
 #include <array>
 
 #include "fuzz/choices.h"
+#include "support/forms.h"
 #include "support/select_reference.h"
 
 namespace argpeak::test {
 namespace {
-
-using One = void (*)(const View&, const MutableView&, const ReduceOptions&);
-using Two = void (*)(const View&, const MutableView&, const MutableView&, const ReduceOptions&);
-constexpr std::array<One, 4> kValues = {max, min, absmax, absmin};
-constexpr std::array<One, 4> kIndices = {argmax, argmin, argabsmax, argabsmin};
-constexpr std::array<Two, 4> kBoth = {max_with_indices, min_with_indices, absmax_with_indices,
-                                      absmin_with_indices};
-
-DType value_dtype(const View& x, Order order) {
-  return order >= Order::absmax ? magnitude_of(x.dtype()) : x.dtype();
-}
 
 /// The result's shape, or nothing if the axes must be refused.
 std::optional<Dims> shape_after(const Dims& shape, const ReduceOptions& options) {
@@ -39,6 +29,20 @@ std::int64_t any_axis(Choices& choose, std::int64_t rank) {
   return rank == 0 || choose.one_in(30) ? choose.huge(64) : choose.between(-rank, rank - 1);
 }
 
+void expect_any_form(Choices& choose, const View& x, ReduceOptions options, const Dims& shape) {
+  std::optional<Guarded> mask;
+  if (choose.one_in(3)) options.where = mask.emplace(any_mask(choose.random(), x.shape())).view();
+  const Form form = choose.up_to(Form::argminmax);
+  const Order order = form >= Form::minmax ? Order::max : choose.up_to(Order::absmin);
+  const Choices::Output indices = choose.indices(shape, x.size() > 0 ? x.size() : 1 << 30);
+  std::vector<Choices::Output> outputs;
+  for (const bool is_index : which_hold_indices(form))
+    outputs.push_back(is_index ? indices : Choices::Output{value_dtype(x.dtype(), order), shape});
+  choose.expect_same(
+      outputs, [&](const auto& out) { call_reference(form, order, x, out, options); },
+      [&](const auto& out) { call(form, order, x, out, options); });
+}
+
 }  // namespace
 
 void fuzz_reduction(Choices& choose) {
@@ -51,41 +55,34 @@ void fuzz_reduction(Choices& choose) {
                               choose.up_to(Nan::omit), choose.up_to(Ties::last)};
   const std::optional<Dims> shape = shape_after(x.shape(), options);
   if (!shape) return require(is_refused([&] { argmax(x, options); }), "bad axes were accepted");
+  expect_any_form(choose, x, options, *shape);
+}
 
-  const Order order = choose.up_to(Order::absmin);
-  const auto which = static_cast<std::size_t>(order);
-  const Choices::Output values{value_dtype(x, order), *shape};
-  const Choices::Output indices = choose.indices(*shape, x.size() > 0 ? x.size() : 1 << 30);
-  switch (choose.between(0, 4)) {
-    case 0:
-      return choose.expect_same(
-          {values}, [&](const auto& out) { reduce(x, order, options, &out[0], nullptr); },
-          [&](const auto& out) { kValues[which](x, out[0], options); });
-    case 1:
-      return choose.expect_same(
-          {indices}, [&](const auto& out) { reduce(x, order, options, nullptr, &out[0]); },
-          [&](const auto& out) { kIndices[which](x, out[0], options); });
-    case 2:
-      return choose.expect_same(
-          {values, indices}, [&](const auto& out) { reduce(x, order, options, &out[0], &out[1]); },
-          [&](const auto& out) { kBoth[which](x, out[0], out[1], options); });
-    case 3:
-      return choose.expect_same(
-          {{x.dtype(), *shape}, {x.dtype(), *shape}},
-          [&](const auto& out) {
-            reduce(x, Order::min, options, &out[0], nullptr);
-            reduce(x, Order::max, options, &out[1], nullptr);
-          },
-          [&](const auto& out) { minmax(x, out[0], out[1], options); });
-    default:
-      return choose.expect_same(
-          {indices, indices},
-          [&](const auto& out) {
-            reduce(x, Order::min, options, nullptr, &out[0]);
-            reduce(x, Order::max, options, nullptr, &out[1]);
-          },
-          [&](const auto& out) { argminmax(x, out[0], out[1], options); });
+void fuzz_sets(Choices& choose) {
+  const std::int64_t rank = choose.between(1, 4);
+  const Guarded input = choose.input(choose.shape(rank));
+  const View& x = input.view();
+  const std::int64_t axis = choose.between(0, rank - 1);
+  const std::int64_t length = x.shape()[axis];
+  // The reference takes quadratic time on the last two forms.
+  const auto form = static_cast<int>(choose.between(1, x.size() * length > 100'000 ? 3 : 5));
+  const AnySets sets(choose.random(), form, length);
+  ReduceOptions options{axis, choose.one_in(2), choose.up_to(Nan::omit), choose.up_to(Ties::last)};
+  options.over = sets.over;
+  if (choose.one_in(10)) {
+    const std::int64_t bad = choose.huge(64);
+    const std::array<std::int64_t, 2> bounds{0, bad};
+    const std::vector<std::int64_t> labels(length, bad);
+    options.over = form == 1 ? Over(Blocks{bad}) : Offsets{View(bounds.data(), 2)};
+    if (form == 3) options.over = Labels{View(labels.data(), length), 7};
+    const bool is_bad = form == 1   ? bad < 1
+                        : form == 3 ? bad >= 7 && length > 0
+                                    : bad < 0 || bad > length;
+    return require(is_refused([&] { argmax(x, options); }) == is_bad, "sets were misjudged");
   }
+  Dims shape = x.shape();
+  shape[axis] = std::ssize(members_of(options.over, length));
+  if (View(x.data(), x.dtype(), shape).size() < 30'000) expect_any_form(choose, x, options, shape);
 }
 
 void fuzz_topk(Choices& choose) {
@@ -105,10 +102,12 @@ void fuzz_topk(Choices& choose) {
   if (k < 0 || k > length)
     return require(is_refused([&] { topk(x, k, options); }), "a bad k was accepted");
 
+  std::optional<Guarded> mask;
+  if (choose.one_in(3)) options.where = mask.emplace(any_mask(choose.random(), x.shape())).view();
   Dims shape = x.shape();
   shape[options.axis] = k;
   choose.expect_same(
-      {{value_dtype(x, options.order), shape}, choose.indices(shape, length)},
+      {{value_dtype(x.dtype(), options.order), shape}, choose.indices(shape, length)},
       [&](const auto& out) { sort_and_cut(x, options, out[0], out[1]); },
       [&](const auto& out) { topk(x, k, out[0], out[1], options); });
 }

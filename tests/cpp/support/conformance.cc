@@ -155,6 +155,7 @@ void Conformance::SetUp() {
 }
 
 bool Conformance::can_add() const {
+  if (size_of(dtype()) == 1) return false;
   if (queue.is_host() || dtype() != DType::float64) return Format(dtype()).exponent != 0;
   return dynamic_cast<gpu::Launcher&>(queue.driver()).own_limits().has_float64;
 }

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "support/fixtures.h"
+#include "support/forms.h"
 #include "support/samples.h"
 
 namespace argpeak::test {
 
-using Views = std::vector<MutableView>;
 using Call = std::function<void(const Views& inputs, const Views& outputs)>;
 
 /// Each suite runs on every back end, and is skipped on one that has no device.
@@ -25,6 +25,7 @@ class Conformance : public OnDevice<CpuTest>,
   bool skips_case();
   bool can_unpool() const { return queue.device().backend() != Backend::gl; }
   bool can_add() const;
+  bool can_mask() const { return queue.device().backend() != Backend::gl; }
 
   struct Output {
     DType dtype;

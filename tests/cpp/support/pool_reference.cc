@@ -42,10 +42,8 @@ void for_each_member(const Geometry& geometry, const Dims& window, const Visit& 
 
 Bits worst_of(DType dtype, Order order) {
   const Format format(dtype);
-  if (dtype == DType::boolean) return order == Order::max ? 0 : 1;
-  if (format.exponent != 0) return format.exponent | (order == Order::max ? format.sign : 0);
-  const Bits lowest = format.is_signed ? format.sign : 0;
-  return order == Order::max ? lowest : (lowest - 1) & format.all;
+  if (format.exponent != 0) return format.highest | (order == Order::max ? format.sign : 0);
+  return pick({}, dtype, order, Nan::propagate, Ties::first).value_alone;
 }
 
 struct Fields {

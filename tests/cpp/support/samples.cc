@@ -16,9 +16,8 @@ std::vector<Bits> special_values(DType dtype) {
   std::vector<Bits> values = {0, 1, 2, format.sign, format.sign + 1, format.sign - 1, format.all};
   if (format.exponent == 0) return values;
   for (const Bits sign : {Bits{0}, format.sign}) {
-    for (const Bits size :
-         {Bits{0}, 2 * format.quiet - 1, 2 * format.quiet, format.exponent - 1, format.exponent,
-          format.exponent, format.exponent + 1, format.exponent | format.quiet}) {
+    for (const Bits size : {Bits{0}, 2 * format.quiet - 1, 2 * format.quiet, format.highest - 1,
+                            format.highest, format.highest, format.highest + 1, format.plain_nan}) {
       values.push_back(sign | size);
     }
   }
@@ -91,8 +90,7 @@ void fill_awkwardly(Random& random, const MutableView& view) {
   const std::vector<Bits> specials = special_values(view.dtype());
   const auto any_number = [&] {
     const Bits bits = random.bits() & format.all;
-    const bool is_nan = format.exponent != 0 && (bits & ~format.sign) > format.exponent;
-    return is_nan ? bits & ~format.exponent : bits;
+    return format.is_nan(bits) ? bits & ~format.exponent : bits;
   };
   const auto draw = [&] { return random.one_in(4) ? any_number() : random.among(specials); };
 
@@ -113,6 +111,49 @@ void fill_awkwardly(Random& random, const MutableView& view) {
     if (background == kZeros) bits = random.one_in(2) ? format.sign : 0;
     write(view, at, random.between(1, rarity) == 1 ? random.among(rare) : bits);
   } while (advance(at, view.shape()));
+}
+
+Guarded any_mask(Random& random, const Dims& shape) {
+  const bool broadcasts = random.one_in(2);
+  Dims own;
+  for (const std::int64_t length : shape) {
+    const bool is_left_out = broadcasts && random.one_in(3);
+    if (!is_left_out || !own.empty()) own.push_back(is_left_out ? 1 : length);
+  }
+  Guarded mask(DType::boolean, own,
+               random.one_in(3) ? any_order(random, DType::boolean, own, true)
+                                : c_order(random, DType::boolean, own));
+  const auto rarity = random.among({2, 2, 10, 300, 1 << 30});
+  const bool most_compete = random.one_in(2);
+  const auto truth = random.among<Bits>({1, 1, 2, 255});
+  Dims at = origin_of(own);
+  for (bool has_more = mask.view().size() > 0; has_more; has_more = advance(at, own))
+    write(mask.view(), at, random.one_in(rarity) != most_compete ? truth : 0);
+  return mask;
+}
+
+AnySets::AnySets(Random& random, int form, std::int64_t length) {
+  const std::int64_t scale = random.between(1, std::int64_t{2} << random.between(0, 11));
+  const std::int64_t n = random.one_in(30) ? INT64_MAX : scale;
+  if (form == 1) over = Blocks{n};
+  if (form == 4) over = Rolling{n, random.one_in(2)};
+  if (form == 5) over = Running{};
+  if (form != 2 && form != 3) return;
+
+  const std::int64_t count = random.one_in(20) ? length + 5000 : 2 * length / scale + 1;
+  std::vector<std::int64_t> integers(form == 2 ? count + 1 : length);
+  const std::int64_t highest = form == 2 ? length : count - 1;
+  const std::int64_t lowest = form == 3 && random.one_in(2) ? -2 : 0;
+  for (std::int64_t& integer : integers) integer = random.between(lowest, highest);
+  if (form == 2 || random.one_in(4)) std::sort(integers.begin(), integers.end());
+  DType dtype = kDTypes[random.between(1, lowest < 0 ? 4 : 8)];
+  if (static_cast<Bits>(highest) >= Format(dtype).sign) dtype = DType::int64;
+  const Dims shape(std::ssize(integers));
+  const MutableView& list =
+      list_.emplace(dtype, shape, any_order(random, dtype, shape, false)).view();
+  for (std::int64_t i = 0; i < list.size(); ++i) write(list, i, static_cast<Bits>(integers[i]));
+  if (form == 2) over = Offsets{list};
+  if (form == 3) over = Labels{list, random.one_in(2) ? std::optional(count) : std::nullopt};
 }
 
 std::string difference(const Guarded& actual, const Guarded& expected) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <random>
 #include <span>
 #include <string>
@@ -68,6 +69,20 @@ class Guarded {
 
 /// Ties, NaNs of both signs, infinities, zeros, subnormals and integer extremes.
 void fill_awkwardly(Random& random, const MutableView& view);
+
+/// It broadcasts to the shape. From none to all of it is true.
+Guarded any_mask(Random& random, const Dims& shape);
+
+/// Valid sets of the form with that place in Over, for an axis of that length.
+class AnySets {
+ public:
+  AnySets(Random& random, int form, std::int64_t length);
+
+  Over over;
+
+ private:
+  std::optional<Guarded> list_;
+};
 
 /// Empty if both hold the same bytes, gaps included; else the first difference.
 std::string difference(const Guarded& actual, const Guarded& expected);

@@ -22,10 +22,6 @@ void sort_best_first(std::vector<Element>& elements, DType dtype, Order order, T
   });
 }
 
-bool is_nan(Bits bits, const Format& format) {
-  return format.exponent != 0 && (bits & ~format.sign) > format.exponent;
-}
-
 Bits reported(const std::vector<Bits>& none_or_one, DType dtype, Order order) {
   return pick(none_or_one, dtype, order, Nan::propagate, Ties::first).value_with_index;
 }
@@ -47,13 +43,13 @@ bool wins_its_window(const View& x, const Dims& centre, const Dims& radii, Ties 
     const Bits other = read(x, at);
     if (at == centre) {
       other_wins_ties = !other_wins_ties;
-    } else if (!is_nan(other, format) &&
+    } else if (!format.is_nan(other) &&
                (other_wins_ties ? !is_better(own, other, x.dtype(), Order::max)
                                 : is_better(other, own, x.dtype(), Order::max))) {
       return false;
     }
   } while (advance(step, lengths));
-  return !is_nan(own, format);
+  return !format.is_nan(own);
 }
 
 }  // namespace
@@ -63,8 +59,9 @@ long double number_in(Bits bits, DType dtype) {
   const bool is_negative = format.is_signed && (bits & format.sign) != 0;
   if (dtype == DType::boolean) return bits != 0 ? 1 : 0;
   if (format.exponent == 0) return is_negative ? -1.0L * ((0 - bits) & format.all) : bits;
-  if (is_nan(bits, format)) return NAN;
-  if ((bits & ~format.sign) == format.exponent) return is_negative ? -HUGE_VALL : HUGE_VALL;
+  if (format.is_nan(bits)) return NAN;
+  if ((bits & ~format.sign) == format.exponent && dtype != DType::float8_e4m3fn)
+    return is_negative ? -HUGE_VALL : HUGE_VALL;
   return value_of(bits, dtype);
 }
 
@@ -79,7 +76,8 @@ void sort_and_cut(const View& x, const TopKOptions& options, const MutableView& 
     Dims at = row;
     std::vector<Element> elements;
     for (at[axis] = 0; at[axis] < x.shape()[axis]; ++at[axis]) {
-      if (options.nan == Nan::propagate || !is_nan(read(x, at), format))
+      if (is_allowed(options.where, at) &&
+          (options.nan == Nan::propagate || !format.is_nan(read(x, at))))
         elements.push_back({read(x, at), {at[axis]}});
     }
     sort_best_first(elements, x.dtype(), options.order, options.ties);

@@ -46,7 +46,7 @@ HWY_NOINLINE void store_in_general(SideBySide<T>& values, const SideBySide<T>& p
     });
   }
   for (std::int64_t j = 0; j < kSideBySide; ++j) {
-    if (sizeof(T) > 1 && rule.omits_nan && rule.zeros_tie) {
+    if (rule.omits_nan && rule.zeros_tie) {
       const auto is_omitted =
           hn::Gt(splat<T>(rule.lowest), VectorKey<T, KeyKind::floating>(rule).encode(values[j]));
       values[j] = hn::IfThenElse(is_omitted, splat<T>(rule.plain_nan), values[j]);
@@ -269,11 +269,9 @@ std::array<FoldKernel, 2> select_folds(const FoldChoice& choice) {
         return choice.with_indices ? kFolds<FloatContest<T>, true, kFromScratch>
                                    : kFolds<FloatContest<T>, false, kFromScratch>;
     }
-    if constexpr (sizeof(T) > 1) {
-      if (choice.rule.kind == KeyKind::floating)
-        return choice.rule.zeros_tie ? kFolds<ElementContest<T>, true, kFromScratch>
-                                     : kFolds<RotatedContest<T>, false, kFromScratch>;
-    }
+    if (choice.rule.kind == KeyKind::floating)
+      return choice.rule.zeros_tie ? kFolds<ElementContest<T>, true, kFromScratch>
+                                   : kFolds<RotatedContest<T>, false, kFromScratch>;
     return choice.with_indices ? kFolds<IntegerContest<T>, true, kFromScratch>
                                : kFolds<IntegerContest<T>, false, kFromScratch>;
   });

@@ -85,7 +85,7 @@ void Recipe::widen_for(double position) {
 /// Compares the costs for each window, in taps of scratch memory.
 void Recipe::choose_passes(const PoolJob& job, std::int64_t pixel) {
   const bool is_strided_row = is_along_rows && axes[kX].stride > 1;
-  const bool is_rotated = job.key->kind == core::KeyKind::floating && job.input.width == 2;
+  const bool is_rotated = job.key->kind == core::KeyKind::floating && job.input.width <= 2;
   double each_tap = 1;
   if (is_strided_row)
     each_tap = pixel == 1 && axes[kX].stride == 2 ? 1.6 : static_cast<double>(axes[kX].stride);

@@ -1,0 +1,94 @@
+"""Piecewise jobs, a tile at a time: for files, and for inputs that have to be expanded."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+from argpeak._columns import PIECE_BYTES
+from argpeak._contest import part_of
+from argpeak._pieces import Partial, Piecewise
+from argpeak._topk_pieces import PiecewiseTopK
+from argpeak._types import Array, ValuesAndIndices
+
+# Shorter runs of a file read slowly from a disk.
+RUN_BYTES = 1 << 20
+# What a tile holds for each of its results: wide indices and their merge.
+RESULT_BYTES = 64
+
+
+def reduce(
+    x: Array,
+    where: Array,
+    job: Piecewise,
+    out: Sequence[Array],
+    tile_bytes: int,
+    report: Callable[[float], None] = lambda _: None,
+) -> None:
+    """Fills the outputs, which keep the reduced axes, and reports the share that is done."""
+    if x.size == 0:
+        return
+    cuts = _cuts(x.shape, _tile(x, job.axes, tile_bytes))
+    kept = [[slice(None)] if axis in job.axes else along for axis, along in enumerate(cuts)]
+    done = 0
+    for region in itertools.product(*kept):
+        best: list[list[Partial]] = []
+        pieces = [along if axis in job.axes else [region[axis]] for axis, along in enumerate(cuts)]
+        for tile in itertools.product(*pieces):
+            piece = x[(*tile, ...)]
+            own = job.partial(piece, part_of(where, tile), [cut.start for cut in tile])
+            best = [job.merge([*best, own])]
+            done += piece.size
+            report(done / x.size)
+        for which, array in enumerate(out):
+            array[region] = job.result(best[0], which)
+
+
+def topk(x: Array, where: Array, job: PiecewiseTopK) -> ValuesAndIndices:
+    length = x.shape[job.axis]
+    # Merging costs less than the pieces, if they are several times k.
+    step = max(PIECE_BYTES * length // (x.size * x.dtype.itemsize), 4 * job.k, 1)
+    best: list[ValuesAndIndices] = []
+    for start in range(0, length, step):
+        along = slice(start, start + step)
+        tile = tuple(along if axis == job.axis else slice(None) for axis in range(x.ndim))
+        best = [job.merge([*best, job.partial(x[(*tile, ...)], part_of(where, tile), start)])]
+    return ValuesAndIndices(job.result(best[0], 0), job.result(best[0], 1))
+
+
+def whole_lines(x: Array, axis: int, tile_bytes: int) -> Iterator[tuple[slice, ...]]:
+    """Tiles that cut every axis but this one."""
+    lengths = _tile(x, [axis], tile_bytes, may_cut_reduced=False)
+    cuts = _cuts(x.shape, lengths)
+    cuts[axis] = [slice(None)]
+    return itertools.product(*cuts)
+
+
+def _cuts(shape: Sequence[int], tile: Sequence[int]) -> list[list[slice]]:
+    return [
+        [slice(start, start + step) for start in range(0, length, step)]
+        for length, step in zip(shape, tile, strict=True)
+    ]
+
+
+def _tile(
+    x: Array, reduced: Sequence[int], tile_bytes: int, may_cut_reduced: bool = True
+) -> list[int]:
+    """Cuts kept axes by preference, since their pieces need no merge."""
+    tile = [max(length, 1) for length in x.shape]
+    outermost_first = sorted(range(x.ndim), key=lambda axis: -x.strides[axis])
+    while True:
+        input_bytes = math.prod(tile) * x.dtype.itemsize
+        result_bytes = RESULT_BYTES * math.prod(n for i, n in enumerate(tile) if i not in reduced)
+        long = [axis for axis in outermost_first if tile[axis] > 1]
+        if max(input_bytes, result_bytes) <= tile_bytes or not long:
+            return tile
+        kept = [
+            axis
+            for axis in long
+            if axis not in reduced
+            and (result_bytes > tile_bytes or tile[axis] // 2 * x.strides[axis] >= RUN_BYTES)
+        ]
+        if not kept and not may_cut_reduced:
+            return tile
+        axis = (kept or long)[0]
+        tile[axis] = (tile[axis] + 1) // 2

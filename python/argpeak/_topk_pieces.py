@@ -1,0 +1,56 @@
+"""One topk, computed piece by piece along its axis. The cuts change no bit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from argpeak import _native
+from argpeak._call import Arguments
+from argpeak._contest import compete, read_contestants
+from argpeak._pieces import known_lengths, stand_in
+from argpeak._types import Array, ValuesAndIndices
+
+
+@dataclass(frozen=True)
+class PiecewiseTopK:
+    """A partial result has up to k places, and the whole array's indices."""
+
+    k: int
+    axis: int
+    rules: Arguments
+    result_dtypes: tuple[np.dtype[Any], ...]
+
+    @staticmethod
+    def plan(x: Array, request: Arguments) -> "PiecewiseTopK":
+        """Refuses what the request on all of x would refuse, without reading x."""
+        compete(_native.topk, stand_in(x, [1] * x.ndim, request) | {"k": 0})
+        axis = int(request["axis"]) % x.ndim
+        # With one more axis, of length 0, the sizes are checked and nothing is computed.
+        empty = stand_in(x, [*known_lengths(x, [axis]), 0], request) | {"axis": axis}
+        dtypes = tuple(result.dtype for result in compete(_native.topk, empty))
+        rules = {name: request[name] for name in ("order", "nan", "ties", "returns", "device")}
+        return PiecewiseTopK(int(request["k"]), axis, rules, dtypes)
+
+    def partial(self, piece: Array, where: Array, start: int) -> ValuesAndIndices:
+        values, indices = self._run({"x": piece, "where": where})
+        return ValuesAndIndices(values, np.where(indices < 0, -1, indices + start))
+
+    def merge(self, partials: Sequence[ValuesAndIndices]) -> ValuesAndIndices:
+        """Of neighbouring pieces, given in their order."""
+        # Then equal values stand in the tie rule's order. A magnitude is its own magnitude.
+        preferred = partials if self.rules["ties"] == "first" else partials[::-1]
+        values, places = (np.concatenate(part, self.axis) for part in zip(*preferred, strict=True))
+        best, at = self._run({"x": values, "where": places >= 0, "ties": "first", "device": None})
+        return ValuesAndIndices(
+            best, np.where(at < 0, -1, np.take_along_axis(places, at, self.axis))
+        )
+
+    def result(self, partial: ValuesAndIndices, which: int) -> Array:
+        return partial[which].astype(self.result_dtypes[which], copy=False)
+
+    def _run(self, own: Arguments) -> Any:
+        read_contestants(own)
+        k = min(self.k, own["x"].shape[self.axis])
+        return compete(_native.topk, self.rules | own | {"k": k, "axis": self.axis, "out": None})

@@ -1,0 +1,145 @@
+// The checks and the plan of a reduction with `over`.
+#include <algorithm>
+#include <array>
+
+#include "argpeak/errors.h"
+#include "core/arithmetic.h"
+#include "core/message.h"
+#include "core/requests.h"
+
+namespace argpeak::core {
+namespace {
+
+std::int64_t checked_length(const char* form, std::int64_t n) {
+  if (n < 1) fail<ValueError>(form, " has n ", n, ", but must be at least 1");
+  return n;
+}
+
+IntegerList list_of(const View& list) {
+  return {static_cast<const std::byte*>(list.data()), list.dtype(), list.strides()[0]};
+}
+
+/// Calls visit(place, integer) for each.
+template <typename Visit>
+void check_list(const char* name, const View& list, const Visit& visit) {
+  if (!is_integer(list.dtype()))
+    fail<TypeError>(name, " has dtype ", list.dtype(), ", but must hold integers");
+  if (list.rank() != 1) fail<ValueError>(name, " has shape ", list.shape(), ", but must be 1-D");
+  if (!list.memory().queue.is_host()) {
+    fail<ValueError>(name, " is on '", list.memory().queue.device().name(),
+                     "', but must be on the host, where it is checked");
+  }
+  std::array<std::int64_t, 256> some;
+  for (std::int64_t first = 0; first < list.size(); first += std::ssize(some)) {
+    const std::int64_t count = std::min<std::int64_t>(std::ssize(some), list.size() - first);
+    list_of(list).read(first, count, some.data());
+    for (std::int64_t i = 0; i < count; ++i) visit(first + i, some[i]);
+  }
+}
+
+std::int64_t count_of(const argpeak::Offsets& form, std::int64_t length) {
+  std::int64_t last = 0;
+  check_list("bounds", form.bounds, [&](std::int64_t place, std::int64_t bound) {
+    if (bound < last || bound > length) {
+      fail<ValueError>("bounds[", place, "] is ", bound, ", but must be from ", last, " to ",
+                       length, ": bounds never fall, and lie within the axis");
+    }
+    last = bound;
+  });
+  if (form.bounds.size() == 0) throw ValueError("bounds is empty, but m sets need m + 1 bounds");
+  return form.bounds.size() - 1;
+}
+
+std::int64_t count_of(const Labels& form, std::int64_t length) {
+  if (form.labels.rank() == 1 && form.labels.size() != length) {
+    fail<ValueError>("labels has ", form.labels.size(),
+                     " entries, but must have one for each of the ", length,
+                     " positions along the axis");
+  }
+  if (form.count.value_or(0) < 0)
+    fail<ValueError>("count is ", form.count.value_or(0), ", but must be at least 0");
+  const std::int64_t limit = form.count.value_or(INT64_MAX);
+  std::int64_t largest = -1;
+  check_list("labels", form.labels, [&](std::int64_t place, std::int64_t label) {
+    if (label <= largest) return;
+    if (label >= limit && form.count)
+      fail<ValueError>("labels[", place, "] is ", label, ", but must be below count, ", limit);
+    largest = label;
+  });
+  // No address space holds so many results.
+  if (form.count.value_or(largest) >= std::int64_t{1} << 56) throw std::bad_alloc();
+  return form.count.value_or(largest + 1);
+}
+
+}  // namespace
+
+void IntegerList::read(std::int64_t first, std::int64_t count, std::int64_t* integers) const {
+  const auto read_as = [&, from = data + first * stride, step = stride](auto zero) {
+    using T = decltype(zero);
+    for (std::int64_t i = 0; i < count; ++i) {
+      const T integer = load<T>(from + i * step);
+      const bool is_beyond =
+          std::is_same_v<T, std::uint64_t> && static_cast<std::int64_t>(integer) < 0;
+      integers[i] = is_beyond ? INT64_MAX : static_cast<std::int64_t>(integer);
+    }
+  };
+  with_width(size_of(dtype), [&](auto zero) {
+    is_signed_integer(dtype) ? read_as(zero) : read_as(std::make_unsigned_t<decltype(zero)>{});
+  });
+}
+
+std::size_t axis_of_sets(std::size_t rank, const Axes& axes) {
+  if (axes.is_all() ? rank != 1 : axes.listed().size() != 1)
+    fail<ValueError>("over cuts one axis, so axis must name one of x's ", rank);
+  return axes.is_all() ? 0 : checked_axis(axes.listed()[0], rank);
+}
+
+std::int64_t count_sets(const Over& over, std::int64_t length) {
+  if (const auto* form = std::get_if<Blocks>(&over))
+    return divide_up(length, checked_length("Blocks", form->n));
+  if (const auto* form = std::get_if<argpeak::Offsets>(&over)) return count_of(*form, length);
+  if (const auto* form = std::get_if<Labels>(&over)) return count_of(*form, length);
+  if (const auto* form = std::get_if<Rolling>(&over)) checked_length("Rolling", form->n);
+  return length;
+}
+
+const View* list_in(const Over& over) {
+  if (const auto* form = std::get_if<argpeak::Offsets>(&over)) return &form->bounds;
+  const auto* form = std::get_if<Labels>(&over);
+  return form != nullptr ? &form->labels : nullptr;
+}
+
+SetPlan plan(const SetRequest& request, Outputs outputs) {
+  const View& x = *request.x;
+  const ReduceOptions& options = request.options;
+  const std::size_t cut = axis_of_sets(x.rank(), options.axes);
+  SetPlan plan{request.contestants().buffers(outputs),
+               request.returns,
+               &request.contestants().key(request.order, options.nan, has_indices(request.returns)),
+               options.ties,
+               static_cast<SetForm>(options.over.index()),
+               outputs[0]->shape()[cut]};
+  for (std::size_t axis = 0; axis < x.rank(); ++axis) {
+    // The strides of an empty view have not been checked.
+    Loop loop = x.size() != 0 ? request.contestants().loop_along(axis) : Loop{x.shape()[axis], {}};
+    Offsets& results = axis == cut ? plan.set_step : loop.step;
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      results.output[i] = outputs[i]->strides()[axis];
+    if (axis == cut) plan.along = loop.length > 1 ? loop : Loop{loop.length, {}};
+    if (axis != cut && loop.length > 1) plan.lines.push_back(forwards(loop, plan.origin));
+  }
+  sort_and_merge(plan.lines);
+  if (plan.set_count == 1) plan.set_step = {};
+
+  if (const View* list = list_in(options.over)) plan.list = list_of(*list);
+  if (const auto* form = std::get_if<Blocks>(&options.over))
+    plan.length = std::min(form->n, plan.along.length);
+  if (const auto* form = std::get_if<Rolling>(&options.over)) {
+    const std::int64_t after = form->center ? (form->n - 1) / 2 : 0;
+    plan.before = std::min(form->n - 1 - after, plan.along.length - 1);
+    plan.length = plan.before + 1 + std::min(after, plan.along.length - 1);
+  }
+  return plan;
+}
+
+}  // namespace argpeak::core

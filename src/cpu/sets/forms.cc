@@ -1,0 +1,218 @@
+// Offsets, labels, rolling and running sets, each as merges of a tile of entries at a time.
+#include <deque>
+
+#include "cpu/sets/lines.h"
+#include "cpu/sets/sets.h"
+#include "cpu/threads.h"
+
+namespace argpeak::cpu {
+namespace {
+
+using core::SetForm;
+using core::SetPlan;
+
+/// Long enough runs of a strided axis.
+constexpr std::int64_t kMostLanes = 256;
+
+template <typename K, typename ReadKey>
+class SetWorker {
+ public:
+  SetWorker(const SetPlan& plan, std::int64_t pitch, std::int64_t table_rows)
+      : lines_(plan, active_target()),
+        rows_(plan.form == SetForm::rolling ? std::max(kTileEntries / pitch, 3 * plan.length)
+                                            : std::max<std::int64_t>(kTileEntries / pitch, 8)),
+        tile_(rows_ + plan.length + 1, pitch),
+        table_(plan.form == SetForm::offsets ? rows_ : table_rows, pitch),
+        integers_(plan.list.data != nullptr ? 2 * rows_ + 2 : 0) {}
+
+  void offsets(const Stretch& lanes, Range sets) {
+    std::int64_t* bounds = integers_.data();
+    std::int64_t* cuts = bounds + rows_ + 1;
+    for (std::int64_t first = sets.begin; first < sets.end; first += rows_) {
+      const std::int64_t count = std::min(rows_, sets.end - first);
+      lines_.plan.list.read(first, count + 1, bounds);
+      for (std::int64_t i = 0; i <= count; ++i)
+        bounds[i] = std::clamp(bounds[i], i == 0 ? 0 : bounds[i - 1], lines_.plan.along.length);
+      table_.clear({0, count});
+      std::int64_t set = 0;
+      for_each_tile(lanes, {bounds[0], bounds[count]}, 0, [&](Range tile) {
+        while (bounds[set + 1] <= tile.begin) ++set;
+        std::int64_t met = 0;
+        for (cuts[0] = 0; cuts[met] < tile.size(); ++met)
+          cuts[met + 1] = std::min(bounds[set + met + 1], tile.end) - tile.begin;
+        lines_.kernels.merge_ranges(table_.from(set), tile_.from(0), cuts, met);
+      });
+      lines_.write(lanes, {first, first + count}, table_.from(0));
+    }
+  }
+
+  /// Each pass doubles the positions that an entry stands for.
+  void rolling(const Stretch& lanes, Range sets) {
+    const std::int64_t window = lines_.plan.length;
+    for (std::int64_t first = sets.begin; first < sets.end; first += rows_) {
+      const std::int64_t count = std::min(rows_, sets.end - first);
+      const std::int64_t start = first - lines_.plan.before;
+      std::int64_t rows = count + window - 1;
+      const Range inside{std::max<std::int64_t>(start, 0),
+                         std::min(start + rows, lines_.plan.along.length)};
+      lines_.read(lanes, inside, tile_.from(inside.begin - start));
+      tile_.clear({0, inside.begin - start});
+      tile_.clear({inside.end - start, rows});
+      for (std::int64_t span = 1; span < window; span *= 2) {
+        const std::int64_t shift = std::min(span, window - span);
+        lines_.kernels.merge(tile_.from(0), tile_.from(shift), rows -= shift);
+      }
+      lines_.write(lanes, {first, first + count}, tile_.from(0));
+    }
+  }
+
+  /// The tile's first row carries the best so far.
+  void running(const Stretch& lanes, Range sets) {
+    tile_.clear({0, 1});
+    for_each_tile(lanes, {0, sets.begin}, 1, [&](Range tile) {
+      const std::array<std::int64_t, 2> cuts{0, tile.size()};
+      lines_.kernels.merge_ranges(tile_.from(0), tile_.from(1), cuts.data(), 1);
+    });
+    for_each_tile(lanes, sets, 1, [&](Range tile) {
+      lines_.kernels.accumulate(tile_.from(0), tile.size());
+      lines_.write(lanes, tile, tile_.from(1));
+      const EntryRows<K> last = tile_.from(tile.size());
+      std::copy_n(last.keys, last.pitch, tile_.from(0).keys);
+      std::copy_n(last.standings, last.pitch, tile_.from(0).standings);
+    });
+  }
+
+  /// Fills the table for these labels from these positions.
+  void gather_labels(const Stretch& lanes, Range labels, Range positions) {
+    table_.clear({0, labels.size()});
+    for_each_tile(lanes, positions, 0, [&](Range tile) {
+      lines_.plan.list.read(tile.begin, tile.size(), integers_.data());
+      for (std::int64_t i = 0; labels.begin != 0 && i < tile.size(); ++i)
+        integers_[i] = std::max<std::int64_t>(integers_[i], 0) - labels.begin;
+      lines_.kernels.scatter(table_.from(0), labels.size(), tile_.from(0), integers_.data(),
+                             tile.size());
+    });
+  }
+
+  void absorb_labels(const SetWorker& other, Range labels) {
+    lines_.kernels.merge(table_.from(0), other.table_.from(0), labels.size());
+  }
+
+  void write_labels(const Stretch& lanes, Range labels) {
+    lines_.write(lanes, labels, table_.from(0));
+  }
+
+ private:
+  /// Reads each tile of the positions to the rows from `row` on.
+  template <typename Use>
+  void for_each_tile(const Stretch& lanes, Range positions, std::int64_t row, const Use& use) {
+    for (std::int64_t first = positions.begin; first < positions.end; first += rows_) {
+      const Range tile{first, std::min(first + rows_, positions.end)};
+      lines_.read(lanes, tile, tile_.from(row));
+      use(tile);
+    }
+  }
+
+  Lines<K, ReadKey> lines_;
+  std::int64_t rows_;
+  EntryTable<K> tile_;
+  EntryTable<K> table_;
+  std::vector<std::int64_t> integers_;
+};
+
+/// Parts of equal work: by their elements for offsets, and else by their number.
+std::int64_t first_set_of(const SetPlan& plan, std::int64_t parts, std::int64_t part) {
+  if (part == 0 || part == parts) return part == 0 ? 0 : plan.set_count;
+  if (plan.form != SetForm::offsets) return share_of(plan.set_count, parts, part).begin;
+  const std::int64_t position = share_of(plan.along.length, parts, part).begin;
+  Range sets{0, plan.set_count};
+  while (sets.size() > 0) {
+    const std::int64_t middle = sets.begin + sets.size() / 2;
+    std::int64_t bound = 0;
+    plan.list.read(middle, 1, &bound);
+    sets = bound < position ? Range{middle + 1, sets.end} : Range{sets.begin, middle};
+  }
+  return sets.begin;
+}
+
+template <typename Worker>
+void run_in_order(const SetPlan& plan, int workers) {
+  // A rolling tile holds four windows, which should stay in the second-level cache.
+  const Bundles bundles(
+      plan, plan.form == SetForm::rolling ? std::min(kMostLanes, 8192 / plan.length) : kMostLanes);
+  const std::int64_t parts = bundles.count() < 4 * workers ? workers : 1;
+  std::vector<std::int64_t> firsts{0};
+  for (std::int64_t part = 1; part <= parts; ++part)
+    firsts.push_back(std::max(firsts.back(), first_set_of(plan, parts, part)));
+  const auto form = plan.form == SetForm::offsets   ? &Worker::offsets
+                    : plan.form == SetForm::rolling ? &Worker::rolling
+                                                    : &Worker::running;
+  for_each_share(workers, bundles.count() * parts, [&](int, Range share) {
+    Worker worker(plan, bundles.pitch(), 0);
+    for (std::int64_t item = share.begin; item < share.end; ++item)
+      (worker.*form)(bundles.at(item / parts), {firsts[item % parts], firsts[item % parts + 1]});
+  });
+}
+
+/// Threads take whole bundles or, of few, a part of the positions each, into tables of their own.
+template <typename Worker>
+void run_labels(const SetPlan& plan, int workers) {
+  // More labels than positions go in several passes, so that no table outgrows its lines.
+  const std::int64_t table_rows =
+      std::min(plan.set_count, std::max<std::int64_t>(plan.along.length, 4096));
+  const std::int64_t lines = core::iteration_count(plan.lines);
+  constexpr std::int64_t kTableEntries = std::int64_t{1} << 20;
+  const Bundles bundles(
+      plan, std::min({kMostLanes, kTableEntries / table_rows, core::divide_up(lines, workers)}));
+  const auto for_each_pass = [&](const auto& run) {
+    for (std::int64_t first = 0; first < plan.set_count; first += table_rows)
+      run(Range{first, std::min(first + table_rows, plan.set_count)});
+  };
+  const auto parts =
+      static_cast<int>(std::min<std::int64_t>(workers, plan.along.length / table_rows / 2));
+  if (bundles.count() >= parts) {
+    workers = static_cast<int>(std::min<std::int64_t>(workers, bundles.count()));
+    return for_each_share(workers, bundles.count(), [&](int, Range share) {
+      Worker worker(plan, bundles.pitch(), table_rows);
+      for (std::int64_t bundle = share.begin; bundle < share.end; ++bundle) {
+        for_each_pass([&](Range labels) {
+          worker.gather_labels(bundles.at(bundle), labels, {0, plan.along.length});
+          worker.write_labels(bundles.at(bundle), labels);
+        });
+      }
+    });
+  }
+  std::deque<Worker> team;
+  for (int part = 0; part < parts; ++part) team.emplace_back(plan, bundles.pitch(), table_rows);
+  const Range labels{0, plan.set_count};
+  for (std::int64_t bundle = 0; bundle < bundles.count(); ++bundle) {
+    const Stretch lanes = bundles.at(bundle);
+    for_each_share(parts, plan.along.length,
+                   [&](int part, Range share) { team[part].gather_labels(lanes, labels, share); });
+    for (int part = 1; part < parts; ++part) team[0].absorb_labels(team[part], labels);
+    team[0].write_labels(lanes, labels);
+  }
+}
+
+template <typename Worker>
+void run_as(const SetPlan& plan) {
+  // An entry costs about as much as reading this much.
+  constexpr double kEntryBytes = 16;
+  const int workers =
+      worker_count(kEntryBytes * static_cast<double>(core::iteration_count(plan.lines)) *
+                   static_cast<double>(std::max(plan.along.length, plan.set_count)));
+  plan.form == SetForm::labels ? run_labels<Worker>(plan, workers)
+                               : run_in_order<Worker>(plan, workers);
+}
+
+}  // namespace
+
+void run(const SetPlan& plan) {
+  if (plan.form == SetForm::blocks) return reduce_blocks(plan);
+  if (plan.key->width == 8) return run_as<SetWorker<std::int64_t, std::int64_t>>(plan);
+  if (plan.along.length > std::int64_t{1} << 30)
+    return run_as<SetWorker<std::int64_t, std::int32_t>>(plan);
+  run_as<SetWorker<std::int32_t, std::int32_t>>(plan);
+}
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,58 @@
+// The vector kernels of sets along an axis. An entry is a wide key and a standing: 0 if the element
+// does not compete, and else higher the more the tie rule prefers its position. The larger pair
+// wins, so entries merge in any order.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/set_plan.h"
+#include "cpu/targets.h"
+
+namespace argpeak::cpu {
+
+/// Rows of entries, one for each position or set. A row has a lane for each line, and a pitch of 1
+/// or a multiple of kPitchLanes. Both arrays have kSpareKeys more.
+template <typename K>
+struct EntryRows {
+  EntryRows from(std::int64_t row) const {
+    return {keys + row * pitch, standings + row * pitch, pitch};
+  }
+
+  K* keys;
+  K* standings;
+  std::int64_t pitch;
+};
+
+inline constexpr std::int64_t kPitchLanes = 16;
+
+/// Evenly spaced results, or the elements behind evenly spaced entries.
+struct Stretch {
+  core::Offsets first;
+  core::Loop loop;
+};
+
+template <typename K>
+struct SetKernels {
+  /// Gives `rows` rows the standings of the positions from `first` on. `lanes` starts at that
+  /// position.
+  void (*set_standings)(const core::SetPlan& plan, EntryRows<K> entries, std::int64_t first,
+                        std::int64_t rows, const Stretch& lanes);
+  /// Each row meets that of `others`, which may be later rows of the same array.
+  void (*merge)(EntryRows<K> best, EntryRows<K> others, std::int64_t rows);
+  /// Row r meets row targets[r] of the table, unless that is outside [0, count).
+  void (*scatter)(EntryRows<K> table, std::int64_t count, EntryRows<K> entries,
+                  const std::int64_t* targets, std::int64_t rows);
+  /// The rows from cuts[i] to cuts[i + 1] meet row i of the table.
+  void (*merge_ranges)(EntryRows<K> table, EntryRows<K> entries, const std::int64_t* cuts,
+                       std::int64_t count);
+  /// Each of `rows` rows after the first meets all before it.
+  void (*accumulate)(EntryRows<K> entries, std::int64_t rows);
+  /// Adjacent entries become results. `results` is at position 0 in the input.
+  void (*write)(const core::SetPlan& plan, EntryRows<K> entries, const Stretch& results);
+};
+
+template <typename K>
+SetKernels<K> set_kernels(Target target);
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,147 @@
+"""Masked arrays, and pandas, Arrow and Polars columns with nulls."""
+
+import datetime
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import argpeak
+from argpeak import _columns, _contest, _reductions, _tiles
+from samples import any_mask, as_tuple, assert_same_bits, awkward
+
+
+def sliced_chunks(values, kind):
+    padded = pa.array([None] * 3 + list(values) + [None], kind)[3:-1]
+    return pa.chunked_array([padded[:1], padded[1:1], padded[1:]])
+
+
+COLUMNS = {
+    "arrow": pa.array,
+    "chunks": sliced_chunks,
+    "polars": lambda values, kind: pl.from_arrow(sliced_chunks(values, kind), rechunk=False),
+    "pandas on arrow": lambda values, kind: pd.Series(values, dtype=pd.ArrowDtype(kind)),
+    "pandas": lambda values, kind: pd.Series(pd.array(values)),
+}
+
+
+@pytest.fixture(params=COLUMNS)
+def column(request):
+    return COLUMNS[request.param]
+
+
+def test_null_integers_are_masked(column):
+    x = column([2**53, None, 2**53 + 1], pa.int64())
+    assert [argpeak.argmax(x), argpeak.argmax(x, nan="omit"), argpeak.argmin(x)] == [2, 2, 0]
+    assert argpeak.minmax(x) == (2**53, 2**53 + 1)
+    assert argpeak.max(x, over=argpeak.Blocks(1)).tolist() == [2**53, None, 2**53 + 1]
+    assert argpeak.topk(x, 3).values.tolist() == [2**53 + 1, 2**53, None]
+    assert argpeak.argmin(column([None, True, False], pa.bool_())) == 2
+    with pytest.raises(ValueError, match="missing integers"):
+        argpeak.max_pool(x, 2)
+
+
+def test_null_floats_and_times_are_nan(column):
+    x = column([1.5, None, 2.5], pa.float64())
+    assert (argpeak.argmax(x), argpeak.argmax(x, nan="omit")) == (1, 2)
+    assert type(argpeak.max(x, over=argpeak.Running())) is np.ndarray
+    noon = datetime.datetime(2026, 1, 1, 12, tzinfo=datetime.timezone.utc)
+    times = column([None, noon, noon - datetime.timedelta(1)], pa.timestamp("us", "Asia/Tokyo"))
+    assert argpeak.max(times, nan="omit") == np.datetime64("2026-01-01T12")
+    assert np.isnat(argpeak.min(times))
+    spans = column([datetime.timedelta(2), None, datetime.timedelta(1)], pa.duration("ms"))
+    assert argpeak.min(spans, nan="omit") == np.timedelta64(1, "D")
+
+
+def test_a_null_in_where_is_false(column):
+    assert argpeak.argmax([1, 9, 2], where=column([True, None, True], pa.bool_())) == 2
+
+
+def test_dates():
+    assert argpeak.max(pl.Series([datetime.date(2026, 5, 1), None]), nan="omit") == np.datetime64(
+        "2026-05-01"
+    )
+
+
+@pytest.mark.parametrize(
+    "table", [pl.DataFrame, pa.table, lambda x: pd.DataFrame(x, dtype="Int64")]
+)
+def test_tables_with_nulls(table):
+    x = table({"a": [9, None, 2**60 + 1, 2**60], "b": [9, None, None, None]})[1:]
+    values, indices = argpeak.max(x, 0, return_indices=True)
+    assert (values.tolist(), indices.tolist()) == ([2**60 + 1, None], [1, -1])
+
+
+@pytest.mark.parametrize("table", [pl.DataFrame, pa.table, pd.DataFrame])
+def test_tables_of_mixed_types(table):
+    assert argpeak.argmax(table({"id": [1, 2], "score": [2.5, 1]}), 0).tolist() == [1, 0]
+    for ids in ([2**60, 2**60 + 1], [0, 2**63 - 1]):
+        with pytest.raises(ValueError, match="round to float64"):
+            argpeak.argmax(table({"id": ids, "score": [1.0, 2.0]}), 0)
+    with pytest.raises(TypeError, match="all numbers or all times"):
+        argpeak.argmax(table({"id": [1], "span": [datetime.timedelta(1)]}))
+
+
+def test_without_nanoarrow_nothing_is_silently_wrong(monkeypatch):
+    monkeypatch.setattr(_columns, "find_spec", lambda _: None)
+    assert argpeak.argmax(pl.Series([3, 5])) == argpeak.argmax(pa.array([3.0, None])) == 1
+    assert argpeak.argmax(pl.DataFrame({"a": [1, 2], "b": [0.5, np.nan]})) == 3
+    for x in (pl.Series([3, None]), pa.array([3, None]), pa.table({"a": [2**60 + 1], "b": [0.5]})):
+        with pytest.raises(ValueError, match="pip install nanoarrow"):
+            argpeak.argmax(x)
+
+
+def test_masked_arrays():
+    assert argpeak.argmin(np.ma.array([0.5, np.inf, np.inf], mask=[1, 0, 0])) == 1
+    x = np.ma.array([[1, 2], [3, 4]], ">i2", mask=[[1, 1], [0, 1]])
+    values, indices = argpeak.max(x, 1, return_indices=True, index_dtype=np.uint8)
+    assert (values.tolist(), type(indices), indices.tolist()) == ([None, 3], np.ndarray, [255, 0])
+    assert argpeak.max(x[0]) is np.ma.masked
+    assert type(argpeak.max(x)) is np.int16
+    assert argpeak.max(x, 1, out=np.empty(2, np.int16)).tolist() == [-(2**15), 3]
+    assert argpeak.argmax(x, where=x < 9) == 2
+    assert argpeak.argmax(x, where=[False, True]) == -1
+    with pytest.raises(TypeError, match="must be bool"):
+        argpeak.argmax(x, where=[0, 1])
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float32"])
+def test_pieces_change_no_bit(monkeypatch, dtype):
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        data = awkward(rng, np.dtype(dtype), rng.integers(1, 9, rng.integers(1, 4)))
+        hidden, where = rng.random(data.shape) < 0.4, any_mask(rng, data.shape)
+        order = rng.choice(["max", "min", "absmax", "absmin"])
+        axis = rng.integers(data.ndim)
+        function, options = [
+            (getattr(argpeak, order), {"axis": axis, "keepdims": True}),
+            (getattr(argpeak, order), {"return_indices": True}),
+            (argpeak.minmax, {}),
+            (
+                argpeak.topk,
+                {"k": rng.integers(min(data.shape[axis], 2) + 1), "axis": axis, "order": order},
+            ),
+        ][rng.integers(4)]
+        options |= {"nan": rng.choice(["propagate", "omit"]), "ties": rng.choice(["first", "last"])}
+        expected = function(data, where=where & ~hidden, **options)
+        for module in (_contest, _reductions, _tiles):
+            monkeypatch.setattr(module, "PIECE_BYTES", int(rng.integers(1, 30)))
+        found = as_tuple(function(np.ma.array(data, mask=hidden), where=where, **options))
+        for one, wanted in zip(found, as_tuple(expected), strict=True):
+            if one is not np.ma.masked:
+                assert_same_bits(np.ma.getdata(one), wanted)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "float64"])
+def test_a_long_column_is_expanded_in_pieces(dtype):
+    numbers = np.arange(8_000_000, dtype=dtype)
+    x = pa.chunked_array([pa.array(numbers, mask=numbers % 7 == 0)] * 2)
+    tracemalloc.start()
+    assert argpeak.argmax(x, nan="omit", ties="last") == 15_999_998
+    assert argpeak.topk(x, 2, order="min", nan="omit").indices.tolist() == [1, 8_000_001]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < numbers.nbytes / 4

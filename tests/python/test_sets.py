@@ -1,0 +1,154 @@
+"""where= and over=, and times. The C++ suite has the forms' property tests."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import argpeak
+from argpeak import Blocks, Labels, Offsets, Rolling, Running
+from samples import any_mask, assert_same_bits
+
+X = np.array([3, -128, 7, 7, -128], np.int8)
+NAT = np.iinfo(np.int64).min
+
+
+@pytest.mark.parametrize(
+    ("over", "indices"),
+    [
+        (Blocks(2), [0, 2, 4]),
+        (Offsets([0, 2, 2, 5]), [0, -1, 2]),
+        (Offsets(np.array([3], np.uint8)), []),
+        (Labels(pd.Series([2, 0, -1, 2, 0]), 4), [1, -1, 3, -1]),
+        (Labels([-1] * 5), []),
+        (Rolling(2), [0, 0, 2, 2, 3]),
+        (Rolling(3, center=True), [0, 2, 2, 2, 3]),
+        (Running(), [0, 0, 2, 2, 2]),
+    ],
+)
+def test_each_form(over, indices):
+    values, found = argpeak.max(X, over=over, return_indices=True, keepdims=True)
+    assert found.tolist() == indices
+    assert values.tolist() == [X[i] if i >= 0 else -128 for i in indices]
+
+
+def test_an_empty_axis():
+    assert argpeak.argmax(np.zeros((2, 0)), 1, over=Labels([], 1)).tolist() == [[-1], [-1]]
+    assert argpeak.max([], over=Running()).shape == (0,)
+
+
+def test_forms_agree_with_pandas():
+    rng = np.random.default_rng(0)
+    x, labels = pd.Series(rng.integers(0, 50, 500)), rng.integers(0, 9, 500)
+    assert argpeak.argmax(x, over=Labels(labels)).tolist() == x.groupby(labels).idxmax().tolist()
+    assert argpeak.min(x, over=Running()).tolist() == x.cummin().tolist()
+    for center in (False, True):
+        expected = x.rolling(6, min_periods=1, center=center).max()
+        assert argpeak.max(x, over=Rolling(6, center)).tolist() == expected.tolist()
+
+
+def test_masks_blocks_and_offsets_on_devices(device):
+    def run(**options):
+        return argpeak.argmax(X, device=device, **options).tolist()
+
+    if device.startswith("gl"):
+        with pytest.raises(RuntimeError, match="where"):
+            run(where=X < 0)
+        return
+    assert run(where=X < 0) == 1
+    assert run(where=X < 0, over=Blocks(2)) == [1, -1, 4]
+    assert run(over=Offsets([0, 2, 2, 5])) == [0, -1, 2]
+    assert argpeak.topk(X, 3, where=X < 0, device=device).indices.tolist() == [1, 4, -1]
+    assert argpeak.argmax(np.ma.array(X, mask=X > 5), device=device) == 0
+    if device != "cpu":
+        with pytest.raises(RuntimeError, match="Running"):
+            run(over=Running())
+        with pytest.raises(ValueError, match="where"):
+            argpeak.argmax(argpeak.to_device(X, device), where=X < 0)
+
+
+def test_a_mask_is_not_expanded():
+    x = np.zeros((1000, 1000)).T[::-1, ::2]
+    tracemalloc.start()
+    assert argpeak.argmax(x, where=np.arange(500) > 6) == 7
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < x.size / 10
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"where": X}, TypeError, "where has dtype int8"),
+        ({"where": [True, False]}, ValueError, "does not broadcast"),
+        ({"over": 2}, ValueError, "over must be None, Blocks"),
+        ({"over": Running}, ValueError, r"Running\(\), not Running"),
+        ({"over": Blocks(2.5)}, ValueError, "n must be one 64-bit integer"),
+        ({"over": Offsets([0, 6])}, ValueError, r"bounds\[1\] is 6"),
+        ({"over": Offsets([])}, ValueError, "empty"),
+        ({"over": Labels(X * 1.0)}, TypeError, "integers"),
+        ({"over": Labels(pd.array([0, None, 0, 0, 0]))}, ValueError, "labels has masked"),
+        ({"over": Labels([0, 0, 0, 0, 2**45])}, MemoryError, None),
+        ({"over": Labels(np.full(5, 2**64 - 1, np.uint64))}, MemoryError, None),
+        ({"over": Running(), "axis": ()}, ValueError, "one axis"),
+    ],
+)
+def test_refusals(options, error, message):
+    with pytest.raises(error, match=message):
+        argpeak.argmax(X, **options)
+
+
+def test_a_mask_makes_minus_one_possible():
+    x = np.zeros(256)
+    assert argpeak.argmax(x, index_dtype=np.uint8, over=Running()).max() == 0
+    for options in ({"where": True}, {"over": Offsets([0, 256])}):
+        with pytest.raises(ValueError, match="uint8"):
+            argpeak.argmax(x, index_dtype=np.uint8, **options)
+
+
+@pytest.mark.parametrize("dtype", ["M8[ns]", "m8[D]"])
+def test_times_order_as_floats_do(dtype, device):
+    rng = np.random.default_rng(0)
+    ticks = np.array([NAT, NAT + 1, -1, 0, 1, -(NAT + 1)])
+    numbers = np.array([np.nan, -np.inf, -1, 0, 1, np.inf])
+    forms = [None, Blocks(3), Offsets([0, 1, 1, 2]), Rolling(4), Running()]
+    is_gl = device.startswith("gl")
+    for _ in range(150 if device == "cpu" else 20):
+        picks = rng.choice(rng.integers(0, 6, 3), rng.integers(2, rng.choice([6, 300]), 2))
+        options = {
+            "axis": rng.integers(2),
+            "where": None if is_gl or rng.random() < 0.5 else any_mask(rng, picks.shape),
+            "nan": "propagate" if is_gl else rng.choice(["propagate", "omit"]),
+            "ties": rng.choice(["first", "last"]),
+        }
+        over = forms[rng.integers(1 if is_gl else 5 if device == "cpu" else 3)]
+        order = rng.choice(["max", "min"])
+        calls = [(getattr(argpeak, order), {"over": over, "return_indices": True})]
+        calls += [(argpeak.minmax, {"over": over})]
+        calls += [] if is_gl else [(argpeak.topk, {"k": 2, "order": order})]
+        for function, own in calls:
+            found = function(ticks[picks].view(dtype), **options, **own, device=device)
+            expected = [
+                one if one.dtype.kind == "i" else ticks[(np.searchsorted(numbers[1:], one) + 1) % 6]
+                for one in function(numbers[picks], **options, **own)
+            ]
+            assert found[0].dtype == dtype
+            assert_same_bits(tuple(one.view(np.int64) for one in found), tuple(expected))
+
+
+def test_times_as_users_have_them():
+    days = np.array(["2026-03-01", "NaT", "2025-12-31"], "M8[D]")
+    assert argpeak.min(days, nan="omit") == days[2]
+    assert np.isnat(argpeak.max(days.astype(">M8[s]")))
+    out = np.empty((), "M8[D]")
+    assert argpeak.max(days, nan="omit", out=out) is out
+    assert out == days[0]
+    zoned = pd.Series(days).dt.tz_localize("UTC").dt.tz_convert("+05:00")
+    assert argpeak.max(zoned, nan="omit") == days[0]
+    with pytest.raises(TypeError, match="must have x's"):
+        argpeak.max(days, out=np.empty((), "M8[s]"))
+    with pytest.raises(TypeError, match="only the orders max and min"):
+        argpeak.absmax(days - days[0])
+    with pytest.raises(TypeError, match="datetime64"):
+        argpeak.max_pool(days, 2)
