@@ -26,10 +26,10 @@ def load(path: Path) -> Array:
         raise ValueError(
             f"{path} is not a whole .npy file of numbers: {_cause(path, error)}"
         ) from None
-    if x.dtype == "V2":
+    if x.dtype in ("V1", "V2"):
         raise TypeError(
-            f"{path} holds untyped 2-byte records, which is how NumPy saves bfloat16. "
-            "Save it as float32, which holds every bfloat16 exactly"
+            f"{path} holds untyped {x.itemsize}-byte records, which is how NumPy saves bfloat16 "
+            "and float8. Save it as float32, which holds them exactly"
         )
     try:
         argpeak.max(np.zeros((), x.dtype))

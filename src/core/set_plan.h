@@ -18,6 +18,7 @@ struct IntegerList {
   const std::byte* data;
   DType dtype;
   std::int64_t stride;
+  std::int64_t size;
 };
 
 /// The input may be empty. Another thread may have changed the list since it was checked.

@@ -1,6 +1,7 @@
 // The checks and the plan of a reduction with `over`.
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "argpeak/errors.h"
 #include "core/arithmetic.h"
@@ -16,10 +17,10 @@ std::int64_t checked_length(const char* form, std::int64_t n) {
 }
 
 IntegerList list_of(const View& list) {
-  return {static_cast<const std::byte*>(list.data()), list.dtype(), list.strides()[0]};
+  return {static_cast<const std::byte*>(list.data()), list.dtype(), list.strides()[0], list.size()};
 }
 
-/// Calls visit(place, integer) for each.
+/// Calls visit(place, integers) for each few.
 template <typename Visit>
 void check_list(const char* name, const View& list, const Visit& visit) {
   if (!is_integer(list.dtype()))
@@ -33,18 +34,21 @@ void check_list(const char* name, const View& list, const Visit& visit) {
   for (std::int64_t first = 0; first < list.size(); first += std::ssize(some)) {
     const std::int64_t count = std::min<std::int64_t>(std::ssize(some), list.size() - first);
     list_of(list).read(first, count, some.data());
-    for (std::int64_t i = 0; i < count; ++i) visit(first + i, some[i]);
+    visit(first, std::span(some.data(), static_cast<std::size_t>(count)));
   }
 }
 
 std::int64_t count_of(const argpeak::Offsets& form, std::int64_t length) {
   std::int64_t last = 0;
-  check_list("bounds", form.bounds, [&](std::int64_t place, std::int64_t bound) {
-    if (bound < last || bound > length) {
-      fail<ValueError>("bounds[", place, "] is ", bound, ", but must be from ", last, " to ",
-                       length, ": bounds never fall, and lie within the axis");
+  check_list("bounds", form.bounds, [&](std::int64_t place, auto bounds) {
+    for (const std::int64_t bound : bounds) {
+      if (bound < last || bound > length) {
+        fail<ValueError>("bounds[", place, "] is ", bound, ", but must be from ", last, " to ",
+                         length, ": bounds never fall, and lie within the axis");
+      }
+      last = bound;
+      ++place;
     }
-    last = bound;
   });
   if (form.bounds.size() == 0) throw ValueError("bounds is empty, but m sets need m + 1 bounds");
   return form.bounds.size() - 1;
@@ -60,11 +64,18 @@ std::int64_t count_of(const Labels& form, std::int64_t length) {
     fail<ValueError>("count is ", form.count.value_or(0), ", but must be at least 0");
   const std::int64_t limit = form.count.value_or(INT64_MAX);
   std::int64_t largest = -1;
-  check_list("labels", form.labels, [&](std::int64_t place, std::int64_t label) {
-    if (label <= largest) return;
+  check_list("labels", form.labels, [&](std::int64_t place, auto labels) {
+    // Where no label is above the largest so far, every difference has its top bit clear.
+    std::uint64_t differences = 0;
+    for (const std::int64_t label : labels)
+      differences |= static_cast<std::uint64_t>(largest) - static_cast<std::uint64_t>(label);
+    if (differences >> 63 == 0) return;
+    const auto highest = std::max_element(labels.begin(), labels.end());
+    const std::int64_t label = *highest;
+    place += highest - labels.begin();
     if (label >= limit && form.count)
       fail<ValueError>("labels[", place, "] is ", label, ", but must be below count, ", limit);
-    largest = label;
+    largest = std::max(largest, label);
   });
   // No address space holds so many results.
   if (form.count.value_or(largest) >= std::int64_t{1} << 56) throw std::bad_alloc();
@@ -76,12 +87,21 @@ std::int64_t count_of(const Labels& form, std::int64_t length) {
 void IntegerList::read(std::int64_t first, std::int64_t count, std::int64_t* integers) const {
   const auto read_as = [&, from = data + first * stride, step = stride](auto zero) {
     using T = decltype(zero);
-    for (std::int64_t i = 0; i < count; ++i) {
-      const T integer = load<T>(from + i * step);
-      const bool is_beyond =
-          std::is_same_v<T, std::uint64_t> && static_cast<std::int64_t>(integer) < 0;
-      integers[i] = is_beyond ? INT64_MAX : static_cast<std::int64_t>(integer);
+    const auto at = [&](std::int64_t offset) {
+      const auto integer = static_cast<std::int64_t>(load<T>(from + offset));
+      return std::is_same_v<T, std::uint64_t> && integer < 0 ? INT64_MAX : integer;
+    };
+    constexpr std::int64_t kWidth = sizeof(T);
+    constexpr std::int64_t kBatch = 8;
+    constexpr std::int64_t kAhead = 1024;
+    std::int64_t i = 0;
+    for (; step == kWidth && i + kBatch <= count; i += kBatch) {
+      __builtin_prefetch(from + (std::min(first + i + kAhead, size) - first) * kWidth);
+      std::array<std::int64_t, kBatch> batch;
+      for (std::int64_t j = 0; j < kBatch; ++j) batch[j] = at((i + j) * kWidth);
+      std::copy(batch.begin(), batch.end(), integers + i);
     }
+    for (; i < count; ++i) integers[i] = at(i * step);
   };
   with_width(size_of(dtype), [&](auto zero) {
     is_signed_integer(dtype) ? read_as(zero) : read_as(std::make_unsigned_t<decltype(zero)>{});

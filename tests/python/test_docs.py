@@ -1,5 +1,6 @@
 """Every example in the manual runs. The C++ ones use an installed library, through pkg-config."""
 
+import doctest
 import os
 import re
 import shlex
@@ -33,8 +34,16 @@ def test_python(code):
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+@pytest.mark.parametrize("page", sorted({page for page, _ in examples("pycon")}))
+def test_outputs_are_as_shown(page):
+    text = "\n".join(code for own, code in examples("pycon") if own == page)
+    test = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
+    assert doctest.DocTestRunner().run(test).failed == 0
+
+
 def test_the_command(tmp_path):
     np.save(tmp_path / "scores.npy", np.zeros((1, 3, 4, 4)))
+    np.save(tmp_path / "land.npy", np.ones((4, 4), bool))
     (code,) = (code for page, code in examples("sh") if page == "command.md")
     function = f'argpeak() {{ {shlex.quote(sys.executable)} -m argpeak "$@"; }}\n'
     subprocess.run(["bash", "-ec", function + code], cwd=tmp_path, check=True)
@@ -43,7 +52,7 @@ def test_the_command(tmp_path):
 
 @pytest.mark.parametrize("needs_gl", [False, True])
 def test_cpp(tmp_path, needs_gl):
-    headers, libraries, host = ["argpeak/argpeak.h", "thread", "vector"], [], ""
+    headers, libraries, host = ["argpeak/argpeak.h", "array", "thread", "vector"], [], ""
     if needs_gl:
         if "gl:0" not in argpeak.devices():
             pytest.skip("OpenGL ES is not usable")

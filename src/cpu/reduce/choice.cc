@@ -33,17 +33,30 @@ std::atomic<std::optional<ReduceMethod>> forced;
 
 /// A blended block stays in the first-level cache, and must still have steps enough to be worth a
 /// merge.
-constexpr std::int64_t kMaskedBlock = 32768;
-constexpr std::int64_t kMaskedTileBytes = 1024;
+constexpr std::int64_t kBlendedBlock = 32768;
+constexpr std::int64_t kBlendedTileBytes = 1024;
 
-std::int64_t largest_block(const core::ReducePlan& plan) {
-  return plan.mask.handle != nullptr ? kMaskedBlock : kLargestBlock;
+std::int64_t largest_block(bool is_blended) { return is_blended ? kBlendedBlock : kLargestBlock; }
+
+bool can_read_mask(const core::ReducePlan& plan, const Loops& loops, const Choice& choice,
+                   Target target) {
+  const core::KeyRule& rule = *plan.keys[0];
+  if (rule.kind != core::KeyKind::floating || rule.width == 1 || choice.is_packed ||
+      !choice.sets.empty() || choice.lanes.end - choice.lanes.begin > 1)
+    return false;
+  if (choice.method == rows || choice.method == medium_rows)
+    return loops[choice.steps.begin].step.mask == 1;
+  if (choice.method != columns || choice.lanes.empty()) return false;
+  const Loop& lanes = loops[choice.lanes.begin];
+  return lanes.length >= vector_lanes(target, rule.width) &&
+         (lanes.step.mask == 0 || lanes.step.mask == 1);
 }
 
 class Chooser {
  public:
-  Chooser(const core::ReducePlan& plan, const Loops& loops, Target target)
+  Chooser(const core::ReducePlan& plan, const Loops& loops, Target target, bool is_blended)
       : plan_(plan),
+        is_blended_(is_blended),
         loops_(loops),
         width_(plan.keys[0]->width),
         vector_(vector_lanes(target, width_)) {}
@@ -97,16 +110,15 @@ class Chooser {
     // Transposing handles the elements between the steps too, so they must be few.
     if (steps_.step.input % width_ == 0 && steps_.step.input <= 16 &&
         (steps_.length - 1) * std::max(steps_.step.input, width_) < kShortRowSpan * width_)
-      offer_as(
-          short_rows, false,
-          std::clamp(largest_block(plan_) / steps_.length, kMaxVectorBytes, kShortRowTileBytes) /
-              width_);
+      offer_as(short_rows, false,
+               std::clamp(largest_block(is_blended_) / steps_.length, kMaxVectorBytes,
+                          kShortRowTileBytes) /
+                   width_);
   }
 
   void try_columns(std::size_t first) {
     const bool is_adjacent = first < loops_.size() && loops_[first].step.input == width_;
-    const std::int64_t widest =
-        (plan_.mask.handle != nullptr ? kMaskedTileBytes : kColumnTileBytes) / width_;
+    const std::int64_t widest = (is_blended_ ? kBlendedTileBytes : kColumnTileBytes) / width_;
     const Places adjacent = is_adjacent ? run_from(first, widest) : Places{};
     if (!adjacent.empty()) offer_in_sets({columns, false, place_, adjacent, {}, widest});
     for (std::size_t i = first; i < std::min(loops_.size(), first + 2); i = next(i + 1)) {
@@ -120,7 +132,7 @@ class Chooser {
     const bool is_long_row = count == 1 && steps_.step.input == width_ && steps_.length >= vector_;
     if (count > widest / 2 || (is_long_row && !forced_)) return;
     const std::int64_t room =
-        std::min(kShortRowTileBytes, largest_block(plan_) / steps_.length) / width_;
+        std::min(kShortRowTileBytes, largest_block(is_blended_) / steps_.length) / width_;
     const std::int64_t most_sets = std::max<std::int64_t>(room / count, 4);
     offer({matrices, false, place_, adjacent, {}, count});
     const std::size_t outer = next(adjacent.empty() ? first : adjacent.end);
@@ -129,7 +141,7 @@ class Chooser {
   }
 
   std::int64_t rows_in_block(std::int64_t length) const {
-    return std::clamp<std::int64_t>(largest_block(plan_) / width_ / length, 1, kRowTileLanes);
+    return std::clamp<std::int64_t>(largest_block(is_blended_) / width_ / length, 1, kRowTileLanes);
   }
 
   std::size_t next(std::size_t place) const { return place_.has(place) ? place + 1 : place; }
@@ -170,6 +182,7 @@ class Chooser {
   }
 
   const core::ReducePlan& plan_;
+  bool is_blended_;
   const Loops& loops_;
   std::int64_t width_;
   std::int64_t vector_;
@@ -202,7 +215,11 @@ Loops all_loops(const core::ReducePlan& plan) {
 }
 
 Choice choose(const core::ReducePlan& plan, const Loops& loops, Target target) {
-  return Chooser(plan, loops, target).choose();
+  Choice choice = Chooser(plan, loops, target, false).choose();
+  if (plan.mask.handle == nullptr || can_read_mask(plan, loops, choice, target)) return choice;
+  choice = Chooser(plan, loops, target, true).choose();
+  choice.is_blended = true;
+  return choice;
 }
 
 std::int64_t most_steps(const core::ReducePlan& plan, const Choice& choice, std::int64_t lanes) {
@@ -211,7 +228,7 @@ std::int64_t most_steps(const core::ReducePlan& plan, const Choice& choice, std:
   // Each set is a block of its own, but for matrices.
   if (choice.method != matrices && !choice.sets.empty()) lanes = choice.capacity / kSets;
   const std::int64_t steps =
-      (choice.is_packed ? kPackedBytes : largest_block(plan)) / (lanes * width);
+      (choice.is_packed ? kPackedBytes : largest_block(choice.is_blended)) / (lanes * width);
   const bool counts_in_lanes =
       choice.method != rows && core::has_indices(plan.returns) && width < 4;
   return counts_in_lanes ? std::min(steps, std::int64_t{1} << (8 * width)) : steps;

@@ -40,6 +40,8 @@ struct Choice {
   Places sets;
   /// About the most lanes in a block, all its sets together.
   std::int64_t capacity = 1;
+  /// The kernel cannot read the mask, so each block is blended first.
+  bool is_blended = false;
 };
 
 /// Kept and reduced, in the input's memory order.

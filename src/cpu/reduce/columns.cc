@@ -27,13 +27,19 @@ class Columns {
     const std::byte* start =
         block.data + (block.prefers_last ? block.steps - 1 : 0) * block.step_stride;
     Band band{.stride = block.step_stride * direction};
+    const Loader<Key> loader(block.mask);
+    if constexpr (kIsMasked<Key>) {
+      band.mask = block.mask;
+      band.mask.step_stride *= direction;
+      band.first_truth = (block.prefers_last ? block.steps - 1 : 0) * block.mask.step_stride;
+    }
 
     band.is_one_run =
         !block.prefers_last && block.step_stride == lanes * kWidth<T> && block.step_stride <= 2048;
 
     if (lanes < kLanes<T>) {
       band.move_to(start, 0, block.steps);
-      fold_narrow(key, band, block.end, winners);
+      fold_narrow(key, loader, band, lanes, block.end, winners);
       return;
     }
     const std::int64_t most_rows = kCanPrefetch || block.step_stride < 4096 ? kBandRows : 2;
@@ -52,14 +58,14 @@ class Columns {
       std::int64_t lane = 0;
       for (; lane + kUnroll * kLanes<T> <= lanes; lane += kUnroll * kLanes<T>) {
         band.ahead = ahead + (lane * kWidth<T> + lead < tile_bytes ? 0 : wrap);
-        fold<kUnroll>(key, band, lane, winners);
+        fold<kUnroll>(key, loader, band, lane, winners);
         for (std::int64_t i = 0; i < kUnroll && done == 0; ++i)
           prefetch_results<T, kIndices>(destinations, lane + i * kLanes<T>);
       }
       band.ahead = ahead + wrap;
       // The last vector overlaps the one before it: offering an element twice changes nothing.
       for (; lane < lanes; lane += kLanes<T>) {
-        fold<1>(key, band, std::min(lane, lanes - kLanes<T>), winners);
+        fold<1>(key, loader, band, std::min(lane, lanes - kLanes<T>), winners);
       }
     }
   }
@@ -85,6 +91,12 @@ class Columns {
     const std::byte* data = nullptr;
     std::int64_t first_step = 0;
     std::int64_t rows = 0;
+    BlockMask mask{};
+    std::int64_t first_truth = 0;
+
+    HWY_INLINE std::int64_t truths_at(std::int64_t row, std::int64_t lane) const {
+      return first_truth + (first_step + row) * mask.step_stride + lane * mask.lane_stride;
+    }
 
     HWY_INLINE void move_to(const std::byte* start, std::int64_t step, std::int64_t count) {
       data = start + step * stride;
@@ -94,8 +106,8 @@ class Columns {
   };
 
   template <std::int64_t kVectors>
-  static HWY_INLINE void fold(const Key& key, const Band& band, std::int64_t lane,
-                              const Winners& winners) {
+  static HWY_INLINE void fold(const Key& key, const Loader<Key>& loader, const Band& band,
+                              std::int64_t lane, const Winners& winners) {
     V position = splat<T>(band.first_step);
     const V position_step = splat<T>(1);
     std::array<State, kVectors> states;
@@ -112,11 +124,27 @@ class Columns {
         band.is_one_run ? band.rows * (band.stride + offset) : offset + band.ahead;
     const std::int64_t pace = band.is_one_run ? kVectors * kVectorBytes<T> : band.stride;
     for (std::int64_t row = 0; row < band.rows; ++row, offset += band.stride, coming += pace) {
+      const std::int64_t truths = band.truths_at(row, lane);
+      const auto offer_each = [&](const auto& load) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
 #pragma GCC unroll 4
-      for (std::int64_t i = 0; i < kVectors; ++i) {
-        const std::int64_t vector = i * kVectorBytes<T>;
-        if (vector % kCacheLine == 0) prefetch(band.data, coming + vector);
-        states[i].offer(key, load_vector<T>(band.data + offset + vector), position);
+        for (std::int64_t i = 0; i < kVectors; ++i) {
+          const std::int64_t vector = i * kVectorBytes<T>;
+          if (vector % kCacheLine == 0) prefetch(band.data, coming + vector);
+          states[i].offer(key, load(band.data + offset + vector, truths + i * kLanes<T>), position);
+        }
+      };
+      if (!kIsMasked<Key> || band.mask.lane_stride != 0) {
+        loader.prefetch_truths(truths + band.rows * band.mask.step_stride);
+        offer_each([&](const std::byte* data, std::int64_t at)
+                       HWY_ATTR ARGPEAK_INLINE_LAMBDA { return loader.load(data, at); });
+      } else if constexpr (kIsMasked<Key>) {
+        // A row that is hidden in full is never read.
+        if ((loader.mask[truths] != std::byte{}) != band.mask.blender->mask.hides) {
+          offer_each([&](const std::byte* data, std::int64_t)
+                         HWY_ATTR ARGPEAK_INLINE_LAMBDA { return load_vector<T>(data); });
+        } else if (band.first_step + row == 0) {
+          for (State& state : states) state.offer(key, loader.blender.filler(), position);
+        }
       }
       position = hn::Add(position, position_step);
     }
@@ -125,21 +153,28 @@ class Columns {
   }
 
   /// Less than a vector of columns: the other lanes work on whatever follows, and are ignored.
-  static HWY_INLINE void fold_narrow(const Key& key, const Band& band, const std::byte* end,
+  static HWY_INLINE void fold_narrow(const Key& key, const Loader<Key>& loader, const Band& band,
+                                     std::int64_t lanes, const std::byte* end,
                                      const Winners& winners) {
     V position = splat<T>(band.first_step);
     const V position_step = splat<T>(1);
     State state;
     state.start(position);
     for (std::int64_t row = 0; row < band.rows; ++row) {
-      state.offer(key, load_vector_before<T>(band.data + row * band.stride, end), position);
+      V bits = load_vector_before<T>(band.data + row * band.stride, end);
+      if constexpr (kIsMasked<Key>) {
+        std::array<std::byte, kLanes<T>> truths{};
+        for (std::int64_t i = 0; i < lanes; ++i) truths[i] = loader.mask[band.truths_at(row, i)];
+        bits = loader.blender.blend(bits, truths.data());
+      }
+      state.offer(key, bits, position);
       position = hn::Add(position, position_step);
     }
     state.store(winners, 0);
   }
 };
 
-ScanKernel select_columns(const ScanChoice& choice) { return select_scan<Columns>(choice); }
+ScanKernel select_columns(const ScanChoice& choice) { return select_scan<Columns, true>(choice); }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -1,7 +1,9 @@
 #include "cpu/reduce/masking.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstdlib>
 #include <utility>
 
 #include "core/arithmetic.h"
@@ -21,6 +23,7 @@ Masking::Masking(const core::ReducePlan& plan, const Schedule& schedule, Target 
       blender_(plan, *plan.keys[0], target),
       kernels_(result_kernels(target, plan.input.width)),
       box_(schedule.box),
+      is_blended_(schedule.is_blended),
       inner_loops_(has_adjacent_lanes(schedule.method) ? schedule.lane_loops : 0),
       inner_lanes_(schedule.inner_lanes),
       scratch_bytes_(core::round_up(
@@ -38,10 +41,18 @@ Masking::Masking(const core::ReducePlan& plan, const Schedule& schedule, Target 
   std::sort(search_.begin(), search_.end(), [](const core::Loop& a, const core::Loop& b) {
     return a.step.ordinal < b.step.ordinal;
   });
+  if (search_.empty()) return;
+  run_ = search_[0];
+  search_[0].length = 1;
 }
 
-void Masking::blend(const core::Offsets& first, const core::Loop& steps, std::byte* scratch,
-                    Block& block) {
+void Masking::apply(const core::Offsets& first, const core::Loop& steps, std::byte* scratch,
+                    Block& block) const {
+  if (!is_blended_) {
+    block.mask = {&blender_, plan_.mask.data() + first.mask, box_.empty() ? 0 : box_[0].step.mask,
+                  steps.step.mask};
+    return;
+  }
   const std::int64_t width = plan_.input.width;
   core::Loops loops;
   const auto add = [&](std::int64_t length, const core::Offsets& step) {
@@ -59,7 +70,7 @@ void Masking::blend(const core::Offsets& first, const core::Loop& steps, std::by
   std::byte* to = scratch;
   core::Odometer walk(loops, first, 0);
   for (std::int64_t left = core::iteration_count(loops); left > 0; --left, walk.advance()) {
-    if (blender_.blend(walk.offsets(), run, runs, to) && !has_met_tie_) has_met_tie_ = true;
+    blender_.blend(walk.offsets(), run, runs, to);
     to += run.length * runs.length * width;
   }
   block.data = scratch;
@@ -77,19 +88,54 @@ void Masking::mend(const core::Offsets& first, std::int64_t count, const std::by
   sure.highest = core::all_ones(sure.width) >> 1 & INT64_MAX;
   for (std::int64_t done = 0; done < count; done += 64) {
     std::uint64_t marks = 0;
-    kernels_.mark_nans(sure, keys + done * sure.width, std::min<std::int64_t>(count - done, 64),
-                       false, &marks);
+    const std::int64_t some = std::min<std::int64_t>(count - done, 64);
+    kernels_.mark_nans(sure, keys + done * sure.width, some, false, &marks);
+    std::uint64_t contests = UINT64_MAX;
+    if (marks != 0 && box_.size() == 1 && is_kept(box_[0]) && box_[0].step.mask == 1)
+      contests = find_contests(first.moved(box_[0].step, done), some);
     for (; marks != 0; marks &= marks - 1) {
       core::Offsets set = first;
       auto output = static_cast<std::uint32_t>(done + std::countr_zero(marks));
       for (const core::Loop& loop : box_) {
         if (!is_kept(loop)) continue;
+        if (output < loop.length) {
+          set.add(loop.step, output);
+          break;
+        }
         set.add(loop.step, output % static_cast<std::uint32_t>(loop.length));
         output /= static_cast<std::uint32_t>(loop.length);
       }
-      mend_set(set);
+      (contests & marks & -marks) != 0 ? mend_set(set) : write_nothing(set);
     }
   }
+}
+
+std::uint64_t Masking::find_contests(const core::Offsets& first, std::int64_t count) const {
+  std::array<std::uint8_t, 64> any{};
+  const bool hides = plan_.mask.hides;
+  core::Odometer run(search_, first.moved(to_first_ordinal_, 1), 0);
+  for (std::int64_t left = core::iteration_count(search_); left > 0; --left, run.advance()) {
+    for (std::int64_t step = 0; step < run_.length; ++step) {
+      const std::byte* truths = plan_.mask.data() + run.offsets().mask + step * run_.step.mask;
+      for (std::int64_t i = 0; i < count; ++i)
+        any[i] |= (truths[i] != std::byte{}) != hides ? 1 : 0;
+    }
+  }
+  std::uint64_t contests = 0;
+  for (std::int64_t i = 0; i < count; ++i) contests |= std::uint64_t{any[i]} << i;
+  return contests;
+}
+
+std::int64_t Masking::first_in_run(std::int64_t start) const {
+  const std::int64_t step = run_.step.mask;
+  const std::uint64_t all_hidden = plan_.mask.hides ? 0x0101010101010101 : 0;
+  const std::byte* words = plan_.mask.data() + start;
+  std::int64_t i = 0;
+  while (std::abs(step) == 1 && i + 8 <= run_.length &&
+         core::load<std::uint64_t>(step > 0 ? words + i : words - i - 7) == all_hidden)
+    i += 8;
+  while (i < run_.length && !plan_.mask.allows(start + i * step)) ++i;
+  return i;
 }
 
 /// Any elements that compete all tie, so the first wins.
@@ -97,20 +143,27 @@ void Masking::mend_set(core::Offsets set) const {
   const core::KeyRule& rule = *plan_.keys[0];
   set.add(to_first_ordinal_, 1);
   core::Odometer element(search_, set, 0);
-  std::int64_t left = has_met_tie_ ? core::iteration_count(search_) : 0;
-  for (; left > 0 && !plan_.mask.allows(element.offsets().mask); --left) element.advance();
+  std::int64_t left = core::iteration_count(search_);
+  std::int64_t place = 0;
+  for (; left > 0 && (place = first_in_run(element.offsets().mask)) == run_.length; --left)
+    element.advance();
+  if (left == 0) return write_nothing(set);
+  if (!core::has_indices(plan_.returns)) return;
 
-  if (left > 0 && !core::has_indices(plan_.returns)) return;
+  const core::Offsets winner = element.offsets().moved(run_.step, place);
+  const std::int64_t bits = core::load_index(plan_.input.data() + winner.input, rule.width, true);
   for (std::size_t i = 0; i < plan_.output_count(); ++i) {
-    std::int64_t result = core::holds_indices(plan_.returns, i) ? -1 : rule.nothing;
-    if (left > 0) {
-      result =
-          core::holds_indices(plan_.returns, i)
-              ? plan_.index_of_ordinal_zero + plan_.index_direction * element.offsets().ordinal
-              : core::result_of(rule, core::load_index(plan_.input.data() + element.offsets().input,
-                                                       rule.width, true));
-    }
-    core::store_index(plan_.outputs[i].data() + set.output[i], plan_.outputs[i].width, result);
+    core::store_index(plan_.outputs[i].data() + set.output[i], plan_.outputs[i].width,
+                      core::holds_indices(plan_.returns, i)
+                          ? plan_.index_of_ordinal_zero + plan_.index_direction * winner.ordinal
+                          : core::result_of(rule, bits));
+  }
+}
+
+void Masking::write_nothing(const core::Offsets& set) const {
+  for (std::size_t i = 0; i < plan_.output_count(); ++i) {
+    core::store_index(plan_.outputs[i].data() + set.output[i], plan_.outputs[i].width,
+                      core::holds_indices(plan_.returns, i) ? -1 : plan_.keys[0]->nothing);
   }
 }
 

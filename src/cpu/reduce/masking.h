@@ -1,7 +1,6 @@
-// A reduction's mask: its kernels scan blended blocks, and sets that a filler won are mended.
+// A reduction's mask: its kernel reads it or scans blended blocks, and sets that a filler won are
+// mended.
 #pragma once
-
-#include <atomic>
 
 #include "cpu/mask.h"
 #include "cpu/reduce/results.h"
@@ -15,30 +14,38 @@ class Masking {
  public:
   Masking(const core::ReducePlan& plan, const Schedule& schedule, Target target);
 
-  std::int64_t scratch_bytes() const { return scratch_bytes_; }
+  std::int64_t scratch_bytes() const { return is_blended_ ? scratch_bytes_ : 0; }
 
-  /// Points the block, whose elements start at `first`, to a blended copy in `scratch`.
-  void blend(const core::Offsets& first, const core::Loop& steps, std::byte* scratch, Block& block);
+  /// Gives the block, whose elements start at `first`, its mask, or points it to a blended copy in
+  /// `scratch`.
+  void apply(const core::Offsets& first, const core::Loop& steps, std::byte* scratch,
+             Block& block) const;
 
   /// For a tile's `count` outputs, once they are written.
   void mend(const core::Offsets& first, std::int64_t count, const std::byte* keys) const;
 
  private:
+  /// Bit i is set if anything competes in set i of up to 64 that are adjacent in the mask.
+  std::uint64_t find_contests(const core::Offsets& first, std::int64_t count) const;
+  /// The first of the run's elements that competes, or its length.
+  std::int64_t first_in_run(std::int64_t start) const;
   void mend_set(core::Offsets set) const;
+  void write_nothing(const core::Offsets& set) const;
 
   const core::ReducePlan& plan_;
   Blender blender_;
   const ResultKernels& kernels_;
   core::Loops box_;
+  bool is_blended_;
   /// The steps lie inside this many of the box's loops in scratch memory.
   std::size_t inner_loops_;
   std::int64_t inner_lanes_;
   std::int64_t scratch_bytes_;
-  /// The reduced loops along which the mask changes, in the order of the ordinals.
+  /// The reduced loops along which the mask changes, in the order of the ordinals: a run, and
+  /// the others.
+  core::Loop run_{1, {}};
   core::Loops search_;
   core::Offsets to_first_ordinal_{};
-  /// Until a real element ties with the filler, a set that the filler won is empty.
-  std::atomic<bool> has_met_tie_{false};
 };
 
 }  // namespace argpeak::cpu

@@ -26,9 +26,8 @@ class MediumRows {
     std::array<Batch<Key>, kSides> batches;
     for (std::int64_t first = 0; first < rows.lanes; first += kLanes<T>) {
       const std::int64_t count = std::min(kLanes<T>, rows.lanes - first);
-      const std::byte* data = rows.data + first * rows.lane_stride;
       prefetch_results<T, kIndices>(rows.destinations, first);
-      fold_batch(Key(rule), rows, data, count, batches);
+      fold_batch(Key(rule), rows, first, count, batches);
       for (std::size_t side = 0; side < kSides; ++side) {
         std::byte* best = winners.keys[side] + first * kWidth<T>;
         batches[side].write_best_keys(count, best);
@@ -37,7 +36,8 @@ class MediumRows {
           const V marks = batches[side].best_marks(count, best);
           store_vector<T>(hn::Abs(marks), positions);
           if constexpr (kMarksAreVectors)
-            locate(Key(rule), side, rows, data, count, best, positions);
+            locate(Key(rule), side, rows, rows.data + first * rows.lane_stride, count, best,
+                   positions);
         }
       }
     }
@@ -56,8 +56,10 @@ class MediumRows {
       kLanes<T>, HWY_TARGET == HWY_AVX3 || (!kIndices && kSides == 1) ? 4 : 2);
 
   /// Marks are negated unless the last of equals wins, so that the larger is always preferred.
-  static HWY_INLINE void fold_batch(const Key& key, const Block& rows, const std::byte* data,
+  static HWY_INLINE void fold_batch(const Key& key, const Block& rows, std::int64_t first,
                                     std::int64_t count, std::array<Batch<Key>, kSides>& batches) {
+    const std::byte* data = rows.data + first * rows.lane_stride;
+    const Loader<Key> loader(rows.mask);
     const std::int64_t last_vector = (rows.steps - kLanes<T>)*kWidth<T>;
     const std::int64_t middle_vectors = (rows.steps - 1) / kLanes<T> - 1;
     // Walking backwards makes the last of equals the first one offered.
@@ -75,19 +77,23 @@ class MediumRows {
 #pragma GCC unroll 1
     for (std::int64_t row = 0; row < count; row += kTogether) {
       std::array<const std::byte*, kTogether> starts;
+      std::array<std::int64_t, kTogether> truths;
+      const auto load = [&](std::int64_t i, std::int64_t offset) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+        prefetch(starts[i], offset + kPrefetchBytes);
+        loader.prefetch_truths(truths[i] + elements_in<T>(offset) + kPrefetchBytes);
+        return loader.load(starts[i] + offset, truths[i] + elements_in<T>(offset));
+      };
       std::array<LaneWinners<Key, kIndices, kSides>, kTogether> states;
       const auto offer = [&](std::int64_t offset, V mark) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
 #pragma GCC unroll 4
-        for (std::int64_t i = 0; i < kTogether; ++i) {
-          prefetch(starts[i], offset + kPrefetchBytes);
-          states[i].template offer<false>(key, load_vector<T>(starts[i] + offset), mark);
-        }
+        for (std::int64_t i = 0; i < kTogether; ++i)
+          states[i].template offer<false>(key, load(i, offset), mark);
       };
 #pragma GCC unroll 4
       for (std::int64_t i = 0; i < kTogether; ++i) {
         starts[i] = data + std::min(row + i, count - 1) * rows.lane_stride;
-        prefetch(starts[i], first_offset + kPrefetchBytes);
-        states[i].start(key, load_vector<T>(starts[i] + first_offset), first_mark);
+        truths[i] = (first + std::min(row + i, count - 1)) * rows.mask.lane_stride;
+        states[i].start(key, load(i, first_offset), first_mark);
       }
       V mark = first_mark;
       for (std::int64_t n = 1; n <= middle_vectors; ++n) {
@@ -126,7 +132,9 @@ class MediumRows {
   }
 };
 
-ScanKernel select_medium_rows(const ScanChoice& choice) { return select_scan<MediumRows>(choice); }
+ScanKernel select_medium_rows(const ScanChoice& choice) {
+  return select_scan<MediumRows, true>(choice);
+}
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -23,6 +23,7 @@ class Rows {
     HWY_DASSERT(block.steps >= kLanes<T>);
     const Key key(rule);
     const Block rows = block;
+    const Loader<Key> loader(rows.mask);
     const Winners winners = into;
     const std::int64_t group_bytes =
         kQuadBytes * core::divide_up(rows.steps * kWidth<T>, kQuadBytes * kMostGroups);
@@ -32,7 +33,8 @@ class Rows {
 #pragma GCC unroll 1
       for (std::int64_t i = 0; i < count; ++i) {
         Progress progress;
-        fold_row(key, rule, row_at(rows, first + i), group_bytes, rows.prefers_last, progress);
+        fold_row(key, loader, rule, row_at(rows, first + i), group_bytes, rows.prefers_last,
+                 progress);
         for (std::size_t side = 0; side < kSides; ++side) {
           batches[side].keys[i] = progress.keys[side];
           if (kIndices) batches[side].marks[i] = progress.groups[side];
@@ -49,8 +51,9 @@ class Rows {
           const Row row = row_at(rows, first + i);
           const V wanted = splat<T>(core::load<T>(best + i * kWidth<T>));
           const std::int64_t begin = row.origin + groups[i] * group_bytes;
-          core::store(winners.positions[side] + (first + i) * 8,
-                      locate(key, side, wanted, row, begin, group_bytes, rows.prefers_last));
+          core::store(
+              winners.positions[side] + (first + i) * 8,
+              locate(key, loader, side, wanted, row, begin, group_bytes, rows.prefers_last));
         }
       }
     }
@@ -71,6 +74,12 @@ class Rows {
     const std::byte* data;
     std::int64_t origin;
     std::int64_t last_vector;
+    std::int64_t truths;
+
+    HWY_INLINE V load(const Loader<Key>& loader, std::int64_t offset, std::int64_t next = 0) const {
+      return loader.load(data + offset + next * kBytes,
+                         truths + elements_in<T>(offset) + next * kLanes<T>);
+    }
 
     HWY_INLINE std::int64_t inside(std::int64_t offset) const {
       return std::min(std::max<std::int64_t>(offset, 0), last_vector);
@@ -83,7 +92,7 @@ class Rows {
     const std::int64_t bytes = rows.steps * kWidth<T>;
     const auto past_boundary =
         static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(data) & (kBytes - kWidth<T>));
-    return {data, -past_boundary, bytes - kBytes};
+    return {data, -past_boundary, bytes - kBytes, lane * rows.mask.lane_stride};
   }
 
   static HWY_INLINE Keys lowest() {
@@ -94,13 +103,16 @@ class Rows {
 
   /// Folds the vectors from `offset` into `best`.
   template <std::int64_t kVectors, bool kMayLeaveRow>
-  static HWY_INLINE void fold(const Key& key, const Row& row, std::int64_t offset, Keys& best) {
+  static HWY_INLINE void fold(const Key& key, const Loader<Key>& loader, const Row& row,
+                              std::int64_t offset, Keys& best) {
     Keys own = lowest();
+    loader.prefetch_truths(row.truths + elements_in<T>(offset + 2 * kPrefetchBytes));
 #pragma GCC unroll 4
     for (std::int64_t i = 0; i < kVectors; ++i) {
       const std::int64_t at = kMayLeaveRow ? row.inside(offset + i * kBytes) : offset + i * kBytes;
       if (i * kBytes % kCacheLine == 0) prefetch(row.data, at + kPrefetchBytes);
-      const V encoded = key.encode(load_vector<T>(row.data + at));
+      const V encoded =
+          key.encode(kMayLeaveRow ? row.load(loader, at) : row.load(loader, offset, i));
       for (std::size_t side = 0; side < kSides; ++side) {
         const V candidate = key.for_side(side, encoded);
         own[side] = i == 0 && Key::kOrdersAll ? candidate : Key::larger(candidate, own[side]);
@@ -129,8 +141,9 @@ class Rows {
     }
   };
 
-  static HWY_INLINE void fold_row(const Key& key, const KeyRule& rule, const Row& row,
-                                  std::int64_t group_bytes, bool prefers_last, Progress& progress) {
+  static HWY_INLINE void fold_row(const Key& key, const Loader<Key>& loader, const KeyRule& rule,
+                                  const Row& row, std::int64_t group_bytes, bool prefers_last,
+                                  Progress& progress) {
     V group = splat<T>(0);
     const V group_step = splat<T>(prefers_last ? 1 : -1);
     progress.groups.fill(group);
@@ -141,7 +154,7 @@ class Rows {
       next_group += group_bytes;
     };
 
-    fold<4, true>(key, row, row.origin, progress.keys);
+    fold<4, true>(key, loader, row, row.origin, progress.keys);
     if constexpr (Key::kKind == KeyKind::floating && Key::kOrdersAll) {
       // Nothing beats the first NaN that propagates.
       if (!prefers_last &&
@@ -152,28 +165,26 @@ class Rows {
     std::int64_t offset = row.origin + kQuadBytes;
     for (; offset + 3 * kBytes <= row.last_vector; offset += kQuadBytes) {
       enter(offset);
-      fold<4, false>(key, row, offset, quad);
+      fold<4, false>(key, loader, row, offset, quad);
       progress.offer(quad, group, prefers_last);
     }
     if (offset >= row.last_vector + kBytes) return;
     enter(offset);
     if (offset + kBytes >= row.last_vector) {
-      fold<2, true>(key, row, offset, quad);
+      fold<2, true>(key, loader, row, offset, quad);
     } else {
-      fold<4, true>(key, row, offset, quad);
+      fold<4, true>(key, loader, row, offset, quad);
     }
     progress.offer(quad, group, prefers_last);
   }
 
   /// The step that holds `best`, within `bytes` from `begin`.
-  static HWY_INLINE std::int64_t locate(const Key& key, std::size_t side, V best, const Row& row,
-                                        std::int64_t begin, std::int64_t bytes, bool prefers_last) {
+  static HWY_INLINE std::int64_t locate(const Key& key, const Loader<Key>& loader, std::size_t side,
+                                        V best, const Row& row, std::int64_t begin,
+                                        std::int64_t bytes, bool prefers_last) {
     constexpr std::int64_t kWordVectors = std::min<std::int64_t>(4, 64 / kLanes<T>);
-    const auto steps = [](std::int64_t offset) {
-      return static_cast<std::int64_t>(static_cast<std::uint64_t>(offset) / sizeof(T));
-    };
     // Both start in the row: another thread may have overwritten `best`.
-    std::int64_t lowest_step = steps(row.last_vector + kBytes) - 1;
+    std::int64_t lowest_step = elements_in<T>(row.last_vector + kBytes) - 1;
     std::int64_t highest_step = 0;
     for (std::int64_t word = begin; word < begin + bytes; word += kWordVectors * kBytes) {
       const std::int64_t first = row.inside(word);
@@ -181,24 +192,24 @@ class Rows {
 #pragma GCC unroll 4
       for (std::int64_t i = 0; i < kWordVectors; ++i) {
         const std::int64_t at = row.inside(word + i * kBytes);
-        const V keys = key.capped(key.for_side(side, key.encode(load_vector<T>(row.data + at))));
-        matches |= bits_of<T>(Key::equal(keys, best)) << steps(at - first);
+        const V keys = key.capped(key.for_side(side, key.encode(row.load(loader, at))));
+        matches |= bits_of<T>(Key::equal(keys, best)) << elements_in<T>(at - first);
       }
       // Arithmetic in place of a branch: a word with no match moves far out of the running.
       const std::int64_t penalty = std::int64_t{matches == 0} << 62;
       if (prefers_last) {
         const std::int64_t lane = 63 - __builtin_clzll(matches | 1);
-        highest_step = std::max(highest_step, steps(first) + lane - penalty);
+        highest_step = std::max(highest_step, elements_in<T>(first) + lane - penalty);
       } else {
         const std::int64_t lane = __builtin_ctzll(matches | std::uint64_t{1} << 63);
-        lowest_step = std::min(lowest_step, steps(first) + lane + penalty);
+        lowest_step = std::min(lowest_step, elements_in<T>(first) + lane + penalty);
       }
     }
     return prefers_last ? highest_step : lowest_step;
   }
 };
 
-ScanKernel select_rows(const ScanChoice& choice) { return select_scan<Rows>(choice); }
+ScanKernel select_rows(const ScanChoice& choice) { return select_scan<Rows, true>(choice); }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

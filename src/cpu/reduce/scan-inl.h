@@ -11,10 +11,55 @@
 #include <type_traits>
 
 #include "cpu/key-inl.h"
+#include "cpu/mask-inl.h"
 #include "cpu/reduce/scan.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
+
+/// Marks the kernels that read a mask.
+template <typename Key>
+struct Masked : Key {
+  HWY_INLINE explicit Masked(const KeyRule& rule) : Key(rule) {}
+};
+
+template <typename Key>
+inline constexpr bool kIsMasked = false;
+template <typename Key>
+inline constexpr bool kIsMasked<Masked<Key>> = true;
+
+/// Loads a block's elements. Places in the mask are offsets from its start, and cost nothing
+/// without one.
+template <typename Key>
+struct Loader {
+  using T = typename Key::T;
+
+  HWY_INLINE explicit Loader(const BlockMask& /*mask*/) {}
+  HWY_INLINE Vector<T> load(const std::byte* data, std::int64_t /*truths*/) const {
+    return load_vector<T>(data);
+  }
+  HWY_INLINE void prefetch_truths(std::int64_t /*truths*/) const {}
+};
+
+template <typename Key>
+struct Loader<Masked<Key>> {
+  using T = typename Key::T;
+
+  HWY_INLINE explicit Loader(const BlockMask& given) : blender(*given.blender), mask(given.data) {}
+  HWY_INLINE Vector<T> load(const std::byte* data, std::int64_t truths) const {
+    return blender.blend(load_vector<T>(data), mask + truths);
+  }
+  HWY_INLINE void prefetch_truths(std::int64_t truths) const { prefetch(mask, truths); }
+
+  VectorBlender<T> blender;
+  const std::byte* mask;
+};
+
+/// For an offset that is never negative.
+template <typename T>
+HWY_INLINE std::int64_t elements_in(std::int64_t bytes) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(bytes) / sizeof(T));
+}
 
 template <typename Key, bool kIndices, std::size_t kSides>
 class LaneWinners {
@@ -122,12 +167,23 @@ HWY_INLINE void prefetch_results(const Destinations& to, std::int64_t lane) {
     prefetch(to.indices, (lane + i) * to.index_width);
 }
 
-template <template <typename, bool, std::size_t> class Scan>
+template <template <typename, bool, std::size_t> class Scan, bool kCanReadMask = false>
 ScanKernel select_scan(const ScanChoice& choice) {
   const core::Returns returns = choice.returns;
   return with_key(choice.rule, choice.as_floats, [&](auto identity) -> ScanKernel {
     using Key = typename decltype(identity)::type;
     const bool indices = core::has_indices(returns);
+    if constexpr (kCanReadMask && HWY_TARGET == HWY_AVX3 && !Key::kOrdersAll &&
+                  sizeof(typename Key::T) == 4) {
+      // Beside a mask, encode() is felt here too.
+      using Max = Masked<FloatKey<typename Key::T, true>>;
+      if (choice.reads_mask && choice.rule.flip == 0 && choice.rule.keep == -1)
+        return indices ? &Scan<Max, true, 1>::run : &Scan<Max, false, 1>::run;
+    }
+    if constexpr (kCanReadMask && Key::kKind == KeyKind::floating && sizeof(typename Key::T) > 1) {
+      if (choice.reads_mask)
+        return indices ? &Scan<Masked<Key>, true, 1>::run : &Scan<Masked<Key>, false, 1>::run;
+    }
     if constexpr (Key::kKind != KeyKind::magnitude) {
       if (core::side_count(returns) == 2) {
         return indices ? &Scan<Key, true, 2>::run : &Scan<Key, false, 2>::run;

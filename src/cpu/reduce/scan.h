@@ -19,6 +19,16 @@ struct Destinations {
   std::int64_t index_width = 0;
 };
 
+class Blender;
+
+/// For a kernel that reads a mask. Along its vectors the stride is 1 or, for columns, 0.
+struct BlockMask {
+  const Blender* blender;
+  const std::byte* data;
+  std::int64_t lane_stride;
+  std::int64_t step_stride;
+};
+
 /// `lanes` sets of `steps` elements. Strides are in bytes and never negative.
 struct Block {
   const std::byte* data;
@@ -37,6 +47,7 @@ struct Block {
   std::byte* scratch;
   /// Prefetched along the way, so that writing overlaps with reading.
   Destinations destinations;
+  BlockMask mask;
 };
 
 /// For each side, each lane's best key and, with indices, its position: the step where it was
@@ -53,6 +64,8 @@ struct ScanChoice {
   core::Returns returns;
   /// The kernel's keys are FloatKey's.
   bool as_floats;
+  /// Only rows, medium rows and columns can, on floats of 16 bits or more, for one order.
+  bool reads_mask;
 };
 
 /// Steps are adjacent and fill a vector. Positions are 64 bits wide.

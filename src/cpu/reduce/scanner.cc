@@ -14,16 +14,17 @@ namespace {
 constexpr std::array kKernels{rows_kernel, medium_rows_kernel, short_rows_kernel, columns_kernel,
                               matrices_kernel};
 
-ScanKernel kernel_for(const core::ReducePlan& plan, ReduceMethod method, Target target,
+ScanKernel kernel_for(const core::ReducePlan& plan, const Schedule& schedule, Target target,
                       bool as_floats) {
-  return kKernels[static_cast<std::size_t>(method)](target,
-                                                    {*plan.keys[0], plan.returns, as_floats});
+  const bool reads_mask = plan.mask.handle != nullptr && !schedule.is_blended;
+  return kKernels[static_cast<std::size_t>(schedule.method)](
+      target, {*plan.keys[0], plan.returns, as_floats, reads_mask});
 }
 
 }  // namespace
 
 Scanner::Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target target,
-                 bool is_final, Masking* masking)
+                 bool is_final, const Masking* masking)
     : plan_(plan),
       rule_(*plan.keys[0]),
       method_(schedule.method),
@@ -33,8 +34,9 @@ Scanner::Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target 
       vector_lanes_(vector_lanes(target, rule_.width)),
       // Mending needs exact keys.
       is_final_(is_final && masking == nullptr),
-      exact_(kernel_for(plan, method_, target, false)),
-      on_floats_(has_float_keys(target, rule_) ? kernel_for(plan, method_, target, true) : nullptr),
+      exact_(kernel_for(plan, schedule, target, false)),
+      on_floats_(has_float_keys(target, rule_) ? kernel_for(plan, schedule, target, true)
+                                               : nullptr),
       shortcut_(on_floats_ != nullptr),
       masking_(masking),
       pack_(schedule.is_packed && masking == nullptr ? pack_kernel(target, rule_.width) : nullptr),
@@ -70,7 +72,7 @@ Reading Scanner::scan(const core::Offsets& first, std::int64_t lanes, const core
               .end = plan_.input.end(),
               .scratch = scratch,
               .destinations = destinations};
-  if (masking_ != nullptr) masking_->blend(first, steps, scratch + kernel_scratch_bytes(), block);
+  if (masking_ != nullptr) masking_->apply(first, steps, scratch + kernel_scratch_bytes(), block);
   const std::int64_t calls = method_ == ReduceMethod::matrices ? 1 : std::exchange(block.sets, 1);
   bool are_plain = false;
   for (std::int64_t set = 0; set < calls; ++set) {

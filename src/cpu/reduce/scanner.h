@@ -18,7 +18,7 @@ class Scanner {
   /// With `is_final`, a block's winners are written without meeting any others. `masking` may be
   /// null.
   Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target target, bool is_final,
-          Masking* masking);
+          const Masking* masking);
 
   std::int64_t position_width() const;
   std::int64_t scratch_bytes() const;
@@ -45,7 +45,7 @@ class Scanner {
   ScanKernel exact_;
   ScanKernel on_floats_;
   FloatShortcut shortcut_;
-  Masking* masking_;
+  const Masking* masking_;
   PackKernel pack_;
   const ResultKernels& results_;
 };

@@ -50,6 +50,7 @@ Schedule::Schedule(const core::ReducePlan& plan, Target target)
   const Choice choice = choose(plan, loops, target);
   method = choice.method;
   is_packed = choice.is_packed;
+  is_blended = choice.is_blended;
   if (!choice.steps.empty()) steps.loop = loops[choice.steps.begin];
   for (std::size_t i = choice.lanes.begin; i < choice.lanes.end; ++i) box.push_back(loops[i]);
   lane_loops = box.size();

@@ -38,6 +38,7 @@ struct Schedule {
 
   ReduceMethod method;
   bool is_packed;
+  bool is_blended;
   Cut steps;
 
   /// The loops of a whole block's lanes, innermost first. Only the outermost may be cut.

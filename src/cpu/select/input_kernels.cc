@@ -37,7 +37,9 @@ struct Input {
   static void encode(const KeyRule& rule, const DenseRows& given, K* keys, std::int64_t pitch) {
     const Key key(rule);
     const DenseRows rows = given;
-    const std::int64_t ahead = rows.count > 1 ? 2 * rows.stride : kPrefetchBytes;
+    const bool is_one_run = rows.count == 1 || rows.stride == rows.length * kWidth<T>;
+    const std::int64_t ahead =
+        is_one_run ? kPrefetchBytes : (rows.length < 128 ? 8 : 2) * rows.stride;
     for (std::int64_t r = 0; r < rows.count; ++r) {
       const std::byte* row = rows.first + r * rows.stride;
       for (std::int64_t i = 0; i < rows.length; i += kLanes<T>) {

@@ -14,15 +14,21 @@ using core::SetPlan;
 /// Long enough runs of a strided axis.
 constexpr std::int64_t kMostLanes = 256;
 
+std::int64_t rows_in_tile(const SetPlan& plan, std::int64_t pitch) {
+  if (plan.form == SetForm::rolling) return std::max(kTileEntries / pitch, 3 * plan.length);
+  // Running is all memory traffic, and in short turns its prefetched reads and writes overlap.
+  const std::int64_t entries = plan.form == SetForm::running && pitch == 1 ? 256 : kTileEntries;
+  return std::max<std::int64_t>(entries / pitch, 8);
+}
+
 template <typename K, typename ReadKey>
 class SetWorker {
  public:
   SetWorker(const SetPlan& plan, std::int64_t pitch, std::int64_t table_rows)
       : lines_(plan, active_target()),
-        rows_(plan.form == SetForm::rolling ? std::max(kTileEntries / pitch, 3 * plan.length)
-                                            : std::max<std::int64_t>(kTileEntries / pitch, 8)),
-        tile_(rows_ + plan.length + 1, pitch),
-        table_(plan.form == SetForm::offsets ? rows_ : table_rows, pitch),
+        rows_(rows_in_tile(plan, pitch)),
+        tile_(plan, rows_ + plan.length + 1, pitch),
+        table_(plan, plan.form == SetForm::offsets ? rows_ : table_rows, pitch),
         integers_(plan.list.data != nullptr ? 2 * rows_ + 2 : 0) {}
 
   void offsets(const Stretch& lanes, Range sets) {
@@ -74,6 +80,11 @@ class SetWorker {
       lines_.kernels.merge_ranges(tile_.from(0), tile_.from(1), cuts.data(), 1);
     });
     for_each_tile(lanes, sets, 1, [&](Range tile) {
+      if (tile.begin > sets.begin && lacks_records(tile.size())) {
+        const core::Offsets& step = lines_.plan.set_step;
+        return lines_.kernels.repeat(lines_.plan,
+                                     {lanes.first.moved(step, tile.begin), {tile.size(), step}});
+      }
       lines_.kernels.accumulate(tile_.from(0), tile.size());
       lines_.write(lanes, tile, tile_.from(1));
       const EntryRows<K> last = tile_.from(tile.size());
@@ -103,6 +114,16 @@ class SetWorker {
   }
 
  private:
+  /// Whether a single line's best so far beats all these rows after it.
+  bool lacks_records(std::int64_t rows) const {
+    const EntryRows<K> best = tile_.from(0);
+    if (best.pitch != 1) return false;
+    const K rival = lines_.kernels.highest(best.keys + 1, rows);
+    const bool wins_ties = !needs_standings(lines_.plan) ||
+                           (lines_.plan.ties == Ties::first && best.standings[0] != 0);
+    return rival < best.keys[0] || (rival == best.keys[0] && wins_ties);
+  }
+
   /// Reads each tile of the positions to the rows from `row` on.
   template <typename Use>
   void for_each_tile(const Stretch& lanes, Range positions, std::int64_t row, const Use& use) {
@@ -149,8 +170,10 @@ void run_in_order(const SetPlan& plan, int workers) {
                                                     : &Worker::running;
   for_each_share(workers, bundles.count() * parts, [&](int, Range share) {
     Worker worker(plan, bundles.pitch(), 0);
-    for (std::int64_t item = share.begin; item < share.end; ++item)
-      (worker.*form)(bundles.at(item / parts), {firsts[item % parts], firsts[item % parts + 1]});
+    for (std::int64_t item = share.begin; item < share.end; ++item) {
+      const std::int64_t part = item / bundles.count();
+      (worker.*form)(bundles.at(item % bundles.count()), {firsts[part], firsts[part + 1]});
+    }
   });
 }
 
@@ -161,9 +184,10 @@ void run_labels(const SetPlan& plan, int workers) {
   const std::int64_t table_rows =
       std::min(plan.set_count, std::max<std::int64_t>(plan.along.length, 4096));
   const std::int64_t lines = core::iteration_count(plan.lines);
-  constexpr std::int64_t kTableEntries = std::int64_t{1} << 20;
-  const Bundles bundles(
-      plan, std::min({kMostLanes, kTableEntries / table_rows, core::divide_up(lines, workers)}));
+  constexpr std::int64_t kTableEntries = std::int64_t{1} << 23;
+  // Threads share out narrow rows by position: parts of rows would read memory in short runs.
+  const std::int64_t lanes_each = std::max<std::int64_t>(core::divide_up(lines, workers), 128);
+  const Bundles bundles(plan, std::min({kMostLanes, kTableEntries / table_rows, lanes_each}));
   const auto for_each_pass = [&](const auto& run) {
     for (std::int64_t first = 0; first < plan.set_count; first += table_rows)
       run(Range{first, std::min(first + table_rows, plan.set_count)});

@@ -11,6 +11,13 @@
 
 namespace argpeak::cpu {
 
+/// Values alone need no standings, if the lowest key can stand for a set in which nothing competes.
+inline bool needs_standings(const core::SetPlan& plan) {
+  const core::KeyRule& rule = *plan.key;
+  return core::has_indices(plan.returns) ||
+         (rule.kind == core::KeyKind::integer && !rule.omits_nan && rule.nothing != rule.worst);
+}
+
 /// Rows of entries, one for each position or set. A row has a lane for each line, and a pitch of 1
 /// or a multiple of kPitchLanes. Both arrays have kSpareKeys more.
 template <typename K>
@@ -35,7 +42,7 @@ struct Stretch {
 template <typename K>
 struct SetKernels {
   /// Gives `rows` rows the standings of the positions from `first` on. `lanes` starts at that
-  /// position.
+  /// position. Without standings, it changes the keys.
   void (*set_standings)(const core::SetPlan& plan, EntryRows<K> entries, std::int64_t first,
                         std::int64_t rows, const Stretch& lanes);
   /// Each row meets that of `others`, which may be later rows of the same array.
@@ -50,9 +57,13 @@ struct SetKernels {
   void (*accumulate)(EntryRows<K> entries, std::int64_t rows);
   /// Adjacent entries become results. `results` is at position 0 in the input.
   void (*write)(const core::SetPlan& plan, EntryRows<K> entries, const Stretch& results);
+  /// The results become copies of the one before them.
+  void (*repeat)(const core::SetPlan& plan, const Stretch& results);
+  /// Of at least one.
+  K (*highest)(const K* keys, std::int64_t count);
 };
 
 template <typename K>
-SetKernels<K> set_kernels(Target target);
+SetKernels<K> set_kernels(Target target, bool has_standings);
 
 }  // namespace argpeak::cpu

@@ -58,25 +58,27 @@ class Bundles {
 template <typename K>
 class EntryTable {
  public:
-  EntryTable(std::int64_t rows, std::int64_t pitch)
+  EntryTable(const core::SetPlan& plan, std::int64_t rows, std::int64_t pitch)
       // An odd number of cache lines apart, so that the two arrays do not share cache sets.
       : each_(core::round_up(rows * pitch + kSpareKeys, 2 * kPitchLanes) + kPitchLanes),
         memory_(2 * each_ * std::int64_t{sizeof(K)}),
         rows_{reinterpret_cast<K*>(memory_.data()), reinterpret_cast<K*>(memory_.data()) + each_,
-              pitch} {}
+              pitch},
+        has_standings_(needs_standings(plan)) {}
 
   EntryRows<K> from(std::int64_t row) const { return rows_.from(row); }
 
   /// Then nothing competes in these rows.
   void clear(core::Range rows) const {
     std::fill(from(rows.begin).keys, from(rows.end).keys, std::numeric_limits<K>::min());
-    std::fill(from(rows.begin).standings, from(rows.end).standings, 0);
+    if (has_standings_) std::fill(from(rows.begin).standings, from(rows.end).standings, 0);
   }
 
  private:
   std::int64_t each_;
   Scratch memory_;
   EntryRows<K> rows_;
+  bool has_standings_;
 };
 
 /// One thread's reading and writing of bundles. Keys are read as ReadKey, and may be widened so
@@ -85,7 +87,9 @@ template <typename K, typename ReadKey>
 class Lines {
  public:
   Lines(const core::SetPlan& own_plan, Target target)
-      : plan(own_plan), kernels(set_kernels<K>(target)), reader_(plan, *plan.key, target) {}
+      : plan(own_plan),
+        kernels(set_kernels<K>(target, needs_standings(plan))),
+        reader_(plan, *plan.key, target) {}
 
   void read(const Stretch& lanes, core::Range positions, EntryRows<K> entries) {
     const std::int64_t most =
