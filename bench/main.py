@@ -13,7 +13,7 @@ from frameworks import CORES
 from measure import measure, plain_call
 from pages import PERFORMANCE, replace_section
 
-SUITES = ["reduce", "pool", "train", "topk", "peaks", "sets"]
+SUITES = ["reduce", "pool", "train", "topk", "peaks", "maxima", "sets"]
 CHARTED = ["reduce", "pool"]
 PACKAGES = [
     "numpy",

@@ -20,7 +20,7 @@ def _torch(x: Any, kernels: list[list[int]], workload: Workload) -> Any:
         pooled = torch.nn.functional.max_pool2d(pooled, kernel, 1, [taps // 2 for taps in kernel])
     if "k" in workload.args:
         values, places = (x * (pooled == x)).flatten().topk(workload.args["k"])
-        return values, torch.stack(torch.unravel_index(places, workload.shape), 1)
+        return values, torch.stack(torch.unravel_index(places, workload.x.shape), 1)
     is_peak = ((pooled == x) & (x >= workload.args["threshold"])).view(workload.shape)
     coordinates = is_peak.nonzero()
     values, order = x.view(workload.shape)[coordinates.unbind(1)].sort(descending=True, stable=True)
@@ -41,7 +41,7 @@ def _scikit_image(workload: Workload) -> Any:
 
 def peers(workload: Workload) -> dict[str, list[Form]]:
     height, width = workload.args["window"]
-    x = to_torch(workload.x).view(1, -1, *workload.shape[-2:])
+    x = to_torch(workload.x).reshape(1, -1, *workload.x.shape[-2:])
     return {
         "PyTorch": [
             partial(_torch, x.contiguous(memory_format=memory_format), kernels, workload)

@@ -30,6 +30,10 @@ class Workload:
         """The input before any transpose."""
         rng = np.random.default_rng(0)
         dtype = np.dtype(ml_dtypes.bfloat16 if self.dtype == "bfloat16" else self.dtype)
+        if self.data == "saturated":  # Blobs whose tops are cut off, under a little noise.
+            rows, columns = (np.sin(rng.normal(0.08, 0.1, n).cumsum()) for n in self.shape)
+            light = 130 + 170 * np.outer(rows, columns) + rng.normal(0, 2, self.shape)
+            return light.clip(0, 255).astype(dtype)
         if dtype.kind in "iu":
             info = np.iinfo(dtype)
             return rng.integers(info.min, info.max, self.shape, dtype, endpoint=True)
@@ -38,6 +42,8 @@ class Workload:
         x = rng.standard_normal(self.shape, np.float64 if dtype == np.float64 else np.float32)
         if self.data == "relu":
             x = np.maximum(x, 0)
+        if self.data == "waves":
+            x += 3 * np.sin(np.arange(self.shape[-1]) / 20)
         if self.data == "gaps":
             x[rng.random(self.shape, np.float32) < 0.3] = np.nan
         return x.astype(dtype, copy=False)

@@ -40,19 +40,20 @@ def pool_and_unpool(image: Any) -> None:
 
 def circle_the_brightest(image: Any, brightness: Any) -> None:
     def search() -> argpeak.Peaks:
-        return argpeak.find_peaks(brightness, (41, 41), k=30)
+        return argpeak.local_maxima(brightness, distance=21, k=30)
 
     circled = image.copy()
     for value, (row, column) in zip(*search(), strict=True):
-        around = brightness[max(row - 20, 0) : row + 21, max(column - 20, 0) : column + 21]
+        around = brightness[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2]
         np.testing.assert_equal(value, around.max())
+        circled[row, column] = (255, 0, 0)
         for radius in (15, 16):
             circled[draw.circle_perimeter(row, column, radius, "andres", image.shape)] = (
                 80,
                 255,
                 120,
             )
-    print(f"\nThe 30 brightest objects: {microseconds(search):.0f} us")
+    print(f"\nThe centres of the 30 brightest objects: {microseconds(search):.0f} us")
     save("peaks.png", circled)
 
 

@@ -4,6 +4,7 @@ set(kernels
   cpu/copy.cc
   cpu/mask.cc
   cpu/pack.cc
+  cpu/peaks/kernels.cc
   cpu/pool/unrolled/unrolled.cc
   cpu/reduce/columns.cc
   cpu/reduce/medium_rows.cc
@@ -45,6 +46,11 @@ add_library(argpeak_objects OBJECT
   core/view.cc
   core/windows.cc
   cpu/float_unit.cc
+  cpu/peaks/filters.cc
+  cpu/peaks/find_peaks.cc
+  cpu/peaks/local_maxima.cc
+  cpu/peaks/plateaus.cc
+  cpu/peaks/prominence.cc
   cpu/pool/channels.cc
   cpu/pool/columns.cc
   cpu/pool/elements.cc
@@ -65,7 +71,6 @@ add_library(argpeak_objects OBJECT
   cpu/reduce/scanner.cc
   cpu/reduce/schedule.cc
   cpu/reduce/writer.cc
-  cpu/select/peaks.cc
   cpu/select/topk.cc
   cpu/select/topk_lanes.cc
   cpu/select/topk_mask.cc

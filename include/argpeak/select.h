@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "argpeak/export.h"
+#include "argpeak/reduce.h"
 #include "argpeak/rules.h"
 #include "argpeak/tensor.h"
 #include "argpeak/window.h"
@@ -49,7 +50,29 @@ struct Peaks {
 };
 
 /// The elements that win the odd-sized window centred on them, with NaNs omitted. Groups come in
-/// C order, each best first.
+/// C order, each best first. This is a detector's rule; for signals and images, see local_maxima.
 ARGPEAK_API Peaks find_peaks(const View& x, const PerAxis& window, const PeakOptions& options = {});
+
+/// The filters apply in this order.
+struct LocalOptions {
+  /// The 1 to 3 axes to search, apart for each position on the others.
+  Axes axes = Axes::all();
+  /// Drops one whose value is below it or, for minima, above. It is compared exactly.
+  std::optional<long double> threshold = std::nullopt;
+  /// From the best on, drops one that is nearer than this to a kept one along every searched axis.
+  std::optional<double> distance = std::nullopt;
+  /// Drops one whose prominence, as in SciPy, is below it. For one searched axis.
+  std::optional<double> prominence = std::nullopt;
+  /// First of all, drops one with a member among this many outer elements of a searched axis.
+  std::int64_t border = 0;
+  /// Keeps the best of each line, plane or volume.
+  std::optional<std::int64_t> k = std::nullopt;
+  std::optional<Device> device = std::nullopt;
+};
+
+/// The connected sets of equal elements whose neighbours are all lower, each at its member nearest
+/// its centroid, in C order. A NaN counts as outside. For a detector's rule, see find_peaks.
+ARGPEAK_API Peaks local_maxima(const View& x, const LocalOptions& options = {});
+ARGPEAK_API Peaks local_minima(const View& x, const LocalOptions& options = {});
 
 }  // namespace argpeak

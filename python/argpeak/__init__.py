@@ -23,7 +23,7 @@ from argpeak._reductions import (
     min,
     minmax,
 )
-from argpeak._selection import find_peaks, topk
+from argpeak._selection import find_peaks, local_maxima, local_minima, topk
 from argpeak._sets import Blocks, Labels, Offsets, Rolling, Running
 from argpeak._settings import (
     get_instruction_set,
@@ -59,6 +59,8 @@ __all__ = [
     "get_instruction_set",
     "get_num_threads",
     "instruction_sets",
+    "local_maxima",
+    "local_minima",
     "max",
     "max_pool",
     "max_pool_backward",

@@ -1,18 +1,21 @@
-"""The argpeak command: what this build can do, and reductions of .npy files."""
+"""The argpeak command: what this build can do, and jobs on .npy files."""
 
 import argparse
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import argpeak
 from argpeak import _native, _npy
-from argpeak._file_jobs import TILE_BYTES, file_job
+from argpeak._file_jobs import TILE_BYTES, FileJob, reduction_job, search_job, topk_job
 from argpeak._mesa import prepared_name
 from argpeak._native import Order, Returns
+from argpeak._types import Array
 
 _REDUCTIONS = {
     **{order.name: (order, Returns.values) for order in Order},
@@ -32,28 +35,64 @@ def axes(text: str) -> list[int]:
     return [int(axis) for axis in text.split(",")]
 
 
+def number(text: str) -> int | float:
+    """An integer stays exact."""
+    return int(text) if text.lstrip("+-").isdigit() else float(text)
+
+
+def _add_reduction_flags(command: argparse.ArgumentParser, returns: Returns) -> None:
+    add = command.add_argument
+    add("--axis", type=axes, action="extend", help="such as 1, 2,3 or =-2,-1; default: all")
+    add("--keepdims", action="store_true", help="keep the reduced axes, with length 1")
+    if returns == Returns.values:
+        add("--return-indices", action="store_true", help="give values, then indices")
+    sets = command.add_mutually_exclusive_group().add_argument
+    sets("--blocks", type=int, metavar="N", help="a result for each N along the axis")
+    sets("--rolling", type=int, metavar="N", help="for each position and the N - 1 before")
+    sets("--labels", type=Path, metavar="FILE", help="for each label in this .npy file")
+    _add_rule_flags(command)
+
+
+def _add_topk_flags(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("-k", "--k", type=int, required=True, help="how many")
+    add("--axis", type=int, default=-1, help="default: the last")
+    add("--order", choices=[order.name for order in Order], default="max", help="default: max")
+    _add_rule_flags(command)
+
+
+def _add_rule_flags(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--where", type=Path, metavar="FILE", help="a .npy file of bools: who competes")
+    add("--nan", choices=["propagate", "omit"], default="propagate", help="default: propagate")
+    add("--ties", choices=["first", "last"], default="first", help="default: first")
+    add("--index-dtype", metavar="TYPE", help="such as uint8; default: int64")
+
+
+def _add_search_flags(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--axis", type=axes, action="extend", help="1 to 3 axes to search; default: all")
+    add("--threshold", type=number, help="drop those that are worse")
+    add("--distance", type=float, help="drop those nearer than this to a better one")
+    add("--prominence", type=float, help="drop those with less; for one axis")
+    add("--border", type=int, default=0, metavar="N", help="drop those in the outer N")
+    add("-k", "--k", type=int, help="keep the best K of each line, plane or volume")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("argpeak", description=argpeak.__doc__)
     parser.add_argument("--version", action="version", version=argpeak.__version__)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     commands.add_parser("info", help="the version, instruction set, threads and back ends")
-    for name, (_, returns) in _REDUCTIONS.items():
+    for name in (*_REDUCTIONS, "topk", "local_maxima", "local_minima"):
         summary = getattr(argpeak, name).__doc__.splitlines()[0].split(";")[0].rstrip(".")
         command = commands.add_parser(name, help=f"t{summary[1:]}", description=summary)
         add = command.add_argument
         add("file", type=Path, help="a .npy file; it may be larger than memory")
-        add("--axis", type=axes, action="extend", help="such as 1, 2,3 or =-2,-1; default: all")
-        add("--keepdims", action="store_true", help="keep the reduced axes, with length 1")
-        if returns == Returns.values:
-            add("--return-indices", action="store_true", help="give values, then indices")
-        add("--where", type=Path, metavar="FILE", help="a .npy file of bools: who competes")
-        sets = command.add_mutually_exclusive_group().add_argument
-        sets("--blocks", type=int, metavar="N", help="a result for each N along the axis")
-        sets("--rolling", type=int, metavar="N", help="for each position and the N - 1 before")
-        sets("--labels", type=Path, metavar="FILE", help="for each label in this .npy file")
-        add("--nan", choices=["propagate", "omit"], default="propagate", help="default: propagate")
-        add("--ties", choices=["first", "last"], default="first", help="default: first")
-        add("--index-dtype", metavar="TYPE", help="such as uint8; default: int64")
+        if name in _REDUCTIONS:
+            _add_reduction_flags(command, _REDUCTIONS[name][1])
+        else:
+            (_add_topk_flags if name == "topk" else _add_search_flags)(command)
         add("--device", default="cpu", help="one that `argpeak info` lists; default: cpu")
         add(
             "-o",
@@ -86,7 +125,9 @@ def _check_outputs(options: argparse.Namespace, names: list[str]) -> None:
             f"{options.command} gives {' and '.join(names)} here, so it takes -o "
             f"{'twice' if len(names) == 2 else 'once'}"
         )
-    inputs = {path.resolve() for path in (options.file, options.where, options.labels) if path}
+    inputs = {
+        path.resolve() for path in map(vars(options).get, ("file", "where", "labels")) if path
+    }
     outputs = {path.resolve() for path in options.output}
     if len(outputs - inputs) < len(options.output):
         raise ValueError("the input and each output must be different files")
@@ -103,21 +144,31 @@ def _show_progress(share: float) -> None:
     print(f"\r[{filled:{_BAR_WIDTH}}] {share:4.0%}", end="", file=sys.stderr, flush=True)
 
 
-def _reduce(options: argparse.Namespace) -> None:
+def _job_of(options: argparse.Namespace) -> tuple[Callable[[Array], FileJob], list[str]]:
+    """How to plan the command, and its results' names."""
+    if options.command == "topk":
+        return partial(topk_job, vars(options)), _PAIRS[Returns.values_and_indices]
+    if options.command not in _REDUCTIONS:
+        return partial(search_job, vars(options)), ["values", "coordinates"]
     order, returns = _REDUCTIONS[options.command]
     if getattr(options, "return_indices", False):
         returns = Returns.values_and_indices
-    names = _PAIRS.get(returns, ["one result"])
+    request = vars(options) | {"order": order, "returns": returns}
+    return partial(reduction_job, request), _PAIRS.get(returns, ["one result"])
+
+
+def _run(options: argparse.Namespace) -> None:
+    plan, names = _job_of(options)
     if options.output:
         _check_outputs(options, names)
     _native.Queue.of(prepared_name(options.device))
     x = _npy.load(options.file)
-    job = file_job(x, vars(options) | {"order": order, "returns": returns})
+    job = plan(x)
     has_bar = sys.stderr.isatty() and x.nbytes > TILE_BYTES
     with (
-        _npy.replacing(options.output, job.shape, job.dtypes)
+        _npy.replacing(options.output, job.results)
         if options.output
-        else nullcontext([np.empty(job.shape, dtype) for dtype in job.dtypes])
+        else nullcontext([np.empty(shape, dtype) for shape, dtype in job.results])
     ) as results:
         try:
             job.fill(results, _show_progress if has_bar else lambda _: None)
@@ -140,7 +191,7 @@ def main() -> None:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
-        _info() if options.command == "info" else _reduce(options)
+        _info() if options.command == "info" else _run(options)
         sys.stdout.flush()
     except OSError as error:
         sys.stdout = None  # Or what could not be written would be tried, and reported, again.

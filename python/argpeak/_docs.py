@@ -30,6 +30,10 @@ _PARAMETERS = {
     "them.",
     "index": 'Indices count in C order within the "plane" (as in PyTorch), the "sample" (plane and '
     'channels), the whole "tensor" or the "window".',
+    "distance": "From the best on, drop one that is nearer than this to a kept one along every "
+    "searched axis.",
+    "prominence": "The least prominence, by SciPy's definition. For one searched axis.",
+    "border": "Drop one with a member among this many outer elements of a searched axis.",
     "return_indices": "Return (values, indices).",
     "nan": '"propagate": a NaN beats every number. "omit": NaNs do not compete, and a set of only '
     "NaNs gives NaN and the index -1.",

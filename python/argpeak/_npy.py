@@ -57,13 +57,13 @@ def _naming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing(
-    paths: Sequence[Path], shape: Sequence[int], dtypes: Sequence[np.dtype[Any]]
+    paths: Sequence[Path], kinds: Sequence[tuple[Sequence[int], np.dtype[Any]]]
 ) -> Iterator[list[Array]]:
-    """New arrays, which take the paths' places only if the block ends well."""
+    """New arrays of these shapes and types, which replace the files if the block ends well."""
     targets = [path.resolve() for path in paths]
     with ExitStack() as stack:
         drafts, arrays = [], []
-        for path, target, dtype in zip(paths, targets, dtypes, strict=True):
+        for path, target, (shape, dtype) in zip(paths, targets, kinds, strict=True):
             if not target.parent.is_dir():
                 raise ValueError(f"the output's folder {target.parent} does not exist")
             if target.exists() and not target.is_file():

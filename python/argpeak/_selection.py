@@ -8,7 +8,7 @@ from argpeak._contest import compete, is_too_long_to_expand, read_contestants, w
 from argpeak._docs import documented
 from argpeak._native import Returns
 from argpeak._topk_pieces import PiecewiseTopK
-from argpeak._types import Array, DType, Layout, Nan, Peaks, PerAxis, Ties, ValuesAndIndices
+from argpeak._types import Array, Axis, DType, Layout, Nan, Peaks, PerAxis, Ties, ValuesAndIndices
 
 
 @documented
@@ -57,6 +57,7 @@ def find_peaks(
 ) -> Peaks:
     """The elements that win the window centred on them, as (values, coordinates).
 
+    This is an object detector's rule, not SciPy's: for signals and images, see local_maxima.
     NaNs are omitted. Groups come in C order, each best first.
 
     window          An odd length for each of 1 to 3 spatial axes. A bare integer means 1-D at
@@ -68,4 +69,61 @@ def find_peaks(
     """
     with _native.KeepingSubnormals():  # In the threshold.
         result: Peaks = call(_native.find_peaks, locals(), Peaks)
+    return result
+
+
+@documented
+def local_maxima(
+    x: Array,
+    axis: Axis = None,
+    *,
+    threshold: SupportsFloat | None = None,
+    distance: SupportsFloat | None = None,
+    prominence: SupportsFloat | None = None,
+    border: SupportsIndex = 0,
+    k: SupportsIndex | None = None,
+    device: object = None,
+) -> Peaks:
+    """The local maxima of signals or images, as (values, coordinates) in C order.
+
+    A maximum is a connected set of equal elements, diagonals included, whose neighbours are all
+    lower. It is reported once, at its member nearest its centroid. A NaN counts as outside. With
+    border=1 this is SciPy's find_peaks; for an object detector's rule, see find_peaks.
+    The filters apply in the order border, threshold, distance, prominence, k.
+
+    axis            The 1 to 3 axes to search. By default all, so name them for a batch.
+    threshold       The least value. It is compared exactly, not rounded to x's type.
+    k               The most to keep in each line, plane or volume.
+    device          None or "cpu".
+    """
+    return _local_extrema(locals(), "max")
+
+
+@documented
+def local_minima(
+    x: Array,
+    axis: Axis = None,
+    *,
+    threshold: SupportsFloat | None = None,
+    distance: SupportsFloat | None = None,
+    prominence: SupportsFloat | None = None,
+    border: SupportsIndex = 0,
+    k: SupportsIndex | None = None,
+    device: object = None,
+) -> Peaks:
+    """The local minima of signals or images, as (values, coordinates) in C order.
+
+    It is the mirror of local_maxima. For an object detector's rule, see find_peaks.
+
+    axis            The 1 to 3 axes to search. By default all, so name them for a batch.
+    threshold       The greatest value. It is compared exactly, not rounded to x's type.
+    k               The most to keep in each line, plane or volume.
+    device          None or "cpu".
+    """
+    return _local_extrema(locals(), "min")
+
+
+def _local_extrema(arguments: Arguments, order: str) -> Peaks:
+    with _native.KeepingSubnormals():  # In the threshold and the prominence.
+        result: Peaks = call(_native.local_extrema, arguments | {"order": order}, Peaks)
     return result

@@ -88,6 +88,13 @@ void convert(const char* name, nb::handle value, std::int64_t& field) {
   throw ValueError(problem);
 }
 
+void convert(const char* name, nb::handle value, double& field) {
+  field = PyFloat_AsDouble(value.ptr());
+  if (PyErr_Occurred() == nullptr) return;
+  PyErr_Clear();
+  core::fail<ValueError>(name, " must be None or one number, not ", shown(value));
+}
+
 /// An integer is not rounded on the way, if any element could equal it.
 void convert(const char* name, nb::handle value, long double& field) {
   std::uint64_t large = 0;

@@ -31,6 +31,7 @@ inline std::string shown(nb::handle value) { return text_of(nb::repr(value)); }
 void convert(const char* name, nb::handle value, bool& field);
 void convert(const char* name, nb::handle value, Flag& field);
 void convert(const char* name, nb::handle value, std::int64_t& field);
+void convert(const char* name, nb::handle value, double& field);
 void convert(const char* name, nb::handle value, long double& field);
 void convert(const char* name, nb::handle value, Axes& field);
 void convert(const char* name, nb::handle value, PerAxis& field);

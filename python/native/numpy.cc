@@ -122,6 +122,15 @@ nb::object new_ndarray(DType dtype, const Dims& shape, const Dims& strides, nb::
       nullptr));
 }
 
+nb::object ndarray_over(const Tensor& tensor, nb::handle owner, nb::handle like) {
+  nb::object array = checked(PyArray_NewFromDescr(
+      &PyArray_Type, descriptor(tensor.dtype(), like), static_cast<int>(tensor.rank()),
+      reinterpret_cast<const npy_intp*>(tensor.shape().data()), nullptr, tensor.data(),
+      NPY_ARRAY_CARRAY, nullptr));
+  if (PyArray_SetBaseObject(as_array(array), owner.inc_ref().ptr()) < 0) throw nb::python_error();
+  return array;
+}
+
 nb::object new_scalar(DType dtype, void* value, nb::handle like) {
   if (dtype == DType::int64) {  // Indices: quicker than the general way.
     nb::object scalar = checked(PyArrayScalar_New(Int64));

@@ -29,6 +29,8 @@ nb::object reduce_if_one_run(nb::handle array, std::optional<std::int64_t> axis,
 
 /// These take a type that NumPy lacks, such as bfloat16, from the array `like`.
 nb::object new_ndarray(DType dtype, const Dims& shape, const Dims& strides, nb::handle like);
+/// `owner` keeps the tensor alive.
+nb::object ndarray_over(const Tensor& tensor, nb::handle owner, nb::handle like);
 nb::object new_scalar(DType dtype, void* value, nb::handle like);
 
 }  // namespace argpeak::python

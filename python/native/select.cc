@@ -1,6 +1,4 @@
 // Top-k and peaks.
-#include <cstring>
-
 #include "bindings.h"
 #include "numpy.h"
 #include "results.h"
@@ -22,14 +20,19 @@ nb::object topk(const Arguments& arguments) {
                              .meaning = arguments.meaning()});
 }
 
-nb::object like_input(const Tensor& result, nb::handle x) {
-  if (!is_ndarray(x)) return nb::cast(result, nb::rv_policy::copy);
-  nb::object array = new_ndarray(result.dtype(), result.shape(), {}, x);
-  if (result.size() != 0) {
-    std::memcpy(view_of_ndarray("out", array, true).data(), result.data(),
-                result.size() * size_of(result.dtype()));
-  }
-  return array;
+template <typename Request>
+nb::object search(const Request& request, nb::handle x) {
+  const bool is_on_device = request.options.device.value_or(Device()) != Device();
+  const Peaks peaks = without_gil(is_on_device, [&] { return api::run(request); });
+  const auto like_input = [&](const Tensor& result) {
+    const nb::object owner = nb::cast(result, nb::rv_policy::copy);
+    return is_ndarray(x) ? ndarray_over(result, owner, x) : owner;
+  };
+  return nb::make_tuple(like_input(peaks.values), like_input(peaks.coordinates));
+}
+
+DType index_dtype_in(const Arguments& arguments) {
+  return arguments.get<std::optional<DType>>("index_dtype").value_or(DType::int64);
 }
 
 nb::object find_peaks(const Arguments& arguments) {
@@ -41,15 +44,24 @@ nb::object find_peaks(const Arguments& arguments) {
   arguments.read("threshold", options.threshold);
   arguments.read("k", options.k);
   const View x = view_of("x", arguments["x"]);
-  const core::PeakRequest request{
-      .x = &x,
-      .window = arguments.get<PerAxis>("window"),
-      .options = options,
-      .index_dtype = arguments.get<std::optional<DType>>("index_dtype").value_or(DType::int64)};
-  const Peaks peaks =
-      without_gil(options.device.value_or(Device()) != Device(), [&] { return api::run(request); });
-  return nb::make_tuple(like_input(peaks.values, arguments["x"]),
-                        like_input(peaks.coordinates, arguments["x"]));
+  return search(
+      core::PeakRequest{&x, arguments.get<PerAxis>("window"), options, index_dtype_in(arguments)},
+      arguments["x"]);
+}
+
+nb::object local_extrema(const Arguments& arguments) {
+  LocalOptions options;
+  arguments.read("axis", options.axes);
+  arguments.read("threshold", options.threshold);
+  arguments.read("distance", options.distance);
+  arguments.read("prominence", options.prominence);
+  arguments.read("border", options.border);
+  arguments.read("k", options.k);
+  arguments.read("device", options.device);
+  const View x = view_of("x", arguments["x"]);
+  return search(
+      core::LocalRequest{&x, arguments.get<Order>("order"), options, index_dtype_in(arguments)},
+      arguments["x"]);
 }
 
 }  // namespace
@@ -57,6 +69,7 @@ nb::object find_peaks(const Arguments& arguments) {
 void bind_selection(nb::module_& module) {
   bind(module, "topk", topk);
   bind(module, "find_peaks", find_peaks);
+  bind(module, "local_extrema", local_extrema);
 }
 
 }  // namespace argpeak::python

@@ -1,6 +1,7 @@
 #include "api/run.h"
 
 #include "api/devices.h"
+#include "cpu/peaks/peaks.h"
 #include "cpu/pool/pool.h"
 #include "cpu/reduce/one_run.h"
 #include "cpu/reduce/reduce.h"
@@ -51,6 +52,14 @@ void dispatch(const Request& request, core::Outputs outputs) {
   queue.driver().run(plan(request, outputs));
 }
 
+template <typename Request>
+Peaks search(const Request& request, const char* name) {
+  const auto planned = plan(request);
+  if (const Queue queue = queue_for(request); !queue.is_host())
+    device::fail_lacking(queue.device(), name);
+  return cpu::run(planned);
+}
+
 }  // namespace
 
 void run(const core::ReduceRequest& request, core::Outputs outputs) {
@@ -81,12 +90,8 @@ void run(const core::UnpoolRequest& request, core::Outputs outputs) {
 
 void run(const core::TopKRequest& request, core::Outputs outputs) { dispatch(request, outputs); }
 
-Peaks run(const core::PeakRequest& request) {
-  const core::PeakPlan planned = plan(request);
-  if (const Queue queue = queue_for(request); !queue.is_host())
-    device::fail_lacking(queue.device(), "find_peaks");
-  return cpu::run(planned);
-}
+Peaks run(const core::PeakRequest& request) { return search(request, "find_peaks"); }
+Peaks run(const core::LocalRequest& request) { return search(request, "local maxima and minima"); }
 
 bool suits_reduce_run(const Run& run, bool gives_index) {
   // A plan and a second thread cost as much as they save on this much.

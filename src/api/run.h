@@ -14,6 +14,7 @@ void run(const core::UnpoolRequest& request, core::Outputs outputs);
 void run(const core::TopKRequest& request, core::Outputs outputs);
 
 Peaks run(const core::PeakRequest& request);
+Peaks run(const core::LocalRequest& request);
 
 /// Evenly spaced elements on the host.
 struct Run {

@@ -17,4 +17,12 @@ Peaks find_peaks(const View& x, const PerAxis& window, const PeakOptions& option
   return api::run(core::PeakRequest{&x, window, options});
 }
 
+Peaks local_maxima(const View& x, const LocalOptions& options) {
+  return api::run(core::LocalRequest{&x, Order::max, options});
+}
+
+Peaks local_minima(const View& x, const LocalOptions& options) {
+  return api::run(core::LocalRequest{&x, Order::min, options});
+}
+
 }  // namespace argpeak

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <string>
 #include <tuple>
 
 #include "argpeak/errors.h"
+#include "core/arithmetic.h"
 #include "core/choices.h"
 #include "core/dtype.h"
 #include "core/requests.h"
@@ -31,15 +33,17 @@ long double value_of(std::int64_t bits, DType dtype) {
   return bits < 0 ? -magnitude : magnitude;
 }
 
-std::optional<std::int64_t> least_key_at(long double threshold, const KeyRule& rule, DType dtype) {
+std::optional<std::int64_t> least_key_at(long double threshold, const KeyRule& rule, DType dtype,
+                                         Order order) {
   const auto reaches = [&](std::int64_t key) {
     const std::int64_t bits = with_width(rule.width, [&](auto zero) -> std::int64_t {
       using T = decltype(zero);
       return ScalarKey<T>(rule).decode(rule.kind, static_cast<T>(key));
     });
-    return value_of(bits, dtype) >= threshold;
+    const long double value = value_of(bits, dtype);
+    return order == Order::max ? value >= threshold : value <= threshold;
   };
-  std::int64_t low = rule.lowest;
+  std::int64_t low = key_of(rule, rule.worst);
   std::int64_t high = dtype == DType::boolean ? low + 1 : rule.highest;
   if (!reaches(high)) return std::nullopt;
   while (low < high) {
@@ -51,6 +55,44 @@ std::optional<std::int64_t> least_key_at(long double threshold, const KeyRule& r
     }
   }
   return low;
+}
+
+template <typename Request>
+SearchPlan search_plan(const Request& request, Order order) {
+  const View& x = *request.x;
+  const auto& options = request.options;
+  const std::int64_t k = std::min(options.k.value_or(x.size()), x.size());
+  if (k < 0) fail<ValueError>("k is ", k, ", but must be at least 0");
+  check_index_dtype("the type of the coordinates", request.index_dtype,
+                    *std::max_element(x.shape().begin(), x.shape().end()) - 1, false);
+  if (std::isnan(options.threshold.value_or(0)))
+    fail<ValueError>("threshold is NaN, but must be a number");
+  check_device(options.device, x);
+
+  SearchPlan plan{x, &key_rule(x.dtype(), order, Nan::omit, true), request.index_dtype};
+  for (std::size_t axis = 0; axis < x.rank(); ++axis)
+    plan.axes.push_back({x.shape()[axis], {x.strides()[axis], {}, 0}});
+  const auto least = options.threshold
+                         ? least_key_at(*options.threshold, *plan.key, x.dtype(), order)
+                         : plan.key->lowest;
+  plan.k = least ? k : 0;
+  plan.least_key = least.value_or(0);
+  return plan;
+}
+
+void check_filters(const LocalOptions& options, std::size_t searched) {
+  if (searched < 1 || searched > 3) {
+    fail<ValueError>("axis names ", searched, " axes",
+                     options.axes.is_all() ? " (by default all)" : "", ", but a search has 1 to 3");
+  }
+  if (options.border < 0)
+    fail<ValueError>("border is ", options.border, ", but must be at least 0");
+  if (const double distance = options.distance.value_or(1); std::isnan(distance) || distance < 1)
+    fail<ValueError>("distance is ", std::to_string(distance), ", but must be at least 1");
+  if (std::isnan(options.prominence.value_or(0)))
+    fail<ValueError>("prominence is NaN, but must be a number");
+  if (options.prominence && searched != 1)
+    fail<ValueError>("prominence is for one searched axis, but axis names ", searched);
 }
 
 void plan_loops(PeakPlan& plan, const View& x, const Windows& windows, Ties ties) {
@@ -84,23 +126,38 @@ PeakPlan plan(const PeakRequest& request) {
       Windows::centred(x.shape(), request.window, options.layout,
                        options.per == Per::plane ? Index::plane : Index::sample);
   check_choice("ties", options.ties);
-  const std::int64_t k = std::min(options.k.value_or(x.size()), x.size());
-  if (k < 0) fail<ValueError>("k is ", k, ", but must be at least 0");
-  check_index_dtype("the type of the coordinates", request.index_dtype,
-                    *std::max_element(x.shape().begin(), x.shape().end()) - 1, false);
-  if (std::isnan(options.threshold.value_or(0)))
-    fail<ValueError>("threshold is NaN, but must be a number");
-  check_device(options.device, x);
+  PeakPlan plan{search_plan(request, Order::max)};
+  if (plan.k > 0) plan_loops(plan, x, windows, options.ties);
+  return plan;
+}
 
-  PeakPlan plan{x, &key_rule(x.dtype(), Order::max, Nan::omit, true), request.index_dtype};
-  for (std::size_t axis = 0; axis < x.rank(); ++axis)
-    plan.axes.push_back({x.shape()[axis], {x.strides()[axis], {}, 0}});
-  const auto least =
-      options.threshold ? least_key_at(*options.threshold, *plan.key, x.dtype()) : plan.key->lowest;
-  if (!least || k == 0) return plan;
-  plan.k = k;
-  plan.least_key = *least;
-  plan_loops(plan, x, windows, options.ties);
+LocalPlan plan(const LocalRequest& request) {
+  const View& x = *request.x;
+  const LocalOptions& options = request.options;
+  const std::uint64_t searched = bits_of_axes(x.rank(), options.axes);
+  check_filters(options, options.axes.is_all() ? x.rank() : options.axes.listed().size());
+  LocalPlan plan{search_plan(request, request.order), request.order};
+  if (plan.k == 0) return plan;
+
+  std::size_t free = plan.field.size();
+  std::int64_t weight = 1;
+  std::int64_t longest = 1;
+  for (std::size_t axis = x.rank(); axis-- > 0; weight *= x.shape()[axis]) {
+    const Loop loop{x.shape()[axis], {x.strides()[axis], {}, weight}};
+    const bool is_searched = (searched >> axis & 1) != 0;
+    if (is_searched && options.border >= divide_up(loop.length, 2)) plan.k = 0;
+    if (loop.length == 1) continue;
+    if (is_searched) plan.field[--free] = loop;
+    if (is_searched) longest = std::max(longest, loop.length);
+    if (!is_searched) plan.fields.push_back(loop);
+  }
+  // A lone element has no neighbour.
+  if (longest == 1) plan.k = 0;
+  plan.border = options.border;
+  const double distance = std::ceil(options.distance.value_or(1));
+  plan.distance =
+      distance < static_cast<double>(longest) ? static_cast<std::int64_t>(distance) : longest;
+  plan.prominence = options.prominence.value_or(0);
   return plan;
 }
 

@@ -9,15 +9,7 @@ namespace {
 
 /// One bit for each reduced axis.
 std::uint64_t checked_axes(const Dims& shape, const Axes& axes) {
-  std::uint64_t mask = axes.is_all() ? UINT64_MAX : 0;
-  for (const std::int64_t listed : axes.listed()) {
-    const std::size_t axis = core::checked_axis(listed, shape.size());
-    if ((mask >> axis & 1) != 0) {
-      core::fail<ValueError>("axis ", axes.listed(), " repeats axis ", axis,
-                             ": each may appear once");
-    }
-    mask |= std::uint64_t{1} << axis;
-  }
+  const std::uint64_t mask = core::bits_of_axes(shape.size(), axes);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 0 && (mask >> axis & 1) != 0) {
       core::fail<ValueError>("x has shape ", shape, ", so axis ", axis,
@@ -28,6 +20,17 @@ std::uint64_t checked_axes(const Dims& shape, const Axes& axes) {
 }
 
 }  // namespace
+
+std::uint64_t core::bits_of_axes(std::size_t rank, const Axes& axes) {
+  std::uint64_t mask = axes.is_all() ? UINT64_MAX : 0;
+  for (const std::int64_t listed : axes.listed()) {
+    const std::size_t axis = checked_axis(listed, rank);
+    if ((mask >> axis & 1) != 0)
+      fail<ValueError>("axis ", axes.listed(), " repeats axis ", axis, ": each may appear once");
+    mask |= std::uint64_t{1} << axis;
+  }
+  return mask;
+}
 
 Dims reduced_shape(const Dims& shape, const ReduceOptions& options) {
   core::count_elements(shape, 1);

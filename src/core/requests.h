@@ -60,6 +60,7 @@ struct SetRequest : ReduceRequest {};
 SetPlan plan(const SetRequest& request, Outputs outputs);
 
 /// These check their arguments.
+std::uint64_t bits_of_axes(std::size_t rank, const Axes& axes);
 std::size_t axis_of_sets(std::size_t rank, const Axes& axes);
 std::int64_t count_sets(const Over& over, std::int64_t length);
 /// The bounds, the labels, or null.
@@ -118,5 +119,14 @@ struct PeakRequest {
 
 /// The results' length is the answer, so there are no outputs, and this does the checks too.
 PeakPlan plan(const PeakRequest& request);
+
+struct LocalRequest {
+  const View* x;
+  Order order;
+  const LocalOptions& options;
+  DType index_dtype = DType::int64;
+};
+
+LocalPlan plan(const LocalRequest& request);
 
 }  // namespace argpeak::core

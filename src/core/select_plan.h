@@ -30,23 +30,41 @@ struct PeakAxis {
   std::int64_t radius = 0;
 };
 
-/// An element's ordinal is its place in the input's C order, negated if the last of equals wins.
-struct PeakPlan {
+/// What both kinds of search know. Keys omit NaNs.
+struct SearchPlan {
   Buffer input;
   const KeyRule* key;
   DType index_dtype;
   /// The input's axes as they are, for the coordinates.
   Loops axes{};
-  /// At most the input's size, and 0 if no element can reach the threshold.
+  /// At most the input's size, and 0 if nothing can be found.
   std::int64_t k = 0;
   /// The lowest key that reaches the threshold.
   std::int64_t least_key = 0;
+};
+
+/// An element's ordinal is its place in the input's C order, negated if the last of equals wins.
+struct PeakPlan : SearchPlan {
   /// Outermost in memory first, all running forwards.
   std::array<PeakAxis, 3> plane{};
   /// The planes of one group, then the groups in C order.
   Loop channels{1, {}};
   Loops groups{};
   Offsets origin{};
+};
+
+/// An element's ordinal is its place in the input's C order. Loops may run either way.
+struct LocalPlan : SearchPlan {
+  Order order = Order::max;
+  /// The searched axes in their own order, after any of length 1.
+  std::array<Loop, 3> field{{{1, {}}, {1, {}}, {1, {}}}};
+  /// The other axes, last first.
+  Loops fields{};
+  std::int64_t border = 0;
+  /// At most the longest axis.
+  std::int64_t distance = 1;
+  /// 0 drops nothing.
+  double prominence = 0;
 };
 
 }  // namespace argpeak::core

@@ -108,6 +108,11 @@ TEST_P(Race, PeaksAndPools) {
   check({kSide, kSide}, kSide, [](const View& x, Ties ties) {
     return find_peaks(x, {11, 11}, {.ties = ties}).coordinates;
   });
+  check({kSide, kSide}, kSide, [](const View& x, Ties ties) {
+    return local_maxima(x, ties == Ties::first ? LocalOptions{.distance = 5, .k = 9}
+                                               : LocalOptions{.axes = 1, .prominence = 1e-300})
+        .coordinates;
+  });
   for (const int kernel : {2, 3, 11, 35}) {
     for (const Layout layout : {Layout::channels_first, Layout::channels_last}) {
       const bool is_last = layout == Layout::channels_last;

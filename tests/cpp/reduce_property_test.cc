@@ -155,8 +155,9 @@ TEST_P(SetProperty, AlongAnyAxis) {
   for (int i = 0; i < 5; ++i) check_forms({between(2, 30), near_boundary(6, 8)}, i % 2);
 }
 
-TEST_P(SetProperty, OfWindowsLongerThanATile) {
-  if (!queue.is_host()) GTEST_SKIP() << "only the CPU has these forms";
+TEST_P(SetProperty, LongerThanATile) {
+  check({9000}, 0, sometimes(), Blocks{between(2100, 5000)});
+  if (!queue.is_host()) return;
   check({2100}, 0, sometimes(), Running{});
   check({2500}, 0, sometimes(), Rolling{between(700, 1100), sometimes()});
   check({300, 17}, 0, sometimes(), Running{});

@@ -63,11 +63,13 @@ class SelectProperty : public Conformance {
     return std::nextafter(value, random.among({value, value, HUGE_VALL, -HUGE_VALL}));
   }
 
-  void check_peaks(const Dims& plane, std::int64_t most_radius, std::int64_t most_planes) {
+  void check_peaks(const Dims& plane, std::int64_t most_radius, std::int64_t most_planes,
+                   std::int64_t channels = 0) {
     if (skips_case()) return;
     PeakOptions options{.per = random.among({Per::plane, Per::sample}),
                         .layout = random.among({Layout::channels_first, Layout::channels_last}),
                         .ties = random.among({Ties::first, Ties::last})};
+    if (channels > 0) options.layout = Layout::channels_last;
     Dims shape;
     Dims window;
     for (std::int64_t i = between(0, 2); i > 0; --i) shape.push_back(between(1, most_planes));
@@ -75,7 +77,8 @@ class SelectProperty : public Conformance {
       shape.push_back(length);
       window.push_back(sometimes() ? 3 : 2 * between(0, most_radius) + 1);
     }
-    if (options.layout == Layout::channels_last) shape.push_back(between(1, most_planes));
+    if (options.layout == Layout::channels_last)
+      shape.push_back(channels > 0 ? channels : between(1, most_planes));
     const Guarded input = sample(shape);
     const View& x = input.view();
     options.threshold = threshold_in(x);
@@ -87,6 +90,44 @@ class SelectProperty : public Conformance {
           << describe(x) << " window " << describe(window) << " k " << options.k.value_or(-1)
           << " threshold " << options.threshold.value_or(NAN) << " ties "
           << static_cast<int>(options.ties);
+    });
+  }
+};
+
+class LocalProperty : public SelectProperty {
+ protected:
+  /// Other axes come before, between and after the field's.
+  void check(const Dims& field, std::int64_t most_fields) {
+    if (skips_case()) return;
+    Dims shape;
+    Dims axes;
+    for (std::size_t i = 0; i <= field.size(); ++i) {
+      if (random.one_in(4)) shape.push_back(between(1, most_fields));
+      if (i == field.size()) break;
+      axes.push_back(std::ssize(shape));
+      shape.push_back(field[i]);
+    }
+    const Guarded input = sample(shape);
+    const View& x = input.view();
+    LocalOptions options{.axes = axes};
+    if (sometimes()) options.threshold = threshold_in(x);
+    if (sometimes())
+      options.distance = static_cast<double>(between(2, random.among({12, 200}))) / 2;
+    if (field.size() == 1 && random.one_in(2)) {
+      const long double gap = std::abs(threshold_in(x).value_or(1) - threshold_in(x).value_or(0));
+      options.prominence = std::isnan(gap) ? 0 : static_cast<double>(gap);
+    }
+    if (sometimes()) options.border = between(1, 3);
+    if (sometimes()) options.k = between(0, random.among({3, 300}));
+    const Order order = random.among({Order::max, Order::min});
+
+    const PeakList expected = local_extrema_of(x, order, options);
+    on_each_instruction_set([&] {
+      EXPECT_EQ(listed((order == Order::max ? local_maxima : local_minima)(x, options)), expected)
+          << describe(x) << " axes " << describe(axes) << " order " << static_cast<int>(order)
+          << " threshold " << options.threshold.value_or(NAN) << " distance "
+          << options.distance.value_or(NAN) << " prominence " << options.prominence.value_or(NAN)
+          << " border " << options.border << " k " << options.k.value_or(-1);
     });
   }
 };
@@ -129,6 +170,28 @@ TEST_P(PeakProperty, AcrossTiles) {
   }
 }
 
+TEST_P(PeakProperty, OfManyChannels) {
+  for (int i = 0; i < 12; ++i)
+    check_peaks({between(1, 7), between(1, 9)}, i % 4, 3, between(100, 140));
+  for (int i = 0; i < 2; ++i) check_peaks({between(33, 40), between(33, 70)}, 3, 1, between(3, 9));
+}
+
+TEST_P(LocalProperty, OfSmallFields) {
+  for (int i = 0; i < 120; ++i) check(between(1, 140), 3);
+  for (int i = 0; i < 40; ++i) check({between(1, 9), between(1, 70)}, 2);
+  for (int i = 0; i < 20; ++i) check({between(1, 5), between(1, 5), between(1, 9)}, 2);
+}
+
+TEST_P(LocalProperty, AcrossTiles) {
+  for (int i = 0; i < 4; ++i) check(between(900, 3000), 2);
+  check({between(25, 30), between(257, 280)}, 1);
+  check({between(9, 10), between(13, 14), between(64, 66)}, 1);
+}
+
+INSTANTIATE_TEST_SUITE_P(, LocalProperty,
+                         testing::Combine(testing::Values(Backend::cpu),
+                                          testing::ValuesIn(kDTypes)),
+                         name_of_case);
 INSTANTIATE_TEST_SUITE_P(, TopKProperty,
                          testing::Combine(testing::Values(Backend::cpu, Backend::opencl,
                                                           Backend::cuda),

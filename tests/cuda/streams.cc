@@ -86,7 +86,13 @@ void Streams::run_until(const Clock& clock) {
       const std::function<void()> run = std::move(stream->waiting.front().second);
       stream->waiting.pop_front();
       ++stream->ended;
-      run();
+      try {
+        run();
+      } catch (const Fault&) {
+        // A stream runs nothing after a fault, so a caller may free what that would have written.
+        for (auto& later : stream->waiting) later.second = [] {};
+        throw;
+      }
     }
   }
 }

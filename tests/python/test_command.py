@@ -135,6 +135,28 @@ def test_masks_and_sets(flags, over):
     assert_same_bits((np.load("values.npy"), np.load("at.npy")), expected)
 
 
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("topk -k 2 --axis 1 --order absmin", {"k": 2, "axis": 1, "order": "absmin"}),
+        ("topk --k 0", {"k": 0}),
+        ("local_maxima --axis 1,2 --threshold 0.5", {"axis": (1, 2), "threshold": 0.5}),
+        ("local_minima --axis 2 --prominence 0.1 -k 1", {"axis": 2, "prominence": 0.1, "k": 1}),
+        ("local_maxima --border 1 --distance 2", {"border": 1, "distance": 2}),
+    ],
+)
+def test_topk_and_local_extrema(flags, options):
+    run(f"{flags} scores.npy -o values.npy -o at.npy", check=True)
+    expected = getattr(argpeak, flags.split()[0])(SCORES, **options)
+    assert_same_bits((np.load("values.npy"), np.load("at.npy")), expected)
+
+
+def test_an_integer_threshold_is_exact_and_results_are_named():
+    np.save("large.npy", [2**60, 0, 2**60 + 1])
+    done = run(f"local_maxima large.npy --threshold {2**60 + 1}", check=True)
+    assert done.stdout == f"values: [{2**60 + 1}]\ncoordinates: [[2]]\n"
+
+
 def test_sets_go_in_tiles_of_whole_lines(monkeypatch):
     monkeypatch.setattr(_tiles, "RUN_BYTES", 1)
     tiles = list(_tiles.whole_lines(SCORES, 1, 16))

@@ -81,39 +81,12 @@ struct Standings {
   std::int64_t places;
 };
 
-/// How far the keys that touch one lie from it in a tile.
-struct Stencil {
-  /// Those that win a tie with it. Those that lose one lie as far the other way.
-  std::array<std::int32_t, 13> earlier;
-  std::size_t count = 0;
-};
-
-/// The slices of a tile's keys, and how far within one to look around a place.
-struct Surroundings {
-  struct Side {
-    std::int32_t length;
-    std::int32_t reach;
-  };
-
-  std::int32_t slice_pitch;
-  std::int32_t row_pitch;
-  Side rows;
-  Side columns;
-};
-
 template <typename K>
 struct KeyKernels {
   /// Enters `count` positions from `first` on, each with a key for every lane. Earlier ones win
   /// ties.
   void (*insert)(const Standings<K>& standings, const K* keys, std::int64_t first,
                  std::int64_t count);
-  /// Lists the places in [begin, end) whose key is above `floor` and beats those that touch it.
-  /// Returns how many there are.
-  std::int64_t (*find_summits)(const K* keys, std::int32_t begin, std::int32_t end, K floor,
-                               const Stencil& stencil, std::int32_t* places);
-  /// Drops the places that have a higher key around them. Returns how many remain.
-  std::int64_t (*drop_lower)(const K* keys, const Surroundings& around,
-                             std::span<std::int32_t> places);
 };
 
 template <typename K>

@@ -1,4 +1,4 @@
-// The CPU back end's top-k and peaks.
+// The CPU back end's top-k.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,6 @@ enum class TopKMethod : std::uint8_t {
 };
 
 void run(const core::TopKPlan& plan);
-Peaks run(const core::PeakPlan& plan);
 
 /// For tests: the method that a plan gets, and one to use instead wherever it accepts the job.
 TopKMethod method_for(const core::TopKPlan& plan);

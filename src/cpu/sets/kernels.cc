@@ -283,9 +283,12 @@ void repeat(const core::SetPlan& plan, const Stretch& results) {
 
 template <typename K>
 K highest(const K* keys, std::int64_t count) {
-  K best = keys[0];
-  for (std::int64_t i = 0; i < count; ++i) best = std::max(best, keys[i]);
-  return best;
+  Vector<K> best = lowest_keys<K>();
+  for (; count > kLanes<K>; count -= kLanes<K>, keys += kLanes<K>)
+    best = larger_lanes(best, hn::LoadU(Tag<K>(), keys));
+  const auto is_own = hn::FirstN(Tag<K>(), static_cast<std::size_t>(count));
+  best = larger_lanes(best, hn::IfThenElse(is_own, hn::LoadU(Tag<K>(), keys), best));
+  return hn::GetLane(hn::MaxOfLanes(Tag<K>(), best));
 }
 
 template <typename K, bool kStandings>

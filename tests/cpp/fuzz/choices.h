@@ -66,6 +66,7 @@ void fuzz_reduction(Choices& choose);
 void fuzz_sets(Choices& choose);
 void fuzz_topk(Choices& choose);
 void fuzz_peaks(Choices& choose);
+void fuzz_local_extrema(Choices& choose);
 void fuzz_pooling(Choices& choose);
 void fuzz_extreme_sizes(Choices& choose);
 

@@ -15,6 +15,7 @@ void sort_and_cut(const View& x, const TopKOptions& options, const MutableView& 
 using PeakList = std::vector<std::vector<Bits>>;
 
 PeakList peaks_of(const View& x, const Dims& window, const PeakOptions& options);
+PeakList local_extrema_of(const View& x, Order order, const LocalOptions& options);
 PeakList listed(const Peaks& peaks);
 
 /// Of an element of any type.

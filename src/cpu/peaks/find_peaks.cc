@@ -1,0 +1,200 @@
+// Shares a search's tiles among threads, and puts their peaks together.
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+#include "core/odometer.h"
+#include "cpu/peaks/peak_tiles.h"
+#include "cpu/peaks/peaks.h"
+#include "cpu/peaks/writer.h"
+#include "cpu/scratch.h"
+#include "cpu/threads.h"
+
+namespace argpeak::cpu {
+namespace {
+
+/// Channels that are nearer to each other than any pixels are go through a tile together.
+bool lies_inside(const core::Loop& loop, const core::PeakPlan& plan) {
+  return loop.length > 1 && loop.step.input > 0 &&
+         std::all_of(plan.plane.begin(), plan.plane.end(), [&](const core::PeakAxis& axis) {
+           return axis.loop.length == 1 || loop.step.input < axis.loop.step.input;
+         });
+}
+
+void cut_into_tiles(Plane& plane) {
+  const auto even = [](std::int64_t length, std::int64_t most) {
+    return core::divide_up(length, core::divide_up(length, most));
+  };
+  const std::int64_t channels = plane[kChannels].tile = even(plane[kChannels].loop.length, 128);
+  const bool has_rows = plane[1].loop.length > 1;
+  const bool has_depth = plane[0].radius > 0;
+  // With many channels a tile outgrows the first-level cache, or it would be mostly halo.
+  std::int64_t room = std::max<std::int64_t>(6144 / channels, has_depth  ? 2048
+                                                              : has_rows ? 1024
+                                                                         : 128);
+  const std::int64_t row = std::max<std::int64_t>((has_depth  ? 64
+                                                   : has_rows ? 256
+                                                              : 1000) /
+                                                      channels,
+                                                  has_depth ? 16 : 32);
+  const std::array<std::int64_t, 3> longest{room, has_depth ? 16 : room,
+                                            has_rows ? row : std::max<std::int64_t>(row, 128)};
+  for (std::size_t a = 3; a-- > 0;) {
+    plane[a].tile = even(plane[a].loop.length, std::min(room, longest[a]));
+    room /= plane[a].tile;
+  }
+}
+
+/// A batch is the tiles that feed one set of lists: a group, or a bundle of channels that are a
+/// group each.
+struct TiledPlan {
+  explicit TiledPlan(const core::PeakPlan& plan)
+      : plane{{{plan.plane[0]}, {plan.plane[1]}, {plan.plane[2]}}} {
+    core::Loop channels = plan.channels;
+    has_list_for_each =
+        channels.length == 1 && !plan.groups.empty() && lies_inside(plan.groups[0], plan);
+    if (has_list_for_each) plane[kChannels].loop = plan.groups[0];
+    if (lies_inside(channels, plan)) plane[kChannels].loop = std::exchange(channels, {1, {}});
+    cut_into_tiles(plane);
+    for (std::size_t a = 3; a-- > 0;) units.push_back({plane[a].tiles(), {}});
+    units_in_batch = core::iteration_count(units);
+    units.push_back({plane[kChannels].tiles(), {}});
+    units.push_back(channels);
+    if (!has_list_for_each) units_in_batch = core::iteration_count(units);
+    for (std::size_t i = has_list_for_each ? 1 : 0; i < plan.groups.size(); ++i)
+      units.push_back(plan.groups[i]);
+  }
+
+  Point corner_at(const core::Odometer& unit) const {
+    return {unit.counter(2) * plane[0].tile, unit.counter(1) * plane[1].tile,
+            unit.counter(0) * plane[2].tile, unit.counter(3) * plane[kChannels].tile};
+  }
+
+  Plane plane;
+  /// The tiles along the plane's axes, the bundles, other channels, then the groups in C order.
+  core::Loops units;
+  std::int64_t units_in_batch;
+  bool has_list_for_each;
+};
+
+/// Lists of peaks, each best first.
+template <typename K>
+struct Findings {
+  struct List {
+    /// These rise with the groups' C order.
+    std::pair<std::int64_t, std::int64_t> batch_and_channel;
+    Entries<K> entries;
+  };
+
+  void keep(std::int64_t batch, std::int64_t channel, const Entries<K>& entries) {
+    if (entries.count == 0) return;
+    const Entries<K> copy = new_entries(entries.count);
+    std::copy_n(entries.keys, entries.count, copy.keys);
+    std::copy_n(entries.ordinals, entries.count, copy.ordinals);
+    lists.push_back({{batch, channel}, copy});
+  }
+
+  Entries<K> new_entries(std::int64_t count) {
+    return {memory.list<K>(count).data(), memory.list<std::int64_t>(count).data(), count};
+  }
+
+  /// The best k of both.
+  Entries<K> merged(const Entries<K>& a, const Entries<K>& b, std::int64_t k) {
+    const Entries<K> all = new_entries(std::min(a.count + b.count, k));
+    for (std::int64_t n = 0, i = 0, j = 0; n < all.count; ++n) {
+      const bool takes_a =
+          j == b.count ||
+          (i < a.count && ((a.keys[i] > b.keys[j]) |
+                           ((a.keys[i] == b.keys[j]) & (a.ordinals[i] < b.ordinals[j]))));
+      all.keys[n] = *(takes_a ? a.keys + i : b.keys + j);
+      all.ordinals[n] = *(takes_a ? a.ordinals + i : b.ordinals + j);
+      i += takes_a;
+      j += !takes_a;
+    }
+    return all;
+  }
+
+  std::vector<List> lists;
+  Arena memory;
+};
+
+template <typename K>
+void search_share(const core::PeakPlan& plan, const TiledPlan& tiled, Target target, Range share,
+                  Findings<K>& findings) {
+  PeakTiles<K> tiles(plan, tiled.plane, target);
+  std::vector<Shortlist<K>> lists;
+  for (std::int64_t i = tiled.has_list_for_each ? tiled.plane[kChannels].tile : 1; i > 0; --i)
+    lists.emplace_back(target, plan.k, false).reserve(256, 1);
+  core::Odometer unit(tiled.units, plan.origin, share.begin);
+  for (std::int64_t next = share.begin; next < share.end;) {
+    const std::int64_t batch = next / tiled.units_in_batch;
+    const std::int64_t end = std::min(share.end, (batch + 1) * tiled.units_in_batch);
+    for (Shortlist<K>& list : lists) list.restart(static_cast<K>(plan.least_key));
+    for (; next < end; ++next, unit.advance())
+      tiles.search(unit.offsets(), tiled.corner_at(unit), lists);
+    for (std::int64_t i = 0; i < std::ssize(lists); ++i) findings.keep(batch, i, lists[i].sorted());
+  }
+}
+
+/// One list for each group that has peaks, in C order. Several threads may have searched a group.
+template <typename K>
+std::vector<Entries<K>> by_group(std::vector<Findings<K>>& found, std::int64_t k) {
+  auto& lists = found[0].lists;
+  for (std::size_t worker = 1; worker < found.size(); ++worker)
+    lists.insert(lists.end(), found[worker].lists.begin(), found[worker].lists.end());
+  const auto precedes = [](const auto& a, const auto& b) {
+    return a.batch_and_channel < b.batch_and_channel;
+  };
+  if (!std::is_sorted(lists.begin(), lists.end(), precedes))
+    std::sort(lists.begin(), lists.end(), precedes);
+  std::vector<Entries<K>> groups;
+  for (std::size_t first = 0, end = 0; first < lists.size(); first = end) {
+    while (end < lists.size() && !precedes(lists[first], lists[end])) ++end;
+    for (std::size_t step = 1; first + step < end; step *= 2) {
+      for (std::size_t i = first; i + step < end; i += 2 * step)
+        lists[i].entries = found[0].merged(lists[i].entries, lists[i + step].entries, k);
+    }
+    groups.push_back(lists[first].entries);
+  }
+  return groups;
+}
+
+template <typename K>
+Peaks search(const core::PeakPlan& plan) {
+  const TiledPlan tiled(plan);
+  const Target target = active_target();
+  const std::int64_t units = core::iteration_count(tiled.units);
+  const auto workers = static_cast<int>(std::min<std::int64_t>(
+      worker_count(8.0 * static_cast<double>(core::iteration_count(plan.axes))), units));
+  std::vector<Findings<K>> found(workers);
+  for_each_share(workers, units, [&](int worker, Range share) {
+    search_share(plan, tiled, target, share, found[worker]);
+  });
+
+  const std::vector<Entries<K>> groups = by_group(found, plan.k);
+  std::vector<std::int64_t> starts{0};
+  for (const Entries<K>& group : groups) starts.push_back(starts.back() + group.count);
+  Peaks results = new_peaks(plan, starts.back());
+  const auto write = [&](int, Range rows) {
+    with_writer(plan, results, rows.begin, [&](auto writer) {
+      auto group = std::upper_bound(starts.begin(), starts.end(), rows.begin) - starts.begin() - 1;
+      for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+        if (row == starts[group + 1]) ++group;
+        const std::int64_t i = row - starts[group];
+        writer.write(std::abs(groups[group].ordinals[i]), groups[group].keys[i]);
+      }
+    });
+  };
+  for_each_share(worker_count(256.0 * static_cast<double>(starts.back())), starts.back(), write);
+  return results;
+}
+
+}  // namespace
+
+Peaks run(const core::PeakPlan& plan) {
+  if (plan.k == 0) return new_peaks(plan, 0);
+  return plan.key->width == 8 ? search<std::int64_t>(plan) : search<std::int32_t>(plan);
+}
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,134 @@
+#include "cpu/peaks/kernels.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/peaks/kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+/// Kernels take this many keys at a time, as one word of bits.
+inline constexpr std::int64_t kBatchKeys = 64;
+
+template <typename K>
+HWY_INLINE Vector<K> highest_in_batch(const K* batch) {
+  Vector<K> highest = hn::LoadU(Tag<K>(), batch);
+#pragma GCC unroll 8
+  for (std::int64_t i = kLanes<K>; i < kBatchKeys; i += kLanes<K>)
+    highest = larger_lanes(highest, hn::LoadU(Tag<K>(), batch + i));
+  return highest;
+}
+
+/// Calls use(i, highest earlier rivals, highest later ones) for each vector of a batch.
+template <typename K, typename Use>
+HWY_INLINE void for_each_vector(const K* batch, const Stencil& stencil, K floor, const Use& use) {
+  constexpr std::int64_t kTogether = 4;
+  for (std::int64_t first = 0; first < kBatchKeys; first += kTogether * kLanes<K>) {
+    std::array<Vector<K>, kTogether> earlier;
+    earlier.fill(splat<K>(floor));
+    std::array<Vector<K>, kTogether> later = earlier;
+    for (std::size_t n = 0; n < stencil.count; ++n) {
+#pragma GCC unroll 4
+      for (std::int64_t j = 0; j < kTogether; ++j) {
+        const K* own = batch + first + j * kLanes<K>;
+        earlier[j] = larger_lanes(earlier[j], hn::LoadU(Tag<K>(), own + stencil.earlier[n]));
+        later[j] = larger_lanes(later[j], hn::LoadU(Tag<K>(), own + stencil.later[n]));
+      }
+    }
+#pragma GCC unroll 4
+    for (std::int64_t j = 0; j < kTogether; ++j) use(first + j * kLanes<K>, earlier[j], later[j]);
+  }
+}
+
+template <typename K>
+std::int64_t find_summits(const K* keys, std::int32_t begin, std::int32_t end, K floor,
+                          const Stencil& stencil, std::int32_t* places) {
+  const Tag<K> d;
+  std::int64_t count = 0;
+  for (std::int32_t first = begin; first < end; first += kBatchKeys) {
+    const K* batch = keys + first;
+    if (hn::AllFalse(d, hn::Gt(highest_in_batch(batch), splat<K>(floor)))) continue;
+    std::uint64_t summits = 0;
+    for_each_vector(
+        batch, stencil, floor,
+        [&](std::int64_t i, Vector<K> earlier, Vector<K> later) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+          const Vector<K> key = hn::LoadU(d, batch + i);
+          summits |= bits_of<K>(hn::AndNot(hn::Gt(later, key), hn::Gt(key, earlier))) << i;
+        });
+    summits &= UINT64_MAX >> (64 - std::min(end - first, 64));
+    // Four at a time, whether or not there are so many: a branch for each would be mispredicted.
+    std::int32_t* next = places + count;
+    count += std::popcount(summits);
+    do {
+#pragma GCC unroll 4
+      for (int i = 0; i < 4; ++i, summits &= summits - 1)
+        *next++ = first + std::countr_zero(summits);
+    } while (summits != 0);
+  }
+  return count;
+}
+
+template <typename K>
+void spread(const K* from, std::array<std::int64_t, 4> offsets, std::int64_t count, K* to) {
+  const Tag<K> d;
+  for (std::int64_t i = 0; i < count; i += kLanes<K>) {
+    const K* own = from + i;
+    hn::StoreU(
+        larger_lanes(larger_lanes(hn::LoadU(d, own + offsets[0]), hn::LoadU(d, own + offsets[1])),
+                     larger_lanes(hn::LoadU(d, own + offsets[2]), hn::LoadU(d, own + offsets[3]))),
+        d, to + i);
+  }
+}
+
+template <typename K>
+void mark(const K* keys, std::int64_t count, const Stencil& stencil, const Marks<K>& given) {
+  const Tag<K> d;
+  const Marks<K> marks = given;
+  const Vector<K> least = splat<K>(marks.least);
+  for (std::int64_t first = 0; first < count; first += kBatchKeys) {
+    const K* batch = keys + first;
+    std::uint64_t strict = 0;
+    std::uint64_t flat = 0;
+    const auto compare = [&](std::int64_t i, Vector<K> earlier,
+                             Vector<K> later) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+      const Vector<K> key = hn::LoadU(d, batch + i);
+      const Vector<K> rival = larger_lanes(earlier, later);
+      const auto is_out = hn::Or(hn::Gt(least, key), hn::Gt(splat<K>(marks.least_rival), rival));
+      strict |= bits_of<K>(hn::AndNot(is_out, hn::Gt(key, rival))) << i;
+      flat |= bits_of<K>(hn::AndNot(is_out, hn::Eq(key, rival))) << i;
+    };
+    if (!hn::AllTrue(d, hn::Gt(least, highest_in_batch(batch))))
+      for_each_vector(batch, stencil, std::numeric_limits<K>::min(), compare);
+    const std::uint64_t inside = UINT64_MAX >> (64 - std::min(count - first, kBatchKeys));
+    marks.strict[first / kBatchKeys] = strict & inside;
+    marks.flat[first / kBatchKeys] = flat & inside;
+  }
+}
+
+template <typename K>
+PeakKernels<K> select_peak_kernels() {
+  return {find_summits<K>, spread<K>, mark<K>};
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace argpeak::cpu {
+
+template <typename K>
+PeakKernels<K> peak_kernels(Target target) {
+  return ARGPEAK_DISPATCH(target, select_peak_kernels<K>)();
+}
+
+template PeakKernels<std::int32_t> peak_kernels(Target);
+template PeakKernels<std::int64_t> peak_kernels(Target);
+
+}  // namespace argpeak::cpu
+#endif

@@ -1,0 +1,53 @@
+// The vector kernels of peaks and local maxima. They work on a tile of keys as one flat array,
+// which has kSpareKeys more at its end.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "cpu/targets.h"
+
+namespace argpeak::cpu {
+
+/// How far a key's rivals lie from it.
+struct Stencil {
+  /// Those that win a tie with it, and those that lose one.
+  std::array<std::int32_t, 13> earlier;
+  std::array<std::int32_t, 13> later;
+  std::size_t count = 0;
+
+  void add(std::int64_t to_earlier, std::int64_t to_later) {
+    earlier[count] = static_cast<std::int32_t>(to_earlier);
+    later[count++] = static_cast<std::int32_t>(to_later);
+  }
+};
+
+/// A bit for each key that is at least `least`, and has no higher rival.
+template <typename K>
+struct Marks {
+  K least;
+  /// A lower rival is outside, or a NaN.
+  K least_rival;
+  /// It has rivals, all lower.
+  std::uint64_t* strict;
+  /// It has an equal one.
+  std::uint64_t* flat;
+};
+
+template <typename K>
+struct PeakKernels {
+  /// Lists the places in [begin, end) whose key is above `floor` and beats its rivals. Returns how
+  /// many there are.
+  std::int64_t (*find_summits)(const K* keys, std::int32_t begin, std::int32_t end, K floor,
+                               const Stencil& stencil, std::int32_t* places);
+  /// to[i] is the highest from[i + offset].
+  void (*spread)(const K* from, std::array<std::int64_t, 4> offsets, std::int64_t count, K* to);
+  void (*mark)(const K* keys, std::int64_t count, const Stencil& stencil, const Marks<K>& marks);
+};
+
+template <typename K>
+PeakKernels<K> peak_kernels(Target target);
+
+}  // namespace argpeak::cpu

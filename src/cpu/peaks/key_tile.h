@@ -1,0 +1,143 @@
+// A box of a plane as dense keys, with a halo around it that has the lowest key outside the plane.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "core/arithmetic.h"
+#include "core/select_plan.h"
+#include "cpu/peaks/kernels.h"
+#include "cpu/select/key_reader.h"
+
+namespace argpeak::cpu {
+
+/// Three spatial axes, and one of channels that lie side by side in memory.
+inline constexpr std::size_t kTileAxes = 4;
+inline constexpr std::size_t kChannels = 3;
+using Point = std::array<std::int64_t, kTileAxes>;
+using TileBox = std::array<core::Range, kTileAxes>;
+
+struct PlaneAxis : core::PeakAxis {
+  /// A tile's length.
+  std::int64_t tile = 1;
+
+  std::int64_t tiles() const { return core::divide_up(loop.length, tile); }
+
+  /// The part of the axis within `reach` of the range, and within the radius.
+  core::Range around(core::Range range, std::int64_t reach) const {
+    const std::int64_t most = std::min(radius, reach);
+    return {std::max<std::int64_t>(range.begin - most, 0),
+            range.end + std::min(most, loop.length - range.end)};
+  }
+};
+
+using Plane = std::array<PlaneAxis, kTileAxes>;
+
+template <typename Visit>
+void for_each_point_in(const TileBox& box, const Visit& visit) {
+  for (std::int64_t z = box[0].begin; z < box[0].end; ++z) {
+    for (std::int64_t y = box[1].begin; y < box[1].end; ++y) {
+      for (std::int64_t x = box[2].begin; x < box[2].end; ++x) {
+        for (std::int64_t c = box[3].begin; c < box[3].end; ++c) visit(Point{z, y, x, c});
+      }
+    }
+  }
+}
+
+inline core::Offsets offsets_in(const Plane& plane, core::Offsets origin, const Point& point) {
+  for (std::size_t a = 0; a < kTileAxes; ++a) origin.add(plane[a].loop.step, point[a]);
+  return origin;
+}
+
+template <typename K>
+class KeyTile {
+ public:
+  static constexpr K kLowest = std::numeric_limits<K>::min();
+
+  /// The halo is `reach` wide at most. `copies` arrays of the tile's size follow each other.
+  KeyTile(const core::SearchPlan& plan, const Plane& plane, std::int64_t reach, int copies,
+          Target target)
+      : reader(plan.input, *plan.key, target), plane_(plane), width_(plan.input.width) {
+    for (std::size_t a = kTileAxes; a-- > 0;) {
+      halo[a] = std::min(plane[a].radius, reach);
+      pitches[a] = size;
+      size *= plane[a].tile + 2 * halo[a];
+    }
+    keys.resize(copies * copy_pitch() + kSpareKeys);
+  }
+
+  std::int64_t copy_pitch() const { return size + kSpareKeys; }
+
+  /// The keys that touch one.
+  Stencil touching() const {
+    TileBox steps;
+    for (std::size_t a = 0; a < kTileAxes; ++a)
+      steps[a] = {halo[a] > 0 ? -1 : 0, halo[a] > 0 ? 2 : 1};
+    Stencil stencil;
+    for_each_point_in(steps, [&](const Point& step) {
+      if (offsets_in(plane_, {}, step).ordinal < 0) stencil.add(offset_of(step), -offset_of(step));
+    });
+    return stencil;
+  }
+
+  /// The plane starts at `origin`, and the tile at `corner` within it.
+  void stage(const core::Offsets& origin, const Point& corner) {
+    TileBox all;
+    Point last;
+    for (std::size_t a = 0; a < kTileAxes; ++a) {
+      box[a] = {corner[a], std::min(corner[a] + plane_[a].tile, plane_[a].loop.length)};
+      all[a] = plane_[a].around(box[a], halo[a]);
+      last[a] = box[a].end - 1 + halo[a];
+    }
+    K* padded = keys.data();
+    for (std::int64_t z = all[0].begin; z < all[0].end; ++z) {
+      const Point first{z, all[1].begin, all[2].begin, all[3].begin};
+      K* row = &keys[place_of(first)];
+      read(offsets_in(plane_, origin, first), all, row);
+      for (std::int64_t y = 0; y < all[1].size(); ++y, row += pitches[1]) {
+        while (padded != row) *padded++ = kLowest;
+        padded += all[2].size() * pitches[2];
+      }
+    }
+    std::fill(padded, std::max(padded, &keys[place_of(last) + 1]), kLowest);
+  }
+
+  std::int32_t place_of(Point point) const {
+    for (std::size_t a = 0; a < kTileAxes; ++a) point[a] -= box[a].begin - halo[a];
+    return static_cast<std::int32_t>(offset_of(point));
+  }
+
+  KeyReader<K> reader;
+  Point halo{};
+  Point pitches{};
+  std::int64_t size = 1;
+  std::vector<K> keys;
+  /// What was staged last, without its halo.
+  TileBox box{};
+
+ private:
+  std::int64_t offset_of(const Point& step) const {
+    return step[0] * pitches[0] + step[1] * pitches[1] + step[2] * pitches[2] + step[3];
+  }
+
+  void read(const core::Offsets& first, const TileBox& all, K* to) {
+    const core::Loop rows{all[1].size(), plane_[1].loop.step};
+    const core::Loop pixels{all[2].size(), plane_[2].loop.step};
+    const core::Loop channels{all[3].size(), plane_[3].loop.step};
+    if (pitches[2] == 1) return reader.read(first, pixels, rows, to, pitches[1]);
+    if (channels.length == pitches[2] && channels.step.input == width_ &&
+        pixels.step.input == channels.length * width_)
+      return reader.read(first, {pixels.length * channels.length, channels.step}, rows, to,
+                         pitches[1]);
+    for (std::int64_t y = 0; y < rows.length; ++y)
+      reader.read(first.moved(rows.step, y), channels, pixels, to + y * pitches[1], pitches[2]);
+  }
+
+  Plane plane_;
+  std::int64_t width_;
+};
+
+}  // namespace argpeak::cpu
