@@ -1,5 +1,6 @@
 // Shares a search's tiles among threads, and puts their peaks together.
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <utility>
 #include <vector>
@@ -26,7 +27,8 @@ void cut_into_tiles(Plane& plane) {
   const auto even = [](std::int64_t length, std::int64_t most) {
     return core::divide_up(length, core::divide_up(length, most));
   };
-  const std::int64_t channels = plane[kChannels].tile = even(plane[kChannels].loop.length, 128);
+  const std::int64_t channels = plane[kChannels].tile =
+      plane[kChannels].loop.length <= 96 ? plane[kChannels].loop.length : 32;
   const bool has_rows = plane[1].loop.length > 1;
   const bool has_depth = plane[0].radius > 0;
   // With many channels a tile outgrows the first-level cache, or it would be mostly halo.
@@ -99,22 +101,6 @@ struct Findings {
     return {memory.list<K>(count).data(), memory.list<std::int64_t>(count).data(), count};
   }
 
-  /// The best k of both.
-  Entries<K> merged(const Entries<K>& a, const Entries<K>& b, std::int64_t k) {
-    const Entries<K> all = new_entries(std::min(a.count + b.count, k));
-    for (std::int64_t n = 0, i = 0, j = 0; n < all.count; ++n) {
-      const bool takes_a =
-          j == b.count ||
-          (i < a.count && ((a.keys[i] > b.keys[j]) |
-                           ((a.keys[i] == b.keys[j]) & (a.ordinals[i] < b.ordinals[j]))));
-      all.keys[n] = *(takes_a ? a.keys + i : b.keys + j);
-      all.ordinals[n] = *(takes_a ? a.ordinals + i : b.ordinals + j);
-      i += takes_a;
-      j += !takes_a;
-    }
-    return all;
-  }
-
   std::vector<List> lists;
   Arena memory;
 };
@@ -137,9 +123,43 @@ void search_share(const core::PeakPlan& plan, const TiledPlan& tiled, Target tar
   }
 }
 
-/// One list for each group that has peaks, in C order. Several threads may have searched a group.
+/// A group's peaks, which lie in two lists: threads merge those as they write them.
 template <typename K>
-std::vector<Entries<K>> by_group(std::vector<Findings<K>>& found, std::int64_t k) {
+struct Group {
+  /// Calls take(key, ordinal) for these places of the merged list.
+  template <typename Take>
+  void merge(Range places, const Take& take) const {
+    Range from_a{std::max<std::int64_t>(places.begin - b.count, 0),
+                 std::min(places.begin, a.count)};
+    while (from_a.size() > 0) {
+      const std::int64_t i = from_a.begin + from_a.size() / 2;
+      from_a =
+          is_ahead(i, places.begin - i - 1) ? Range{i + 1, from_a.end} : Range{from_a.begin, i};
+    }
+    for (std::int64_t i = from_a.begin, j = places.begin - i; i + j < places.end;) {
+      // Arithmetic, because a branch would be wrong half the time.
+      const std::int64_t takes_a = j == b.count || (i < a.count && is_ahead(i, j));
+      const Entries<K>& list = *std::array{&b, &a}[takes_a];
+      const std::int64_t at = j + ((i - j) & -takes_a);
+      take(list.keys[at], list.ordinals[at]);
+      i += takes_a;
+      j += 1 - takes_a;
+    }
+  }
+
+  bool is_ahead(std::int64_t i, std::int64_t j) const {
+    return (a.keys[i] > b.keys[j]) | ((a.keys[i] == b.keys[j]) & (a.ordinals[i] < b.ordinals[j]));
+  }
+
+  std::int64_t count(std::int64_t k) const { return std::min(a.count + b.count, k); }
+
+  Entries<K> a;
+  Entries<K> b;
+};
+
+/// Those that have peaks, in C order. Any number of threads may have searched one.
+template <typename K>
+std::vector<Group<K>> by_group(std::vector<Findings<K>>& found, std::int64_t k) {
   auto& lists = found[0].lists;
   for (std::size_t worker = 1; worker < found.size(); ++worker)
     lists.insert(lists.end(), found[worker].lists.begin(), found[worker].lists.end());
@@ -148,14 +168,22 @@ std::vector<Entries<K>> by_group(std::vector<Findings<K>>& found, std::int64_t k
   };
   if (!std::is_sorted(lists.begin(), lists.end(), precedes))
     std::sort(lists.begin(), lists.end(), precedes);
-  std::vector<Entries<K>> groups;
+  std::vector<Group<K>> groups;
   for (std::size_t first = 0, end = 0; first < lists.size(); first = end) {
     while (end < lists.size() && !precedes(lists[first], lists[end])) ++end;
-    for (std::size_t step = 1; first + step < end; step *= 2) {
-      for (std::size_t i = first; i + step < end; i += 2 * step)
-        lists[i].entries = found[0].merged(lists[i].entries, lists[i + step].entries, k);
+    std::size_t step = 1;
+    for (; first + 2 * step < end; step *= 2) {
+      for (std::size_t i = first; i + step < end; i += 2 * step) {
+        const Group<K> pair{lists[i].entries, lists[i + step].entries};
+        Entries<K> next = lists[i].entries = found[0].new_entries(pair.count(k));
+        pair.merge({0, pair.count(k)}, [&](K key, std::int64_t ordinal) {
+          *next.keys++ = key;
+          *next.ordinals++ = ordinal;
+        });
+      }
     }
-    groups.push_back(lists[first].entries);
+    groups.push_back(
+        {lists[first].entries, first + step < end ? lists[first + step].entries : Entries<K>{}});
   }
   return groups;
 }
@@ -172,17 +200,17 @@ Peaks search(const core::PeakPlan& plan) {
     search_share(plan, tiled, target, share, found[worker]);
   });
 
-  const std::vector<Entries<K>> groups = by_group(found, plan.k);
+  const std::vector<Group<K>> groups = by_group(found, plan.k);
   std::vector<std::int64_t> starts{0};
-  for (const Entries<K>& group : groups) starts.push_back(starts.back() + group.count);
+  for (const Group<K>& group : groups) starts.push_back(starts.back() + group.count(plan.k));
   Peaks results = new_peaks(plan, starts.back());
   const auto write = [&](int, Range rows) {
     with_writer(plan, results, rows.begin, [&](auto writer) {
       auto group = std::upper_bound(starts.begin(), starts.end(), rows.begin) - starts.begin() - 1;
-      for (std::int64_t row = rows.begin; row < rows.end; ++row) {
-        if (row == starts[group + 1]) ++group;
-        const std::int64_t i = row - starts[group];
-        writer.write(std::abs(groups[group].ordinals[i]), groups[group].keys[i]);
+      for (std::int64_t row = rows.begin; row < rows.end; row = starts[++group]) {
+        groups[group].merge(
+            {row - starts[group], std::min(rows.end, starts[group + 1]) - starts[group]},
+            [&](K key, std::int64_t ordinal) { writer.write(std::abs(ordinal), key); });
       }
     });
   };

@@ -5,11 +5,12 @@
 #include <array>
 #include <cstdint>
 #include <limits>
-#include <vector>
+#include <span>
 
 #include "core/arithmetic.h"
 #include "core/select_plan.h"
 #include "cpu/peaks/kernels.h"
+#include "cpu/scratch.h"
 #include "cpu/select/key_reader.h"
 
 namespace argpeak::cpu {
@@ -56,6 +57,8 @@ template <typename K>
 class KeyTile {
  public:
   static constexpr K kLowest = std::numeric_limits<K>::min();
+  /// Rows start cache lines, since a load that spans two takes twice as long.
+  static constexpr std::int64_t kLineKeys = kCacheLine / std::int64_t{sizeof(K)};
 
   /// The halo is `reach` wide at most. `copies` arrays of the tile's size follow each other.
   KeyTile(const core::SearchPlan& plan, const Plane& plane, std::int64_t reach, int copies,
@@ -65,11 +68,13 @@ class KeyTile {
       halo[a] = std::min(plane[a].radius, reach);
       pitches[a] = size;
       size *= plane[a].tile + 2 * halo[a];
+      if (a == 2 && size > 4 * kLineKeys) size = core::round_up(size, kLineKeys);
     }
-    keys.resize(copies * copy_pitch() + kSpareKeys);
+    const std::span<K> room = memory_.aligned_list<K>(copies * copy_pitch() + 2 * kSpareKeys);
+    keys = room.data() + kSpareKeys;
   }
 
-  std::int64_t copy_pitch() const { return size + kSpareKeys; }
+  std::int64_t copy_pitch() const { return core::round_up(size, kLineKeys) + kSpareKeys; }
 
   /// The keys that touch one.
   Stencil touching() const {
@@ -92,7 +97,7 @@ class KeyTile {
       all[a] = plane_[a].around(box[a], halo[a]);
       last[a] = box[a].end - 1 + halo[a];
     }
-    K* padded = keys.data();
+    K* padded = keys;
     for (std::int64_t z = all[0].begin; z < all[0].end; ++z) {
       const Point first{z, all[1].begin, all[2].begin, all[3].begin};
       K* row = &keys[place_of(first)];
@@ -114,7 +119,8 @@ class KeyTile {
   Point halo{};
   Point pitches{};
   std::int64_t size = 1;
-  std::vector<K> keys;
+  /// kSpareKeys may be read on each side of each copy.
+  K* keys;
   /// What was staged last, without its halo.
   TileBox box{};
 
@@ -136,6 +142,7 @@ class KeyTile {
       reader.read(first.moved(rows.step, y), channels, pixels, to + y * pitches[1], pitches[2]);
   }
 
+  Arena memory_;
   Plane plane_;
   std::int64_t width_;
 };

@@ -46,8 +46,9 @@ class PeakTiles {
     for (std::size_t a = 0; a < kTileAxes; ++a) last[a] = tile.box[a].end - 1;
     summits_.resize(std::max<std::size_t>(summits_.size(), tile.size + kSpareKeys));
     const std::int64_t count = kernels_.find_summits(
-        tile.keys.data(), tile.place_of(corner), tile.place_of(last) + 1,
-        std::max<K>(least, kLowest + 1) - 1, is_dense_ ? spread(tile) : touching_, summits_.data());
+        tile.keys, static_cast<std::int32_t>(tile.place_of(corner) & -tile.kLineKeys),
+        tile.place_of(last) + 1, std::max<K>(least, kLowest + 1) - 1,
+        is_dense_ ? spread(tile) : touching_, summits_.data());
     offer_summits(tile, std::span(summits_).first(count));
     // A check in the input costs as much as spreading a few hundred keys.
     is_dense_ = widest_ > 1 && count * (is_dense_ ? 500 : 250) > narrow_.size;
@@ -67,7 +68,7 @@ class PeakTiles {
       return tile.halo[a] == 0 ? 0 : std::abs(plane_[a].loop.step.ordinal);
     };
     std::sort(axes.begin(), axes.end(), [&](auto a, auto b) { return weight(a) < weight(b); });
-    K* keys = tile.keys.data();
+    K* keys = tile.keys;
     Stencil stencil;
     std::int64_t boxes = 0;
     std::int64_t free = 0;
@@ -83,8 +84,9 @@ class PeakTiles {
                                       : stencil.add(side + pitch, side - reach);
       if (a == axes.back()) break;
       free += tile.copy_pitch();
-      kernels_.spread(keys + reach, {boxes, side - reach, side + pitch, boxes},
-                      tile.size - 2 * reach, keys + free + reach);
+      const std::int64_t first = reach & -tile.kLineKeys;
+      kernels_.spread(keys + first, {boxes, side - reach, side + pitch, boxes},
+                      tile.size - reach - first, keys + free + first);
       boxes = free;
     }
     return stencil;

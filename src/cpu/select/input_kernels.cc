@@ -77,6 +77,14 @@ struct Input {
     const Neighbourhood::Side& outer = around.sides[0];
     const Neighbourhood::Side& middle = around.sides[1];
     const Neighbourhood::Side& inner = around.sides[2];
+    // Among a few interleaved channels, a vector holds several elements of one.
+    const std::int64_t spacing = inner.step / kWidth<T>;
+    std::uint64_t own_lanes = spacing == 1 ? UINT64_MAX >> (64 - kLanes<T>) : 0;
+    for (std::int64_t lane = 0; spacing > 1 && 2 * spacing <= kLanes<T> && lane < kLanes<T>;
+         lane += spacing)
+      own_lanes |= std::uint64_t{1} << lane;
+    if (inner.step % kWidth<T> != 0) own_lanes = 0;
+    const std::int64_t in_vector = std::popcount(own_lanes);
     const auto is_beaten_in = [&](const std::byte* row,
                                   std::int64_t ordinal) ARGPEAK_INLINE_LAMBDA {
       const auto wins = [&](std::int64_t i) {
@@ -84,13 +92,14 @@ struct Input {
         return other > centre || (other == centre && ordinal + i * inner.ordinal_step < 0);
       };
       std::int64_t i = 0;
-      for (; inner.step == kWidth<T> && i < inner.length; i += kLanes<T>) {
-        if (around.end - row < (i + kLanes<T>)*kWidth<T>) break;
-        const V others = key.encode(load_vector<T>(row + i * kWidth<T>));
-        const std::uint64_t inside = UINT64_MAX >> (64 - std::min(inner.length - i, kLanes<T>));
-        std::uint64_t rivals = ~bits_of<T>(Key::greater(splat<T>(centre), others)) & inside;
+      for (; own_lanes != 0 && i < inner.length; i += in_vector) {
+        if (around.end - row < i * inner.step + kVectorBytes<T>) break;
+        const V others = key.encode(load_vector<T>(row + i * inner.step));
+        const std::int64_t lanes = std::min((inner.length - i) * spacing, kLanes<T>);
+        std::uint64_t rivals = ~bits_of<T>(Key::greater(splat<T>(centre), others)) & own_lanes &
+                               UINT64_MAX >> (64 - lanes);
         for (; rivals != 0; rivals &= rivals - 1) {
-          if (wins(i + std::countr_zero(rivals))) return true;
+          if (wins(i + std::popcount(own_lanes & (rivals - 1) & ~rivals))) return true;
         }
       }
       for (; i < inner.length; ++i) {
