@@ -25,7 +25,7 @@ def call(
     outs = () if out is None else outputs_in(out, pair is not None)
     if arguments.get("device") is None and _are_plain(*map(arguments.get, inputs), *outs):
         if outs or requested is not None:
-            arguments = arguments | {"out": outs or None, "index_dtype": _numpy_dtype(requested)}
+            arguments = arguments | {"out": outs or None, "index_dtype": numpy_dtype(requested)}
         found = operation(arguments)
         results = outs or (found if pair else (found,))
         return pair(*results) if pair else results[0]
@@ -44,7 +44,7 @@ def call(
             own = library_of(array)
             operands.append((own, array, own.write(name, array)))
         request["out"] = tuple(operand for *_, operand in operands[len(inputs) :])
-    requested = _numpy_dtype(requested)
+    requested = numpy_dtype(requested)
     request["index_dtype"] = library.index_dtype(requested) if out is None else requested
 
     if arguments.get("device") is not None:
@@ -79,7 +79,7 @@ def outputs_in(out: object, is_pair: bool) -> tuple[Array, ...]:
     return tuple(out)
 
 
-def _numpy_dtype(dtype: Any) -> np.dtype[Any] | None:
+def numpy_dtype(dtype: Any) -> np.dtype[Any] | None:
     if dtype is None:
         return None
     is_torch = type(dtype).__module__ == "torch"

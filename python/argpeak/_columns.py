@@ -41,22 +41,23 @@ class Column:
         while start < stop:
             number = bisect_right(self._starts, start) - 1
             first, end = self._starts[number], min(stop, self._starts[number + 1])
-            parts.append(
-                self._marked(*self._chunks[number].read(slice(start - first, end - first)))
-            )
+            parts.append(self._chunks[number].read(slice(start - first, end - first)))
             start = end
-        if len(parts) <= 1:
-            return parts[0] if parts else np.empty(0, self.dtype)
-        return (np.ma.concatenate if self.has_mask else np.concatenate)(parts)
-
-    def _marked(self, elements: Array, nulls: Array | None) -> Array:
-        if nulls is None:
+        elements = _joined([one for one, _ in parts]) if parts else np.empty(0, self.dtype)
+        if all(nulls is None for _, nulls in parts):
             return elements
+        hidden = _joined(
+            [np.zeros(len(one), bool) if nulls is None else nulls for one, nulls in parts]
+        )
         if self.has_mask:
-            return np.ma.MaskedArray(elements, nulls)
-        filled = elements.copy()
-        filled[np.flatnonzero(nulls)] = np.nan if self.dtype.kind == "f" else "NaT"
+            return np.ma.MaskedArray(elements, hidden)
+        filled = elements.copy() if len(parts) == 1 else elements
+        filled[np.flatnonzero(hidden)] = np.nan if self.dtype.kind == "f" else "NaT"
         return filled
+
+
+def _joined(parts: Sequence[Array]) -> Array:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def whole(x: Array) -> Array:
@@ -72,9 +73,10 @@ def pandas_column(x: Any) -> Array:
         return np.asarray(x)
 
     def read(part: slice) -> tuple[Array, Array | None]:
+        if dtype.kind in "mM":  # Only Arrow's times come here, and pandas cannot fill its dates.
+            return np.asarray(array[part].__arrow_array__()).astype(dtype, copy=False), None
         nulls = array[part].isna()
-        filler = dtype.type("NaT") if dtype.kind in "mM" else dtype.type(0)
-        return array[part].to_numpy(dtype, na_value=filler), nulls if nulls.any() else None
+        return array[part].to_numpy(dtype, na_value=dtype.type(0)), nulls if nulls.any() else None
 
     starts = range(0, len(array), PIECE_BYTES)
     has_nulls = any(array[start : start + PIECE_BYTES].isna().any() for start in starts)
@@ -85,26 +87,44 @@ def is_arrow(x: object) -> bool:
     return hasattr(x, "__arrow_c_stream__") or hasattr(x, "__arrow_c_array__")
 
 
-def arrow_columns(x: object) -> Array | list[Array] | None:
-    """A column, or a table's columns. None without nanoarrow, or for other types."""
-    if find_spec("nanoarrow") is None:
-        return None
+def has_arrow_reader() -> bool:
+    return find_spec("nanoarrow") is not None
+
+
+def arrow_columns(name: str, x: object) -> Array | list[Array] | None:
+    """A column, or a table's columns. None for a column of tensors, or of encoded numbers."""
     import nanoarrow
 
-    stream = nanoarrow.c_array_stream(x)
-    schema, chunks = nanoarrow.Schema(stream.get_schema()), list(stream)
-    if schema.type != nanoarrow.Type.STRUCT:
-        return _arrow_column(schema, chunks)
-    if any(chunk.view().null_count for chunk in chunks):
+    try:
+        stream = nanoarrow.c_array_stream(x)
+        schema = nanoarrow.Schema(stream.get_schema())
+        is_table = schema.type == nanoarrow.Type.STRUCT
+        fields = schema.fields if is_table else [schema]
+        other = next((field for field in fields if field.type.name not in _ARROW_TYPES), None)
+    except RuntimeError as error:
+        raise TypeError(f"{name} has a type that is not one of Arrow's own: {error}") from None
+    if other is not None and (is_table or other.type.name not in _LEFT_TO_NUMPY):
+        which = f"column {other.name!r} of {name}" if is_table else name
+        raise TypeError(
+            f"{which} has Arrow's type {other.type.name.lower()}. Cast it to numbers or times"
+        )
+    chunks = list(stream)
+    if (is_table or other is not None) and any(chunk.view().null_count for chunk in chunks):
+        raise TypeError(
+            f"{name} is a {schema.type.name.lower()} column with nulls. Cast it to plain columns"
+        )
+    if other is not None or not fields:
         return None
+    if not is_table:
+        return _arrow_column(schema, chunks)
     # A table's offset and length apply to each of its columns.
-    columns = [
+    return [
         _arrow_column(field, [one.child(i)[one.offset : one.offset + len(one)] for one in chunks])
-        for i, field in enumerate(schema.fields)
+        for i, field in enumerate(fields)
     ]
-    return columns if columns and all(column is not None for column in columns) else None
 
 
+_LEFT_TO_NUMPY = ("FIXED_SIZE_LIST", "EXTENSION", "DICTIONARY", "RUN_END_ENCODED")
 _ARROW_TYPES = {
     **{
         f"{sign}INT{bits}": f"{sign}int{bits}".lower()
@@ -117,9 +137,8 @@ _ARROW_TYPES = {
 _ARROW_UNITS = {"SECOND": "s", "MILLI": "ms", "MICRO": "us", "NANO": "ns"}
 
 
-def _arrow_column(schema: Any, arrays: Sequence[Any]) -> Array | None:
-    if (code := _ARROW_TYPES.get(schema.type.name)) is None:
-        return None
+def _arrow_column(schema: Any, arrays: Sequence[Any]) -> Array:
+    code = _ARROW_TYPES[schema.type.name]
     dtype = np.dtype(code.format(_ARROW_UNITS[schema.unit.name]) if "{" in code else code)
     stored = np.dtype(np.int32) if schema.type.name == "DATE32" else dtype
     views = [array.view() for array in arrays]

@@ -113,9 +113,22 @@ def with_masked_values(run: Callable[[Arguments], Any], request: Arguments) -> A
     results = run(request)
     if not has_mask(request["x"]) or request["out"] is not None or not FORMS[request["returns"]][1]:
         return results
+    values = results[0] if FORMS[request["returns"]][0] else results
     if request["returns"] == Returns.values_and_indices:
-        indices = results.indices
+        is_empty = np.asarray(~results.indices == 0)
+    elif _may_stand_for_nothing(values):
+        is_empty = np.asarray(run(request | {"returns": Returns.indices, "index_dtype": None}) < 0)
     else:
-        indices = run(request | {"returns": Returns.indices, "index_dtype": None})
-    is_empty = np.asarray(~indices == 0)
-    return with_values(request, results, lambda one: np.ma.MaskedArray(one, is_empty.copy())[()])
+        is_empty = np.zeros(values.shape, bool)
+    # NumPy has no fill of its own for ml_dtypes' floats.
+    fill = values.dtype.type(np.nan) if values.dtype.isbuiltin == 2 else None
+    return with_values(
+        request, results, lambda one: np.ma.MaskedArray(one, is_empty.copy(), fill_value=fill)[()]
+    )
+
+
+def _may_stand_for_nothing(values: Array) -> bool:
+    if values.dtype.kind not in "iu":
+        return bool(values.dtype == bool or (values != values).any())
+    limits = np.iinfo(values.dtype)
+    return bool(values.size and (values.min() == limits.min or values.max() == limits.max))

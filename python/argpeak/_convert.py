@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from argpeak import _native
-from argpeak._columns import Column, arrow_columns, is_arrow, pandas_column, whole
+from argpeak._columns import Column, arrow_columns, has_arrow_reader, is_arrow, pandas_column, whole
 from argpeak._types import Array
 
 
@@ -42,7 +42,7 @@ def as_array(name: str, x: Array) -> Array:
     """An ndarray, a Column, or a masked array that has a masked element."""
     if hasattr(x, "__dask_graph__") and x.__dask_graph__() is not None:
         raise ValueError(
-            f"{name} is lazy, and only the reductions of a Dask array can stay so. "
+            f"{name} is lazy, and only x of a reduction, topk, pooling or find_peaks can be. "
             f"Pass {name}.compute(), or call this on each block"
         )
     if not isinstance(x, np.ndarray | Column):
@@ -63,7 +63,9 @@ def _converted(name: str, x: Array) -> Array:
     if _has_masked_elements(x):
         raise ValueError(f"{name} is a list with masked elements. Join it with np.ma.stack()")
     is_pandas = hasattr(x, "isna")
-    columns = _pandas_columns(name, x) if is_pandas else arrow_columns(x) if is_arrow(x) else None
+    columns = _pandas_columns(name, x) if is_pandas else None
+    if not is_pandas and is_arrow(x) and has_arrow_reader():
+        columns = arrow_columns(name, x)
     if columns is not None:
         return _table(name, columns) if isinstance(columns, list) else columns
     try:
@@ -75,12 +77,16 @@ def _converted(name: str, x: Array) -> Array:
             f"{name} is of type {type(x).__name__}, which NumPy reads as one object. "
             "Pass an array, or a list of numbers"
         )
-    if isinstance(x, list | tuple) and _has_rounded_integers(x, array):
-        raise _rounding_error(name)
-    if not is_pandas and is_arrow(x) and _may_have_lost_integers(x, array):
+    if isinstance(x, list | tuple) and _has_altered_elements(x, array):
+        raise _rounding_error(name, array.dtype)
+    if not is_pandas and is_arrow(x) and _may_be_altered(x, array):
+        cure = (
+            "Cast it to plain columns"
+            if has_arrow_reader()
+            else "To read it, pip install nanoarrow"
+        )
         raise ValueError(
-            f"{name} has integers that NumPy would round to float64, or nulls that it would turn "
-            "into NaN. Plain columns of them are read exactly after: pip install nanoarrow"
+            f"{name} has nulls, integers or types that NumPy would round or lose. {cure}"
         )
     return array
 
@@ -131,27 +137,37 @@ def _is_exact(column: Array, copy: Array) -> bool:
     return bool(np.array_equal(copy.astype(column.dtype), column, equal_nan=True))
 
 
-def _rounding_error(name: str, dtype: object = "float64") -> ValueError:
+def _rounding_error(name: str, dtype: np.dtype[Any]) -> ValueError:
+    if dtype.kind in "mM":
+        return ValueError(f"{name} has times that would overflow in {dtype}. Give it one unit")
     return ValueError(f"{name} has integers that NumPy would round to {dtype}. Give it one type")
 
 
-def _has_rounded_integers(x: Sequence[Any], array: Array) -> bool:
-    """Integers become float64 beside floats, or beside integers that no one type holds."""
+def _has_altered_elements(x: Sequence[Any], array: Array) -> bool:
+    """Integers become float64 beside floats, or beside integers that no one type holds.
+    Times take the finest unit."""
+    if array.dtype.kind in "mM":
+        pairs = zip(map(np.asarray, x), map(np.asarray, array), strict=True)
+        return not all(_is_exact(own, copy) for own, copy in pairs)
     if array.dtype != np.float64 or not (large := np.abs(array) >= 2**53).any():
         return False
     exact = np.array(x, object)[large]
     return any(isinstance(n, Integral) and int(n) != int(float(n)) for n in exact)
 
 
-def _may_have_lost_integers(x: Any, array: Array) -> bool:
-    """Polars and PyArrow give NumPy floats for integers with nulls, or beside floats."""
-    if array.dtype.kind != "f":
-        return False
-    schema = getattr(x, "schema", None)
-    own = getattr(x, "dtypes", None) or getattr(schema, "types", None)
+def _may_be_altered(x: Any, array: Array) -> bool:
+    """Polars and PyArrow give NumPy floats for integers with nulls, and for any mix of types."""
+    own = getattr(x, "dtypes", None) or getattr(getattr(x, "schema", None), "types", None)
     types = own or [getattr(x, "dtype", None) or getattr(x, "type", "int")]
-    columns = array.T if own else [array]
-    return any(
-        re.search("int|bool", str(kind), re.I) and not (np.abs(column) < np.float64(2**53)).all()
-        for kind, column in zip(types, columns, strict=False)
+    names = [str(kind).lower() for kind in types]
+    parts = getattr(x, "columns", []) if own else [x]
+    if any(
+        "dictionary" in name and part.null_count for name, part in zip(names, parts, strict=False)
+    ):
+        return True
+    if len(set(names)) > 1 and not all(re.search("int|bool|float|double", name) for name in names):
+        return array.dtype.kind in "iuf"
+    return array.dtype.kind == "f" and any(
+        re.search("int|bool", name) and not (np.abs(column) < np.float64(2**53)).all()
+        for name, column in zip(names, array.T if own else [array], strict=False)
     )

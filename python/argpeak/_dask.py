@@ -1,111 +1,161 @@
-"""The reductions of a Dask array, as Dask's tree reduction. Imported when one is first seen."""
+"""Piecewise jobs as Dask's tree reduction. The _dask modules are imported on first use."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.sizeof import sizeof
 
 from argpeak import _native
 from argpeak._call import Arguments
 from argpeak._columns import whole
 from argpeak._convert import as_array, dask_array_in
-from argpeak._pieces import Partial, Piecewise
+from argpeak._pieces import Piecewise
+from argpeak._topk_pieces import PiecewiseTopK
 from argpeak._types import Array
 
 
-def reduce(x: Array, request: Arguments) -> list[Array]:
-    """The results, as lazy arrays that share their tasks."""
-    if request["out"] is not None:
+class Box:
+    """A chunk that is no array. Dask nests a reduction's chunks in lists, and this ends them."""
+
+    def __init__(self, contents: Any) -> None:
+        self.contents = contents
+
+    def __sizeof__(self) -> int:
+        """Workers spill by it."""
+        return int(sizeof(self.contents))
+
+
+def lazy_request(request: Arguments) -> Arguments:
+    if request.get("out") is not None:
         raise ValueError("out must be None for a Dask array, whose results are lazy")
-    if request["over"] is not None:
-        raise ValueError("over must be None for a Dask array. Pass x.compute()")
-    where = _lazy_where(request["where"])
-    job = Piecewise.plan(x, request | {"where": where})
-    # Until the last step, a chunk is a list of Partial. Dask looks only at these stand-ins.
-    stand_in = np.empty([0] * x.ndim, np.int8)
-    chunks = tuple(
-        (1,) * len(lengths) if axis in job.axes else lengths
-        for axis, lengths in enumerate(x.chunks)
-    )
-    starts = tuple(tuple(np.cumsum((0, *lengths)).tolist()) for lengths in x.chunks)
-    name = f"argpeak-{job.order.name}"
-    of_chunk = partial(_of_chunk, job, starts)
-    mask = _chunked_like(x, where)
-    tree = da.map_blocks(of_chunk, x, mask, chunks=chunks, meta=stand_in, token=f"{name}-chunk")
-    if job.axes:
-        tree = da.reduction(
-            tree,
-            _unchanged,
-            partial(_merge, job),
-            axis=job.axes,
-            keepdims=True,
-            dtype=stand_in.dtype,
-            concatenate=False,
-            meta=stand_in,
-            name=name,
-        )
-    results = [
-        tree.map_blocks(partial(job.result, which=which), meta=stand_in.astype(dtype), token=name)
-        for which, dtype in enumerate(job.result_dtypes)
-    ]
+    where, device = request.get("where"), request["device"]
+    if (lazy := dask_array_in(where)) is None and where is not None:
+        lazy = da.from_array(whole(as_array("where", where)), chunks=-1, asarray=False)
+    return request | {"where": lazy, "device": None if device is None else str(device)}
+
+
+def reduce(x: Array, request: Arguments) -> list[Array]:
+    job = Piecewise.plan(x, request)
+    results = in_a_tree(job, x, request["where"])
     kept = tuple(0 if axis in job.axes else slice(None) for axis in range(x.ndim))
     return results if request["keepdims"] else [result[kept] for result in results]
 
 
-def _lazy_where(where: Array) -> Array:
-    if where is None or (lazy := dask_array_in(where)) is not None:
-        return where if where is None else lazy
-    return da.from_array(whole(as_array("where", where)), chunks=-1, asarray=False)
+def topk(x: Array, request: Arguments) -> list[Array]:
+    return in_a_tree(PiecewiseTopK.plan(x, request), x, request["where"])
 
 
-def _chunked_like(x: Array, where: Array) -> Array:
-    """An axis of length 1 stays so, and every chunk of x along it shares the mask's."""
-    if where is None:
+def in_a_tree(job: Any, x: Array, *beside: Array) -> list[Array]:
+    """The job's results, which share their tasks. Its partial() also gets the chunks beside x's."""
+    tree = boxes_of(partial(_unless_empty, job), x, beside, job.axes)
+    if job.axes:
+        tree = merged(tree, job.merge, job.axes)
+    lengths: dict[int, tuple[int, ...]] = dict.fromkeys(job.axes, (job.result_length,))
+    return unboxed(tree, job.result, job.result_dtypes, lengths)
+
+
+def boxes_of(
+    function: Callable[..., Any], x: Array, beside: Sequence[Array], axes: Sequence[int]
+) -> Array:
+    """function(chunk, *chunks beside it, corner) for each chunk. Along `axes`, each counts as 1."""
+    starts = tuple(tuple(np.cumsum((0, *lengths)).tolist()) for lengths in x.chunks)
+    chunks = [(1,) * len(own) if axis in axes else own for axis, own in enumerate(x.chunks)]
+    others = [chunked_like(x, other) for other in beside]
+    task = partial(_of_chunk, function, starts)
+    return da.map_blocks(task, x, *others, chunks=chunks, meta=_meta(x), token="argpeak-chunk")
+
+
+def merged(boxes: Array, merge: Callable[[list[Any]], Any], axes: Sequence[int]) -> Array:
+    return da.reduction(
+        boxes,
+        _unchanged,
+        partial(_merge, merge),
+        axis=tuple(axes),
+        keepdims=True,
+        dtype=boxes.dtype,
+        concatenate=False,
+        meta=_meta(boxes),
+        name="argpeak",
+    )
+
+
+def unboxed(
+    boxes: Array,
+    result: Callable[[Any, int], Array],
+    dtypes: Sequence[np.dtype[Any]],
+    lengths: dict[int, tuple[int, ...]],
+) -> list[Array]:
+    """result(contents, which) for each type, with these chunks along some axes."""
+    chunks = [lengths.get(axis, own) for axis, own in enumerate(boxes.chunks)]
+    return [
+        boxes.map_blocks(
+            partial(_opened, result, which),
+            chunks=chunks,
+            meta=_meta(boxes, dtype),
+            token="argpeak",
+        )
+        for which, dtype in enumerate(dtypes)
+    ]
+
+
+def chunked_like(x: Array, other: Array) -> Array:
+    """An axis of length 1 stays so, and every chunk of x along it shares the other's."""
+    if other is None:
         return None
-    lengths = zip(where.shape, x.chunks[x.ndim - where.ndim :], strict=True)
-    return where.rechunk(tuple((1,) if length == 1 else chunks for length, chunks in lengths))
+    lengths = zip(other.shape, x.chunks[x.ndim - other.ndim :], strict=True)
+    return other.rechunk(tuple((1,) if length == 1 else chunks for length, chunks in lengths))
+
+
+def alone(function: Callable[..., Any], *arguments: Any) -> Box:
+    """Dask already runs a task on each core; a team for each would square the thread count."""
+    _native.work_alone(True)
+    try:
+        return Box(function(*arguments))
+    finally:
+        _native.work_alone(False)
+
+
+def _meta(x: Array, dtype: Any = np.int8) -> Array:
+    return np.empty([0] * x.ndim, dtype)
 
 
 def _of_chunk(
-    job: Piecewise,
-    starts: tuple[tuple[int, ...], ...],
-    chunk: Array,
-    where: Array,
+    function: Callable[..., Any],
+    starts: Sequence[Sequence[int]],
+    *chunks: Array,
     block_id: Any = None,
-) -> list[Partial] | None:
-    if any(chunk.shape[axis] == 0 for axis in job.axes):
-        return None
+) -> Box:
     corner = [along[block] for along, block in zip(starts, block_id, strict=True)]
-    return _alone(job.partial, chunk, where, corner)
+    return alone(function, *chunks, corner)
+
+
+def _unless_empty(job: Any, chunk: Array, *rest: Any) -> Any:
+    return None if any(chunk.shape[axis] == 0 for axis in job.axes) else job.partial(chunk, *rest)
+
+
+def _opened(result: Callable[[Any, int], Array], which: int, box: Box) -> Array:
+    return result(box.contents, which)
 
 
 def _unchanged(chunk: Any, **_: object) -> Any:
     return chunk
 
 
-def _merge(job: Piecewise, nested: Any, computing_meta: bool = False, **_: object) -> Any:
+def _merge(
+    merge: Callable[..., Any], nested: Any, computing_meta: bool = False, **_: object
+) -> Any:
     if computing_meta:
         return nested
     partials = list(_flattened(nested))
-    return _alone(job.merge, partials) if partials else None
+    return alone(merge, partials) if partials else Box(None)
 
 
-def _flattened(nested: Any) -> Iterator[list[Partial]]:
-    if nested is None:
-        return
-    if isinstance(nested[0], Partial):
-        yield nested
-        return
-    for inner in nested:
-        yield from _flattened(inner)
-
-
-def _alone(function: Callable[..., list[Partial]], *arguments: Any) -> list[Partial]:
-    """Dask already runs a task on each core; a team for each would square the thread count."""
-    _native.work_alone(True)
-    try:
-        return function(*arguments)
-    finally:
-        _native.work_alone(False)
+def _flattened(nested: Any) -> Iterator[Any]:
+    if not isinstance(nested, Box):
+        for inner in nested:
+            yield from _flattened(inner)
+    elif nested.contents is not None:
+        yield nested.contents

@@ -9,7 +9,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PARAMETERS = {
     "x": "An array of NumPy, PyTorch, JAX or any library with DLPack, or what NumPy can convert. "
-    "Results belong to the same library. The reductions also take a Dask array.",
+    "Results belong to the same library. The reductions, topk, pooling and find_peaks keep a Dask "
+    "array lazy.",
     "axis": "None for all axes, an integer or a tuple. An index counts in C order over these axes.",
     "keepdims": "Keep the reduced axes, with length 1.",
     "where": "Bools that broadcast to x's shape. Only the elements where it is true compete; if "

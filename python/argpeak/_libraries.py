@@ -183,19 +183,20 @@ class _Torch(_DLPack):
                 f"{name} requires grad, and the values would have none. Pass {name}.detach(), "
                 "or use argpeak.torch for autograd"
             )
-        check_has_no_tangent(name, x)
-
-
-def check_has_no_tangent(name: str, tensor: Array) -> None:
-    """PyTorch would silently take the values' forward-mode derivative as zero."""
-    if sys.modules["torch"].autograd.forward_ad.unpack_dual(tensor).tangent is not None:
-        raise ValueError(f"{name} has a tangent, and argpeak has no forward-mode derivatives")
+        # PyTorch would silently take the values' derivative as zero.
+        if self.namespace.autograd.forward_ad.unpack_dual(x).tangent is not None:
+            raise ValueError(
+                f"{name} has a tangent. Use argpeak.torch for forward-mode derivatives"
+            )
 
 
 class _Jax(_DLPack):
     def read(self, name: str, x: Array) -> object:
         if isinstance(x, sys.modules["jax"].core.Tracer):
-            raise ValueError(f"{name} is being traced; call argpeak outside jit, grad and vmap")
+            raise ValueError(
+                f"{name} is being traced; call argpeak outside jit, grad and vmap. Under jit, call "
+                "it with out= inside jax.experimental.buffer_callback, as in docs/recipes.md"
+            )
         return super().read(name, x)
 
     def write(self, name: str, out: Array) -> object:

@@ -11,6 +11,7 @@ from argpeak._call import Arguments
 from argpeak._contest import check_where, compete, read_contestants, with_one_mask
 from argpeak._convert import has_mask
 from argpeak._native import Order, Returns
+from argpeak._sets import Over, Running, native_form
 from argpeak._types import Array, Nan, Ties
 
 
@@ -25,7 +26,7 @@ class Partial(NamedTuple):
 
 def stand_in(x: Array, shape: Sequence[int], request: Arguments) -> Arguments:
     """The request on zeros of this shape, with a mask if it has one, to learn what it refuses."""
-    where = request["where"]
+    where = request.get("where")
     if where is not None:
         check_where(where, x.shape)
     is_masked = where is not None or has_mask(getattr(x, "_meta", x))
@@ -55,44 +56,69 @@ class Piecewise:
     ties: Ties
     device: str | None
     result_dtypes: tuple[np.dtype[Any], ...]
+    # The results' length along each reduced axis.
+    result_length: int
 
     @staticmethod
     def plan(x: Array, request: Arguments) -> "Piecewise":
         """Refuses what the request on all of x would refuse, without reading x."""
 
-        def probe(shape: list[int], along: object) -> tuple[Array, ...]:
-            found = compete(_native.reduce, stand_in(x, shape, request) | {"axis": along})
+        def probe(shape: list[int], own: Arguments) -> tuple[Array, ...]:
+            found = compete(_native.reduce, stand_in(x, shape, request) | own)
             return found if isinstance(found, tuple) else (found,)
 
         axis, device = request["axis"], request["device"]
-        probe([1] * x.ndim, axis)
+        probe([1] * x.ndim, {"over": request.get("over") and native_form(Running())})
         listed: Any = range(x.ndim) if axis is None else np.atleast_1d(np.asarray(axis))
         axes = tuple(sorted(int(one) % x.ndim for one in listed))
         # With one more axis, of length 0, the sizes are checked and nothing is computed.
         shape = known_lengths(x, axes)
         if 0 not in shape:
             shape = [n if i in axes else 1 for i, n in enumerate(shape)] + [0]
-        results = probe(shape, axes)
+        results = probe(shape, {"axis": axes, "keepdims": True})
         name = None if device is None else str(device)
         dtypes = tuple(result.dtype for result in results)
         rules = {field: request[field] for field in ("order", "returns", "nan", "ties")}
-        return Piecewise(x.shape, axes, **rules, device=name, result_dtypes=dtypes)
+        length = results[0].shape[axes[0]] if axes else 1
+        return Piecewise(
+            x.shape, axes, **rules, device=name, result_dtypes=dtypes, result_length=length
+        )
 
     def result_shape(self, keepdims: object) -> list[int]:
         with_ones = [1 if axis in self.axes else n for axis, n in enumerate(self.shape)]
         return [n for axis, n in enumerate(with_ones) if keepdims or axis not in self.axes]
 
-    def partial(self, piece: Array, where: Array, corner: Sequence[int]) -> list[Partial]:
-        """The winners of a piece, whose first element has these coordinates."""
+    def partial(
+        self, piece: Array, where: Array, corner: Sequence[int], over: Over = None
+    ) -> list[Partial]:
+        """The winners of a piece, or of its own sets. Its first element has these coordinates."""
         own = {"x": piece, "where": where, "axis": self.axes, "device": self.device}
         read_contestants(own)
-        own |= with_one_mask(own["x"], own["where"])
+        own |= with_one_mask(own["x"], own["where"]) | {"over": native_form(over)}
+        x = own["x"]
         if self.returns in (Returns.values, Returns.both_values):
             found = self._run(own, self.order, self.returns)
-            competed = self._competed(own)
-            return [Partial(one, None, competed) for one in (found if self._is_both else [found])]
-        winners = [self._run(own, order, Returns.values_and_indices) for order in self._orders]
-        return [Partial(values, self._moved(at, own["x"], corner)) for values, at in winners]
+            sides = found if self._is_both else [found]
+            competed = self._competed(own, sides[0].shape)
+            return [Partial(values, None, competed) for values in sides]
+        if self._is_both and over is None and own["where"] is None:
+            indices = self._run(own, self.order, self.returns)
+            winners = [(self._elements_at(x, at), at) for at in indices]
+        else:
+            winners = [self._run(own, order, Returns.values_and_indices) for order in self._orders]
+        return [Partial(values, self._moved(at, x, corner)) for values, at in winners]
+
+    def blank(self, like: list[Partial], shape: Sequence[int]) -> list[Partial]:
+        """New results of this shape, in which nothing has competed."""
+        blanks = []
+        for (values, indices, _), order in zip(like, self._orders, strict=True):
+            nothing = {"x": np.zeros((), values.dtype), "where": np.array(False), "axis": ()}
+            empty = np.full(shape, self._run(nothing, order, Returns.values))
+            if indices is None:
+                blanks.append(Partial(empty, None, np.zeros(shape, bool)))
+            else:
+                blanks.append(Partial(empty, np.full(shape, -1)))
+        return blanks
 
     def merge(self, partials: Sequence[list[Partial]]) -> list[Partial]:
         """The winners of pieces that differ only along the reduced axes, given in their order."""
@@ -124,17 +150,23 @@ class Piecewise:
         rules = {"order": order, "returns": returns, "nan": self.nan, "ties": self.ties}
         return compete(_native.reduce, own | rules | {"keepdims": True, "out": None})
 
-    def _competed(self, own: Arguments) -> Array | None:
-        if own["where"] is None:
+    def _competed(self, own: Arguments, shape: Sequence[int]) -> Array | None:
+        if own["where"] is None and own["over"] is None:
             return None
-        mask = {
-            "x": np.broadcast_to(own["where"], own["x"].shape),
-            "where": None,
-            "axis": self.axes,
-        }
+        where = np.array(True) if own["where"] is None else own["where"]
+        reduced = [n if axis in self.axes else 1 for axis, n in enumerate(own["x"].shape)]
+        spread = np.broadcast_to(where, np.broadcast_shapes(where.shape, reduced))
+        mask = {"x": spread, "where": None, "axis": self.axes, "over": own["over"]}
         if own.get("where_hides"):
-            return ~self._run(mask, Order.min, Returns.values)
-        return self._run(mask, Order.max, Returns.values)
+            return np.broadcast_to(~self._run(mask, Order.min, Returns.values), shape)
+        return np.broadcast_to(self._run(mask, Order.max, Returns.values), shape)
+
+    def _elements_at(self, piece: Array, indices: Array) -> Array:
+        coordinates = list(np.indices(indices.shape, sparse=True))
+        rest = np.maximum(indices, 0)
+        for axis in reversed(self.axes):
+            rest, coordinates[axis] = np.divmod(rest, piece.shape[axis])
+        return piece[(*coordinates, ...)]
 
     def _moved(self, indices: Array, piece: Array, corner: Sequence[int]) -> Array:
         """Indices within the piece as indices within the whole."""
@@ -169,4 +201,6 @@ class Piecewise:
         # Where nothing won, the winner is -1 and so is every piece's index, the last one's too.
         own = {"x": stacked, "where": places >= 0, "axis": 0}
         best, winner = self._run(own, order, Returns.values_and_indices)
+        if len(places) == 2:  # Several times as fast.
+            return Partial(best[0], np.where(winner[0] == 0, *places))
         return Partial(best[0], np.take_along_axis(places, winner, 0)[0])

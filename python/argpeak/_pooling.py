@@ -2,6 +2,7 @@
 
 from argpeak import _native
 from argpeak._call import Arguments, call
+from argpeak._convert import dask_array_in
 from argpeak._docs import documented
 from argpeak._types import (
     Array,
@@ -142,4 +143,9 @@ def adaptive_max_pool_backward(
 def _pool(arguments: Arguments, order: str) -> Array:
     with_indices = bool(arguments["return_indices"])
     request = arguments | {"order": order, "return_indices": with_indices}
-    return call(_native.pool, request, ValuesAndIndices if with_indices else None)
+    if (lazy := dask_array_in(request["x"])) is None:
+        return call(_native.pool, request, ValuesAndIndices if with_indices else None)
+    from argpeak import _dask, _dask_pool
+
+    results = _dask_pool.pool(lazy, _dask.lazy_request(request))
+    return ValuesAndIndices(*results) if with_indices else results[0]

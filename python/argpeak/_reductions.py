@@ -45,9 +45,10 @@ def _reduce(arguments: Arguments, order: Order, returns: Returns) -> Any:
         read_contestants(request)
         request["over"] = native_form(request["over"])
         return with_masked_values(_in_memory, request)
-    from argpeak import _dask
+    from argpeak import _dask, _dask_sets
 
-    return _packed(returns, _dask.reduce(lazy, request))
+    reduce = _dask.reduce if request["over"] is None else _dask_sets.reduce
+    return _packed(returns, reduce(lazy, _dask.lazy_request(request)))
 
 
 def _in_memory(request: Arguments) -> Any:

@@ -5,6 +5,7 @@ from typing import Any, Literal, SupportsFloat, SupportsIndex
 from argpeak import _native, _tiles
 from argpeak._call import Arguments, call
 from argpeak._contest import compete, is_too_long_to_expand, read_contestants, with_masked_values
+from argpeak._convert import dask_array_in
 from argpeak._docs import documented
 from argpeak._native import Returns
 from argpeak._topk_pieces import PiecewiseTopK
@@ -32,6 +33,10 @@ def topk(
     order           What is best. The abs orders return magnitudes.
     """
     request = locals() | {"returns": Returns.values_and_indices}
+    if (lazy := dask_array_in(x)) is not None:
+        from argpeak import _dask
+
+        return ValuesAndIndices(*_dask.topk(lazy, _dask.lazy_request(request)))
     read_contestants(request)
     result: ValuesAndIndices = with_masked_values(_topk_in_memory, request)
     return result
@@ -67,8 +72,13 @@ def find_peaks(
     per             A group is a "plane", or a "sample" with all its channels.
     device          None or "cpu".
     """
+    request = dict(locals())
+    if (lazy := dask_array_in(x)) is not None:
+        from argpeak import _dask, _dask_peaks
+
+        return _dask_peaks.find_peaks(lazy, _dask.lazy_request(request))
     with _native.KeepingSubnormals():  # In the threshold.
-        result: Peaks = call(_native.find_peaks, locals(), Peaks)
+        result: Peaks = call(_native.find_peaks, request, Peaks)
     return result
 
 

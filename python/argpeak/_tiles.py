@@ -51,7 +51,9 @@ def topk(x: Array, where: Array, job: PiecewiseTopK) -> ValuesAndIndices:
     for start in range(0, length, step):
         along = slice(start, start + step)
         tile = tuple(along if axis == job.axis else slice(None) for axis in range(x.ndim))
-        best = [job.merge([*best, job.partial(x[(*tile, ...)], part_of(where, tile), start)])]
+        best = [
+            job.merge([*best, job.partial(x[(*tile, ...)], part_of(where, tile), [start] * x.ndim)])
+        ]
     return ValuesAndIndices(job.result(best[0], 0), job.result(best[0], 1))
 
 

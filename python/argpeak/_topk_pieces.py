@@ -33,9 +33,17 @@ class PiecewiseTopK:
         rules = {name: request[name] for name in ("order", "nan", "ties", "returns", "device")}
         return PiecewiseTopK(int(request["k"]), axis, rules, dtypes)
 
-    def partial(self, piece: Array, where: Array, start: int) -> ValuesAndIndices:
+    @property
+    def axes(self) -> tuple[int, ...]:
+        return (self.axis,)
+
+    @property
+    def result_length(self) -> int:
+        return self.k
+
+    def partial(self, piece: Array, where: Array, corner: Sequence[int]) -> ValuesAndIndices:
         values, indices = self._run({"x": piece, "where": where})
-        return ValuesAndIndices(values, np.where(indices < 0, -1, indices + start))
+        return ValuesAndIndices(values, np.where(indices < 0, -1, indices + corner[self.axis]))
 
     def merge(self, partials: Sequence[ValuesAndIndices]) -> ValuesAndIndices:
         """Of neighbouring pieces, given in their order."""

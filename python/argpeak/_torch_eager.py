@@ -40,7 +40,7 @@ class _Prepared:
 _prepared = functools.lru_cache(maxsize=256)(_Prepared)
 
 
-def _is_plain(x: Tensor) -> bool:
+def is_plain(x: Tensor) -> bool:
     """Whether x is real memory, and nothing records or transforms the operators that it meets."""
     return (
         not is_compiling()
@@ -69,7 +69,7 @@ class _Pool(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> Any:
         (taps,), prepared = ctx.saved_tensors, ctx.prepared
-        if torch.is_grad_enabled() or not _is_plain(grad):
+        if torch.is_grad_enabled() or not is_plain(grad):
             return _torch_pool.max_pool_taps_backward(grad, taps, *prepared.arguments), None
         result = grad.new_empty_strided(*prepared.unpooled)
         out = (to_dlpack(result),)
@@ -79,13 +79,13 @@ class _Pool(torch.autograd.Function):
         return result, None
 
 
-# Function.apply's own Python only serves the transforms that _is_plain has ruled out.
+# Function.apply's own Python only serves the transforms that is_plain has ruled out.
 _apply = super(torch.autograd.Function, _Pool).apply
 
 
 def pooled_values(spatial: int, x: Tensor, window: tuple[Any, ...], ceil_mode: bool) -> Any:
     """None if the call needs the operator."""
-    if not (_is_plain(x) and type(ceil_mode) is bool):
+    if not (is_plain(x) and type(ceil_mode) is bool):
         return None
     if {*map(type, window)} != {int}:
         window = _torch_pool.checked_window(spatial, x, window)

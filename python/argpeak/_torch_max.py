@@ -1,46 +1,63 @@
-"""The custom operators behind argpeak.torch.max, with their shapes and gradients."""
+"""The custom operators behind argpeak.torch's max, min and topk, with shapes and gradients."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
 import argpeak
+from argpeak._torch_operators import define
 
 
-def _reduced(x: Tensor, dim: int, keepdim: bool) -> tuple[Tensor, Tensor]:
+def _checked_dim(x: Tensor, dim: int) -> int:
     rank = x.ndim or 1
     if not -rank <= dim < rank:
         raise IndexError(f"dim is {dim}, but must be from {-rank} to {rank - 1}")
-    shape = list(x.shape)
-    shape[dim % rank : dim % rank + 1] = [1] if keepdim and x.ndim else []
+    return int(dim % rank)
+
+
+def _reduced(x: Tensor, dim: int, keepdim: bool) -> tuple[Tensor, Tensor]:
+    dim, shape = _checked_dim(x, dim), list(x.shape)
+    shape[dim : dim + 1] = [1] if keepdim and x.ndim else []
     return x.new_empty(shape), x.new_empty(shape, dtype=torch.int64)
 
 
-@torch.library.custom_op("argpeak::max_along", mutates_args=())
-def max_along(x: Tensor, dim: int, keepdim: bool) -> tuple[Tensor, Tensor]:
-    out = _reduced(x, dim, keepdim)
-    argpeak.max(x.detach(), dim if x.ndim else None, keepdims=keepdim, return_indices=True, out=out)
+def _selected(x: Tensor, dim: int, k: int, _: bool) -> tuple[Tensor, Tensor]:
+    dim, shape = _checked_dim(x, dim), list(x.shape)
+    if not 0 <= k <= shape[dim]:
+        raise ValueError(f"k is {k}, but must be from 0 to the dim's length, {shape[dim]}")
+    shape[dim] = k
+    return x.new_empty(shape), x.new_empty(shape, dtype=torch.int64)
+
+
+def _topk(x: Tensor, dim: int, k: int, largest: bool) -> tuple[Tensor, Tensor]:
+    out = _selected(x, dim, k, largest)
+    argpeak.topk(x.detach(), k, dim, order="max" if largest else "min", out=out)
     return out
 
 
 def _keep_along(ctx: Any, inputs: Any, output: Any) -> None:
-    x, ctx.dim, keepdim = inputs
+    x, ctx.dim, *ctx.options = inputs
     ctx.shape = x.shape
-    ctx.is_dropped = not keepdim and x.ndim > 0
     ctx.save_for_backward(output[1])
 
 
 def _along_gradient(ctx: Any, grad: Tensor, _: Any) -> Any:
     (indices,) = ctx.saved_tensors
-    if ctx.is_dropped:
+    if indices.ndim < len(ctx.shape):
         grad, indices = grad.unsqueeze(ctx.dim), indices.unsqueeze(ctx.dim)
-    return grad.new_zeros(ctx.shape).scatter_(ctx.dim, indices, grad), None, None
+    return (
+        grad.new_zeros(ctx.shape).scatter_(ctx.dim, indices, grad),
+        None,
+        *[None] * len(ctx.options),
+    )
 
 
-@torch.library.custom_op("argpeak::max_of_all", mutates_args=())
-def max_of_all(x: Tensor) -> Tensor:
-    return argpeak.max(x.detach(), return_indices=True).values
+def _along_batched(operator: Callable[..., Any], x: Tensor, dim: int, *options: Any) -> Any:
+    if x.ndim == 1:
+        return operator(x[:, None], 1, False)
+    return operator(x, _checked_dim(x.new_empty([0] * (x.ndim - 1)), dim) + 1, *options)
 
 
 def _keep_all(ctx: Any, inputs: Any, output: Any) -> None:
@@ -48,13 +65,44 @@ def _keep_all(ctx: Any, inputs: Any, output: Any) -> None:
 
 
 def _shared_gradient(ctx: Any, grad: Tensor) -> Tensor:
-    """Without a dim, torch.max shares the gradient among equals."""
-    x, largest = ctx.saved_tensors
-    equals = (x == largest) | x.isnan()
+    """Without a dim, PyTorch shares the gradient among equals."""
+    x, best = ctx.saved_tensors
+    equals = (x == best) | x.isnan()
     return torch.where(equals, grad / equals.sum(), 0)
 
 
-max_along.register_fake(_reduced)
-max_along.register_autograd(_along_gradient, setup_context=_keep_along)
-max_of_all.register_fake(lambda x: x.new_empty(()))
-max_of_all.register_autograd(_shared_gradient, setup_context=_keep_all)
+def _define(order: str) -> tuple[Any, Any]:
+    reduce = getattr(argpeak, order)
+
+    def run_along(x: Tensor, dim: int, keepdim: bool) -> tuple[Tensor, Tensor]:
+        out = _reduced(x, dim, keepdim)
+        reduce(x.detach(), dim if x.ndim else None, keepdims=keepdim, return_indices=True, out=out)
+        return out
+
+    schema = "(Tensor x, SymInt dim, bool keepdim) -> (Tensor, Tensor)"
+    along = define(
+        f"{order}_along", schema, run_along, _reduced, _along_gradient, _keep_along, _along_batched
+    )
+    of_all = define(
+        f"{order}_of_all",
+        "(Tensor x) -> Tensor",
+        lambda x: reduce(x.detach(), return_indices=True).values,
+        lambda x: x.new_empty(()),
+        _shared_gradient,
+        _keep_all,
+        lambda _, x: along(x.reshape(len(x), x.shape[1:].numel()), 1, False)[0],
+    )
+    return along, of_all
+
+
+max_along, max_of_all = _define("max")
+min_along, min_of_all = _define("min")
+topk = define(
+    "topk",
+    "(Tensor x, SymInt dim, SymInt k, bool largest) -> (Tensor, Tensor)",
+    _topk,
+    _selected,
+    _along_gradient,
+    _keep_along,
+    _along_batched,
+)

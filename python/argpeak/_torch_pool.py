@@ -12,15 +12,20 @@ from torch import Tensor
 
 from argpeak import _native
 from argpeak._call import call
+from argpeak._torch_operators import define, gathered, with_leading_axes
 
 WINDOW = ("kernel", "stride", "padding", "dilation", "ceil_mode")
 _SIZES = "SymInt[] kernel, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool ceil_mode"
 
 
-def checked_window(spatial: int, x: Tensor, window: Any) -> tuple[tuple[int, ...], ...]:
-    """A layer's kernel, stride, padding and dilation, each with an entry for every axis."""
+def check_rank(spatial: int, x: Tensor) -> None:
     if x.ndim not in (spatial + 1, spatial + 2):
         raise ValueError(f"input has {x.ndim} axes, but must have {spatial + 1} or {spatial + 2}")
+
+
+def checked_window(spatial: int, x: Tensor, window: Any) -> tuple[tuple[int, ...], ...]:
+    """A layer's kernel, stride, padding and dilation, each with an entry for every axis."""
+    check_rank(spatial, x)
     kernel, stride, padding, dilation = window
     is_default = stride is None or (isinstance(stride, list | tuple) and len(stride) == 0)
     return (
@@ -45,8 +50,8 @@ def _per_axis(name: str, size: Any, spatial: int, least: int) -> tuple[int, ...]
 
 
 def options_for(window: Any, index: str) -> dict[str, Any]:
-    """What the forward and the backward request share."""
-    return dict(zip(WINDOW, window, strict=True), index=index, gives_winners=True, is_out_new=True)
+    """What the forward and the backward request share. Adaptive ones have no window."""
+    return dict(zip(WINDOW, window, strict=False), index=index, gives_winners=True, is_out_new=True)
 
 
 def _like(x: Tensor, lengths: list[int], dtype: Any) -> Tensor:
@@ -91,9 +96,9 @@ def pooled_with_taps(x: Tensor, keeps_taps: bool, *window: Any) -> tuple[Tensor,
     return _like(x, lengths, x.dtype), taps
 
 
-def _pool(x: Tensor, window: Any, out: tuple[Tensor, ...], index: str) -> None:
+def _pool(x: Tensor, window: Any, out: tuple[Tensor, ...], index: str, **more: Any) -> None:
     has_indices = len(out) == 2
-    request = options_for(window, index)
+    request = options_for(window, index) | more
     request |= {"x": x, "return_indices": has_indices, "out": out if has_indices else out[0]}
     call(_native.pool, request, (lambda *pair: pair) if has_indices else None, gives_values=False)
 
@@ -114,12 +119,12 @@ def unpooled(grad: Tensor, indices: Tensor, input_size: list[int], *_: Any) -> T
     return _like(indices, input_size, grad.dtype)
 
 
-def _backward(index: str) -> Any:
+def _backward(index: str, name: str = "grad") -> Any:
     def run(grad: Tensor, indices: Tensor, input_size: list[int], *window: Any) -> Tensor:
         out = unpooled(grad, indices, input_size)
         request = options_for(window, index)
-        request |= {"grad": grad, "indices": indices, "input_size": input_size, "out": out}
-        return call(_native.unpool, request, inputs=("grad", "indices"), gives_values=False)
+        request |= {name: grad, "indices": indices, "input_size": input_size, "out": out}
+        return call(_native.unpool, request, inputs=(name, "indices"), gives_values=False)
 
     return run
 
@@ -150,17 +155,10 @@ def _keep_indices(ctx: Any, inputs: Any, output: Any) -> None:
     ctx.save_for_backward(indices)
 
 
-def _gathered(grad: Tensor, indices: Tensor, spatial: int) -> Any:
-    # Batched gradients lack flatten().
-    planes, places = (
-        t.reshape(*t.shape[:-spatial], math.prod(t.shape[-spatial:])) for t in (grad, indices)
-    )
-    won = planes.gather(-1, places.clamp(min=0))
-    return won.view(indices.shape).masked_fill(indices < 0, 0), *[None] * 7
-
-
 def _second_gradient(ctx: Any, grad: Tensor) -> Any:
-    return _gathered(grad, ctx.saved_tensors[0], len(ctx.input_size))
+    return gathered(grad, ctx.saved_tensors[0], len(ctx.input_size)), *[None] * (
+        2 + len(ctx.window)
+    )
 
 
 def _second_gradient_of_taps(ctx: Any, grad: Tensor) -> Any:
@@ -172,14 +170,48 @@ def _second_gradient_of_taps(ctx: Any, grad: Tensor) -> Any:
         indices = indices + (starts.view(-1, *[1] * ~axis) + rest % kernel * dilation) * weight
         rest, weight = rest // kernel, weight * ctx.input_size[axis]
     # Only the mark for no winner is not one of the window's taps.
-    return _gathered(grad, torch.where(rest == 0, indices, -1), len(ctx.input_size))
+    return gathered(grad, torch.where(rest == 0, indices, -1), len(ctx.input_size)), *[None] * 7
+
+
+def _adaptively_pooled(x: Tensor, output_size: list[int]) -> tuple[Tensor, Tensor]:
+    return _like(x, output_size, x.dtype), _like(x, output_size, torch.int64)
+
+
+def run_adaptive(x: Tensor, output_size: list[int], has_indices: bool = True) -> Any:
+    out = _adaptively_pooled(x, output_size)
+    _pool(x, (), out if has_indices else out[:1], "plane", output_size=output_size)
+    return out
+
+
+def _keep_adaptive(ctx: Any, inputs: Any, output: Any) -> None:
+    ctx.input_size = list(inputs[0].shape[-len(inputs[1]) :])
+    ctx.save_for_backward(output[1])
+
+
+def _adaptive_gradient(ctx: Any, grad: Tensor, _: Any) -> Any:
+    return adaptive_max_pool_backward(grad, ctx.saved_tensors[0], ctx.input_size), None
+
+
+def sources(indices: Tensor, input_size: list[int], *window: Any) -> tuple[Tensor, Tensor]:
+    """Each window's number, and for each unpooled element that of its value's window, or -1."""
+    lengths = indices.shape[-len(input_size) :]
+    numbers = torch.arange(math.prod(lengths), device=indices.device).view(lengths)
+    return numbers, max_unpool(
+        numbers.add(1).expand(indices.shape), indices, input_size, *window
+    ) - 1
+
+
+def _unpool_gradient(ctx: Any, grad: Tensor) -> Any:
+    (indices,), spatial = ctx.saved_tensors, len(ctx.input_size)
+    # Of the windows that share an element, only the last one's value is in the result.
+    if any(taps > step for taps, step in zip(*ctx.window[:2], strict=True)):
+        numbers, kept = sources(indices, ctx.input_size, *ctx.window)
+        indices = torch.where(gathered(kept, indices, spatial) == numbers, indices, -1)
+    return gathered(grad, indices, spatial), *[None] * 7
 
 
 def _operator(name: str, schema: str, run: Any, shapes: Any, gradient: Any, keep: Any) -> Any:
-    operator = torch.library.custom_op(f"argpeak::{name}", run, mutates_args=(), schema=schema)
-    operator.register_fake(shapes)
-    operator.register_autograd(gradient, setup_context=keep)
-    return operator
+    return define(name, schema, run, shapes, gradient, keep, with_leading_axes)
 
 
 _UNPOOL = f"(Tensor grad, Tensor indices, SymInt[] input_size, {_SIZES}) -> Tensor"
@@ -209,4 +241,28 @@ max_pool_with_taps = _operator(
     pooled_with_taps,
     _gradient(max_pool_taps_backward, 6),
     _keep_winners,
+)
+adaptive_max_pool_backward = _operator(
+    "adaptive_max_pool_backward",
+    "(Tensor grad, Tensor indices, SymInt[] input_size) -> Tensor",
+    _backward("plane"),
+    unpooled,
+    _second_gradient,
+    _keep_indices,
+)
+adaptive_max_pool = _operator(
+    "adaptive_max_pool",
+    "(Tensor x, SymInt[] output_size) -> (Tensor, Tensor)",
+    run_adaptive,
+    _adaptively_pooled,
+    _adaptive_gradient,
+    _keep_adaptive,
+)
+max_unpool = _operator(
+    "max_unpool",
+    _UNPOOL.replace("grad", "values"),
+    _backward("plane", "values"),
+    unpooled,
+    _unpool_gradient,
+    _keep_indices,
 )

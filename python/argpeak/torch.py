@@ -1,20 +1,69 @@
-"""Drop-in pooling and max for PyTorch, with autograd and torch.compile.
+"""Drop-in pooling, max, min and topk for PyTorch. convert() puts them into a whole model.
 
 A value is always the winning element, whether or not its index or gradient is wanted.
 """
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import torch
 from torch import Tensor
 
-from argpeak import _torch_eager, _torch_max, _torch_pool
-from argpeak._libraries import check_has_no_tangent
+from argpeak._torch_calls import adaptive_pool as _adaptive_pool
+from argpeak._torch_calls import pool as _pool
+from argpeak._torch_calls import reduce as _reduce
+from argpeak._torch_calls import topk as _topk
+from argpeak._torch_calls import unpool as _unpool
 
-__all__ = ["MaxPool1d", "MaxPool2d", "MaxPool3d", "max", "max_pool1d", "max_pool2d", "max_pool3d"]
+__all__ = [
+    "AdaptiveMaxPool1d",
+    "AdaptiveMaxPool2d",
+    "AdaptiveMaxPool3d",
+    "MaxPool1d",
+    "MaxPool2d",
+    "MaxPool3d",
+    "MaxUnpool1d",
+    "MaxUnpool2d",
+    "MaxUnpool3d",
+    "adaptive_max_pool1d",
+    "adaptive_max_pool2d",
+    "adaptive_max_pool3d",
+    "convert",
+    "max",
+    "max_pool1d",
+    "max_pool2d",
+    "max_pool3d",
+    "max_unpool1d",
+    "max_unpool2d",
+    "max_unpool3d",
+    "min",
+    "topk",
+]
 
 _Size: TypeAlias = int | Sequence[int]
+_Lengths: TypeAlias = int | Sequence[int | None] | None
+_Model = TypeVar("_Model", bound=torch.nn.Module)
+
+torch.fx.wrap("_adaptive_pool")
+torch.fx.wrap("_pool")
+torch.fx.wrap("_reduce")
+torch.fx.wrap("_topk")
+torch.fx.wrap("_unpool")
+
+
+def convert(model: _Model) -> _Model:
+    """Makes every MaxPool and AdaptiveMaxPool layer of the model argpeak's, and returns the model.
+
+    Each layer stays the same object, with its hooks, and the state dict is unchanged. Subclasses,
+    MaxUnpool layers and calls of torch.nn.functional are left alone.
+
+    argpeak has run on x86-64 CPUs, and on Arm under emulation. Its CUDA code has run only on a
+    stand-in driver, never on a GPU. On any other device, such as mps, the layers raise an error.
+    """
+    for module in model.modules():
+        if type(module) in _REPLACEMENTS:
+            module.__class__ = _REPLACEMENTS[type(module)]
+    return model
 
 
 def max(
@@ -26,19 +75,24 @@ def max(
     keepdims: bool = False,
 ) -> Any:
     """As torch.max: the largest element or, along dim, (values, indices)."""
-    check_has_no_tangent("input", input)
-    if dim is not None and axis is not None:
-        raise TypeError("dim and axis are two names of one argument; give one")
-    dim, keepdim = axis if dim is None else dim, keepdim or keepdims
-    if isinstance(dim, Tensor):
-        raise TypeError(
-            "dim is a tensor, but must be an integer. For two tensors use torch.maximum"
-        )
-    if dim is None:
-        if keepdim:
-            raise ValueError("keepdim is True, which needs a dim")
-        return _torch_max.max_of_all(input)
-    return torch.return_types.max(_torch_max.max_along(input, dim, keepdim))
+    return _reduce("max", input, _one_dim(dim, axis), keepdim or keepdims)
+
+
+def min(
+    input: Tensor,
+    dim: int | None = None,
+    keepdim: bool = False,
+    *,
+    axis: int | None = None,
+    keepdims: bool = False,
+) -> Any:
+    """As torch.min: the smallest element or, along dim, (values, indices)."""
+    return _reduce("min", input, _one_dim(dim, axis), keepdim or keepdims)
+
+
+def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+    """As torch.topk, and always sorted. A NaN comes first, also among the smallest."""
+    return _topk(input, k, dim, largest)
 
 
 def max_pool1d(
@@ -80,6 +134,57 @@ def max_pool3d(
     return _pool(3, input, (kernel_size, stride, padding, dilation), ceil_mode, return_indices)
 
 
+def adaptive_max_pool1d(input: Tensor, output_size: _Lengths, return_indices: bool = False) -> Any:
+    """As torch.nn.functional.adaptive_max_pool1d."""
+    return _adaptive_pool(1, input, output_size, return_indices)
+
+
+def adaptive_max_pool2d(input: Tensor, output_size: _Lengths, return_indices: bool = False) -> Any:
+    """As torch.nn.functional.adaptive_max_pool2d."""
+    return _adaptive_pool(2, input, output_size, return_indices)
+
+
+def adaptive_max_pool3d(input: Tensor, output_size: _Lengths, return_indices: bool = False) -> Any:
+    """As torch.nn.functional.adaptive_max_pool3d."""
+    return _adaptive_pool(3, input, output_size, return_indices)
+
+
+def max_unpool1d(
+    input: Tensor,
+    indices: Tensor,
+    kernel_size: _Size,
+    stride: _Size | None = None,
+    padding: _Size = 0,
+    output_size: Sequence[int] | None = None,
+) -> Tensor:
+    """As torch.nn.functional.max_unpool1d, but each index must be -1 or in its own window."""
+    return _unpool(1, input, indices, (kernel_size, stride, padding), output_size)
+
+
+def max_unpool2d(
+    input: Tensor,
+    indices: Tensor,
+    kernel_size: _Size,
+    stride: _Size | None = None,
+    padding: _Size = 0,
+    output_size: Sequence[int] | None = None,
+) -> Tensor:
+    """As torch.nn.functional.max_unpool2d, but each index must be -1 or in its own window."""
+    return _unpool(2, input, indices, (kernel_size, stride, padding), output_size)
+
+
+def max_unpool3d(
+    input: Tensor,
+    indices: Tensor,
+    kernel_size: _Size,
+    stride: _Size | None = None,
+    padding: _Size = 0,
+    output_size: Sequence[int] | None = None,
+) -> Tensor:
+    """As torch.nn.functional.max_unpool3d, but each index must be -1 or in its own window."""
+    return _unpool(3, input, indices, (kernel_size, stride, padding), output_size)
+
+
 class MaxPool1d(torch.nn.MaxPool1d):
     """As torch.nn.MaxPool1d."""
 
@@ -101,23 +206,79 @@ class MaxPool3d(torch.nn.MaxPool3d):
         return _forward(3, self, input)
 
 
+class AdaptiveMaxPool1d(torch.nn.AdaptiveMaxPool1d):
+    """As torch.nn.AdaptiveMaxPool1d."""
+
+    def forward(self, input: Tensor) -> Any:
+        return _adaptive_pool(1, input, self.output_size, self.return_indices)
+
+
+class AdaptiveMaxPool2d(torch.nn.AdaptiveMaxPool2d):
+    """As torch.nn.AdaptiveMaxPool2d."""
+
+    def forward(self, input: Tensor) -> Any:
+        return _adaptive_pool(2, input, self.output_size, self.return_indices)
+
+
+class AdaptiveMaxPool3d(torch.nn.AdaptiveMaxPool3d):
+    """As torch.nn.AdaptiveMaxPool3d."""
+
+    def forward(self, input: Tensor) -> Any:
+        return _adaptive_pool(3, input, self.output_size, self.return_indices)
+
+
+class MaxUnpool1d(torch.nn.MaxUnpool1d):
+    """As torch.nn.MaxUnpool1d, but each index must be -1 or in its own window."""
+
+    def forward(
+        self, input: Tensor, indices: Tensor, output_size: Sequence[int] | None = None
+    ) -> Tensor:
+        return max_unpool1d(
+            input, indices, self.kernel_size, self.stride, self.padding, output_size
+        )
+
+
+class MaxUnpool2d(torch.nn.MaxUnpool2d):
+    """As torch.nn.MaxUnpool2d, but each index must be -1 or in its own window."""
+
+    def forward(
+        self, input: Tensor, indices: Tensor, output_size: Sequence[int] | None = None
+    ) -> Tensor:
+        return max_unpool2d(
+            input, indices, self.kernel_size, self.stride, self.padding, output_size
+        )
+
+
+class MaxUnpool3d(torch.nn.MaxUnpool3d):
+    """As torch.nn.MaxUnpool3d, but each index must be -1 or in its own window."""
+
+    def forward(
+        self, input: Tensor, indices: Tensor, output_size: Sequence[int] | None = None
+    ) -> Tensor:
+        return max_unpool3d(
+            input, indices, self.kernel_size, self.stride, self.padding, output_size
+        )
+
+
+_REPLACEMENTS = {
+    layer.__base__: layer
+    for layer in (
+        MaxPool1d,
+        MaxPool2d,
+        MaxPool3d,
+        AdaptiveMaxPool1d,
+        AdaptiveMaxPool2d,
+        AdaptiveMaxPool3d,
+    )
+}
+
+
 def _forward(spatial: int, layer: Any, x: Tensor) -> Any:
     window = (layer.kernel_size, layer.stride, layer.padding, layer.dilation)
     return _pool(spatial, x, window, layer.ceil_mode, layer.return_indices)
 
 
-@torch.fx.wrap
-def _pool(
-    spatial: int, x: Tensor, window: tuple[Any, ...], ceil_mode: bool, return_indices: bool
-) -> Any:
-    if not return_indices:
-        values = _torch_eager.pooled_values(spatial, x, window, ceil_mode)
-        if values is not None:
-            return values
-    sizes = (*_torch_pool.checked_window(spatial, x, window), ceil_mode)
-    if x.layout != torch.strided:
-        raise ValueError(f"input has layout {x.layout}; it must be dense: pass input.to_dense()")
-    check_has_no_tangent("input", x)
-    if return_indices:
-        return _torch_pool.max_pool(x, *sizes)
-    return _torch_pool.max_pool_with_taps(x, x.requires_grad and torch.is_grad_enabled(), *sizes)[0]
+def _one_dim(dim: int | None, axis: int | None) -> int | None:
+    if dim is not None and axis is not None:
+        raise TypeError("dim and axis are two names of one argument; give one")
+    return axis if dim is None else dim

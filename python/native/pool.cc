@@ -18,17 +18,42 @@ PoolOptions options_of(const Arguments& arguments) {
   return options;
 }
 
-nb::object pool(const Arguments& arguments) {
+template <typename Use>
+nb::object with_request(const Arguments& arguments, const Use& use) {
   const PoolOptions options = options_of(arguments);
   const View x = view_of("x", arguments["x"]);
   const auto output_size = arguments.get<PerAxis>("output_size");
-  return Delivery(arguments, "x")
-      .run(core::PoolRequest{.x = &x,
-                             .order = arguments.get<Order>("order"),
-                             .with_indices = arguments.get<bool>("return_indices"),
-                             .options = options,
-                             .output_size = arguments.has("output_size") ? &output_size : nullptr,
-                             .gives_winners = arguments.get<bool>("gives_winners")});
+  return use(core::PoolRequest{.x = &x,
+                               .order = arguments.get<Order>("order"),
+                               .with_indices = arguments.get<bool>("return_indices"),
+                               .options = options,
+                               .output_size = arguments.has("output_size") ? &output_size : nullptr,
+                               .gives_winners = arguments.get<bool>("gives_winners")});
+}
+
+nb::object pool(const Arguments& arguments) {
+  return with_request(arguments, [&](const core::PoolRequest& request) {
+    return Delivery(arguments, "x").run(request);
+  });
+}
+
+/// Checks the call without running it. Gives each spatial axis's number, outputs, taps, stride,
+/// dilation and padding before, and the weight of each axis of x in an index.
+nb::object pool_geometry(const Arguments& arguments) {
+  return with_request(arguments, [](const core::PoolRequest& request) -> nb::object {
+    check(request, {});
+    const core::Windows windows = windows_of(request);
+    nb::list axes;
+    for (std::size_t i = 0; i < windows.spatial_count(); ++i) {
+      const core::WindowAxis& axis = windows.axis(i);
+      axes.append(nb::make_tuple(windows.first_spatial() + i, axis.outputs, axis.kernel,
+                                 axis.stride, axis.dilation, axis.before));
+    }
+    nb::list weights;
+    for (std::size_t axis = 0; request.with_indices && axis < request.x->rank(); ++axis)
+      weights.append(windows.index_weight(axis));
+    return nb::make_tuple(axes, weights);
+  });
 }
 
 nb::object unpool(const Arguments& arguments) {
@@ -51,6 +76,7 @@ nb::object unpool(const Arguments& arguments) {
 
 void bind_pooling(nb::module_& module) {
   bind(module, "pool", pool);
+  bind(module, "pool_geometry", pool_geometry);
   bind(module, "unpool", unpool);
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <string>
 #include <tuple>
 
 #include "argpeak/errors.h"
@@ -88,7 +87,8 @@ void check_filters(const LocalOptions& options, std::size_t searched) {
   if (options.border < 0)
     fail<ValueError>("border is ", options.border, ", but must be at least 0");
   if (const double distance = options.distance.value_or(1); std::isnan(distance) || distance < 1)
-    fail<ValueError>("distance is ", std::to_string(distance), ", but must be at least 1");
+    fail<ValueError>("distance is ", std::isnan(distance) ? "NaN" : "under 1",
+                     ", but must be at least 1");
   if (std::isnan(options.prominence.value_or(0)))
     fail<ValueError>("prominence is NaN, but must be a number");
   if (options.prominence && searched != 1)

@@ -7,11 +7,6 @@
 namespace argpeak::core {
 namespace {
 
-Windows windows_of(const PoolRequest& request) {
-  if (request.output_size == nullptr) return Windows::regular(request.x->shape(), request.options);
-  return Windows::adaptive(request.x->shape(), *request.output_size, request.options);
-}
-
 Windows windows_of(const UnpoolRequest& request) {
   return (request.is_adaptive ? Windows::adaptive_behind : Windows::regular_behind)(
       request.indices->shape(), request.input_size, request.options);
@@ -63,6 +58,11 @@ WindowPlan plan_windows(const Windows& windows, const View& input, const View& v
 }
 
 }  // namespace
+
+Windows windows_of(const PoolRequest& request) {
+  if (request.output_size == nullptr) return Windows::regular(request.x->shape(), request.options);
+  return Windows::adaptive(request.x->shape(), *request.output_size, request.options);
+}
 
 Results check(const PoolRequest& request, Outputs outputs) {
   const View& x = *request.x;

@@ -12,6 +12,7 @@
 #include "core/reduce_plan.h"
 #include "core/select_plan.h"
 #include "core/set_plan.h"
+#include "core/windows.h"
 
 namespace argpeak::core {
 
@@ -78,6 +79,7 @@ struct PoolRequest {
 };
 
 Results check(const PoolRequest& request, Outputs outputs);
+Windows windows_of(const PoolRequest& request);
 PoolPlan plan(const PoolRequest& request, Outputs outputs);
 
 /// The indices' values are checked when it runs.

@@ -1,6 +1,7 @@
 // The checks and the plan of a reduction with `over`.
 #include <algorithm>
 #include <array>
+#include <new>
 #include <span>
 
 #include "argpeak/errors.h"
@@ -15,6 +16,13 @@ std::int64_t checked_length(const char* form, std::int64_t n) {
   if (n < 1) fail<ValueError>(form, " has n ", n, ", but must be at least 1");
   return n;
 }
+
+struct TooManySets : std::bad_alloc {
+  const char* what() const noexcept override {
+    return "labels or count ask for more sets than memory holds. Number the groups from 0, as "
+           "np.unique(ids, return_inverse=True) does";
+  }
+};
 
 IntegerList list_of(const View& list) {
   return {static_cast<const std::byte*>(list.data()), list.dtype(), list.strides()[0], list.size()};
@@ -77,8 +85,8 @@ std::int64_t count_of(const Labels& form, std::int64_t length) {
       fail<ValueError>("labels[", place, "] is ", label, ", but must be below count, ", limit);
     largest = std::max(largest, label);
   });
-  // No address space holds so many results.
-  if (form.count.value_or(largest) >= std::int64_t{1} << 56) throw std::bad_alloc();
+  // No memory holds so many results.
+  if (form.count.value_or(largest) >= std::int64_t{1} << 44) throw TooManySets();
   return form.count.value_or(largest + 1);
 }
 

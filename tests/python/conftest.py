@@ -6,21 +6,23 @@ import argpeak
 
 
 def pytest_addoption(parser):
-    parser.addoption("--integration", action="store_true", help="only the tests of PyTorch and pip")
+    parser.addoption(
+        "--integration", action="store_true", help="only the tests of frameworks and pip"
+    )
     parser.addoption("--full", action="store_true", help="every test")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "integration: needs PyTorch, or builds the package")
+    config.addinivalue_line("markers", "integration: needs PyTorch or JAX, or builds the package")
     config.addinivalue_line("markers", "full: slow, or needs another large download")
 
 
 def tier_of(item):
     if item.get_closest_marker("integration"):
         return "integration"
-    if item.get_closest_marker("full") or "jax" in item.fixturenames:
+    if item.get_closest_marker("full"):
         return "full"
-    return "integration" if "torch" in item.fixturenames else "quick"
+    return "integration" if {"torch", "jax"} & set(item.fixturenames) else "quick"
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,5 +1,7 @@
 """Lazy reductions give the whole array's bits, however it is chunked."""
 
+import itertools
+
 import dask
 import dask.array as da
 import numpy as np
@@ -12,44 +14,116 @@ from samples import DTYPES, any_mask, as_tuple, assert_same_bits, awkward
 
 NAMES = ["max", "min", "absmax", "absmin", "argmax", "argmin", "argabsmax", "argabsmin"]
 NAMES += ["minmax", "argminmax"]
+KINDS = ["axes", "sets", "topk", "pool", "peaks"]
 
 
-def random_call(rng, dtype):
-    x = awkward(rng, dtype, rng.integers(1, 8, rng.integers(0, 4)))
-    # Cuts may repeat, which makes empty chunks.
-    chunks = [np.diff([0, *sorted(rng.integers(0, n + 1, rng.integers(4))), n]) for n in x.shape]
+def random_over(rng, length):
+    labels = rng.integers(-1, 4, length)
+    return rng.choice(
+        [
+            argpeak.Blocks(rng.integers(1, 9)),
+            argpeak.Offsets(np.sort(rng.integers(0, length + 1, rng.integers(1, 9)))),
+            argpeak.Labels(
+                np.sort(labels) if rng.random() < 0.5 else labels, rng.choice([None, 6])
+            ),
+            argpeak.Rolling(rng.integers(1, 7), rng.random() < 0.5),
+            argpeak.Running(),
+        ]
+    )
+
+
+def random_reduction(rng, shape, has_sets):
     name = rng.choice(NAMES)
-    axes = tuple(rng.permutation(x.ndim)[: rng.integers(0, x.ndim + 1)].tolist())
-    options = {
-        "axis": None if rng.random() < 0.2 else axes,
-        "keepdims": rng.random() < 0.3,
-        "nan": rng.choice(["propagate", "omit"]),
-        "ties": rng.choice(["first", "last"]),
-    }
+    axes = tuple(rng.permutation(len(shape))[: rng.integers(0, len(shape) + 1)].tolist())
+    options = {"axis": None if rng.random() < 0.2 else axes, "keepdims": rng.random() < 0.3}
+    if has_sets:
+        axis = rng.integers(len(shape))
+        options |= {"axis": axis, "over": random_over(rng, shape[axis])}
     if name in NAMES[:4]:
         options["return_indices"] = rng.random() < 0.6
-    if name.startswith("arg"):
+    return name, options
+
+
+def random_topk(rng, shape):
+    axis = rng.integers(len(shape))
+    return "topk", {
+        "k": rng.integers(shape[axis] + 1),
+        "axis": axis,
+        "order": rng.choice(NAMES[:4]),
+    }
+
+
+def random_windows(rng, shape, kind):
+    layout = rng.choice(["channels_first", "channels_last"][: len(shape)])
+    count = rng.integers(1, len(shape) + (layout == "channels_first"))
+    options = {"layout": layout}
+    if kind == "peaks":
+        options |= {
+            "window": 2 * rng.integers(0, 4, count) + 1,
+            "per": rng.choice(["plane", "sample"]),
+        }
+        return "find_peaks", options | {
+            "k": rng.choice([None, 0, 2]),
+            "threshold": rng.choice([None, 1]),
+        }
+    options |= {
+        "return_indices": rng.random() < 0.7,
+        "index": rng.choice(["plane", "sample", "tensor"]),
+    }
+    if rng.random() < 0.25:
+        return "adaptive_max_pool", options | {"output_size": rng.integers(1, 9, count)}
+    padding = "same" if rng.random() < 0.3 else rng.integers(3, 6, (count, 2)).tolist()
+    options |= {name: rng.integers(1, 4, count) for name in ("kernel", "stride", "dilation")}
+    options |= {"padding": padding, "ceil_mode": rng.random() < 0.3}
+    return rng.choice(["max_pool", "min_pool"]), options | (
+        {"index": "window"} if rng.random() < 0.2 else {}
+    )
+
+
+def chunked(rng, x):
+    """Cuts may repeat, which makes empty chunks."""
+    cuts = [np.diff([0, *sorted(rng.integers(0, n + 1, rng.integers(5))), n]) for n in x.shape]
+    return da.from_array(x, tuple(tuple(lengths.tolist()) for lengths in cuts))
+
+
+def random_call(rng, dtype, kind):
+    x = awkward(rng, dtype, rng.integers(1, 12, rng.integers(kind != "axes", 4)))
+    if kind in ("pool", "peaks"):
+        name, options = random_windows(rng, x.shape, kind)
+    else:
+        name, options = (
+            random_topk(rng, x.shape)
+            if kind == "topk"
+            else random_reduction(rng, x.shape, kind == "sets")
+        )
+        options["where"] = any_mask(rng, x.shape) if rng.random() < 0.4 else None
+    options["ties"] = rng.choice(["first", "last"])
+    if kind != "peaks":
+        options["nan"] = rng.choice(["propagate", "omit"])
         options["index_dtype"] = [None, "uint16", "int32"][rng.integers(3)]
-    if rng.random() < 0.4:
-        options["where"] = any_mask(rng, x.shape)
-    lazy = da.from_array(x, tuple(tuple(lengths.tolist()) for lengths in chunks))
-    return getattr(argpeak, name), x, lazy, options
+    return getattr(argpeak, name), x, options
 
 
-def check(rng, dtype):
-    function, x, lazy, options = random_call(rng, dtype)
-    expected, results = as_tuple(function(x, **options)), as_tuple(function(lazy, **options))
-    assert [(r.shape, r.dtype) for r in results] == [(e.shape, e.dtype) for e in expected]
+def check(rng, dtype, kind):
+    function, x, options = random_call(rng, dtype, kind)
+    expected = as_tuple(function(x, **options))
+    if options.get("where") is not None and rng.random() < 0.5:
+        options["where"] = chunked(rng, options["where"])
+    results = as_tuple(function(chunked(rng, x), **options))
+    assert [result.dtype for result in results] == [one.dtype for one in expected]
+    assert kind == "peaks" or [result.shape for result in results] == [
+        one.shape for one in expected
+    ]
     assert_same_bits(dask.compute(*results), expected)
 
 
-@pytest.mark.parametrize("dtype", DTYPES, ids=str)
-def test_chunking_changes_no_bit(dtype):
-    rng = np.random.default_rng(DTYPES.index(dtype))
+@pytest.mark.parametrize("kind", KINDS)
+def test_chunking_changes_no_bit(kind):
+    rng = np.random.default_rng(KINDS.index(kind))
     for split_every in (2, 16):
         with dask.config.set(scheduler="sync", split_every=split_every):
-            for _ in range(15):
-                check(rng, dtype)
+            for dtype in DTYPES * (10 if kind in ("axes", "sets") else 3):
+                check(rng, dtype, kind)
 
 
 def test_ties_across_chunks_and_chunks_of_only_nan():
@@ -59,15 +133,31 @@ def test_ties_across_chunks_and_chunks_of_only_nan():
     assert argpeak.argmax(x.rechunk(1), axis=0, nan="omit").compute().tolist() == [1, -1, 0]
 
 
+def check_an_array_beyond_the_workers_memory():
+    length = 400_000_000
+    x = da.arange(length, chunks=2_000_000, dtype=np.int32)
+    halves = argpeak.Offsets([0, length // 2, length])
+    for lazy, expected in [
+        (argpeak.topk(x, 2).indices, [length - 1, length - 2]),
+        (argpeak.argmin(x, over=halves), [0, length // 2]),
+        (argpeak.min(argpeak.max_pool(x, 3, 2), keepdims=True), [2]),
+        (argpeak.max(argpeak.min(x, over=argpeak.Rolling(5)), keepdims=True), [length - 5]),
+        (argpeak.find_peaks(x, 3).values, [length - 1]),
+    ]:
+        assert lazy.compute().tolist() == expected
+
+
 def test_two_worker_processes():
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, memory_limit="600MB", **options) as cluster,
         Client(cluster) as client,
     ):
         rng = np.random.default_rng(0)
-        for dtype in DTYPES[:-1] * 2:  # Dask cannot send float8_e5m2 between processes.
-            check(rng, dtype)
+        # Dask cannot send float8_e5m2 between processes.
+        for dtype, kind in zip(DTYPES[:-1] * 3, itertools.cycle(KINDS)):
+            check(rng, dtype, kind)
+        check_an_array_beyond_the_workers_memory()
         assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
 
@@ -83,6 +173,16 @@ def test_nothing_is_read_before_compute_and_a_pair_reads_once():
     assert not reads
     assert dask.compute(pair.values, pair.indices, scheduler="sync") == (11, 11)
     assert len(reads) == 4
+
+
+def test_argminmax_makes_one_pass_over_a_chunk(monkeypatch):
+    sizes, reduce = [], argpeak._native.reduce
+    lazy = argpeak.argminmax(da.arange(100, chunks=50))
+    monkeypatch.setattr(
+        argpeak._native, "reduce", lambda own: sizes.append(own["x"].size) or reduce(own)
+    )
+    assert dask.compute(*lazy, scheduler="sync") == (0, 99)
+    assert sizes.count(50) == 2
 
 
 def test_different_calls_do_not_share_tasks():
@@ -109,8 +209,13 @@ def test_bad_calls_are_refused_at_once():
         (lambda: argpeak.max(x.astype(complex)), TypeError, "complex"),
         (lambda: argpeak.max(x, out=np.empty(())), ValueError, "lazy"),
         (lambda: argpeak.argmax(x[x > 0]), ValueError, "compute_chunk_sizes"),
-        (lambda: argpeak.topk(x, 1), ValueError, r"x.compute\(\)"),
-        (lambda: argpeak.max_pool(x, (2, 2)), ValueError, r"x.compute\(\)"),
+        (lambda: argpeak.topk(x, 5), ValueError, "k is 5"),
+        (lambda: argpeak.max_pool(x, (2, 5)), ValueError, "5"),
+        (lambda: argpeak.find_peaks(x, (2, 2)), ValueError, "odd"),
+        (lambda: argpeak.max(x, over=argpeak.Running()), ValueError, "one axis"),
+        (lambda: argpeak.max(x, 1, over=argpeak.Offsets([0, 5])), ValueError, "bounds"),
+        (lambda: argpeak.max(x, where=[True] * 3), ValueError, "does not broadcast"),
+        (lambda: argpeak.local_maxima(x), ValueError, r"x.compute\(\)"),
     ]:
         with pytest.raises(error, match=message):
             call()

@@ -34,11 +34,26 @@ def test_python(code):
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+def needs_a_framework(code):
+    return "import torch" in code or "import jax" in code
+
+
 @pytest.mark.parametrize("page", sorted({page for page, _ in examples("pycon")}))
-def test_outputs_are_as_shown(page):
-    text = "\n".join(code for own, code in examples("pycon") if own == page)
-    test = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
-    assert doctest.DocTestRunner().run(test).failed == 0
+def test_outputs_are_as_shown(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    codes = [code for own, code in examples("pycon") if own == page]
+    check_outputs("\n".join(code for code in codes if not needs_a_framework(code)))
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("code", [code for _, code in examples("pycon") if needs_a_framework(code)])
+def test_outputs_of_frameworks_are_as_shown(code):
+    check_outputs(code)
+
+
+def check_outputs(text):
+    test = doctest.DocTestParser().get_doctest(text, {"argpeak": argpeak, "np": np}, "", "", 0)
+    assert doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test).failed == 0
 
 
 def test_the_command(tmp_path):

@@ -1,6 +1,7 @@
 """Masked arrays, and pandas, Arrow and Polars columns with nulls."""
 
 import datetime
+import decimal
 import tracemalloc
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 
 import argpeak
 from argpeak import _columns, _contest, _reductions, _tiles
-from samples import any_mask, as_tuple, assert_same_bits, awkward
+from samples import FLOATS, any_mask, as_tuple, assert_same_bits, awkward
 
 
 def sliced_chunks(values, kind):
@@ -85,6 +86,35 @@ def test_tables_of_mixed_types(table):
         argpeak.argmax(table({"id": [1], "span": [datetime.timedelta(1)]}))
 
 
+def test_dates_in_pandas_on_arrow():
+    days = pd.Series([None, datetime.date(2021, 1, 1)], dtype="date32[pyarrow]")
+    assert argpeak.max(days, nan="omit") == np.datetime64("2021-01-01")
+
+
+ALTERED_BY_NUMPY = [
+    (pa.chunked_array([pa.array([30, None, 40]).dictionary_encode()]), "dictionary"),
+    (pa.table({"a": pa.array([30, None, 40]).dictionary_encode()}), "column 'a'.*dictionary"),
+    (pl.DataFrame({"a": [decimal.Decimal(2**53 + 1)], "b": [1.0]}), "column 'a'.*decimal"),
+    (pl.DataFrame({"a": [datetime.time(1)], "b": [1.0]}), "column 'a'.*time"),
+    (pl.DataFrame({"a": [1], "b": [None]}), "column 'b'"),
+]
+
+
+@pytest.mark.parametrize(("x", "message"), ALTERED_BY_NUMPY)
+def test_other_arrow_types_are_named(x, message, monkeypatch):
+    with pytest.raises(TypeError, match=message):
+        argpeak.argmax(x)
+    monkeypatch.setattr(_columns, "find_spec", lambda _: None)
+    with pytest.raises(ValueError, match="pip install nanoarrow"):
+        argpeak.argmax(x)
+
+
+def test_a_column_of_tensors_is_an_array():
+    assert argpeak.argmax(pl.Series([[1, 5], [7, 2]], dtype=pl.Array(pl.Int8, 2))) == 2
+    with pytest.raises(TypeError, match="not one of Arrow's own"):
+        argpeak.argmax(pl.Series([1], dtype=pl.Int128))
+
+
 def test_without_nanoarrow_nothing_is_silently_wrong(monkeypatch):
     monkeypatch.setattr(_columns, "find_spec", lambda _: None)
     assert argpeak.argmax(pl.Series([3, 5])) == argpeak.argmax(pa.array([3.0, None])) == 1
@@ -102,6 +132,8 @@ def test_masked_arrays():
     assert argpeak.max(x[0]) is np.ma.masked
     assert type(argpeak.max(x)) is np.int16
     assert argpeak.max(x, 1, out=np.empty(2, np.int16)).tolist() == [-(2**15), 3]
+    halves = np.ma.array(x.data.astype(FLOATS[1]), mask=x.mask)
+    assert np.isnan(argpeak.max(halves, 1).filled()).tolist() == [True, False]
     assert argpeak.argmax(x, where=x < 9) == 2
     assert argpeak.argmax(x, where=[False, True]) == -1
     with pytest.raises(TypeError, match="must be bool"):

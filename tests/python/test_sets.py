@@ -89,8 +89,8 @@ def test_a_mask_is_not_expanded():
         ({"over": Offsets([])}, ValueError, "empty"),
         ({"over": Labels(X * 1.0)}, TypeError, "integers"),
         ({"over": Labels(pd.array([0, None, 0, 0, 0]))}, ValueError, "labels has masked"),
-        ({"over": Labels([0, 0, 0, 0, 2**45])}, MemoryError, None),
-        ({"over": Labels(np.full(5, 2**64 - 1, np.uint64))}, MemoryError, None),
+        ({"over": Labels([0, 0, 0, 0, 2**40])}, MemoryError, None),
+        ({"over": Labels(np.full(5, 2**64 - 1, np.uint64))}, MemoryError, "labels"),
         ({"over": Running(), "axis": ()}, ValueError, "one axis"),
     ],
 )
@@ -135,6 +135,13 @@ def test_times_order_as_floats_do(dtype, device):
             ]
             assert found[0].dtype == dtype
             assert_same_bits(tuple(one.view(np.int64) for one in found), tuple(expected))
+
+
+def test_times_that_no_unit_holds_are_refused():
+    far, fine = np.datetime64("9999-01-01"), np.datetime64("2020-01-01", "ns")
+    assert argpeak.argmax([np.datetime64("2021"), fine]) == 0
+    with pytest.raises(ValueError, match="overflow"):
+        argpeak.max([far, fine])
 
 
 def test_times_as_users_have_them():

@@ -1,0 +1,218 @@
+"""Reductions of a Dask array over several sets along an axis."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from operator import getitem, itemgetter
+from typing import Any, NamedTuple
+
+import dask.array as da
+import numpy as np
+from dask.base import tokenize
+from dask.highlevelgraph import HighLevelGraph
+
+from argpeak import _native
+from argpeak._call import Arguments
+from argpeak._contest import FORMS, compete, read_contestants
+from argpeak._convert import as_ndarray
+from argpeak._dask import Box, alone, in_a_tree, unboxed
+from argpeak._dask_overlap import Cuts, map_overlapped
+from argpeak._pieces import Partial, Piecewise
+from argpeak._sets import Blocks, Labels, Offsets, Over, Rolling, Running, native_form
+from argpeak._types import Array
+
+
+def reduce(x: Array, request: Arguments) -> list[Array]:
+    over, where = request["over"], request["where"]
+    job = Piecewise.plan(x, request | {"over": native_form(over)})
+    (axis,) = job.axes
+    length, chunks = x.shape[axis], x.chunks[axis]
+    if isinstance(over, Running):
+        return _running(job, x, where)
+    if isinstance(over, Rolling):
+        after = (int(over.n) - 1) // 2 if over.center else 0
+        cuts = Cuts.around_each(chunks, int(over.n) - 1 - after, after)
+        return _in_whole_sets(job, partial(_unmoved, over), cuts, x, where)
+    if isinstance(over, Labels):
+        shape = [length if other == axis else 1 for other in range(x.ndim)]
+        labels = as_ndarray("labels", over.labels).astype(np.int64).reshape(shape)
+        if length == 0:
+            return _in_whole_sets(job, partial(_unmoved, over), _uncut(job), x, where)
+        return in_a_tree(_SharedSets(job, None), x, where, da.from_array(labels, chunks=-1))
+
+    if isinstance(over, Blocks):
+        n = int(over.n)
+        if n <= max(chunks) or length == 0:
+            cuts = Cuts.near(chunks, job.result_length, n.__mul__, (0, 0))
+            return _in_whole_sets(job, partial(_unmoved, over), cuts, x, where)
+        bounds = np.append(np.arange(0, length, min(n, length)), length)
+    else:
+        bounds = as_ndarray("bounds", over.bounds).astype(np.int64)
+    # Sets that are longer than a chunk, and what lies outside all, must not be gathered into one.
+    if np.diff(bounds, prepend=0, append=length).max() > max(chunks):
+        return in_a_tree(_SharedSets(job, bounds), x, where, None)
+    cuts = Cuts.near(chunks, job.result_length, bounds.item, (0, 0))
+    return _in_whole_sets(job, partial(_own_offsets, bounds), cuts, x, where)
+
+
+def _uncut(job: Piecewise) -> Cuts:
+    return Cuts([0, job.shape[job.axes[0]]], [0, job.result_length], (0, 0))
+
+
+def _unmoved(over: Over, start: int, sets: range) -> tuple[Over, int]:
+    """A chunk's own form, and how many of its results belong to the chunk before."""
+    return over, sets.start - start if isinstance(over, Rolling) else 0
+
+
+def _own_offsets(bounds: Array, start: int, sets: range) -> tuple[Over, int]:
+    return Offsets(bounds[sets.start : sets.stop + 1] - start), 0
+
+
+def _in_whole_sets(
+    job: Piecewise, form_of: Callable[..., tuple[Over, int]], cuts: Cuts, x: Array, where: Array
+) -> list[Array]:
+    boxes = map_overlapped(partial(_of_whole_sets, job, form_of), {job.axes[0]: cuts}, x, where)
+    return unboxed(boxes, getitem, job.result_dtypes, {job.axes[0]: cuts.output_chunks})
+
+
+def _of_whole_sets(
+    job: Piecewise,
+    form_of: Callable[..., tuple[Over, int]],
+    chunk: Array,
+    where: Array,
+    corner: list[int],
+    outputs: dict[int, range],
+) -> list[Array]:
+    (axis,) = job.axes
+    over, skipped = form_of(corner[axis], outputs[axis])
+    own = {name: getattr(job, name) for name in ("order", "returns", "nan", "ties", "device")}
+    own |= {"x": chunk, "where": where, "axis": axis, "over": native_form(over), "out": None}
+    read_contestants(own)
+    found = compete(_native.reduce, own)
+    pair, value_count = FORMS[job.returns]
+    wanted = _along(axis, skipped, skipped + len(outputs[axis]))
+    results = [one[wanted] for one in (found if pair else [found])]
+    for indices in results[value_count:] if corner[axis] else []:
+        indices += (indices >= 0) * corner[axis]
+    return [
+        one.astype(dtype, copy=False) for one, dtype in zip(results, job.result_dtypes, strict=True)
+    ]
+
+
+def _along(axis: int, start: int, stop: int | None) -> tuple[slice, ...]:
+    return (*[slice(None)] * axis, slice(start, stop))
+
+
+def _each(change: Callable[[Array], Array], sides: list[Partial]) -> list[Partial]:
+    return [Partial._make(None if one is None else change(one) for one in side) for side in sides]
+
+
+class _Stretch(NamedTuple):
+    """The winners so far of some neighbouring sets."""
+
+    sets: range
+    sides: list[Partial]
+
+
+@dataclass(frozen=True)
+class _SharedSets:
+    """A job for in_a_tree(), in which any number of chunks may share a set."""
+
+    whole: Piecewise
+    # None for labels.
+    bounds: Array | None
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        return self.whole.axes
+
+    @property
+    def result_length(self) -> int:
+        return self.whole.result_length
+
+    @property
+    def result_dtypes(self) -> tuple[np.dtype[Any], ...]:
+        return self.whole.result_dtypes
+
+    def partial(self, chunk: Array, where: Array, labels: Array, corner: list[int]) -> _Stretch:
+        start, length = corner[self.axes[0]], chunk.shape[self.axes[0]]
+        over: Over
+        if self.bounds is None:
+            labels = np.maximum(labels.ravel(), -1)
+            end = int(labels.max()) + 1
+            first = int(labels.min(initial=end, where=labels >= 0))
+            over = Labels(labels - first, end - first)
+        else:
+            end = min(int(np.searchsorted(self.bounds, start + length)), self.result_length)
+            first = min(max(int(np.searchsorted(self.bounds, start, "right")) - 1, 0), end)
+            over = Offsets(np.clip(self.bounds[first : end + 1] - start, 0, length))
+        return _Stretch(range(first, end), self.whole.partial(chunk, where, corner, over))
+
+    def merge(self, stretches: Sequence[_Stretch], sets: range | None = None) -> _Stretch:
+        (axis,) = self.axes
+        filled = [one for one in stretches if one.sets]
+        if sets is None:
+            if len(filled) <= 1:
+                return (filled or stretches)[0]
+            sets = range(
+                min(one.sets.start for one in filled), max(one.sets.stop for one in filled)
+            )
+        shape = list(stretches[0].sides[0].values.shape)
+        shape[axis] = len(sets)
+        result = self.whole.blank(stretches[0].sides, shape)
+        reached = 0
+        for own, sides in filled:
+            first = own.start - sets.start
+            # Those beyond all that earlier chunks have reached need only a copy.
+            shared = min(max(reached - first, 0), len(own))
+            pair = [
+                _each(itemgetter(_along(axis, start, start + shared)), one)
+                for one, start in ((result, first), (sides, 0))
+            ]
+            seam = self.whole.merge(pair)
+            _put(result, _along(axis, first, first + len(own)), sides)
+            _put(result, _along(axis, first, first + shared), seam)
+            reached = max(reached, first + len(own))
+        return _Stretch(sets, result)
+
+    def result(self, stretch: _Stretch, which: int) -> Array:
+        if len(stretch.sets) < self.result_length:
+            stretch = self.merge([stretch], range(self.result_length))
+        return self.whole.result(stretch.sides, which)
+
+
+def _put(sides: list[Partial], region: tuple[slice, ...], others: list[Partial]) -> None:
+    for side, other in zip(sides, others, strict=True):
+        for array, new in zip(side, other, strict=True):
+            if array is not None:
+                array[region] = new
+
+
+def _running(job: Piecewise, x: Array, where: Array) -> list[Array]:
+    """Each chunk runs alone, and then meets the winner of all before it."""
+    (axis,) = job.axes
+    cuts = Cuts.around_each(x.chunks[axis], 0, 0)
+    own = map_overlapped(partial(_run_through, job), {axis: cuts}, x, where)
+    name = f"argpeak-running-{tokenize(own)}"
+    tasks: dict[Any, Any] = {}
+    for block in np.ndindex(own.numblocks):
+        before = (*block[:axis], block[axis] - 1, *block[axis + 1 :])
+        sources = ((own.name, *block), (f"carry-{name}", *before) if block[axis] else None)
+        tasks[(f"carry-{name}", *block)] = (partial(_continued, job, -1), *sources)
+        tasks[(name, *block)] = (partial(_continued, job, 0), *sources)
+    graph = HighLevelGraph.from_collections(name, tasks, [own])
+    boxes = da.Array(graph, name, own.chunks, meta=own)
+    return unboxed(boxes, job.result, job.result_dtypes, {axis: cuts.output_chunks})
+
+
+def _run_through(job: Piecewise, chunk: Array, where: Array, corner: list[int], _: object) -> Any:
+    return job.partial(chunk, where, corner, Running())
+
+
+def _continued(job: Piecewise, start: int, own: Box, carry: Box | None) -> Box:
+    """A chunk's results from `start` on. A copy of the last does not keep them all alive."""
+    sides = _each(itemgetter(_along(job.axes[0], start, None)), own.contents)
+    if carry is None:
+        return Box(_each(np.array, sides) if start else sides)
+    before = _each(partial(np.broadcast_to, shape=sides[0].values.shape), carry.contents)
+    return alone(job.merge, [before, sides])

@@ -1,0 +1,84 @@
+"""Where the largest or smallest elements of an xarray object are: a date, not a position."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+import argpeak
+from argpeak._convert import dask_array_in
+from argpeak._types import Array, Nan, Ties
+
+__all__ = ["idxmax", "idxmin"]
+
+
+def idxmax(
+    array: Any, dim: Hashable, *, by: Any = None, nan: Nan = "omit", ties: Ties = "first"
+) -> Any:
+    """The coordinate along dim of each largest element, as from xarray's own idxmax.
+
+    array           A DataArray or a Dataset. One on Dask gives a lazy result.
+    by              What groupby takes for that dimension, such as "time.year". The groups, sorted,
+                    then stand in its place.
+    nan             With "omit", a set of only NaNs gives NaN or NaT. With "propagate", a NaN wins.
+    ties            Whether the "first" or the "last" of equal elements wins.
+    """
+    return _labelled(partial(argpeak.argmax, nan=nan, ties=ties), array, dim, by, nan == "omit")
+
+
+def idxmin(
+    array: Any, dim: Hashable, *, by: Any = None, nan: Nan = "omit", ties: Ties = "first"
+) -> Any:
+    """The coordinate along dim of each smallest element. See idxmax."""
+    return _labelled(partial(argpeak.argmin, nan=nan, ties=ties), array, dim, by, nan == "omit")
+
+
+def _labelled(find: Callable[..., Array], array: Any, dim: Hashable, by: Any, omits: bool) -> Any:
+    if isinstance(array, xr.Dataset):
+        if isinstance(by, str) and by in array.data_vars:
+            array = array.set_coords(by)
+        return array.map(lambda one: _labelled(find, one, dim, by, omits))
+    if not isinstance(array, xr.DataArray):
+        raise TypeError(f"array is a {type(array).__name__}, but must be a DataArray or a Dataset")
+    if dim not in array.dims or dim not in array.coords:
+        raise KeyError(f"dim is {dim!r}, but must be one of {array.dims} that has a coordinate")
+
+    coordinates = {name: one for name, one in array.coords.items() if dim not in one.dims}
+    dims, over = [name for name in array.dims if name != dim], None
+    may_lack_winners = omits and array.dtype.kind not in "biu"
+    if by is not None:
+        groups, over = _groups(array[dim].compute(), by)
+        dims = [groups.name if name == dim else name for name in array.dims]
+        coordinates[groups.name] = groups.variable
+        may_lack_winners |= len(np.setdiff1d(np.arange(len(groups)), over.labels)) > 0
+    indices = find(array.data, array.get_axis_num(dim), over=over)
+
+    labels = array[dim].variable.to_base_variable()
+    if may_lack_winners:  # Then -1 picks xarray's own fill, in the type that it promotes to.
+        labels = labels.pad({dim: (0, 1)})
+    values = labels.to_numpy()
+    if dask_array_in(indices) is None:
+        found = values[indices, ...]
+    else:
+        found = indices.map_blocks(
+            partial(np.take, values), meta=np.empty([0] * indices.ndim, values.dtype)
+        )
+    attrs = array.attrs if xr.get_options()["keep_attrs"] is not False else {}
+    return xr.DataArray(found, coordinates, dims, dim, attrs)
+
+
+def _groups(coordinate: Any, by: Any) -> tuple[Any, argpeak.Labels]:
+    """The groups' own coordinate, and each position's group."""
+    positions = xr.DataArray(np.arange(coordinate.size), coordinate.coords, coordinate.dims)
+    grouped = positions.groupby(by)
+    sizes = grouped.count()
+    if sizes.ndim != 1:
+        raise ValueError(f"by gives groups along {sizes.dims}, but must give one dimension")
+    groups = sizes[sizes.dims[0]]
+    labels = np.full(coordinate.size, -1)
+    places = groups.to_index().get_indexer(list(grouped.groups))
+    for place, members in zip(places, grouped.groups.values(), strict=True):
+        labels[members] = place
+    return groups, argpeak.Labels(labels, len(groups))

@@ -1,0 +1,84 @@
+"""argpeak.xarray beside xarray's own idxmax."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from argpeak.xarray import idxmax, idxmin
+
+DAYS = pd.date_range("2020-12-20", periods=30)
+
+
+def weather(labels=DAYS, dtype=float):
+    values = np.random.default_rng(0).integers(0, 9, (3, 30, 2)).astype(dtype)
+    if dtype is float:
+        values[0, :, 0] = values[1, ::3] = values[2, :12, 1] = np.nan
+    coordinates = {
+        "time": labels,
+        "x": [5, 6, 7],
+        "height": 2,
+        "week": ("time", np.arange(30) // 7),
+    }
+    return xr.DataArray(values, coordinates, ["x", "time", "y"], "heat", {"units": "K"})
+
+
+@pytest.fixture(params=["in memory", "on Dask"])
+def given(request):
+    return (
+        (lambda array: array) if request.param == "in memory" else lambda array: array.chunk(time=7)
+    )
+
+
+@pytest.mark.parametrize("labels", [DAYS, np.arange(30), [f"d{i}" for i in range(30)]])
+@pytest.mark.parametrize("dtype", [float, int])
+def test_it_is_xarrays_own(given, labels, dtype):
+    array = weather(labels, dtype)
+    for found, expected in [
+        (idxmax(given(array), "time"), array.idxmax("time")),
+        (idxmin(given(array[1, :, 0]), "time"), array[1, :, 0].idxmin("time")),
+        (idxmax(given(array), "time", nan="propagate"), array.idxmax("time", skipna=False)),
+    ]:
+        assert (found.chunks is None) == (given(array).chunks is None)
+        assert found.dtype == expected.dtype
+        xr.testing.assert_identical(found.compute(), expected)
+
+
+def test_a_dataset(given):
+    both = xr.Dataset(
+        {"a": weather(), "b": weather(dtype=int)[..., 0]}, attrs={"source": "made up"}
+    )
+    xr.testing.assert_identical(idxmin(given(both), "time").compute(), both.idxmin("time"))
+
+
+@pytest.mark.parametrize("by", ["time.year", "time.dayofweek", "time.season", "week"])
+def test_groups(given, by):
+    array = weather()
+    expected = array.groupby(by).map(lambda group: group.idxmax("time"))
+    found = idxmax(given(array), "time", by=by)
+    assert found.dims == ("x", by.removeprefix("time."), "y")
+    xr.testing.assert_equal(found.compute(), expected.transpose(*found.dims))
+
+
+def test_an_empty_group_is_filled():
+    array = xr.DataArray(
+        [4, 4, 1], {"time": pd.to_datetime(["2020-01-01", "2020-01-02", "2020-03-01"])}
+    )
+    found = idxmax(array, "time", by={"time": xr.groupers.TimeResampler("MS")}, ties="last")
+    assert found.values.astype("M8[D]").astype(str).tolist() == ["2020-01-02", "NaT", "2020-03-01"]
+
+
+def test_refusals():
+    with pytest.raises(KeyError, match="has a coordinate"):
+        idxmax(weather(), "y")
+    with pytest.raises(TypeError, match="DataArray"):
+        idxmax(np.zeros(3), "time")
+
+
+def test_importing_argpeak_loads_no_integration():
+    extras = {"torch", "dask", "xarray", "pandas", "nanoarrow", "jax"}
+    code = f"import sys, argpeak; assert not {extras} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
