@@ -2,6 +2,7 @@
 
 import argparse
 import copy
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -80,7 +81,7 @@ def training() -> Iterator[str]:
             images = torch.rand(8, 3, 128, 128).to(memory_format=form)
             own = copy.deepcopy(model).to(memory_format=form)
             steps = [_step(one, images) for one in (argpeak.torch.convert(copy.deepcopy(own)), own)]
-            a, b = timing.race({"argpeak": steps[:1], "PyTorch": steps[1:]}, rounds=3).values()
+            a, b = timing.race({"argpeak": steps[:1], "PyTorch": steps[1:]}, rounds=6).values()
             shares = " | ".join(f"{_pooling_share(step):.1%}" for step in steps)
             times = f"{a * 1e3:.0f} | {b * 1e3:.0f} | {b / a:.2f}"
             yield f"| {name}, channels {layout} | {times} | {shares} |"
@@ -104,6 +105,7 @@ def records() -> Iterator[str]:
     array = xr.DataArray(RECORD.x, dates, ["time", "lat", "lon"])
     lazy = array.copy(data=da.from_array(RECORD.x, (365, 90, 180), name=False).persist())
     filled = lazy.fillna(-np.inf).persist().data
+    by_day = filled.reshape(len(filled), -1).persist()
     window = argpeak.Rolling(30)
     jobs: dict[str, tuple[Form, list[Form]]] = {
         "Each year's hottest day, in memory": _yearly_dates(array),
@@ -111,6 +113,10 @@ def records() -> Iterator[str]:
         "Each cell's top 10, on Dask": (
             argpeak.topk(filled, 10, 0).values.compute,
             [da.topk(filled, 10, 0).compute],
+        ),
+        "Each day's top 10, on Dask": (
+            argpeak.topk(by_day, 10).values.compute,
+            [da.topk(by_day, 10).compute],
         ),
         "Rolling max of 30, on Dask": (
             argpeak.max(lazy.data, 0, over=window, nan="omit").compute,
@@ -122,7 +128,7 @@ def records() -> Iterator[str]:
     for name, (ours, peers) in jobs.items():
         if not np.array_equal(ours(), peers[0](), equal_nan=True):
             raise SystemExit(f"{name}: the answers differ")
-        a, b = timing.race({"argpeak": [ours], "peer": timing.fastest(peers)}, rounds=2).values()
+        a, b = timing.race({"argpeak": [ours], "peer": timing.fastest(peers)}, rounds=3).values()
         yield f"| {name} | {a * 1e3:.0f} | {b * 1e3:.0f} | {b / a:.1f} |"
 
 
@@ -130,6 +136,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("scripts/bench --jobs", description=__doc__)
     parser.add_argument("--write-docs", action="store_true", help="update docs/performance.md")
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", "All-NaN")  # From Dask's own nanargmax.
     print(text := "\n".join([*training(), "", *records()]))
     if options.write_docs:
         replace_section(PERFORMANCE, "jobs", text)

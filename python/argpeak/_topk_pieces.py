@@ -13,6 +13,10 @@ from argpeak._pieces import known_lengths, stand_in
 from argpeak._types import Array, ValuesAndIndices
 
 
+def _are_all_filled(indices: Array) -> bool:
+    return bool(indices.min(initial=0) >= 0)
+
+
 @dataclass(frozen=True)
 class PiecewiseTopK:
     """A partial result has up to k places, and the whole array's indices."""
@@ -43,17 +47,19 @@ class PiecewiseTopK:
 
     def partial(self, piece: Array, where: Array, corner: Sequence[int]) -> ValuesAndIndices:
         values, indices = self._run({"x": piece, "where": where})
-        return ValuesAndIndices(values, np.where(indices < 0, -1, indices + corner[self.axis]))
+        start = corner[self.axis]
+        indices += start if _are_all_filled(indices) else (indices >= 0) * start
+        return ValuesAndIndices(values, indices)
 
     def merge(self, partials: Sequence[ValuesAndIndices]) -> ValuesAndIndices:
         """Of neighbouring pieces, given in their order."""
         # Then equal values stand in the tie rule's order. A magnitude is its own magnitude.
         preferred = partials if self.rules["ties"] == "first" else partials[::-1]
         values, places = (np.concatenate(part, self.axis) for part in zip(*preferred, strict=True))
-        best, at = self._run({"x": values, "where": places >= 0, "ties": "first", "device": None})
-        return ValuesAndIndices(
-            best, np.where(at < 0, -1, np.take_along_axis(places, at, self.axis))
-        )
+        where = None if _are_all_filled(places) else places >= 0
+        best, at = self._run({"x": values, "where": where, "ties": "first", "device": None})
+        found = np.take_along_axis(places, at, self.axis)
+        return ValuesAndIndices(best, found if where is None else np.where(at < 0, -1, found))
 
     def result(self, partial: ValuesAndIndices, which: int) -> Array:
         return partial[which].astype(self.result_dtypes[which], copy=False)
