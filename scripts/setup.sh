@@ -93,11 +93,11 @@ build_sanitized() {
     -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS="$flags" -- "$2"
 }
 
-# The WebAssembly module, the package and the page, in build/web/site.
+# build_web TARGETS: the WebAssembly module is wasm. With the package and the page, in build/web/site.
 build_web() {
   system_packages emscripten node-typescript
   # Debian's Emscripten finds its JavaScript tools only through this.
   export NODE_PATH=/usr/share/nodejs
-  build web -DCMAKE_TOOLCHAIN_FILE=/usr/share/emscripten/cmake/Modules/Platform/Emscripten.cmake -- wasm "$@"
+  build web -DCMAKE_TOOLCHAIN_FILE=/usr/share/emscripten/cmake/Modules/Platform/Emscripten.cmake -- "$@"
   tsc --project web
 }
