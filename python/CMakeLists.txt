@@ -1,4 +1,4 @@
-nanobind_add_module(_native NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
+nanobind_add_module(_native STABLE_ABI NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   native/arguments.cc
   native/devices.cc
   native/dlpack.cc

@@ -7,6 +7,8 @@ export PATH="$venv/bin:$PATH"
 export PYTHONPATH="$PWD/build/release/python"
 export CCACHE_BASEDIR="$PWD"
 export PYTHONPYCACHEPREFIX="$PWD/build/pycache"
+# shellcheck disable=SC2034 # The scripts use it.
+test_packages=(pytest ml_dtypes pandas scipy scikit-image "dask[array,distributed]" xarray h5py nanoarrow polars pyarrow)
 
 say() { printf '\n== %s\n' "$*" >&2; }
 
@@ -100,4 +102,21 @@ build_web() {
   export NODE_PATH=/usr/share/nodejs
   build web -DCMAKE_TOOLCHAIN_FILE=/usr/share/emscripten/cmake/Modules/Platform/Emscripten.cmake -- "$@"
   tsc --project web
+}
+
+# Debian's source of Highway, for builds that cannot use its library. It sets $own_highway to the CMake
+# options that compile it in.
+highway_source() {
+  local folder="$PWD/build/highway-source"
+  if [[ ! -e $folder/highway.tar.gz ]]; then
+    mkdir -p "$folder/lists/partial"
+    # shellcheck disable=SC2016 # These are apt's own variables.
+    apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' | sort -u >"$folder/sources.list"
+    local apt=(apt-get -qq -o Dir::Etc::SourceList="$folder/sources.list" -o Dir::Etc::SourceParts=-
+      -o Dir::State::Lists="$folder/lists" -o Dir::Cache="$folder" -o APT::Sandbox::User="$(id -un)")
+    (cd "$folder" && "${apt[@]}" update && "${apt[@]}" source --tar-only highway >/dev/null)
+    mv "$folder"/highway_*.orig.tar.gz "$folder/highway.tar.gz"
+  fi
+  # shellcheck disable=SC2034 # The scripts use it.
+  own_highway=(-DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON -DARGPEAK_HIGHWAY_URL="file://$folder/highway.tar.gz")
 }

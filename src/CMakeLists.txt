@@ -45,7 +45,6 @@ add_library(argpeak_objects OBJECT
   core/topk_request.cc
   core/view.cc
   core/windows.cc
-  cpu/float_unit.cc
   cpu/peaks/filters.cc
   cpu/peaks/find_peaks.cc
   cpu/peaks/local_maxima.cc
@@ -85,7 +84,9 @@ add_library(argpeak_objects OBJECT
   cpu/unpool/unpool.cc
   device/driver.cc
   device/formula.cc
-  device/tensor.cc)
+  device/tensor.cc
+  system/float_unit.cc
+  system/system.cc)
 set_target_properties(argpeak_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden
@@ -105,6 +106,13 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)")
   # Keys wrap around, and GCC's NEON intrinsics are plain signed arithmetic.
   target_compile_options(argpeak_objects PRIVATE -fwrapv)
 endif()
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC spills AVX registers to a stack that Windows does not align for them (its bug 54412).
+  target_compile_options(argpeak_objects PRIVATE -Wa,-muse-unaligned-vector-move,-mbig-obj)
+endif()
+if(BUILD_SHARED_LIBS)
+  target_compile_definitions(argpeak_objects PRIVATE ARGPEAK_BUILDS_DLL)
+endif()
 # Some kernels rely on the vectoriser, which GCC holds back at -O2.
 set_source_files_properties(${kernels} PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:RelWithDebInfo,MinSizeRel>:-O3>")
@@ -117,12 +125,10 @@ add_subdirectory(gpu)
 
 set(dependencies ${CMAKE_DL_LIBS})
 if(ARGPEAK_OPENMP)
-  find_package(OpenMP COMPONENTS CXX)
-  if(NOT OpenMP_CXX_FOUND)
-    message(FATAL_ERROR "The compiler lacks OpenMP. Install it (libomp-dev for Clang), or build "
-                        "without threads with -DARGPEAK_OPENMP=OFF.")
-  endif()
   list(APPEND dependencies OpenMP::OpenMP_CXX)
+elseif(NOT EMSCRIPTEN)
+  find_package(Threads REQUIRED)
+  list(APPEND dependencies Threads::Threads)
 endif()
 target_link_libraries(argpeak_objects PRIVATE ${ARGPEAK_HIGHWAY} ${dependencies})
 

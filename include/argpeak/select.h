@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "argpeak/export.h"
+#include "argpeak/number.h"
 #include "argpeak/reduce.h"
 #include "argpeak/rules.h"
 #include "argpeak/tensor.h"
@@ -33,8 +34,8 @@ ARGPEAK_API void topk(const View& x, std::int64_t k, const MutableView& values,
 enum class Per : std::uint8_t { plane, sample };
 
 struct PeakOptions {
-  /// The least value of a peak, compared exactly. On Linux this type holds any element.
-  std::optional<long double> threshold = std::nullopt;
+  /// The least value of a peak, compared exactly.
+  std::optional<Number> threshold = std::nullopt;
   /// The most peaks in each group.
   std::optional<std::int64_t> k = std::nullopt;
   Per per = Per::plane;
@@ -58,7 +59,7 @@ struct LocalOptions {
   /// The 1 to 3 axes to search, apart for each position on the others.
   Axes axes = Axes::all();
   /// Drops one whose value is below it or, for minima, above. It is compared exactly.
-  std::optional<long double> threshold = std::nullopt;
+  std::optional<Number> threshold = std::nullopt;
   /// From the best on, drops one that is nearer than this to a kept one along every searched axis.
   std::optional<double> distance = std::nullopt;
   /// Drops one whose prominence, as in SciPy, is below it. For one searched axis.

@@ -110,6 +110,7 @@ def _info() -> None:
     available = ", ".join(argpeak.instruction_sets())
     print(f"instruction set: {argpeak.get_instruction_set()} (of {available})")
     print(f"threads: {argpeak.get_num_threads()}")
+    print(f"thread pool: {_native.thread_pool}")
     usable = argpeak.devices()
     for backend in ("cpu", "opencl", "cuda", "gl"):
         for name in [name for name in usable if name.startswith(backend)] or [backend]:
@@ -186,10 +187,12 @@ def _run(options: argparse.Namespace) -> None:
 def main() -> None:
     options = _parser().parse_args()
     # These unwind, which removes the unfinished outputs.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    known = signal.Signals.__members__
+    for number in (known[name] for name in ("SIGINT", "SIGTERM", "SIGHUP") if name in known):
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, lambda received, _: sys.exit(128 + received))
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if "SIGPIPE" in known:
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         _info() if options.command == "info" else _run(options)
         sys.stdout.flush()

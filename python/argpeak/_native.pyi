@@ -3,6 +3,7 @@ from collections.abc import Callable
 from typing import Any
 
 version: str
+thread_pool: str
 
 class Order(enum.Enum):
     max = 0

@@ -76,7 +76,8 @@ def replacing(
                 arrays.append(open_memmap(draft, "w+", dtype, tuple(shape)))
                 # Writing through a map to a full disk would kill the process.
                 with draft.open("r+b") as file:
-                    os.posix_fallocate(file.fileno(), 0, draft.stat().st_size)
+                    if hasattr(os, "posix_fallocate"):
+                        os.posix_fallocate(file.fileno(), 0, draft.stat().st_size)
                 if target.exists():
                     shutil.copymode(target, draft)
         yield arrays

@@ -96,13 +96,13 @@ void convert(const char* name, nb::handle value, double& field) {
 }
 
 /// An integer is not rounded on the way, if any element could equal it.
-void convert(const char* name, nb::handle value, long double& field) {
+void convert(const char* name, nb::handle value, Number& field) {
   std::uint64_t large = 0;
   if (const auto integer = as_integer(value)) {
-    field = static_cast<long double>(*integer);
+    field = static_cast<Number>(*integer);
   } else if (const nb::object index = nb::steal(PyNumber_Index(value.ptr()));
              index.is_valid() && nb::try_cast(index, large)) {
-    field = static_cast<long double>(large);
+    field = static_cast<Number>(large);
   } else {
     PyErr_Clear();
     const double number = PyFloat_AsDouble(value.ptr());

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "argpeak/number.h"
 #include "argpeak/reduce.h"
 #include "core/choices.h"
 #include "core/requests.h"
@@ -32,7 +33,7 @@ void convert(const char* name, nb::handle value, bool& field);
 void convert(const char* name, nb::handle value, Flag& field);
 void convert(const char* name, nb::handle value, std::int64_t& field);
 void convert(const char* name, nb::handle value, double& field);
-void convert(const char* name, nb::handle value, long double& field);
+void convert(const char* name, nb::handle value, Number& field);
 void convert(const char* name, nb::handle value, Axes& field);
 void convert(const char* name, nb::handle value, PerAxis& field);
 void convert(const char* name, nb::handle value, Padding& field);

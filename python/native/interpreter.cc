@@ -1,12 +1,11 @@
 #include "interpreter.h"
 
-#include <pthread.h>
-
 #include <atomic>
 #include <chrono>
 #include <thread>
 
 #include "api/devices.h"
+#include "system/system.h"
 
 namespace argpeak::python {
 namespace {
@@ -41,7 +40,7 @@ void run_without_gil(bool uses_driver, const std::function<void()>& work) {
 
 void register_exit_handler() {
   Py_AtExit(wait_for_drivers);
-  pthread_atfork(nullptr, nullptr, [] { calls_in_drivers = 0; });
+  system::call_after_fork([] { calls_in_drivers = 0; });
   // A daemon thread's arrays are never freed.
   nanobind::set_leak_warnings(false);
 }

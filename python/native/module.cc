@@ -61,6 +61,7 @@ NB_MODULE(_native, module) {
   module.def("set_instruction_set", [](nb::handle name) { set_instruction_set(text_of(name)); });
   module.def("get_num_threads", get_num_threads);
   module.def("set_num_threads", set_num_threads);
+  module.attr("thread_pool") = api::thread_pool();
   module.def("work_alone", api::work_alone);
 
   bind_devices(module);

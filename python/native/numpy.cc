@@ -66,9 +66,10 @@ DType dtype_of_numpy(const char* name, nb::handle dtype) {
   for (std::size_t i = 0; i < type_numbers.size(); ++i) {
     if (type_numbers[i] == number) return static_cast<DType>(i);
   }
+  const nb::object own = nb::handle(reinterpret_cast<PyObject*>(type->typeobj)).attr("__name__");
+  const std::string_view name_of_type = nb::borrow<nb::str>(own).c_str();
   for (std::size_t i = 0; i < type_numbers.size(); ++i) {
-    if (type_numbers[i] == NPY_NOTYPE &&
-        std::string_view(type->typeobj->tp_name).ends_with(core::kTypes[i].name))
+    if (type_numbers[i] == NPY_NOTYPE && name_of_type == core::kTypes[i].name)
       return static_cast<DType>(i);
   }
   core::fail_unsupported(core::message(name, " has dtype ", text_of(dtype)),
@@ -133,8 +134,9 @@ nb::object ndarray_over(const Tensor& tensor, nb::handle owner, nb::handle like)
 
 nb::object new_scalar(DType dtype, void* value, nb::handle like) {
   if (dtype == DType::int64) {  // Indices: quicker than the general way.
-    nb::object scalar = checked(PyArrayScalar_New(Int64));
-    std::memcpy(&PyArrayScalar_VAL(scalar.ptr(), Int64), value, sizeof(std::int64_t));
+    nb::object scalar = checked(PyType_GenericAlloc(&PyInt64ArrType_Type, 0));
+    std::memcpy(&reinterpret_cast<PyInt64ScalarObject*>(scalar.ptr())->obval, value,
+                sizeof(std::int64_t));
     return scalar;
   }
   PyArray_Descr* type = descriptor(dtype, like);

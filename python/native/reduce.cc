@@ -57,8 +57,8 @@ nb::object reduce_simply(Order order, Returns returns, nb::handle x, nb::handle 
 }
 
 bool is_only_axis(PyObject* keywords) {
-  return PyTuple_GET_SIZE(keywords) == 1 &&
-         PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(keywords, 0), "axis") == 0;
+  return PyTuple_Size(keywords) == 1 &&
+         PyUnicode_CompareWithASCIIString(PyTuple_GetItem(keywords, 0), "axis") == 0;
 }
 
 PyObject* call(std::size_t slot, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {

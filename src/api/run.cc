@@ -7,6 +7,7 @@
 #include "cpu/reduce/reduce.h"
 #include "cpu/select/select.h"
 #include "cpu/sets/sets.h"
+#include "cpu/team.h"
 #include "cpu/threads.h"
 #include "cpu/unpool/unpool.h"
 #include "device/driver.h"
@@ -113,6 +114,7 @@ std::int64_t reduce_run(const Run& run, Order order, bool gives_index) {
   return gives_index ? index : value;
 }
 
+const char* thread_pool() { return cpu::name_of_team(); }
 void work_alone(bool alone) { cpu::work_alone(alone); }
 
 }  // namespace argpeak::api

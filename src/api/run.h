@@ -30,6 +30,9 @@ bool suits_reduce_run(const Run& run, bool gives_index);
 /// One result, with the default rules. A value is in the first bytes.
 std::int64_t reduce_run(const Run& run, Order order, bool gives_index);
 
+/// Whose threads this build uses.
+const char* thread_pool();
+
 /// For a host that already runs a call on each core. It affects only the calling thread.
 void work_alone(bool alone);
 

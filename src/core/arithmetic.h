@@ -6,10 +6,11 @@
 #include <cstring>
 
 #include "core/dtype.h"
+#include "system/system.h"
 
 namespace argpeak::core {
 
-__extension__ using Wide = __int128;
+using system::Wide;
 
 struct Range {
   std::int64_t begin;

@@ -9,15 +9,16 @@
 #include "core/dtype.h"
 #include "core/requests.h"
 #include "core/windows.h"
+#include "system/float_unit.h"
 
 namespace argpeak::core {
 namespace {
 
-/// Of sign-extended bits that are no NaN. It converts no float, so nothing can be flushed to zero.
-long double value_of(std::int64_t bits, DType dtype) {
-  if (is_signed_integer(dtype)) return static_cast<long double>(bits);
+/// Of sign-extended bits that are no NaN.
+Number value_of(std::int64_t bits, DType dtype) {
+  if (is_signed_integer(dtype)) return static_cast<Number>(bits);
   const auto ones = static_cast<std::uint64_t>(all_ones(size_of(dtype)));
-  if (!is_float(dtype)) return static_cast<long double>(static_cast<std::uint64_t>(bits) & ones);
+  if (!is_float(dtype)) return static_cast<Number>(static_cast<std::uint64_t>(bits) & ones);
 
   const std::uint64_t size = static_cast<std::uint64_t>(bits) & ones / 2;
   const std::uint64_t infinity = infinity_bits(dtype);
@@ -25,22 +26,23 @@ long double value_of(std::int64_t bits, DType dtype) {
   const auto bias = static_cast<int>(infinity >> fraction_bits) / 2;
   const int exponent = std::max(static_cast<int>(size >> fraction_bits), 1);
   const std::uint64_t digits = size - (static_cast<std::uint64_t>(exponent - 1) << fraction_bits);
-  const long double magnitude =
+  const double magnitude =
       size == infinity && info_of(dtype).has_infinity
-          ? HUGE_VALL
-          : std::ldexp(static_cast<long double>(digits), exponent - bias - fraction_bits);
+          ? HUGE_VAL
+          : std::ldexp(static_cast<double>(digits), exponent - bias - fraction_bits);
   return bits < 0 ? -magnitude : magnitude;
 }
 
-std::optional<std::int64_t> least_key_at(long double threshold, const KeyRule& rule, DType dtype,
+std::optional<std::int64_t> least_key_at(Number threshold, const KeyRule& rule, DType dtype,
                                          Order order) {
+  const system::FloatUnit keeps_subnormals;
   const auto reaches = [&](std::int64_t key) {
     const std::int64_t bits = with_width(rule.width, [&](auto zero) -> std::int64_t {
       using T = decltype(zero);
       return ScalarKey<T>(rule).decode(rule.kind, static_cast<T>(key));
     });
-    const long double value = value_of(bits, dtype);
-    return order == Order::max ? value >= threshold : value <= threshold;
+    const Number value = value_of(bits, dtype);
+    return order == Order::max ? threshold <= value : value <= threshold;
   };
   std::int64_t low = key_of(rule, rule.worst);
   std::int64_t high = dtype == DType::boolean ? low + 1 : rule.highest;
@@ -64,7 +66,7 @@ SearchPlan search_plan(const Request& request, Order order) {
   if (k < 0) fail<ValueError>("k is ", k, ", but must be at least 0");
   check_index_dtype("the type of the coordinates", request.index_dtype,
                     *std::max_element(x.shape().begin(), x.shape().end()) - 1, false);
-  if (std::isnan(options.threshold.value_or(0)))
+  if (std::isnan(static_cast<double>(options.threshold.value_or(0))))
     fail<ValueError>("threshold is NaN, but must be a number");
   check_device(options.device, x);
 

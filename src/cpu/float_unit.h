@@ -7,30 +7,17 @@
 
 #include "core/key.h"
 #include "cpu/targets.h"
+#include "system/float_unit.h"
 
 namespace argpeak::cpu {
 
+using system::FloatUnit;
+
 /// Whether kernels on FloatKey exist for the rule, and the processor reports NaNs to them.
-bool has_float_keys(Target target, const core::KeyRule& rule);
-
-/// While it lives, this thread compares subnormals exactly and never traps. The caller's settings
-/// and flags come back afterwards.
-class FloatUnit {
- public:
-  FloatUnit();
-  ~FloatUnit();
-  FloatUnit(const FloatUnit&) = delete;
-  FloatUnit& operator=(const FloatUnit&) = delete;
-
-  /// Whether Max has met a NaN since construction.
-  bool saw_nan() const;
-#ifdef __wasm__
-  static void report_nan();
-#endif
-
- private:
-  [[maybe_unused]] unsigned callers_state_ = 0;
-};
+inline bool has_float_keys(Target target, const core::KeyRule& rule) {
+  return rule.kind == core::KeyKind::floating && FloatUnit::sees_nans(rule.width) &&
+         vector_lanes(target, rule.width) > 1;
+}
 
 /// One thread's use of float compares, block by block.
 class FloatShortcut {

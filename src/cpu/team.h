@@ -1,9 +1,11 @@
-// OpenMP's threads, or only the caller's in a build without them.
+// OpenMP's threads, or the system's in a build without them.
 #pragma once
 
 #include <functional>
 
 namespace argpeak::cpu {
+
+const char* name_of_team();
 
 /// `requested` is 0 for OpenMP's own limit.
 int largest_team(int requested);

@@ -17,11 +17,7 @@ namespace argpeak::gl {
 namespace {
 
 struct Egl {
-#ifdef __ANDROID__
-  device::Library file{"libEGL.so"};
-#else
-  device::Library file{"libEGL.so.1"};
-#endif
+  device::Library file{system::DriverLibrary::egl};
   ARGPEAK_IMPORT(eglBindAPI);
   ARGPEAK_IMPORT(eglChooseConfig);
   ARGPEAK_IMPORT(eglCreateContext);

@@ -23,7 +23,8 @@ if(ARGPEAK_OPENCL AND ARGPEAK_OPENCL_HEADERS)
   target_compile_definitions(argpeak_objects PUBLIC ARGPEAK_HAS_OPENCL)
 endif()
 
-if(ARGPEAK_CUDA)
+# The kernels are embedded with ELF's directives.
+if(ARGPEAK_CUDA AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   find_package(CUDAToolkit 11.8 QUIET)
 endif()
 if(ARGPEAK_CUDA AND CUDAToolkit_NVCC_EXECUTABLE AND CUDAToolkit_FOUND)

@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 add_library(argpeak_reference STATIC
   support/forms.cc
   support/local_reference.cc
+  support/pages.cc
   support/pool_reference.cc
   support/reference.cc
   support/samples.cc
@@ -18,6 +19,7 @@ add_executable(argpeak_tests
   large_test.cc
   ledger_test.cc
   main.cc
+  number_test.cc
   pool_api_test.cc
   pool_method_test.cc
   pool_property_test.cc

@@ -1,9 +1,8 @@
 // Sizes past 32 bits. Untouched pages all map to one page of zeros, so this needs little memory.
-#include <sys/mman.h>
-
 #include <array>
 
 #include "support/fixtures.h"
+#include "support/pages.h"
 
 namespace argpeak::test {
 namespace {
@@ -14,19 +13,10 @@ class Large : public CpuTest {
  protected:
   static constexpr std::int64_t kSize = (std::int64_t{1} << 32) + (1 << 20);
 
-  void SetUp() override {
-    void* memory = mmap(nullptr, kSize, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    ASSERT_NE(memory, MAP_FAILED);
-    madvise(memory, kSize, MADV_HUGEPAGE);
-    data_ = static_cast<std::uint8_t*>(memory);
-  }
-  ~Large() override { munmap(data_, kSize); }
-
-  std::uint8_t* data() const { return data_; }
+  std::uint8_t* data() const { return reinterpret_cast<std::uint8_t*>(pages_.get()); }
 
  private:
-  std::uint8_t* data_ = nullptr;
+  std::shared_ptr<std::byte> pages_ = guarded_pages(kSize);
 };
 
 TEST_F(Large, ReductionsCountPast32Bits) {

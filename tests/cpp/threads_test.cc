@@ -1,7 +1,10 @@
 // Thread and instruction-set controls, concurrent callers and forks.
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
+#include <array>
 #include <atomic>
 #include <thread>
 #include <vector>
@@ -80,6 +83,15 @@ TEST_F(Threads, CallersMayRunTogether) {
   EXPECT_EQ(right, 40);
 }
 
+TEST_F(Threads, EveryBuildUsesTheCores) {
+  if (std::thread::hardware_concurrency() < 2) GTEST_SKIP() << "there is one core";
+  set_num_threads(2);
+  std::array<std::thread::id, 2> threads;
+  cpu::run_in_parallel(2, [&](int worker) { threads[worker] = std::this_thread::get_id(); });
+  EXPECT_NE(threads[0], threads[1]);
+}
+
+#ifndef _WIN32
 TEST_F(Threads, AForkedChildDoesNotHang) {
   set_num_threads(2);
   ASSERT_EQ(find_peak(), kPlace);
@@ -92,6 +104,7 @@ TEST_F(Threads, AForkedChildDoesNotHang) {
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
 }
+#endif
 
 }  // namespace
 }  // namespace argpeak::test

@@ -15,7 +15,7 @@
 namespace argpeak::gpu::cuda {
 
 struct Api {
-  device::Library file{"libcuda.so.1"};
+  device::Library file{system::DriverLibrary::cuda};
   ARGPEAK_IMPORT(cuCtxPopCurrent);
   ARGPEAK_IMPORT(cuCtxPushCurrent);
   ARGPEAK_IMPORT(cuCtxSynchronize);

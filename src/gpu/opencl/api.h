@@ -12,7 +12,7 @@
 namespace argpeak::gpu::opencl {
 
 struct Api {
-  device::Library file{"libOpenCL.so.1"};
+  device::Library file{system::DriverLibrary::opencl};
   ARGPEAK_IMPORT(clBuildProgram);
   ARGPEAK_IMPORT(clCreateBuffer);
   ARGPEAK_IMPORT(clCreateCommandQueue);

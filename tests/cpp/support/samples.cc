@@ -1,12 +1,11 @@
 #include "support/samples.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <numeric>
 #include <sstream>
 #include <vector>
+
+#include "support/pages.h"
 
 namespace argpeak::test {
 namespace {
@@ -71,14 +70,10 @@ MutableView Guarded::map(DType dtype, const Dims& shape, const Placement& placem
     const std::int64_t reach = placement.strides[axis] * std::max<std::int64_t>(shape[axis] - 1, 0);
     (reach < 0 ? before : after) += std::abs(reach);
   }
-  const std::int64_t page = sysconf(_SC_PAGESIZE);
+  const std::int64_t page = page_size();
   const std::int64_t usable = (before + after + placement.slack + page - 1) / page * page;
-  const auto total = static_cast<std::size_t>(usable + 2 * page);
-  void* start = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED) throw std::bad_alloc();
-  mapping_.reset(start, [total](void* memory) { munmap(memory, total); });
-  bytes_ = {static_cast<std::byte*>(start) + page, static_cast<std::size_t>(usable)};
-  mprotect(bytes_.data(), bytes_.size(), PROT_READ | PROT_WRITE);
+  mapping_ = guarded_pages(usable);
+  bytes_ = {mapping_.get(), static_cast<std::size_t>(usable)};
   std::fill(bytes_.begin(), bytes_.end(), std::byte{0x7E});
   const std::int64_t origin =
       placement.ends_at_guard ? usable - placement.slack - after : placement.slack + before;

@@ -62,7 +62,7 @@ class Guarded {
  private:
   MutableView map(DType dtype, const Dims& shape, const Placement& placement);
 
-  std::shared_ptr<void> mapping_;
+  std::shared_ptr<std::byte> mapping_;
   std::span<std::byte> bytes_;
   MutableView view_;
 };

@@ -1,4 +1,4 @@
-#include "cpu/float_unit.h"
+#include "system/float_unit.h"
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -6,7 +6,7 @@
 #include <limits>
 #endif
 
-namespace argpeak::cpu {
+namespace argpeak::system {
 
 #ifdef __x86_64__
 
@@ -26,10 +26,9 @@ bool reports_nan() {
 
 }  // namespace
 
-bool has_float_keys(Target target, const core::KeyRule& rule) {
+bool FloatUnit::sees_nans(std::int64_t width) {
   static const bool is_usable = reports_nan();
-  return is_usable && target != Target::fallback && rule.kind == core::KeyKind::floating &&
-         rule.width >= 4;
+  return is_usable && width >= 4;
 }
 
 // Writing the register is slow, and seldom needed.
@@ -49,9 +48,7 @@ namespace {
 bool has_met_nan = false;
 }  // namespace
 
-bool has_float_keys(Target /*target*/, const core::KeyRule& rule) {
-  return rule.kind == core::KeyKind::floating && rule.width == 4;
-}
+bool FloatUnit::sees_nans(std::int64_t width) { return width == 4; }
 FloatUnit::FloatUnit() { has_met_nan = false; }
 FloatUnit::~FloatUnit() = default;
 bool FloatUnit::saw_nan() const { return has_met_nan; }
@@ -59,11 +56,24 @@ void FloatUnit::report_nan() { has_met_nan = true; }
 
 #else
 
-bool has_float_keys(Target /*target*/, const core::KeyRule& /*rule*/) { return false; }
+bool FloatUnit::sees_nans(std::int64_t /*width*/) { return false; }
+bool FloatUnit::saw_nan() const { return true; }
+
+#ifdef __aarch64__
+/// FPCR is 0 with no trap, no flushing and rounding to the nearest.
+FloatUnit::FloatUnit() {
+  asm volatile("mrs %0, fpcr" : "=r"(callers_state_));
+  if (callers_state_ != 0) asm volatile("msr fpcr, xzr");
+}
+
+FloatUnit::~FloatUnit() {
+  if (callers_state_ != 0) asm volatile("msr fpcr, %0" : : "r"(callers_state_));
+}
+#else
 FloatUnit::FloatUnit() = default;
 FloatUnit::~FloatUnit() = default;
-bool FloatUnit::saw_nan() const { return true; }
+#endif
 
 #endif
 
-}  // namespace argpeak::cpu
+}  // namespace argpeak::system

@@ -1,0 +1,181 @@
+#include "system/system.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <ctime>
+#include <exception>
+#include <fstream>
+#include <mutex>
+#include <sstream>
+#include <thread>
+#include <vector>
+
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
+#ifdef __APPLE__
+#include <dispatch/dispatch.h>
+#endif
+
+namespace argpeak::system {
+namespace {
+
+/// In DriverLibrary's order.
+#ifdef _WIN32
+constexpr std::array kFiles{"OpenCL.dll", "nvcuda.dll", "libEGL.dll"};
+#elif defined(__APPLE__)
+constexpr std::array kFiles{"/System/Library/Frameworks/OpenCL.framework/OpenCL", "libcuda.dylib",
+                            "libEGL.dylib"};
+#elif defined(__ANDROID__)
+constexpr std::array kFiles{"libOpenCL.so", "libcuda.so", "libEGL.so"};
+#else
+constexpr std::array kFiles{"libOpenCL.so.1", "libcuda.so.1", "libEGL.so.1"};
+#endif
+
+#ifdef __linux__
+/// Catches a fork from before this library was loaded, by Linux's PF_FORKNOEXEC flag.
+bool started_by_fork() {
+  constexpr unsigned kForkedWithoutExec = 0x40;
+  constexpr int kFieldsBeforeFlags = 6;
+  std::string line;
+  std::getline(std::ifstream("/proc/self/stat"), line);
+  std::istringstream fields(line.substr(line.rfind(')') + 1));
+  std::string skipped;
+  for (int i = 0; i < kFieldsBeforeFlags; ++i) fields >> skipped;
+  unsigned flags = 0;
+  fields >> flags;
+  return (flags & kForkedWithoutExec) != 0;
+}
+
+#else
+bool started_by_fork() { return false; }
+#endif
+
+std::atomic<bool> has_forked{started_by_fork()};
+[[maybe_unused]] const bool watches_forks = (call_after_fork([] { has_forked = true; }), true);
+
+}  // namespace
+
+const char* file_of(DriverLibrary library) { return kFiles[static_cast<std::size_t>(library)]; }
+bool is_forked_child() { return has_forked; }
+
+#ifdef _WIN32
+
+void* open_library(const char* file, std::string& problem) {
+  void* library = LoadLibraryExA(file, nullptr, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
+  if (library == nullptr) problem = std::string(file) + ": error " + std::to_string(GetLastError());
+  return library;
+}
+
+void* find_symbol(void* library, const char* name) {
+  return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name));
+}
+
+std::int64_t process_id() { return GetCurrentProcessId(); }
+void call_after_fork(void (* /*handler*/)()) {}
+
+#else
+
+void* open_library(const char* file, std::string& problem) {
+  void* library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) problem = dlerror();
+  return library;
+}
+
+void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
+std::int64_t process_id() { return getpid(); }
+
+void call_after_fork([[maybe_unused]] void (*handler)()) {
+#ifndef __EMSCRIPTEN__
+  pthread_atfork(nullptr, nullptr, handler);
+#endif
+}
+
+#endif
+
+#ifdef __linux__
+
+int startable_threads(int wanted) {
+  // What OpenMP and the new threads allocate beside their stacks.
+  constexpr std::size_t kMargin = std::size_t{2} << 20;
+  std::vector<pthread_t> threads(wanted);
+  void* margin = mmap(nullptr, kMargin, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (margin == MAP_FAILED) return 0;
+  std::mutex gate;
+  const auto pass = [](void* mutex) -> void* {
+    const std::lock_guard lock(*static_cast<std::mutex*>(mutex));
+    return nullptr;
+  };
+  int started = 0;
+  gate.lock();
+  while (started < wanted && pthread_create(&threads[started], nullptr, pass, &gate) == 0)
+    ++started;
+  gate.unlock();
+  for (int i = 0; i < started; ++i) pthread_join(threads[i], nullptr);
+  munmap(margin, kMargin);
+  return started;
+}
+
+std::optional<ThreadClock> ThreadClock::of_this_thread() {
+  clockid_t clock{};
+  if (pthread_getcpuclockid(pthread_self(), &clock) != 0) return std::nullopt;
+  return ThreadClock(clock);
+}
+
+std::optional<bool> ThreadClock::is_moving() const {
+  timespec before{};
+  timespec after{};
+  if (clock_gettime(id_, &before) != 0 || clock_gettime(id_, &after) != 0) return std::nullopt;
+  return before.tv_nsec != after.tv_nsec;
+}
+
+#else
+
+int startable_threads(int wanted) { return wanted; }
+std::optional<ThreadClock> ThreadClock::of_this_thread() { return std::nullopt; }
+std::optional<bool> ThreadClock::is_moving() const { return std::nullopt; }
+
+#endif
+
+const OwnThreads& own_threads() {
+  using Task = std::function<void(int)>;
+#ifdef __EMSCRIPTEN__
+  static constexpr OwnThreads kThreads{"none", 0, 1, [](int count, const Task& task) {
+                                         for (int i = 0; i < count; ++i) task(i);
+                                       }};
+  return kThreads;
+#else
+  static const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+#ifdef __APPLE__
+  static const OwnThreads threads{
+      "Grand Central Dispatch", 2e6, cores, [](int count, const Task& task) {
+        dispatch_apply_f(
+            count, DISPATCH_APPLY_AUTO, const_cast<Task*>(&task),
+            [](void* own, std::size_t i) { (*static_cast<Task*>(own))(static_cast<int>(i)); });
+      }};
+#else
+  static const OwnThreads threads{
+      "std::thread", 8e6, cores, [](int count, const Task& task) {
+        std::vector<std::thread> others;
+        for (int i = 1; i < count; ++i) {
+          try {
+            others.emplace_back(std::cref(task), i);
+          } catch (const std::exception&) {  // There is no room for another.
+            task(i);
+          }
+        }
+        task(0);
+        for (std::thread& other : others) other.join();
+      }};
+#endif
+  return threads;
+#endif
+}
+
+}  // namespace argpeak::system
