@@ -106,3 +106,15 @@ for call in (
         print(argpeak.argmax([1, 3, 2]), end="")
 """
     assert python(code, OPENBLAS_NUM_THREADS="1") == "111111"
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("modules", ["torch, argpeak", "argpeak, torch"])
+def test_one_openmp_is_shared_with_pytorch(modules):
+    code = f"""
+import {modules}
+x = torch.rand(4_000_000)
+assert argpeak.argmax(x) == x.argmax()
+print(len({{line.split()[-1] for line in open("/proc/self/maps") if "libgomp" in line}}))
+"""
+    assert python(code) == "1"
