@@ -18,10 +18,11 @@ argpeak_export_only(_native "PyInit__native")
 
 # The wheel carries Highway: inside the module if it is static, or else beside it.
 get_target_property(highway_type ${ARGPEAK_HIGHWAY} TYPE)
-if(highway_type STREQUAL "SHARED_LIBRARY")
+if(highway_type STREQUAL "SHARED_LIBRARY" AND NOT WIN32)
   install(FILES $<TARGET_FILE:${ARGPEAK_HIGHWAY}> RENAME $<TARGET_SONAME_FILE_NAME:${ARGPEAK_HIGHWAY}>
     DESTINATION argpeak COMPONENT python EXCLUDE_FROM_ALL)
-  set_target_properties(_native PROPERTIES INSTALL_RPATH "$ORIGIN")
+  set_target_properties(_native PROPERTIES
+    INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>")
 endif()
 
 # The build tree holds an importable package, so that tests and scripts need no install.

@@ -1,6 +1,5 @@
 """Takes each call of argpeak.torch the cheapest way that whatever is recording it understands."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -11,7 +10,7 @@ from argpeak import _torch_eager, _torch_max, _torch_pool
 from argpeak._torch_operators import (
     check_input,
     gathered,
-    is_exporting_to_onnx,
+    is_for_pytorch,
     takes_derivatives_itself,
 )
 
@@ -42,7 +41,7 @@ def pool(
         values = _torch_eager.pooled_values(spatial, x, window, ceil_mode)
         if values is not None:
             return values
-    if is_exporting_to_onnx():
+    if is_for_pytorch(x):
         own = getattr(functional, f"max_pool{spatial}d")
         return own(x, *window, ceil_mode=ceil_mode, return_indices=with_indices)
     sizes = (*_torch_pool.checked_window(spatial, x, window), ceil_mode)
@@ -55,11 +54,12 @@ def pool(
 
 
 def adaptive_pool(spatial: int, x: Tensor, output_size: Any, with_indices: bool) -> Any:
-    if is_exporting_to_onnx():
+    if is_for_pytorch(x):
         return getattr(functional, f"adaptive_max_pool{spatial}d")(x, output_size, with_indices)
     _torch_pool.check_rank(spatial, x)
     check_input(x)
-    given = output_size if isinstance(output_size, Sequence) else [output_size] * spatial
+    is_each = isinstance(output_size, list | tuple) or getattr(output_size, "ndim", 0) > 0
+    given = output_size if is_each else [output_size] * spatial
     if len(given) != spatial or any(size is not None and size < 1 for size in given):
         raise ValueError(
             f"output_size is {output_size!r}, but must be 1 or {spatial} lengths over 0, or None"
@@ -81,7 +81,7 @@ def adaptive_pool(spatial: int, x: Tensor, output_size: Any, with_indices: bool)
 def unpool(
     spatial: int, x: Tensor, indices: Tensor, window: tuple[Any, ...], output_size: Any
 ) -> Tensor:
-    if is_exporting_to_onnx():
+    if is_for_pytorch(x):
         return getattr(functional, f"max_unpool{spatial}d")(x, indices, *window, output_size)
     *sizes, dilation = _torch_pool.checked_window(spatial, x, (*window, 1))
     check_input(x)
@@ -112,7 +112,7 @@ def reduce(order: str, x: Tensor, dim: int | None, keepdim: bool) -> Any:
         )
     if dim is None and keepdim:
         raise ValueError("keepdim is True, which needs a dim")
-    if is_exporting_to_onnx():
+    if is_for_pytorch(x):
         return own(x) if dim is None else own(x, dim, keepdim)
     check_input(x)
     if dim is None:
@@ -128,7 +128,7 @@ def reduce(order: str, x: Tensor, dim: int | None, keepdim: bool) -> Any:
 
 
 def topk(x: Tensor, k: int, dim: int, largest: bool) -> Any:
-    if is_exporting_to_onnx() or x.ndim == 0:
+    if is_for_pytorch(x) or x.ndim == 0:
         return torch.topk(x, k, dim, largest)
     check_input(x)
     if not takes_derivatives_itself():

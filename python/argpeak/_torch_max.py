@@ -6,8 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-import argpeak
+from argpeak import _native
+from argpeak._call import call
+from argpeak._native import Order, Returns
 from argpeak._torch_operators import define
+from argpeak._types import ValuesAndIndices
 
 
 def _checked_dim(x: Tensor, dim: int) -> int:
@@ -31,10 +34,15 @@ def _selected(x: Tensor, dim: int, k: int, _: bool) -> tuple[Tensor, Tensor]:
     return x.new_empty(shape), x.new_empty(shape, dtype=torch.int64)
 
 
+def _fill(out: tuple[Tensor, Tensor], operation: Any, **request: Any) -> tuple[Tensor, Tensor]:
+    """The public functions would ask for a tangent, which fails below autograd."""
+    call(operation, request | {"out": out}, ValuesAndIndices, gives_values=False)
+    return out
+
+
 def _topk(x: Tensor, dim: int, k: int, largest: bool) -> tuple[Tensor, Tensor]:
     out = _selected(x, dim, k, largest)
-    argpeak.topk(x.detach(), k, dim, order="max" if largest else "min", out=out)
-    return out
+    return _fill(out, _native.topk, x=x, k=k, axis=dim, order="max" if largest else "min")
 
 
 def _keep_along(ctx: Any, inputs: Any, output: Any) -> None:
@@ -72,12 +80,15 @@ def _shared_gradient(ctx: Any, grad: Tensor) -> Tensor:
 
 
 def _define(order: str) -> tuple[Any, Any]:
-    reduce = getattr(argpeak, order)
+    rules = {"order": Order[order], "returns": Returns.values_and_indices}
 
     def run_along(x: Tensor, dim: int, keepdim: bool) -> tuple[Tensor, Tensor]:
-        out = _reduced(x, dim, keepdim)
-        reduce(x.detach(), dim if x.ndim else None, keepdims=keepdim, return_indices=True, out=out)
-        return out
+        out, axis = _reduced(x, dim, keepdim), dim if x.ndim else None
+        return _fill(out, _native.reduce, x=x, axis=axis, keepdims=keepdim, **rules)
+
+    def run_on_all(x: Tensor) -> Tensor:
+        out = (x.new_empty(()), x.new_empty((), dtype=torch.int64))
+        return _fill(out, _native.reduce, x=x, **rules)[0]
 
     schema = "(Tensor x, SymInt dim, bool keepdim) -> (Tensor, Tensor)"
     along = define(
@@ -86,7 +97,7 @@ def _define(order: str) -> tuple[Any, Any]:
     of_all = define(
         f"{order}_of_all",
         "(Tensor x) -> Tensor",
-        lambda x: reduce(x.detach(), return_indices=True).values,
+        run_on_all,
         lambda x: x.new_empty(()),
         _shared_gradient,
         _keep_all,

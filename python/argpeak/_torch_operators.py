@@ -56,10 +56,10 @@ def takes_derivatives_itself() -> bool:
     )
 
 
-def is_exporting_to_onnx() -> bool:
-    """Then PyTorch's own operators stand in, which the exporter can translate."""
+def is_for_pytorch(x: Tensor) -> bool:
+    """Whether its own operators stand in: for a quantized tensor, and for the ONNX exporter."""
     is_recording = torch.compiler.is_compiling() or torch.jit.is_tracing()
-    return bool(is_recording and torch.onnx.is_in_onnx_export())
+    return bool(x.is_quantized or (is_recording and torch.onnx.is_in_onnx_export()))
 
 
 def check_input(x: Tensor) -> None:

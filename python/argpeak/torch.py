@@ -90,9 +90,18 @@ def min(
     return _reduce("min", input, _one_dim(dim, axis), keepdim or keepdims)
 
 
-def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+def topk(
+    input: Tensor,
+    k: int,
+    dim: int | None = None,
+    largest: bool = True,
+    sorted: bool = True,
+    *,
+    axis: int | None = None,
+) -> Any:
     """As torch.topk, and always sorted. A NaN comes first, also among the smallest."""
-    return _topk(input, k, dim, largest)
+    dim = _one_dim(dim, axis)
+    return _topk(input, k, -1 if dim is None else dim, largest)
 
 
 def max_pool1d(

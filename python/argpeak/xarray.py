@@ -36,20 +36,30 @@ def idxmin(
 
 
 def _labelled(find: Callable[..., Array], array: Any, dim: Hashable, by: Any, omits: bool) -> Any:
-    if isinstance(array, xr.Dataset):
-        if isinstance(by, str) and by in array.data_vars:
-            array = array.set_coords(by)
-        return array.map(lambda one: _labelled(find, one, dim, by, omits))
-    if not isinstance(array, xr.DataArray):
+    if not isinstance(array, xr.DataArray | xr.Dataset):
         raise TypeError(f"array is a {type(array).__name__}, but must be a DataArray or a Dataset")
     if dim not in array.dims or dim not in array.coords:
-        raise KeyError(f"dim is {dim!r}, but must be one of {array.dims} that has a coordinate")
+        raise KeyError(f"dim is {dim!r}, but must be a dimension that has a coordinate")
+    grouping = None if by is None else _groups(array, dim, by)
+    label = partial(_of_variable, find, dim, grouping, omits)
+    if isinstance(array, xr.DataArray):
+        return label(array)
+    # A variable that gives the groups becomes their coordinate.
+    return array.drop_vars({grouping and grouping[0].name} & set(array.data_vars)).map(label)
 
+
+def _of_variable(
+    find: Callable[..., Array], dim: Hashable, grouping: Any, omits: bool, array: Any
+) -> Any:
+    if dim not in array.dims:
+        raise KeyError(f"variable {array.name!r} lacks the dimension {dim!r}; drop it first")
+    if array.dtype.kind in "OSUT":
+        raise TypeError(f"variable {array.name!r} has dtype {array.dtype}, not numbers or times")
     coordinates = {name: one for name, one in array.coords.items() if dim not in one.dims}
     dims, over = [name for name in array.dims if name != dim], None
     may_lack_winners = omits and array.dtype.kind not in "biu"
-    if by is not None:
-        groups, over = _groups(array[dim].compute(), by)
+    if grouping is not None:
+        groups, over = grouping
         dims = [groups.name if name == dim else name for name in array.dims]
         coordinates[groups.name] = groups.variable
         may_lack_winners |= len(np.setdiff1d(np.arange(len(groups)), over.labels)) > 0
@@ -69,16 +79,22 @@ def _labelled(find: Callable[..., Array], array: Any, dim: Hashable, by: Any, om
     return xr.DataArray(found, coordinates, dims, dim, attrs)
 
 
-def _groups(coordinate: Any, by: Any) -> tuple[Any, argpeak.Labels]:
+def _groups(array: Any, dim: Hashable, by: Any) -> tuple[Any, argpeak.Labels]:
     """The groups' own coordinate, and each position's group."""
-    positions = xr.DataArray(np.arange(coordinate.size), coordinate.coords, coordinate.dims)
+    along = dict(array[dim].coords)
+    if isinstance(array, xr.Dataset):
+        names = [by] if isinstance(by, str) else by if isinstance(by, list | tuple | dict) else []
+        along |= {name: array[name].variable for name in names if name in array.data_vars}
+    positions = xr.DataArray(np.arange(array.sizes[dim]), along, [dim]).compute()
     grouped = positions.groupby(by)
     sizes = grouped.count()
     if sizes.ndim != 1:
         raise ValueError(f"by gives groups along {sizes.dims}, but must give one dimension")
     groups = sizes[sizes.dims[0]]
-    labels = np.full(coordinate.size, -1)
+    labels = np.full(positions.size, -1)
     places = groups.to_index().get_indexer(list(grouped.groups))
     for place, members in zip(places, grouped.groups.values(), strict=True):
+        if (labels[members] >= 0).any():
+            raise ValueError("by gives groups that overlap; make a call for each set that does not")
         labels[members] = place
     return groups, argpeak.Labels(labels, len(groups))

@@ -30,7 +30,7 @@ PyArray_Descr* descriptor(DType dtype, nb::handle like) {
   const int number = type_numbers[static_cast<std::size_t>(dtype)];
   if (number != NPY_NOTYPE) return PyArray_DescrFromType(number);
   PyArray_Descr* own = PyArray_DESCR(as_array(like));
-  Py_INCREF(own);
+  Py_INCREF(reinterpret_cast<PyObject*>(own));
   return own;
 }
 

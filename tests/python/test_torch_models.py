@@ -61,6 +61,7 @@ def assert_equal(torch, actual, expected):
     torch.testing.assert_close(actual, expected, rtol=1e-12, atol=1e-12)
 
 
+@pytest.mark.filterwarnings("ignore:Attempted to insert a get_attr")  # From linearize itself.
 def test_derivatives_and_transforms(torch, both):
     x, batch = torch.randn(2, 4, 6, 7).double(), torch.randn(2, 3, 4, 6, 7).double()
     func = torch.func
@@ -79,6 +80,7 @@ def test_derivatives_and_transforms(torch, both):
             (func.grad(loss)(x), func.jvp(call, (x,), (x.cos(),))),
             (vmap(call)(batch), vmap(func.grad(loss))(batch)),
             torch.autograd.grad(vmap(loss)(leaves).sum(), leaves),
+            func.linearize(call, x)[1](x.cos()),
             func.grad(lambda batch: vmap(loss)(batch).sum())(batch),
             func.jvp(func.grad(loss), (x,), (x.cos(),)),
         ]
@@ -112,6 +114,15 @@ def test_a_device_that_argpeak_lacks(torch, ours):
             pytest.raises(RuntimeError, match=r"'mps.*only on"),
         ):
             call(torch.empty(4, 6, 7, device="mps"))
+
+
+@pytest.mark.filterwarnings("ignore:.*quantize")
+def test_quantized_tensors_and_other_spellings(torch, ours):
+    x = torch.rand(2, 3, 4, 4)
+    small = torch.quantize_per_tensor(x, 0.1, 0, torch.quint8)
+    assert torch.equal(ours.MaxPool2d(2)(small), torch.nn.MaxPool2d(2)(small))
+    assert ours.adaptive_max_pool2d(x, np.array([2, 3])).shape == (2, 3, 2, 3)
+    assert ours.topk(x, 2, axis=1).values.shape == (2, 2, 4, 4)
 
 
 def test_unpooling_overlaps_has_the_true_gradient(torch, ours):

@@ -71,7 +71,19 @@ def test_an_empty_group_is_filled():
     assert found.values.astype("M8[D]").astype(str).tolist() == ["2020-01-02", "NaT", "2020-03-01"]
 
 
+@pytest.mark.parametrize("spell", [lambda _: "kind", lambda _: ["kind"], lambda both: both.kind])
+def test_a_variable_gives_the_groups(spell):
+    both = xr.Dataset(
+        {"heat": ("time", [1, 5, 3, 2]), "kind": ("time", [7, 8, 7, 8])}, {"time": [10, 20, 30, 40]}
+    )
+    assert idxmax(both, "time", by=spell(both)).heat.to_series().to_dict() == {7: 30, 8: 20}
+
+
 def test_refusals():
+    with pytest.raises(ValueError, match="overlap"):
+        idxmax(weather(), "time", by={"time": xr.groupers.SeasonGrouper(["DJ", "JF"])})
+    with pytest.raises(KeyError, match="'crs' lacks"):
+        idxmax(xr.Dataset({"heat": weather(), "crs": 0}), "time")
     with pytest.raises(KeyError, match="has a coordinate"):
         idxmax(weather(), "y")
     with pytest.raises(TypeError, match="DataArray"):
