@@ -78,7 +78,7 @@ class Selection {
     p_.part_length = divide_up(p_.candidates, parts);
     p_.parts = divide_up(p_.candidates, p_.part_length);
     // A CPU's driver would compile the kernel again for another size.
-    const std::int64_t wanted =
+    const auto wanted =
         std::max<std::int64_t>({p_.part_length / kElementsPerItem, 2 * plan_.k, 32});
     const int group_size =
         limits_.runs_items_in_turn

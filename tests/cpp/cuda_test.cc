@@ -15,7 +15,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 struct HostApi {
-  device::Library file{"libcuda.so.1"};
+  device::Library file{system::DriverLibrary::cuda};
   ARGPEAK_IMPORT(cuGraphDestroy);
   ARGPEAK_IMPORT(cuGraphExecDestroy);
   ARGPEAK_IMPORT(cuGraphInstantiateWithFlags);
@@ -111,7 +111,7 @@ TEST_F(OwnCuda, TwoStreamsWorkApartUntilOneLendsItsResult) {
 class CudaStandIn : public OwnCuda {
  protected:
   struct Controls {
-    device::Library file{"libcuda.so.1"};
+    device::Library file{system::DriverLibrary::cuda};
     ARGPEAK_IMPORT(stand_in_fail_call);
     ARGPEAK_IMPORT(stand_in_live_objects);
     ARGPEAK_IMPORT(stand_in_take_faults);

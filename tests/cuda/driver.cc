@@ -84,7 +84,8 @@ enum class OnFailure : std::uint8_t { does_nothing, still_acts };
 template <typename Body>
 CUresult call(const Body& body, OnFailure on_failure = OnFailure::does_nothing) {
   const std::lock_guard lock(driver.mutex);
-  const bool fails = driver.calls_until_failure > 0 && --driver.calls_until_failure == 0;
+  const bool fails = driver.calls_until_failure == 1;
+  if (driver.calls_until_failure > 0) --driver.calls_until_failure;
   try {
     require(driver.is_started, CUDA_ERROR_NOT_INITIALIZED, "cuInit was not called");
     if (!fails || on_failure == OnFailure::still_acts) body();

@@ -37,8 +37,9 @@ CUstream Streams::find(CUstream handle, int device) {
 std::pair<const char* const, Streams::Buffer>& Streams::buffer_at(const void* address) {
   const auto* byte = static_cast<const char*>(address);
   auto found = buffers_.upper_bound(byte);
-  const bool is_live =
-      found != buffers_.begin() && (--found, byte < found->first + found->second.bytes);
+  const bool has_earlier = found != buffers_.begin();
+  if (has_earlier) --found;
+  const bool is_live = has_earlier && byte < found->first + found->second.bytes;
   require(is_live, CUDA_ERROR_ILLEGAL_ADDRESS, "a buffer is used after its free, or never existed");
   return *found;
 }

@@ -70,8 +70,9 @@ class Search {
     for (std::size_t axis = 0; axis < x_.rank(); ++axis) {
       for (std::size_t i = is_searched_[axis] ? found.size() : 0; i-- > 0;) {
         for (const std::int64_t moved : {place[axis] - 1, place[axis] + 1}) {
-          if (moved >= 0 && moved < x_.shape()[axis])
-            found.emplace_back(Place(found[i]))[axis] = moved;
+          Place other = found[i];
+          other[axis] = moved;
+          if (moved >= 0 && moved < x_.shape()[axis]) found.push_back(other);
         }
       }
     }
