@@ -210,7 +210,8 @@ void write_values(const core::SetPlan& plan, EntryRows<K> entries, const Stretch
   const core::ScalarKey<T> key(*plan.key);
   const auto lift = static_cast<K>(kStandings ? 0 : lift_of(*plan.key));
   const auto nothing = static_cast<T>(plan.key->nothing);
-  const auto [count, step] = results.loop;
+  const std::int64_t count = results.loop.length;
+  const core::Offsets step = results.loop.step;
   std::byte* to = plan.outputs[0].data() + results.first.output[0];
   const auto decode_as = [&](KeyKind kind) ARGPEAK_INLINE_LAMBDA {
     write_each<T>(to, step.output[0], count, [&](std::int64_t i) ARGPEAK_INLINE_LAMBDA {
