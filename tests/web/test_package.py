@@ -58,7 +58,8 @@ PATTERNS = [
 def check_against_native(page, rng, device, x, name, options):
     body = """
         const [bytes, shape, dtype, name, options] = given;
-        const kind = {bool: "Uint8", float16: "Uint16", bfloat16: "Uint16", int64: "BigInt64",
+        const kind = {float8_e4m3fn: "Uint8", float8_e5m2: "Uint8",
+                      bool: "Uint8", float16: "Uint16", bfloat16: "Uint16", int64: "BigInt64",
                       uint64: "BigUint64"}[dtype] ?? dtype[0].toUpperCase() + dtype.slice(1);
         const data = new globalThis[kind + "Array"](Uint8Array.fromHex(bytes).buffer);
         const found = argpeak[name]({data, shape, dtype}, options);
