@@ -50,8 +50,10 @@ FUNCTION u64 load_integer(GLOBAL const Byte* address, int width, bool aligned) {
 
 FUNCTION void store_integer(GLOBAL Byte* address, int width, bool aligned, u64 value) {
   if (!aligned) {
-#pragma unroll 1
-    for (int i = 0; i < width; ++i) address[i] = (Byte)(value >> (8 * i));
+    // Mesa would not unroll a caller's EACH around a loop that remains.
+    EACH(i, 8) {
+      if (i < width) address[i] = (Byte)(value >> (8 * i));
+    }
     return;
   }
   // Bits, or the compiler would make a table of jumps.
