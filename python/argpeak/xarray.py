@@ -75,7 +75,8 @@ def _of_variable(
         found = indices.map_blocks(
             partial(np.take, values), meta=np.empty([0] * indices.ndim, values.dtype)
         )
-    attrs = array.attrs if xr.get_options()["keep_attrs"] is not False else {}
+    # Whether xarray keeps them depends on its version and its options.
+    attrs = xr.DataArray([0], {"x": [0]}, attrs=array.attrs).idxmax("x").attrs
     return xr.DataArray(found, coordinates, dims, dim, attrs)
 
 
