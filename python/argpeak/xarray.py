@@ -65,19 +65,21 @@ def _of_variable(
         may_lack_winners |= len(np.setdiff1d(np.arange(len(groups)), over.labels)) > 0
     indices = find(array.data, array.get_axis_num(dim), over=over)
 
-    labels = array[dim].variable.to_base_variable()
-    if may_lack_winners:  # Then -1 picks xarray's own fill, in the type that it promotes to.
-        labels = labels.pad({dim: (0, 1)})
-    values = labels.to_numpy()
-    if dask_array_in(indices) is None:
+    # The type, the fill and the attributes differ between xarray's versions, so it is asked.
+    is_lazy = dask_array_in(indices) is not None
+    is_lacking = may_lack_winners and (is_lazy or bool((indices < 0).any()))
+    first = {dim: array[dim].variable[:1]}
+    sample = xr.DataArray([np.nan if is_lacking else 0], first, [dim], attrs=array.attrs)
+    own = sample.idxmax(dim, skipna=may_lack_winners)
+    # -1 picks the last.
+    values = np.append(array[dim].values.astype(own.values.dtype), own.values[None])
+    if not is_lazy:
         found = values[indices, ...]
     else:
         found = indices.map_blocks(
             partial(np.take, values), meta=np.empty([0] * indices.ndim, values.dtype)
         )
-    # Whether xarray keeps them depends on its version and its options.
-    attrs = xr.DataArray([0], {"x": [0]}, attrs=array.attrs).idxmax("x").attrs
-    return xr.DataArray(found, coordinates, dims, dim, attrs)
+    return xr.DataArray(found, coordinates, dims, dim, own.attrs)
 
 
 def _groups(array: Any, dim: Hashable, by: Any) -> tuple[Any, argpeak.Labels]:

@@ -35,16 +35,18 @@ def given(request):
 
 @pytest.mark.parametrize("labels", [DAYS, np.arange(30), [f"d{i}" for i in range(30)]])
 @pytest.mark.parametrize("dtype", [float, int])
+@pytest.mark.filterwarnings("ignore:All-NaN")  # From the nanargmax that xarray calls.
 def test_it_is_xarrays_own(given, labels, dtype):
-    array = weather(labels, dtype)
+    array = given(weather(labels, dtype))
+    array.time.attrs["calendar"] = "made up"
     for found, expected in [
-        (idxmax(given(array), "time"), array.idxmax("time")),
-        (idxmin(given(array[1, :, 0]), "time"), array[1, :, 0].idxmin("time")),
-        (idxmax(given(array), "time", nan="propagate"), array.idxmax("time", skipna=False)),
+        (idxmax(array, "time"), array.idxmax("time")),
+        (idxmin(array[1, :, 0], "time"), array[1, :, 0].idxmin("time")),
+        (idxmax(array, "time", nan="propagate"), array.idxmax("time", skipna=False)),
     ]:
-        assert (found.chunks is None) == (given(array).chunks is None)
+        assert (found.chunks is None) == (array.chunks is None)
         assert found.dtype == expected.dtype
-        xr.testing.assert_identical(found.compute(), expected)
+        xr.testing.assert_identical(found.compute(), expected.compute())
 
 
 def test_a_dataset(given):
