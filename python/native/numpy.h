@@ -23,9 +23,10 @@ bool is_plain_ndarray(nb::handle object);
 DType dtype_of_numpy(const char* name, nb::handle dtype);
 MutableView view_of_ndarray(const char* name, nb::handle array, bool to_write);
 
-/// Null unless the array is one run along its last axis, and api::reduce_run takes it.
-nb::object reduce_if_one_run(nb::handle array, std::optional<std::int64_t> axis, Order order,
-                             bool gives_index);
+/// Null unless the array is one run along its last axis, and api::reduce_run takes it. `where`
+/// is None or a plain array.
+nb::object reduce_if_one_run(nb::handle array, std::optional<std::int64_t> axis, nb::handle where,
+                             Order order, bool gives_index);
 
 /// These take a type that NumPy lacks, such as bfloat16, from the array `like`.
 nb::object new_ndarray(DType dtype, const Dims& shape, const Dims& strides, nb::handle like);

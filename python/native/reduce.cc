@@ -3,6 +3,7 @@
 
 #include <array>
 #include <exception>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -31,8 +32,8 @@ nb::object reduce(const Arguments& arguments) {
                                .meaning = arguments.meaning()});
 }
 
-/// A Python function, replaced by a built-in one that runs f(ndarray) and f(ndarray, axis) itself.
-/// On ten elements, entering the Python function would cost more than all the rest.
+/// A Python function, replaced by a built-in one that runs f(ndarray, axis, where=ndarray)
+/// itself. On ten elements, entering the Python function would cost more than all the rest.
 struct Shortcut {
   std::string name;
   std::string doc;
@@ -45,34 +46,51 @@ constexpr std::size_t kOrders = core::kNames<Order>.size();
 /// For each order: values, then indices.
 std::array<Shortcut, 2 * kOrders> shortcuts;
 
-nb::object reduce_simply(Order order, Returns returns, nb::handle x, nb::handle axis) {
-  if (const auto number = as_integer(axis); number || axis.is_none()) {
-    if (nb::object result = reduce_if_one_run(x, number, order, returns == Returns::indices))
+struct SimpleCall {
+  PyObject* x;
+  PyObject* axis = Py_None;
+  PyObject* where = Py_None;
+};
+
+std::optional<SimpleCall> as_simple_call(PyObject* const* arguments, Py_ssize_t count,
+                                         PyObject* keywords) {
+  if (count < 1 || count > 2 || !is_plain_ndarray(arguments[0])) return {};
+  SimpleCall call{arguments[0], count == 2 ? arguments[1] : Py_None};
+  for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_Size(keywords); ++i) {
+    PyObject* name = PyTuple_GetItem(keywords, i);
+    if (count == 1 && PyUnicode_CompareWithASCIIString(name, "axis") == 0) {
+      call.axis = arguments[count + i];
+    } else if (PyUnicode_CompareWithASCIIString(name, "where") == 0) {
+      call.where = arguments[count + i];
+    } else {
+      return {};
+    }
+  }
+  if (call.axis != Py_None && !PyLong_CheckExact(call.axis)) return {};
+  if (call.where != Py_None && !is_plain_ndarray(call.where)) return {};
+  return call;
+}
+
+nb::object reduce_simply(Order order, Returns returns, const SimpleCall& call) {
+  if (const auto number = as_integer(call.axis); number || call.axis == Py_None) {
+    if (nb::object result =
+            reduce_if_one_run(call.x, number, call.where, order, returns == Returns::indices))
       return result;
   }
   ReduceOptions options;
-  convert("axis", axis, options.axes);
-  const View view = view_of("x", x);
-  return Delivery(x, Py_None, Py_None).run(core::ReduceRequest{&view, order, returns, options});
-}
-
-bool is_only_axis(PyObject* keywords) {
-  return PyTuple_Size(keywords) == 1 &&
-         PyUnicode_CompareWithASCIIString(PyTuple_GetItem(keywords, 0), "axis") == 0;
+  convert("axis", call.axis, options.axes);
+  if (call.where != Py_None) options.where = view_of("where", call.where);
+  const View view = view_of("x", call.x);
+  return Delivery(call.x, Py_None, Py_None)
+      .run(core::ReduceRequest{&view, order, returns, options});
 }
 
 PyObject* call(std::size_t slot, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
-  const bool is_simple =
-      keywords == nullptr ? count == 1 || count == 2 : count == 1 && is_only_axis(keywords);
-  const bool has_axis = keywords != nullptr || count == 2;
-  if (is_simple && is_plain_ndarray(arguments[0]) &&
-      (!has_axis || PyLong_CheckExact(arguments[1]))) {
+  if (const auto simple = as_simple_call(arguments, count, keywords)) {
     try {
       const auto order = static_cast<Order>(slot % kOrders);
       const auto returns = static_cast<Returns>(slot / kOrders);
-      return reduce_simply(order, returns, arguments[0], has_axis ? arguments[1] : Py_None)
-          .release()
-          .ptr();
+      return reduce_simply(order, returns, *simple).release().ptr();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the general path reports it.
     }
   }

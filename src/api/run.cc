@@ -5,6 +5,7 @@
 #include "cpu/pool/pool.h"
 #include "cpu/reduce/one_run.h"
 #include "cpu/reduce/reduce.h"
+#include "cpu/reduce/scan.h"
 #include "cpu/select/select.h"
 #include "cpu/sets/sets.h"
 #include "cpu/team.h"
@@ -97,7 +98,8 @@ Peaks run(const core::LocalRequest& request) { return search(request, "local max
 bool suits_reduce_run(const Run& run, bool gives_index) {
   // A plan and a second thread cost as much as they save on this much.
   constexpr std::int64_t kBytesAlwaysAlone = 8 * cpu::kBytesPerWorker;
-  if (run.length <= cpu::kSmallLength) return run.length > 0;
+  if (run.length <= cpu::kSmallLength) return run.length > 0 && run.where == nullptr;
+  if (run.where != nullptr && !cpu::has_masked_kernels(run.dtype)) return false;
   if (!gives_index || run.stride != static_cast<std::int64_t>(size_of(run.dtype))) return false;
   const std::int64_t bytes = run.length * run.stride;
   return bytes <= kBytesAlwaysAlone || cpu::worker_count(static_cast<double>(bytes)) == 1;
@@ -106,7 +108,8 @@ bool suits_reduce_run(const Run& run, bool gives_index) {
 std::int64_t reduce_run(const Run& run, Order order, bool gives_index) {
   const auto* elements = static_cast<const std::byte*>(run.data);
   const core::KeyRule& rule = core::key_rule(run.dtype, order, Nan::propagate, gives_index);
-  if (run.length > cpu::kSmallLength) return cpu::find_in_row(elements, run.length, rule);
+  if (run.length > cpu::kSmallLength)
+    return cpu::find_in_row(elements, run.length, rule, static_cast<const std::byte*>(run.where));
   std::int64_t value = 0;
   const std::int64_t index =
       cpu::pick_small({elements, run.length, run.stride}, rule, Ties::first,

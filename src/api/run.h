@@ -22,12 +22,15 @@ struct Run {
   DType dtype;
   std::int64_t length;
   std::int64_t stride;
+  /// Null, or an adjacent bool for each, which says whether it competes.
+  const void* where;
 };
 
 /// False where a view, a plan and threads are worth their time.
 bool suits_reduce_run(const Run& run, bool gives_index);
 
-/// One result, with the default rules. A value is in the first bytes.
+/// One result, with the default rules. A value is in the first bytes. With a mask, -1 means that
+/// the answer takes a request.
 std::int64_t reduce_run(const Run& run, Order order, bool gives_index);
 
 /// Whose threads this build uses.

@@ -68,9 +68,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace argpeak::cpu {
 
-Blender::Blender(const core::Buffers& buffers, const core::KeyRule& rule, Target target)
-    : input(buffers.input),
-      mask(buffers.mask),
+Blender::Blender(const core::Buffer& elements, const core::Mask& truths, const core::KeyRule& rule,
+                 Target target)
+    : input(elements),
+      mask(truths),
       filler(rule.omits_nan ? rule.plain_nan : rule.worst),
       filler_key(core::key_of(rule, filler)),
       kernel_(ARGPEAK_DISPATCH(target, select_blend)(rule.width)) {}

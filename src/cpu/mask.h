@@ -14,7 +14,8 @@ namespace argpeak::cpu {
 
 class Blender {
  public:
-  Blender(const core::Buffers& buffers, const core::KeyRule& rule, Target target);
+  Blender(const core::Buffer& elements, const core::Mask& truths, const core::KeyRule& rule,
+          Target target);
 
   /// Copies `runs` runs from `first` on, each right after the last. `to` has room for a vector
   /// more.

@@ -68,6 +68,22 @@ def test_masks_blocks_and_offsets_on_devices(device):
             argpeak.argmax(argpeak.to_device(X, device), where=X < 0)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int32"])
+@pytest.mark.parametrize("length", [129, 3000, 131100])
+def test_one_masked_row_is_as_in_a_batch(instruction_set, dtype, length):
+    rng = np.random.default_rng(length)
+    for values in ([-3, 0, 2, 5], [-np.inf, np.inf], [np.nan, 1], [-0.0, 0.0]):
+        x = rng.choice(values if dtype != "int32" else [-3, 5], (1, length)).astype(dtype)
+        for share in (0, 0.001, 0.5, 1):
+            where = rng.random(length) < share
+            for function in (argpeak.argmax, argpeak.argmin, argpeak.argabsmin):
+                expected = function(np.repeat(x, 2, 0), 1, where=where, ties="first")[0]
+                assert function(x[0], where=where) == expected
+                assert function(x, where=where[None], axis=-1).tolist() == [expected]
+    with pytest.raises(ValueError, match="does not broadcast"):
+        argpeak.argmax(x[0], where=where[None])
+
+
 def test_a_mask_is_not_expanded():
     x = np.zeros((1000, 1000)).T[::-1, ::2]
     tracemalloc.start()

@@ -41,8 +41,8 @@ std::int64_t largest_block(bool is_blended) { return is_blended ? kBlendedBlock 
 bool can_read_mask(const core::ReducePlan& plan, const Loops& loops, const Choice& choice,
                    Target target) {
   const core::KeyRule& rule = *plan.keys[0];
-  if (rule.kind != core::KeyKind::floating || rule.width == 1 || choice.is_packed ||
-      !choice.sets.empty() || choice.lanes.end - choice.lanes.begin > 1)
+  if (!has_masked_kernels(plan.input.dtype) || choice.is_packed || !choice.sets.empty() ||
+      choice.lanes.end - choice.lanes.begin > 1)
     return false;
   if (choice.method == rows || choice.method == medium_rows)
     return loops[choice.steps.begin].step.mask == 1;

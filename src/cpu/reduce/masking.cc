@@ -20,7 +20,7 @@ bool has_adjacent_lanes(ReduceMethod method) {
 
 Masking::Masking(const core::ReducePlan& plan, const Schedule& schedule, Target target)
     : plan_(plan),
-      blender_(plan, *plan.keys[0], target),
+      blender_(plan.input, plan.mask, *plan.keys[0], target),
       kernels_(result_kernels(target, plan.input.width)),
       box_(schedule.box),
       is_blended_(schedule.is_blended),
@@ -152,18 +152,14 @@ void Masking::mend_set(core::Offsets set) const {
 
   const core::Offsets winner = element.offsets().moved(run_.step, place);
   const std::int64_t bits = core::load_index(plan_.input.data() + winner.input, rule.width, true);
-  for (std::size_t i = 0; i < plan_.output_count(); ++i) {
-    core::store_index(plan_.outputs[i].data() + set.output[i], plan_.outputs[i].width,
-                      core::holds_indices(plan_.returns, i)
-                          ? plan_.index_of_ordinal_zero + plan_.index_direction * winner.ordinal
-                          : core::result_of(rule, bits));
-  }
+  write(set, core::result_of(rule, bits),
+        plan_.index_of_ordinal_zero + plan_.index_direction * winner.ordinal);
 }
 
-void Masking::write_nothing(const core::Offsets& set) const {
+void Masking::write(const core::Offsets& set, std::int64_t value, std::int64_t index) const {
   for (std::size_t i = 0; i < plan_.output_count(); ++i) {
     core::store_index(plan_.outputs[i].data() + set.output[i], plan_.outputs[i].width,
-                      core::holds_indices(plan_.returns, i) ? -1 : plan_.keys[0]->nothing);
+                      core::holds_indices(plan_.returns, i) ? index : value);
   }
 }
 

@@ -30,7 +30,8 @@ class Masking {
   /// The first of the run's elements that competes, or its length.
   std::int64_t first_in_run(std::int64_t start) const;
   void mend_set(core::Offsets set) const;
-  void write_nothing(const core::Offsets& set) const;
+  void write(const core::Offsets& set, std::int64_t value, std::int64_t index) const;
+  void write_nothing(const core::Offsets& set) const { write(set, plan_.keys[0]->nothing, -1); }
 
   const core::ReducePlan& plan_;
   Blender blender_;

@@ -1,8 +1,11 @@
 #include "cpu/reduce/one_run.h"
 
+#include <optional>
+
 #include "core/arithmetic.h"
 #include "core/dtype.h"
 #include "cpu/float_unit.h"
+#include "cpu/mask.h"
 #include "cpu/reduce/choice.h"
 #include "cpu/reduce/scan.h"
 
@@ -38,10 +41,13 @@ std::int64_t pick_small(const SmallVector& vector, const core::KeyRule& rule, Ti
   });
 }
 
-std::int64_t find_in_row(const std::byte* data, std::int64_t length, const core::KeyRule& rule) {
+std::int64_t find_in_row(const std::byte* data, std::int64_t length, const core::KeyRule& rule,
+                         const std::byte* truths) {
   const Target target = active_target();
   const std::int64_t width = rule.width;
   FloatShortcut shortcut(has_float_keys(target, rule));
+  std::optional<Blender> blender;
+  if (truths != nullptr) blender.emplace(core::Buffer(), core::Mask(), rule, target);
   std::int64_t winner = 0;
   // What was written last is the likeliest to be in a near cache, so it is read first.
   for (std::int64_t end = length; end > 0; end -= kLargestBlock / width) {
@@ -49,14 +55,16 @@ std::int64_t find_in_row(const std::byte* data, std::int64_t length, const core:
     const std::int64_t steps = std::max(end - first, kSmallLength);
     std::array<std::byte, kMaxVectorBytes> keys;
     std::array<std::byte, 8> position;
+    Block block{data + first * width, 1, 0, steps, width, 1, 0, false, nullptr, nullptr, {}};
+    if (blender) block.mask = {&*blender, truths + first, 0, 1};
     const auto scan = [&](bool as_floats) {
-      rows_kernel(target, {rule, core::Returns::indices, as_floats})(
-          {data + first * width, 1, 0, steps, width, 1, 0, false, nullptr, nullptr, {}}, rule,
-          {{keys.data()}, {position.data()}});
+      rows_kernel(target, {rule, core::Returns::indices, as_floats, blender.has_value()})(
+          block, rule, {{keys.data()}, {position.data()}});
     };
     shortcut.run([&](const FloatUnit& unit) { return scan(true), !unit.saw_nan(); },
                  [&] { scan(false); });
     const std::int64_t rival = first + core::load<std::int64_t>(position.data());
+    if (blender && truths[rival] == std::byte{}) return -1;
     const SmallVector pair{data + rival * width, 2, (winner - rival) * width};
     if (end == length || pick_small(pair, rule, Ties::first, nullptr, false) == 0) winner = rival;
   }

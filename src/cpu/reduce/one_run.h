@@ -25,8 +25,10 @@ std::int64_t pick_small(const SmallVector& vector, const core::KeyRule& rule, Ti
                         std::byte* value, bool is_alone);
 
 /// The index of the first winner among more than kSmallLength adjacent elements, on this thread.
-/// The rule propagates NaN.
-std::int64_t find_in_row(const std::byte* data, std::int64_t length, const core::KeyRule& rule);
+/// The rule propagates NaN. Unless null, `truths` is a mask of adjacent bools; the result is then
+/// -1 if a filler won, which only a whole reduction can mend.
+std::int64_t find_in_row(const std::byte* data, std::int64_t length, const core::KeyRule& rule,
+                         const std::byte* truths);
 
 /// Returns false, and does nothing, if the reduction is not of that kind.
 bool reduce_small(const core::ReducePlan& plan);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/dtype.h"
 #include "core/reduce_plan.h"
 #include "cpu/targets.h"
 
@@ -59,12 +60,16 @@ struct Winners {
 
 using ScanKernel = void (*)(const Block& block, const core::KeyRule& rule, const Winners& winners);
 
+constexpr bool has_masked_kernels(DType dtype) {
+  return core::is_float(dtype) && size_of(dtype) > 1;
+}
+
 struct ScanChoice {
   const core::KeyRule& rule;
   core::Returns returns;
   /// The kernel's keys are FloatKey's.
   bool as_floats;
-  /// Only rows, medium rows and columns can, on floats of 16 bits or more, for one order.
+  /// Only rows, medium rows and columns can, for one order.
   bool reads_mask;
 };
 

@@ -33,7 +33,7 @@ class KeyReader {
 
   KeyReader(const core::Buffers& buffers, const core::KeyRule& rule, Target target)
       : KeyReader(buffers.input, rule, target) {
-    if (buffers.mask.handle != nullptr) blender_.emplace(buffers, rule, target);
+    if (buffers.mask.handle != nullptr) blender_.emplace(buffers.input, buffers.mask, rule, target);
   }
 
   /// Each row's keys go `pitch` after those of the last.

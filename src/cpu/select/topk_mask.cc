@@ -11,7 +11,7 @@ namespace {
 class Mender {
  public:
   explicit Mender(const TopKJob& job)
-      : job_(job), filler_key_(Blender(job, job.rule, job.target).filler_key) {}
+      : job_(job), filler_key_(Blender(job.input, job.mask, job.rule, job.target).filler_key) {}
 
   void mend(const core::Offsets& row) const {
     std::int64_t place = job_.k;
