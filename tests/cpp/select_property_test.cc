@@ -64,7 +64,7 @@ class SelectProperty : public Conformance {
   }
 
   void check_peaks(const Dims& plane, std::int64_t most_radius, std::int64_t most_planes,
-                   std::int64_t channels = 0) {
+                   std::int64_t channels = 0, std::int64_t least_radius = 0) {
     if (skips_case()) return;
     PeakOptions options{.per = random.among({Per::plane, Per::sample}),
                         .layout = random.among({Layout::channels_first, Layout::channels_last}),
@@ -75,7 +75,8 @@ class SelectProperty : public Conformance {
     for (std::int64_t i = between(0, 2); i > 0; --i) shape.push_back(between(1, most_planes));
     for (const std::int64_t length : plane) {
       shape.push_back(length);
-      window.push_back(sometimes() ? 3 : 2 * between(0, most_radius) + 1);
+      window.push_back(
+          sometimes() && least_radius == 0 ? 3 : 2 * between(least_radius, most_radius) + 1);
     }
     if (options.layout == Layout::channels_last)
       shape.push_back(channels > 0 ? channels : between(1, most_planes));
@@ -174,6 +175,16 @@ TEST_P(PeakProperty, OfManyChannels) {
   for (int i = 0; i < 12; ++i)
     check_peaks({between(1, 7), between(1, 9)}, i % 4, 3, between(100, 140));
   for (int i = 0; i < 2; ++i) check_peaks({between(33, 40), between(33, 70)}, 3, 1, between(3, 9));
+}
+
+TEST_P(PeakProperty, OfWideWindowsOverChannels) {
+  for (int i = 0; i < 3; ++i) {
+    check_peaks({between(5, 20), between(60, 70)}, 14, 1, between(2, 9), 6);
+    check_peaks({between(9, 14), between(9, 14)}, 12, 1, near_boundary(4, 5), 5);
+    check_peaks({between(3, 7), between(5, 9), between(5, 9)}, 9, 1, between(5, 17), 2);
+  }
+  check_peaks({between(34, 36), between(34, 36)}, 9, 1, between(33, 40), 7);
+  check_peaks({between(8, 9), between(260, 270)}, 16, 1, between(2, 4), 7);
 }
 
 TEST_P(LocalProperty, OfSmallFields) {

@@ -36,6 +36,11 @@ struct Field {
            x * plan.field[2].step.input;
   }
 
+  /// Whether part of the range lies in the border of an axis of that length.
+  bool is_outer(core::Range range, std::int64_t length) const {
+    return length > 1 && (range.begin < plan.border || range.end > length - plan.border);
+  }
+
   /// Calls visit(z, y) for the rows within `reach` of one, and for itself.
   template <typename Visit>
   void for_each_row_near(std::int64_t z, std::int64_t y, std::int64_t reach,

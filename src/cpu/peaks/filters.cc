@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
-#include <type_traits>
 #include <vector>
 
 #include "cpu/peaks/field.h"
@@ -10,9 +9,6 @@
 
 namespace argpeak::cpu {
 namespace {
-
-template <typename T>
-using WideKey = std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>;
 
 /// Calls visit(place, key) for each maximum, in C order.
 template <typename T, typename Visit>
@@ -81,11 +77,9 @@ void drop_near(Field& field, std::int64_t count, Target target) {
 void drop_at_border(Field& field) {
   const std::int64_t border = field.plan.border;
   field.for_each_row([&](std::int64_t z, std::int64_t y) {
-    const auto is_outer = [&](std::int64_t at, std::int64_t length) {
-      return length > 1 && (at < border || at >= length - border);
-    };
     const std::int64_t row = field.row_at(z, y);
-    const bool is_all = is_outer(z, field.depth) || is_outer(y, field.height);
+    const bool is_all =
+        field.is_outer({z, z + 1}, field.depth) || field.is_outer({y, y + 1}, field.height);
     field.maxima.clear({row, row + (is_all ? field.width : border)});
     field.maxima.clear({row + field.width - border, row + field.width});
   });

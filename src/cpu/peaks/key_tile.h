@@ -53,6 +53,13 @@ inline core::Offsets offsets_in(const Plane& plane, core::Offsets origin, const 
   return origin;
 }
 
+inline TileBox tile_at(const Plane& plane, const Point& corner) {
+  TileBox box;
+  for (std::size_t a = 0; a < kTileAxes; ++a)
+    box[a] = {corner[a], std::min(corner[a] + plane[a].tile, plane[a].loop.length)};
+  return box;
+}
+
 template <typename K>
 class KeyTile {
  public:
@@ -92,8 +99,8 @@ class KeyTile {
   void stage(const core::Offsets& origin, const Point& corner) {
     TileBox all;
     Point last;
+    box = tile_at(plane_, corner);
     for (std::size_t a = 0; a < kTileAxes; ++a) {
-      box[a] = {corner[a], std::min(corner[a] + plane_[a].tile, plane_[a].loop.length)};
       all[a] = plane_[a].around(box[a], halo[a]);
       last[a] = box[a].end - 1 + halo[a];
     }

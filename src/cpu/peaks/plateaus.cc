@@ -39,12 +39,8 @@ class Verdict {
 };
 
 bool is_at_border(const Field& field, const Run& run) {
-  const std::int64_t border = field.plan.border;
-  const auto is_outer = [&](Range range, std::int64_t length) {
-    return length > 1 && (range.begin < border || range.end > length - border);
-  };
-  return is_outer({run.z, run.z + 1}, field.depth) || is_outer({run.y, run.y + 1}, field.height) ||
-         is_outer(run.x, field.width);
+  return field.is_outer({run.z, run.z + 1}, field.depth) ||
+         field.is_outer({run.y, run.y + 1}, field.height) || field.is_outer(run.x, field.width);
 }
 
 /// The place of the member nearest the centroid. The sums need more than 64 bits.

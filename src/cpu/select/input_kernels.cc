@@ -18,7 +18,7 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 template <typename Key>
 struct Input {
   using T = typename Key::T;
-  using K = std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>;
+  using K = WideKey<T>;
   using V = Vector<T>;
 
   static HWY_INLINE void store_wide(V narrow, K* keys) {

@@ -7,11 +7,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 
 #include "core/key.h"
 #include "cpu/targets.h"
 
 namespace argpeak::cpu {
+
+template <typename T>
+using WideKey = std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>;
 
 /// Kernels may read and write this many keys past the end of an array of them.
 inline constexpr std::int64_t kSpareKeys = kMaxVectorBytes;

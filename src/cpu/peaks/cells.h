@@ -1,0 +1,203 @@
+// The best key of each 4 x 4 cell of a plane, for each of its interleaved channels. One channel's
+// elements cannot fill a vector, but a cell is folded for all channels at once, and then spares
+// most of a wide window's elements from being read.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+#include "cpu/peaks/key_tile.h"
+
+namespace argpeak::cpu {
+
+/// Cells are folded a strip at a time, when first needed, and kept in a cache.
+template <typename K>
+class Cells {
+ public:
+  static constexpr std::int64_t kSide = 4;
+  /// A window of this radius covers the cells that touch its centre's.
+  static constexpr std::int64_t kCoveringRadius = 2 * kSide - 1;
+
+  Cells(const core::PeakPlan& plan, const Plane& plane, Target target)
+      : channels_(plane[kChannels].tile),
+        in_strip_(channels_ <= 4 ? 64 : 16),
+        plane_(in_strips(plane)),
+        strips_{plane_[1].tiles(), plane_[2].tiles()},
+        strip_(plan, plane_, 0, 2, target),
+        kernels_(peak_kernels<K>(target)) {
+    const auto reached = [&](std::size_t a) {
+      return std::min(plane_[a].tiles(),
+                      (plane[a].tile + 2 * plane[a].radius) / plane_[a].tile + 3);
+    };
+    // Enough for the windows of a row of tiles, or a slab.
+    const std::int64_t needed =
+        strips_[1] *
+        (plane[0].tile > 1 || plane[0].radius > 0 ? reached(0) * strips_[0] : reached(1));
+    const std::int64_t most = kMostKeys / (in_strip_ * channels_);
+    tags_.assign(std::bit_ceil(static_cast<std::uint64_t>(std::min(needed, most))), kEmpty);
+    keys_ = memory_.list<K>(std::ssize(tags_) * in_strip_ * channels_).data();
+  }
+
+  /// The plane starts at `origin`, and the bundle of channels at `first_channel`.
+  void move_to(const core::Offsets& origin, std::int64_t first_channel) {
+    origin_ = origin;
+    first_channel_ = first_channel;
+  }
+
+  /// Calls visit(cell, its key) for each that starts in the box, is above `floor`, and may beat the
+  /// eight around it.
+  template <typename Visit>
+  void for_each_summit(const TileBox& box, K floor, const Visit& visit) {
+    const core::Range rows = cells_from(box[1]);
+    const core::Range columns = cells_from(box[2]);
+    if (rows.size() == 0 || columns.size() == 0) return;
+    const std::int64_t pitch = (columns.size() + 2) * channels_;
+    const std::int64_t size = (rows.size() + 2) * pitch;
+    grid_.resize(std::max<std::size_t>(grid_.size(), size + 2 * kSpareKeys));
+    places_.resize(grid_.size());
+    for (std::int64_t z = box[0].begin; z < box[0].end; ++z) {
+      for (std::int64_t y = 0; y < rows.size() + 2; ++y)
+        copy_row(z, rows.begin - 1 + y, {columns.begin - 1, columns.end + 1}, &grid_[y * pitch]);
+      const std::int64_t count =
+          kernels_.find_summits(grid_.data(), static_cast<std::int32_t>(pitch + channels_),
+                                static_cast<std::int32_t>(size - pitch - channels_), floor,
+                                touching(pitch), places_.data());
+      for (std::int64_t i = 0; i < count; ++i) {
+        const auto [y, in_row] = std::div(places_[i], static_cast<std::int32_t>(pitch));
+        const auto [x, channel] = std::div(in_row, static_cast<std::int32_t>(channels_));
+        if (x == 0 || x > columns.size() || channel >= box[kChannels].size()) continue;
+        visit(cell_at(z, rows.begin + y - 1, columns.begin + x - 1, first_channel_ + channel),
+              grid_[places_[i]]);
+      }
+    }
+  }
+
+  /// Whether accept(cell, its key) holds for all that touch the box and are not below `least`.
+  template <typename Accept>
+  bool all_of(const TileBox& box, K least, const Accept& accept) {
+    const std::int64_t channel = box[kChannels].begin;
+    const core::Range columns{box[2].begin / kSide, core::divide_up(box[2].end, kSide)};
+    for (std::int64_t z = box[0].begin; z < box[0].end; ++z) {
+      for (std::int64_t y = box[1].begin / kSide; y * kSide < box[1].end; ++y) {
+        for (std::int64_t x = columns.begin; x < columns.end;) {
+          const K* key = keys_at(z, y, x) + (channel - first_channel_);
+          for (const std::int64_t end = std::min(columns.end, end_of_strip(x)); x < end;
+               ++x, key += channels_) {
+            if (*key >= least && !accept(cell_at(z, y, x, channel), *key)) return false;
+          }
+        }
+      }
+    }
+    return true;
+  }
+
+ private:
+  static constexpr K kLowest = KeyTile<K>::kLowest;
+  static constexpr std::int64_t kMostKeys = 1 << 18;
+  static constexpr std::int64_t kEmpty = INT64_MIN;
+
+  Plane in_strips(Plane plane) const {
+    plane[0].tile = 1;
+    plane[1].tile = kSide;
+    plane[2].tile = in_strip_ * kSide;
+    return plane;
+  }
+
+  static core::Range cells_from(core::Range elements) {
+    return {core::divide_up(elements.begin, kSide), core::divide_up(elements.end, kSide)};
+  }
+
+  std::int64_t end_of_strip(std::int64_t x) const { return (x | (in_strip_ - 1)) + 1; }
+
+  TileBox cell_at(std::int64_t z, std::int64_t y, std::int64_t x, std::int64_t channel) const {
+    return {{{z, z + 1},
+             {y * kSide, std::min((y + 1) * kSide, plane_[1].loop.length)},
+             {x * kSide, std::min((x + 1) * kSide, plane_[2].loop.length)},
+             {channel, channel + 1}}};
+  }
+
+  /// Only the three cells on one side are sure to win a tie.
+  Stencil touching(std::int64_t pitch) const {
+    const std::int64_t down = plane_[1].loop.step.ordinal;
+    const std::int64_t across = plane_[2].loop.step.ordinal;
+    const bool is_row_major = std::abs(down) > std::abs(across);
+    const std::int64_t later =
+        is_row_major ? (down > 0 ? pitch : -pitch) : (across > 0 ? channels_ : -channels_);
+    const std::int64_t aside = is_row_major ? channels_ : pitch;
+    Stencil stencil;
+    for (const std::int64_t shift : {-aside, std::int64_t{0}, aside})
+      stencil.add(shift - later, shift + later);
+    stencil.add(-later, aside);
+    stencil.add(-later, -aside);
+    return stencil;
+  }
+
+  /// Cells outside the plane have the lowest key.
+  void copy_row(std::int64_t z, std::int64_t y, core::Range columns, K* to) {
+    const bool is_inside = y >= 0 && y < strips_[0];
+    const std::int64_t last = is_inside ? core::divide_up(plane_[2].loop.length, kSide) : 0;
+    for (std::int64_t x = columns.begin; x < columns.end;) {
+      if (x < 0 || x >= last) {
+        to = std::fill_n(to, channels_, kLowest);
+        ++x;
+        continue;
+      }
+      const std::int64_t end = std::min({columns.end, end_of_strip(x), last});
+      to = std::copy_n(keys_at(z, y, x), (end - x) * channels_, to);
+      x = end;
+    }
+  }
+
+  /// The cell's, followed by those of the rest of its strip.
+  const K* keys_at(std::int64_t z, std::int64_t y, std::int64_t x) {
+    const std::int64_t strip = x >> std::countr_zero(static_cast<std::uint64_t>(in_strip_));
+    const std::int64_t slot = ((z * strips_[0] + y) * strips_[1] + strip) & (std::ssize(tags_) - 1);
+    K* keys = keys_ + slot * in_strip_ * channels_;
+    const Point corner{z, y * kSide, strip * plane_[2].tile, first_channel_};
+    const std::int64_t tag = offsets_in(plane_, origin_, corner).ordinal;
+    if (std::exchange(tags_[slot], tag) != tag) fold(corner, keys);
+    return keys + (x & (in_strip_ - 1)) * channels_;
+  }
+
+  void fold(const Point& corner, K* to) {
+    const auto taps = [](std::int64_t count, std::int64_t pitch) {
+      const std::int64_t last = (count - 1) * pitch;
+      return std::array{std::int64_t{0}, std::min(pitch, last), std::min(2 * pitch, last), last};
+    };
+    strip_.stage(origin_, corner);
+    const std::int64_t width = strip_.box[2].size() * channels_;
+    const std::int64_t padded = core::round_up(width, kSide * channels_);
+    K* columns = strip_.keys + strip_.copy_pitch();
+    kernels_.spread(strip_.keys, taps(strip_.box[1].size(), strip_.pitches[1]), width, columns);
+    std::fill(columns + width, columns + padded, kLowest);
+    kernels_.spread(columns, taps(kSide, channels_), padded - (kSide - 1) * channels_, strip_.keys);
+    for (std::int64_t x = 0; x < padded; x += kSide * channels_)
+      to = std::copy_n(strip_.keys + x, channels_, to);
+  }
+
+  std::int64_t channels_;
+  /// A power of two.
+  std::int64_t in_strip_;
+  /// Its tiles are the strips.
+  Plane plane_;
+  /// Down and across.
+  std::array<std::int64_t, 2> strips_;
+  KeyTile<K> strip_;
+  PeakKernels<K> kernels_;
+  /// For each slot of the cache, the ordinal at which its strip starts.
+  std::vector<std::int64_t> tags_;
+  Arena memory_;
+  K* keys_;
+  std::vector<K> grid_;
+  std::vector<std::int32_t> places_;
+
+  core::Offsets origin_{};
+  std::int64_t first_channel_ = 0;
+};
+
+}  // namespace argpeak::cpu
