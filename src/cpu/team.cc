@@ -101,7 +101,8 @@ int largest_team(int requested) {
   static const int limit = [] {
     const char* text = std::getenv("OMP_NUM_THREADS");
     const long given = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
-    return given > 0 ? static_cast<int>(std::min(given, 1024L)) : system::own_threads().cores;
+    return given > 0 ? static_cast<int>(std::min<long>(given, kMaxThreads))
+                     : system::own_threads().cores;
   }();
   // A system's pool does not survive a fork either.
   if (system::is_forked_child() || system::own_threads().cores == 1) return 1;

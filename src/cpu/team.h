@@ -5,6 +5,8 @@
 
 namespace argpeak::cpu {
 
+inline constexpr int kMaxThreads = 1024;
+
 const char* name_of_team();
 
 /// `requested` is 0 for OpenMP's own limit.

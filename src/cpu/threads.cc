@@ -5,18 +5,16 @@
 #include <exception>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <utility>
 
 #include "argpeak/cpu.h"
 #include "argpeak/errors.h"
 #include "core/message.h"
 #include "cpu/team.h"
+#include "system/system.h"
 
 namespace argpeak {
 namespace {
-
-constexpr int kMaxThreads = 1024;
 
 std::atomic<int> requested_threads{0};
 std::atomic<std::int64_t> bytes_per_worker{cpu::kBytesPerWorker};
@@ -41,16 +39,13 @@ std::shared_ptr<const ParallelFor> current_host_loop() {
 
 int get_num_threads() {
   const int requested = requested_threads;
-  if (has_host_loop) {
-    static const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-    return requested != 0 ? requested : cores;
-  }
+  if (has_host_loop) return requested != 0 ? requested : system::own_threads().cores;
   return cpu::largest_team(requested);
 }
 
 void set_num_threads(int n) {
-  if (n < 0 || n > kMaxThreads) {
-    core::fail<ValueError>("n is ", n, ", but must be from 1 to ", kMaxThreads,
+  if (n < 0 || n > cpu::kMaxThreads) {
+    core::fail<ValueError>("n is ", n, ", but must be from 1 to ", cpu::kMaxThreads,
                            ", or 0 for the default");
   }
   requested_threads = n;
