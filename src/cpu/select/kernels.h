@@ -85,12 +85,19 @@ struct Standings {
   std::int64_t places;
 };
 
+/// The elements that will be read next, to be prefetched meanwhile.
+struct Upcoming {
+  const std::byte* first;
+  std::int64_t position_stride;
+  std::int64_t lane_stride;
+};
+
 template <typename K>
 struct KeyKernels {
   /// Enters `count` positions from `first` on, each with a key for every lane. Earlier ones win
   /// ties.
   void (*insert)(const Standings<K>& standings, const K* keys, std::int64_t first,
-                 std::int64_t count);
+                 std::int64_t count, const Upcoming& upcoming);
 };
 
 template <typename K>

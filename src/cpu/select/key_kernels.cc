@@ -12,59 +12,103 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Enters kCount positions in one pass over the standings, which must be full if there are several.
-template <typename K, std::int64_t kCount>
-HWY_INLINE void insert_together(const Standings<K> standings, const K* keys,
-                                std::int64_t position) {
+template <typename K, std::size_t kCount>
+using Vectors = std::array<Vector<K>, kCount>;
+
+/// From the first place that a new key beats, each entry moves one place down. With kAppends, what
+/// falls off the `filled` keys takes the next place.
+template <typename K, bool kAppends, std::size_t kCount>
+HWY_INLINE void enter(const Standings<K>& standings, std::int64_t lane, std::int64_t filled,
+                      const Vectors<K, kCount>& key, Vectors<K, kCount> moved_position) {
   const Tag<K> d;
   const auto [best, positions, lanes, places] = standings;
-  const std::int64_t filled = std::min(position, places) * lanes;
-  const bool is_full = position >= places;
+  Vectors<K, kCount> moved_key = key;
+  for (std::int64_t at = lane; at < filled; at += lanes) {
+    Vector<K> held_key = hn::LoadU(d, best + at);
+    Vector<K> held_position = hn::LoadU(d, positions + at);
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < kCount; ++i) {
+      const Vector<K> old_key = held_key;
+      const Vector<K> old_position = held_position;
+      const auto beats = hn::Gt(key[i], old_key);
+      held_key = hn::Max(moved_key[i], old_key);
+      held_position = hn::IfThenElse(beats, moved_position[i], old_position);
+      moved_key[i] = hn::Min(key[i], old_key);
+      moved_position[i] = hn::IfThenElse(beats, old_position, moved_position[i]);
+    }
+    hn::StoreU(held_key, d, best + at);
+    hn::StoreU(held_position, d, positions + at);
+  }
+  if (!kAppends) return;
+  hn::StoreU(moved_key[0], d, best + filled + lane);
+  hn::StoreU(moved_position[0], d, positions + filled + lane);
+}
+
+template <typename K>
+HWY_INLINE void insert_one(const Standings<K> standings, const K* keys, std::int64_t position) {
+  const Tag<K> d;
+  const std::int64_t lanes = standings.lanes;
+  const std::int64_t filled = std::min(position, standings.places) * lanes;
   for (std::int64_t lane = 0; lane < lanes; lane += kLanes<K>) {
-    std::array<Vector<K>, kCount> key;
-    std::array<Vector<K>, kCount> moved_position;
-    Vector<K> highest = hn::LoadU(d, keys + lane);
+    const Vector<K> key = hn::LoadU(d, keys + lane);
+    if (position < standings.places) {
+      enter<K, true, 1>(standings, lane, filled, {key}, {splat<K>(position)});
+    } else if (!hn::AllFalse(d,
+                             hn::Gt(key, hn::LoadU(d, standings.keys + filled - lanes + lane)))) {
+      enter<K, false, 1>(standings, lane, filled, {key}, {splat<K>(position)});
+    }
+  }
+}
+
+/// In one pass over the standings, which are full. Further on in a row, seldom does more than the
+/// best of the four enter.
+template <typename K>
+HWY_INLINE void insert_four(const Standings<K> standings, const K* keys, std::int64_t position,
+                            const Upcoming upcoming) {
+  const Tag<K> d;
+  const std::int64_t lanes = standings.lanes;
+  const std::int64_t filled = standings.places * lanes;
+  const bool may_be_alone = standings.places > 3 && position > 12 * standings.places + 40;
+  Vectors<K, 4> at;
+  for (std::size_t i = 0; i < 4; ++i) at[i] = splat<K>(position + static_cast<std::int64_t>(i));
+  for (std::int64_t lane = 0; lane < lanes; lane += kLanes<K>) {
+    Vectors<K, 4> key;
 #pragma GCC unroll 4
-    for (std::int64_t i = 0; i < kCount; ++i) {
+    for (std::int64_t i = 0; i < 4; ++i) {
       key[i] = hn::LoadU(d, keys + i * lanes + lane);
-      moved_position[i] = splat<K>(position + i);
-      highest = hn::Max(highest, key[i]);
+      prefetch<2>(upcoming.first, i * upcoming.position_stride + lane * upcoming.lane_stride);
     }
-    if (is_full && hn::AllFalse(d, hn::Gt(highest, hn::LoadU(d, best + filled - lanes + lane))))
-      continue;
-    // From the first place that a new key beats, each entry moves one place down.
-    std::array<Vector<K>, kCount> moved_key = key;
-    for (std::int64_t at = lane; at < filled; at += lanes) {
-      Vector<K> held_key = hn::LoadU(d, best + at);
-      Vector<K> held_position = hn::LoadU(d, positions + at);
-#pragma GCC unroll 4
-      for (std::int64_t i = 0; i < kCount; ++i) {
-        const Vector<K> old_key = held_key;
-        const Vector<K> old_position = held_position;
-        const auto beats = hn::Gt(key[i], old_key);
-        held_key = hn::Max(moved_key[i], old_key);
-        held_position = hn::IfThenElse(beats, moved_position[i], old_position);
-        moved_key[i] = hn::Min(key[i], old_key);
-        moved_position[i] = hn::IfThenElse(beats, old_position, moved_position[i]);
+    const Vector<K> bar = hn::LoadU(d, standings.keys + filled - lanes + lane);
+    const Vector<K> early = hn::Max(key[0], key[1]);
+    const Vector<K> late = hn::Max(key[2], key[3]);
+    const Vector<K> best = hn::Max(early, late);
+    if (hn::AllFalse(d, hn::Gt(best, bar))) continue;
+    if (may_be_alone) {
+      const Vector<K> second =
+          hn::Max(hn::Min(early, late), hn::Max(hn::Min(key[0], key[1]), hn::Min(key[2], key[3])));
+      if (hn::AllFalse(d, hn::Gt(second, bar))) {
+        const Vector<K> own = hn::IfThenElse(hn::Gt(late, early),
+                                             hn::IfThenElse(hn::Gt(key[3], key[2]), at[3], at[2]),
+                                             hn::IfThenElse(hn::Gt(key[1], key[0]), at[1], at[0]));
+        enter<K, false, 1>(standings, lane, filled, {best}, {own});
+        continue;
       }
-      hn::StoreU(held_key, d, best + at);
-      hn::StoreU(held_position, d, positions + at);
     }
-    if (is_full) continue;
-    hn::StoreU(moved_key[0], d, best + filled + lane);
-    hn::StoreU(moved_position[0], d, positions + filled + lane);
+    enter<K, false, 4>(standings, lane, filled, key, at);
   }
 }
 
 template <typename K>
-void insert(const Standings<K>& standings, const K* keys, std::int64_t first, std::int64_t count) {
-  constexpr std::int64_t kTogether = 4;
+void insert(const Standings<K>& standings, const K* keys, std::int64_t first, std::int64_t count,
+            const Upcoming& upcoming) {
   for (std::int64_t done = 0; done < count;) {
-    if (first + done >= standings.places && done + kTogether <= count) {
-      insert_together<K, kTogether>(standings, keys + done * standings.lanes, first + done);
-      done += kTogether;
+    if (first + done >= standings.places && done + 4 <= count) {
+      insert_four(standings, keys + done * standings.lanes, first + done,
+                  {beyond(upcoming.first, done * upcoming.position_stride),
+                   upcoming.position_stride, upcoming.lane_stride});
+      done += 4;
     } else {
-      insert_together<K, 1>(standings, keys + done * standings.lanes, first + done);
+      insert_one(standings, keys + done * standings.lanes, first + done);
       ++done;
     }
   }

@@ -48,12 +48,16 @@ class LaneSelector {
     const std::int64_t sign = job_.first_wins ? 1 : -1;
     const core::Offsets step = job_.along.step.times(sign);
     const core::Offsets start = at.moved(job_.along.step, base);
-    const std::int64_t batch = kTileKeys / standings.lanes;
+    const std::int64_t batch = kTileKeys / standings.lanes / 4 * 4;
     for (std::int64_t first = 0; first < length; first += batch) {
       const std::int64_t positions = std::min(batch, length - first);
       reader_.read_across(start.moved(step, first), {count, across}, {positions, step}, tile,
                           standings.lanes);
-      insert_(standings, tile, first, positions);
+      const std::int64_t next = first + positions < length ? first + positions : 0;
+      insert_(standings, tile, first, positions,
+              job_.is_strided() ? Upcoming{job_.input.data() + start.moved(step, next).input,
+                                           step.input, across.input}
+                                : Upcoming{job_.input.data(), 0, 0});
     }
     core::Offsets place = at;
     for (std::int64_t i = 0; i < job_.k; ++i, place.add(job_.place_step, 1))
