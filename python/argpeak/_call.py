@@ -5,9 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from argpeak import _native
 from argpeak._libraries import Library, library_of
 from argpeak._mesa import prepared_name
-from argpeak._types import Array
+from argpeak._types import Array, Peaks
 
 # A function's arguments by name: its locals(), before it has any others.
 Arguments: TypeAlias = dict[str, Any]
@@ -61,6 +62,12 @@ def call(
     if allocate is not None:
         return found if pair is None else pair(*found)
     return library.result(found) if pair is None else pair(*map(library.result, found))
+
+
+def search(operation: Callable[[Arguments], Any], arguments: Arguments) -> Peaks:
+    with _native.KeepingSubnormals():  # In the threshold and the prominence.
+        found: Peaks = call(operation, arguments, Peaks)
+    return found
 
 
 def _are_plain(*arrays: Any) -> bool:

@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import dask.array as da
 import numpy as np
 
 from argpeak import _native
-from argpeak._call import Arguments, call
+from argpeak._call import Arguments, search
 from argpeak._dask import merged
 from argpeak._dask_overlap import Cuts, map_overlapped
 from argpeak._pieces import known_lengths, stand_in
 from argpeak._types import Array, Peaks
 
-
-def _find(request: Arguments) -> Peaks:
-    with _native.KeepingSubnormals():
-        found: Peaks = call(_native.find_peaks, request, Peaks)
-    return found
+_find = partial(search, _native.find_peaks)
 
 
 @dataclass(frozen=True)
@@ -57,10 +54,11 @@ class _Search:
 
 def find_peaks(x: Array, request: Arguments) -> Peaks:
     shape = known_lengths(x, range(x.ndim))
-    values, coordinates = _find(stand_in(x, shape, request) | {"k": 0})
+    blank = stand_in(x, shape, request)
+    values, coordinates = _find(blank | {"k": 0})
     _find(stand_in(x, [1] * x.ndim, request))
     as_pool = {"kernel": request["window"], "padding": "same", "layout": request["layout"]}
-    windows, _ = _native.pool_geometry(as_pool | {"x": stand_in(x, shape, request)["x"]})
+    windows, _ = _native.pool_geometry(as_pool | {"x": blank["x"]})
     cuts = {
         axis: Cuts.around_each(x.chunks[axis], taps // 2, taps // 2)
         for axis, _, taps, *_ in windows

@@ -11,9 +11,8 @@ import numpy as np
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from argpeak import _native
 from argpeak._call import Arguments
-from argpeak._contest import FORMS, compete, read_contestants
+from argpeak._contest import FORMS, read_contestants
 from argpeak._convert import as_ndarray
 from argpeak._dask import Box, alone, in_a_tree, unboxed
 from argpeak._dask_overlap import Cuts, map_overlapped
@@ -85,10 +84,9 @@ def _of_whole_sets(
 ) -> list[Array]:
     (axis,) = job.axes
     over, skipped = form_of(corner[axis], outputs[axis])
-    own = {name: getattr(job, name) for name in ("order", "returns", "nan", "ties", "device")}
-    own |= {"x": chunk, "where": where, "axis": axis, "over": native_form(over), "out": None}
+    own = {"x": chunk, "where": where, "axis": axis, "device": job.device}
     read_contestants(own)
-    found = compete(_native.reduce, own)
+    found = job.run(own | {"over": native_form(over)}, job.order, job.returns)
     pair, value_count = FORMS[job.returns]
     wanted = _along(axis, skipped, skipped + len(outputs[axis]))
     results = [one[wanted] for one in (found if pair else [found])]

@@ -97,15 +97,15 @@ class Piecewise:
         own |= with_one_mask(own["x"], own["where"]) | {"over": native_form(over)}
         x = own["x"]
         if self.returns in (Returns.values, Returns.both_values):
-            found = self._run(own, self.order, self.returns)
+            found = self.run(own, self.order, self.returns)
             sides = found if self._is_both else [found]
             competed = self._competed(own, sides[0].shape)
             return [Partial(values, None, competed) for values in sides]
         if self._is_both and over is None and own["where"] is None:
-            indices = self._run(own, self.order, self.returns)
+            indices = self.run(own, self.order, self.returns)
             winners = [(self._elements_at(x, at), at) for at in indices]
         else:
-            winners = [self._run(own, order, Returns.values_and_indices) for order in self._orders]
+            winners = [self.run(own, order, Returns.values_and_indices) for order in self._orders]
         return [Partial(values, self._moved(at, x, corner)) for values, at in winners]
 
     def blank(self, like: list[Partial], shape: Sequence[int]) -> list[Partial]:
@@ -113,7 +113,7 @@ class Piecewise:
         blanks = []
         for (values, indices, _), order in zip(like, self._orders, strict=True):
             nothing = {"x": np.zeros((), values.dtype), "where": np.array(False), "axis": ()}
-            empty = np.full(shape, self._run(nothing, order, Returns.values))
+            empty = np.full(shape, self.run(nothing, order, Returns.values))
             if indices is None:
                 blanks.append(Partial(empty, None, np.zeros(shape, bool)))
             else:
@@ -146,7 +146,7 @@ class Piecewise:
     def _orders(self) -> list[Order]:
         return [Order.min, Order.max] if self._is_both else [self.order]
 
-    def _run(self, own: Arguments, order: Order, returns: Returns) -> Any:
+    def run(self, own: Arguments, order: Order, returns: Returns) -> Any:
         rules = {"order": order, "returns": returns, "nan": self.nan, "ties": self.ties}
         return compete(_native.reduce, own | rules | {"keepdims": True, "out": None})
 
@@ -158,8 +158,8 @@ class Piecewise:
         spread = np.broadcast_to(where, np.broadcast_shapes(where.shape, reduced))
         mask = {"x": spread, "where": None, "axis": self.axes, "over": own["over"]}
         if own.get("where_hides"):
-            return np.broadcast_to(~self._run(mask, Order.min, Returns.values), shape)
-        return np.broadcast_to(self._run(mask, Order.max, Returns.values), shape)
+            return np.broadcast_to(~self.run(mask, Order.min, Returns.values), shape)
+        return np.broadcast_to(self.run(mask, Order.max, Returns.values), shape)
 
     def _elements_at(self, piece: Array, indices: Array) -> Array:
         coordinates = list(np.indices(indices.shape, sparse=True))
@@ -191,7 +191,7 @@ class Piecewise:
             if any(one is not None for one in competed):
                 everywhere = np.ones(stacked.shape[1:], bool)
                 where = np.stack([everywhere if one is None else one for one in competed])
-            best = self._run({"x": stacked, "where": where, "axis": 0}, order, Returns.values)
+            best = self.run({"x": stacked, "where": where, "axis": 0}, order, Returns.values)
             return Partial(best[0], None, None if where is None else where.any(0))
         places = np.stack(indices)
         if len(self.axes) > 1:  # A later piece can hold an earlier index.
@@ -200,7 +200,7 @@ class Piecewise:
             places = np.take_along_axis(places, ascending, 0)
         # Where nothing won, the winner is -1 and so is every piece's index, the last one's too.
         own = {"x": stacked, "where": places >= 0, "axis": 0}
-        best, winner = self._run(own, order, Returns.values_and_indices)
+        best, winner = self.run(own, order, Returns.values_and_indices)
         if len(places) == 2:  # Several times as fast.
             return Partial(best[0], np.where(winner[0] == 0, *places))
         return Partial(best[0], np.take_along_axis(places, winner, 0)[0])

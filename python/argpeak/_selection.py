@@ -3,7 +3,7 @@
 from typing import Any, Literal, SupportsFloat, SupportsIndex
 
 from argpeak import _native, _tiles
-from argpeak._call import Arguments, call
+from argpeak._call import Arguments, search
 from argpeak._contest import compete, is_too_long_to_expand, read_contestants, with_masked_values
 from argpeak._convert import dask_array_in
 from argpeak._docs import documented
@@ -77,9 +77,7 @@ def find_peaks(
         from argpeak import _dask, _dask_peaks
 
         return _dask_peaks.find_peaks(lazy, _dask.lazy_request(request))
-    with _native.KeepingSubnormals():  # In the threshold.
-        result: Peaks = call(_native.find_peaks, request, Peaks)
-    return result
+    return search(_native.find_peaks, request)
 
 
 @documented
@@ -106,7 +104,7 @@ def local_maxima(
     k               The most to keep in each line, plane or volume.
     device          None or "cpu".
     """
-    return _local_extrema(locals(), "max")
+    return search(_native.local_extrema, locals() | {"order": "max"})
 
 
 @documented
@@ -130,10 +128,4 @@ def local_minima(
     k               The most to keep in each line, plane or volume.
     device          None or "cpu".
     """
-    return _local_extrema(locals(), "min")
-
-
-def _local_extrema(arguments: Arguments, order: str) -> Peaks:
-    with _native.KeepingSubnormals():  # In the threshold and the prominence.
-        result: Peaks = call(_native.local_extrema, arguments | {"order": order}, Peaks)
-    return result
+    return search(_native.local_extrema, locals() | {"order": "min"})

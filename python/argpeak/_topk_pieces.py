@@ -1,5 +1,6 @@
 """One topk, computed piece by piece along its axis. The cuts change no bit."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,15 @@ from argpeak._types import Array, ValuesAndIndices
 
 def _are_all_filled(indices: Array) -> bool:
     return bool(indices.min(initial=0) >= 0)
+
+
+def _taken_along(array: Array, at: Array, axis: int) -> Array:
+    """np.take_along_axis, in under half the time."""
+    inner = math.prod(array.shape[axis + 1 :])
+    outer = math.prod(array.shape[:axis])
+    flat = np.multiply(at.reshape(outer, at.shape[axis], inner), inner, dtype=np.intp)
+    flat += np.arange(outer)[:, None, None] * (array.shape[axis] * inner) + np.arange(inner)
+    return array.take(flat).reshape(at.shape)
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,7 @@ class PiecewiseTopK:
         empty = stand_in(x, [*known_lengths(x, [axis]), 0], request) | {"axis": axis}
         dtypes = tuple(result.dtype for result in compete(_native.topk, empty))
         rules = {name: request[name] for name in ("order", "nan", "ties", "returns", "device")}
+        rules["index_dtype"] = np.int32 if x.shape[axis] < 2**30 else np.int64
         return PiecewiseTopK(int(request["k"]), axis, rules, dtypes)
 
     @property
@@ -48,7 +59,7 @@ class PiecewiseTopK:
     def partial(self, piece: Array, where: Array, corner: Sequence[int]) -> ValuesAndIndices:
         values, indices = self._run({"x": piece, "where": where})
         start = corner[self.axis]
-        indices += start if _are_all_filled(indices) else (indices >= 0) * start
+        np.add(indices, start, out=indices, where=_are_all_filled(indices) or indices >= 0)
         return ValuesAndIndices(values, indices)
 
     def merge(self, partials: Sequence[ValuesAndIndices]) -> ValuesAndIndices:
@@ -58,7 +69,7 @@ class PiecewiseTopK:
         values, places = (np.concatenate(part, self.axis) for part in zip(*preferred, strict=True))
         where = None if _are_all_filled(places) else places >= 0
         best, at = self._run({"x": values, "where": where, "ties": "first", "device": None})
-        found = np.take_along_axis(places, at, self.axis)
+        found = _taken_along(places, at, self.axis)
         return ValuesAndIndices(best, found if where is None else np.where(at < 0, -1, found))
 
     def result(self, partial: ValuesAndIndices, which: int) -> Array:

@@ -13,21 +13,21 @@ from argpeak._torch_operators import define
 from argpeak._types import ValuesAndIndices
 
 
-def _checked_dim(x: Tensor, dim: int) -> int:
-    rank = x.ndim or 1
+def _checked_dim(ndim: int, dim: int) -> int:
+    rank = ndim or 1
     if not -rank <= dim < rank:
         raise IndexError(f"dim is {dim}, but must be from {-rank} to {rank - 1}")
     return int(dim % rank)
 
 
 def _reduced(x: Tensor, dim: int, keepdim: bool) -> tuple[Tensor, Tensor]:
-    dim, shape = _checked_dim(x, dim), list(x.shape)
+    dim, shape = _checked_dim(x.ndim, dim), list(x.shape)
     shape[dim : dim + 1] = [1] if keepdim and x.ndim else []
     return x.new_empty(shape), x.new_empty(shape, dtype=torch.int64)
 
 
 def _selected(x: Tensor, dim: int, k: int, _: bool) -> tuple[Tensor, Tensor]:
-    dim, shape = _checked_dim(x, dim), list(x.shape)
+    dim, shape = _checked_dim(x.ndim, dim), list(x.shape)
     if not 0 <= k <= shape[dim]:
         raise ValueError(f"k is {k}, but must be from 0 to the dim's length, {shape[dim]}")
     shape[dim] = k
@@ -65,7 +65,7 @@ def _along_gradient(ctx: Any, grad: Tensor, _: Any) -> Any:
 def _along_batched(operator: Callable[..., Any], x: Tensor, dim: int, *options: Any) -> Any:
     if x.ndim == 1:
         return operator(x[:, None], 1, False)
-    return operator(x, _checked_dim(x.new_empty([0] * (x.ndim - 1)), dim) + 1, *options)
+    return operator(x, _checked_dim(x.ndim - 1, dim) + 1, *options)
 
 
 def _keep_all(ctx: Any, inputs: Any, output: Any) -> None:

@@ -178,8 +178,8 @@ def _adaptively_pooled(x: Tensor, output_size: list[int]) -> tuple[Tensor, Tenso
 
 
 def run_adaptive(x: Tensor, output_size: list[int], has_indices: bool = True) -> Any:
-    out = _adaptively_pooled(x, output_size)
-    _pool(x, (), out if has_indices else out[:1], "plane", output_size=output_size)
+    out = _adaptively_pooled(x, output_size) if has_indices else (_like(x, output_size, x.dtype),)
+    _pool(x, (), out, "plane", output_size=output_size)
     return out
 
 
