@@ -25,6 +25,12 @@ if(NOT BUILD_SHARED_LIBS)
   if(CMAKE_DL_LIBS)
     string(APPEND link_flags " -l${CMAKE_DL_LIBS}")
   endif()
+  # A C compiler does not add these itself.
+  foreach(library stdc++ c++ m)
+    if(library IN_LIST CMAKE_CXX_IMPLICIT_LINK_LIBRARIES)
+      string(APPEND link_flags " -l${library}")
+    endif()
+  endforeach()
 endif()
 
 set(package "${CMAKE_INSTALL_LIBDIR}/cmake/argpeak")

@@ -29,6 +29,8 @@ add_library(argpeak_objects OBJECT
   api/run.cc
   api/select.cc
   api/transfer.cc
+  c/arguments.cc
+  c/functions.cc
   core/checks.cc
   core/contest.cc
   core/device_name.cc
@@ -147,7 +149,7 @@ if(ARGPEAK_HIGHWAY STREQUAL "hwy")
 else()
   target_link_libraries(argpeak PRIVATE ${ARGPEAK_HIGHWAY})
 endif()
-argpeak_export_only(argpeak "_ZN7argpeak*; _ZNK7argpeak*; _ZT[ISV]N7argpeak*")
+argpeak_export_only(argpeak "argpeak_*; _ZN7argpeak*; _ZNK7argpeak*; _ZT[ISV]N7argpeak*")
 set_target_properties(argpeak PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

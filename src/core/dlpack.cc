@@ -1,27 +1,22 @@
 #include "argpeak/dlpack.h"
 
 #include "argpeak/errors.h"
+#include "core/dlpack_devices.h"
 #include "core/dtype.h"
 #include "core/message.h"
 
 namespace argpeak::detail {
 namespace {
 
-// DLDeviceType.
-constexpr int kCpu = 1;
-constexpr int kCuda = 2;
-constexpr int kPinnedHost = 3;
-constexpr int kOpenCl = 4;
-constexpr int kCudaManaged = 13;
-
 Queue queue_for(const DLPackFields& fields, const Queue& given) {
-  if (fields.device_type == kCpu || fields.device_type == kPinnedHost) return {};
-  if (fields.device_type == kCuda || fields.device_type == kCudaManaged) {
+  if (fields.device_type == kDLPackCpu || fields.device_type == kDLPackPinnedHost) return {};
+  if (fields.device_type == kDLPackCuda || fields.device_type == kDLPackCudaManaged) {
     const Device device(Backend::cuda, fields.device_id);
     if (given.is_host()) return device;
     if (given.device() == device) return given;
   }
-  if (fields.device_type == kOpenCl && given.device().backend() == Backend::opencl) return given;
+  if (fields.device_type == kDLPackOpenCl && given.device().backend() == Backend::opencl)
+    return given;
   core::fail<ValueError>(
       "the tensor is on DLPack device type ", fields.device_type, ", number ", fields.device_id,
       "; it must be in host memory, or on the CUDA or OpenCL device of the queue");
@@ -68,9 +63,9 @@ DLPackFields fields_of(const View& view) {
     throw ValueError("DLPack cannot describe a view on 'gl'; use to_host() or to_texture()");
   return {.data = memory.queue.is_host() ? const_cast<void*>(view.data()) : memory.buffer,
           .byte_offset = memory.offset,
-          .device_type = memory.queue.is_host()              ? kCpu
-                         : device.backend() == Backend::cuda ? kCuda
-                                                             : kOpenCl,
+          .device_type = memory.queue.is_host()              ? kDLPackCpu
+                         : device.backend() == Backend::cuda ? kDLPackCuda
+                                                             : kDLPackOpenCl,
           .device_id = device.index(),
           .type_code = info_of(view.dtype()).dlpack_code,
           .bits = static_cast<int>(width * 8),

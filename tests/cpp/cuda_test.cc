@@ -3,6 +3,7 @@
 
 #include "../cuda/stand_in.h"
 #include "api/devices.h"
+#include "argpeak/c.h"
 #include "gpu/cuda/context.h"
 #include "support/fixtures.h"
 
@@ -98,6 +99,28 @@ TEST_F(OwnCuda, CallsWithOutputsCanBeCaptured) {
   EXPECT_THAT(contents<std::int64_t>(to_host(best)), ElementsAre(7));
   EXPECT_THAT(contents<std::int32_t>(to_host(indices)), ElementsAre(7, kLength - 1));
   EXPECT_THAT(contents<std::int32_t>(to_host(pooled)), ElementsAre(2 * kLength, kLength - 1));
+}
+
+TEST_F(OwnCuda, TheCApiEnqueuesOnTheGivenStream) {
+  const Tensor x = to_device(row, own[0]);
+  const Tensor best(own[0], DType::int32, {});
+  auto* input = to_dlpack<DLManagedTensor>(x);
+  auto* output = to_dlpack<DLManagedTensor>(best);
+  argpeak_reduce_options options;
+  ASSERT_EQ(argpeak_reduce_options_init(&options, sizeof(options)), ARGPEAK_OK);
+  options.queue = streams[0];
+  replay(
+      [&] {
+        EXPECT_EQ(argpeak_reduce(&input->dl_tensor, &options, nullptr, &output->dl_tensor),
+                  ARGPEAK_OK);
+      },
+      [&] {
+        numbers[9] = 2 * kLength;
+        api::copy(row, x);
+      });
+  EXPECT_THAT(contents<std::int32_t>(to_host(best)), ElementsAre(9));
+  input->deleter(input);
+  output->deleter(output);
 }
 
 TEST_F(OwnCuda, TwoStreamsWorkApartUntilOneLendsItsResult) {

@@ -1,7 +1,6 @@
 """Every example in the manual runs. The C++ ones use an installed library, through pkg-config."""
 
 import doctest
-import os
 import re
 import shlex
 import subprocess
@@ -11,7 +10,8 @@ import numpy as np
 import pytest
 
 import argpeak
-from manual import ROOT, examples
+from installed import Installed
+from manual import examples
 
 PYTHON = [
     pytest.param(code, id=page, marks=[pytest.mark.integration] if "import torch" in code else [])
@@ -82,13 +82,7 @@ def test_cpp(tmp_path, needs_gl):
     (tmp_path / "main.cc").write_text(
         f"{includes}int main() {{ {host} {{ {'}{'.join(blocks)} }} }}"
     )
-
-    def run(*command):
-        environment = os.environ | {"PKG_CONFIG_PATH": f"{tmp_path}/lib/pkgconfig"}
-        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
-
-    run("cmake", "--install", ROOT / "build/release", "--prefix", tmp_path)
-    assert run("pkg-config", "--modversion", "argpeak").strip() == argpeak.__version__
-    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "argpeak"))
-    run("c++", "-std=c++20", "main.cc", *flags, *libraries)
-    run("./a.out")
+    installed = Installed(tmp_path)
+    assert installed.run("pkg-config", "--modversion", "argpeak").strip() == argpeak.__version__
+    installed.run("c++", "-std=c++20", "main.cc", *installed.flags, *libraries)
+    installed.run("./a.out")

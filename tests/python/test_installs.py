@@ -102,8 +102,9 @@ def test_find_package_in_a_moved_prefix(run, source, tmp_path, shared):
     if shared == "ON":
         names = exports(run, next(prefix.glob("lib*/libargpeak.so")))
         assert any(name.startswith("argpeak::argmax(") for name in names)
-        private = [f"argpeak::{space}::" for space in ("core", "cpu", "gpu")]
+        assert "argpeak_reduce" in names
+        private = [f"argpeak::{space}::" for space in ("c", "core", "cpu", "gpu")]
         for name in names:
             owner = name.split(" for ")[-1]
-            assert owner.startswith("argpeak::")
+            assert owner.startswith(("argpeak::", "argpeak_"))
             assert not owner.startswith(tuple(private))

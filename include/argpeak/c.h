@@ -1,0 +1,216 @@
+/* argpeak for C99, and for any language that can call it. docs/c.md has an example and the rules.
+ *
+ * Arrays are DLPack's tensors, on the host, CUDA or OpenCL. Options may be null, for the defaults,
+ * except those of pooling and find_peaks. A refused call writes nothing. A _shape function reads no
+ * element, so `data` may be null there; `shape` needs room for as many lengths as the input has. */
+#ifndef ARGPEAK_C_H
+#define ARGPEAK_C_H
+
+/* NOLINTBEGIN(modernize-*, readability-identifier-naming, performance-enum-size): this is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+/* To use a copy that lies elsewhere, include that first. Any version from 0.2 on works. */
+#ifndef DLPACK_VERSION
+#ifndef DLPACK_MAJOR_VERSION
+#include <dlpack/dlpack.h>
+#endif
+#endif
+
+#include "argpeak/export.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef int32_t argpeak_status;
+enum {
+  ARGPEAK_OK,
+  ARGPEAK_TYPE_ERROR,   /* An element type that the argument may not have. */
+  ARGPEAK_VALUE_ERROR,  /* Any other bad argument. */
+  ARGPEAK_MEMORY_ERROR, /* On the host or a device. */
+  ARGPEAK_DEVICE_ERROR  /* It is absent, lacks the operation or has failed. */
+};
+
+/* Why this thread's last failed call failed. The text lasts until its next failure. */
+ARGPEAK_API const char* argpeak_last_error(void);
+
+/* The most threads that one call uses, or 0 for the default. */
+ARGPEAK_API argpeak_status argpeak_set_num_threads(int32_t n);
+
+/* The choices of the options. The first of each is the default. */
+enum { ARGPEAK_ORDER_MAX, ARGPEAK_ORDER_MIN, ARGPEAK_ORDER_ABSMAX, ARGPEAK_ORDER_ABSMIN };
+enum { ARGPEAK_NAN_PROPAGATE, ARGPEAK_NAN_OMIT };
+enum { ARGPEAK_TIES_FIRST, ARGPEAK_TIES_LAST };
+enum { ARGPEAK_LAYOUT_CHANNELS_FIRST, ARGPEAK_LAYOUT_CHANNELS_LAST };
+enum { ARGPEAK_INDEX_PLANE, ARGPEAK_INDEX_SAMPLE, ARGPEAK_INDEX_TENSOR, ARGPEAK_INDEX_WINDOW };
+enum { ARGPEAK_PADDING_LISTED, ARGPEAK_PADDING_SAME, ARGPEAK_PADDING_SAME_LOWER };
+enum { ARGPEAK_PER_PLANE, ARGPEAK_PER_SAMPLE };
+enum {
+  ARGPEAK_OVER_BLOCKS,
+  ARGPEAK_OVER_OFFSETS,
+  ARGPEAK_OVER_LABELS,
+  ARGPEAK_OVER_ROLLING,
+  ARGPEAK_OVER_RUNNING
+};
+
+/* Reductions. Each _init takes sizeof the struct, so that a program outlives its header. */
+
+typedef struct argpeak_reduce_options {
+  size_t size;
+  void* queue; /* x's cudaStream_t (null: the default stream) or in-order cl_command_queue. */
+  int32_t order;
+  int32_t nan;
+  int32_t ties;
+  int32_t keepdims;
+  int32_t has_axes; /* Without it, all are reduced. */
+  int32_t axis_count;
+  const int64_t* axes;
+  const DLTensor* where; /* Null, or bools that broadcast to x's shape. */
+  int32_t has_over;      /* Cuts the one axis into sets, each with a result. */
+  int32_t over;
+  int64_t over_n;            /* The length of a block or a rolling window. */
+  const DLTensor* over_list; /* The bounds or the labels, on the host. */
+  int32_t over_center;       /* For a rolling window. */
+  int32_t has_over_count;    /* For labels. Without it, the largest + 1. */
+  int64_t over_count;
+} argpeak_reduce_options;
+
+ARGPEAK_API argpeak_status argpeak_reduce_options_init(argpeak_reduce_options* options,
+                                                       size_t size);
+ARGPEAK_API argpeak_status argpeak_reduce_shape(const DLTensor* x,
+                                                const argpeak_reduce_options* options,
+                                                int32_t* ndim, int64_t* shape);
+/* One of the outputs may be null. Indices have any integer type that is wide enough. */
+ARGPEAK_API argpeak_status argpeak_reduce(const DLTensor* x, const argpeak_reduce_options* options,
+                                          const DLTensor* values, const DLTensor* indices);
+/* Both ends, as values or as indices. They ignore `order`. */
+ARGPEAK_API argpeak_status argpeak_minmax(const DLTensor* x, const argpeak_reduce_options* options,
+                                          const DLTensor* min, const DLTensor* max);
+ARGPEAK_API argpeak_status argpeak_argminmax(const DLTensor* x,
+                                             const argpeak_reduce_options* options,
+                                             const DLTensor* min, const DLTensor* max);
+
+/* Top-k. */
+
+typedef struct argpeak_topk_options {
+  size_t size;
+  void* queue;
+  int64_t axis; /* By default -1. */
+  const DLTensor* where;
+  int32_t order;
+  int32_t nan;
+  int32_t ties;
+} argpeak_topk_options;
+
+ARGPEAK_API argpeak_status argpeak_topk_options_init(argpeak_topk_options* options, size_t size);
+ARGPEAK_API argpeak_status argpeak_topk_shape(const DLTensor* x, int64_t k,
+                                              const argpeak_topk_options* options, int32_t* ndim,
+                                              int64_t* shape);
+ARGPEAK_API argpeak_status argpeak_topk(const DLTensor* x, int64_t k,
+                                        const argpeak_topk_options* options, const DLTensor* values,
+                                        const DLTensor* indices);
+
+/* Pooling. Each array has an entry for each spatial axis. */
+
+typedef struct argpeak_pool_options {
+  size_t size;
+  void* queue;
+  int32_t spatial_count; /* 1 to 3. By default 2. */
+  int32_t order;         /* Max or min. */
+  int32_t nan;
+  int32_t ties;
+  int32_t layout;
+  int32_t index;
+  int32_t padding;
+  int32_t ceil_mode;
+  int32_t has_stride; /* Without it, the kernel. */
+  int32_t
+      has_output_size; /* Adaptive windows: the other arrays, padding and ceil_mode are ignored. */
+  int64_t kernel[3];
+  int64_t stride[3];
+  int64_t padding_before[3];
+  int64_t padding_after[3];
+  int64_t dilation[3]; /* By default 1. */
+  int64_t output_size[3];
+} argpeak_pool_options;
+
+ARGPEAK_API argpeak_status argpeak_pool_options_init(argpeak_pool_options* options, size_t size);
+ARGPEAK_API argpeak_status argpeak_pool_shape(const DLTensor* x,
+                                              const argpeak_pool_options* options, int32_t* ndim,
+                                              int64_t* shape);
+/* `indices` may be null. */
+ARGPEAK_API argpeak_status argpeak_pool(const DLTensor* x, const argpeak_pool_options* options,
+                                        const DLTensor* values, const DLTensor* indices);
+
+/* These take the forward call's options and its input's spatial lengths, and fill a tensor of that
+ * input's shape, with zero where nothing won. */
+ARGPEAK_API argpeak_status argpeak_unpool_shape(const DLTensor* values, const int64_t* input_size,
+                                                const argpeak_pool_options* options, int32_t* ndim,
+                                                int64_t* shape);
+ARGPEAK_API argpeak_status argpeak_unpool(const DLTensor* values, const DLTensor* indices,
+                                          const int64_t* input_size,
+                                          const argpeak_pool_options* options, const DLTensor* out);
+ARGPEAK_API argpeak_status argpeak_pool_backward(const DLTensor* grad, const DLTensor* indices,
+                                                 const int64_t* input_size,
+                                                 const argpeak_pool_options* options,
+                                                 const DLTensor* out);
+
+/* Searches, on the host. They allocate `values`, of shape (P), and int64 `coordinates`, of shape
+ * (P, x's ndim). Free each with its deleter. After a failure both are null. */
+
+typedef struct argpeak_threshold {
+  int32_t has_real;
+  int32_t has_integer; /* For one that a double would round. It is unsigned if x is uint64. */
+  double real;
+  int64_t integer;
+} argpeak_threshold;
+
+typedef struct argpeak_peak_options {
+  size_t size;
+  int64_t window[3];
+  argpeak_threshold threshold;
+  int32_t spatial_count; /* 1 to 3. By default 2. */
+  int32_t has_k;
+  int64_t k;
+  int32_t per;
+  int32_t layout;
+  int32_t ties;
+} argpeak_peak_options;
+
+ARGPEAK_API argpeak_status argpeak_peak_options_init(argpeak_peak_options* options, size_t size);
+/* A detector's rule: the elements that win the window centred on them. */
+ARGPEAK_API argpeak_status argpeak_find_peaks(const DLTensor* x,
+                                              const argpeak_peak_options* options,
+                                              DLManagedTensor** values,
+                                              DLManagedTensor** coordinates);
+
+typedef struct argpeak_local_options {
+  size_t size;
+  int32_t order; /* Max or min. */
+  int32_t has_k;
+  int64_t k;
+  int32_t has_axes; /* Without it, all are searched. */
+  int32_t axis_count;
+  const int64_t* axes;
+  int64_t border;
+  argpeak_threshold threshold;
+  int32_t has_distance;
+  int32_t has_prominence;
+  double distance;
+  double prominence;
+} argpeak_local_options;
+
+ARGPEAK_API argpeak_status argpeak_local_options_init(argpeak_local_options* options, size_t size);
+/* The rule for signals and images: local maxima or minima, with each plateau found once. */
+ARGPEAK_API argpeak_status argpeak_local_extrema(const DLTensor* x,
+                                                 const argpeak_local_options* options,
+                                                 DLManagedTensor** values,
+                                                 DLManagedTensor** coordinates);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*, readability-identifier-naming, performance-enum-size) */
+
+#endif

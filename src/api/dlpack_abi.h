@@ -1,0 +1,42 @@
+// The layout of DLPack's structs, so that the library and its Python module build without its
+// header.
+#pragma once
+
+#include <cstdint>
+
+#define DLPACK_MAJOR_VERSION 1
+
+struct DLTensor {
+  void* data;
+  struct {
+    std::int32_t device_type;
+    std::int32_t device_id;
+  } device;
+  std::int32_t ndim;
+  struct {
+    std::uint8_t code;
+    std::uint8_t bits;
+    std::uint16_t lanes;
+  } dtype;
+  std::int64_t* shape;
+  std::int64_t* strides;
+  std::uint64_t byte_offset;
+};
+
+struct DLManagedTensor {
+  DLTensor dl_tensor;
+  void* manager_ctx;
+  void (*deleter)(DLManagedTensor*);
+};
+
+struct DLManagedTensorVersioned {
+  static constexpr std::uint64_t kReadOnly = 1;
+  struct {
+    std::uint32_t major;
+    std::uint32_t minor;
+  } version;
+  void* manager_ctx;
+  void (*deleter)(DLManagedTensorVersioned*);
+  std::uint64_t flags;
+  DLTensor dl_tensor;
+};

@@ -1,0 +1,177 @@
+#include "c/arguments.h"
+
+#include "core/choices.h"
+
+namespace argpeak::c {
+namespace {
+
+/// Checked before it is narrowed.
+std::size_t place_among(const char* name, std::int32_t given, std::span<const char* const> names) {
+  if (given < 0 || given >= std::ssize(names)) core::fail_choice(name, names, core::message(given));
+  return static_cast<std::size_t>(given);
+}
+
+template <typename Enum>
+Enum choice(const char* name, std::int32_t given) {
+  return static_cast<Enum>(place_among(name, given, core::kNames<Enum>));
+}
+
+template <typename T>
+std::optional<T> flagged(std::int32_t flag, T value) {
+  return flag != 0 ? std::optional(value) : std::nullopt;
+}
+
+template <typename Options>
+Axes axes_of(const Options& given) {
+  return given.has_axes != 0 ? Axes(dims_of("axes", given.axes, given.axis_count)) : Axes::all();
+}
+
+Over over_of(const argpeak_reduce_options& given) {
+  if (given.has_over == 0) return {};
+  constexpr std::array kForms{"blocks", "offsets", "labels", "rolling", "running"};
+  switch (place_among("over", given.over, kForms)) {
+    case ARGPEAK_OVER_BLOCKS:
+      return Blocks{given.over_n};
+    case ARGPEAK_OVER_OFFSETS:
+      return Offsets{view_of("over_list", given.over_list, {})};
+    case ARGPEAK_OVER_LABELS:
+      return Labels{view_of("over_list", given.over_list, {}),
+                    flagged(given.has_over_count, given.over_count)};
+    case ARGPEAK_OVER_ROLLING:
+      return Rolling{given.over_n, given.over_center != 0};
+    default:
+      return Running{};
+  }
+}
+
+Padding padding_of(const argpeak_pool_options& given) {
+  constexpr std::array kForms{"listed", "same", "same_lower"};
+  const std::size_t form = place_among("padding", given.padding, kForms);
+  if (form == ARGPEAK_PADDING_SAME) return Padding::same();
+  if (form == ARGPEAK_PADDING_SAME_LOWER) return Padding::same_lower();
+  return Padding::listed(dims_of("padding", given.padding_before, given.spatial_count),
+                         dims_of("padding", given.padding_after, given.spatial_count));
+}
+
+std::optional<Number> threshold_of(const argpeak_threshold& given, DType dtype) {
+  if (given.has_integer == 0) return flagged(given.has_real, Number(given.real));
+  if (given.has_real != 0)
+    throw ValueError("threshold has a real and an integer, but may have one");
+  if (dtype == DType::uint64) return Number(static_cast<std::uint64_t>(given.integer));
+  return Number(given.integer);
+}
+
+const DLTensor& checked(const char* name, const DLTensor* given) {
+  const DLTensor& tensor = required(name, given);
+  if (tensor.ndim < 0 || tensor.ndim > static_cast<std::int32_t>(kMaxRank))
+    core::fail<ValueError>(name, " has ndim ", tensor.ndim, ", but must have 0 to ", kMaxRank);
+  if (tensor.ndim > 0 && tensor.shape == nullptr)
+    core::fail<ValueError>(name, " has a null shape, which only ndim 0 allows");
+  return tensor;
+}
+
+}  // namespace
+
+Queue queue_of(const char* name, const DLTensor* x, void* handle) {
+  const auto [type, number] = required(name, x).device;
+  if (type == detail::kDLPackCuda || type == detail::kDLPackCudaManaged)
+    return Queue::cuda(static_cast<CUstream_st*>(handle), number);
+  if (type != detail::kDLPackOpenCl) return {};
+  if (handle == nullptr)
+    core::fail<ValueError>(name, " is in OpenCL memory, so queue must be a cl_command_queue");
+  return Queue::opencl(static_cast<_cl_command_queue*>(handle));
+}
+
+MutableView view_of(const char* name, const DLTensor* tensor, const Queue& queue) {
+  const DLTensor& given = checked(name, tensor);
+  try {
+    return from_dlpack(given, queue);
+  } catch (const TypeError& error) {
+    core::fail<TypeError>(name, ": ", error.what());
+  } catch (const ValueError& error) {
+    core::fail<ValueError>(name, ": ", error.what());
+  }
+}
+
+View stand_in(const char* name, const DLTensor* tensor) {
+  static std::int64_t element = 0;
+  const DLTensor& given = checked(name, tensor);
+  const DLTensor blank{&element, {detail::kDLPackCpu, 0}, given.ndim, given.dtype, given.shape};
+  return view_of(name, &blank, {});
+}
+
+Dims dims_of(const char* name, const std::int64_t* entries, std::int32_t count) {
+  if (count < 0 || count > static_cast<std::int32_t>(kMaxRank))
+    core::fail<ValueError>(name, " has ", count, " entries, but must have 0 to ", kMaxRank);
+  if (count == 0) return {};
+  return std::span(&required(name, entries), static_cast<std::size_t>(count));
+}
+
+PerAxis per_axis(const char* name, const std::int64_t* entries, std::int32_t spatial_count) {
+  if (spatial_count < 1 || spatial_count > 3)
+    core::fail<ValueError>("spatial_count is ", spatial_count, ", but must be from 1 to 3");
+  return dims_of(name, entries, spatial_count);
+}
+
+Order order_of(std::int32_t order, bool allows_magnitudes) {
+  const std::span<const char* const> names = core::kNames<Order>;
+  return static_cast<Order>(
+      place_among("order", order, allows_magnitudes ? names : names.first(2)));
+}
+
+ReduceOptions options_of(const argpeak_reduce_options& given) {
+  return {.axes = axes_of(given),
+          .keepdims = given.keepdims != 0,
+          .nan = choice<Nan>("nan", given.nan),
+          .ties = choice<Ties>("ties", given.ties),
+          .over = over_of(given)};
+}
+
+TopKOptions options_of(const argpeak_topk_options& given) {
+  return {.axis = given.axis,
+          .order = order_of(given.order, true),
+          .nan = choice<Nan>("nan", given.nan),
+          .ties = choice<Ties>("ties", given.ties)};
+}
+
+PoolOptions options_of(const argpeak_pool_options& given) {
+  PoolOptions options{.layout = choice<Layout>("layout", given.layout),
+                      .index = choice<Index>("index", given.index),
+                      .nan = choice<Nan>("nan", given.nan),
+                      .ties = choice<Ties>("ties", given.ties)};
+  if (given.has_output_size != 0) return options;
+  options.kernel = per_axis("kernel", given.kernel, given.spatial_count);
+  if (given.has_stride != 0) options.stride = per_axis("stride", given.stride, given.spatial_count);
+  options.padding = padding_of(given);
+  options.dilation = per_axis("dilation", given.dilation, given.spatial_count);
+  options.ceil_mode = given.ceil_mode != 0;
+  return options;
+}
+
+PeakOptions options_of(const argpeak_peak_options& given, DType dtype) {
+  return {.threshold = threshold_of(given.threshold, dtype),
+          .k = flagged(given.has_k, given.k),
+          .per = choice<Per>("per", given.per),
+          .layout = choice<Layout>("layout", given.layout),
+          .ties = choice<Ties>("ties", given.ties)};
+}
+
+LocalOptions options_of(const argpeak_local_options& given, DType dtype) {
+  return {.axes = axes_of(given),
+          .threshold = threshold_of(given.threshold, dtype),
+          .distance = flagged(given.has_distance, given.distance),
+          .prominence = flagged(given.has_prominence, given.prominence),
+          .border = given.border,
+          .k = flagged(given.has_k, given.k)};
+}
+
+void check_size(std::size_t size) {
+  constexpr std::size_t kLargest = 1024;
+  // Any other size would end within a field.
+  if (size == 0 || size > kLargest || size % alignof(argpeak_reduce_options) != 0) {
+    core::fail<ValueError>("options has size ", size,
+                           ", but must have the struct's: pass its sizeof to its _init function");
+  }
+}
+
+}  // namespace argpeak::c

@@ -1,0 +1,77 @@
+// C's arguments as the library's types. Only the spelling is checked here, not the meaning.
+#pragma once
+
+// clang-format off
+#include "api/dlpack_abi.h"
+#include "argpeak/c.h"
+// clang-format on
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "argpeak/argpeak.h"
+#include "core/dlpack_devices.h"
+#include "core/message.h"
+
+namespace argpeak::c {
+
+template <typename T>
+T& required(const char* name, T* pointer) {
+  if (pointer == nullptr) core::fail<ValueError>(name, " is null, but must be given");
+  return *pointer;
+}
+
+/// The queue on which x's memory is used.
+Queue queue_of(const char* name, const DLTensor* x, void* handle);
+MutableView view_of(const char* name, const DLTensor* tensor, const Queue& queue);
+/// Of the tensor's type and shape, on the host, for checks alone.
+View stand_in(const char* name, const DLTensor* tensor);
+Dims dims_of(const char* name, const std::int64_t* entries, std::int32_t count);
+
+Order order_of(std::int32_t order, bool allows_magnitudes);
+ReduceOptions options_of(const argpeak_reduce_options& given);
+TopKOptions options_of(const argpeak_topk_options& given);
+PoolOptions options_of(const argpeak_pool_options& given);
+PeakOptions options_of(const argpeak_peak_options& given, DType dtype);
+LocalOptions options_of(const argpeak_local_options& given, DType dtype);
+/// With an entry for each spatial axis.
+PerAxis per_axis(const char* name, const std::int64_t* entries, std::int32_t spatial_count);
+
+template <typename Options>
+inline constexpr Options kDefaults{};
+template <>
+inline constexpr argpeak_topk_options kDefaults<argpeak_topk_options>{.axis = -1};
+template <>
+inline constexpr argpeak_pool_options kDefaults<argpeak_pool_options>{.spatial_count = 2,
+                                                                      .dilation = {1, 1, 1}};
+template <>
+inline constexpr argpeak_peak_options kDefaults<argpeak_peak_options>{.spatial_count = 2};
+
+/// A struct only grows: past its last sizeof, by fields whose default is 0.
+void check_size(std::size_t size);
+
+template <typename Options>
+void init(Options* options, std::size_t size) {
+  check_size(size);
+  std::memset(&required("options", options), 0, size);
+  std::memcpy(options, &kDefaults<Options>, std::min(size, sizeof(Options)));
+  options->size = size;
+}
+
+/// What an older, shorter struct lacks has its default.
+template <typename Options>
+Options whole(const Options* given) {
+  Options options = kDefaults<Options>;
+  if (given == nullptr) return options;
+  const std::size_t size = given->size;
+  check_size(size);
+  const std::size_t known = std::min(size, sizeof(Options));
+  std::memcpy(&options, given, known);
+  const auto* bytes = reinterpret_cast<const unsigned char*>(given);
+  if (std::any_of(bytes + known, bytes + size, [](unsigned char byte) { return byte != 0; }))
+    throw ValueError("options sets a field that argpeak " ARGPEAK_VERSION " does not have");
+  return options;
+}
+
+}  // namespace argpeak::c
