@@ -1,4 +1,4 @@
-"""Times the browser's back ends beside plain JavaScript loops, copies included."""
+"""Times the browser's back ends beside plain JavaScript loops, in place and with copies."""
 
 import argparse
 import re
@@ -36,20 +36,26 @@ def evaluate(browser: Browser, url: str, script: str, argument: object = None) -
 
 
 def report(rows: dict[str, dict[str, float]], browser: str, renderer: str) -> str:
-    gain = geometric_mean(row["loop"] / row["cpu"] for row in rows.values())
+    in_place, copied = (
+        geometric_mean(row["loop"] / row[key] for row in rows.values())
+        for key in ("inPlace", "cpu")
+    )
     is_software = re.search("SwiftShader|llvmpipe", renderer)
     webgl = "WebGL2, software" if is_software else "WebGL2"
     lines = [
-        f"Geometric mean: WebAssembly SIMD is **{gain:.1f} times** the loop.",
+        f"Geometric means: WebAssembly SIMD is **{in_place:.1f} times** the loop in place, and "
+        f"{copied:.1f} times with copies.",
         "",
-        f"| Time in µs | Loop | WebAssembly | Times the loop | {webgl} |",
-        "| --- | ---: | ---: | ---: | ---: |",
+        f"| Time in µs | Loop | In place | Times the loop | With copies | {webgl} |",
+        "| --- | ---: | ---: | ---: | ---: | ---: |",
     ]
     for name, row in rows.items():
-        loop, cpu, gl = (
-            f"{row[key] * 1e6:.{int(row[key] < 1e-5)}f}" for key in ("loop", "cpu", "gl")
+        loop, own, cpu, gl = (
+            f"{row[key] * 1e6:.{int(row[key] < 1e-5)}f}" for key in ("loop", "inPlace", "cpu", "gl")
         )
-        lines.append(f"| {name} | {loop} | {cpu} | {row['loop'] / row['cpu']:.2f} | {gl} |")
+        lines.append(
+            f"| {name} | {loop} | {own} | {row['loop'] / row['inPlace']:.2f} | {cpu} | {gl} |"
+        )
     return "\n".join([*lines, "", f"Measured in Chromium {browser}. WebGL2 ran on {renderer}."])
 
 
@@ -70,7 +76,7 @@ def main() -> None:
             if "float16" not in workload.dtype and re.search(options.only, workload.name):
                 workload.memory.tofile(data)
                 rows[workload.name] = row = evaluate(browser, url, MEASURE, job_of(workload))
-                print(f"{workload.name:24}{row['loop'] / row['cpu']:6.1f}x", file=sys.stderr)
+                print(f"{workload.name:24}{row['loop'] / row['inPlace']:6.1f}x", file=sys.stderr)
         data.unlink()
         text = report(rows, browser.version, evaluate(browser, url, RENDERER))
     print(text)

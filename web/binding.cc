@@ -1,5 +1,4 @@
-// The WebAssembly module's entry point. It asks JavaScript for each field of a request by name, and
-// gets a list of numbers, as package/spelling.ts makes them.
+// The WebAssembly module's entry point: it fills in a request, runs it and lists the results.
 #include <emscripten/emscripten.h>
 
 #include <array>
@@ -12,90 +11,44 @@
 #include "api/run.h"
 #include "argpeak/argpeak.h"
 #include "core/message.h"
+#include "fields.h"
 
 // Returns 0 for a field that was left out. Names are literals, so each is decoded once.
 // clang-format off
 EM_JS(int, argpeak_fetch, (const char* name, double* numbers), {
   const field = Module.request[Module.names[name] || (Module.names[name] = UTF8ToString(name))];
-  if (field) HEAPF64.set(field, numbers / 8);
-  return field ? 1 : 0;
+  if (!field) return 0;
+  for (let i = 0; i < field.length; ++i) HEAPF64[(numbers >> 3) + i] = field[i];
+  return 1;
 });
 // clang-format on
 
-namespace argpeak {
+namespace argpeak::web {
+
+bool fetch(const char* name) {
+  place = 0;
+  return argpeak_fetch(name, numbers.data()) != 0;
+}
+
 namespace {
 
-enum class Command : std::uint8_t { reduce, pool, to_device, release, devices, describe, types };
+enum class Command : std::uint8_t {
+  reduce,
+  pool,
+  unpool,
+  topk,
+  find_peaks,
+  local_extrema,
+  to_device,
+  release,
+  devices,
+  describe,
+  types
+};
 enum class Status : std::uint8_t { done, type_error, value_error, device_error, out_of_memory };
 
-/// One field at a time, and then the results.
-std::array<double, 1024> numbers;
-std::size_t place = 0;
 /// The last error's message, or the last command's answer.
 std::string text;
-
-std::int64_t next() { return static_cast<std::int64_t>(numbers[place++]); }
-
-template <typename T>
-void take(T& field) {
-  if constexpr (std::is_pointer_v<T>) {
-    field = reinterpret_cast<T>(next());  // NOLINT(performance-no-int-to-ptr)
-  } else {
-    field = static_cast<T>(next());
-  }
-}
-
-template <typename T>
-T taken(T field = {}) {
-  take(field);
-  return field;
-}
-
-template <>
-void take(Dims& field) {
-  for (std::int64_t left = next(); left > 0; --left) field.push_back(next());
-}
-void take(Flag& field) { field = taken<bool>(); }
-void take(Axes& field) { field = taken<Dims>(); }
-void take(PerAxis& field) { field = taken<bool>() ? PerAxis(next()) : PerAxis(taken<Dims>()); }
-void take(Device& field) { field = {taken<Backend>(), taken<int>()}; }
-
-void take(Padding& field) {
-  const auto form = taken<Padding::Form>();
-  if (form != Padding::Form::listed) {
-    field = form == Padding::Form::same ? Padding::same() : Padding::same_lower();
-  } else if (taken<bool>()) {
-    field = next();
-  } else {
-    const auto before = taken<Dims>();
-    field = Padding::listed(before, taken<Dims>());
-  }
-}
-
-template <typename T>
-void take(std::optional<T>& field) {
-  take(field.emplace());
-}
-
-/// A field that was left out keeps its default.
-template <typename T>
-void read(const char* name, T& field) {
-  place = 0;
-  if (argpeak_fetch(name, numbers.data()) != 0) take(field);
-}
-
-template <typename T>
-T get(const char* name) {
-  T field{};
-  read(name, field);
-  return field;
-}
-
-View input() {
-  if (const auto* tensor = get<const Tensor*>("handle")) return *tensor;
-  return {get<const void*>("address"), get<DType>("dtype"), get<Dims>("shape"),
-          get<Dims>("strides")};
-}
 
 template <typename Options>
 void read_rules(Options& options) {
@@ -116,17 +69,43 @@ void reply(const Tensor& tensor) {
   for (const std::int64_t length : tensor.shape()) write(length);
 }
 
-/// JavaScript's results are always in C order.
+/// Into the caller's outputs, or new ones, which are always in C order.
 template <typename Request>
 void run(const Request& request) {
-  const core::Results results = check(request, {});
-  std::array<std::optional<Tensor>, 2> tensors;
+  std::array<std::optional<MutableView>, 2> given;
   std::array<const MutableView*, 2> outputs{};
-  for (std::size_t i = 0; i < results.count; ++i)
+  std::size_t count = 0;
+  for (; count < given.size() && fetch(count == 0 ? "out" : "secondOut"); ++count)
+    outputs[count] = &given[count].emplace(taken_view());
+  const core::Results results = check(request, {outputs.data(), count});
+  std::array<std::optional<Tensor>, 2> tensors;
+  for (std::size_t i = count; i < results.count; ++i)
     outputs[i] = &tensors[i].emplace(request.x->memory().queue, results.dtypes[i], results.shape);
   api::run(request, {outputs.data(), results.count});
   place = 0;
-  for (std::size_t i = 0; i < results.count; ++i) reply(*tensors[i]);
+  for (std::size_t i = count; i < results.count; ++i) reply(*tensors[i]);
+}
+
+template <typename Request>
+void search(Request request) {
+  read("indexDtype", request.index_dtype);
+  const Peaks peaks = api::run(request);
+  place = 0;
+  reply(peaks.values);
+  reply(peaks.coordinates);
+}
+
+/// Its field has the form's place in Over, and then that form's numbers.
+Over over() {
+  if (!fetch("over")) return {};
+  const std::int64_t form = next();
+  const bool flag = taken<bool>();
+  const std::int64_t number = next();
+  if (form == 1) return Blocks{number};
+  if (form == 2) return Offsets{get_view("overList")};
+  if (form == 3) return Labels{get_view("overList"), flag ? std::optional(number) : std::nullopt};
+  if (form == 4) return Rolling{number, flag};
+  return Running{};
 }
 
 void reduce(const View& x) {
@@ -134,13 +113,15 @@ void reduce(const View& x) {
   read("axis", options.axes);
   read("keepdims", options.keepdims);
   read_rules(options);
+  read("where", options.where);
+  options.over = over();
   run(core::ReduceRequest{.x = &x,
                           .order = get<Order>("order"),
                           .returns = get<core::Returns>("returns"),
                           .options = options});
 }
 
-void pool(const View& x) {
+PoolOptions pool_options() {
   PoolOptions options;
   read("kernel", options.kernel);
   read("stride", options.stride);
@@ -150,10 +131,58 @@ void pool(const View& x) {
   read("layout", options.layout);
   read("index", options.index);
   read_rules(options);
+  return options;
+}
+
+void pool(const View& x) {
+  const auto output_size = get<std::optional<PerAxis>>("outputSize");
   run(core::PoolRequest{.x = &x,
                         .order = get<Order>("order"),
                         .with_indices = get<bool>("returnIndices"),
-                        .options = options});
+                        .options = pool_options(),
+                        .output_size = output_size ? &*output_size : nullptr});
+}
+
+void unpool(const View& values) {
+  const View indices = get_view("indices");
+  run(core::UnpoolRequest{.x = &values,
+                          .indices = &indices,
+                          .input_size = get<PerAxis>("inputSize"),
+                          .overlap = core::Overlap::keep_last,
+                          .options = pool_options(),
+                          .is_result_new = !fetch("out")});
+}
+
+void select_top(const View& x) {
+  TopKOptions options;
+  read("axis", options.axis);
+  read("order", options.order);
+  read_rules(options);
+  read("where", options.where);
+  run(core::TopKRequest{&x, get<std::int64_t>("k"), options});
+}
+
+void search_peaks(const View& x) {
+  PeakOptions options;
+  read("threshold", options.threshold);
+  read("k", options.k);
+  read("per", options.per);
+  read("layout", options.layout);
+  read("ties", options.ties);
+  read("device", options.device);
+  search(core::PeakRequest{&x, get<PerAxis>("window"), options});
+}
+
+void search_locally(const View& x) {
+  LocalOptions options;
+  read("axis", options.axes);
+  read("threshold", options.threshold);
+  read("distance", options.distance);
+  read("prominence", options.prominence);
+  read("border", options.border);
+  read("k", options.k);
+  read("device", options.device);
+  search(core::LocalRequest{&x, get<Order>("order"), options});
 }
 
 void copy_to_device(const View& x) {
@@ -167,11 +196,19 @@ void perform(Command command) {
   text.clear();
   switch (command) {
     case Command::reduce:
-      return reduce(input());
+      return reduce(get_view("x"));
     case Command::pool:
-      return pool(input());
+      return pool(get_view("x"));
+    case Command::unpool:
+      return unpool(get_view("x"));
+    case Command::topk:
+      return select_top(get_view("x"));
+    case Command::find_peaks:
+      return search_peaks(get_view("x"));
+    case Command::local_extrema:
+      return search_locally(get_view("x"));
     case Command::to_device:
-      return copy_to_device(input());
+      return copy_to_device(get_view("x"));
     case Command::release:
       delete get<Tensor*>("handle");
       return;
@@ -213,8 +250,10 @@ EMSCRIPTEN_KEEPALIVE Status argpeak_perform(Command command) {
     return failure(Status::device_error, error.what());
   } catch (const std::bad_alloc&) {
     return Status::out_of_memory;
+  } catch (const std::length_error&) {
+    return Status::out_of_memory;
   }
 }
 }
 
-}  // namespace argpeak
+}  // namespace argpeak::web

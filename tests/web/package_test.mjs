@@ -45,6 +45,38 @@ test("a device array", () => {
   assert.throws(() => resident.toHost(), /disposed/);
 });
 
+test("a tensor in the module outlives the memory's growth", () => {
+  const logits = argpeak.allocate([2, 3]);
+  const out = argpeak.allocate([2], "uint8");
+  logits.data.set([1, 7, 3, 9, 2, 9]);
+  const before = logits.data;
+  // The mask's copy grows the memory in the middle of the call.
+  const where = { data: new Uint8Array(300_000_001).fill(1, 1), shape: [3], strides: [150_000_000] };
+  assert.equal(argpeak.argmax(logits, { axis: 1, where, out }), out);
+  assert.equal(before.length, 0);
+  assert.deepEqual([...out.data], [1, 2]);
+  assert.equal(argpeak.argmin(logits.data.subarray(3)).data[0], 1n);
+  assert.throws(() => argpeak.max(logits, { axis: 1, out: logits.data.subarray(0, 2) }), /overlaps x/);
+  logits.dispose();
+  logits.dispose();
+  assert.throws(() => argpeak.max(logits), /disposed/);
+  assert.deepEqual(argpeak.allocate([2, 3]).data, new Float32Array(6));
+});
+
+test("a result serves as the next call's out", () => {
+  const out = argpeak.topk(x, { k: 1, nan: "omit", indexDtype: "int8" });
+  assert.equal(argpeak.topk(x, { k: 1, order: "min", nan: "omit", out }), out);
+  assert.deepEqual([...out.values.data, ...out.indices.data], [-9, 0, 1, 1]);
+  assert.throws(() => argpeak.topk(x, { k: 2, out }), /has shape \[2, 1\]/);
+  assert.deepEqual([...out.values.data], [-9, 0]);
+  const both = new Int32Array(5).fill(8);
+  argpeak.argminmax(x, { axis: 1, nan: "omit", out: { min: both.subarray(0, 2), max: both.subarray(3) } });
+  assert.deepEqual([...both], [1, 1, 8, 0, 0]);
+  const resident = argpeak.toDevice(new Int32Array(3), "cpu");
+  argpeak.argmax(x, { axis: 0, where: Uint8Array.of(1, 0, 1), out: resident });
+  assert.deepEqual([...resident.toHost().data], [1, -1, 1]);
+});
+
 test("refusals name the cause", () => {
   assert.deepEqual(argpeak.devices(), ["cpu"]);
   for (const [call, name, message] of [
@@ -62,6 +94,21 @@ test("refusals name the cause", () => {
     [() => argpeak.max(x, { axis: 0.5 }), "RangeError", /axis/],
     [() => argpeak.argmax(x, { index_dtype: "uint8" }), "RangeError", /"indexDtype"/],
     [() => argpeak.maxPool(x, { kernel: [1], padding: 2 ** 30 }), "RangeError", /out of memory/],
+    [() => argpeak.topk(x, {}), "RangeError", /k must be an integer/],
+    [() => argpeak.topk(x, 2), "RangeError", /options must be an object/],
+    [() => argpeak.topk(x, { k: 1, out: new Float32Array(2) }), "TypeError", /out.values must be/],
+    [() => argpeak.max(x, { axis: 1, out: x.data.subarray(4) }), "RangeError", /out overlaps x/],
+    [() => argpeak.max(x, { axis: 1, out: { data: new Float32Array(3), shape: [2], strides: [2] } }), "RangeError", /allocate/],
+    [() => argpeak.max(x, { where: Float32Array.of(1) }), "TypeError", /must be bool/],
+    [() => argpeak.max(x, { axis: 1, over: { blocks: 2, center: true } }), "RangeError", /"center"/],
+    [() => argpeak.max(x, { axis: 1, over: 2 }), "RangeError", /{blocks}/],
+    [() => argpeak.max(x, { axis: 1, over: { offsets: [0, 1.5] } }), "RangeError", /each of offsets/],
+    [() => argpeak.max(x, { axis: 1, over: { labels: [0, 0, 2 ** 40] } }), "RangeError", /out of memory/],
+    [() => argpeak.findPeaks(x, { window: [2] }), "RangeError", /odd/],
+    [() => argpeak.localMaxima(x, { threshold: "1" }), "RangeError", /threshold must be a number/],
+    [() => argpeak.maxUnpool(x, x, { kernel: [2], inputSize: [6] }), "TypeError", /integer type/],
+    [() => argpeak.allocate([2 ** 31]), "RangeError", /out of memory/],
+    [() => argpeak.allocate([-1]), "RangeError", /0 or more/],
     [() => argpeak.max(x, { device: "gl" }), "DeviceError", /WebGL2 is missing/],
   ]) {
     assert.throws(call, { name, message });

@@ -10,7 +10,8 @@ import pytest
 import argpeak
 import chromium
 from manual import ROOT, examples
-from samples import DTYPES, as_tuple, awkward
+from native import check_against_native
+from samples import DTYPES, awkward
 
 
 def run(page, body, argument=None):
@@ -31,9 +32,12 @@ def test_the_packed_package_and_the_manuals_examples_run_in_node(tmp_path, cases
         ["npm", "install", "--offline", f"./argpeak-{argpeak.__version__}.tgz"],
         ["node", "package_test.mjs"],
         ["node", "program.mjs"],
-        *(["node", "--input-type=module", "--eval", code] for _, code in examples("js")),
     ):
         subprocess.run(command, cwd=tmp_path, check=True)
+    for page, code in examples("js"):
+        command = ["node", "--input-type=module", "--eval", code]
+        printed = subprocess.check_output(command, cwd=tmp_path, text=True)
+        assert not printed or (page, printed) in examples("text")
 
 
 @pytest.mark.parametrize("device", ["cpu", "gl"])
@@ -55,27 +59,14 @@ PATTERNS = [
 ]
 
 
-def check_against_native(page, rng, device, x, name, options):
-    body = """
-        const [bytes, shape, dtype, name, options] = given;
-        const kind = {float8_e4m3fn: "Uint8", float8_e5m2: "Uint8",
-                      bool: "Uint8", float16: "Uint16", bfloat16: "Uint16", int64: "BigInt64",
-                      uint64: "BigUint64"}[dtype] ?? dtype[0].toUpperCase() + dtype.slice(1);
-        const data = new globalThis[kind + "Array"](Uint8Array.fromHex(bytes).buffer);
-        const found = argpeak[name]({data, shape, dtype}, options);
-        const results = found.data ? [found] : Object.values(found);
-        return results.map((one) => new Uint8Array(one.data.buffer).toHex());
-    """
-    wanted = options | {
+def check_with_any_rules(page, rng, device, x, name, options):
+    rules = {
         "nan": str(rng.choice(["propagate", "omit"])),
         "ties": str(rng.choice(["first", "last"])),
     }
-    if name != "minmax":
-        wanted["return_indices"] = bool(rng.random() < 0.7)
-    expected = [part.tobytes().hex() for part in as_tuple(getattr(argpeak, name)(x, **wanted))]
-    in_js = {chromium.camel(key): value for key, value in wanted.items()} | {"device": device}
-    given = [x.tobytes().hex(), list(x.shape), x.dtype.name, chromium.camel(name), in_js]
-    assert run(page, body, given) == expected, (x.dtype, name, wanted)
+    if name not in ("minmax", "topk"):
+        rules["return_indices"] = bool(rng.random() < 0.7)
+    check_against_native(page, name, [x], options | rules, device)
 
 
 @pytest.mark.parametrize("device", ["cpu", "gl"])
@@ -83,7 +74,7 @@ def test_the_bits_are_the_native_librarys(page, device):
     rng = np.random.default_rng(0)
     for dtype in DTYPES:
         for shape, name, options in PATTERNS:
-            check_against_native(page, rng, device, awkward(rng, dtype, shape), name, options)
+            check_with_any_rules(page, rng, device, awkward(rng, dtype, shape), name, options)
 
 
 def test_float_compares_miss_no_rare_value(page):
@@ -91,7 +82,78 @@ def test_float_compares_miss_no_rare_value(page):
     for shape, name, options in PATTERNS * 60:
         x = rng.integers(-9, 10, shape).astype(np.float32)
         x.flat[rng.integers(x.size, size=2)] = awkward(rng, x.dtype, 2)
-        check_against_native(page, rng, "cpu", x, name, options)
+        check_with_any_rules(page, rng, "cpu", x, name, options)
+
+
+def test_masks_sets_and_top_k_are_the_native_librarys(page):
+    rng = np.random.default_rng(0)
+    for dtype in DTYPES:
+        for shape in ((3, 1100), (70, 9)):
+            x, axis = awkward(rng, dtype, shape), int(rng.integers(2))
+            length = shape[axis]
+            forms = [
+                None,
+                argpeak.Blocks(4),
+                argpeak.Offsets(np.sort(rng.integers(0, length + 1, 5))),
+                argpeak.Labels(rng.integers(-1, 5, length).tolist(), 6),
+                argpeak.Labels(rng.integers(0, 5, length, np.uint8)),
+                argpeak.Rolling(6, center=bool(axis)),
+                argpeak.Running(),
+            ]
+            for over in forms:
+                where = [None, rng.random(shape) < 0.4, rng.random(shape[1]) < 0.4][rng.integers(3)]
+                name = str(rng.choice(["max", "absmin", "minmax"]))
+                check_with_any_rules(
+                    page, rng, "cpu", x, name, {"axis": axis, "where": where, "over": over}
+                )
+                order = str(rng.choice(["max", "min", "absmax"]))
+                k = int(rng.integers(min(length, 80) + 1))
+                check_with_any_rules(
+                    page,
+                    rng,
+                    "cpu",
+                    x,
+                    "topk",
+                    {"k": k, "axis": axis, "order": order, "where": where},
+                )
+
+
+@pytest.mark.parametrize("device", ["cpu", "gl"])
+def test_adaptive_pooling_is_the_native_librarys(page, device):
+    rng = np.random.default_rng(0)
+    for dtype in DTYPES:
+        for layout in ("channels_first", "channels_last"):
+            options = {"output_size": [4, 3], "layout": layout, "index": "sample"}
+            check_with_any_rules(
+                page, rng, device, awkward(rng, dtype, (9, 11, 20)), "adaptive_max_pool", options
+            )
+
+
+def test_unpooling_and_searches_are_the_native_librarys(page):
+    rng = np.random.default_rng(0)
+    for dtype in DTYPES:
+        x = awkward(rng, dtype, (20, 24, 17))
+        for window in (
+            {"kernel": [2, 2]},
+            {"kernel": [3, 3], "stride": 2, "padding": 1, "layout": "channels_last"},
+        ):
+            pooled = argpeak.max_pool(x, **window, return_indices=True, index_dtype=np.int32)
+            size = list(x.shape[:2] if "layout" in window else x.shape[1:])
+            check_against_native(page, "max_unpool", pooled, window | {"input_size": size})
+        for name, options in (
+            ("find_peaks", {"window": [3, 5], "threshold": 0.5, "ties": "last"}),
+            (
+                "find_peaks",
+                {"window": [15, 15], "layout": "channels_last", "per": "sample", "k": 9},
+            ),
+            ("local_maxima", {"axis": [1, 2], "distance": 2.5, "border": 1, "k": 4}),
+            ("local_minima", {"axis": 1, "prominence": 0.5, "threshold": 1}),
+            ("local_maxima", {}),
+        ):
+            check_against_native(page, name, [x], options)
+    huge = np.array([0, 2**64 - 3, 0, 2**64 - 2, 0], np.uint64)
+    _, kept = check_against_native(page, "local_maxima", [huge], {"threshold": 2**64 - 2})
+    assert kept.tolist() == [[3]]
 
 
 def test_a_canvas_and_its_image_data(page):

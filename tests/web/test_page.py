@@ -35,6 +35,19 @@ def test_from_a_file_to_the_result(page, device, label):
     assert [place for place, red in enumerate(reds) if red == 255] == [6, 17]
 
 
+def test_peaks_are_ringed_after_a_busy_state(page):
+    choose(page, NAME, PICTURE)
+    expect(page.locator("#ringed-caption")).to_contain_text("1 peak,")
+    while_busy = page.evaluate("""() => {
+      document.getElementById("window").value = 2;
+      document.getElementById("settings").dispatchEvent(new Event("change"));
+      return [document.querySelector("main").ariaBusy, document.getElementById("time").textContent];
+    }""")
+    assert while_busy == ["true", "Working…"]
+    expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
+    expect(page.locator("#ringed-caption")).to_contain_text("2 peaks, at least 2 pixels")
+
+
 def test_a_dropped_file(page):
     expect(page.locator("#time")).to_contain_text(" ms")
     dropped = page.evaluate_handle(

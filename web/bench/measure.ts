@@ -38,17 +38,27 @@ export async function measure(workload: Workload, dataUrl: string): Promise<Reco
   if (storage === undefined) throw new Error(`JavaScript has no array of ${dtype}`);
   const x = { data: new storage(await (await fetch(dataUrl)).arrayBuffer()), shape, dtype };
   const operation = argpeak[op as "max"] as (x: argpeak.Input, options: object) => object;
-  const on = (device: string) => (): ArrayLike<number>[] => {
-    const result = operation({ ...x, ...view }, { ...(view?.args ?? args), indexDtype: "int32", device });
-    return ("data" in result ? [result] : Object.values(result)).map((one) => one.data);
-  };
-  const jobs = Object.entries({ loop: loopFor(op, x, args), cpu: on("cpu"), gl: on("gl") });
+  const options = { ...(view?.args ?? args), indexDtype: "int32" };
+  const parts = (result: object): argpeak.Tensor[] => ("data" in result ? [result] : Object.values(result));
+  const on = (device: string) => (): object => operation({ ...x, ...view }, { ...options, device });
 
-  const expected = jobs[0][1]();
-  for (const [name, job] of jobs) {
+  const resident = argpeak.allocate(shape, dtype);
+  (resident.data as Uint8Array).set(x.data as Uint8Array);
+  const like = (one: argpeak.Tensor): argpeak.Tensor => argpeak.allocate(one.shape, one.dtype);
+  const first = on("cpu")();
+  const out = "data" in first
+    ? like(first as argpeak.Tensor)
+    : Object.fromEntries(Object.entries(first).map(([name, one]) => [name, like(one)]));
+  const reusing = { ...options, out };
+  const inPlace = (): object => operation(view ? { ...view, data: resident.data } : resident, reusing);
+  const loop = loopFor(op, x, args);
+  const jobs = Object.entries({ loop, inPlace, cpu: on("cpu"), gl: on("gl") });
+
+  const expected = loop();
+  for (const [name, job] of jobs.slice(1)) {
     const agrees = (part: ArrayLike<number>, i: number): boolean =>
       part.length === expected[i].length && (part as Int32Array).every((one, at) => one === expected[i][at]);
-    if (!job().every(agrees)) throw new Error(`${name} disagrees with the loop`);
+    if (!parts(job()).every((one, i) => agrees(one.data as Int32Array, i))) throw new Error(`${name} disagrees with the loop`);
   }
   const best: Record<string, number> = {};
   for (let round = 0; round < 7; ++round) {

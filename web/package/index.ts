@@ -1,60 +1,19 @@
 // argpeak: the largest and smallest elements of a tensor, and where they are.
 
+import { call } from "./call.js";
+import type { Staged } from "./call.js";
 import * as native from "./native.js";
+import type * as typed from "./options.js";
 import * as spell from "./spelling.js";
-import { DeviceArray, DTYPES, run, tensorsOf } from "./tensors.js";
-import type { DType, Input, Tensor } from "./tensors.js";
+import { run } from "./staging.js";
+import type { Operand } from "./staging.js";
+import { DeviceArray, DTYPES } from "./tensors.js";
+import type { Input } from "./tensors.js";
 
 export { DeviceError } from "./native.js";
-export { DeviceArray } from "./tensors.js";
-export type { DType, Input, Tensor, TypedArray, View } from "./tensors.js";
-
-export interface Rules {
-  /** "propagate": a NaN beats every number. "omit": NaNs do not compete. */
-  nan?: "propagate" | "omit";
-  ties?: "first" | "last";
-  /** By default "int64", which is a BigInt64Array. */
-  indexDtype?: DType;
-  /** "gl" sends a host input to WebGL2 and brings the results back. By default, where x is. */
-  device?: string;
-}
-
-export interface ReduceOptions extends Rules {
-  /** By default all. An index counts in C order over these axes. */
-  axis?: number | readonly number[] | null;
-  keepdims?: boolean;
-}
-
-export interface PoolOptions extends Rules {
-  kernel: number | readonly number[];
-  /** By default the kernel. */
-  stride?: number | readonly number[];
-  padding?: number | readonly (number | readonly number[])[] | "valid" | "same" | "same_lower";
-  dilation?: number | readonly number[];
-  ceilMode?: boolean;
-  /** Pictures are "channels_last". */
-  layout?: "channels_first" | "channels_last";
-  index?: "plane" | "sample" | "tensor" | "window";
-}
-
-export type Result<X> = X extends DeviceArray ? DeviceArray : Tensor;
-export type ValuesAndIndices<X> = { values: Result<X>; indices: Result<X> };
-export type MinMax<X> = { min: Result<X>; max: Result<X> };
-
-export interface Reduction {
-  <X extends Input>(x: X, options: ReduceOptions & { returnIndices: true }): ValuesAndIndices<X>;
-  <X extends Input>(x: X, options?: ReduceOptions & { returnIndices?: false }): Result<X>;
-  <X extends Input>(x: X, options: ReduceOptions & WithIndices): Result<X> | ValuesAndIndices<X>;
-}
-
-export interface Pooling {
-  <X extends Input>(x: X, options: PoolOptions & { returnIndices: true }): ValuesAndIndices<X>;
-  <X extends Input>(x: X, options: PoolOptions & { returnIndices?: false }): Result<X>;
-  <X extends Input>(x: X, options: PoolOptions & WithIndices): Result<X> | ValuesAndIndices<X>;
-}
-
-export type ArgReduction = <X extends Input>(x: X, options?: ReduceOptions) => Result<X>;
-export type RangeReduction = <X extends Input>(x: X, options?: ReduceOptions) => MinMax<X>;
+export * from "./options.js";
+export { allocate, DeviceArray } from "./tensors.js";
+export type { DType, Input, ModuleTensor, Tensor, TypedArray, View } from "./tensors.js";
 
 // As in the library's core.
 const enum Order {
@@ -71,77 +30,129 @@ const enum Returns {
   bothIndices,
 }
 
-type WithIndices = { returnIndices?: boolean };
+type Options = Staged & { returnIndices?: boolean };
 const PAIR = ["values", "indices"];
-const RULES = {
-  nan: spell.oneOf("propagate", "omit"),
-  ties: spell.oneOf("first", "last"),
-  indexDtype: spell.oneOf(...DTYPES),
-  device: spell.device,
+const PEAKS = ["values", "coordinates"];
+const TIES = spell.oneOf("first", "last");
+const LAYOUT = spell.orNull(spell.oneOf("channels_first", "channels_last"));
+const INDEXING = { indexDtype: spell.oneOf(...DTYPES), device: spell.device };
+const RULES = { nan: spell.oneOf("propagate", "omit"), ties: TIES, ...INDEXING, out: spell.staged };
+const REDUCE = {
+  axis: spell.orNull(spell.axes),
+  keepdims: spell.flag,
+  where: spell.staged,
+  over: spell.orNull(spell.over),
+  ...RULES,
 };
-const REDUCE = { axis: spell.orNull(spell.axes), keepdims: spell.flag, ...RULES };
-const POOL = {
+const COUNTING = { layout: LAYOUT, index: spell.orNull(spell.oneOf("plane", "sample", "tensor", "window")) };
+const WINDOW = {
   kernel: spell.perAxis,
   stride: spell.orNull(spell.perAxis),
   padding: spell.orNull(spell.padding),
   dilation: spell.orNull(spell.perAxis),
   ceilMode: spell.flag,
-  layout: spell.orNull(spell.oneOf("channels_first", "channels_last")),
-  index: spell.orNull(spell.oneOf("plane", "sample", "tensor", "window")),
-  returnIndices: spell.flag,
+  ...COUNTING,
+};
+const POOL = { ...WINDOW, returnIndices: spell.flag, ...RULES };
+const ADAPTIVE = { outputSize: spell.perAxis, ...COUNTING, returnIndices: spell.flag, ...RULES };
+const UNPOOL = { inputSize: spell.perAxis, ...WINDOW, device: spell.device, out: spell.staged };
+const TOP = {
+  k: spell.whole,
+  axis: spell.whole,
+  order: spell.oneOf("max", "min", "absmax", "absmin"),
+  where: spell.staged,
   ...RULES,
 };
+const SEARCH = { threshold: spell.orNull(spell.exact), k: spell.orNull(spell.whole), ...INDEXING };
+const PEAK = { window: spell.perAxis, per: spell.oneOf("plane", "sample"), layout: LAYOUT, ties: TIES, ...SEARCH };
+const LOCAL = {
+  axis: spell.orNull(spell.axes),
+  distance: spell.orNull(spell.real),
+  prominence: spell.orNull(spell.real),
+  border: spell.whole,
+  ...SEARCH,
+};
 
-/** One result, or with `names` an object of two. */
-function call(command: native.Command, x: Input, request: native.Request, names?: string[]): unknown {
-  const owned = run(command, x, request, names?.length ?? 1);
-  const results = x instanceof DeviceArray ? owned.map((one) => new DeviceArray(one)) : tensorsOf(owned);
-  return names === undefined ? results[0] : { [names[0]]: results[0], [names[1]]: results[1] };
+function input(tensor: Input, name = "x"): Operand[] {
+  return [{ field: "x", name, tensor }];
 }
 
 function reduction<Signature>(order: Order, plain: Returns): Signature {
   const spellings = plain === Returns.values ? { ...REDUCE, returnIndices: spell.flag } : REDUCE;
-  return ((x: Input, options: ReduceOptions & WithIndices = {}): unknown => {
+  return ((x: Input, options: Options = {}): unknown => {
     const request = spell.request(options, spellings);
     request.order = [order];
     request.returns = [options.returnIndices ? Returns.valuesAndIndices : plain];
     const names = plain >= Returns.bothValues ? ["min", "max"] : options.returnIndices ? PAIR : undefined;
-    return call(native.Command.reduce, x, request, names);
+    return call(native.Command.reduce, input(x), request, options, names);
   }) as Signature;
 }
 
-function pooling(order: Order): Pooling {
-  return ((x: Input, options: PoolOptions & WithIndices): unknown => {
-    const request = spell.request(options, POOL);
+function pooling<Signature>(order: Order, spellings: Record<string, spell.Spelling>, size: string): Signature {
+  return ((x: Input, options: Options): unknown => {
+    const request = spell.request(options, spellings, [size]);
     request.order = [order];
-    return call(native.Command.pool, x, request, options.returnIndices ? PAIR : undefined);
-  }) as Pooling;
+    return call(native.Command.pool, input(x), request, options, options.returnIndices ? PAIR : undefined);
+  }) as Signature;
+}
+
+function localExtrema<X extends Input>(order: Order, x: X, options: typed.LocalOptions): typed.Peaks<X> {
+  const request = { ...spell.request(options, LOCAL), order: [order] };
+  return call(native.Command.localExtrema, input(x), request, {}, PEAKS) as typed.Peaks<X>;
 }
 
 /** The largest element. */
-export const max: Reduction = reduction(Order.max, Returns.values);
+export const max: typed.Reduction = reduction(Order.max, Returns.values);
 /** The smallest element. */
-export const min: Reduction = reduction(Order.min, Returns.values);
+export const min: typed.Reduction = reduction(Order.min, Returns.values);
 /** The largest magnitude. A signed integer's has the unsigned type of the same width. */
-export const absmax: Reduction = reduction(Order.absmax, Returns.values);
+export const absmax: typed.Reduction = reduction(Order.absmax, Returns.values);
 /** The smallest magnitude. */
-export const absmin: Reduction = reduction(Order.absmin, Returns.values);
+export const absmin: typed.Reduction = reduction(Order.absmin, Returns.values);
 /** The index of the largest element. */
-export const argmax: ArgReduction = reduction(Order.max, Returns.indices);
+export const argmax: typed.ArgReduction = reduction(Order.max, Returns.indices);
 /** The index of the smallest element. */
-export const argmin: ArgReduction = reduction(Order.min, Returns.indices);
+export const argmin: typed.ArgReduction = reduction(Order.min, Returns.indices);
 /** The index of the largest magnitude. */
-export const argabsmax: ArgReduction = reduction(Order.absmax, Returns.indices);
+export const argabsmax: typed.ArgReduction = reduction(Order.absmax, Returns.indices);
 /** The index of the smallest magnitude. */
-export const argabsmin: ArgReduction = reduction(Order.absmin, Returns.indices);
+export const argabsmin: typed.ArgReduction = reduction(Order.absmin, Returns.indices);
 /** The smallest and the largest element, from one pass. */
-export const minmax: RangeReduction = reduction(Order.min, Returns.bothValues);
+export const minmax: typed.RangeReduction = reduction(Order.min, Returns.bothValues);
 /** Their indices. */
-export const argminmax: RangeReduction = reduction(Order.min, Returns.bothIndices);
+export const argminmax: typed.RangeReduction = reduction(Order.min, Returns.bothIndices);
 /** The largest element of each window. */
-export const maxPool: Pooling = pooling(Order.max);
+export const maxPool: typed.Pooling = pooling(Order.max, POOL, "kernel");
 /** The smallest element of each window. */
-export const minPool: Pooling = pooling(Order.min);
+export const minPool: typed.Pooling = pooling(Order.min, POOL, "kernel");
+/** The largest element of each of `outputSize` windows that share out each axis. */
+export const adaptiveMaxPool: typed.Pooling<typed.AdaptivePoolOptions> = pooling(Order.max, ADAPTIVE, "outputSize");
+
+/** Puts each pooled value where it came from, among zeros. */
+export const maxUnpool = ((values: Input, indices: Input, options: Options): unknown => {
+  const operands = [...input(values, "values"), { field: "indices", name: "indices", tensor: indices }];
+  return call(native.Command.unpool, operands, spell.request(options, UNPOOL, ["inputSize", "kernel"]), options);
+}) as typed.Unpooling;
+
+/** The k best along an axis, best first. */
+export const topk = ((x: Input, options: Options): unknown =>
+  call(native.Command.topk, input(x), spell.request(options, TOP, ["k"]), options, PAIR)) as typed.TopK;
+
+/** A detector's rule: the elements that win the window centred on them. See also localMaxima. */
+export function findPeaks<X extends Input>(x: X, options: typed.PeakOptions): typed.Peaks<X> {
+  const request = spell.request(options, PEAK, ["window"]);
+  return call(native.Command.findPeaks, input(x), request, {}, PEAKS) as typed.Peaks<X>;
+}
+
+/** The rule for signals and images: each summit or plateau once, at its centre. See also findPeaks. */
+export function localMaxima<X extends Input>(x: X, options: typed.LocalOptions = {}): typed.Peaks<X> {
+  return localExtrema(Order.max, x, options);
+}
+
+/** The mirror of localMaxima. */
+export function localMinima<X extends Input>(x: X, options: typed.LocalOptions = {}): typed.Peaks<X> {
+  return localExtrema(Order.min, x, options);
+}
 
 /** Those that are usable: "cpu", and "gl:0" if there is WebGL2. */
 export function devices(): string[] {
@@ -157,5 +168,5 @@ export function describeDevice(device: string): string {
 
 /** A copy of x that stays on the device. */
 export function toDevice(x: Input, device: string): DeviceArray {
-  return new DeviceArray(run(native.Command.toDevice, x, { device: spell.device("device", device) }, 1)[0]);
+  return new DeviceArray(run(native.Command.toDevice, input(x), { device: spell.device("device", device) }, 1)[0]);
 }

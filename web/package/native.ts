@@ -5,6 +5,10 @@ import instantiate from "./wasm.js";
 export const enum Command {
   reduce,
   pool,
+  unpool,
+  topk,
+  findPeaks,
+  localExtrema,
   toDevice,
   release,
   devices,
@@ -45,7 +49,7 @@ export function text(): string {
 /** The library's messages have Python's names and tuples. */
 function respelt(message: string): string {
   return message
-    .replace(/\b(index_dtype|ceil_mode|return_indices|to_device)\b/g, (name) =>
+    .replace(/\b(index_dtype|ceil_mode|return_indices|to_device|input_size|output_size|find_peaks)\b/g, (name) =>
       name.replace(/_(.)/, (_, letter: string) => letter.toUpperCase()),
     )
     .replace(/\((-?\d+(?:, -?\d+)+|-?\d+(?=,)),?\)/g, "[$1]");
@@ -74,18 +78,17 @@ export function release(handle: number): void {
   perform(Command.release, { handle: [handle] });
 }
 
-/** Calls `use` with the address of a copy of the bytes in the module's memory. */
-export function withCopy<T>(data: ArrayBufferView, use: (address: number) => T): T {
-  const address = data.byteLength < LARGEST_BLOCK ? wasm._malloc(data.byteLength + 1) : 0;
-  if (address === 0) throw outOfMemory();
-  try {
-    wasm.HEAPU8.set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength), address);
-    return use(address);
-  } finally {
-    wasm._free(address);
-  }
+/** All of the module's memory. When it grows, this buffer is emptied and another takes its place. */
+export function memory(): Uint8Array {
+  return wasm.HEAPU8;
 }
 
-export function copyOut(address: number, bytes: number): ArrayBuffer {
-  return wasm.HEAPU8.slice(address, address + bytes).buffer;
+export function malloc(bytes: number): number {
+  const address = bytes < LARGEST_BLOCK ? wasm._malloc(bytes + 1) : 0;
+  if (address === 0) throw outOfMemory();
+  return address;
+}
+
+export function free(address: number): void {
+  wasm._free(address);
 }

@@ -44,6 +44,43 @@ export function list(name: string, value: unknown): number[] {
   return [value.length, ...value];
 }
 
+export function whole(name: string, value: unknown): number[] {
+  return [integer(name, value)];
+}
+
+export function real(name: string, value: unknown): number[] {
+  return typeof value === "number" ? [value] : refuse(name, value, "a number");
+}
+
+/** The nearest number, and what a BigInt has beyond it. */
+export function exact(name: string, value: unknown): number[] {
+  if (typeof value !== "bigint") return [...real(name, value), 0];
+  const nearest = Number(value);
+  return [nearest, Number.isFinite(nearest) ? Number(value - BigInt(nearest)) : 0];
+}
+
+/** For an option that holds tensors, which are staged with the input. */
+export function staged(): undefined {
+  return undefined;
+}
+
+const FORMS: Record<string, Record<string, Spelling>> = {
+  blocks: { blocks: whole },
+  offsets: { offsets: staged },
+  labels: { labels: staged, count: orNull(whole) },
+  rolling: { rolling: whole, center: flag },
+  running: { running: oneOf(true) },
+};
+
+/** The form's place from 1 on, a flag and a number. */
+export function over(name: string, value: unknown): number[] {
+  const forms = Object.keys(FORMS);
+  const place = forms.findIndex((form) => Object(value)[form] !== undefined);
+  if (place < 0) refuse(name, value, "{blocks}, {offsets}, {labels, count}, {rolling, center} or {running: true}");
+  const { blocks, count, rolling, center } = request(value, FORMS[forms[place]]);
+  return [place + 1, count ? 1 : center?.[0] ?? 0, (blocks ?? count ?? rolling)?.[0] ?? 0];
+}
+
 export function axes(name: string, value: unknown): number[] {
   return list(name, Array.isArray(value) ? value : [integer(name, value)]);
 }
@@ -72,7 +109,7 @@ export function device(name: string, value: unknown = "cpu"): number[] {
 }
 
 /** Each option as a field. A misspelt one would otherwise change the answer silently. */
-export function request(options: unknown, spellings: Record<string, Spelling>): Request {
+export function request(options: unknown, spellings: Record<string, Spelling>, required: readonly string[] = []): Request {
   if (typeof options !== "object" || options === null || Array.isArray(options)) {
     refuse("options", options, "an object");
   }
@@ -81,7 +118,7 @@ export function request(options: unknown, spellings: Record<string, Spelling>): 
   for (const name in options) choice("an option", name, known);
   for (const name of known) {
     const value = (options as Record<string, unknown>)[name];
-    if (value !== undefined) fields[name] = spellings[name](name, value);
+    if (value !== undefined || required.includes(name)) fields[name] = spellings[name](name, value);
   }
   return fields;
 }

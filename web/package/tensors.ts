@@ -1,4 +1,4 @@
-// Tensors on their way into and out of the module.
+// The kinds of tensor, and how each is described to the module.
 
 import * as native from "./native.js";
 import { BACKENDS, choice, integer, list, refuse } from "./spelling.js";
@@ -76,7 +76,7 @@ export class DeviceArray {
   }
 
   toHost(): Tensor {
-    return tensorsOf(run(native.Command.toDevice, this, {}, 1))[0];
+    return tensorsOf(native.perform(native.Command.toDevice, { x: [handleOf(this)] }, 1))[0];
   }
 
   /** Frees the memory now, without waiting for the garbage collector. */
@@ -87,6 +87,49 @@ export class DeviceArray {
     unreachable.unregister(this);
     native.release(handle);
   }
+}
+
+export function handleOf(array: DeviceArray): number {
+  const handle = handles.get(array);
+  if (handle === undefined) throw new RangeError("the DeviceArray has been disposed of");
+  return handle;
+}
+
+/** A tensor in the module's own memory, which calls read and write with no copy. */
+export interface ModuleTensor extends Tensor {
+  /** Any call may move the memory, which empties this array. Take it anew after each. */
+  readonly data: TypedArray;
+  /** Frees the memory. The garbage collector does not, since arrays may still view it. */
+  dispose(): void;
+}
+
+/** Zeros in the module's memory, to be filled or to serve as `out`. */
+export function allocate(shape: readonly number[], dtype: DType = "float32"): ModuleTensor {
+  const storage = STORAGE[choice("dtype", dtype, DTYPES)];
+  const lengths = list("shape", shape).slice(1);
+  if (lengths.some((length) => length < 0)) refuse("shape", shape, "lengths of 0 or more");
+  const size = product(lengths);
+  const bytes = size * storage.BYTES_PER_ELEMENT;
+  const address = native.malloc(bytes);
+  native.memory().fill(0, address, address + bytes);
+  let data: TypedArray | undefined = new storage(native.memory().buffer, address, size);
+  return {
+    shape: lengths,
+    dtype,
+    get data(): TypedArray {
+      if (data === undefined) throw new RangeError("the tensor has been disposed of");
+      if (data.length === 0) data = new storage(native.memory().buffer, address, size);
+      return data;
+    },
+    dispose(): void {
+      if (data !== undefined) native.free(address);
+      data = undefined;
+    },
+  };
+}
+
+function product(lengths: readonly number[]): number {
+  return lengths.reduce((a, b) => a * b, 1);
 }
 
 declare const OffscreenCanvas: new (width: number, height: number) => HTMLCanvasElement;
@@ -101,78 +144,68 @@ function pixelsOf(canvas: Canvas): Uint8ClampedArray {
   return context.getImageData(0, 0, width, height).data;
 }
 
-function viewOf(x: HostInput): View {
+export function viewOf(name: string, x: HostInput): View {
   if (ArrayBuffer.isView(x)) return { data: x, shape: [x.length] };
   if (typeof x === "object" && x !== null) {
     if ("getContext" in x) return { data: pixelsOf(x), shape: [x.height, x.width, 4] };
     // Other packages' spelling, which would be read as C order.
-    if ("stride" in x && !("strides" in x)) throw new TypeError("x has stride, but must have strides");
+    if ("stride" in x && !("strides" in x)) throw new TypeError(`${name} has stride, but must have strides`);
     if (ArrayBuffer.isView(x.data) && "shape" in x) return x;
     if (ArrayBuffer.isView(x.data) && "width" in x) return { data: x.data, shape: [x.height, x.width, 4] };
   }
-  throw new TypeError("x must be a typed array, {data: a typed array, shape}, ImageData or a canvas");
+  throw new TypeError(`${name} must be a typed array, {data: a typed array, shape}, ImageData or a canvas`);
 }
 
-function dtypeOf({ data, dtype }: View): number {
-  // By name, so that an array from another frame or worker is known too.
+// By name, so that an array from another frame or worker is known too.
+const OWN_DTYPES = new Map<string, DType>();
+
+function dtypeOf(name: string, data: TypedArray, dtype?: DType): number {
   const kind = data[Symbol.toStringTag];
-  const own = kind.replace(/Big|Clamped|Array/g, "").toLowerCase() as DType;
-  if (!DTYPES.includes(own)) throw new TypeError(`x.data is ${kind}, which argpeak cannot read`);
-  const place = choice("x.dtype", dtype ?? own, DTYPES);
+  if (!OWN_DTYPES.has(kind)) OWN_DTYPES.set(kind, kind.replace(/Big|Clamped|Array/g, "").toLowerCase() as DType);
+  const own = OWN_DTYPES.get(kind) as DType;
+  if (!DTYPES.includes(own)) throw new TypeError(`${name}.data is ${kind}, which argpeak cannot read`);
+  const place = choice(`${name}.dtype`, dtype ?? own, DTYPES);
   if (dtype !== undefined && dtype !== own && STORAGE[place].name !== kind) {
-    throw new TypeError(`x.dtype is ${dtype}, so x.data must be ${STORAGE[place].name}, not ${kind}`);
+    throw new TypeError(`${name}.dtype is ${dtype}, so ${name}.data must be ${STORAGE[place].name}, not ${kind}`);
   }
   return place;
 }
 
-/** Adds the shape and strides, and returns the range of the data that they reach. */
-function describeLayout(view: View, request: native.Request): [number, number] {
-  const { data, shape, strides, offset = 0 } = view;
-  request.shape = list("x.shape", shape);
-  const size = shape.reduce((a, b) => a * b, 1);
-  let lowest = integer("x.offset", offset);
-  let highest = lowest;
-  if (strides === undefined) {
-    // Without an offset, spare elements more likely mean a wrong shape than a slice.
-    const fits = view.offset === undefined ? size === data.length : offset + size <= data.length;
-    if (offset < 0 || !fits) refuse(`x.data.length for shape [${shape}]`, data.length, `${offset + size}`);
-    return [offset, offset + size];
-  }
-  if (list("x.strides", strides)[0] !== shape.length) {
-    refuse("x.strides", strides, "one for each axis");
-  }
-  strides.forEach((stride, axis) => {
-    lowest += Math.min(stride * (shape[axis] - 1), 0);
-    highest += Math.max(stride * (shape[axis] - 1), 0);
-  });
-  if (size !== 0 && (lowest < 0 || highest >= data.length)) {
-    throw new RangeError(`x reaches elements ${lowest} to ${highest}, but x.data has ${data.length}`);
-  }
-  request.strides = [strides.length, ...strides.map((step) => step * data.BYTES_PER_ELEMENT)];
-  return size === 0 ? [offset, offset] : [lowest, highest + 1];
+/** The bytes that a view reaches. */
+export interface Reach {
+  buffer: ArrayBufferLike;
+  begin: number;
+  end: number;
+  /** 0 in place of a handle; the first element's offset in the buffer; the type, shape and strides. */
+  field: number[];
 }
 
-/** Performs a command whose first argument is x. */
-export function run(
-  command: native.Command,
-  x: Input,
-  request: native.Request,
-  results: number,
-): native.Owned[] {
-  if (x instanceof DeviceArray) {
-    const handle = handles.get(x);
-    if (handle === undefined) throw new RangeError("the DeviceArray has been disposed of");
-    request.handle = [handle];
-    return native.perform(command, request, results);
+export function reachOf(name: string, view: View): Reach {
+  const { data, shape, strides, offset = 0 } = view;
+  const { buffer, byteOffset, length, BYTES_PER_ELEMENT: width } = data;
+  const dtype = dtypeOf(name, data, view.dtype);
+  const field = [0, byteOffset + integer(`${name}.offset`, offset) * width, dtype, ...list(`${name}.shape`, shape)];
+  const size = product(shape);
+  let begin = offset;
+  let end = offset + size;
+  if (strides === undefined) {
+    // Without an offset, spare elements more likely mean a wrong shape than a slice.
+    const fits = view.offset === undefined ? size === length : end <= length;
+    if (offset < 0 || !fits) refuse(`${name}.data.length for shape [${shape}]`, length, `${end}`);
+    field.push(0);
+  } else {
+    if (list(`${name}.strides`, strides)[0] !== shape.length) refuse(`${name}.strides`, strides, "one for each axis");
+    end = offset + Math.min(size, 1);
+    for (let axis = 0; size !== 0 && axis < shape.length; ++axis) {
+      begin += Math.min(strides[axis] * (shape[axis] - 1), 0);
+      end += Math.max(strides[axis] * (shape[axis] - 1), 0);
+    }
+    if (size !== 0 && (begin < 0 || end > length)) {
+      throw new RangeError(`${name} reaches elements ${begin} to ${end - 1}, but ${name}.data has ${length}`);
+    }
+    field.push(strides.length, ...strides.map((step) => step * width));
   }
-  const view = viewOf(x);
-  request.dtype = [dtypeOf(view)];
-  const { data, offset = 0 } = view;
-  const [begin, end] = describeLayout(view, request);
-  return native.withCopy(end - begin === data.length ? data : data.subarray(begin, end), (address) => {
-    request.address = [address + (offset - begin) * data.BYTES_PER_ELEMENT];
-    return native.perform(command, request, results);
-  });
+  return { buffer, begin: byteOffset + begin * width, end: byteOffset + Math.max(begin, end) * width, field };
 }
 
 /** Moves results on the host into JavaScript's own memory. */
@@ -180,8 +213,8 @@ export function tensorsOf(results: readonly native.Owned[]): Tensor[] {
   try {
     return results.map(({ address, dtype, shape }) => {
       const storage = STORAGE[dtype];
-      const bytes = shape.reduce((a, b) => a * b, storage.BYTES_PER_ELEMENT);
-      return { data: new storage(native.copyOut(address, bytes)), shape, dtype: DTYPES[dtype] };
+      const { buffer } = native.memory().slice(address, address + product(shape) * storage.BYTES_PER_ELEMENT);
+      return { data: new storage(buffer), shape, dtype: DTYPES[dtype] };
     });
   } finally {
     for (const { handle } of results) native.release(handle);

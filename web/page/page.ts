@@ -1,13 +1,14 @@
 // The page's controls and messages.
 
 import * as argpeak from "../package/index.js";
-import { drawMarked, drawPooled, readPicture, starField } from "./pictures.js";
+import { drawMarked, drawPooled, drawRinged, readPicture, starField } from "./pictures.js";
 
 const element = <T extends HTMLElement = HTMLElement>(id: string): T => document.getElementById(id) as T;
 const field = (id: string): HTMLInputElement => element(id);
 
 let picture = starField();
 let latestFile: File | undefined;
+let pending = 0;
 const warmed = new Set<string>();
 
 function show(id: string, text: string): void {
@@ -17,7 +18,7 @@ function show(id: string, text: string): void {
 function positive(id: string, fallback: number): number {
   const value = field(id).value === "" ? fallback : field(id).valueAsNumber;
   if (Number.isSafeInteger(value) && value >= 1) return value;
-  throw new Error(`The ${id} must be a whole number of pixels, 1 or more.`);
+  throw new Error(`The ${id} must be a whole number, 1 or more.`);
 }
 
 function pool(): void {
@@ -44,7 +45,25 @@ function pool(): void {
   show("time", `${time} ms, copies included, on ${argpeak.describeDevice(device)}`);
 }
 
+/** Always on WebAssembly, since WebGL2 does not search. */
+function ringPeaks(): void {
+  const search = field("order").value === "max" ? argpeak.localMaxima : argpeak.localMinima;
+  const distance = positive("window", NaN);
+  const { coordinates } = search(picture.brightness, { distance, k: positive("peaks", NaN), indexDtype: "int32" });
+  drawRinged(element("ringed"), picture, coordinates);
+  const count = coordinates.shape[0];
+  show("ringed-caption", `${count} ${count === 1 ? "peak" : "peaks"}, at least ${distance} pixels apart`);
+}
+
+/** The work holds the page, so the busy state must be drawn first. */
+function painted(): Promise<void> {
+  return new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+}
+
 async function update(file?: File): Promise<void> {
+  ++pending;
+  element("results").setAttribute("aria-busy", "true");
+  show("time", "Working…");
   try {
     if (file !== undefined) {
       latestFile = file;
@@ -52,10 +71,15 @@ async function update(file?: File): Promise<void> {
       if (file !== latestFile) return;
       picture = read;
     }
+    await painted();
+    ringPeaks();
     pool();
     show("problem", "");
   } catch (error) {
     show("problem", (error as Error).message);
+    show("time", "");
+  } finally {
+    element("results").setAttribute("aria-busy", `${--pending > 0}`);
   }
 }
 

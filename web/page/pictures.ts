@@ -1,4 +1,4 @@
-// The page's pictures: reading them, and drawing what pooling found.
+// The page's pictures: reading them, and drawing what was found.
 
 import type { Tensor } from "../package/index.js";
 
@@ -87,4 +87,19 @@ export function drawMarked(canvas: HTMLCanvasElement, picture: Picture, winners:
   }
   sized(canvas, width, height).putImageData(marked, 0, 0);
   canvas.style.imageRendering = width < canvas.clientWidth ? "pixelated" : "auto";
+}
+
+/** A ring around each row and column. */
+export function drawRinged(canvas: HTMLCanvasElement, picture: Picture, coordinates: Tensor): void {
+  const { width, height } = picture.pixels;
+  const context = sized(canvas, width, height);
+  context.putImageData(picture.pixels, 0, 0);
+  const radius = Math.max(width, height) / 70;
+  const places = coordinates.data as Int32Array;
+  Object.assign(context, { strokeStyle: "#3cdc8c", lineWidth: radius / 4.5 });
+  for (let i = 0; i < places.length; i += 2) {
+    context.beginPath();
+    context.arc(places[i + 1] + 0.5, places[i] + 0.5, radius, 0, 2 * Math.PI);
+    context.stroke();
+  }
 }

@@ -1,0 +1,145 @@
+// The types of the options and results. docs/web.md has their meaning.
+
+import type { DeviceArray, DType, HostInput, Input, Tensor, TypedArray, View } from "./tensors.js";
+
+type PerAxis = number | readonly number[];
+
+/** Where a result is written. A pair has the names of the call's own result. */
+export type Output = View | TypedArray | DeviceArray;
+
+interface Placement {
+  /** "gl" sends a host input to WebGL2 and brings the results back. By default, where x is. */
+  device?: string;
+}
+
+interface Indexing extends Placement {
+  /** By default that of `out`, or "int64", which is a BigInt64Array. */
+  indexDtype?: DType;
+}
+
+export interface Rules extends Indexing {
+  /** "propagate": a NaN beats every number. "omit": NaNs do not compete. */
+  nan?: "propagate" | "omit";
+  ties?: "first" | "last";
+}
+
+interface Masking {
+  /** Broadcasts to x's shape. Only the elements where it is not 0 compete. A Uint8Array will do. */
+  where?: Input | null;
+}
+
+/** Cuts the one axis into sets, each with a result. */
+export type Over =
+  | { blocks: number }
+  | { offsets: HostInput | readonly number[] }
+  | { labels: HostInput | readonly number[]; count?: number | null }
+  | { rolling: number; center?: boolean }
+  | { running: true };
+
+export interface ReduceOptions extends Rules, Masking {
+  /** By default all. An index counts in C order over these axes. */
+  axis?: PerAxis | null;
+  keepdims?: boolean;
+  over?: Over | null;
+}
+
+interface Layout {
+  /** Pictures are "channels_last". */
+  layout?: "channels_first" | "channels_last";
+}
+
+interface Window extends Layout {
+  kernel: PerAxis;
+  /** By default the kernel. */
+  stride?: PerAxis;
+  padding?: number | readonly PerAxis[] | "valid" | "same" | "same_lower";
+  dilation?: PerAxis;
+  ceilMode?: boolean;
+  index?: "plane" | "sample" | "tensor" | "window";
+}
+
+export interface PoolOptions extends Rules, Window {}
+
+export interface AdaptivePoolOptions extends Rules, Layout {
+  outputSize: PerAxis;
+  index?: "plane" | "sample" | "tensor";
+}
+
+/** The forward call's window, and its input's spatial lengths. */
+export interface UnpoolOptions extends Placement, Window {
+  inputSize: PerAxis;
+}
+
+export interface TopKOptions extends Rules, Masking {
+  k: number;
+  /** By default the last. */
+  axis?: number;
+  order?: "max" | "min" | "absmax" | "absmin";
+}
+
+interface Search extends Indexing {
+  /** The worst value to keep. It is compared exactly. */
+  threshold?: number | bigint | null;
+  /** The most to keep in each group. */
+  k?: number | null;
+}
+
+export interface PeakOptions extends Search, Layout {
+  /** An odd length for each spatial axis. */
+  window: PerAxis;
+  per?: "plane" | "sample";
+  ties?: "first" | "last";
+}
+
+export interface LocalOptions extends Search {
+  /** The 1 to 3 axes to search. By default all. */
+  axis?: PerAxis | null;
+  distance?: number | null;
+  prominence?: number | null;
+  border?: number;
+}
+
+export type Result<X> = X extends DeviceArray ? DeviceArray : Tensor;
+export type ValuesAndIndices<X> = { values: Result<X>; indices: Result<X> };
+export type MinMax<X> = { min: Result<X>; max: Result<X> };
+/** `coordinates` has a row for each peak, and a column for each axis of x. */
+export type Peaks<X> = { values: Result<X>; coordinates: Result<X> };
+
+type Pair = { values: Output; indices: Output };
+type New = { out?: undefined };
+
+export interface Reduction {
+  <Out extends Pair>(x: Input, options: ReduceOptions & { returnIndices: true; out: Out }): Out;
+  <Out extends Output>(x: Input, options: ReduceOptions & { returnIndices?: false; out: Out }): Out;
+  <X extends Input>(x: X, options: ReduceOptions & New & { returnIndices: true }): ValuesAndIndices<X>;
+  <X extends Input>(x: X, options?: ReduceOptions & New & { returnIndices?: false }): Result<X>;
+  <X extends Input>(x: X, options: ReduceOptions & New & { returnIndices?: boolean }): Result<X> | ValuesAndIndices<X>;
+}
+
+export interface Pooling<Options = PoolOptions> {
+  <Out extends Pair>(x: Input, options: Options & { returnIndices: true; out: Out }): Out;
+  <Out extends Output>(x: Input, options: Options & { returnIndices?: false; out: Out }): Out;
+  <X extends Input>(x: X, options: Options & New & { returnIndices: true }): ValuesAndIndices<X>;
+  <X extends Input>(x: X, options: Options & New & { returnIndices?: false }): Result<X>;
+  <X extends Input>(x: X, options: Options & New & { returnIndices?: boolean }): Result<X> | ValuesAndIndices<X>;
+}
+
+export interface ArgReduction {
+  <Out extends Output>(x: Input, options: ReduceOptions & { out: Out }): Out;
+  <X extends Input>(x: X, options?: ReduceOptions & New): Result<X>;
+}
+
+export interface RangeReduction {
+  <Out extends { min: Output; max: Output }>(x: Input, options: ReduceOptions & { out: Out }): Out;
+  <X extends Input>(x: X, options?: ReduceOptions & New): MinMax<X>;
+}
+
+export interface Unpooling {
+  <Out extends Output>(values: Input, indices: Input, options: UnpoolOptions & { out: Out }): Out;
+  <X extends Input>(values: X, indices: Input, options: UnpoolOptions & New): Result<X>;
+}
+
+export interface TopK {
+  <Out extends Pair>(x: Input, options: TopKOptions & { out: Out }): Out;
+  <X extends Input>(x: X, options: TopKOptions & New): ValuesAndIndices<X>;
+}
