@@ -158,7 +158,9 @@ argpeak_status argpeak_local_options_init(argpeak_local_options* options, std::s
 argpeak_status argpeak_reduce_shape(const DLTensor* x, const argpeak_reduce_options* options,
                                     std::int32_t* ndim, std::int64_t* shape) {
   return status_of([&] {
-    give_shape(reduced_shape(stand_in("x", x).shape(), options_of(whole(options))), ndim, shape);
+    const argpeak_reduce_options given = whole(options);
+    order_of(given.order, true);
+    give_shape(reduced_shape(stand_in("x", x).shape(), options_of(given)), ndim, shape);
   });
 }
 

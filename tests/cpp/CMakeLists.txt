@@ -58,6 +58,6 @@ add_test(NAME argpeak_tests COMMAND argpeak_tests)
 
 # Only Clang has libFuzzer. scripts/fuzz builds this with coverage and sanitizers.
 add_executable(argpeak_fuzz EXCLUDE_FROM_ALL
-  fuzz/choices.cc fuzz/local.cc fuzz/main.cc fuzz/pool.cc fuzz/reduce.cc)
+  fuzz/c_api.cc fuzz/choices.cc fuzz/local.cc fuzz/main.cc fuzz/pool.cc fuzz/reduce.cc)
 target_link_libraries(argpeak_fuzz PRIVATE argpeak_reference)
 target_link_options(argpeak_fuzz PRIVATE -fsanitize=fuzzer)

@@ -68,6 +68,7 @@ void fuzz_topk(Choices& choose);
 void fuzz_peaks(Choices& choose);
 void fuzz_local_extrema(Choices& choose);
 void fuzz_pooling(Choices& choose);
+void fuzz_c_api(Choices& choose);
 void fuzz_extreme_sizes(Choices& choose);
 
 }  // namespace argpeak::test

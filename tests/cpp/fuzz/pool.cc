@@ -24,16 +24,37 @@ double size_of_shape(const Dims& shape) {
   return size;
 }
 
+/// The gradients are small integers, whose sums have the same bits everywhere.
+template <typename Backward>
+void check_gradient(Choices& choose, const View& x, const Geometry& geometry, const View& indices,
+                    const Backward& backward) {
+  const Tensor grad(DType::float32, indices.shape());
+  for (std::int64_t i = 0; i < grad.size(); ++i)
+    grad.data<float>()[i] = static_cast<float>(i % 7 + 1);
+  choose.expect_same(
+      {{DType::float32, x.shape()}},
+      [&](const auto& out) { unpool(grad, indices, geometry, true, out[0]); },
+      [&](const auto& out) { backward(grad, out[0]); });
+}
+
+Dims spatial_lengths(const View& x, const Geometry& geometry) {
+  Dims lengths;
+  for (std::size_t i = 0; i < geometry.axes.size(); ++i)
+    lengths.push_back(x.shape()[geometry.first_spatial() + i]);
+  return lengths;
+}
+
 void check_unpooling(Choices& choose, const View& x, const Geometry& geometry,
                      const PoolOptions& options) {
-  Dims input_size;
-  for (std::size_t i = 0; i < geometry.axes.size(); ++i)
-    input_size.push_back(x.shape()[geometry.first_spatial() + i]);
+  const Dims input_size = spatial_lengths(x, geometry);
   const ValuesAndIndices won = max_pool_with_indices(x, options);
   choose.expect_same(
       {{x.dtype(), x.shape()}},
       [&](const auto& out) { unpool(won.values, won.indices, geometry, false, out[0]); },
       [&](const auto& out) { max_unpool(won.values, won.indices, input_size, out[0], options); });
+  check_gradient(choose, x, geometry, won.indices, [&](const View& grad, const MutableView& out) {
+    max_pool_backward(grad, won.indices, input_size, out, options);
+  });
 }
 
 void check_adaptive(Choices& choose, const View& x, Geometry geometry, const PoolOptions& options) {
@@ -49,6 +70,11 @@ void check_adaptive(Choices& choose, const View& x, Geometry geometry, const Poo
         pool(x, geometry, Order::max, rules.nan, rules.ties, out[0], &out[1]);
       },
       [&](const auto& out) { adaptive_max_pool_with_indices(x, counts, out[0], out[1], rules); });
+  if (!choose.one_in(4)) return;
+  const Tensor indices = adaptive_max_pool_with_indices(x, counts, rules).indices;
+  check_gradient(choose, x, geometry, indices, [&](const View& grad, const MutableView& out) {
+    adaptive_max_pool_backward(grad, indices, spatial_lengths(x, geometry), out, rules);
+  });
 }
 
 void check_regular(Choices& choose, const View& x, const Geometry& geometry,
@@ -134,8 +160,10 @@ void fuzz_peaks(Choices& choose) {
       choose.input(choose.shape(spatial + choose.between(0, 2) + static_cast<int>(options.layout)));
   const View& x = input.view();
   Dims window;
+  const bool is_wide = choose.one_in(4);
   for (std::int64_t i = 0; i < spatial; ++i)
-    window.push_back(2 * choose.between(0, choose.one_in(6) ? 60 : 2) + 1);
+    window.push_back(
+        2 * (is_wide ? choose.between(5, 10) : choose.between(0, choose.one_in(6) ? 60 : 2)) + 1);
   if (x.size() == 0 || size_of_shape(x.shape()) * size_of_shape(window) > 2 * kMostWork) return;
   if (choose.one_in(2)) options.k = choose.one_in(8) ? choose.huge(62) + 2 : choose.between(0, 50);
   if (choose.one_in(2))
