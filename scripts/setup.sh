@@ -95,6 +95,23 @@ build_sanitized() {
     -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS="$flags" -- "$2"
 }
 
+# under_oclgrind FILTER: one case in 40 of those tests, in the simulator that finds races and bad
+# accesses.
+under_oclgrind() {
+  system_packages oclgrind
+  build_release -DARGPEAK_TESTS=ON -- argpeak_tests
+  # It reports only to its log. Its launcher would not reach a driver that is loaded at run time.
+  local log=build/oclgrind.log
+  rm -f "$log"
+  OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so OCLGRIND_LOG="$log" OCLGRIND_DATA_RACES=1 \
+    OCLGRIND_UNIFORM_WRITES=1 ARGPEAK_TEST_DEVICES=opencl:0 ARGPEAK_TEST_ONE_CASE_IN=40 \
+    build/release/tests/cpp/argpeak_tests --gtest_brief=1 --gtest_filter="$1"
+  if [[ ! -e $log || -s $log ]]; then
+    head -n 60 "$log"
+    return 1
+  fi
+}
+
 # build_web TARGETS: the WebAssembly module is wasm. With the package and the page, in build/web/site.
 build_web() {
   system_packages emscripten node-typescript

@@ -12,6 +12,7 @@ import argpeak
 from manual import ROOT, examples
 
 pytestmark = pytest.mark.full
+ONE_GPU = "-DARGPEAK_CUDA_GENERATIONS=90"
 
 
 @pytest.fixture
@@ -60,9 +61,8 @@ def test_pip(run, source, tmp_path, route):
         run(sys.executable, "-m", "build", f"--{route}", "--outdir", "dist", source)
         (package,) = (tmp_path / "dist").iterdir()
     run(sys.executable, "-m", "venv", "new")
-    # The wheel's route compiles CUDA's kernels, which take minutes and are not cached.
-    options = ["--config-settings=cmake.define.ARGPEAK_CUDA=OFF"] * (route == "folder")
-    run("new/bin/pip", "install", package, *options)
+    # The wheel's route has compiled CUDA's kernels, which take minutes and are not cached.
+    run("new/bin/pip", "install", package, "--config-settings=cmake.define.ARGPEAK_CUDA=OFF")
     shutil.rmtree(source)
 
     np.save(tmp_path / "scores.npy", [[1, 3, 2], [9, 0, 9]])
@@ -87,13 +87,13 @@ def run_program(run, tmp_path, command, *options):
 
 
 def test_add_subdirectory(run, source, tmp_path):
-    run_program(run, tmp_path, "add_subdirectory")
+    run_program(run, tmp_path, "add_subdirectory", ONE_GPU)
 
 
 @pytest.mark.parametrize("shared", ["OFF", "ON"])
 def test_find_package_in_a_moved_prefix(run, source, tmp_path, shared):
     built = source / "build/lib"
-    run("cmake", "-S", source, "-B", built, "-G", "Ninja", f"-DBUILD_SHARED_LIBS={shared}")
+    run("cmake", "-S", source, "-B", built, "-G", "Ninja", f"-DBUILD_SHARED_LIBS={shared}", ONE_GPU)
     run("cmake", "--build", built)
     run("cmake", "--install", built, "--prefix", "first")
     shutil.rmtree(source)
