@@ -63,11 +63,15 @@ def test_the_command(tmp_path):
     function = f'argpeak() {{ {shlex.quote(sys.executable)} -m argpeak "$@"; }}\n'
     subprocess.run(["bash", "-ec", function + code], cwd=tmp_path, check=True)
     assert np.load(tmp_path / "mask.npy").shape == (1, 4, 4)
+    ((_, session),) = examples("console")
+    typed = "".join(re.findall(r"^\$ (.*\n)", session, re.M))
+    printed = subprocess.check_output(["bash", "-ec", function + typed], cwd=tmp_path, text=True)
+    assert printed == re.sub(r"(?m)^\$ .*\n", "", session)
 
 
 @pytest.mark.parametrize("needs_gl", [False, True])
 def test_cpp(tmp_path, needs_gl):
-    headers, libraries, host = ["argpeak/argpeak.h", "array", "thread", "vector"], [], ""
+    headers, libraries, host = ["argpeak/argpeak.h", "array", "cstdio", "thread", "vector"], [], ""
     if needs_gl:
         if "gl:0" not in argpeak.devices():
             pytest.skip("OpenGL ES is not usable")
@@ -85,4 +89,6 @@ def test_cpp(tmp_path, needs_gl):
     installed = Installed(tmp_path)
     assert installed.run("pkg-config", "--modversion", "argpeak").strip() == argpeak.__version__
     installed.run("c++", "-std=c++20", "main.cc", *installed.flags, *libraries)
-    installed.run("./a.out")
+    pages = {page for page, _ in examples("cpp") if (page == "gl.md") == needs_gl}
+    shown = "".join(text for page, text in examples("text") if page in pages)
+    assert installed.run("./a.out") == shown
