@@ -1,5 +1,4 @@
 #include "argpeak/errors.h"
-#include "core/dtype.h"
 #include "core/layout.h"
 #include "core/message.h"
 #include "core/requests.h"

@@ -1,6 +1,5 @@
 #include "argpeak/errors.h"
 #include "core/choices.h"
-#include "core/dtype.h"
 #include "core/requests.h"
 
 namespace argpeak::core {

@@ -15,22 +15,6 @@
 
 namespace argpeak::cpu {
 
-/// Lays buffers out one after another, each on cache lines of its own.
-class ScratchLayout {
- public:
-  /// Returns the buffer's offset.
-  std::int64_t reserve(std::int64_t bytes) {
-    const std::int64_t offset = size_;
-    size_ += core::round_up(bytes, kCacheLine);
-    return offset;
-  }
-
-  std::int64_t size() const { return size_; }
-
- private:
-  std::int64_t size_ = 0;
-};
-
 /// Uninitialised, aligned bytes: on the stack when they are few.
 class Scratch {
  public:

@@ -1,7 +1,6 @@
 // Plans the launches of pooling and unpooling.
 #include <algorithm>
 #include <cstdlib>
-#include <utility>
 
 #include "argpeak/errors.h"
 #include "core/message.h"

@@ -25,7 +25,7 @@ class Cells {
 
   Cells(const core::PeakPlan& plan, const Plane& plane, Target target)
       : channels_(plane[kChannels].tile),
-        in_strip_(channels_ <= 4 ? 64 : 16),
+        in_strip_(cells_in_strip(plane)),
         plane_(in_strips(plane)),
         strips_{plane_[1].tiles(), plane_[2].tiles()},
         strip_(plan, plane_, 0, 2, target),
@@ -34,12 +34,12 @@ class Cells {
       return std::min(plane_[a].tiles(),
                       (plane[a].tile + 2 * plane[a].radius) / plane_[a].tile + 3);
     };
-    // Enough for the windows of a row of tiles, or a slab.
+    // Enough for the windows of a row of tiles, or a slab: with less, strips would be folded again
+    // and again.
     const std::int64_t needed =
         strips_[1] *
         (plane[0].tile > 1 || plane[0].radius > 0 ? reached(0) * strips_[0] : reached(1));
-    const std::int64_t most = kMostKeys / (in_strip_ * channels_);
-    tags_.assign(std::bit_ceil(static_cast<std::uint64_t>(std::min(needed, most))), kEmpty);
+    tags_.assign(std::bit_ceil(static_cast<std::uint64_t>(needed)), kEmpty);
     keys_ = memory_.list<K>(std::ssize(tags_) * in_strip_ * channels_).data();
   }
 
@@ -98,8 +98,13 @@ class Cells {
 
  private:
   static constexpr K kLowest = KeyTile<K>::kLowest;
-  static constexpr std::int64_t kMostKeys = 1 << 18;
   static constexpr std::int64_t kEmpty = INT64_MIN;
+
+  static std::int64_t cells_in_strip(const Plane& plane) {
+    const auto in_row = static_cast<std::uint64_t>(core::divide_up(plane[2].loop.length, kSide));
+    return std::min<std::int64_t>(plane[kChannels].tile <= 4 ? 64 : 16,
+                                  static_cast<std::int64_t>(std::bit_ceil(in_row)));
+  }
 
   Plane in_strips(Plane plane) const {
     plane[0].tile = 1;

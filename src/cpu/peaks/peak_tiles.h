@@ -40,7 +40,7 @@ class PeakTiles {
     const TileBox box = tile_at(plane_, corner);
     if (plan_.least_key == kLowest) offer_lowest(box);
     if (check_.cells && std::min(plane_[1].radius, plane_[2].radius) >= Cells<K>::kCoveringRadius)
-      return search_cells(box);
+      return search_cells(*check_.cells, box);
 
     std::int64_t count = 0;
     if (!is_dense_) {
@@ -50,11 +50,12 @@ class PeakTiles {
       if (!is_dense_) return offer_summits(narrow_, count);
       count = 0;
     }
-    if (!wide_) wide_.emplace(plan_, in_wide_bundles(), near_, kWideCopies, target_);
+    KeyTile<K>& wide =
+        wide_ ? *wide_ : wide_.emplace(plan_, in_wide_bundles(), near_, kWideCopies, target_);
     for (Point part = corner; part[kChannels] < box[kChannels].end;
-         part[kChannels] += wide_->pitches[2]) {
-      const std::int64_t found = find_summits(*wide_, part);
-      offer_summits(*wide_, found);
+         part[kChannels] += wide.pitches[2]) {
+      const std::int64_t found = find_summits(wide, part);
+      offer_summits(wide, found);
       count += found;
     }
     is_dense_ = count * 500 > narrow_.size;
@@ -81,8 +82,8 @@ class PeakTiles {
     return std::max<K>(least, kLowest + 1) - 1;
   }
 
-  void search_cells(const TileBox& box) {
-    check_.cells->for_each_summit(box, floor_of(box), [&](const TileBox& cell, K key) {
+  void search_cells(Cells<K>& cells, const TileBox& box) {
+    cells.for_each_summit(box, floor_of(box), [&](const TileBox& cell, K key) {
       Shortlist<K>& list = list_of(cell[kChannels].begin);
       if (key < list.least()) return;
       const Point point = check_.winner_of(cell);

@@ -44,8 +44,8 @@ class WindowCheck {
     do {
       reach = reach < widest / 4 ? 4 * reach : widest;
       const TileBox box = box_around(point, reach);
-      if (!(reach > reach_without_cells_ ? wins_cells(point, key, beaten, box)
-                                         : wins_box(point, key, box)))
+      if (!(cells && reach > reach_without_cells_ ? wins_cells(*cells, point, key, beaten, box)
+                                                  : wins_box(point, key, box)))
         return false;
       beaten = box;
     } while (reach < widest);
@@ -106,8 +106,9 @@ class WindowCheck {
     return plane_[0].radius > 0 ? 2 : Cells<K>::kCoveringRadius - 1;
   }
 
-  bool wins_cells(const Point& point, K key, const TileBox& beaten, const TileBox& box) {
-    return cells->all_of(box, key, [&](TileBox cell, K best) {
+  bool wins_cells(Cells<K>& own, const Point& point, K key, const TileBox& beaten,
+                  const TileBox& box) const {
+    return own.all_of(box, key, [&](TileBox cell, K best) {
       bool is_whole = true;
       bool is_beaten = true;
       for (std::size_t a = 0; a < kChannels; ++a) {
