@@ -50,7 +50,8 @@ def topk(x: Array, request: Arguments) -> list[Array]:
 
 def in_a_tree(job: Any, x: Array, *beside: Array) -> list[Array]:
     """The job's results, which share their tasks. Its partial() also gets the chunks beside x's."""
-    tree = boxes_of(partial(_unless_empty, job), x, beside, job.axes)
+    is_empty = any(x.shape[axis] == 0 for axis in job.axes)
+    tree = boxes_of(job.partial if is_empty else partial(_unless_empty, job), x, beside, job.axes)
     if job.axes:
         tree = merged(tree, job.merge, job.axes)
     lengths: dict[int, tuple[int, ...]] = dict.fromkeys(job.axes, (job.result_length,))

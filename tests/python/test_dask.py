@@ -224,3 +224,8 @@ def test_bad_calls_are_refused_at_once():
 def test_masked_chunks_do_not_compete():
     x = da.ma.masked_greater(da.arange(6.0, chunks=2), 2)
     assert dask.compute(argpeak.max(x), argpeak.argmax(x)) == (2, 2)
+
+
+def test_topk_of_an_empty_axis():
+    values, indices = da.compute(*argpeak.topk(da.zeros((4, 0), chunks=2), 0))
+    assert values.shape == indices.shape == (4, 0)
