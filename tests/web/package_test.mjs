@@ -53,7 +53,7 @@ test("a tensor in the module outlives the memory's growth", () => {
   // The mask's copy grows the memory in the middle of the call.
   const where = { data: new Uint8Array(300_000_001).fill(1, 1), shape: [3], strides: [150_000_000] };
   assert.equal(argpeak.argmax(logits, { axis: 1, where, out }), out);
-  assert.equal(before.length, 0);
+  assert.throws(() => argpeak.localMaxima(before), /take .data anew/);
   assert.deepEqual([...out.data], [1, 2]);
   assert.equal(argpeak.argmin(logits.data.subarray(3)).data[0], 1n);
   assert.throws(() => argpeak.max(logits, { axis: 1, out: logits.data.subarray(0, 2) }), /overlaps x/);
@@ -67,7 +67,7 @@ test("a result serves as the next call's out", () => {
   const out = argpeak.topk(x, { k: 1, nan: "omit", indexDtype: "int8" });
   assert.equal(argpeak.topk(x, { k: 1, order: "min", nan: "omit", out }), out);
   assert.deepEqual([...out.values.data, ...out.indices.data], [-9, 0, 1, 1]);
-  assert.throws(() => argpeak.topk(x, { k: 2, out }), /has shape \[2, 1\]/);
+  assert.throws(() => argpeak.topk(x, { k: 2, out }), /out.values has shape \[2, 1\]/);
   assert.deepEqual([...out.values.data], [-9, 0]);
   const both = new Int32Array(5).fill(8);
   argpeak.argminmax(x, { axis: 1, nan: "omit", out: { min: both.subarray(0, 2), max: both.subarray(3) } });

@@ -22,7 +22,7 @@ def run(page, body, argument=None):
 
 
 def test_the_packed_package_and_the_manuals_examples_run_in_node(tmp_path, cases):
-    for name in ("cases.js", "package_test.mjs"):
+    for name in ("cases.js", "package_test.mjs", "typed.mts"):
         shutil.copy(Path(__file__).with_name(name), tmp_path)
     shutil.copy(ROOT / "tests/released/program.mjs", tmp_path)
     (tmp_path / "cases.json").write_text(cases)
@@ -32,6 +32,7 @@ def test_the_packed_package_and_the_manuals_examples_run_in_node(tmp_path, cases
         ["npm", "install", "--offline", f"./argpeak-{argpeak.__version__}.tgz"],
         ["node", "package_test.mjs"],
         ["node", "program.mjs"],
+        ["tsc", "--noEmit", "--strict", "--target", "es2022", "--module", "node16", "typed.mts"],
     ):
         subprocess.run(command, cwd=tmp_path, check=True)
     for page, code in examples("js"):

@@ -50,7 +50,9 @@ export function call(
   for (const [i, name] of (names ?? [undefined]).entries()) {
     const tensor = (name === undefined ? out : (out as Record<string, unknown>)[name]) as Input;
     const shown = name === undefined ? "out" : `out.${name}`;
-    if ("getContext" in Object(tensor)) throw new TypeError(`${shown} is a canvas, which cannot be written to`);
+    if (!(tensor instanceof DeviceArray || ArrayBuffer.isView(tensor) || "data" in Object(tensor))) {
+      throw new TypeError(`${shown} must be a tensor, such as one from allocate()`);
+    }
     operands.push({ field: i === 0 ? "out" : "secondOut", name: shown, tensor, isOutput: true });
   }
   run(command, operands, request, 0);

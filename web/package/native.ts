@@ -52,7 +52,8 @@ function respelt(message: string): string {
     .replace(/\b(index_dtype|ceil_mode|return_indices|to_device|input_size|output_size|find_peaks)\b/g, (name) =>
       name.replace(/_(.)/, (_, letter: string) => letter.toUpperCase()),
     )
-    .replace(/\((-?\d+(?:, -?\d+)+|-?\d+(?=,)),?\)/g, "[$1]");
+    .replace(/\((-?\d+(?:, -?\d+)+|-?\d+(?=,)),?\)/g, "[$1]")
+    .replace(/shape \(\)/g, "shape []");
 }
 
 /** Returns the `results` tensors that the command makes. */

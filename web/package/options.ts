@@ -1,11 +1,8 @@
 // The types of the options and results. docs/web.md has their meaning.
 
-import type { DeviceArray, DType, HostInput, Input, Tensor, TypedArray, View } from "./tensors.js";
+import type { DeviceArray, DType, HostInput, Input, Tensor } from "./tensors.js";
 
 type PerAxis = number | readonly number[];
-
-/** Where a result is written. A pair has the names of the call's own result. */
-export type Output = View | TypedArray | DeviceArray;
 
 interface Placement {
   /** "gl" sends a host input to WebGL2 and brings the results back. By default, where x is. */
@@ -105,41 +102,23 @@ export type MinMax<X> = { min: Result<X>; max: Result<X> };
 /** `coordinates` has a row for each peak, and a column for each axis of x. */
 export type Peaks<X> = { values: Result<X>; coordinates: Result<X> };
 
-type Pair = { values: Output; indices: Output };
-type New = { out?: undefined };
-
-export interface Reduction {
-  <Out extends Pair>(x: Input, options: ReduceOptions & { returnIndices: true; out: Out }): Out;
-  <Out extends Output>(x: Input, options: ReduceOptions & { returnIndices?: false; out: Out }): Out;
-  <X extends Input>(x: X, options: ReduceOptions & New & { returnIndices: true }): ValuesAndIndices<X>;
-  <X extends Input>(x: X, options?: ReduceOptions & New & { returnIndices?: false }): Result<X>;
-  <X extends Input>(x: X, options: ReduceOptions & New & { returnIndices?: boolean }): Result<X> | ValuesAndIndices<X>;
-}
+/** `out` has the form of the call's result, and is returned. */
+type One<X> = { out?: Result<X> };
+type Pair<X> = { out?: ValuesAndIndices<X> };
 
 export interface Pooling<Options = PoolOptions> {
-  <Out extends Pair>(x: Input, options: Options & { returnIndices: true; out: Out }): Out;
-  <Out extends Output>(x: Input, options: Options & { returnIndices?: false; out: Out }): Out;
-  <X extends Input>(x: X, options: Options & New & { returnIndices: true }): ValuesAndIndices<X>;
-  <X extends Input>(x: X, options: Options & New & { returnIndices?: false }): Result<X>;
-  <X extends Input>(x: X, options: Options & New & { returnIndices?: boolean }): Result<X> | ValuesAndIndices<X>;
+  <X extends Input>(x: X, options: Options & Pair<X> & { returnIndices: true }): ValuesAndIndices<X>;
+  <X extends Input>(x: X, options: Options & One<X> & { returnIndices?: false }): Result<X>;
+  <X extends Input>(x: X, options: Options & { returnIndices?: boolean }): Result<X> | ValuesAndIndices<X>;
 }
 
-export interface ArgReduction {
-  <Out extends Output>(x: Input, options: ReduceOptions & { out: Out }): Out;
-  <X extends Input>(x: X, options?: ReduceOptions & New): Result<X>;
+export interface Reduction {
+  <X extends Input>(x: X, options: ReduceOptions & Pair<X> & { returnIndices: true }): ValuesAndIndices<X>;
+  <X extends Input>(x: X, options?: ReduceOptions & One<X> & { returnIndices?: false }): Result<X>;
+  <X extends Input>(x: X, options: ReduceOptions & { returnIndices?: boolean }): Result<X> | ValuesAndIndices<X>;
 }
 
-export interface RangeReduction {
-  <Out extends { min: Output; max: Output }>(x: Input, options: ReduceOptions & { out: Out }): Out;
-  <X extends Input>(x: X, options?: ReduceOptions & New): MinMax<X>;
-}
-
-export interface Unpooling {
-  <Out extends Output>(values: Input, indices: Input, options: UnpoolOptions & { out: Out }): Out;
-  <X extends Input>(values: X, indices: Input, options: UnpoolOptions & New): Result<X>;
-}
-
-export interface TopK {
-  <Out extends Pair>(x: Input, options: TopKOptions & { out: Out }): Out;
-  <X extends Input>(x: X, options: TopKOptions & New): ValuesAndIndices<X>;
-}
+export type ArgReduction = <X extends Input>(x: X, options?: ReduceOptions & One<X>) => Result<X>;
+export type RangeReduction = <X extends Input>(x: X, options?: ReduceOptions & { out?: MinMax<X> }) => MinMax<X>;
+export type Unpooling = <X extends Input>(values: X, indices: Input, options: UnpoolOptions & One<X>) => Result<X>;
+export type TopK = <X extends Input>(x: X, options: TopKOptions & Pair<X>) => ValuesAndIndices<X>;

@@ -7,7 +7,7 @@ export const BACKENDS = ["cpu", "opencl", "cuda", "gl"] as const;
 
 export function refuse(name: string, value: unknown, allowed: string): never {
   const shown = JSON.stringify(value, (_, part: unknown) =>
-    typeof part === "bigint" || Number.isNaN(part) ? `${part}` : part,
+    typeof part === "bigint" ? `${part}n` : Number.isNaN(part) ? "NaN" : part,
   );
   throw new RangeError(`${name} must be ${allowed}, not ${shown?.slice(0, 80)}`);
 }

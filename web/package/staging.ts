@@ -66,6 +66,10 @@ export function run(command: native.Command, operands: readonly Operand[], reque
       if (operand.isOutput && end > begin) bytesOf(copy).set(native.memory().subarray(address, address + end - begin));
     }
     return made;
+  } catch (error) {
+    const outputs = operands.filter(({ isOutput }) => isOutput);
+    (error as Error).message = (error as Error).message.replace(/out\[(\d)\]/g, (_, i: string) => outputs[+i].name);
+    throw error;
   } finally {
     for (const { address } of copies) native.free(address);
   }

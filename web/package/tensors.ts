@@ -95,16 +95,28 @@ export function handleOf(array: DeviceArray): number {
   return handle;
 }
 
+interface Arrays {
+  int8: Int8Array;
+  int16: Int16Array;
+  int32: Int32Array;
+  int64: BigInt64Array;
+  uint32: Uint32Array;
+  uint64: BigUint64Array;
+  float32: Float32Array;
+  float64: Float64Array;
+}
+type ArrayOf<D extends DType> = D extends keyof Arrays ? Arrays[D] : D extends `${string}16` ? Uint16Array : Uint8Array;
+
 /** A tensor in the module's own memory, which calls read and write with no copy. */
-export interface ModuleTensor extends Tensor {
+export interface ModuleTensor<D extends DType = DType> extends Tensor {
   /** Any call may move the memory, which empties this array. Take it anew after each. */
-  readonly data: TypedArray;
+  readonly data: ArrayOf<D>;
   /** Frees the memory. The garbage collector does not, since arrays may still view it. */
   dispose(): void;
 }
 
 /** Zeros in the module's memory, to be filled or to serve as `out`. */
-export function allocate(shape: readonly number[], dtype: DType = "float32"): ModuleTensor {
+export function allocate<D extends DType = "float32">(shape: readonly number[], dtype = "float32" as D): ModuleTensor<D> {
   const storage = STORAGE[choice("dtype", dtype, DTYPES)];
   const lengths = list("shape", shape).slice(1);
   if (lengths.some((length) => length < 0)) refuse("shape", shape, "lengths of 0 or more");
@@ -116,10 +128,10 @@ export function allocate(shape: readonly number[], dtype: DType = "float32"): Mo
   return {
     shape: lengths,
     dtype,
-    get data(): TypedArray {
+    get data(): ArrayOf<D> {
       if (data === undefined) throw new RangeError("the tensor has been disposed of");
       if (data.length === 0) data = new storage(native.memory().buffer, address, size);
-      return data;
+      return data as ArrayOf<D>;
     },
     dispose(): void {
       if (data !== undefined) native.free(address);
@@ -171,6 +183,16 @@ function dtypeOf(name: string, data: TypedArray, dtype?: DType): number {
   return place;
 }
 
+/** Node 18 and 20 lack `detached`. */
+function isDetached(buffer: ArrayBufferLike): boolean {
+  try {
+    buffer.slice(0);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
 /** The bytes that a view reaches. */
 export interface Reach {
   buffer: ArrayBufferLike;
@@ -184,6 +206,9 @@ export function reachOf(name: string, view: View): Reach {
   const { data, shape, strides, offset = 0 } = view;
   const { buffer, byteOffset, length, BYTES_PER_ELEMENT: width } = data;
   const dtype = dtypeOf(name, data, view.dtype);
+  if (buffer.byteLength === 0 && isDetached(buffer)) {
+    throw new RangeError(`${name}.data has lost its memory. If it is from allocate(), take .data anew after each call`);
+  }
   const field = [0, byteOffset + integer(`${name}.offset`, offset) * width, dtype, ...list(`${name}.shape`, shape)];
   const size = product(shape);
   let begin = offset;

@@ -41,8 +41,8 @@ function pool(): void {
   const { width, height } = picture.pixels;
   show("original-caption", `${picture.name}, ${width} × ${height}, with the winners marked`);
   show("pooled-caption", `Pooled to ${winners.shape[1]} × ${winners.shape[0]}, in the winners' colours`);
-  const time = milliseconds < 0.1 ? "Under 0.1" : milliseconds.toFixed(1);
-  show("time", `${time} ms, copies included, on ${argpeak.describeDevice(device)}`);
+  const time = milliseconds < 0.1 ? "under 0.1" : milliseconds.toFixed(1);
+  show("time", `Pooling took ${time} ms, copies included, on ${argpeak.describeDevice(device)}`);
 }
 
 /** Always on WebAssembly, since WebGL2 does not search. */
@@ -52,7 +52,7 @@ function ringPeaks(): void {
   const { coordinates } = search(picture.brightness, { distance, k: positive("peaks", NaN), indexDtype: "int32" });
   drawRinged(element("ringed"), picture, coordinates);
   const count = coordinates.shape[0];
-  show("ringed-caption", `${count} ${count === 1 ? "peak" : "peaks"}, at least ${distance} pixels apart`);
+  show("ringed-caption", `${picture.name}: ${count} ${count === 1 ? "peak" : "peaks"}, at least ${distance} pixels apart`);
 }
 
 /** The work holds the page, so the busy state must be drawn first. */
