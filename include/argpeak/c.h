@@ -1,8 +1,9 @@
 /* argpeak for C99, and for any language that can call it. docs/c.md has an example and the rules.
  *
  * Arrays are DLPack's tensors, on the host, CUDA or OpenCL. Options may be null, for the defaults,
- * except those of pooling and find_peaks. A refused call writes nothing. A _shape function reads no
- * element, so `data` may be null there; `shape` needs room for as many lengths as the input has. */
+ * except those of pooling and find_peaks. A field beside a has_ flag must be 0 without it. A
+ * refused call writes nothing. A _shape function reads none of its input, whose `data` may be null;
+ * `shape` needs room for as many lengths as the input has. */
 #ifndef ARGPEAK_C_H
 #define ARGPEAK_C_H
 
@@ -34,6 +35,9 @@ enum {
 
 /* Why this thread's last failed call failed. The text lasts until its next failure. */
 ARGPEAK_API const char* argpeak_last_error(void);
+
+/* The library's, as in "0.1.0". */
+ARGPEAK_API const char* argpeak_version(void);
 
 /* The most threads that one call uses, or 0 for the default. */
 ARGPEAK_API argpeak_status argpeak_set_num_threads(int32_t n);
@@ -91,7 +95,7 @@ ARGPEAK_API argpeak_status argpeak_argminmax(const DLTensor* x,
                                              const argpeak_reduce_options* options,
                                              const DLTensor* min, const DLTensor* max);
 
-/* Top-k. */
+/* Top-k. It needs both outputs. */
 
 typedef struct argpeak_topk_options {
   size_t size;
@@ -101,6 +105,7 @@ typedef struct argpeak_topk_options {
   int32_t order;
   int32_t nan;
   int32_t ties;
+  int32_t reserved; /* 0 */
 } argpeak_topk_options;
 
 ARGPEAK_API argpeak_status argpeak_topk_options_init(argpeak_topk_options* options, size_t size);
@@ -124,9 +129,8 @@ typedef struct argpeak_pool_options {
   int32_t index;
   int32_t padding;
   int32_t ceil_mode;
-  int32_t has_stride; /* Without it, the kernel. */
-  int32_t
-      has_output_size; /* Adaptive windows: the other arrays, padding and ceil_mode are ignored. */
+  int32_t has_stride;      /* Without it, the kernel. */
+  int32_t has_output_size; /* Adaptive windows, with no kernel, stride or padding. */
   int64_t kernel[3];
   int64_t stride[3];
   int64_t padding_before[3];
@@ -176,6 +180,7 @@ typedef struct argpeak_peak_options {
   int32_t per;
   int32_t layout;
   int32_t ties;
+  int32_t reserved; /* 0 */
 } argpeak_peak_options;
 
 ARGPEAK_API argpeak_status argpeak_peak_options_init(argpeak_peak_options* options, size_t size);

@@ -4,7 +4,8 @@
 
 #include <cstdint>
 
-#define DLPACK_MAJOR_VERSION 1
+// Keeps argpeak/c.h from including the real one.
+#define DLPACK_MAJOR_VERSION 1  // NOLINT(modernize-macro-to-enum)
 
 struct DLTensor {
   void* data;

@@ -1,5 +1,8 @@
 #include "c/arguments.h"
 
+#include <array>
+#include <span>
+
 #include "core/choices.h"
 
 namespace argpeak::c {
@@ -16,18 +19,30 @@ Enum choice(const char* name, std::int32_t given) {
   return static_cast<Enum>(place_among(name, given, core::kNames<Enum>));
 }
 
+/// A forgotten flag would otherwise change the answer silently.
+bool is_set(const char* name, std::int32_t flag, bool has_value) {
+  if (flag == 0 && has_value)
+    core::fail<ValueError>(name, " is given, so has_", name, " must be set");
+  return flag != 0;
+}
+
 template <typename T>
-std::optional<T> flagged(std::int32_t flag, T value) {
-  return flag != 0 ? std::optional(value) : std::nullopt;
+std::optional<T> flagged(const char* name, std::int32_t flag, T value) {
+  return is_set(name, flag, value != 0) ? std::optional(value) : std::nullopt;
+}
+
+void check_reserved(std::int32_t reserved) {
+  if (reserved != 0) core::fail<ValueError>("reserved is ", reserved, ", but must be 0");
 }
 
 template <typename Options>
 Axes axes_of(const Options& given) {
-  return given.has_axes != 0 ? Axes(dims_of("axes", given.axes, given.axis_count)) : Axes::all();
+  if (!is_set("axes", given.has_axes, given.axis_count != 0)) return Axes::all();
+  return dims_of("axes", given.axes, given.axis_count);
 }
 
 Over over_of(const argpeak_reduce_options& given) {
-  if (given.has_over == 0) return {};
+  if (!is_set("over", given.has_over, given.over != 0 || given.over_n != 0)) return {};
   constexpr std::array kForms{"blocks", "offsets", "labels", "rolling", "running"};
   switch (place_among("over", given.over, kForms)) {
     case ARGPEAK_OVER_BLOCKS:
@@ -36,7 +51,7 @@ Over over_of(const argpeak_reduce_options& given) {
       return Offsets{view_of("over_list", given.over_list, {})};
     case ARGPEAK_OVER_LABELS:
       return Labels{view_of("over_list", given.over_list, {}),
-                    flagged(given.has_over_count, given.over_count)};
+                    flagged("over_count", given.has_over_count, given.over_count)};
     case ARGPEAK_OVER_ROLLING:
       return Rolling{given.over_n, given.over_center != 0};
     default:
@@ -54,11 +69,12 @@ Padding padding_of(const argpeak_pool_options& given) {
 }
 
 std::optional<Number> threshold_of(const argpeak_threshold& given, DType dtype) {
-  if (given.has_integer == 0) return flagged(given.has_real, Number(given.real));
-  if (given.has_real != 0)
-    throw ValueError("threshold has a real and an integer, but may have one");
-  if (dtype == DType::uint64) return Number(static_cast<std::uint64_t>(given.integer));
-  return Number(given.integer);
+  const auto real = flagged("real", given.has_real, given.real);
+  const auto integer = flagged("integer", given.has_integer, given.integer);
+  if (!integer) return real;
+  if (real) throw ValueError("threshold has a real and an integer, but may have one");
+  if (dtype == DType::uint64) return static_cast<std::uint64_t>(*integer);
+  return integer;
 }
 
 const DLTensor& checked(const char* name, const DLTensor* given) {
@@ -128,6 +144,7 @@ ReduceOptions options_of(const argpeak_reduce_options& given) {
 }
 
 TopKOptions options_of(const argpeak_topk_options& given) {
+  check_reserved(given.reserved);
   return {.axis = given.axis,
           .order = order_of(given.order, true),
           .nan = choice<Nan>("nan", given.nan),
@@ -139,9 +156,10 @@ PoolOptions options_of(const argpeak_pool_options& given) {
                       .index = choice<Index>("index", given.index),
                       .nan = choice<Nan>("nan", given.nan),
                       .ties = choice<Ties>("ties", given.ties)};
-  if (given.has_output_size != 0) return options;
+  if (is_set("output_size", given.has_output_size, given.output_size[0] != 0)) return options;
   options.kernel = per_axis("kernel", given.kernel, given.spatial_count);
-  if (given.has_stride != 0) options.stride = per_axis("stride", given.stride, given.spatial_count);
+  if (is_set("stride", given.has_stride, given.stride[0] != 0))
+    options.stride = per_axis("stride", given.stride, given.spatial_count);
   options.padding = padding_of(given);
   options.dilation = per_axis("dilation", given.dilation, given.spatial_count);
   options.ceil_mode = given.ceil_mode != 0;
@@ -149,8 +167,9 @@ PoolOptions options_of(const argpeak_pool_options& given) {
 }
 
 PeakOptions options_of(const argpeak_peak_options& given, DType dtype) {
+  check_reserved(given.reserved);
   return {.threshold = threshold_of(given.threshold, dtype),
-          .k = flagged(given.has_k, given.k),
+          .k = flagged("k", given.has_k, given.k),
           .per = choice<Per>("per", given.per),
           .layout = choice<Layout>("layout", given.layout),
           .ties = choice<Ties>("ties", given.ties)};
@@ -159,16 +178,16 @@ PeakOptions options_of(const argpeak_peak_options& given, DType dtype) {
 LocalOptions options_of(const argpeak_local_options& given, DType dtype) {
   return {.axes = axes_of(given),
           .threshold = threshold_of(given.threshold, dtype),
-          .distance = flagged(given.has_distance, given.distance),
-          .prominence = flagged(given.has_prominence, given.prominence),
+          .distance = flagged("distance", given.has_distance, given.distance),
+          .prominence = flagged("prominence", given.has_prominence, given.prominence),
           .border = given.border,
-          .k = flagged(given.has_k, given.k)};
+          .k = flagged("k", given.has_k, given.k)};
 }
 
 void check_size(std::size_t size) {
   constexpr std::size_t kLargest = 1024;
-  // Any other size would end within a field.
-  if (size == 0 || size > kLargest || size % alignof(argpeak_reduce_options) != 0) {
+  // The smallest is the size of a pointer to it, a common slip. An odd one ends within a field.
+  if (size <= sizeof(void*) || size > kLargest || size % alignof(argpeak_reduce_options) != 0) {
     core::fail<ValueError>("options has size ", size,
                            ", but must have the struct's: pass its sizeof to its _init function");
   }

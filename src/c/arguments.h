@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <span>
 
 #include "argpeak/argpeak.h"
 #include "core/dlpack_devices.h"
@@ -48,7 +47,7 @@ inline constexpr argpeak_pool_options kDefaults<argpeak_pool_options>{.spatial_c
 template <>
 inline constexpr argpeak_peak_options kDefaults<argpeak_peak_options>{.spatial_count = 2};
 
-/// A struct only grows: past its last sizeof, by fields whose default is 0.
+/// A struct only grows: by fields whose default is 0.
 void check_size(std::size_t size);
 
 template <typename Options>

@@ -131,6 +131,8 @@ using namespace argpeak::c;
 
 const char* argpeak_last_error() { return last_error.data(); }
 
+const char* argpeak_version() { return ARGPEAK_VERSION; }
+
 argpeak_status argpeak_set_num_threads(std::int32_t n) {
   return status_of([&] { set_num_threads(n); });
 }

@@ -1,5 +1,6 @@
 /* The C API on host memory: each operation, other sizes of options, null pointers and bad values.
  */
+#include <argpeak/version.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -102,6 +103,8 @@ static void top_k(void) {
   OK(argpeak_topk(TENSOR(with_nan, kDLFloat, 4), 3, &options, TENSOR(values, kDLFloat, 3),
                   TENSOR(indices, kDLInt, 3)));
   HOLDS(indices, int64_t, 1, 3, -1);
+  options.reserved = 1;
+  REFUSED(argpeak_topk_shape(x, 1, &options, &ndim, indices), ARGPEAK_VALUE_ERROR, "reserved");
   REFUSED(argpeak_topk_shape(x, 5, NULL, &ndim, indices), ARGPEAK_VALUE_ERROR, "k is 5");
 }
 
@@ -236,7 +239,7 @@ static void other_sizes_of_options(void) {
   REFUSED(argpeak_topk_shape(x, 1, &newer.known, &ndim, indices), ARGPEAK_VALUE_ERROR,
           "does not have");
 
-  const size_t bad_sizes[] = {0, before_masks + 1, SIZE_MAX - 7};
+  const size_t bad_sizes[] = {sizeof(void*), before_masks + 1, SIZE_MAX - 7};
   for (int i = 0; i < 3; ++i) {
     options.size = bad_sizes[i];
     REFUSED(argpeak_reduce(x, &options, x, NULL), ARGPEAK_VALUE_ERROR, "_init");
@@ -293,12 +296,15 @@ static void refusals(void) {
   BAD_OPTION(axes, NULL, "axes is null");
   BAD_OPTION(axes, (int64_t[]){2}, "out of bounds");
   BAD_OPTION(axis_count, -3, "-3 entries");
+  BAD_OPTION(has_axes, 0, "has_axes must be set");
+  BAD_OPTION(over_n, 3, "has_over must be set");
   BAD_OPTION(has_over, 1, "has n 0");
   HOLDS(values, float, 5, 5);
 }
 
 int main(void) {
   CHECK(argpeak_last_error()[0] == '\0');
+  CHECK(strcmp(argpeak_version(), ARGPEAK_VERSION) == 0);
   reductions();
   masks_and_sets();
   top_k();

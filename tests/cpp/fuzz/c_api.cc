@@ -48,6 +48,8 @@ void check_reduction(Choices& choose, const Tensor& x, const DLTensor* in) {
   for (std::int32_t* flag : {&options.nan, &options.ties, &options.keepdims, &options.has_axes,
                              &options.has_over, &options.over_center})
     *flag = number(choose, 0, 1);
+  if (options.has_axes == 0) options.axis_count = 0;
+  if (options.has_over == 0) options.over_n = options.over = 0;
   run_if_accepted(
       x, options.order, [&](auto... shape) { return argpeak_reduce_shape(in, &options, shape...); },
       [&](const auto&... out) { return argpeak_reduce(in, &options, out...); });
@@ -66,6 +68,8 @@ void check_pooling(Choices& choose, const Tensor& x, const DLTensor* in) {
                               options.padding_before, options.padding_after}) {
     for (int i = 0; i < 3; ++i) sizes[i] = number(choose, 1, 3);
   }
+  if (options.has_stride == 0) options.stride[0] = 0;
+  if (options.has_output_size == 0) options.output_size[0] = 0;
   run_if_accepted(
       x, options.order, [&](auto... shape) { return argpeak_pool_shape(in, &options, shape...); },
       [&](const auto&... out) { return argpeak_pool(in, &options, out...); });
