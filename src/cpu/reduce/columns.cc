@@ -42,9 +42,8 @@ class Columns {
       fold_narrow(key, loader, band, lanes, block.end, winners);
       return;
     }
-    const std::int64_t most_rows = kCanPrefetch || block.step_stride < 4096 ? kBandRows : 2;
     const std::int64_t band_rows =
-        core::divide_up(block.steps, core::divide_up(block.steps, most_rows));
+        core::divide_up(block.steps, core::divide_up(block.steps, kBandRows));
     const std::int64_t tile_bytes = lanes * kWidth<T>;
     const std::int64_t next_band = band_rows * band.stride;
     const bool has_tile_beside = block.step_stride >= 2 * tile_bytes;
@@ -76,7 +75,8 @@ class Columns {
   using State = LaneWinners<Key, kIndices, kSides>;
 
   /// Rows a power of two apart share a cache set, which has eight ways on most processors.
-  static constexpr std::int64_t kBandRows = 8;
+  /// Without prefetches, the hardware follows only a few rows at once.
+  static constexpr std::int64_t kBandRows = kCanPrefetch ? 8 : 4;
   /// Short, so that prefetched lines do not evict those of the band in the same sets.
   static constexpr std::int64_t kLeadBytes = 512;
   /// As many vectors as the registers hold winners for.
