@@ -10,25 +10,30 @@
 
 namespace argpeak::core {
 
+// GCC exports these specialisations, whatever -fvisibility says, unless they are internal.
+namespace {
+
 /// In the order of the enum's values.
 template <typename Enum>
 inline constexpr auto kNames = nullptr;
 template <>
-inline constexpr std::array kNames<Order>{"max", "min", "absmax", "absmin"};
+[[maybe_unused]] inline constexpr std::array kNames<Order>{"max", "min", "absmax", "absmin"};
 template <>
-inline constexpr std::array kNames<Nan>{"propagate", "omit"};
+[[maybe_unused]] inline constexpr std::array kNames<Nan>{"propagate", "omit"};
 template <>
-inline constexpr std::array kNames<Ties>{"first", "last"};
+[[maybe_unused]] inline constexpr std::array kNames<Ties>{"first", "last"};
 template <>
-inline constexpr std::array kNames<Layout>{"channels_first", "channels_last"};
+[[maybe_unused]] inline constexpr std::array kNames<Layout>{"channels_first", "channels_last"};
 template <>
-inline constexpr std::array kNames<Index>{"plane", "sample", "tensor", "window"};
+[[maybe_unused]] inline constexpr std::array kNames<Index>{"plane", "sample", "tensor", "window"};
 template <>
-inline constexpr std::array kNames<Per>{"plane", "sample"};
+[[maybe_unused]] inline constexpr std::array kNames<Per>{"plane", "sample"};
 template <>
-inline constexpr std::array kNames<Padding::Form>{"valid", "same", "same_lower"};
+[[maybe_unused]] inline constexpr std::array kNames<Padding::Form>{"valid", "same", "same_lower"};
 template <>
-inline constexpr std::array kNames<Backend>{"cpu", "opencl", "cuda", "gl"};
+[[maybe_unused]] inline constexpr std::array kNames<Backend>{"cpu", "opencl", "cuda", "gl"};
+
+}  // namespace
 
 /// Throws ValueError.
 [[noreturn]] void fail_choice(const char* argument, std::span<const char* const> names,
