@@ -148,7 +148,7 @@ def check_an_array_beyond_the_workers_memory():
 
 
 def test_two_worker_processes():
-    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, memory_limit="600MB", **options) as cluster,
         Client(cluster) as client,
