@@ -42,7 +42,8 @@ Axes axes_of(const Options& given) {
 }
 
 Over over_of(const argpeak_reduce_options& given) {
-  if (!is_set("over", given.has_over, given.over != 0 || given.over_n != 0)) return {};
+  const bool is_filled = given.over != 0 || given.over_n != 0 || given.over_list != nullptr;
+  if (!is_set("over", given.has_over, is_filled)) return {};
   constexpr std::array kForms{"blocks", "offsets", "labels", "rolling", "running"};
   switch (place_among("over", given.over, kForms)) {
     case ARGPEAK_OVER_BLOCKS:

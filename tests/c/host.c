@@ -298,6 +298,7 @@ static void refusals(void) {
   BAD_OPTION(axis_count, -3, "-3 entries");
   BAD_OPTION(has_axes, 0, "has_axes must be set");
   BAD_OPTION(over_n, 3, "has_over must be set");
+  BAD_OPTION(over_list, x, "has_over must be set");
   BAD_OPTION(has_over, 1, "has n 0");
   HOLDS(values, float, 5, 5);
 }
