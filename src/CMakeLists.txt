@@ -52,6 +52,7 @@ add_library(argpeak_objects OBJECT
   cpu/peaks/local_maxima.cc
   cpu/peaks/plateaus.cc
   cpu/peaks/prominence.cc
+  cpu/peaks/tiling.cc
   cpu/pool/channels.cc
   cpu/pool/columns.cc
   cpu/pool/elements.cc

@@ -175,6 +175,11 @@ TEST_P(PeakProperty, OfManyChannels) {
   for (int i = 0; i < 12; ++i)
     check_peaks({between(1, 7), between(1, 9)}, i % 4, 3, between(100, 140));
   for (int i = 0; i < 2; ++i) check_peaks({between(33, 40), between(33, 70)}, 3, 1, between(3, 9));
+  for (int i = 0; i < 2; ++i) {
+    check_peaks({between(2, 4), between(3, 9)}, 2, 1, between(250, 300));
+    check_peaks({between(17, 20), between(20, 34)}, 2, 1, between(32, 70));
+    check_peaks({between(5, 9), between(3, 5), between(3, 5)}, 1 + i, 1, between(90, 110));
+  }
 }
 
 TEST_P(PeakProperty, OfWideWindowsOverChannels) {
@@ -185,6 +190,12 @@ TEST_P(PeakProperty, OfWideWindowsOverChannels) {
   }
   check_peaks({between(34, 36), between(34, 36)}, 9, 1, between(33, 40), 7);
   check_peaks({between(8, 9), between(260, 270)}, 16, 1, between(2, 4), 7);
+  for (int i = 0; i < 2; ++i) {
+    check_peaks({between(12, 20), between(33, 40)}, 6, 1, between(2, 20), 5);
+    check_peaks({between(9, 12), between(17, 19), between(5, 7)}, 5, 1, between(2, 5), 3);
+    check_peaks(between(130, 300), 20, 1, near_boundary(4, 5), 4);
+    check_peaks(between(800, 1200), 140, 1, between(1, 3), 110);
+  }
 }
 
 TEST_P(LocalProperty, OfSmallFields) {

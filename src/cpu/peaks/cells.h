@@ -25,6 +25,7 @@ class Cells {
 
   Cells(const core::PeakPlan& plan, const Plane& plane, Target target)
       : channels_(plane[kChannels].tile),
+        halo_(halo_of(plane)),
         in_strip_(cells_in_strip(plane)),
         plane_(in_strips(plane)),
         strips_{plane_[1].tiles(), plane_[2].tiles()},
@@ -49,31 +50,38 @@ class Cells {
     first_channel_ = first_channel;
   }
 
-  /// Calls visit(cell, its key) for each that starts in the box, is above `floor`, and may beat the
-  /// eight around it.
+  /// Whether the window of each element covers its own cell, and others.
+  bool has_rivals() const { return halo_ != Point{}; }
+
+  /// Calls visit(cell, its key) for each that starts in the box, is above its floor, and may beat
+  /// its rivals.
   template <typename Visit>
-  void for_each_summit(const TileBox& box, K floor, const Visit& visit) {
+  void for_each_summit(const TileBox& box, Floors<K> floors, const Visit& visit) {
     const core::Range rows = cells_from(box[1]);
     const core::Range columns = cells_from(box[2]);
     if (rows.size() == 0 || columns.size() == 0) return;
-    const std::int64_t pitch = (columns.size() + 2) * channels_;
-    const std::int64_t size = (rows.size() + 2) * pitch;
+    const std::int64_t pitch = (columns.size() + 2 * halo_[2]) * channels_;
+    const std::int64_t layer = (rows.size() + 2 * halo_[1]) * pitch;
+    const std::int64_t size = (box[0].size() + 2 * halo_[0]) * layer;
     grid_.resize(std::max<std::size_t>(grid_.size(), size + 2 * kSpareKeys));
     places_.resize(grid_.size());
-    for (std::int64_t z = box[0].begin; z < box[0].end; ++z) {
-      for (std::int64_t y = 0; y < rows.size() + 2; ++y)
-        copy_row(z, rows.begin - 1 + y, {columns.begin - 1, columns.end + 1}, &grid_[y * pitch]);
-      const std::int64_t count =
-          kernels_.find_summits(grid_.data(), static_cast<std::int32_t>(pitch + channels_),
-                                static_cast<std::int32_t>(size - pitch - channels_), floor,
-                                touching(pitch), places_.data());
-      for (std::int64_t i = 0; i < count; ++i) {
-        const auto [y, in_row] = std::div(places_[i], static_cast<std::int32_t>(pitch));
-        const auto [x, channel] = std::div(in_row, static_cast<std::int32_t>(channels_));
-        if (x == 0 || x > columns.size() || channel >= box[kChannels].size()) continue;
-        visit(cell_at(z, rows.begin + y - 1, columns.begin + x - 1, first_channel_ + channel),
-              grid_[places_[i]]);
-      }
+    K* next = grid_.data();
+    for (std::int64_t z = box[0].begin - halo_[0]; z < box[0].end + halo_[0]; ++z) {
+      for (std::int64_t y = rows.begin - halo_[1]; y < rows.end + halo_[1]; ++y, next += pitch)
+        copy_row(z, y, {columns.begin - halo_[2], columns.end + halo_[2]}, next);
+    }
+    const std::int64_t margin = halo_[0] * layer + halo_[1] * pitch + halo_[2] * channels_;
+    const std::int64_t count = kernels_.find_summits(
+        grid_.data(), static_cast<std::int32_t>(margin), static_cast<std::int32_t>(size - margin),
+        floors, halo_[0] > 0 ? stacked(layer) : touching(pitch), places_.data());
+    for (std::int64_t i = 0; i < count; ++i) {
+      const auto place = static_cast<std::uint32_t>(places_[i] - margin);
+      const auto [z, in_layer] = divide(place, layer);
+      const auto [y, in_row] = divide(in_layer, pitch);
+      const auto [x, channel] = divide(in_row, channels_);
+      if (y >= rows.size() || x >= columns.size()) continue;
+      visit(cell_at(box[0].begin + z, rows.begin + y, columns.begin + x, first_channel_ + channel),
+            grid_[places_[i]]);
     }
   }
 
@@ -99,6 +107,19 @@ class Cells {
  private:
   static constexpr K kLowest = KeyTile<K>::kLowest;
   static constexpr std::int64_t kEmpty = INT64_MIN;
+
+  static std::array<std::uint32_t, 2> divide(std::uint32_t a, std::int64_t b) {
+    return {a / static_cast<std::uint32_t>(b), a % static_cast<std::uint32_t>(b)};
+  }
+
+  /// Rivals are the cells around or, for a narrower window, those in other layers.
+  static Point halo_of(const Plane& plane) {
+    const std::int64_t radius = std::min(plane[1].radius, plane[2].radius);
+    const auto weight = [&](std::size_t a) { return std::abs(plane[a].loop.step.ordinal); };
+    if (radius >= kCoveringRadius) return {0, 1, 1, 0};
+    if (radius < kSide - 1 || weight(0) < std::max(weight(1), weight(2))) return {};
+    return {std::min(plane[0].radius, kSide), 0, 0, 0};
+  }
 
   static std::int64_t cells_in_strip(const Plane& plane) {
     const auto in_row = static_cast<std::uint64_t>(core::divide_up(plane[2].loop.length, kSide));
@@ -142,9 +163,16 @@ class Cells {
     return stencil;
   }
 
+  Stencil stacked(std::int64_t layer) const {
+    const std::int64_t later = plane_[0].loop.step.ordinal > 0 ? layer : -layer;
+    Stencil stencil;
+    for (std::int64_t z = 1; z <= halo_[0]; ++z) stencil.add(-z * later, z * later);
+    return stencil;
+  }
+
   /// Cells outside the plane have the lowest key.
   void copy_row(std::int64_t z, std::int64_t y, core::Range columns, K* to) {
-    const bool is_inside = y >= 0 && y < strips_[0];
+    const bool is_inside = z >= 0 && z < plane_[0].loop.length && y >= 0 && y < strips_[0];
     const std::int64_t last = is_inside ? core::divide_up(plane_[2].loop.length, kSide) : 0;
     for (std::int64_t x = columns.begin; x < columns.end;) {
       if (x < 0 || x >= last) {
@@ -174,7 +202,7 @@ class Cells {
       const std::int64_t last = (count - 1) * pitch;
       return std::array{std::int64_t{0}, std::min(pitch, last), std::min(2 * pitch, last), last};
     };
-    strip_.stage(origin_, corner);
+    strip_.stage(origin_, tile_at(plane_, corner));
     const std::int64_t width = strip_.box[2].size() * channels_;
     const std::int64_t padded = core::round_up(width, kSide * channels_);
     K* columns = strip_.keys + strip_.copy_pitch();
@@ -186,6 +214,8 @@ class Cells {
   }
 
   std::int64_t channels_;
+  /// In cells.
+  Point halo_;
   /// A power of two.
   std::int64_t in_strip_;
   /// Its tiles are the strips.

@@ -8,77 +8,13 @@
 #include "core/odometer.h"
 #include "cpu/peaks/peak_tiles.h"
 #include "cpu/peaks/peaks.h"
+#include "cpu/peaks/tiling.h"
 #include "cpu/peaks/writer.h"
 #include "cpu/scratch.h"
 #include "cpu/threads.h"
 
 namespace argpeak::cpu {
 namespace {
-
-/// Channels that are nearer to each other than any pixels are go through a tile together.
-bool lies_inside(const core::Loop& loop, const core::PeakPlan& plan) {
-  return loop.length > 1 && loop.step.input > 0 &&
-         std::all_of(plan.plane.begin(), plan.plane.end(), [&](const core::PeakAxis& axis) {
-           return axis.loop.length == 1 || loop.step.input < axis.loop.step.input;
-         });
-}
-
-void cut_into_tiles(Plane& plane) {
-  const auto even = [](std::int64_t length, std::int64_t most) {
-    return core::divide_up(length, core::divide_up(length, most));
-  };
-  const std::int64_t channels = plane[kChannels].tile =
-      plane[kChannels].loop.length <= 96 ? plane[kChannels].loop.length : 32;
-  const bool has_rows = plane[1].loop.length > 1;
-  const bool has_depth = plane[0].radius > 0;
-  // With many channels a tile outgrows the first-level cache, or it would be mostly halo.
-  std::int64_t room = std::max<std::int64_t>(6144 / channels, has_depth  ? 2048
-                                                              : has_rows ? 1024
-                                                                         : 128);
-  const std::int64_t row = std::max<std::int64_t>((has_depth  ? 64
-                                                   : has_rows ? 256
-                                                              : 1000) /
-                                                      channels,
-                                                  has_depth ? 16 : 32);
-  const std::array<std::int64_t, 3> longest{room, has_depth ? 16 : room,
-                                            has_rows ? row : std::max<std::int64_t>(row, 128)};
-  for (std::size_t a = 3; a-- > 0;) {
-    plane[a].tile = even(plane[a].loop.length, std::min(room, longest[a]));
-    room /= plane[a].tile;
-  }
-}
-
-/// A batch is the tiles that feed one set of lists: a group, or a bundle of channels that are a
-/// group each.
-struct TiledPlan {
-  explicit TiledPlan(const core::PeakPlan& plan)
-      : plane{{{plan.plane[0]}, {plan.plane[1]}, {plan.plane[2]}}} {
-    core::Loop channels = plan.channels;
-    has_list_for_each =
-        channels.length == 1 && !plan.groups.empty() && lies_inside(plan.groups[0], plan);
-    if (has_list_for_each) plane[kChannels].loop = plan.groups[0];
-    if (lies_inside(channels, plan)) plane[kChannels].loop = std::exchange(channels, {1, {}});
-    cut_into_tiles(plane);
-    for (std::size_t a = 3; a-- > 0;) units.push_back({plane[a].tiles(), {}});
-    units_in_batch = core::iteration_count(units);
-    units.push_back({plane[kChannels].tiles(), {}});
-    units.push_back(channels);
-    if (!has_list_for_each) units_in_batch = core::iteration_count(units);
-    for (std::size_t i = has_list_for_each ? 1 : 0; i < plan.groups.size(); ++i)
-      units.push_back(plan.groups[i]);
-  }
-
-  Point corner_at(const core::Odometer& unit) const {
-    return {unit.counter(2) * plane[0].tile, unit.counter(1) * plane[1].tile,
-            unit.counter(0) * plane[2].tile, unit.counter(3) * plane[kChannels].tile};
-  }
-
-  Plane plane;
-  /// The tiles along the plane's axes, the bundles, other channels, then the groups in C order.
-  core::Loops units;
-  std::int64_t units_in_batch;
-  bool has_list_for_each;
-};
 
 /// Lists of peaks, each best first.
 template <typename K>
@@ -110,8 +46,9 @@ void search_share(const core::PeakPlan& plan, const TiledPlan& tiled, Target tar
                   Findings<K>& findings) {
   PeakTiles<K> tiles(plan, tiled.plane, target);
   std::vector<Shortlist<K>> lists;
+  // A list that is trimmed early raises its floor early, and that saves more than it costs.
   for (std::int64_t i = tiled.has_list_for_each ? tiled.plane[kChannels].tile : 1; i > 0; --i)
-    lists.emplace_back(target, plan.k, false).reserve(256, 1);
+    lists.emplace_back(target, plan.k, false, 4).reserve(256, 1);
   core::Odometer unit(tiled.units, plan.origin, share.begin);
   for (std::int64_t next = share.begin; next < share.end;) {
     const std::int64_t batch = next / tiled.units_in_batch;
@@ -190,11 +127,11 @@ std::vector<Group<K>> by_group(std::vector<Findings<K>>& found, std::int64_t k) 
 
 template <typename K>
 Peaks search(const core::PeakPlan& plan) {
-  const TiledPlan tiled(plan);
+  const int wanted = worker_count(8.0 * static_cast<double>(core::iteration_count(plan.axes)));
+  const TiledPlan tiled(plan, wanted);
   const Target target = active_target();
   const std::int64_t units = core::iteration_count(tiled.units);
-  const auto workers = static_cast<int>(std::min<std::int64_t>(
-      worker_count(8.0 * static_cast<double>(core::iteration_count(plan.axes))), units));
+  const auto workers = static_cast<int>(std::min<std::int64_t>(wanted, units));
   std::vector<Findings<K>> found(workers);
   for_each_share(workers, units, [&](int worker, Range share) {
     search_share(plan, tiled, target, share, found[worker]);

@@ -13,9 +13,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Kernels take this many keys at a time, as one word of bits.
-inline constexpr std::int64_t kBatchKeys = 64;
-
 template <typename K>
 HWY_INLINE Vector<K> highest_in_batch(const K* batch) {
   Vector<K> highest = hn::LoadU(Tag<K>(), batch);
@@ -25,13 +22,23 @@ HWY_INLINE Vector<K> highest_in_batch(const K* batch) {
   return highest;
 }
 
+template <typename K>
+HWY_INLINE bool any_above(const K* batch, const K* floors) {
+  const Tag<K> d;
+  auto above = hn::Gt(hn::LoadU(d, batch), hn::LoadU(d, floors));
+#pragma GCC unroll 8
+  for (std::int64_t i = kLanes<K>; i < kBatchKeys; i += kLanes<K>)
+    above = hn::Or(above, hn::Gt(hn::LoadU(d, batch + i), hn::LoadU(d, floors + i)));
+  return !hn::AllFalse(d, above);
+}
+
 /// Calls use(i, highest earlier rivals, highest later ones) for each vector of a batch.
 template <typename K, typename Use>
-HWY_INLINE void for_each_vector(const K* batch, const Stencil& stencil, K floor, const Use& use) {
+HWY_INLINE void for_each_vector(const K* batch, const Stencil& stencil, const Use& use) {
   constexpr std::int64_t kTogether = 4;
   for (std::int64_t first = 0; first < kBatchKeys; first += kTogether * kLanes<K>) {
     std::array<Vector<K>, kTogether> earlier;
-    earlier.fill(splat<K>(floor));
+    earlier.fill(splat<K>(std::numeric_limits<K>::min()));
     std::array<Vector<K>, kTogether> later = earlier;
     for (std::size_t n = 0; n < stencil.count; ++n) {
 #pragma GCC unroll 4
@@ -47,19 +54,24 @@ HWY_INLINE void for_each_vector(const K* batch, const Stencil& stencil, K floor,
 }
 
 template <typename K>
-std::int64_t find_summits(const K* keys, std::int32_t begin, std::int32_t end, K floor,
+std::int64_t find_summits(const K* keys, std::int32_t begin, std::int32_t end, Floors<K> floors,
                           const Stencil& stencil, std::int32_t* places) {
   const Tag<K> d;
   std::int64_t count = 0;
+  const std::int32_t turn = std::int32_t{kBatchKeys} % floors.period;
+  std::int32_t phase = begin % floors.period;
   for (std::int32_t first = begin; first < end; first += kBatchKeys) {
     const K* batch = keys + first;
-    if (hn::AllFalse(d, hn::Gt(highest_in_batch(batch), splat<K>(floor)))) continue;
+    const K* floor = floors.keys + phase;
+    phase += phase + turn < floors.period ? turn : turn - floors.period;
+    if (!any_above(batch, floor)) continue;
     std::uint64_t summits = 0;
     for_each_vector(
-        batch, stencil, floor,
+        batch, stencil,
         [&](std::int64_t i, Vector<K> earlier, Vector<K> later) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
           const Vector<K> key = hn::LoadU(d, batch + i);
-          summits |= bits_of<K>(hn::AndNot(hn::Gt(later, key), hn::Gt(key, earlier))) << i;
+          const Vector<K> bar = larger_lanes(earlier, hn::LoadU(d, floor + i));
+          summits |= bits_of<K>(hn::AndNot(hn::Gt(later, key), hn::Gt(key, bar))) << i;
         });
     summits &= UINT64_MAX >> (64 - std::min(end - first, 64));
     // Four at a time, whether or not there are so many: a branch for each would be mispredicted.
@@ -104,7 +116,7 @@ void mark(const K* keys, std::int64_t count, const Stencil& stencil, const Marks
       flat |= bits_of<K>(hn::AndNot(is_out, hn::Eq(key, rival))) << i;
     };
     if (!hn::AllTrue(d, hn::Gt(least, highest_in_batch(batch))))
-      for_each_vector(batch, stencil, std::numeric_limits<K>::min(), compare);
+      for_each_vector(batch, stencil, compare);
     const std::uint64_t inside = UINT64_MAX >> (64 - std::min(count - first, kBatchKeys));
     marks.strict[first / kBatchKeys] = strict & inside;
     marks.flat[first / kBatchKeys] = flat & inside;

@@ -23,6 +23,16 @@ struct Stencil {
   }
 };
 
+/// Kernels take this many keys at a time, as one word of bits.
+inline constexpr std::int64_t kBatchKeys = 64;
+
+/// The key at place p must be above keys[p % period]. They repeat for one more batch.
+template <typename K>
+struct Floors {
+  const K* keys;
+  std::int32_t period;
+};
+
 /// A bit for each key that is at least `least`, and has no higher rival.
 template <typename K>
 struct Marks {
@@ -37,10 +47,10 @@ struct Marks {
 
 template <typename K>
 struct PeakKernels {
-  /// Lists the places in [begin, end) whose key is above `floor` and beats its rivals. Returns how
-  /// many there are.
-  std::int64_t (*find_summits)(const K* keys, std::int32_t begin, std::int32_t end, K floor,
-                               const Stencil& stencil, std::int32_t* places);
+  /// Lists the places in [begin, end) whose key is above its floor and beats its rivals. Returns
+  /// how many there are.
+  std::int64_t (*find_summits)(const K* keys, std::int32_t begin, std::int32_t end,
+                               Floors<K> floors, const Stencil& stencil, std::int32_t* places);
   /// to[i] is the highest from[i + offset].
   void (*spread)(const K* from, std::array<std::int64_t, 4> offsets, std::int64_t count, K* to);
   void (*mark)(const K* keys, std::int64_t count, const Stencil& stencil, const Marks<K>& marks);

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <span>
 
 #include "core/arithmetic.h"
@@ -37,6 +38,10 @@ struct PlaneAxis : core::PeakAxis {
 
 using Plane = std::array<PlaneAxis, kTileAxes>;
 
+inline std::int64_t widest_radius(const Plane& plane) {
+  return std::max({plane[0].radius, plane[1].radius, plane[2].radius});
+}
+
 template <typename Visit>
 void for_each_point_in(const TileBox& box, const Visit& visit) {
   for (std::int64_t z = box[0].begin; z < box[0].end; ++z) {
@@ -48,7 +53,8 @@ void for_each_point_in(const TileBox& box, const Visit& visit) {
   }
 }
 
-inline core::Offsets offsets_in(const Plane& plane, core::Offsets origin, const Point& point) {
+[[gnu::always_inline]] inline core::Offsets offsets_in(const Plane& plane, core::Offsets origin,
+                                                       const Point& point) {
   for (std::size_t a = 0; a < kTileAxes; ++a) origin.add(plane[a].loop.step, point[a]);
   return origin;
 }
@@ -58,6 +64,10 @@ inline TileBox tile_at(const Plane& plane, const Point& corner) {
   for (std::size_t a = 0; a < kTileAxes; ++a)
     box[a] = {corner[a], std::min(corner[a] + plane[a].tile, plane[a].loop.length)};
   return box;
+}
+
+inline std::int64_t points_in(const TileBox& box) {
+  return box[0].size() * box[1].size() * box[2].size() * box[3].size();
 }
 
 template <typename K>
@@ -71,11 +81,13 @@ class KeyTile {
   KeyTile(const core::SearchPlan& plan, const Plane& plane, std::int64_t reach, int copies,
           Target target)
       : reader(plan.input, *plan.key, target), plane_(plane), width_(plan.input.width) {
+    // Rows hold whole pixels too, so that a key's place tells its channel.
+    const std::int64_t row_unit = std::lcm(kLineKeys, plane[kChannels].tile);
     for (std::size_t a = kTileAxes; a-- > 0;) {
       halo[a] = std::min(plane[a].radius, reach);
       pitches[a] = size;
       size *= plane[a].tile + 2 * halo[a];
-      if (a == 2 && size > 4 * kLineKeys) size = core::round_up(size, kLineKeys);
+      if (a == 2 && size > 4 * row_unit) size = core::round_up(size, row_unit);
     }
     const std::span<K> room = memory_.aligned_list<K>(copies * copy_pitch() + 2 * kSpareKeys);
     keys = room.data() + kSpareKeys;
@@ -95,12 +107,12 @@ class KeyTile {
     return stencil;
   }
 
-  /// The plane starts at `origin`, and the tile at `corner` within it.
-  void stage(const core::Offsets& origin, const Point& corner) {
+  /// Takes as much as fits from the start of `wanted`. The plane starts at `origin`.
+  void stage(const core::Offsets& origin, const TileBox& wanted) {
     TileBox all;
     Point last;
-    box = tile_at(plane_, corner);
     for (std::size_t a = 0; a < kTileAxes; ++a) {
+      box[a] = {wanted[a].begin, std::min(wanted[a].end, wanted[a].begin + plane_[a].tile)};
       all[a] = plane_[a].around(box[a], halo[a]);
       last[a] = box[a].end - 1 + halo[a];
     }

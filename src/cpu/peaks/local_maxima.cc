@@ -79,8 +79,8 @@ class FieldSearch {
     core::Odometer walk(tiles_, {}, share.begin);
     for (std::int64_t left = share.size(); left > 0; --left, walk.advance()) {
       const std::int64_t x = walk.counter(0) * plane_[2].tile;
-      tile.stage(origin,
-                 {walk.counter(2) * plane_[0].tile, walk.counter(1) * plane_[1].tile, x, 0});
+      tile.stage(origin, tile_at(plane_, {walk.counter(2) * plane_[0].tile,
+                                          walk.counter(1) * plane_[1].tile, x, 0}));
       for_each_point_in({tile.box[0], tile.box[1], {x, x + 1}, {0, 1}}, [&](const Point& point) {
         const std::int64_t word = (field_.row_at(point[0], point[1]) + x) / kWordBits;
         const K least_rival =

@@ -7,11 +7,13 @@
 #include <array>
 #include <cstdint>
 #include <cstdlib>
+#include <limits>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "cpu/peaks/key_tile.h"
+#include "cpu/peaks/tiling.h"
 #include "cpu/peaks/window_check.h"
 #include "cpu/select/shortlist.h"
 
@@ -25,10 +27,11 @@ class PeakTiles {
         plane_(plane),
         target_(target),
         kernels_(peak_kernels<K>(target)),
-        narrow_(plan, plane, 1, 1, target),
+        sliced_(sliced_axis(plane)),
+        narrow_(plan, in_slices(plane), 1, 1, target),
         touching_(narrow_.touching()),
         check_(plan, plane_, narrow_.reader, target),
-        near_(plane[0].radius > 0 && plane[1].radius > 0 && plane[2].radius > 0 ? 2 : kNear) {}
+        floors_(plane[kChannels].tile + kBatchKeys) {}
 
   /// The plane starts at `origin`, and the tile at `corner` within it. There is one list for all
   /// the tile's channels, or one for each.
@@ -39,69 +42,75 @@ class PeakTiles {
     check_.move_to(origin, first_channel_);
     const TileBox box = tile_at(plane_, corner);
     if (plan_.least_key == kLowest) offer_lowest(box);
-    if (check_.cells && std::min(plane_[1].radius, plane_[2].radius) >= Cells<K>::kCoveringRadius)
-      return search_cells(*check_.cells, box);
+    if (check_.cells && check_.cells->has_rivals()) return search_cells(*check_.cells, box);
 
-    std::int64_t count = 0;
-    if (!is_dense_) {
-      count = find_summits(narrow_, corner);
-      // A check in the input costs as much as spreading a few hundred keys.
-      is_dense_ = check_.widest > 1 && count * 250 > narrow_.size;
-      if (!is_dense_) return offer_summits(narrow_, count);
-      count = 0;
-    }
-    KeyTile<K>& wide =
-        wide_ ? *wide_ : wide_.emplace(plan_, in_wide_bundles(), near_, kWideCopies, target_);
-    for (Point part = corner; part[kChannels] < box[kChannels].end;
-         part[kChannels] += wide.pitches[2]) {
-      const std::int64_t found = find_summits(wide, part);
-      offer_summits(wide, found);
-      count += found;
-    }
-    is_dense_ = count * 500 > narrow_.size;
+    for (TileBox rest = box; rest[sliced_].size() > 0 && rest[kChannels].size() > 0;)
+      is_dense_ ? search_bundle(rest) : search_slice(rest);
   }
 
  private:
   static constexpr K kLowest = KeyTile<K>::kLowest;
-  static constexpr std::int64_t kNear = 4;
   /// The keys; for each axis, the maxima on one side; and for two, those on both.
   static constexpr int kWideCopies = 6;
 
-  /// With more channels, the wide tile's copies would outgrow the second-level cache.
-  Plane in_wide_bundles() const {
-    Plane plane = plane_;
-    if (plane[kChannels].tile >= 32) plane[kChannels].tile = 16;
-    return plane;
+  /// Takes all the channels of its first rows from `rest`, unless peaks are dense there.
+  void search_slice(TileBox& rest) {
+    narrow_.stage(origin_, rest);
+    const std::int64_t count = find_summits(narrow_, touching_);
+    // A check in the input costs as much as spreading a few hundred keys.
+    is_dense_ = !spans_window(narrow_) && count * 250 > points_in(narrow_.box);
+    if (is_dense_) return;
+    offer_summits(narrow_, count);
+    rest[sliced_].begin = narrow_.box[sliced_].end;
   }
 
-  /// A key must be above this to enter a list.
-  K floor_of(const TileBox& box) const {
-    K least = list_of(box[kChannels].begin).least();
-    for (std::int64_t c = box[kChannels].begin; c < box[kChannels].end; ++c)
-      least = std::min(least, list_of(c).least());
-    return std::max<K>(least, kLowest + 1) - 1;
+  /// Takes all the rows of its first channels from `rest`.
+  void search_bundle(TileBox& rest) {
+    KeyTile<K>& wide =
+        wide_ ? *wide_
+              : wide_.emplace(plan_, in_bundles(plane_), wide_reach(plane_), kWideCopies, target_);
+    wide.stage(origin_, rest);
+    const std::int64_t count = find_summits(wide, spread(wide));
+    offer_summits(wide, count);
+    is_dense_ = count * 500 > points_in(wide.box);
+    rest[kChannels].begin = wide.box[kChannels].end;
+  }
+
+  /// What keys must be above to enter their lists, in pixels that have room for `period` channels.
+  Floors<K> floors_of(core::Range channels, std::int64_t period) {
+    K* floors = floors_.data();
+    std::fill_n(floors, period, std::numeric_limits<K>::max());
+    for (std::int64_t c = 0; c < channels.size(); ++c)
+      floors[c] = std::max<K>(list_of(channels.begin + c).least(), kLowest + 1) - 1;
+    if (period == 1) std::fill_n(floors + 1, kBatchKeys, K{floors[0]});
+    for (std::int64_t i = 0; period > 1 && i < kBatchKeys; ++i) floors[period + i] = floors[i];
+    return {floors, static_cast<std::int32_t>(period)};
   }
 
   void search_cells(Cells<K>& cells, const TileBox& box) {
-    cells.for_each_summit(box, floor_of(box), [&](const TileBox& cell, K key) {
-      Shortlist<K>& list = list_of(cell[kChannels].begin);
-      if (key < list.least()) return;
-      const Point point = check_.winner_of(cell);
-      if (check_.wins_window(point, key, cell, Cells<K>::kSide))
-        list.offer(key, offsets_in(plane_, origin_, point).ordinal);
-    });
+    cells.for_each_summit(box, floors_of(box[kChannels], plane_[kChannels].tile),
+                          [&](const TileBox& cell, K key) {
+                            Shortlist<K>& list = list_of(cell[kChannels].begin);
+                            if (key < list.least()) return;
+                            const Point point = check_.winner_of(cell);
+                            if (check_.wins_window(point, key, cell, Cells<K>::kSide))
+                              list.offer(key, offsets_in(plane_, origin_, point).ordinal);
+                          });
   }
 
   /// Returns the number of summits.
-  std::int64_t find_summits(KeyTile<K>& tile, const Point& corner) {
-    tile.stage(origin_, corner);
+  std::int64_t find_summits(const KeyTile<K>& tile, const Stencil& stencil) {
+    Point corner;
     Point last;
-    for (std::size_t a = 0; a < kTileAxes; ++a) last[a] = tile.box[a].end - 1;
+    for (std::size_t a = 0; a < kTileAxes; ++a) {
+      corner[a] = tile.box[a].begin;
+      last[a] = tile.box[a].end - 1;
+    }
     summits_.resize(std::max<std::size_t>(summits_.size(), tile.size + kSpareKeys));
-    return kernels_.find_summits(tile.keys,
-                                 static_cast<std::int32_t>(tile.place_of(corner) & -tile.kLineKeys),
-                                 tile.place_of(last) + 1, floor_of(tile.box),
-                                 is_dense_ ? spread(tile) : touching_, summits_.data());
+    return kernels_.find_summits(
+        tile.keys, static_cast<std::int32_t>(tile.place_of(corner) & -tile.kLineKeys),
+        tile.place_of(last) + 1, floors_of(tile.box[kChannels], tile.pitches[2]), stencil,
+        summits_.data());
   }
 
   /// The axes go from the one that counts least in a tie. Each has rivals on both sides: the maxima
@@ -121,9 +130,13 @@ class PeakTiles {
       const std::int64_t pitch = tile.pitches[a];
       const std::int64_t reach = tile.halo[a] * pitch;
       const std::int64_t side = free += tile.copy_pitch();
-      const std::int64_t end = reach - pitch;
-      kernels_.spread(keys + boxes, {0, std::min(pitch, end), std::min(2 * pitch, end), end},
-                      tile.size - end, keys + side);
+      // Each pass makes the runs up to four times as long.
+      for (std::int64_t run = pitch, from = boxes; from != side || run < reach; from = side) {
+        const std::int64_t end = std::min(3 * run, reach - run);
+        kernels_.spread(keys + from, {0, std::min(run, end), std::min(2 * run, end), end},
+                        tile.size - (run + end - pitch), keys + side);
+        run += end;
+      }
       plane_[a].loop.step.ordinal > 0 ? stencil.add(side - reach, side + pitch)
                                       : stencil.add(side + pitch, side - reach);
       if (a == axes.back()) break;
@@ -139,7 +152,7 @@ class PeakTiles {
   /// Their places rise, and some lie in the halo.
   void offer_summits(const KeyTile<K>& tile, std::int64_t count) {
     const std::span<const std::int32_t> summits = std::span(summits_).first(count);
-    const std::int64_t checked = is_dense_ ? near_ : 1;
+    const bool is_final = spans_window(tile);
     const TileBox& box = tile.box;
     const auto pixel = static_cast<std::uint32_t>(tile.pitches[2]);
     const std::int64_t pixel_ordinal = plane_[2].loop.step.ordinal;
@@ -157,12 +170,10 @@ class PeakTiles {
           const auto within = static_cast<std::uint32_t>(*next - begin);
           const std::int64_t x = pixel == 1 ? within : within / pixel;
           const std::int64_t channel = within - x * pixel;
-          if (channel >= box[kChannels].size()) continue;
           const K key = tile.keys[*next];
           Shortlist<K>& list = list_of(first[kChannels] + channel);
           if (key >= list.least() &&
-              (checked >= check_.widest ||
-               wins_window({z, y, first[2] + x, first[3] + channel}, key, checked)))
+              (is_final || wins_window({z, y, first[2] + x, first[3] + channel}, key, tile.halo)))
             list.offer(key, ordinal + x * pixel_ordinal + channel * channel_ordinal);
         }
       }
@@ -184,26 +195,37 @@ class PeakTiles {
     for_each_point_in(box, [&](const Point& point) {
       Shortlist<K>& list = list_of(point[kChannels]);
       if (list.least() == kLowest && check_.wins_box(point, kLowest, check_.box_around(point, 0)) &&
-          wins_window(point, kLowest, 1))
+          wins_window(point, kLowest, {}))
         list.offer(kLowest, offsets_in(plane_, origin_, point).ordinal);
     });
   }
 
-  bool wins_window(const Point& point, K key, std::int64_t reach) {
-    return check_.wins_window(point, key, check_.box_around(point, reach), reach);
+  bool spans_window(const KeyTile<K>& tile) const {
+    return std::ranges::equal(tile.halo, plane_, {}, {}, &PlaneAxis::radius);
+  }
+
+  /// It has beaten all within `halo`.
+  bool wins_window(const Point& point, K key, const Point& halo) {
+    TileBox beaten;
+    std::int64_t reach = check_.widest;
+    for (std::size_t a = 0; a < kTileAxes; ++a) {
+      beaten[a] = plane_[a].around({point[a], point[a] + 1}, halo[a]);
+      if (halo[a] < plane_[a].radius) reach = std::min(reach, halo[a]);
+    }
+    return check_.wins_window(point, key, beaten, reach);
   }
 
   const core::PeakPlan& plan_;
   Plane plane_;
   Target target_;
   PeakKernels<K> kernels_;
+  std::size_t sliced_;
   KeyTile<K> narrow_;
   std::optional<KeyTile<K>> wide_;
   Stencil touching_;
   WindowCheck<K> check_;
-  /// The wide tile's halo.
-  std::int64_t near_;
   bool is_dense_ = false;
+  std::vector<K> floors_;
   std::vector<std::int32_t> summits_;
 
   core::Offsets origin_{};

@@ -18,7 +18,7 @@ class WindowCheck {
  public:
   WindowCheck(const core::PeakPlan& plan, const Plane& plane, const KeyReader<K>& reader,
               Target target)
-      : widest(std::max({plane[0].radius, plane[1].radius, plane[2].radius})),
+      : widest(widest_radius(plane)),
         plan_(plan),
         plane_(plane),
         reader_(reader),
@@ -42,7 +42,7 @@ class WindowCheck {
   /// It has beaten all in that box, and probably all within `reach`.
   bool wins_window(const Point& point, K key, TileBox beaten, std::int64_t reach) {
     do {
-      reach = reach < widest / 4 ? 4 * reach : widest;
+      reach = reach < widest / 4 ? std::max<std::int64_t>(4 * reach, 1) : widest;
       const TileBox box = box_around(point, reach);
       if (!(cells && reach > reach_without_cells_ ? wins_cells(*cells, point, key, beaten, box)
                                                   : wins_box(point, key, box)))

@@ -14,9 +14,10 @@ namespace argpeak::cpu {
 template <typename K>
 class Shortlist {
  public:
-  /// With `first_wins`, every entry comes after those offered before it.
-  Shortlist(Target target, std::int64_t k, bool first_wins)
-      : kernels_(list_kernels<K>(target)), k_(k), first_wins_(first_wins) {}
+  /// With `first_wins`, every entry comes after those offered before it. The list may grow
+  /// by `slack` entries, or by k, before it is trimmed.
+  Shortlist(Target target, std::int64_t k, bool first_wins, std::int64_t slack = 128)
+      : kernels_(list_kernels<K>(target)), k_(k), first_wins_(first_wins), slack_(slack) {}
 
   /// Allocates now for `total` entries, offered up to `batch` at a time.
   void reserve(std::int64_t total, std::int64_t batch) { grow(std::min(total, crowded() + batch)); }
@@ -68,7 +69,7 @@ class Shortlist {
 
   /// Trimming costs as much as the list is long, so it waits until that would halve it.
   std::int64_t crowded() const {
-    return k_ + std::min(std::max<std::int64_t>(k_, 128), INT64_MAX / 2 - k_);
+    return k_ + std::min(std::max<std::int64_t>(k_, slack_), INT64_MAX / 2 - k_);
   }
 
   void trim() {
@@ -99,6 +100,7 @@ class Shortlist {
   ListKernels<K> kernels_;
   std::int64_t k_;
   bool first_wins_;
+  std::int64_t slack_;
   K least_ = std::numeric_limits<K>::min();
   std::int64_t capacity_ = 0;
   Entries<K> list_{};

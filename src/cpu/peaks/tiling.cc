@@ -1,0 +1,127 @@
+#include "cpu/peaks/tiling.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace argpeak::cpu {
+namespace {
+
+/// A cache line of float32 channels.
+constexpr std::int64_t kBundle = 16;
+
+/// The length of equal parts that are no longer than `most`.
+std::int64_t even_part(std::int64_t length, std::int64_t most) {
+  return core::divide_up(length, core::divide_up(length, most));
+}
+
+/// Channels that are nearer to each other than any pixels are go through a tile together.
+bool lies_inside(const core::Loop& loop, const core::PeakPlan& plan) {
+  return loop.length > 1 && loop.step.input > 0 &&
+         std::all_of(plan.plane.begin(), plan.plane.end(), [&](const core::PeakAxis& axis) {
+           return axis.loop.length == 1 || loop.step.input < axis.loop.step.input;
+         });
+}
+
+/// Whole pixels, where they fit: a part of each would waste the prefetches.
+void cut_channels(Plane& plane, std::int64_t parts) {
+  const std::int64_t length = plane[kChannels].loop.length;
+  const std::int64_t part =
+      std::min(even_part(length, plane[0].radius > 0 ? 96 : 256), core::divide_up(length, parts));
+  plane[kChannels].tile = std::min(length, core::round_up(part, kBundle));
+}
+
+void cut_pixels(Plane& plane) {
+  const auto fit = [&](std::int64_t keys, std::int64_t least_pixels) {
+    return std::max(keys / plane[kChannels].tile, least_pixels);
+  };
+  if (plane[1].loop.length == 1) {
+    const std::int64_t halo = std::min(plane[2].radius, wide_reach(plane));
+    const std::int64_t most = std::min(std::max(fit(1000, 128), 8 * halo), 1024 - 2 * halo);
+    plane[2].tile = even_part(plane[2].loop.length, most);
+    return;
+  }
+  // With many channels a tile outgrows the first-level cache, or it would be mostly halo.
+  const bool has_depth = plane[0].radius > 0;
+  std::int64_t room = fit(6144, has_depth ? 2048 : 1024);
+  const std::array<std::int64_t, 3> longest{room, has_depth ? 16 : room,
+                                            has_depth ? fit(64, 16) : fit(256, 32)};
+  for (std::size_t a = 3; a-- > 0;) {
+    plane[a].tile = even_part(plane[a].loop.length, std::min(room, longest[a]));
+    room /= plane[a].tile;
+  }
+}
+
+/// Where tiles are few, some more can give each worker as many.
+void balance(Plane& plane, std::int64_t planes, std::int64_t workers) {
+  std::size_t outer = 0;
+  while (outer < 2 && plane[outer].loop.length == 1) ++outer;
+  PlaneAxis& axis = plane[outer];
+  std::int64_t across = planes;
+  for (std::size_t a = outer + 1; a < kTileAxes; ++a) across *= plane[a].tiles();
+  if (across * axis.tiles() >= 16 * workers) return;
+  const auto busiest = [&](const PlaneAxis& cut) {
+    return core::divide_up(across * cut.tiles(), workers) * (cut.tile + 1);
+  };
+  for (std::int64_t tiles = axis.tiles(), most = 2 * tiles; tiles <= most; ++tiles) {
+    PlaneAxis other = axis;
+    other.tile = core::divide_up(axis.loop.length, tiles);
+    if (busiest(other) < busiest(axis)) axis = other;
+  }
+}
+
+}  // namespace
+
+TiledPlan::TiledPlan(const core::PeakPlan& plan, std::int64_t workers)
+    : plane{{{plan.plane[0]}, {plan.plane[1]}, {plan.plane[2]}}} {
+  core::Loop channels = plan.channels;
+  has_list_for_each =
+      channels.length == 1 && !plan.groups.empty() && lies_inside(plan.groups[0], plan);
+  if (has_list_for_each) plane[kChannels].loop = plan.groups[0];
+  if (lies_inside(channels, plan)) plane[kChannels].loop = std::exchange(channels, {1, {}});
+  core::Loops samples;
+  for (std::size_t i = has_list_for_each ? 1 : 0; i < plan.groups.size(); ++i)
+    samples.push_back(plan.groups[i]);
+  const std::int64_t planes = channels.length * core::iteration_count(samples);
+
+  // Workers that shared the pixels would each fill every list, and then have to merge them.
+  const bool shares_channels = has_list_for_each && plane[kChannels].loop.length >= 2 * kBundle;
+  cut_channels(plane, shares_channels ? core::divide_up(workers, planes) : 1);
+  cut_pixels(plane);
+  balance(plane, planes, workers);
+
+  for (std::size_t a = 3; a-- > 0;) units.push_back({plane[a].tiles(), {}});
+  units_in_batch = core::iteration_count(units);
+  units.push_back({plane[kChannels].tiles(), {}});
+  units.push_back(channels);
+  if (!has_list_for_each) units_in_batch = core::iteration_count(units);
+  for (const core::Loop& loop : samples) units.push_back(loop);
+}
+
+std::int64_t wide_reach(const Plane& plane) {
+  if (plane[1].loop.length == 1) return 128;
+  if (plane[0].radius > 0 && plane[1].radius > 0 && plane[2].radius > 0) return 2;
+  return widest_radius(plane) <= 6 ? 6 : 4;
+}
+
+std::size_t sliced_axis(const Plane& plane) {
+  return plane[0].tile > 1 ? 0 : plane[1].tile > 1 ? 1 : 2;
+}
+
+Plane in_slices(Plane plane) {
+  // Summits go on to a check. Few lose to another layer, and without those a slice can be thin.
+  if (widest_radius(plane) > 1) plane[0].radius = 0;
+  const std::size_t sliced = sliced_axis(plane);
+  std::int64_t across = 1;
+  for (std::size_t a = sliced + 1; a < kTileAxes; ++a) across *= plane[a].tile;
+  const std::int64_t thinnest = sliced == 0 ? 1 + 3 * plane[0].radius : 8;
+  plane[sliced].tile = even_part(plane[sliced].tile, std::max(16384 / across, thinnest));
+  return plane;
+}
+
+Plane in_bundles(Plane plane) {
+  if (plane[kChannels].tile >= 2 * kBundle) plane[kChannels].tile = kBundle;
+  return plane;
+}
+
+}  // namespace argpeak::cpu
