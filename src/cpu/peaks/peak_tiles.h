@@ -57,8 +57,7 @@ class PeakTiles {
   void search_slice(TileBox& rest) {
     narrow_.stage(origin_, rest);
     const std::int64_t count = find_summits(narrow_, touching_);
-    // A check in the input costs as much as spreading a few hundred keys.
-    is_dense_ = !spans_window(narrow_) && count * 250 > points_in(narrow_.box);
+    is_dense_ = !spans_window(narrow_) && count * keys_for_a_check(plane_) > points_in(narrow_.box);
     if (is_dense_) return;
     offer_summits(narrow_, count);
     rest[sliced_].begin = narrow_.box[sliced_].end;
@@ -72,7 +71,8 @@ class PeakTiles {
     wide.stage(origin_, rest);
     const std::int64_t count = find_summits(wide, spread(wide));
     offer_summits(wide, count);
-    is_dense_ = count * 500 > points_in(wide.box);
+    // A slice would have more summits.
+    is_dense_ = 2 * count * keys_for_a_check(plane_) > points_in(wide.box);
     rest[kChannels].begin = wide.box[kChannels].end;
   }
 

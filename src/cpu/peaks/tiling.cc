@@ -23,6 +23,20 @@ bool lies_inside(const core::Loop& loop, const core::PeakPlan& plan) {
          });
 }
 
+/// How many parts to cut channels into, if each has its own list.
+std::int64_t parts_for_lists(const core::PeakPlan& plan, const Plane& plane, std::int64_t planes,
+                             std::int64_t workers) {
+  const std::int64_t channels = plane[kChannels].loop.length;
+  // Past a threshold, the lists are little work beside the reading.
+  if (channels < 2 * kBundle || plan.least_key != plan.key->lowest) return 1;
+  // Workers that shared the pixels would each fill every list, and then have to merge them.
+  const std::int64_t for_workers = core::divide_up(workers, planes);
+  if (plan.k <= 1000) return std::min(for_workers, std::max<std::int64_t>(channels / 64, 1));
+  // A signal may have a peak every few samples, and only a few long lists stay in the cache.
+  const bool is_dense = plane[1].loop.length == 1 && plane[2].radius < 16;
+  return is_dense ? core::divide_up(channels, kBundle) : for_workers;
+}
+
 /// Whole pixels, where they fit: a part of each would waste the prefetches.
 void cut_channels(Plane& plane, std::int64_t parts) {
   const std::int64_t length = plane[kChannels].loop.length;
@@ -84,9 +98,7 @@ TiledPlan::TiledPlan(const core::PeakPlan& plan, std::int64_t workers)
     samples.push_back(plan.groups[i]);
   const std::int64_t planes = channels.length * core::iteration_count(samples);
 
-  // Workers that shared the pixels would each fill every list, and then have to merge them.
-  const bool shares_channels = has_list_for_each && plane[kChannels].loop.length >= 2 * kBundle;
-  cut_channels(plane, shares_channels ? core::divide_up(workers, planes) : 1);
+  cut_channels(plane, has_list_for_each ? parts_for_lists(plan, plane, planes, workers) : 1);
   cut_pixels(plane);
   balance(plane, planes, workers);
 
@@ -102,6 +114,11 @@ std::int64_t wide_reach(const Plane& plane) {
   if (plane[1].loop.length == 1) return 128;
   if (plane[0].radius > 0 && plane[1].radius > 0 && plane[2].radius > 0) return 2;
   return widest_radius(plane) <= 6 ? 6 : 4;
+}
+
+std::int64_t keys_for_a_check(const Plane& plane) {
+  // The bundles of a volume are slow: they have so much halo that they leave the cache.
+  return plane[0].radius > 0 && plane[kChannels].tile >= kBundle ? 64 : 250;
 }
 
 std::size_t sliced_axis(const Plane& plane) {

@@ -30,6 +30,9 @@ struct TiledPlan {
 /// How far the vectors look where peaks are dense. The more axes, the more of a tile is halo.
 std::int64_t wide_reach(const Plane& plane);
 
+/// Spreading this many keys costs as much as checking one summit in the input.
+std::int64_t keys_for_a_check(const Plane& plane);
+
 /// The outermost axis of a tile.
 std::size_t sliced_axis(const Plane& plane);
 
