@@ -41,6 +41,27 @@ constexpr std::int64_t scale_up(std::int64_t a, std::int64_t b, std::int64_t c) 
   return down + (Wide{down} * c != Wide{a} * b ? 1 : 0);
 }
 
+/// Divides by multiplying, which is several times as fast.
+class Divisor {
+ public:
+  explicit Divisor(std::int64_t divisor = 1)
+      : divisor_(divisor), inverse_(UINT64_MAX / static_cast<std::uint64_t>(divisor)) {}
+
+  /// Leaves the remainder in `number`, which is not negative.
+  std::int64_t take(std::int64_t& number) const {
+    // At most one too low.
+    const auto guess =
+        static_cast<std::int64_t>(Wide{static_cast<std::uint64_t>(number)} * inverse_ >> 64);
+    const std::int64_t quotient = guess + (number - guess * divisor_ >= divisor_ ? 1 : 0);
+    number -= quotient * divisor_;
+    return quotient;
+  }
+
+ private:
+  std::int64_t divisor_;
+  std::uint64_t inverse_;
+};
+
 template <typename T>
 T load(const std::byte* address) {
   T value;

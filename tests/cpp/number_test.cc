@@ -1,10 +1,11 @@
-// The threshold's type for systems whose long double is a double, beside this system's own.
+// Arithmetic of our own, beside this system's.
 #include "argpeak/number.h"
 
 #include <cmath>
 #include <utility>
 #include <vector>
 
+#include "core/arithmetic.h"
 #include "support/fixtures.h"
 
 namespace argpeak::test {
@@ -26,6 +27,22 @@ TEST(SplitNumber, OrdersAllElementsExactly) {
   for (const auto& [a, wide_a] : numbers) {
     for (const auto& [b, wide_b] : numbers)
       ASSERT_EQ(a <= b, wide_a <= wide_b) << wide_a << " " << wide_b;
+  }
+}
+
+TEST(Divisor, DividesAllNumbersExactly) {
+  std::vector<std::int64_t> numbers{7, 133, 1000003, INT64_MAX - 1, INT64_MAX};
+  for (const int power : {1, 31, 32, 53, 62}) {
+    for (const int step : {-1, 0, 1}) numbers.push_back((std::int64_t{1} << power) + step);
+  }
+  for (const std::int64_t divisor : numbers) {
+    for (const std::int64_t near : numbers) {
+      for (const std::int64_t number : {near - 1, near, near - near % divisor}) {
+        std::int64_t remainder = number;
+        ASSERT_EQ(core::Divisor(divisor).take(remainder), number / divisor);
+        ASSERT_EQ(remainder, number % divisor);
+      }
+    }
   }
 }
 

@@ -66,6 +66,10 @@ struct Group {
   /// Calls take(key, ordinal) for these places of the merged list.
   template <typename Take>
   void merge(Range places, const Take& take) const {
+    if (b.count == 0) {
+      for (std::int64_t i = places.begin; i < places.end; ++i) take(a.keys[i], a.ordinals[i]);
+      return;
+    }
     Range from_a{std::max<std::int64_t>(places.begin - b.count, 0),
                  std::min(places.begin, a.count)};
     while (from_a.size() > 0) {

@@ -164,7 +164,7 @@ Peaks run(const core::LocalPlan& plan) {
   Peaks results = new_peaks(plan, starts.back());
   for_each_share(workers, size, [&](int worker, Range share) {
     with_writer(plan, results, starts[worker], [&](auto writer) {
-      all.for_each(share, true, [&](std::int64_t place) { writer.write(place); });
+      writer.write_in_order([&](const auto& visit) { all.for_each(share, true, visit); });
     });
   });
   return results;

@@ -150,7 +150,7 @@ class PeakTiles {
   }
 
   /// Their places rise, and some lie in the halo.
-  void offer_summits(const KeyTile<K>& tile, std::int64_t count) {
+  [[gnu::noinline]] void offer_summits(const KeyTile<K>& tile, std::int64_t count) {
     const std::span<const std::int32_t> summits = std::span(summits_).first(count);
     const bool is_final = spans_window(tile);
     const TileBox& box = tile.box;

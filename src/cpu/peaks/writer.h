@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
 #include "argpeak/select.h"
 #include "core/arithmetic.h"
@@ -25,41 +27,64 @@ class PeakWriter {
         last_(plan.axes.size() - 1),
         values_(static_cast<T*>(results.values.data()) + row),
         coordinates_(static_cast<Index*>(results.coordinates.data()) +
-                     row * std::ssize(plan.axes)) {}
+                     row * std::ssize(plan.axes)) {
+    for (std::size_t axis = 1; axis <= last_; ++axis)
+      lengths_[axis] = core::Divisor(plan.axes[axis].length);
+  }
 
-  /// Of the element with that place in C order.
-  void write(std::int64_t place) { *values_++ = key_.result(kind_, core::load<T>(locate(place))); }
+  /// Of the elements that for_each_place(visit) names, by their rising places in C order.
+  template <typename ForEachPlace>
+  void write_in_order(const ForEachPlace& for_each_place) {
+    // Locals, which no store can change.
+    const core::Loop line = plan_.axes[last_];
+    const std::size_t last = last_;
+    const core::ScalarKey<T> key = key_;
+    T* values = values_;
+    Index* coordinates = coordinates_;
+    std::array<Index, kMaxRank> leading{};
+    const std::byte* first = nullptr;
+    std::int64_t start = -line.length;
+    for_each_place([&](std::int64_t place) {
+      if (place >= start + line.length) {
+        start = place - place % line.length;
+        locate(start, leading.data());
+        first = address_of(leading.data());
+      }
+      // The first is apart, or the loop would become a call of memcpy.
+      if (last > 0) *coordinates++ = leading[0];
+      for (std::size_t axis = 1; axis < last; ++axis) *coordinates++ = leading[axis];
+      *coordinates++ = static_cast<Index>(place - start);
+      *values++ = key.result(kind_, core::load<T>(first + (place - start) * line.step.input));
+    });
+    values_ = values;
+    coordinates_ = coordinates;
+  }
 
-  /// The same, without a read from a far part of the input. Only a zero's key leaves a doubt.
-  void write(std::int64_t place, std::int64_t key) {
-    const std::byte* element = locate(place);
+  /// For places in no order, so without a read of the input. Only a zero's key leaves a doubt.
+  [[gnu::always_inline]] void write(std::int64_t place, std::int64_t key) {
+    locate(place, coordinates_);
     const T value = key_.decode(kind_, static_cast<T>(key));
     const bool is_zero = kind_ == core::KeyKind::floating && core::wrapping_add(value, value) == 0;
-    *values_++ = is_zero ? core::load<T>(element) : value;
+    *values_++ = is_zero ? core::load<T>(address_of(coordinates_)) : value;
+    coordinates_ += last_ + 1;
   }
 
  private:
-  /// Writes the coordinates.
-  const std::byte* locate(std::int64_t place) {
-    const core::Loop& line = plan_.axes[last_];
-    if (line_ == nullptr || static_cast<std::uint64_t>(place - line_start_) >=
-                                static_cast<std::uint64_t>(line.length)) {
-      std::int64_t rest = place / line.length;
-      line_start_ = rest * line.length;
-      line_ = plan_.input.data();
-      for (std::size_t axis = last_; axis-- > 0;) {
-        const std::int64_t outer = axis == 0 ? 0 : rest / plan_.axes[axis].length;
-        const std::int64_t coordinate = rest - outer * plan_.axes[axis].length;
-        leading_[axis] = static_cast<Index>(coordinate);
-        line_ += coordinate * plan_.axes[axis].step.input;
-        rest = outer;
-      }
+  void locate(std::int64_t place, Index* coordinates) const {
+    for (std::size_t axis = last_; axis > 0; --axis) {
+      const std::int64_t outer = lengths_[axis].take(place);
+      coordinates[axis] = static_cast<Index>(std::exchange(place, outer));
     }
-    // The first is apart, or the loop would become a call of memcpy.
-    if (last_ > 0) *coordinates_++ = leading_[0];
-    for (std::size_t axis = 1; axis < last_; ++axis) *coordinates_++ = leading_[axis];
-    *coordinates_++ = static_cast<Index>(place - line_start_);
-    return line_ + (place - line_start_) * line.step.input;
+    coordinates[0] = static_cast<Index>(place);
+  }
+
+  const std::byte* address_of(const Index* coordinates) const {
+    const std::byte* element = plan_.input.data();
+    for (std::size_t axis = 0; axis <= last_; ++axis) {
+      const auto coordinate = static_cast<std::make_unsigned_t<Index>>(coordinates[axis]);
+      element += static_cast<std::int64_t>(coordinate) * plan_.axes[axis].step.input;
+    }
+    return element;
   }
 
   const core::SearchPlan& plan_;
@@ -68,10 +93,7 @@ class PeakWriter {
   std::size_t last_;
   T* values_;
   Index* coordinates_;
-  /// The line along the last axis that the last element was in.
-  const std::byte* line_ = nullptr;
-  std::int64_t line_start_ = 0;
-  std::array<Index, kMaxRank> leading_;
+  std::array<core::Divisor, kMaxRank> lengths_;
 };
 
 /// Calls use(writer).

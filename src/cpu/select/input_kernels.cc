@@ -39,9 +39,11 @@ struct Input {
     const DenseRows rows = given;
     const bool is_one_run = rows.count == 1 || rows.stride == rows.length * kWidth<T>;
     const std::int64_t ahead =
-        is_one_run ? kPrefetchBytes : (rows.length < 128 ? 8 : 2) * rows.stride;
+        is_one_run ? kPrefetchBytes : (rows.length < 128 ? 16 : 2) * rows.stride;
     for (std::int64_t r = 0; r < rows.count; ++r) {
       const std::byte* row = rows.first + r * rows.stride;
+      // A row that starts within a cache line may end in one more.
+      prefetch(row, rows.length * kWidth<T> - 1 + ahead);
       for (std::int64_t i = 0; i < rows.length; i += kLanes<T>) {
         prefetch(row, i * kWidth<T> + ahead);
         const V bits = load_vector_before<T>(row + i * kWidth<T>, rows.end);

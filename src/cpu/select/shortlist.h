@@ -17,10 +17,13 @@ class Shortlist {
   /// With `first_wins`, every entry comes after those offered before it. The list may grow
   /// by `slack` entries, or by k, before it is trimmed.
   Shortlist(Target target, std::int64_t k, bool first_wins, std::int64_t slack = 128)
-      : kernels_(list_kernels<K>(target)), k_(k), first_wins_(first_wins), slack_(slack) {}
+      : kernels_(list_kernels<K>(target)),
+        k_(k),
+        first_wins_(first_wins),
+        crowded_(k + std::min(std::max(k, slack), INT64_MAX / 2 - k)) {}
 
   /// Allocates now for `total` entries, offered up to `batch` at a time.
-  void reserve(std::int64_t total, std::int64_t batch) { grow(std::min(total, crowded() + batch)); }
+  void reserve(std::int64_t total, std::int64_t batch) { grow(std::min(total, crowded_ + batch)); }
 
   void restart(K least = std::numeric_limits<K>::min()) {
     list_.count = 0;
@@ -39,14 +42,14 @@ class Shortlist {
     if (least_ == std::numeric_limits<K>::min() && std::ssize(keys) > k_ + k_ / 4)
       least_ = kernels_.bar_for(keys, k_, spare_.keys);
     kernels_.append(list_, keys, least_, first_ordinal, ordinal_step);
-    if (list_.count >= crowded()) trim();
+    if (list_.count >= crowded_) trim();
   }
 
   void offer(K key, std::int64_t ordinal) {
     make_room(1);
     list_.keys[list_.count] = key;
     list_.ordinals[list_.count] = ordinal;
-    if (++list_.count >= crowded()) trim();
+    if (++list_.count >= crowded_) trim();
   }
 
   /// The best k, or all, in the order of their offers.
@@ -66,11 +69,6 @@ class Shortlist {
 
  private:
   static constexpr std::int64_t kQuickToSort = 16;
-
-  /// Trimming costs as much as the list is long, so it waits until that would halve it.
-  std::int64_t crowded() const {
-    return k_ + std::min(std::max<std::int64_t>(k_, slack_), INT64_MAX / 2 - k_);
-  }
 
   void trim() {
     least_ = kernels_.keep_best(list_, k_, spare_.ordinals);
@@ -100,7 +98,8 @@ class Shortlist {
   ListKernels<K> kernels_;
   std::int64_t k_;
   bool first_wins_;
-  std::int64_t slack_;
+  /// Trimming costs as much as the list is long, so it waits until that would halve it.
+  std::int64_t crowded_;
   K least_ = std::numeric_limits<K>::min();
   std::int64_t capacity_ = 0;
   Entries<K> list_{};

@@ -2,7 +2,6 @@
 // windows that cover it, in C order, so threads never share an element.
 #include <atomic>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 #include "argpeak/errors.h"
@@ -21,29 +20,6 @@ constexpr std::int64_t kBoxChannels = 64;
 /// Decoding an index takes about as long as reading this much.
 constexpr double kBytesPerIndex = 128;
 
-/// Divides by multiplying, which is several times as fast.
-class Divisor {
- public:
-  explicit Divisor(std::int64_t divisor = 0)
-      : divisor_(divisor), inverse_(divisor == 0 ? 0 : 1 / static_cast<double>(divisor)) {}
-
-  /// Leaves the remainder in `number`, which is not negative. Dividing by 0 gives 0.
-  std::int64_t take(std::int64_t& number) const {
-    if (divisor_ <= 1) return divisor_ == 0 ? 0 : std::exchange(number, 0);
-    // Below 2^48, half a unit outweighs the rounding errors.
-    const std::int64_t quotient =
-        number < std::int64_t{1} << 48
-            ? static_cast<std::int64_t>((static_cast<double>(number) + 0.5) * inverse_)
-            : number / divisor_;
-    number -= quotient * divisor_;
-    return quotient;
-  }
-
- private:
-  std::int64_t divisor_;
-  double inverse_;
-};
-
 class IndexReader {
  public:
   explicit IndexReader(const core::UnpoolPlan& plan)
@@ -51,8 +27,10 @@ class IndexReader {
         data_(plan.outputs[1].data()),
         is_signed_(core::is_signed_integer(plan.outputs[1].dtype)),
         missing_(plan.missing_index) {
-    for (std::size_t i = 0; i < weights_.size(); ++i)
-      weights_[i] = Divisor(plan.axes[i].origin_weight + plan.axes[i].tap_weight);
+    for (std::size_t i = 0; i < weights_.size(); ++i) {
+      const std::int64_t weight = plan.axes[i].origin_weight + plan.axes[i].tap_weight;
+      weights_[i] = core::Divisor(weight == 0 ? INT64_MAX : weight);
+    }
   }
 
   std::int64_t read(const core::Offsets& at) const {
@@ -84,7 +62,7 @@ class IndexReader {
   const std::byte* data_;
   bool is_signed_;
   std::int64_t missing_;
-  Spatial<Divisor> weights_;
+  Spatial<core::Divisor> weights_;
 };
 
 BoxSize box_size(const core::WindowPlan& plan, const Planes& planes) {
