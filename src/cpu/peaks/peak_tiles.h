@@ -65,9 +65,9 @@ class PeakTiles {
 
   /// Takes all the rows of its first channels from `rest`.
   void search_bundle(TileBox& rest) {
-    KeyTile<K>& wide =
-        wide_ ? *wide_
-              : wide_.emplace(plan_, in_bundles(plane_), wide_reach(plane_), kWideCopies, target_);
+    KeyTile<K>& wide = wide_ ? *wide_
+                             : wide_.emplace(plan_, in_bundles(plane_, KeyTile<K>::kLineKeys),
+                                             wide_reach(plane_), kWideCopies, target_);
     wide.stage(origin_, rest);
     const std::int64_t count = find_summits(wide, spread(wide));
     offer_summits(wide, count);

@@ -136,8 +136,8 @@ Plane in_slices(Plane plane) {
   return plane;
 }
 
-Plane in_bundles(Plane plane) {
-  if (plane[kChannels].tile >= 2 * kBundle) plane[kChannels].tile = kBundle;
+Plane in_bundles(Plane plane, std::int64_t line_keys) {
+  if (plane[kChannels].tile >= 2 * line_keys) plane[kChannels].tile = line_keys;
   return plane;
 }
 

@@ -39,7 +39,7 @@ std::size_t sliced_axis(const Plane& plane);
 /// All the channels of a few rows or layers: they are read in the order of memory.
 Plane in_slices(Plane plane);
 
-/// All the rows of a few channels: with more, the copies would outgrow the second-level cache.
-Plane in_bundles(Plane plane);
+/// All the rows of one cache line of channels: with more, the copies would outgrow the cache.
+Plane in_bundles(Plane plane, std::int64_t line_keys);
 
 }  // namespace argpeak::cpu
