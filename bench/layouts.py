@@ -21,7 +21,7 @@ TURN = 0.01
 CHANNELS = [2, 3, 4, 8, 17, 21, 32, 64, 80, 133, 256]
 TYPES = ["float32"] * 4 + ["float64", "float16", "uint16"]
 # By the number of spatial axes.
-WINDOWS = {1: [3, 5, 9, 31, 101], 2: [3, 3, 5, 7, 9, 15, 31, 63], 3: [3, 5, 9]}
+WINDOWS = {1: [3, 5, 9, 31, 101, 1001], 2: [3, 3, 5, 7, 9, 15, 31, 63], 3: [3, 5, 9]}
 SELECTIONS: dict[str, dict[str, Any]] = {
     "The best 100 of a sample": {"k": 100, "per": "sample"},
     "The best 5 of a plane": {"k": 5},
@@ -35,6 +35,7 @@ class Job:
     planar: Array
     window: list[int]
     options: dict[str, Any]
+    is_blurred: bool = False
 
     def forms(self) -> dict[str, list[Form]]:
         find = partial(argpeak.find_peaks, window=self.window, **self.options)
@@ -45,7 +46,8 @@ class Job:
         }
 
     def __str__(self) -> str:
-        return f"{self.planar.dtype}{self.planar.shape} window {self.window[0]} {self.options}"
+        values = f"{'blurred ' * self.is_blurred}{self.planar.dtype}{self.planar.shape}"
+        return f"{values} window {self.window[0]} {self.options}"
 
 
 def random_job(rng: np.random.Generator, options: dict[str, Any]) -> Job:
@@ -54,8 +56,12 @@ def random_job(rng: np.random.Generator, options: dict[str, Any]) -> Job:
 
     rank, channels, batch = among([1, 2, 2, 2, 2, 3]), among(CHANNELS), among([1, 1, 4])
     side = round((2 ** rng.uniform(19, 22) / channels / batch) ** (1 / rank))
-    values = rng.normal(1000, 100, (batch, channels, *[side] * rank))
-    return Job(values.astype(among(TYPES)), [among(WINDOWS[rank])] * rank, options)
+    values = rng.normal(size=(batch, channels, *[side] * rank))
+    blurs = among([0, 8])
+    for axis in list(range(2, 2 + rank)) * blurs:
+        values += np.roll(values, 1, axis)
+    values = 1000 + 100 * values / values.std()
+    return Job(values.astype(among(TYPES)), [among(WINDOWS[rank])] * rank, options, blurs > 0)
 
 
 def slowdown(job: Job) -> float:

@@ -195,6 +195,7 @@ TEST_P(PeakProperty, OfWideWindowsOverChannels) {
     check_peaks({between(9, 12), between(17, 19), between(5, 7)}, 5, 1, between(2, 5), 3);
     check_peaks(between(130, 300), 20, 1, near_boundary(4, 5), 4);
     check_peaks(between(800, 1200), 140, 1, between(1, 3), 110);
+    check_peaks(between(300, 700), 400, 1, between(2, 6), 129);
   }
 }
 

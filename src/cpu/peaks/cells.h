@@ -1,6 +1,6 @@
-// The best key of each 4 x 4 cell of a plane, for each of its interleaved channels. One channel's
-// elements cannot fill a vector, but a cell is folded for all channels at once, and then spares
-// most of a wide window's elements from being read.
+// The best key of each 4 x 4 cell of a plane, or 64 samples of a signal, for each of its
+// interleaved channels. One channel's elements cannot fill a vector, but a cell is folded for all
+// channels at once, and then spares most of a wide window's elements from being read.
 #pragma once
 
 #include <algorithm>
@@ -25,6 +25,7 @@ class Cells {
 
   Cells(const core::PeakPlan& plan, const Plane& plane, Target target)
       : channels_(plane[kChannels].tile),
+        width_(plane[1].loop.length == 1 ? kSide * kSide * kSide : kSide),
         halo_(halo_of(plane)),
         in_strip_(cells_in_strip(plane)),
         plane_(in_strips(plane)),
@@ -44,7 +45,7 @@ class Cells {
     keys_ = memory_.list<K>(std::ssize(tags_) * in_strip_ * channels_).data();
   }
 
-  /// The plane starts at `origin`, and the bundle of channels at `first_channel`.
+  /// The plane starts at `origin`, and the tile's channels at `first_channel`.
   void move_to(const core::Offsets& origin, std::int64_t first_channel) {
     origin_ = origin;
     first_channel_ = first_channel;
@@ -89,7 +90,7 @@ class Cells {
   template <typename Accept>
   bool all_of(const TileBox& box, K least, const Accept& accept) {
     const std::int64_t channel = box[kChannels].begin;
-    const core::Range columns{box[2].begin / kSide, core::divide_up(box[2].end, kSide)};
+    const core::Range columns{cell_of(box[2].begin), cell_of(box[2].end - 1) + 1};
     for (std::int64_t z = box[0].begin; z < box[0].end; ++z) {
       for (std::int64_t y = box[1].begin / kSide; y * kSide < box[1].end; ++y) {
         for (std::int64_t x = columns.begin; x < columns.end;) {
@@ -112,7 +113,8 @@ class Cells {
     return {a / static_cast<std::uint32_t>(b), a % static_cast<std::uint32_t>(b)};
   }
 
-  /// Rivals are the cells around or, for a narrower window, those in other layers.
+  /// Rivals are the cells around or, for a narrower window, those in other layers, if the layer
+  /// alone decides a tie.
   static Point halo_of(const Plane& plane) {
     const std::int64_t radius = std::min(plane[1].radius, plane[2].radius);
     const auto weight = [&](std::size_t a) { return std::abs(plane[a].loop.step.ordinal); };
@@ -121,16 +123,16 @@ class Cells {
     return {std::min(plane[0].radius, kSide), 0, 0, 0};
   }
 
-  static std::int64_t cells_in_strip(const Plane& plane) {
-    const auto in_row = static_cast<std::uint64_t>(core::divide_up(plane[2].loop.length, kSide));
-    return std::min<std::int64_t>(plane[kChannels].tile <= 4 ? 64 : 16,
-                                  static_cast<std::int64_t>(std::bit_ceil(in_row)));
+  std::int64_t cells_in_strip(const Plane& plane) const {
+    const auto in_row = static_cast<std::uint64_t>(core::divide_up(plane[2].loop.length, width_));
+    return std::min((channels_ <= 4 ? 256 : 64) / width_,
+                    static_cast<std::int64_t>(std::bit_ceil(in_row)));
   }
 
   Plane in_strips(Plane plane) const {
     plane[0].tile = 1;
-    plane[1].tile = kSide;
-    plane[2].tile = in_strip_ * kSide;
+    plane[1].tile = width_ == kSide ? kSide : 1;
+    plane[2].tile = in_strip_ * width_;
     return plane;
   }
 
@@ -138,12 +140,16 @@ class Cells {
     return {core::divide_up(elements.begin, kSide), core::divide_up(elements.end, kSide)};
   }
 
+  std::int64_t cell_of(std::int64_t x) const {
+    return x >> std::countr_zero(static_cast<std::uint64_t>(width_));
+  }
+
   std::int64_t end_of_strip(std::int64_t x) const { return (x | (in_strip_ - 1)) + 1; }
 
   TileBox cell_at(std::int64_t z, std::int64_t y, std::int64_t x, std::int64_t channel) const {
     return {{{z, z + 1},
              {y * kSide, std::min((y + 1) * kSide, plane_[1].loop.length)},
-             {x * kSide, std::min((x + 1) * kSide, plane_[2].loop.length)},
+             {x * width_, std::min((x + 1) * width_, plane_[2].loop.length)},
              {channel, channel + 1}}};
   }
 
@@ -204,16 +210,23 @@ class Cells {
     };
     strip_.stage(origin_, tile_at(plane_, corner));
     const std::int64_t width = strip_.box[2].size() * channels_;
-    const std::int64_t padded = core::round_up(width, kSide * channels_);
-    K* columns = strip_.keys + strip_.copy_pitch();
-    kernels_.spread(strip_.keys, taps(strip_.box[1].size(), strip_.pitches[1]), width, columns);
-    std::fill(columns + width, columns + padded, kLowest);
-    kernels_.spread(columns, taps(kSide, channels_), padded - (kSide - 1) * channels_, strip_.keys);
-    for (std::int64_t x = 0; x < padded; x += kSide * channels_)
-      to = std::copy_n(strip_.keys + x, channels_, to);
+    K* folded = strip_.keys + strip_.copy_pitch();
+    kernels_.spread(strip_.keys, taps(strip_.box[1].size(), strip_.pitches[1]), width, folded);
+    const std::int64_t cell = width_ * channels_;
+    const std::int64_t padded = core::round_up(width, cell);
+    std::fill(folded + width, folded + padded, kLowest);
+    // Each pass leaves the maxima of four quarters of a part in its first quarter.
+    K* spare = strip_.keys;
+    for (std::int64_t part = cell / kSide; part >= channels_; part /= kSide) {
+      kernels_.spread(folded, taps(kSide, part), padded - cell + part, spare);
+      std::swap(folded, spare);
+    }
+    for (std::int64_t x = 0; x < padded; x += cell) to = std::copy_n(folded + x, channels_, to);
   }
 
   std::int64_t channels_;
+  /// Of a cell.
+  std::int64_t width_;
   /// In cells.
   Point halo_;
   /// A power of two.

@@ -31,7 +31,10 @@ class PeakTiles {
         narrow_(plan, in_slices(plane), 1, 1, target),
         touching_(narrow_.touching()),
         check_(plan, plane_, narrow_.reader, target),
-        floors_(plane[kChannels].tile + kBatchKeys) {}
+        floors_(plane[kChannels].tile + kBatchKeys) {
+    if (const std::optional<Plane> layers = in_layers(plane))
+      flat_.emplace(plan, *layers, 1, 1, target);
+  }
 
   /// The plane starts at `origin`, and the tile at `corner` within it. There is one list for all
   /// the tile's channels, or one for each.
@@ -44,8 +47,15 @@ class PeakTiles {
     if (plan_.least_key == kLowest) offer_lowest(box);
     if (check_.cells && check_.cells->has_rivals()) return search_cells(*check_.cells, box);
 
-    for (TileBox rest = box; rest[sliced_].size() > 0 && rest[kChannels].size() > 0;)
-      is_dense_ ? search_bundle(rest) : search_slice(rest);
+    TileBox rest = box;
+    if (flat_ && !is_dense_) search_layers(*flat_, rest);
+    while (rest[sliced_].size() > 0 && rest[kChannels].size() > 0) {
+      if (is_dense_) {
+        search_bundle(rest);
+      } else {
+        is_dense_ = !search_slice(narrow_, touching_, keys_for_a_check(plane_), rest);
+      }
+    }
   }
 
  private:
@@ -53,14 +63,22 @@ class PeakTiles {
   /// The keys; for each axis, the maxima on one side; and for two, those on both.
   static constexpr int kWideCopies = 6;
 
-  /// Takes all the channels of its first rows from `rest`, unless peaks are dense there.
-  void search_slice(TileBox& rest) {
-    narrow_.stage(origin_, rest);
-    const std::int64_t count = find_summits(narrow_, touching_);
-    is_dense_ = !spans_window(narrow_) && count * keys_for_a_check(plane_) > points_in(narrow_.box);
-    if (is_dense_) return;
-    offer_summits(narrow_, count);
-    rest[sliced_].begin = narrow_.box[sliced_].end;
+  /// Takes all the channels of its first rows from `rest`, unless the summits need checks and are
+  /// more than one in `rarity`.
+  bool search_slice(KeyTile<K>& tile, const Stencil& stencil, std::int64_t rarity, TileBox& rest) {
+    tile.stage(origin_, rest);
+    const std::int64_t count = find_summits(tile, stencil);
+    if (!spans_window(tile) && count * rarity > tile.size) return false;
+    offer_summits(tile, count);
+    rest[sliced_].begin = tile.box[sliced_].end;
+    return true;
+  }
+
+  /// Only while summits are rare: in a smooth volume, most of a layer's lose to the next layer.
+  void search_layers(KeyTile<K>& flat, TileBox& rest) {
+    const Stencil touching = flat.touching();
+    while (rest[sliced_].size() > 0 && search_slice(flat, touching, 400, rest)) {
+    }
   }
 
   /// Takes all the rows of its first channels from `rest`.
@@ -71,13 +89,17 @@ class PeakTiles {
     wide.stage(origin_, rest);
     const std::int64_t count = find_summits(wide, spread(wide));
     offer_summits(wide, count);
-    // A slice would have more summits.
-    is_dense_ = 2 * count * keys_for_a_check(plane_) > points_in(wide.box);
+    // A slice would have more summits. Without a margin, each would be staged in vain.
+    is_dense_ = count * (keys_for_a_check(plane_) + 64) > points_in(wide.box);
     rest[kChannels].begin = wide.box[kChannels].end;
   }
 
   /// What keys must be above to enter their lists, in pixels that have room for `period` channels.
   Floors<K> floors_of(core::Range channels, std::int64_t period) {
+    if (lists_.size() == 1 && channels.size() == period) {
+      period = 1;
+      channels.end = channels.begin + 1;
+    }
     K* floors = floors_.data();
     std::fill_n(floors, period, std::numeric_limits<K>::max());
     for (std::int64_t c = 0; c < channels.size(); ++c)
@@ -221,6 +243,7 @@ class PeakTiles {
   PeakKernels<K> kernels_;
   std::size_t sliced_;
   KeyTile<K> narrow_;
+  std::optional<KeyTile<K>> flat_;
   std::optional<KeyTile<K>> wide_;
   Stencil touching_;
   WindowCheck<K> check_;

@@ -7,8 +7,14 @@
 namespace argpeak::cpu {
 namespace {
 
-/// A cache line of float32 channels.
-constexpr std::int64_t kBundle = 16;
+/// As many as fill a cache line in float32.
+constexpr std::int64_t kLineChannels = 16;
+constexpr std::int64_t kShortList = 1000;
+
+/// A volume of many channels, whose tiles leave the cache once they have a halo on every side.
+bool is_bulky(const Plane& plane) {
+  return plane[0].radius > 0 && plane[kChannels].tile >= kLineChannels;
+}
 
 /// The length of equal parts that are no longer than `most`.
 std::int64_t even_part(std::int64_t length, std::int64_t most) {
@@ -28,13 +34,15 @@ std::int64_t parts_for_lists(const core::PeakPlan& plan, const Plane& plane, std
                              std::int64_t workers) {
   const std::int64_t channels = plane[kChannels].loop.length;
   // Past a threshold, the lists are little work beside the reading.
-  if (channels < 2 * kBundle || plan.least_key != plan.key->lowest) return 1;
+  if (channels < 2 * kLineChannels || plan.least_key != plan.key->lowest) return 1;
   // Workers that shared the pixels would each fill every list, and then have to merge them.
   const std::int64_t for_workers = core::divide_up(workers, planes);
-  if (plan.k <= 1000) return std::min(for_workers, std::max<std::int64_t>(channels / 64, 1));
+  // Short lists are worth that only while the parts are long enough to read quickly.
+  if (plan.k <= kShortList)
+    return std::min(for_workers, std::max<std::int64_t>(channels / (4 * kLineChannels), 1));
   // A signal may have a peak every few samples, and only a few long lists stay in the cache.
   const bool is_dense = plane[1].loop.length == 1 && plane[2].radius < 16;
-  return is_dense ? core::divide_up(channels, kBundle) : for_workers;
+  return is_dense ? core::divide_up(channels, kLineChannels) : for_workers;
 }
 
 /// Whole pixels, where they fit: a part of each would waste the prefetches.
@@ -42,7 +50,7 @@ void cut_channels(Plane& plane, std::int64_t parts) {
   const std::int64_t length = plane[kChannels].loop.length;
   const std::int64_t part =
       std::min(even_part(length, plane[0].radius > 0 ? 96 : 256), core::divide_up(length, parts));
-  plane[kChannels].tile = std::min(length, core::round_up(part, kBundle));
+  plane[kChannels].tile = std::min(length, core::round_up(part, kLineChannels));
 }
 
 void cut_pixels(Plane& plane) {
@@ -116,18 +124,13 @@ std::int64_t wide_reach(const Plane& plane) {
   return widest_radius(plane) <= 6 ? 6 : 4;
 }
 
-std::int64_t keys_for_a_check(const Plane& plane) {
-  // The bundles of a volume are slow: they have so much halo that they leave the cache.
-  return plane[0].radius > 0 && plane[kChannels].tile >= kBundle ? 64 : 250;
-}
+std::int64_t keys_for_a_check(const Plane& plane) { return is_bulky(plane) ? 64 : 250; }
 
 std::size_t sliced_axis(const Plane& plane) {
   return plane[0].tile > 1 ? 0 : plane[1].tile > 1 ? 1 : 2;
 }
 
 Plane in_slices(Plane plane) {
-  // Summits go on to a check. Few lose to another layer, and without those a slice can be thin.
-  if (widest_radius(plane) > 1) plane[0].radius = 0;
   const std::size_t sliced = sliced_axis(plane);
   std::int64_t across = 1;
   for (std::size_t a = sliced + 1; a < kTileAxes; ++a) across *= plane[a].tile;
@@ -136,8 +139,14 @@ Plane in_slices(Plane plane) {
   return plane;
 }
 
+std::optional<Plane> in_layers(Plane plane) {
+  if (!is_bulky(plane) || widest_radius(plane) == 1) return std::nullopt;
+  plane[0].radius = 0;
+  return in_slices(plane);
+}
+
 Plane in_bundles(Plane plane, std::int64_t line_keys) {
-  if (plane[kChannels].tile >= 2 * line_keys) plane[kChannels].tile = line_keys;
+  if (plane[kChannels].tile >= 2 * kLineChannels) plane[kChannels].tile = line_keys;
   return plane;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "core/odometer.h"
 #include "core/select_plan.h"
@@ -39,7 +40,10 @@ std::size_t sliced_axis(const Plane& plane);
 /// All the channels of a few rows or layers: they are read in the order of memory.
 Plane in_slices(Plane plane);
 
-/// All the rows of one cache line of channels: with more, the copies would outgrow the cache.
+/// Slices that ignore the layers above and below, where those would cost the most to stage.
+std::optional<Plane> in_layers(Plane plane);
+
+/// All the rows, but of many channels only a cache line: the copies would outgrow the cache.
 Plane in_bundles(Plane plane, std::int64_t line_keys);
 
 }  // namespace argpeak::cpu

@@ -10,6 +10,7 @@
 #include "core/dtype.h"
 #include "cpu/peaks/cells.h"
 #include "cpu/peaks/key_tile.h"
+#include "cpu/peaks/tiling.h"
 
 namespace argpeak::cpu {
 
@@ -26,7 +27,7 @@ class WindowCheck {
     if (widest > reach_without_cells_) cells.emplace(plan, plane, target);
   }
 
-  /// The plane starts at `origin`, and the bundle of channels at `first_channel`.
+  /// The plane starts at `origin`, and the tile's channels at `first_channel`.
   void move_to(const core::Offsets& origin, std::int64_t first_channel) {
     origin_ = origin;
     if (cells) cells->move_to(origin, first_channel);
@@ -101,9 +102,10 @@ class WindowCheck {
 
  private:
   std::int64_t reach_without_cells() const {
-    if (plane_[kChannels].tile == 1 || plane_[1].radius < 2 || plane_[2].radius < 2)
-      return INT64_MAX;
-    return plane_[0].radius > 0 ? 2 : Cells<K>::kCoveringRadius - 1;
+    if (plane_[kChannels].tile == 1) return INT64_MAX;
+    if (plane_[1].loop.length == 1) return wide_reach(plane_);
+    if (plane_[1].radius < 2 || plane_[2].radius < 2) return INT64_MAX;
+    return plane_[0].radius > 0 ? wide_reach(plane_) : Cells<K>::kCoveringRadius - 1;
   }
 
   bool wins_cells(Cells<K>& own, const Point& point, K key, const TileBox& beaten,

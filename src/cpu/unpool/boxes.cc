@@ -29,6 +29,7 @@ class IndexReader {
         missing_(plan.missing_index) {
     for (std::size_t i = 0; i < weights_.size(); ++i) {
       const std::int64_t weight = plan.axes[i].origin_weight + plan.axes[i].tap_weight;
+      // An axis that an index does not count gets a quotient of 0.
       weights_[i] = core::Divisor(weight == 0 ? INT64_MAX : weight);
     }
   }
