@@ -223,7 +223,7 @@ class PeakTiles {
   }
 
   bool spans_window(const KeyTile<K>& tile) const {
-    return std::ranges::equal(tile.halo, plane_, {}, {}, &PlaneAxis::radius);
+    return tile.halo == Point{plane_[0].radius, plane_[1].radius, plane_[2].radius, 0};
   }
 
   /// It has beaten all within `halo`.
