@@ -29,6 +29,11 @@ constexpr std::int64_t round_up(std::int64_t a, std::int64_t multiple) {
   return divide_up(a, multiple) * multiple;
 }
 
+/// The size of nearly equal pieces of at most `most`.
+constexpr std::int64_t even_piece(std::int64_t length, std::int64_t most) {
+  return divide_up(length, divide_up(length, most < 1 ? 1 : most));
+}
+
 /// a * b / c, rounded down or up, where the product may pass 63 bits. None is negative.
 constexpr std::int64_t scale_down(std::int64_t a, std::int64_t b, std::int64_t c) {
   std::int64_t product = 0;
@@ -41,7 +46,7 @@ constexpr std::int64_t scale_up(std::int64_t a, std::int64_t b, std::int64_t c) 
   return down + (Wide{down} * c != Wide{a} * b ? 1 : 0);
 }
 
-/// Divides by multiplying, which is several times as fast.
+/// Divides by multiplying, which is several times as fast. The divisor is positive.
 class Divisor {
  public:
   explicit Divisor(std::int64_t divisor = 1)

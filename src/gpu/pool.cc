@@ -135,7 +135,7 @@ class Pooling {
         items[kY] = core::divide_up(items[kY] + plan_.axes[kY].before, unrolled->stride);
       // Long enough to be worth an item's set-up, and short enough to leave many items.
       constexpr std::int64_t kStrip = 16;
-      p_.strip = core::divide_up(items[kY], core::divide_up(items[kY], kStrip));
+      p_.strip = core::even_piece(items[kY], kStrip);
     } else if (is_forward && sliding_windows(plan_) > 2) {
       name = "pool_sliding";
       p_.strip = sliding_windows(plan_);

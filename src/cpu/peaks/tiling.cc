@@ -16,11 +16,6 @@ bool is_bulky(const Plane& plane) {
   return plane[0].radius > 0 && plane[kChannels].tile >= kLineChannels;
 }
 
-/// The length of equal parts that are no longer than `most`.
-std::int64_t even_part(std::int64_t length, std::int64_t most) {
-  return core::divide_up(length, core::divide_up(length, most));
-}
-
 /// Channels that are nearer to each other than any pixels are go through a tile together.
 bool lies_inside(const core::Loop& loop, const core::PeakPlan& plan) {
   return loop.length > 1 && loop.step.input > 0 &&
@@ -48,8 +43,8 @@ std::int64_t parts_for_lists(const core::PeakPlan& plan, const Plane& plane, std
 /// Whole pixels, where they fit: a part of each would waste the prefetches.
 void cut_channels(Plane& plane, std::int64_t parts) {
   const std::int64_t length = plane[kChannels].loop.length;
-  const std::int64_t part =
-      std::min(even_part(length, plane[0].radius > 0 ? 96 : 256), core::divide_up(length, parts));
+  const std::int64_t part = std::min(core::even_piece(length, plane[0].radius > 0 ? 96 : 256),
+                                     core::divide_up(length, parts));
   plane[kChannels].tile = std::min(length, core::round_up(part, kLineChannels));
 }
 
@@ -60,7 +55,7 @@ void cut_pixels(Plane& plane) {
   if (plane[1].loop.length == 1) {
     const std::int64_t halo = std::min(plane[2].radius, wide_reach(plane));
     const std::int64_t most = std::min(std::max(fit(1000, 128), 8 * halo), 1024 - 2 * halo);
-    plane[2].tile = even_part(plane[2].loop.length, most);
+    plane[2].tile = core::even_piece(plane[2].loop.length, most);
     return;
   }
   // With many channels a tile outgrows the first-level cache, or it would be mostly halo.
@@ -69,7 +64,7 @@ void cut_pixels(Plane& plane) {
   const std::array<std::int64_t, 3> longest{room, has_depth ? 16 : room,
                                             has_depth ? fit(64, 16) : fit(256, 32)};
   for (std::size_t a = 3; a-- > 0;) {
-    plane[a].tile = even_part(plane[a].loop.length, std::min(room, longest[a]));
+    plane[a].tile = core::even_piece(plane[a].loop.length, std::min(room, longest[a]));
     room /= plane[a].tile;
   }
 }
@@ -135,7 +130,7 @@ Plane in_slices(Plane plane) {
   std::int64_t across = 1;
   for (std::size_t a = sliced + 1; a < kTileAxes; ++a) across *= plane[a].tile;
   const std::int64_t thinnest = sliced == 0 ? 1 + 3 * plane[0].radius : 8;
-  plane[sliced].tile = even_part(plane[sliced].tile, std::max(16384 / across, thinnest));
+  plane[sliced].tile = core::even_piece(plane[sliced].tile, std::max(16384 / across, thinnest));
   return plane;
 }
 

@@ -70,11 +70,6 @@ inline double count_of(const core::WindowPlan& plan, const Spatial<Range>& range
   return count;
 }
 
-/// The size of nearly equal pieces of at most `most`.
-inline std::int64_t even_piece(std::int64_t length, std::int64_t most) {
-  return core::divide_up(length, core::divide_up(length, std::max<std::int64_t>(most, 1)));
-}
-
 class Boxes {
  public:
   Boxes(const core::Offsets& origin, const Planes& planes, const Spatial<Range>& whole,

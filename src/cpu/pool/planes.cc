@@ -32,7 +32,7 @@ Recipe recipe_for(const PoolJob& job) {
                                        std::min(4 * axis.span(), kLargestTile / slice_of(job)));
   if (slices < axis.length)
     recipe.size.sides[cut] =
-        even_piece(job.windows[cut].size(), (slices - axis.span()) / axis.stride + 1);
+        core::even_piece(job.windows[cut].size(), (slices - axis.span()) / axis.stride + 1);
   // Lanes hold whole indices within the tile, beside the mark for none.
   const std::int64_t spanned =
       std::min((recipe.size.sides[cut] - 1) * axis.stride + axis.span(), axis.length);

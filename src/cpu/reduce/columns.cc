@@ -42,8 +42,7 @@ class Columns {
       fold_narrow(key, loader, band, lanes, block.end, winners);
       return;
     }
-    const std::int64_t band_rows =
-        core::divide_up(block.steps, core::divide_up(block.steps, kBandRows));
+    const std::int64_t band_rows = core::even_piece(block.steps, kBandRows);
     const std::int64_t tile_bytes = lanes * kWidth<T>;
     const std::int64_t next_band = band_rows * band.stride;
     const bool has_tile_beside = block.step_stride >= 2 * tile_bytes;

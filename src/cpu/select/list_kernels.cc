@@ -217,8 +217,7 @@ struct List {
     const auto bits = static_cast<int>(std::bit_width(distance(worst)));
     constexpr int kMostBits = 11;
     const int widest = list.count < 1024 ? 9 : kMostBits;
-    const int digit_bits =
-        bits == 0 ? 1 : static_cast<int>(core::divide_up(bits, core::divide_up(bits, widest)));
+    const int digit_bits = bits == 0 ? 1 : static_cast<int>(core::even_piece(bits, widest));
     const Distance mask = (Distance{1} << digit_bits) - 1;
     std::array<std::int64_t, 1 << kMostBits> next;
     for (int shift = 0; shift < bits; shift += digit_bits) {

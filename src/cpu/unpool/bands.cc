@@ -39,8 +39,8 @@ BoxSize band_size(const core::UnpoolPlan& plan, const Planes& planes, int worker
   const std::int64_t thinnest =
       axis.is_adaptive ? 1 : std::min(axis.span() - 1, axis.length) / axis.stride * 8;
   size.sides[outermost(plan)] =
-      even_piece(axis.length, std::max(wanted / (plane / axis.length), thinnest));
-  if (wanted > plane) size.planes = even_piece(planes.others[0].length, wanted / plane);
+      core::even_piece(axis.length, std::max(wanted / (plane / axis.length), thinnest));
+  if (wanted > plane) size.planes = core::even_piece(planes.others[0].length, wanted / plane);
   return size;
 }
 
@@ -49,10 +49,10 @@ BoxSize chunk_size(const core::UnpoolPlan& plan, const Planes& planes) {
                          (is_rounded(plan) ? 4 : static_cast<double>(plan.input.width)) *
                          count_of(plan, all_windows(plan)) / count_of(plan, all_elements(plan));
   const auto windows = static_cast<std::int64_t>(std::clamp<double>(fitting, 256, kChunkWindows));
-  BoxSize size{{1, 1, 1}, even_piece(planes.channels.length, windows)};
+  BoxSize size{{1, 1, 1}, core::even_piece(planes.channels.length, windows)};
   std::int64_t room = windows / size.channels;
   for (const std::size_t i : {kX, kY, kZ}) {
-    size.sides[i] = even_piece(plan.axes[i].outputs, room);
+    size.sides[i] = core::even_piece(plan.axes[i].outputs, room);
     room = size.sides[i] < plan.axes[i].outputs ? 1 : room / size.sides[i];
   }
   size.planes = room;

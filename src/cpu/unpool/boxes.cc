@@ -67,7 +67,7 @@ class IndexReader {
 };
 
 BoxSize box_size(const core::WindowPlan& plan, const Planes& planes) {
-  BoxSize size{{}, even_piece(planes.channels.length, kBoxChannels)};
+  BoxSize size{{}, core::even_piece(planes.channels.length, kBoxChannels)};
   std::int64_t room = kBoxElements / size.channels;
   for (const std::size_t i : {kX, kY, kZ}) {
     // A box thinner than a few windows would read most of them again for the next box.
@@ -75,7 +75,7 @@ BoxSize box_size(const core::WindowPlan& plan, const Planes& planes) {
     const std::int64_t outer = i == kZ ? 1 : std::min(plan.axes[i - 1].length, kThickEnough);
     // And one thinner than the windows overlap would read more of them than it has elements.
     const std::int64_t overlap = plan.axes[i].span() / plan.axes[i].stride;
-    size.sides[i] = even_piece(plan.axes[i].length, std::max(room / outer, overlap));
+    size.sides[i] = core::even_piece(plan.axes[i].length, std::max(room / outer, overlap));
     room /= size.sides[i];
   }
   return size;

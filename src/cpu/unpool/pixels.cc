@@ -192,9 +192,10 @@ bool unpool_by_pixels(const core::UnpoolPlan& plan) {
   constexpr std::int64_t kBoxElements = 32768;
   const Planes planes(plan);
   const std::int64_t channels = planes.channels.length;
-  const std::int64_t across = even_piece(plan.axes[kX].length, kLongestRow);
+  const std::int64_t across = core::even_piece(plan.axes[kX].length, kLongestRow);
   const BoxSize size{
-      {1, even_piece(plan.axes[kY].length, kBoxElements / (across * channels)), across}, channels};
+      {1, core::even_piece(plan.axes[kY].length, kBoxElements / (across * channels)), across},
+      channels};
   std::atomic<std::int64_t> matches{0};
   Boxes(plan.origin, planes, all_elements(plan), size).share_among(unpool_workers(plan), [&] {
     return PixelBuilder(plan, matches);

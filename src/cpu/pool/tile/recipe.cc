@@ -112,9 +112,9 @@ void Recipe::choose_size(const PoolJob& job, std::int64_t pixel) {
   constexpr double kShortestRow = 2048;
   const std::int64_t x_stride = axes[kX].stride;
   size.channels =
-      is_along_rows
-          ? pixel
-          : std::min(pixel, core::round_up(even_piece(pixel, kLongestPixel / width), lanes()));
+      is_along_rows ? pixel
+                    : std::min(pixel, core::round_up(core::even_piece(pixel, kLongestPixel / width),
+                                                     lanes()));
   const bool has_scratch =
       starts_pass[kY] || starts_pass[kZ] || doubles(kX, axes[kX].kernel, x_stride);
   const double budget =
@@ -142,14 +142,14 @@ void Recipe::choose_size(const PoolJob& job, std::int64_t pixel) {
     const std::int64_t granule = i == kX ? (is_along_rows ? lanes() : kSideBySide)
                                  : i == kY && is_along_rows ? kSideBySide
                                                             : 1;
-    side = even_piece(size.sides[i], side);
+    side = core::even_piece(size.sides[i], side);
     if (side > 1 || spanned(axes[i], granule) < 2 * room) side = core::round_up(side, granule);
     is_whole = is_whole && side >= size.sides[i];
     size.sides[i] = std::min(side, size.sides[i]);
   }
   if (is_whole)
     size.planes =
-        even_piece(job.loops.others[0].length, static_cast<std::int64_t>(budget / bytes()));
+        core::even_piece(job.loops.others[0].length, static_cast<std::int64_t>(budget / bytes()));
 }
 
 }  // namespace argpeak::cpu

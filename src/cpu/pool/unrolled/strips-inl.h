@@ -24,11 +24,11 @@ class Strips {
     const std::int64_t row_bytes = std::abs(job.axes[kY].input_stride);
     // A band's input stays in the first-level cache from one strip to the next, unless windows are
     // so tall that the rows which bands share would cost more.
-    const std::int64_t band = even_piece(
+    const std::int64_t band = core::even_piece(
         box.ranges[kY].size(), kKernel > 5 ? 64 : (row_bytes % 1024 == 0 ? 12 : 24) / kStride);
     // Small planes share the set-up of a strip.
-    const std::int64_t together =
-        even_piece(box.planes, 6144 / (job.axes[kY].length * job.axes[kX].length * kWidth<T>));
+    const std::int64_t together = core::even_piece(
+        box.planes, 6144 / (job.axes[kY].length * job.axes[kX].length * kWidth<T>));
     // Without indices, flipping signs would be a third of the work.
     const auto walks = job.key->flip != 0 ? std::array{walk<false, true>, walk<true, true>}
                                           : std::array{walk<false, kIndices>, walk<true, kIndices>};

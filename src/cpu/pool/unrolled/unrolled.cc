@@ -142,13 +142,13 @@ Recipe recipe_for_planes(const PoolJob& job) {
   const std::int64_t across = job.windows[kX].size();
   BoxSize& size = recipe.size;
   // The last tile of a row must not be shorter than a vector.
-  size.sides[kX] =
-      even_piece(across, std::max({kTileElements / fewest_rows / stride, 8 * job.axes[kX].kernel,
-                                   static_cast<std::int64_t>(2 * std::sqrt(across))}));
+  size.sides[kX] = core::even_piece(
+      across, std::max({kTileElements / fewest_rows / stride, 8 * job.axes[kX].kernel,
+                        static_cast<std::int64_t>(2 * std::sqrt(across))}));
   const std::int64_t rows =
       std::max(kTileElements / (size.sides[kX] * stride), fewest_rows) / job.axes[kY].stride;
-  size.sides[kY] = even_piece(job.windows[kY].size(), rows);
-  size.planes = even_piece(job.loops.others[0].length, rows / job.windows[kY].size());
+  size.sides[kY] = core::even_piece(job.windows[kY].size(), rows);
+  size.planes = core::even_piece(job.loops.others[0].length, rows / job.windows[kY].size());
   return recipe;
 }
 
@@ -158,10 +158,10 @@ Recipe recipe_for_pixels(const PoolJob& job) {
   size.channels = job.loops.channels.length;
   std::int64_t room = kTileBytes / 2 / (size.channels * job.input.width);
   for (const std::size_t i : {kX, kY, kZ}) {
-    size.sides[i] = even_piece(job.windows[i].size(), room);
+    size.sides[i] = core::even_piece(job.windows[i].size(), room);
     room = size.sides[i] < job.windows[i].size() ? 1 : room / size.sides[i];
   }
-  size.planes = even_piece(job.loops.others[0].length, room);
+  size.planes = core::even_piece(job.loops.others[0].length, room);
   return recipe;
 }
 
