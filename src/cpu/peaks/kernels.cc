@@ -53,6 +53,30 @@ HWY_INLINE void for_each_vector(const K* batch, const Stencil& stencil, const Us
   }
 }
 
+/// The 64 bits from that place on.
+HWY_INLINE std::uint64_t bits_from(const std::uint64_t* words, std::int64_t place) {
+  return words[place >> 6] >> (place & 63) | words[(place >> 6) + 1] << 1 << (~place & 63);
+}
+
+template <typename K>
+void sieve(K* keys, std::int64_t shift, std::int64_t count, const Stencil& given,
+           std::uint64_t* unbeaten) {
+  const Tag<K> d;
+  const Stencil stencil = given;
+  for (std::int64_t first = 0; first < count; first += kBatchKeys) {
+    const K* batch = keys + first + shift;
+    std::uint64_t wins = 0;
+    for_each_vector(
+        batch, stencil,
+        [&](std::int64_t i, Vector<K> earlier, Vector<K> later) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+          const Vector<K> key = hn::LoadU(d, batch + i);
+          wins |= bits_of<K>(hn::AndNot(hn::Gt(later, key), hn::Gt(key, earlier))) << i;
+          hn::StoreU(larger_lanes(larger_lanes(earlier, later), key), d, keys + first + i);
+        });
+    unbeaten[first / kBatchKeys] = wins & bits_from(unbeaten, first + shift);
+  }
+}
+
 template <typename K>
 std::int64_t find_summits(const K* keys, std::int32_t begin, std::int32_t end, Floors<K> floors,
                           const Stencil& stencil, std::int32_t* places) {
@@ -73,6 +97,7 @@ std::int64_t find_summits(const K* keys, std::int32_t begin, std::int32_t end, F
           const Vector<K> bar = larger_lanes(earlier, hn::LoadU(d, floor + i));
           summits |= bits_of<K>(hn::AndNot(hn::Gt(later, key), hn::Gt(key, bar))) << i;
         });
+    if (stencil.unbeaten != nullptr) summits &= bits_from(stencil.unbeaten, first);
     summits &= UINT64_MAX >> (64 - std::min(end - first, 64));
     // Four at a time, whether or not there are so many: a branch for each would be mispredicted.
     std::int32_t* next = places + count;
@@ -87,7 +112,8 @@ std::int64_t find_summits(const K* keys, std::int32_t begin, std::int32_t end, F
 }
 
 template <typename K>
-void spread(const K* from, std::array<std::int64_t, 4> offsets, std::int64_t count, K* to) {
+HWY_INLINE void spread(const K* from, std::array<std::int64_t, 4> offsets, std::int64_t count,
+                       K* to) {
   const Tag<K> d;
   for (std::int64_t i = 0; i < count; i += kLanes<K>) {
     const K* own = from + i;
@@ -96,6 +122,12 @@ void spread(const K* from, std::array<std::int64_t, 4> offsets, std::int64_t cou
                      larger_lanes(hn::LoadU(d, own + offsets[2]), hn::LoadU(d, own + offsets[3]))),
         d, to + i);
   }
+}
+
+template <typename K>
+void shrink(const K* from, std::int64_t channels, std::int64_t count, K* to) {
+  for (std::int64_t i = 0; i < count * channels; i += channels)
+    spread(from + 4 * i, {0, channels, 2 * channels, 3 * channels}, channels, to + i);
 }
 
 template <typename K>
@@ -125,7 +157,7 @@ void mark(const K* keys, std::int64_t count, const Stencil& stencil, const Marks
 
 template <typename K>
 PeakKernels<K> select_peak_kernels() {
-  return {find_summits<K>, spread<K>, mark<K>};
+  return {find_summits<K>, sieve<K>, spread<K>, shrink<K>, mark<K>};
 }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE

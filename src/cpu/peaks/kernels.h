@@ -12,10 +12,14 @@ namespace argpeak::cpu {
 
 /// How far a key's rivals lie from it.
 struct Stencil {
+  static constexpr std::int64_t kMostPairs = 13;
+
   /// Those that win a tie with it, and those that lose one.
-  std::array<std::int32_t, 13> earlier;
-  std::array<std::int32_t, 13> later;
+  std::array<std::int32_t, kMostPairs> earlier;
+  std::array<std::int32_t, kMostPairs> later;
   std::size_t count = 0;
+  /// For find_summits, if the keys have met other rivals before: a bit for each that won.
+  const std::uint64_t* unbeaten = nullptr;
 
   void add(std::int64_t to_earlier, std::int64_t to_later) {
     earlier[count] = static_cast<std::int32_t>(to_earlier);
@@ -51,8 +55,14 @@ struct PeakKernels {
   /// how many there are.
   std::int64_t (*find_summits)(const K* keys, std::int32_t begin, std::int32_t end,
                                Floors<K> floors, const Stencil& stencil, std::int32_t* places);
+  /// Moves `count` keys and their bits `shift` places back. A key becomes the highest of itself and
+  /// its rivals, and keeps its bit if it beats them.
+  void (*sieve)(K* keys, std::int64_t shift, std::int64_t count, const Stencil& stencil,
+                std::uint64_t* unbeaten);
   /// to[i] is the highest from[i + offset].
   void (*spread)(const K* from, std::array<std::int64_t, 4> offsets, std::int64_t count, K* to);
+  /// Makes `count` pixels, each the highest of the next four.
+  void (*shrink)(const K* from, std::int64_t channels, std::int64_t count, K* to);
   void (*mark)(const K* keys, std::int64_t count, const Stencil& stencil, const Marks<K>& marks);
 };
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <limits>
 #include <numeric>
@@ -25,8 +26,28 @@ using TileBox = std::array<core::Range, kTileAxes>;
 struct PlaneAxis : core::PeakAxis {
   /// A tile's length.
   std::int64_t tile = 1;
+  /// A cell's length: a power of two, and no cell lies in two tiles. Only interleaved channels have
+  /// cells.
+  std::int64_t cell = 1;
 
   std::int64_t tiles() const { return core::divide_up(loop.length, tile); }
+
+  std::int64_t cells() const { return core::divide_up(loop.length, cell); }
+
+  /// The elements of those cells.
+  core::Range in_cells(std::int64_t first, std::int64_t count) const {
+    return {first * cell, std::min((first + count) * cell, loop.length)};
+  }
+
+  /// The cells that hold those elements.
+  core::Range cells_of(core::Range elements) const {
+    const int bits = std::countr_zero(static_cast<std::uint64_t>(cell));
+    return {elements.begin >> bits, ((elements.end - 1) >> bits) + 1};
+  }
+
+  /// How many cells on each side the windows of all a cell's elements cover: -1 if not even their
+  /// own.
+  std::int64_t covered_cells() const { return (radius + 1) / cell - 1; }
 
   /// The part of the axis within `reach` of the range, and within the radius.
   core::Range around(core::Range range, std::int64_t reach) const {
@@ -107,12 +128,20 @@ class KeyTile {
     return stencil;
   }
 
-  /// Takes as much as fits from the start of `wanted`. The plane starts at `origin`.
+  /// As much as fits.
+  TileBox first_part(TileBox wanted) const {
+    for (std::size_t a = 0; a < kTileAxes; ++a)
+      wanted[a].end = std::min(wanted[a].end, wanted[a].begin + plane_[a].tile);
+    return wanted;
+  }
+
+  /// Takes the first part of `wanted`. The plane starts at `origin`.
   void stage(const core::Offsets& origin, const TileBox& wanted) {
+    box = first_part(wanted);
+    shift = 0;
     TileBox all;
     Point last;
     for (std::size_t a = 0; a < kTileAxes; ++a) {
-      box[a] = {wanted[a].begin, std::min(wanted[a].end, wanted[a].begin + plane_[a].tile)};
       all[a] = plane_[a].around(box[a], halo[a]);
       last[a] = box[a].end - 1 + halo[a];
     }
@@ -131,7 +160,7 @@ class KeyTile {
 
   std::int32_t place_of(Point point) const {
     for (std::size_t a = 0; a < kTileAxes; ++a) point[a] -= box[a].begin - halo[a];
-    return static_cast<std::int32_t>(offset_of(point));
+    return static_cast<std::int32_t>(offset_of(point) - shift);
   }
 
   KeyReader<K> reader;
@@ -142,6 +171,8 @@ class KeyTile {
   K* keys;
   /// What was staged last, without its halo.
   TileBox box{};
+  /// How many places back the keys have been moved since.
+  std::int64_t shift = 0;
 
  private:
   std::int64_t offset_of(const Point& step) const {
@@ -157,8 +188,11 @@ class KeyTile {
         pixels.step.input == channels.length * width_)
       return reader.read(first, {pixels.length * channels.length, channels.step}, rows, to,
                          pitches[1]);
+    // What follows a short row in memory is no part of the tile.
+    const std::int64_t ahead = rows.length > 1 && pixels.length <= 68 ? rows.step.input : 0;
     for (std::int64_t y = 0; y < rows.length; ++y)
-      reader.read(first.moved(rows.step, y), channels, pixels, to + y * pitches[1], pitches[2]);
+      reader.read(first.moved(rows.step, y), channels, pixels, to + y * pitches[1], pitches[2],
+                  ahead);
   }
 
   Arena memory_;

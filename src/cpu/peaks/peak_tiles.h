@@ -1,12 +1,10 @@
 // Finds the peaks of one tile. Where few keys reach the threshold, vectors compare each with those
-// that touch it. Where many do, they compare it with the maxima of a small window, one axis at a
-// time. A wide window starts from cells. Those that remain go to WindowCheck.
+// that touch it, and where many do, with a small window. Interleaved channels start from Cells if
+// very few do, or if the window is wide. Those that remain go to WindowCheck.
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
-#include <cstdlib>
 #include <limits>
 #include <optional>
 #include <span>
@@ -15,6 +13,7 @@
 #include "cpu/peaks/key_tile.h"
 #include "cpu/peaks/tiling.h"
 #include "cpu/peaks/window_check.h"
+#include "cpu/peaks/window_sieve.h"
 #include "cpu/select/shortlist.h"
 
 namespace argpeak::cpu {
@@ -28,13 +27,12 @@ class PeakTiles {
         target_(target),
         kernels_(peak_kernels<K>(target)),
         sliced_(sliced_axis(plane)),
+        keys_for_a_visit_(keys_for_a_visit(plane)),
+        covers_cell_(covers_cell(plane)),
         narrow_(plan, in_slices(plane), 1, 1, target),
         touching_(narrow_.touching()),
         check_(plan, plane_, narrow_.reader, target),
-        floors_(plane[kChannels].tile + kBatchKeys) {
-    if (const std::optional<Plane> layers = in_layers(plane))
-      flat_.emplace(plan, *layers, 1, 1, target);
-  }
+        floors_(plane[kChannels].tile + kBatchKeys) {}
 
   /// The plane starts at `origin`, and the tile at `corner` within it. There is one list for all
   /// the tile's channels, or one for each.
@@ -45,79 +43,101 @@ class PeakTiles {
     check_.move_to(origin, first_channel_);
     const TileBox box = tile_at(plane_, corner);
     if (plan_.least_key == kLowest) offer_lowest(box);
-    if (check_.cells && check_.cells->has_rivals()) return search_cells(*check_.cells, box);
+    if (check_.cells && check_.cells->has_rivals() && check_.widest > wide_reach(plane_)) {
+      search_cells(*check_.cells, box, INT64_MAX);
+      return;
+    }
 
     TileBox rest = box;
-    if (flat_ && !is_dense_) search_layers(*flat_, rest);
     while (rest[sliced_].size() > 0 && rest[kChannels].size() > 0) {
       if (is_dense_) {
         search_bundle(rest);
-      } else {
-        is_dense_ = !search_slice(narrow_, touching_, keys_for_a_check(plane_), rest);
+      } else if (!search_sparse(rest)) {
+        is_dense_ = !search_slice(rest);
       }
     }
   }
 
  private:
   static constexpr K kLowest = KeyTile<K>::kLowest;
-  /// The keys; for each axis, the maxima on one side; and for two, those on both.
-  static constexpr int kWideCopies = 6;
+  static constexpr std::int64_t kLongestPause = 15;
 
-  /// Takes all the channels of its first rows from `rest`, unless the summits need checks and are
-  /// more than one in `rarity`.
-  bool search_slice(KeyTile<K>& tile, const Stencil& stencil, std::int64_t rarity, TileBox& rest) {
-    tile.stage(origin_, rest);
-    const std::int64_t count = find_summits(tile, stencil);
-    if (!spans_window(tile) && count * rarity > tile.size) return false;
-    offer_summits(tile, count);
-    rest[sliced_].begin = tile.box[sliced_].end;
+  /// Takes all the channels of its first rows from `rest`, unless too many summits need checks.
+  bool search_slice(TileBox& rest) {
+    narrow_.stage(origin_, rest);
+    const std::int64_t count = find_summits(narrow_, touching_);
+    if (!spans_window(narrow_) && count * keys_for_a_check(plane_) > narrow_.size) return false;
+    offer_summits(narrow_, count);
+    rest[sliced_].begin = narrow_.box[sliced_].end;
     return true;
   }
 
-  /// Only while summits are rare: in a smooth volume, most of a layer's lose to the next layer.
-  void search_layers(KeyTile<K>& flat, TileBox& rest) {
-    const Stencil touching = flat.touching();
-    while (rest[sliced_].size() > 0 && search_slice(flat, touching, 400, rest)) {
-    }
+  /// The same, if few of their cells need a visit. Each time that many do, it pauses for longer.
+  bool search_sparse(TileBox& rest) {
+    if (!check_.cells || keys_for_a_visit_ == 0 || pause_-- > 0) return false;
+    TileBox slice = rest;
+    slice[sliced_] = narrow_.first_part(rest)[sliced_];
+    const std::int64_t most = points_in(slice) / keys_for_a_visit_;
+    const std::optional<std::int64_t> checks = search_cells(*check_.cells, slice, most);
+    const bool is_sparse = checks && *checks <= most;
+    pause_ = is_sparse ? 0 : next_pause_;
+    next_pause_ = is_sparse ? 0 : std::min(2 * next_pause_ + 1, kLongestPause);
+    if (checks) rest[sliced_].begin = slice[sliced_].end;
+    return checks.has_value();
   }
 
   /// Takes all the rows of its first channels from `rest`.
   void search_bundle(TileBox& rest) {
-    KeyTile<K>& wide = wide_ ? *wide_
-                             : wide_.emplace(plan_, in_bundles(plane_, KeyTile<K>::kLineKeys),
-                                             wide_reach(plane_), kWideCopies, target_);
+    WindowSieve<K>& sieve = sieve_ ? *sieve_ : sieve_.emplace(plan_, plane_, target_);
+    KeyTile<K>& wide = sieve.tile;
     wide.stage(origin_, rest);
-    const std::int64_t count = find_summits(wide, spread(wide));
+    const std::int64_t count = find_summits(wide, sieve.sieve());
     offer_summits(wide, count);
     // A slice would have more summits. Without a margin, each would be staged in vain.
     is_dense_ = count * (keys_for_a_check(plane_) + 64) > points_in(wide.box);
     rest[kChannels].begin = wide.box[kChannels].end;
   }
 
-  /// What keys must be above to enter their lists, in pixels that have room for `period` channels.
-  Floors<K> floors_of(core::Range channels, std::int64_t period) {
+  /// What keys must be above to enter their lists, in pixels that have room for `period` channels
+  /// from `first` on.
+  Floors<K> floors_of(core::Range channels, std::int64_t first, std::int64_t period) {
     if (lists_.size() == 1 && channels.size() == period) {
       period = 1;
       channels.end = channels.begin + 1;
     }
     K* floors = floors_.data();
     std::fill_n(floors, period, std::numeric_limits<K>::max());
-    for (std::int64_t c = 0; c < channels.size(); ++c)
-      floors[c] = std::max<K>(list_of(channels.begin + c).least(), kLowest + 1) - 1;
+    for (std::int64_t c = channels.begin; c < channels.end; ++c)
+      floors[c - first] = std::max<K>(list_of(c).least(), kLowest + 1) - 1;
     if (period == 1) std::fill_n(floors + 1, kBatchKeys, K{floors[0]});
     for (std::int64_t i = 0; period > 1 && i < kBatchKeys; ++i) floors[period + i] = floors[i];
     return {floors, static_cast<std::int32_t>(period)};
   }
 
-  void search_cells(Cells<K>& cells, const TileBox& box) {
-    cells.for_each_summit(box, floors_of(box[kChannels], plane_[kChannels].tile),
-                          [&](const TileBox& cell, K key) {
-                            Shortlist<K>& list = list_of(cell[kChannels].begin);
-                            if (key < list.least()) return;
-                            const Point point = check_.winner_of(cell);
-                            if (check_.wins_window(point, key, cell, Cells<K>::kSide))
-                              list.offer(key, offsets_in(plane_, origin_, point).ordinal);
-                          });
+  /// Returns how many elements it checked, or nothing if more than `most` cells need a visit.
+  std::optional<std::int64_t> search_cells(Cells<K>& cells, const TileBox& box, std::int64_t most) {
+    std::int64_t checks = 0;
+    const auto visit = [&](const TileBox& cell, K best) {
+      Shortlist<K>& list = list_of(cell[kChannels].begin);
+      if (best < list.least()) return;
+      const auto offer = [&](const Point& point, K key) {
+        list.offer(key, offsets_in(plane_, origin_, point).ordinal);
+      };
+      if (covers_cell_) {
+        const Point point = check_.winner_of(cell, best);
+        ++checks;
+        if (check_.wins_window(point, best, cell, plane_[2].cell)) offer(point, best);
+        return;
+      }
+      check_.for_each_reaching(cell, std::max<K>(list.least(), kLowest + 1),
+                               [&](const Point& point, K key) {
+                                 ++checks;
+                                 if (wins_window(point, key, {})) offer(point, key);
+                               });
+    };
+    const Floors<K> floors = floors_of(box[kChannels], first_channel_, plane_[kChannels].tile);
+    if (!cells.for_each_summit(box, floors, most, visit)) return std::nullopt;
+    return checks;
   }
 
   /// Returns the number of summits.
@@ -131,44 +151,8 @@ class PeakTiles {
     summits_.resize(std::max<std::size_t>(summits_.size(), tile.size + kSpareKeys));
     return kernels_.find_summits(
         tile.keys, static_cast<std::int32_t>(tile.place_of(corner) & -tile.kLineKeys),
-        tile.place_of(last) + 1, floors_of(tile.box[kChannels], tile.pitches[2]), stencil,
-        summits_.data());
-  }
-
-  /// The axes go from the one that counts least in a tie. Each has rivals on both sides: the maxima
-  /// of the boxes that the axes before it span.
-  Stencil spread(KeyTile<K>& tile) const {
-    std::array<std::size_t, 3> axes{0, 1, 2};
-    const auto weight = [&](std::size_t a) {
-      return tile.halo[a] == 0 ? 0 : std::abs(plane_[a].loop.step.ordinal);
-    };
-    std::sort(axes.begin(), axes.end(), [&](auto a, auto b) { return weight(a) < weight(b); });
-    K* keys = tile.keys;
-    Stencil stencil;
-    std::int64_t boxes = 0;
-    std::int64_t free = 0;
-    for (const std::size_t a : axes) {
-      if (tile.halo[a] == 0) continue;
-      const std::int64_t pitch = tile.pitches[a];
-      const std::int64_t reach = tile.halo[a] * pitch;
-      const std::int64_t side = free += tile.copy_pitch();
-      // Each pass makes the runs up to four times as long.
-      for (std::int64_t run = pitch, from = boxes; from != side || run < reach; from = side) {
-        const std::int64_t end = std::min(3 * run, reach - run);
-        kernels_.spread(keys + from, {0, std::min(run, end), std::min(2 * run, end), end},
-                        tile.size - (run + end - pitch), keys + side);
-        run += end;
-      }
-      plane_[a].loop.step.ordinal > 0 ? stencil.add(side - reach, side + pitch)
-                                      : stencil.add(side + pitch, side - reach);
-      if (a == axes.back()) break;
-      free += tile.copy_pitch();
-      const std::int64_t first = reach & -tile.kLineKeys;
-      kernels_.spread(keys + first, {boxes, side - reach, side + pitch, boxes},
-                      tile.size - reach - first, keys + free + first);
-      boxes = free;
-    }
-    return stencil;
+        tile.place_of(last) + 1, floors_of(tile.box[kChannels], corner[kChannels], tile.pitches[2]),
+        stencil, summits_.data());
   }
 
   /// Their places rise, and some lie in the halo.
@@ -242,12 +226,16 @@ class PeakTiles {
   Target target_;
   PeakKernels<K> kernels_;
   std::size_t sliced_;
+  std::int64_t keys_for_a_visit_;
+  bool covers_cell_;
   KeyTile<K> narrow_;
-  std::optional<KeyTile<K>> flat_;
-  std::optional<KeyTile<K>> wide_;
+  std::optional<WindowSieve<K>> sieve_;
   Stencil touching_;
   WindowCheck<K> check_;
   bool is_dense_ = false;
+  /// How many slices to stage before cells are tried again.
+  std::int64_t pause_ = 0;
+  std::int64_t next_pause_ = 0;
   std::vector<K> floors_;
   std::vector<std::int32_t> summits_;
 

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <random>
 #include <utility>
+
+#include "core/dtype.h"
 
 namespace argpeak::cpu {
 namespace {
@@ -16,6 +19,8 @@ bool is_bulky(const Plane& plane) {
   return plane[0].radius > 0 && plane[kChannels].tile >= kLineChannels;
 }
 
+bool is_signal(const Plane& plane) { return plane[1].loop.length == 1; }
+
 /// Channels that are nearer to each other than any pixels are go through a tile together.
 bool lies_inside(const core::Loop& loop, const core::PeakPlan& plan) {
   return loop.length > 1 && loop.step.input > 0 &&
@@ -24,48 +29,88 @@ bool lies_inside(const core::Loop& loop, const core::PeakPlan& plan) {
          });
 }
 
+/// Whether an eighth of a sample of the elements reaches the threshold.
+bool is_often_reached(const core::PeakPlan& plan) {
+  if (plan.least_key == plan.key->lowest) return true;
+  constexpr int kSamples = 64;
+  std::minstd_rand random(static_cast<std::uint32_t>(plan.k));
+  int reaching = 0;
+  for (int i = 0; i < kSamples; ++i) {
+    const std::byte* element = plan.input.data();
+    for (const core::Loop& axis : plan.axes)
+      element += static_cast<std::int64_t>(random()) % axis.length * axis.step.input;
+    const std::int64_t bits = core::with_width(plan.input.width, [&](auto zero) {
+      return std::int64_t{core::load<decltype(zero)>(element)};
+    });
+    reaching += core::key_of(*plan.key, bits) >= plan.least_key ? 1 : 0;
+  }
+  return 8 * reaching >= kSamples;
+}
+
+/// How much work the lists of interleaved channels may be, beside the reading.
+enum class Lists : std::uint8_t {
+  light,
+  short_ones,
+  long_ones,
+  /// Long, with a peak every few elements.
+  dense,
+};
+
+Lists lists_for(const core::PeakPlan& plan, const Plane& plane) {
+  if (plane[kChannels].loop.length < kLineChannels || !is_often_reached(plan)) return Lists::light;
+  if (plan.k <= kShortList) return Lists::short_ones;
+  return widest_radius(plane) <= (is_signal(plane) ? 15 : wide_reach(plane)) ? Lists::dense
+                                                                             : Lists::long_ones;
+}
+
 /// How many parts to cut channels into, if each has its own list.
-std::int64_t parts_for_lists(const core::PeakPlan& plan, const Plane& plane, std::int64_t planes,
-                             std::int64_t workers) {
-  const std::int64_t channels = plane[kChannels].loop.length;
-  // Past a threshold, the lists are little work beside the reading.
-  if (channels < 2 * kLineChannels || plan.least_key != plan.key->lowest) return 1;
-  // Workers that shared the pixels would each fill every list, and then have to merge them.
-  const std::int64_t for_workers = core::divide_up(workers, planes);
-  // Short lists are worth that only while the parts are long enough to read quickly.
-  if (plan.k <= kShortList)
-    return std::min(for_workers, std::max<std::int64_t>(channels / (4 * kLineChannels), 1));
-  // A signal may have a peak every few samples, and only a few long lists stay in the cache.
-  const bool is_dense = plane[1].loop.length == 1 && plane[2].radius < 16;
-  return is_dense ? core::divide_up(channels, kLineChannels) : for_workers;
+std::int64_t parts_for(Lists lists, std::int64_t channels, std::int64_t workers_for_a_plane) {
+  if (channels < 2 * kLineChannels || lists == Lists::light) return 1;
+  // Only a few of these stay in the cache.
+  if (lists == Lists::dense) return core::divide_up(channels, kLineChannels);
+  // Workers that shared the pixels would each fill every list, and then have to merge them. Short
+  // lists are worth avoiding that only while the parts are long enough to read quickly.
+  return std::min(workers_for_a_plane,
+                  lists == Lists::long_ones ? channels : channels / (2 * kLineChannels));
 }
 
 /// Whole pixels, where they fit: a part of each would waste the prefetches.
-void cut_channels(Plane& plane, std::int64_t parts) {
+void cut_channels(Plane& plane, std::int64_t parts, std::int64_t width) {
   const std::int64_t length = plane[kChannels].loop.length;
-  const std::int64_t part = std::min(core::even_piece(length, plane[0].radius > 0 ? 96 : 256),
-                                     core::divide_up(length, parts));
+  const std::int64_t most = (plane[0].radius > 0 ? 64 : 256) / (width == 8 ? 2 : 1);
+  const std::int64_t part =
+      std::min(core::even_piece(length, most), core::divide_up(length, parts));
   plane[kChannels].tile = std::min(length, core::round_up(part, kLineChannels));
+  if (length == 1) return;
+  plane[1].cell = is_signal(plane) ? 1 : 4;
+  plane[2].cell = kPatchKeys / plane[1].cell;
 }
 
-void cut_pixels(Plane& plane) {
+/// Cuts `length` elements of the axis into even tiles of whole cells, about `most` long.
+void cut(PlaneAxis& axis, std::int64_t length, std::int64_t most) {
+  axis.tile = std::min(core::round_up(core::even_piece(length, most), axis.cell), length);
+}
+
+void cut_pixels(Plane& plane, Lists lists) {
   const auto fit = [&](std::int64_t keys, std::int64_t least_pixels) {
     return std::max(keys / plane[kChannels].tile, least_pixels);
   };
-  if (plane[1].loop.length == 1) {
+  if (is_signal(plane)) {
     const std::int64_t halo = std::min(plane[2].radius, wide_reach(plane));
-    const std::int64_t most = std::min(std::max(fit(1000, 128), 8 * halo), 1024 - 2 * halo);
-    plane[2].tile = core::even_piece(plane[2].loop.length, most);
-    return;
+    return cut(plane[2], plane[2].loop.length,
+               std::min(std::max(fit(1000, 128), 8 * halo), 1024 - 2 * halo));
   }
-  // With many channels a tile outgrows the first-level cache, or it would be mostly halo.
+  // With many channels a tile outgrows the first-level cache, or it would be mostly halo. Dense
+  // lists take larger ones, whose long rows keep equal peaks in order.
   const bool has_depth = plane[0].radius > 0;
-  std::int64_t room = fit(6144, has_depth ? 2048 : 1024);
-  const std::array<std::int64_t, 3> longest{room, has_depth ? 16 : room,
-                                            has_depth ? fit(64, 16) : fit(256, 32)};
+  const bool is_dense = lists == Lists::dense;
+  std::int64_t room = fit(6144, std::int64_t{has_depth ? 2048 : 1024} * (is_dense ? 2 : 1));
+  const std::array<std::int64_t, 3> longest =
+      has_depth ? std::array<std::int64_t, 3>{room, is_bulky(plane) && !is_dense ? 8 : 16, 64}
+                : std::array{room, room, fit(256, is_dense ? 256 : 32)};
   for (std::size_t a = 3; a-- > 0;) {
-    plane[a].tile = core::even_piece(plane[a].loop.length, std::min(room, longest[a]));
-    room /= plane[a].tile;
+    cut(plane[a], plane[a].loop.length, std::min(room, longest[a]));
+    room = std::max<std::int64_t>(room / plane[a].tile, 1);
   }
 }
 
@@ -77,12 +122,12 @@ void balance(Plane& plane, std::int64_t planes, std::int64_t workers) {
   std::int64_t across = planes;
   for (std::size_t a = outer + 1; a < kTileAxes; ++a) across *= plane[a].tiles();
   if (across * axis.tiles() >= 16 * workers) return;
-  const auto busiest = [&](const PlaneAxis& cut) {
-    return core::divide_up(across * cut.tiles(), workers) * (cut.tile + 1);
+  const auto busiest = [&](const PlaneAxis& tried) {
+    return core::divide_up(across * tried.tiles(), workers) * (tried.tile + 1);
   };
   for (std::int64_t tiles = axis.tiles(), most = 2 * tiles; tiles <= most; ++tiles) {
     PlaneAxis other = axis;
-    other.tile = core::divide_up(axis.loop.length, tiles);
+    cut(other, axis.loop.length, core::divide_up(axis.loop.length, tiles));
     if (busiest(other) < busiest(axis)) axis = other;
   }
 }
@@ -101,8 +146,11 @@ TiledPlan::TiledPlan(const core::PeakPlan& plan, std::int64_t workers)
     samples.push_back(plan.groups[i]);
   const std::int64_t planes = channels.length * core::iteration_count(samples);
 
-  cut_channels(plane, has_list_for_each ? parts_for_lists(plan, plane, planes, workers) : 1);
-  cut_pixels(plane);
+  const Lists lists = lists_for(plan, plane);
+  const std::int64_t parts =
+      parts_for(lists, plane[kChannels].loop.length, core::divide_up(workers, planes));
+  cut_channels(plane, has_list_for_each ? parts : 1, plan.input.width);
+  cut_pixels(plane, lists);
   balance(plane, planes, workers);
 
   for (std::size_t a = 3; a-- > 0;) units.push_back({plane[a].tiles(), {}});
@@ -114,12 +162,22 @@ TiledPlan::TiledPlan(const core::PeakPlan& plan, std::int64_t workers)
 }
 
 std::int64_t wide_reach(const Plane& plane) {
-  if (plane[1].loop.length == 1) return 128;
+  if (is_signal(plane)) return 128;
   if (plane[0].radius > 0 && plane[1].radius > 0 && plane[2].radius > 0) return 2;
   return widest_radius(plane) <= 6 ? 6 : 4;
 }
 
-std::int64_t keys_for_a_check(const Plane& plane) { return is_bulky(plane) ? 64 : 250; }
+std::int64_t keys_for_a_check(const Plane& plane) { return is_bulky(plane) ? 500 : 250; }
+
+std::int64_t keys_for_a_visit(const Plane& plane) {
+  if (plane[kChannels].tile < (is_signal(plane) ? kLineChannels : 2)) return 0;
+  // The summits of a wider window's slices would need checks too.
+  return covers_cell(plane) ? 120 : 300;
+}
+
+bool covers_cell(const Plane& plane) {
+  return plane[1].covered_cells() >= 0 && plane[2].covered_cells() >= 0;
+}
 
 std::size_t sliced_axis(const Plane& plane) {
   return plane[0].tile > 1 ? 0 : plane[1].tile > 1 ? 1 : 2;
@@ -130,14 +188,8 @@ Plane in_slices(Plane plane) {
   std::int64_t across = 1;
   for (std::size_t a = sliced + 1; a < kTileAxes; ++a) across *= plane[a].tile;
   const std::int64_t thinnest = sliced == 0 ? 1 + 3 * plane[0].radius : 8;
-  plane[sliced].tile = core::even_piece(plane[sliced].tile, std::max(16384 / across, thinnest));
+  cut(plane[sliced], plane[sliced].tile, std::max(16384 / across, thinnest));
   return plane;
-}
-
-std::optional<Plane> in_layers(Plane plane) {
-  if (!is_bulky(plane) || widest_radius(plane) == 1) return std::nullopt;
-  plane[0].radius = 0;
-  return in_slices(plane);
 }
 
 Plane in_bundles(Plane plane, std::int64_t line_keys) {

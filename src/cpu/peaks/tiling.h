@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "core/odometer.h"
 #include "core/select_plan.h"
@@ -31,17 +30,21 @@ struct TiledPlan {
 /// How far the vectors look where peaks are dense. The more axes, the more of a tile is halo.
 std::int64_t wide_reach(const Plane& plane);
 
-/// Spreading this many keys costs as much as checking one summit in the input.
+/// Sieving this many keys costs as much as checking one summit in the input.
 std::int64_t keys_for_a_check(const Plane& plane);
+
+/// Staging this many keys costs as much more than folding them as one visit to a cell's elements.
+/// 0 where folding is no quicker.
+std::int64_t keys_for_a_visit(const Plane& plane);
+
+/// Whether the window of each element covers its own cell.
+bool covers_cell(const Plane& plane);
 
 /// The outermost axis of a tile.
 std::size_t sliced_axis(const Plane& plane);
 
 /// All the channels of a few rows or layers: they are read in the order of memory.
 Plane in_slices(Plane plane);
-
-/// Slices that ignore the layers above and below, where those would cost the most to stage.
-std::optional<Plane> in_layers(Plane plane);
 
 /// All the rows, but of many channels only a cache line: the copies would outgrow the cache.
 Plane in_bundles(Plane plane, std::int64_t line_keys);

@@ -3,28 +3,26 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
-#include <limits>
 #include <optional>
 
-#include "core/dtype.h"
 #include "cpu/peaks/cells.h"
 #include "cpu/peaks/key_tile.h"
-#include "cpu/peaks/tiling.h"
 
 namespace argpeak::cpu {
 
 template <typename K>
 class WindowCheck {
  public:
-  WindowCheck(const core::PeakPlan& plan, const Plane& plane, const KeyReader<K>& reader,
-              Target target)
+  WindowCheck(const core::PeakPlan& plan, const Plane& plane, KeyReader<K>& reader, Target target)
       : widest(widest_radius(plane)),
         plan_(plan),
         plane_(plane),
         reader_(reader),
         reach_without_cells_(reach_without_cells()) {
-    if (widest > reach_without_cells_) cells.emplace(plan, plane, target);
+    if (plane[2].cell > 1) cells.emplace(plan, plane, reader, target);
   }
 
   /// The plane starts at `origin`, and the tile's channels at `first_channel`.
@@ -66,34 +64,31 @@ class WindowCheck {
     return reader_.is_unbeaten(around, key);
   }
 
-  Point winner_of(const TileBox& cell) const {
-    return core::with_width(plan_.input.width, [&](auto zero) {
-      using T = decltype(zero);
-      const core::ScalarKey<T> keys(*plan_.key);
-      const core::KeyKind kind = plan_.key->kind;
-      const Point first{cell[0].begin, cell[1].begin, cell[2].begin, cell[3].begin};
-      const std::byte* corner = plan_.input.data() + offsets_in(plane_, origin_, first).input;
-      const core::Offsets down = plane_[1].loop.step;
-      const core::Offsets across = plane_[2].loop.step;
-      T best = std::numeric_limits<T>::min();
-      std::int64_t best_ordinal = INT64_MAX;
-      std::int64_t place = 0;
-      for (std::int64_t y = 0; y < cell[1].size(); ++y) {
-        for (std::int64_t x = 0; x < cell[2].size(); ++x) {
-          const T key =
-              keys.encode(kind, core::load<T>(corner + y * down.input + x * across.input));
-          const std::int64_t ordinal = y * down.ordinal + x * across.ordinal;
-          // Arithmetic, because a branch would often be wrong.
-          const std::int64_t wins =
-              -std::int64_t{(key > best) | ((key == best) & (ordinal < best_ordinal))};
-          place ^= (place ^ (y * Cells<K>::kSide + x)) & wins;
-          best_ordinal ^= (best_ordinal ^ ordinal) & wins;
-          best = std::max(best, key);
-        }
-      }
-      return Point{first[0], first[1] + place / Cells<K>::kSide, first[2] + place % Cells<K>::kSide,
-                   first[3]};
+  /// Calls visit(point, its key) for the cell's elements that reach `least`.
+  template <typename Visit>
+  void for_each_reaching(const TileBox& cell, K least, const Visit& visit) const {
+    const Point first{cell[0].begin, cell[1].begin, cell[2].begin, cell[3].begin};
+    const Patch patch{plan_.input.data() + offsets_in(plane_, origin_, first).input, cell[1].size(),
+                      plane_[1].loop.step.input, cell[2].size(), plane_[2].loop.step.input};
+    std::array<K, kPatchKeys + kSpareKeys> keys;
+    for (std::uint64_t left = reader_.gather(patch, least, keys.data()); left != 0;
+         left &= left - 1) {
+      const int place = std::countr_zero(left);
+      const int row = patch.rows == 1 ? 0 : place / 4;
+      visit(Point{first[0], first[1] + row, first[2] + (place - 4 * row), first[3]}, keys[place]);
+    }
+  }
+
+  /// Its best key is known.
+  Point winner_of(const TileBox& cell, K best) const {
+    Point winner{};
+    std::int64_t least_ordinal = INT64_MAX;
+    for_each_reaching(cell, best, [&](const Point& point, K) {
+      const std::int64_t ordinal = offsets_in(plane_, {}, point).ordinal;
+      if (ordinal < least_ordinal) winner = point;
+      least_ordinal = std::min(least_ordinal, ordinal);
     });
+    return winner;
   }
 
   /// The largest radius.
@@ -102,10 +97,8 @@ class WindowCheck {
 
  private:
   std::int64_t reach_without_cells() const {
-    if (plane_[kChannels].tile == 1) return INT64_MAX;
-    if (plane_[1].loop.length == 1) return wide_reach(plane_);
-    if (plane_[1].radius < 2 || plane_[2].radius < 2) return INT64_MAX;
-    return plane_[0].radius > 0 ? wide_reach(plane_) : Cells<K>::kCoveringRadius - 1;
+    if (plane_[1].cell == 1) return 24;
+    return plane_[1].radius < 2 || plane_[2].radius < 2 ? INT64_MAX : 2;
   }
 
   bool wins_cells(Cells<K>& own, const Point& point, K key, const TileBox& beaten,

@@ -15,6 +15,18 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
+/// Where each element has a cache line of its own, this lets the misses overlap.
+HWY_INLINE void prefetch_if_small(const Neighbourhood& around) {
+  const auto& [outer, middle, inner] = around.sides;
+  if (outer.length * middle.length * inner.length > 128) return;
+  for (std::int64_t z = 0; z < outer.length; ++z) {
+    for (std::int64_t y = 0; y < middle.length; ++y) {
+      for (std::int64_t x = 0; x < inner.length; ++x)
+        prefetch(around.corner, z * outer.step + y * middle.step + x * inner.step);
+    }
+  }
+}
+
 template <typename Key>
 struct Input {
   using T = typename Key::T;
@@ -38,8 +50,9 @@ struct Input {
     const Key key(rule);
     const DenseRows rows = given;
     const bool is_one_run = rows.count == 1 || rows.stride == rows.length * kWidth<T>;
-    const std::int64_t ahead =
+    const std::int64_t usual =
         is_one_run ? kPrefetchBytes : (rows.length < 128 ? 16 : 2) * rows.stride;
+    const std::int64_t ahead = rows.ahead != 0 ? rows.ahead : usual;
     for (std::int64_t r = 0; r < rows.count; ++r) {
       const std::byte* row = rows.first + r * rows.stride;
       // A row that starts within a cache line may end in one more.
@@ -48,6 +61,27 @@ struct Input {
         prefetch(row, i * kWidth<T> + ahead);
         const V bits = load_vector_before<T>(row + i * kWidth<T>, rows.end);
         store_wide(key.capped(key.encode(bits)), keys + r * pitch + i);
+      }
+    }
+  }
+
+  static void encode_best(const KeyRule& rule, const DenseRows& given, std::int64_t count,
+                          std::int64_t step, K* keys, std::int64_t pitch) {
+    const Key key(rule);
+    const DenseRows rows = given;
+    const std::array<std::int64_t, 4> taps = taps_of(count, step);
+    const std::int64_t ahead =
+        rows.count == 1 ? kPrefetchBytes / 4 : core::round_up(kPrefetchBytes, rows.stride);
+    for (std::int64_t r = 0; r < rows.count; ++r) {
+      for (std::int64_t i = 0; i < rows.length; i += kLanes<T>) {
+        V best = Key::lowest();
+#pragma GCC unroll 4
+        for (const std::int64_t tap : taps) {
+          const std::byte* at = rows.first + r * rows.stride + i * kWidth<T> + tap;
+          prefetch(at, ahead);
+          best = Key::larger(key.encode(load_vector_before<T>(at, rows.end)), best);
+        }
+        store_wide(key.capped(best), keys + r * pitch + i);
       }
     }
   }
@@ -73,6 +107,26 @@ struct Input {
     }
   }
 
+  static std::uint64_t gather(const KeyRule& rule, const Patch& given, K least, K* keys) {
+    const Key key(rule);
+    const Patch patch = given;
+    std::array<T, std::max(kPatchKeys, kLanes<T>)> bits{};
+    std::uint64_t inside = 0;
+    // Nothing waits for these loads, so their cache misses overlap.
+    for (std::int64_t y = 0; y < patch.rows; ++y) {
+#pragma GCC unroll 4
+      for (std::int64_t x = 0; x < patch.columns; ++x)
+        bits[4 * y + x] = core::load<T>(patch.corner + y * patch.down + x * patch.across);
+      inside |= ((std::uint64_t{1} << patch.columns) - 1) << 4 * y;
+    }
+    for (std::int64_t i = 0; i < kPatchKeys; i += kLanes<T>)
+      store_wide(key.capped(key.encode(hn::LoadU(Tag<T>(), &bits[i]))), keys + i);
+    std::uint64_t below = 0;
+    for (std::int64_t i = 0; i < kPatchKeys; i += kLanes<K>)
+      below |= bits_of<K>(hn::Gt(splat<K>(least), hn::LoadU(Tag<K>(), keys + i))) << i;
+    return inside & ~below;
+  }
+
   static bool is_unbeaten(const KeyRule& rule, const Neighbourhood& around, K centre) {
     const Key key(rule);
     const core::ScalarKey<T> scalar(rule);
@@ -87,6 +141,7 @@ struct Input {
       own_lanes |= std::uint64_t{1} << lane;
     if (inner.step % kWidth<T> != 0) own_lanes = 0;
     const std::int64_t in_vector = std::popcount(own_lanes);
+    if (own_lanes == 0) prefetch_if_small(around);
     const auto is_beaten_in = [&](const std::byte* row,
                                   std::int64_t ordinal) ARGPEAK_INLINE_LAMBDA {
       const auto wins = [&](std::int64_t i) {
@@ -126,7 +181,8 @@ InputKernels<K> select_input_kernels(const KeyRule& rule) {
   return with_key(rule, false, [](auto identity) -> InputKernels<K> {
     using Key = typename decltype(identity)::type;
     if constexpr (Key::kOrdersAll && std::is_same_v<typename Input<Key>::K, K>) {
-      return {Input<Key>::encode, Input<Key>::best_of_rows, Input<Key>::is_unbeaten};
+      return {Input<Key>::encode, Input<Key>::encode_best, Input<Key>::best_of_rows,
+              Input<Key>::gather, Input<Key>::is_unbeaten};
     }
     return {};
   });

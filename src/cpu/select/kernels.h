@@ -27,6 +27,25 @@ struct DenseRows {
   std::int64_t count;
   std::int64_t stride;
   const std::byte* end;
+  /// How far on to prefetch, if not 0.
+  std::int64_t ahead = 0;
+};
+
+/// Four places, by how far each lies beyond the first. Of fewer, the last is repeated.
+inline std::array<std::int64_t, 4> taps_of(std::int64_t count, std::int64_t step) {
+  const std::int64_t last = (count - 1) * step;
+  return {0, count > 1 ? step : last, count > 2 ? 2 * step : last, last};
+}
+
+inline constexpr std::int64_t kPatchKeys = 16;
+
+/// At most 4 rows of 4 elements, or one row of 16. Steps are in bytes.
+struct Patch {
+  const std::byte* corner;
+  std::int64_t rows;
+  std::int64_t down;
+  std::int64_t columns;
+  std::int64_t across;
 };
 
 /// The elements around one that may be a peak. No step is negative, and the last is the shortest.
@@ -48,8 +67,13 @@ template <typename K>
 struct InputKernels {
   /// Each row's keys go `pitch` after those of the last.
   void (*encode)(const core::KeyRule& rule, const DenseRows& rows, K* keys, std::int64_t pitch);
+  /// The same, but each key is the best of up to four elements, `step` bytes apart.
+  void (*encode_best)(const core::KeyRule& rule, const DenseRows& rows, std::int64_t count,
+                      std::int64_t step, K* keys, std::int64_t pitch);
   /// The best key of each row. Their length is a multiple of kMaxVectorBytes in bytes.
   void (*best_of_rows)(const core::KeyRule& rule, const DenseRows& rows, K* keys);
+  /// Each row's keys go 4 after those of the last. Returns a bit for each that is at least `least`.
+  std::uint64_t (*gather)(const core::KeyRule& rule, const Patch& patch, K least, K* keys);
   bool (*is_unbeaten)(const core::KeyRule& rule, const Neighbourhood& around, K key);
 };
 

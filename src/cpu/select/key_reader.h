@@ -36,10 +36,11 @@ class KeyReader {
     if (buffers.mask.handle != nullptr) blender_.emplace(buffers.input, buffers.mask, rule, target);
   }
 
-  /// Each row's keys go `pitch` after those of the last.
+  /// Each row's keys go `pitch` after those of the last. The next call may read `ahead` bytes on.
   void read(const core::Offsets& first, const core::Loop& row, const core::Loop& rows, K* keys,
-            std::int64_t pitch) {
-    densely(first, row, rows, [&](const DenseRows& dense, std::int64_t done) {
+            std::int64_t pitch, std::int64_t ahead = 0) {
+    densely(first, row, rows, [&](DenseRows dense, std::int64_t done) {
+      dense.ahead = ahead;
       kernels_.encode(rule_, dense, keys + done * pitch, pitch);
     });
   }
@@ -71,12 +72,33 @@ class KeyReader {
     }
   }
 
+  /// As read(), but each key is the best of up to four elements, along `taps`. It takes no mask,
+  /// and a row with gaps is a quarter as long at most.
+  void read_best_along(const core::Loop& taps, const core::Offsets& first, const core::Loop& row,
+                       const core::Loop& rows, K* keys, std::int64_t pitch) {
+    if (row.step.input == rule_.width) {
+      return kernels_.encode_best(
+          rule_, {input_ + first.input, row.length, rows.length, rows.step.input, end_},
+          taps.length, taps.step.input, keys, pitch);
+    }
+    for (std::int64_t r = 0; r < rows.length; ++r) {
+      densely(first.moved(rows.step, r), row, taps, [&](const DenseRows& packed, std::int64_t) {
+        kernels_.encode_best(rule_, {packed.first, row.length, 1, 0, packed.end}, taps.length,
+                             packed.stride, keys + r * pitch, pitch);
+      });
+    }
+  }
+
   /// The best key of each row. Their length is a multiple of kMaxVectorBytes in bytes.
   void read_best(const core::Offsets& first, const core::Loop& row, const core::Loop& rows,
                  K* keys) {
     densely(first, row, rows, [&](const DenseRows& dense, std::int64_t done) {
       kernels_.best_of_rows(rule_, dense, keys + done);
     });
+  }
+
+  std::uint64_t gather(const Patch& patch, K least, K* keys) const {
+    return kernels_.gather(rule_, patch, least, keys);
   }
 
   bool is_unbeaten(Neighbourhood& around, K key) const {

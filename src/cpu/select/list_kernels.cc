@@ -146,7 +146,7 @@ struct List {
         spare_ordinals[ties] = list.ordinals[i];
         ties += list.keys[i] == cut;
       });
-      order_ordinals(spare_ordinals, spare_ordinals + ties);
+      order_ordinals(spare_ordinals, spare_ordinals + ties, nullptr);
       last_ordinal = spare_ordinals[k - found.above - 1];
     }
     std::int64_t kept = 0;
@@ -163,10 +163,19 @@ struct List {
     return worst;
   }
 
-  /// They mostly arrive in order, or in reverse.
-  static void order_ordinals(std::int64_t* begin, std::int64_t* end) {
+  /// They mostly arrive in order, or in reverse. `spare` is null, or has room for them all.
+  static void order_ordinals(std::int64_t* begin, std::int64_t* end, std::int64_t* spare) {
     if (*begin > end[-1]) std::reverse(begin, end);
-    if (!std::is_sorted(begin, end)) std::sort(begin, end);
+    if (std::is_sorted(begin, end)) return;
+    const std::int64_t count = end - begin;
+    if (spare == nullptr || count < 48) return std::sort(begin, end);
+    // As their own keys, they come out highest first.
+    if (List<std::int64_t>::sort_by_digits({begin, begin, count}, {spare, spare, count}).keys ==
+        spare) {
+      std::reverse_copy(spare, spare + count, begin);
+    } else {
+      std::reverse(begin, end);
+    }
   }
 
   /// An entry's place is the number that are better, or equal and before it.
@@ -241,9 +250,10 @@ struct List {
     const bool is_short = list.count <= kMostToCount;
     if (is_short) sort_by_counting(list, spare);
     const Entries<K> sorted = is_short ? spare : sort_by_digits(list, spare);
+    std::int64_t* unused = sorted.ordinals == list.ordinals ? spare.ordinals : list.ordinals;
     for (std::int64_t begin = 0, end = 1; !is_in_order && begin < sorted.count; begin = end++) {
       while (end < sorted.count && sorted.keys[end] == sorted.keys[begin]) ++end;
-      if (end - begin > 1) order_ordinals(sorted.ordinals + begin, sorted.ordinals + end);
+      if (end - begin > 1) order_ordinals(sorted.ordinals + begin, sorted.ordinals + end, unused);
     }
     return sorted;
   }
