@@ -27,6 +27,7 @@ class PeakTiles {
         target_(target),
         kernels_(peak_kernels<K>(target)),
         sliced_(sliced_axis(plane)),
+        keys_for_a_check_(keys_for_a_check(plane, plan.k)),
         keys_for_a_visit_(keys_for_a_visit(plane)),
         covers_cell_(covers_cell(plane)),
         narrow_(plan, in_slices(plane), 1, 1, target),
@@ -66,7 +67,7 @@ class PeakTiles {
   bool search_slice(TileBox& rest) {
     narrow_.stage(origin_, rest);
     const std::int64_t count = find_summits(narrow_, touching_);
-    if (!spans_window(narrow_) && count * keys_for_a_check(plane_) > narrow_.size) return false;
+    if (!spans_window(narrow_) && count * keys_for_a_check_ > narrow_.size) return false;
     offer_summits(narrow_, count);
     rest[sliced_].begin = narrow_.box[sliced_].end;
     return true;
@@ -94,7 +95,7 @@ class PeakTiles {
     const std::int64_t count = find_summits(wide, sieve.sieve());
     offer_summits(wide, count);
     // A slice would have more summits. Without a margin, each would be staged in vain.
-    is_dense_ = count * (keys_for_a_check(plane_) + 64) > points_in(wide.box);
+    is_dense_ = count * (keys_for_a_check_ + 64) > points_in(wide.box);
     rest[kChannels].begin = wide.box[kChannels].end;
   }
 
@@ -226,6 +227,7 @@ class PeakTiles {
   Target target_;
   PeakKernels<K> kernels_;
   std::size_t sliced_;
+  std::int64_t keys_for_a_check_;
   std::int64_t keys_for_a_visit_;
   bool covers_cell_;
   KeyTile<K> narrow_;

@@ -104,10 +104,11 @@ void cut_pixels(Plane& plane, Lists lists) {
   // lists take larger ones, whose long rows keep equal peaks in order.
   const bool has_depth = plane[0].radius > 0;
   const bool is_dense = lists == Lists::dense;
-  std::int64_t room = fit(6144, std::int64_t{has_depth ? 2048 : 1024} * (is_dense ? 2 : 1));
+  std::int64_t room = fit(6144, is_dense ? 4096 : has_depth ? 2048 : 1024);
+  const std::int64_t least_width = !is_dense ? 32 : widest_radius(plane) <= 2 ? 256 : 96;
   const std::array<std::int64_t, 3> longest =
       has_depth ? std::array<std::int64_t, 3>{room, is_bulky(plane) && !is_dense ? 8 : 16, 64}
-                : std::array{room, room, fit(256, is_dense ? 256 : 32)};
+                : std::array{room, room, fit(256, least_width)};
   for (std::size_t a = 3; a-- > 0;) {
     cut(plane[a], plane[a].loop.length, std::min(room, longest[a]));
     room = std::max<std::int64_t>(room / plane[a].tile, 1);
@@ -167,7 +168,12 @@ std::int64_t wide_reach(const Plane& plane) {
   return widest_radius(plane) <= 6 ? 6 : 4;
 }
 
-std::int64_t keys_for_a_check(const Plane& plane) { return is_bulky(plane) ? 500 : 250; }
+std::int64_t keys_for_a_check(const Plane& plane, std::int64_t k) {
+  if (!is_bulky(plane)) return 250;
+  // Checks are slow there, but so is a whole tile's sieving, which rising floors soon make
+  // needless.
+  return k <= kShortList ? 128 : 500;
+}
 
 std::int64_t keys_for_a_visit(const Plane& plane) {
   if (plane[kChannels].tile < (is_signal(plane) ? kLineChannels : 2)) return 0;

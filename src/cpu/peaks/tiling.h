@@ -31,7 +31,7 @@ struct TiledPlan {
 std::int64_t wide_reach(const Plane& plane);
 
 /// Sieving this many keys costs as much as checking one summit in the input.
-std::int64_t keys_for_a_check(const Plane& plane);
+std::int64_t keys_for_a_check(const Plane& plane, std::int64_t k);
 
 /// Staging this many keys costs as much more than folding them as one visit to a cell's elements.
 /// 0 where folding is no quicker.

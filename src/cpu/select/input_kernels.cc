@@ -33,13 +33,14 @@ struct Input {
   using K = WideKey<T>;
   using V = Vector<T>;
 
-  static HWY_INLINE void store_wide(V narrow, K* keys) {
+  static HWY_INLINE void store_wide(V narrow, K* keys, std::int64_t count = kLanes<T>) {
     if constexpr (std::is_same_v<T, K>) {
       hn::StoreU(narrow, Tag<K>(), keys);
     } else {
       std::array<T, kLanes<T>> lanes;
       hn::StoreU(narrow, Tag<T>(), lanes.data());
       for (std::int64_t i = 0; i < kLanes<T>; i += kLanes<K>) {
+        if (i > 0 && i >= count) break;
         const auto part = hn::LoadU(hn::Rebind<T, Tag<K>>(), lanes.data() + i);
         hn::StoreU(hn::PromoteTo(Tag<K>(), part), Tag<K>(), keys + i);
       }
@@ -60,7 +61,7 @@ struct Input {
       for (std::int64_t i = 0; i < rows.length; i += kLanes<T>) {
         prefetch(row, i * kWidth<T> + ahead);
         const V bits = load_vector_before<T>(row + i * kWidth<T>, rows.end);
-        store_wide(key.capped(key.encode(bits)), keys + r * pitch + i);
+        store_wide(key.capped(key.encode(bits)), keys + r * pitch + i, rows.length - i);
       }
     }
   }
