@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -16,7 +17,7 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Lists of peaks, each best first.
+/// Lists of peaks: each best first, unless the plan sorts late.
 template <typename K>
 struct Findings {
   struct List {
@@ -56,13 +57,14 @@ void search_share(const core::PeakPlan& plan, const TiledPlan& tiled, Target tar
     for (Shortlist<K>& list : lists) list.restart(static_cast<K>(plan.least_key));
     for (; next < end; ++next, unit.advance())
       tiles.search(unit.offsets(), tiled.corner_at(unit), lists);
-    for (std::int64_t i = 0; i < std::ssize(lists); ++i) findings.keep(batch, i, lists[i].sorted());
+    for (std::int64_t i = 0; i < std::ssize(lists); ++i)
+      findings.keep(batch, i, tiled.sorts_late ? lists[i].best() : lists[i].sorted());
   }
 }
 
-/// A group's peaks, which lie in two lists: threads merge those as they write them.
+/// Two sorted lists, which threads can merge as they write them.
 template <typename K>
-struct Group {
+struct Pair {
   /// Calls take(key, ordinal) for these places of the merged list.
   template <typename Take>
   void merge(Range places, const Take& take) const {
@@ -92,15 +94,17 @@ struct Group {
     return (a.keys[i] > b.keys[j]) | ((a.keys[i] == b.keys[j]) & (a.ordinals[i] < b.ordinals[j]));
   }
 
-  std::int64_t count(std::int64_t k) const { return std::min(a.count + b.count, k); }
-
   Entries<K> a;
   Entries<K> b;
 };
 
-/// Those that have peaks, in C order. Any number of threads may have searched one.
+/// A group's lists: one from each thread that found peaks in it.
 template <typename K>
-std::vector<Group<K>> by_group(std::vector<Findings<K>>& found, std::int64_t k) {
+using Group = std::span<typename Findings<K>::List>;
+
+/// Those that have peaks, in C order.
+template <typename K>
+std::vector<Group<K>> by_group(std::vector<Findings<K>>& found) {
   auto& lists = found[0].lists;
   for (std::size_t worker = 1; worker < found.size(); ++worker)
     lists.insert(lists.end(), found[worker].lists.begin(), found[worker].lists.end());
@@ -108,25 +112,48 @@ std::vector<Group<K>> by_group(std::vector<Findings<K>>& found, std::int64_t k) 
     return a.batch_and_channel < b.batch_and_channel;
   };
   if (!std::is_sorted(lists.begin(), lists.end(), precedes))
-    std::sort(lists.begin(), lists.end(), precedes);
+    std::stable_sort(lists.begin(), lists.end(), precedes);
   std::vector<Group<K>> groups;
   for (std::size_t first = 0, end = 0; first < lists.size(); first = end) {
     while (end < lists.size() && !precedes(lists[first], lists[end])) ++end;
-    std::size_t step = 1;
-    for (; first + 2 * step < end; step *= 2) {
-      for (std::size_t i = first; i + step < end; i += 2 * step) {
-        const Group<K> pair{lists[i].entries, lists[i + step].entries};
-        Entries<K> next = lists[i].entries = found[0].new_entries(pair.count(k));
-        pair.merge({0, pair.count(k)}, [&](K key, std::int64_t ordinal) {
-          *next.keys++ = key;
-          *next.ordinals++ = ordinal;
-        });
-      }
-    }
-    groups.push_back(
-        {lists[first].entries, first + step < end ? lists[first + step].entries : Entries<K>{}});
+    groups.emplace_back(&lists[first], end - first);
   }
   return groups;
+}
+
+template <typename K>
+std::int64_t count_of(Group<K> group, std::int64_t k) {
+  std::int64_t count = 0;
+  for (const auto& list : group) count += list.entries.count;
+  return std::min(count, k);
+}
+
+template <typename K>
+Pair<K> first_two(Group<K> group) {
+  return {group[0].entries, group.size() > 1 ? group[1].entries : Entries<K>{}};
+}
+
+template <typename K>
+void merge_into_two(Group<K>& group, std::int64_t k, Findings<K>& owner) {
+  for (; group.size() > 2; group = group.first((group.size() + 1) / 2)) {
+    for (std::size_t i = 0; i < group.size(); i += 2) {
+      const Group<K> two = group.subspan(i, std::min<std::size_t>(group.size() - i, 2));
+      const Entries<K> merged = owner.new_entries(count_of<K>(two, k));
+      Entries<K> next = merged;
+      first_two<K>(two).merge({0, merged.count}, [&](K key, std::int64_t ordinal) {
+        *next.keys++ = key;
+        *next.ordinals++ = ordinal;
+      });
+      group[i / 2].entries = merged;
+    }
+  }
+}
+
+template <typename K>
+Pair<K> sorted_in(Shortlist<K>& whole, Group<K> group) {
+  whole.restart();
+  for (const auto& list : group) whole.add(list.entries);
+  return {whole.sorted(), {}};
 }
 
 template <typename K>
@@ -141,17 +168,22 @@ Peaks search(const core::PeakPlan& plan) {
     search_share(plan, tiled, target, share, found[worker]);
   });
 
-  const std::vector<Group<K>> groups = by_group(found, plan.k);
+  std::vector<Group<K>> groups = by_group(found);
   std::vector<std::int64_t> starts{0};
-  for (const Group<K>& group : groups) starts.push_back(starts.back() + group.count(plan.k));
+  for (Group<K>& group : groups) {
+    if (!tiled.sorts_late) merge_into_two(group, plan.k, found[0]);
+    starts.push_back(starts.back() + count_of<K>(group, plan.k));
+  }
   Peaks results = new_peaks(plan, starts.back());
   const auto write = [&](int, Range rows) {
+    Shortlist<K> whole(target, plan.k, false);
     with_writer(plan, results, rows.begin, [&](auto writer) {
       auto group = std::upper_bound(starts.begin(), starts.end(), rows.begin) - starts.begin() - 1;
       for (std::int64_t row = rows.begin; row < rows.end; row = starts[++group]) {
-        groups[group].merge(
-            {row - starts[group], std::min(rows.end, starts[group + 1]) - starts[group]},
-            [&](K key, std::int64_t ordinal) { writer.write(std::abs(ordinal), key); });
+        const Pair<K> pair =
+            tiled.sorts_late ? sorted_in(whole, groups[group]) : first_two<K>(groups[group]);
+        pair.merge({row - starts[group], std::min(rows.end, starts[group + 1]) - starts[group]},
+                   [&](K key, std::int64_t ordinal) { writer.write(std::abs(ordinal), key); });
       }
     });
   };

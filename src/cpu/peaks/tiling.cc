@@ -64,10 +64,12 @@ Lists lists_for(const core::PeakPlan& plan, const Plane& plane) {
 }
 
 /// How many parts to cut channels into, if each has its own list.
-std::int64_t parts_for(Lists lists, std::int64_t channels, std::int64_t workers_for_a_plane) {
+std::int64_t parts_for(Lists lists, const Plane& plane, std::int64_t workers_for_a_plane) {
+  const std::int64_t channels = plane[kChannels].loop.length;
   if (channels < 2 * kLineChannels || lists == Lists::light) return 1;
-  // Only a few of these stay in the cache.
-  if (lists == Lists::dense) return core::divide_up(channels, kLineChannels);
+  // A few of these stay in the cache, unless the plane is large.
+  const std::int64_t pixels = plane[0].loop.length * plane[1].loop.length * plane[2].loop.length;
+  if (lists == Lists::dense) return pixels < 65536 ? core::divide_up(channels, kLineChannels) : 1;
   // Workers that shared the pixels would each fill every list, and then have to merge them. Short
   // lists are worth avoiding that only while the parts are long enough to read quickly.
   return std::min(workers_for_a_plane,
@@ -103,7 +105,8 @@ void cut_pixels(Plane& plane, Lists lists) {
   // With many channels a tile outgrows the first-level cache, or it would be mostly halo. Dense
   // lists take larger ones, whose long rows keep equal peaks in order.
   const bool has_depth = plane[0].radius > 0;
-  const bool is_dense = lists == Lists::dense;
+  const bool is_dense =
+      lists == Lists::dense && (!has_depth || plane[kChannels].tile < 2 * kLineChannels);
   std::int64_t room = fit(6144, is_dense ? 4096 : has_depth ? 2048 : 1024);
   const std::int64_t least_width = !is_dense ? 32 : widest_radius(plane) <= 2 ? 256 : 96;
   const std::array<std::int64_t, 3> longest =
@@ -148,11 +151,11 @@ TiledPlan::TiledPlan(const core::PeakPlan& plan, std::int64_t workers)
   const std::int64_t planes = channels.length * core::iteration_count(samples);
 
   const Lists lists = lists_for(plan, plane);
-  const std::int64_t parts =
-      parts_for(lists, plane[kChannels].loop.length, core::divide_up(workers, planes));
+  const std::int64_t parts = parts_for(lists, plane, core::divide_up(workers, planes));
   cut_channels(plane, has_list_for_each ? parts : 1, plan.input.width);
   cut_pixels(plane, lists);
   balance(plane, planes, workers);
+  sorts_late = has_list_for_each && plane[kChannels].loop.length >= 4 * workers;
 
   for (std::size_t a = 3; a-- > 0;) units.push_back({plane[a].tiles(), {}});
   units_in_batch = core::iteration_count(units);

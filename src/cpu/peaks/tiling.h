@@ -25,6 +25,8 @@ struct TiledPlan {
   core::Loops units;
   std::int64_t units_in_batch;
   bool has_list_for_each;
+  /// Lists that grew side by side are out of the cache, so each is sorted when it is written.
+  bool sorts_late;
 };
 
 /// How far the vectors look where peaks are dense. The more axes, the more of a tile is halo.

@@ -52,6 +52,14 @@ class Shortlist {
     if (++list_.count >= crowded_) trim();
   }
 
+  /// All of them, whatever least() is.
+  void add(const Entries<K>& entries) {
+    make_room(entries.count);
+    std::copy_n(entries.keys, entries.count, list_.keys + list_.count);
+    std::copy_n(entries.ordinals, entries.count, list_.ordinals + list_.count);
+    list_.count += entries.count;
+  }
+
   /// The best k, or all, in the order of their offers.
   Entries<K> best() {
     if (list_.count > k_) trim();
