@@ -179,9 +179,15 @@ std::int64_t keys_for_a_check(const Plane& plane, std::int64_t k) {
 }
 
 std::int64_t keys_for_a_visit(const Plane& plane) {
-  if (plane[kChannels].tile < (is_signal(plane) ? kLineChannels : 2)) return 0;
+  if (plane[kChannels].tile < (is_signal(plane) ? kLineChannels : covers_cell(plane) ? 2 : 4))
+    return 0;
   // The summits of a wider window's slices would need checks too.
   return covers_cell(plane) ? 120 : 300;
+}
+
+std::int64_t reach_without_cells(const Plane& plane) {
+  if (is_signal(plane)) return keys_for_a_visit(plane) == 0 ? wide_reach(plane) : 24;
+  return plane[1].radius < 2 || plane[2].radius < 2 ? INT64_MAX : 2;
 }
 
 bool covers_cell(const Plane& plane) {
@@ -201,8 +207,10 @@ Plane in_slices(Plane plane) {
   return plane;
 }
 
-Plane in_bundles(Plane plane, std::int64_t line_keys) {
-  if (plane[kChannels].tile >= 2 * kLineChannels) plane[kChannels].tile = line_keys;
+Plane in_bundles(Plane plane, std::int64_t width) {
+  if (plane[kChannels].tile >= 2 * kLineChannels)
+    plane[kChannels].tile =
+        std::min(kCacheLine / width, (plane[0].radius > 0 ? 1 : 2) * kLineChannels);
   return plane;
 }
 

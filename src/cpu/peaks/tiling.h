@@ -39,6 +39,9 @@ std::int64_t keys_for_a_check(const Plane& plane, std::int64_t k);
 /// 0 where folding is no quicker.
 std::int64_t keys_for_a_visit(const Plane& plane);
 
+/// Beyond this, a check is quicker by the cells than by the elements.
+std::int64_t reach_without_cells(const Plane& plane);
+
 /// Whether the window of each element covers its own cell.
 bool covers_cell(const Plane& plane);
 
@@ -48,7 +51,7 @@ std::size_t sliced_axis(const Plane& plane);
 /// All the channels of a few rows or layers: they are read in the order of memory.
 Plane in_slices(Plane plane);
 
-/// All the rows, but of many channels only a cache line: the copies would outgrow the cache.
-Plane in_bundles(Plane plane, std::int64_t line_keys);
+/// All the rows, but of many channels about a cache line: the copies would outgrow the cache.
+Plane in_bundles(Plane plane, std::int64_t width);
 
 }  // namespace argpeak::cpu

@@ -10,6 +10,7 @@
 
 #include "cpu/peaks/cells.h"
 #include "cpu/peaks/key_tile.h"
+#include "cpu/peaks/tiling.h"
 
 namespace argpeak::cpu {
 
@@ -21,7 +22,7 @@ class WindowCheck {
         plan_(plan),
         plane_(plane),
         reader_(reader),
-        reach_without_cells_(reach_without_cells()) {
+        reach_without_cells_(reach_without_cells(plane)) {
     if (plane[2].cell > 1) cells.emplace(plan, plane, reader, target);
   }
 
@@ -96,11 +97,6 @@ class WindowCheck {
   std::optional<Cells<K>> cells;
 
  private:
-  std::int64_t reach_without_cells() const {
-    if (plane_[1].cell == 1) return 24;
-    return plane_[1].radius < 2 || plane_[2].radius < 2 ? INT64_MAX : 2;
-  }
-
   bool wins_cells(Cells<K>& own, const Point& point, K key, const TileBox& beaten,
                   const TileBox& box) const {
     return own.all_of(box, key, [&](TileBox cell, K best) {

@@ -18,7 +18,7 @@ template <typename K>
 class WindowSieve {
  public:
   WindowSieve(const core::PeakPlan& plan, const Plane& plane, Target target)
-      : tile(plan, in_bundles(plane, KeyTile<K>::kLineKeys), wide_reach(plane), 2, target),
+      : tile(plan, in_bundles(plane, plan.input.width), wide_reach(plane), 2, target),
         plane_(plane),
         kernels_(peak_kernels<K>(target)) {
     const auto weight = [&](std::size_t a) {
