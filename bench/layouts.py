@@ -26,9 +26,9 @@ SELECTIONS: dict[str, dict[str, Any]] = {
     "The best 100 of a sample": {"k": 100, "per": "sample"},
     "The best 5 of a plane": {"k": 5},
     "Above 3 sigma": {"threshold": 1300},
-    "Every peak": {},
     "Above 2 sigma": {"threshold": 1200},
     "Above the mean": {"threshold": 1000},
+    "Every peak of a plane": {},
     "Every peak of a sample": {"per": "sample"},
 }
 

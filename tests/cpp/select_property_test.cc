@@ -1,4 +1,5 @@
 // Top-k and peaks against the references, bit for bit, on each instruction set and worker count.
+#include <cfloat>
 #include <cmath>
 
 #include "support/conformance.h"
@@ -63,6 +64,23 @@ class SelectProperty : public Conformance {
     return std::nextafter(value, random.among({value, value, HUGE_VALL, -HUGE_VALL}));
   }
 
+  /// All becomes zero but for rare short stretches of one channel, and one of all channels.
+  void thin_out(const MutableView& x) {
+    const std::int64_t channels = x.shape().back();
+    const std::int64_t rarity = random.among({300, 1500});
+    const std::int64_t crowd = between(0, 40000);
+    std::vector<std::int64_t> left(channels);
+    Dims at = origin_of(x.shape());
+    std::int64_t place = 0;
+    do {
+      std::int64_t& own = left[at.back()];
+      if (between(0, rarity) == 0) own = between(1, 3);
+      const bool is_crowded = place >= crowd && place < crowd + 500;
+      if (own-- <= 0 && !is_crowded) write(x, at, 0);
+      ++place;
+    } while (advance(at, x.shape()));
+  }
+
   void check_peaks(const Dims& plane, std::int64_t most_radius, std::int64_t most_planes,
                    std::int64_t channels = 0, std::int64_t least_radius = 0) {
     if (skips_case()) return;
@@ -82,7 +100,8 @@ class SelectProperty : public Conformance {
       shape.push_back(channels > 0 ? channels : between(1, most_planes));
     const Guarded input = sample(shape);
     const View& x = input.view();
-    options.threshold = threshold_in(x);
+    if (are_peaks_rare) thin_out(input.view());
+    options.threshold = are_peaks_rare ? LDBL_MIN : threshold_in(x);
     if (random.one_in(2)) options.k = between(0, random.among({3, 40, 300}));
 
     const PeakList expected = peaks_of(x, window, options);
@@ -93,6 +112,8 @@ class SelectProperty : public Conformance {
           << static_cast<int>(options.ties);
     });
   }
+
+  bool are_peaks_rare = false;
 };
 
 class LocalProperty : public SelectProperty {
@@ -196,6 +217,18 @@ TEST_P(PeakProperty, OfWideWindowsOverChannels) {
     check_peaks(between(130, 300), 20, 1, near_boundary(4, 5), 4);
     check_peaks(between(800, 1200), 140, 1, between(1, 3), 110);
     check_peaks(between(300, 700), 400, 1, between(2, 6), 129);
+  }
+}
+
+TEST_P(PeakProperty, RareAmongChannels) {
+  are_peaks_rare = true;
+  for (int i = 0; i < 4; ++i) {
+    check_peaks({between(17, 40), between(17, 40)}, 1 + 2 * i, 1, between(4, 20));
+    check_peaks(between(200, 500), 1 << 2 * i, 1, between(16, 40));
+  }
+  for (int i = 0; i < 2; ++i) {
+    check_peaks({between(5, 12), between(5, 12)}, 2, 1, between(130, 270));
+    check_peaks({between(5, 9), between(5, 12), between(5, 12)}, 2, 1, between(4, 70));
   }
 }
 

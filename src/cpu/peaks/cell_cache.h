@@ -24,12 +24,13 @@ class CellCache {
         rows_(plane[1].cells()),
         in_strip_(cells_in_strip()),
         strips_in_row_(core::divide_up(plane[2].cells(), in_strip_)),
-        strip_pitch_(core::round_up(in_strip_ * channels_ + kLineKeys - 1, kLineKeys)),
+        strip_pitch_(in_strip_ * channels_),
         reader_(reader),
         kernels_(peak_kernels<K>(target)),
         tags_(std::bit_ceil(static_cast<std::uint64_t>(strips_to_keep())), kEmpty),
         keys_(memory_.aligned_list<K>(std::ssize(tags_) * strip_pitch_).data()),
-        quarters_(memory_.aligned_list<K>(4 * in_strip_ * channels_ + kSpareKeys).data()) {}
+        quarters_(memory_.aligned_list<K>(4 * strip_pitch_ + kSpareKeys).data()),
+        shrunk_(memory_.aligned_list<K>(strip_pitch_ + kSpareKeys).data()) {}
 
   /// The plane starts at `origin`, and the tile's channels at `first_channel`.
   void move_to(const core::Offsets& origin, std::int64_t first_channel) {
@@ -53,7 +54,6 @@ class CellCache {
   std::int64_t end_of_strip(std::int64_t x) const { return (x | (in_strip_ - 1)) + 1; }
 
  private:
-  static constexpr std::int64_t kLineKeys = KeyTile<K>::kLineKeys;
   static constexpr std::int64_t kEmpty = INT64_MIN;
 
   /// Their quarters fit the first-level cache.
@@ -89,7 +89,7 @@ class CellCache {
                               quarters_ + start * channels_, run * channels_);
     };
     std::int64_t quarters = pixels;
-    if (plane_[1].cell > 1) {
+    if (!is_signal(plane_)) {
       read({rows, plane_[1].loop.step}, 0, is_one_run ? pixels : 1,
            {is_one_run ? 1 : pixels, pixel});
     } else {
@@ -100,7 +100,9 @@ class CellCache {
       quarters = core::divide_up(pixels, 4);
     }
     std::fill_n(quarters_ + quarters * channels_, (-quarters & 3) * channels_, KeyTile<K>::kLowest);
-    kernels_.shrink(quarters_, channels_, core::divide_up(quarters, 4), to);
+    const std::int64_t cells = core::divide_up(quarters, 4);
+    kernels_.shrink(quarters_, channels_, cells, shrunk_);
+    std::copy_n(shrunk_, cells * channels_, to);
   }
 
   const Plane& plane_;
@@ -110,7 +112,6 @@ class CellCache {
   /// A power of two.
   std::int64_t in_strip_;
   std::int64_t strips_in_row_;
-  /// With room for a vector's overrun.
   std::int64_t strip_pitch_;
   KeyReader<K>& reader_;
   PeakKernels<K> kernels_;
@@ -119,6 +120,8 @@ class CellCache {
   Arena memory_;
   K* keys_;
   K* quarters_;
+  /// Apart from the cache, where a vector's overrun would spoil the next strip.
+  K* shrunk_;
 
   /// Of the tile's first channel.
   core::Offsets origin_{};

@@ -97,7 +97,7 @@ class Cells {
   /// alone decides a tie. Those of a signal are in its row.
   static Point halo_of(const Plane& plane) {
     const auto weight = [&](std::size_t a) { return std::abs(plane[a].loop.step.ordinal); };
-    if (plane[1].cell == 1)
+    if (is_signal(plane))
       return {0, 0, std::clamp<std::int64_t>(plane[2].covered_cells(), 0, Stencil::kMostPairs), 0};
     const std::int64_t around = std::min(plane[1].covered_cells(), plane[2].covered_cells());
     if (around > 0) return {0, 1, 1, 0};

@@ -59,6 +59,13 @@ struct PlaneAxis : core::PeakAxis {
 
 using Plane = std::array<PlaneAxis, kTileAxes>;
 
+inline bool is_signal(const Plane& plane) { return plane[1].loop.length == 1; }
+
+/// Whether the window of each element covers its own cell.
+inline bool covers_cell(const Plane& plane) {
+  return plane[1].covered_cells() >= 0 && plane[2].covered_cells() >= 0;
+}
+
 inline std::int64_t widest_radius(const Plane& plane) {
   return std::max({plane[0].radius, plane[1].radius, plane[2].radius});
 }

@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "cpu/peaks/crossovers.h"
 #include "cpu/peaks/key_tile.h"
 #include "cpu/peaks/tiling.h"
 #include "cpu/peaks/window_check.h"

@@ -6,20 +6,10 @@
 #include <utility>
 
 #include "core/dtype.h"
+#include "cpu/peaks/crossovers.h"
 
 namespace argpeak::cpu {
 namespace {
-
-/// As many as fill a cache line in float32.
-constexpr std::int64_t kLineChannels = 16;
-constexpr std::int64_t kShortList = 1000;
-
-/// A volume of many channels, whose tiles leave the cache once they have a halo on every side.
-bool is_bulky(const Plane& plane) {
-  return plane[0].radius > 0 && plane[kChannels].tile >= kLineChannels;
-}
-
-bool is_signal(const Plane& plane) { return plane[1].loop.length == 1; }
 
 /// Channels that are nearer to each other than any pixels are go through a tile together.
 bool lies_inside(const core::Loop& loop, const core::PeakPlan& plan) {
@@ -163,35 +153,6 @@ TiledPlan::TiledPlan(const core::PeakPlan& plan, std::int64_t workers)
   units.push_back(channels);
   if (!has_list_for_each) units_in_batch = core::iteration_count(units);
   for (const core::Loop& loop : samples) units.push_back(loop);
-}
-
-std::int64_t wide_reach(const Plane& plane) {
-  if (is_signal(plane)) return 128;
-  if (plane[0].radius > 0 && plane[1].radius > 0 && plane[2].radius > 0) return 2;
-  return widest_radius(plane) <= 6 ? 6 : 4;
-}
-
-std::int64_t keys_for_a_check(const Plane& plane, std::int64_t k) {
-  if (!is_bulky(plane)) return 250;
-  // Checks are slow there, but so is a whole tile's sieving, which rising floors soon make
-  // needless.
-  return k <= kShortList ? 128 : 500;
-}
-
-std::int64_t keys_for_a_visit(const Plane& plane) {
-  if (plane[kChannels].tile < (is_signal(plane) ? kLineChannels : covers_cell(plane) ? 2 : 4))
-    return 0;
-  // The summits of a wider window's slices would need checks too.
-  return covers_cell(plane) ? 120 : 300;
-}
-
-std::int64_t reach_without_cells(const Plane& plane) {
-  if (is_signal(plane)) return keys_for_a_visit(plane) == 0 ? wide_reach(plane) : 24;
-  return plane[1].radius < 2 || plane[2].radius < 2 ? INT64_MAX : 2;
-}
-
-bool covers_cell(const Plane& plane) {
-  return plane[1].covered_cells() >= 0 && plane[2].covered_cells() >= 0;
 }
 
 std::size_t sliced_axis(const Plane& plane) {

@@ -29,29 +29,13 @@ struct TiledPlan {
   bool sorts_late;
 };
 
-/// How far the vectors look where peaks are dense. The more axes, the more of a tile is halo.
-std::int64_t wide_reach(const Plane& plane);
-
-/// Sieving this many keys costs as much as checking one summit in the input.
-std::int64_t keys_for_a_check(const Plane& plane, std::int64_t k);
-
-/// Staging this many keys costs as much more than folding them as one visit to a cell's elements.
-/// 0 where folding is no quicker.
-std::int64_t keys_for_a_visit(const Plane& plane);
-
-/// Beyond this, a check is quicker by the cells than by the elements.
-std::int64_t reach_without_cells(const Plane& plane);
-
-/// Whether the window of each element covers its own cell.
-bool covers_cell(const Plane& plane);
-
 /// The outermost axis of a tile.
 std::size_t sliced_axis(const Plane& plane);
 
 /// All the channels of a few rows or layers: they are read in the order of memory.
 Plane in_slices(Plane plane);
 
-/// All the rows, but of many channels about a cache line: the copies would outgrow the cache.
+/// All the rows, but of many channels about a cache line: all would outgrow the cache.
 Plane in_bundles(Plane plane, std::int64_t width);
 
 }  // namespace argpeak::cpu

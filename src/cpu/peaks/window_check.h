@@ -9,8 +9,8 @@
 #include <optional>
 
 #include "cpu/peaks/cells.h"
+#include "cpu/peaks/crossovers.h"
 #include "cpu/peaks/key_tile.h"
-#include "cpu/peaks/tiling.h"
 
 namespace argpeak::cpu {
 

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "cpu/peaks/crossovers.h"
 #include "cpu/peaks/key_tile.h"
 #include "cpu/peaks/tiling.h"
 
