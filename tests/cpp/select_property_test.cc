@@ -222,6 +222,7 @@ TEST_P(PeakProperty, OfWideWindowsOverChannels) {
 
 TEST_P(PeakProperty, RareAmongChannels) {
   are_peaks_rare = true;
+  for (std::int64_t length = 1; length <= 20; ++length) check_peaks(length, 2, 1, 16 + length);
   for (int i = 0; i < 4; ++i) {
     check_peaks({between(17, 40), between(17, 40)}, 1 + 2 * i, 1, between(4, 20));
     check_peaks(between(200, 500), 1 << 2 * i, 1, between(16, 40));

@@ -72,7 +72,7 @@ struct Input {
     const DenseRows rows = given;
     const std::array<std::int64_t, 4> taps = taps_of(count, step);
     const std::int64_t ahead =
-        rows.count == 1 ? kPrefetchBytes / 4 : core::round_up(kPrefetchBytes, rows.stride);
+        rows.count <= 1 ? kPrefetchBytes / 4 : core::round_up(kPrefetchBytes, rows.stride);
     for (std::int64_t r = 0; r < rows.count; ++r) {
       for (std::int64_t i = 0; i < rows.length; i += kLanes<T>) {
         V best = Key::lowest();
