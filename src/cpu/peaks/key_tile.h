@@ -196,7 +196,7 @@ class KeyTile {
       return reader.read(first, {pixels.length * channels.length, channels.step}, rows, to,
                          pitches[1]);
     // What follows a short row in memory is no part of the tile.
-    const std::int64_t ahead = rows.length > 1 && pixels.length <= 68 ? rows.step.input : 0;
+    const std::int64_t ahead = rows.length > 1 && pixels.length <= 80 ? rows.step.input : 0;
     for (std::int64_t y = 0; y < rows.length; ++y)
       reader.read(first.moved(rows.step, y), channels, pixels, to + y * pitches[1], pitches[2],
                   ahead);

@@ -73,7 +73,8 @@ void cut_channels(Plane& plane, std::int64_t parts, std::int64_t width) {
   const std::int64_t part =
       std::min(core::even_piece(length, most), core::divide_up(length, parts));
   plane[kChannels].tile = std::min(length, core::round_up(part, kLineChannels));
-  if (length == 1) return;
+  // A signal of two channels half fills a check's vectors as it is.
+  if (length <= (is_signal(plane) ? 2 : 1)) return;
   plane[1].cell = is_signal(plane) ? 1 : 4;
   plane[2].cell = kPatchKeys / plane[1].cell;
 }
@@ -83,7 +84,7 @@ void cut(PlaneAxis& axis, std::int64_t length, std::int64_t most) {
   axis.tile = std::min(core::round_up(core::even_piece(length, most), axis.cell), length);
 }
 
-void cut_pixels(Plane& plane, Lists lists) {
+void cut_pixels(Plane& plane, Lists lists, std::int64_t k) {
   const auto fit = [&](std::int64_t keys, std::int64_t least_pixels) {
     return std::max(keys / plane[kChannels].tile, least_pixels);
   };
@@ -92,13 +93,15 @@ void cut_pixels(Plane& plane, Lists lists) {
     return cut(plane[2], plane[2].loop.length,
                std::min(std::max(fit(1000, 128), 8 * halo), 1024 - 2 * halo));
   }
-  // With many channels a tile outgrows the first-level cache, or it would be mostly halo. Dense
-  // lists take larger ones, whose long rows keep equal peaks in order.
+  // With many channels a tile outgrows the first-level cache, or it would be mostly halo. It stays
+  // small for short lists, whose floors rise after the first. Long rows keep equal peaks in order.
   const bool has_depth = plane[0].radius > 0;
   const bool is_dense =
       lists == Lists::dense && (!has_depth || plane[kChannels].tile < 2 * kLineChannels);
-  std::int64_t room = fit(6144, is_dense ? 4096 : has_depth ? 2048 : 1024);
-  const std::int64_t least_width = !is_dense ? 32 : widest_radius(plane) <= 2 ? 256 : 96;
+  const bool has_wide_halo =
+      !has_depth && plane[kChannels].tile > 1 && widest_radius(plane) > 2 && k > kShortList;
+  std::int64_t room = fit(6144, is_dense || has_wide_halo ? 4096 : has_depth ? 2048 : 1024);
+  const std::int64_t least_width = has_wide_halo ? 64 : is_dense ? 256 : 32;
   const std::array<std::int64_t, 3> longest =
       has_depth ? std::array<std::int64_t, 3>{room, is_bulky(plane) && !is_dense ? 8 : 16, 64}
                 : std::array{room, room, fit(256, least_width)};
@@ -143,7 +146,7 @@ TiledPlan::TiledPlan(const core::PeakPlan& plan, std::int64_t workers)
   const Lists lists = lists_for(plan, plane);
   const std::int64_t parts = parts_for(lists, plane, core::divide_up(workers, planes));
   cut_channels(plane, has_list_for_each ? parts : 1, plan.input.width);
-  cut_pixels(plane, lists);
+  cut_pixels(plane, lists, plan.k);
   balance(plane, planes, workers);
   sorts_late = has_list_for_each && plane[kChannels].loop.length >= 4 * workers;
 
