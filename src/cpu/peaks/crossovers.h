@@ -31,18 +31,17 @@ inline std::int64_t keys_for_a_check(const Plane& plane, std::int64_t k) {
   return k <= kShortList ? 128 : 500;
 }
 
-/// Folding this many keys into cells, instead of staging them, saves as much as one visit to a
-/// cell's elements costs. It is 0 where the channels are too few to save anything.
-inline std::int64_t keys_for_a_visit(const Plane& plane) {
-  const std::int64_t fewest = is_signal(plane) ? kLineChannels : covers_cell(plane) ? 2 : 4;
-  if (plane[kChannels].tile < fewest) return 0;
-  // The summits of a wider window's slices would need checks too.
-  return covers_cell(plane) ? 120 : 300;
+/// Not staging this many keys saves as much as one visit to a cell or a crest costs. It is 0 where
+/// the channels fill too little of a vector to save anything.
+inline std::int64_t keys_for_a_visit(const Plane& plane, std::int64_t width) {
+  const bool are_many = plane[kChannels].tile >= kLineChannels;
+  if (covers_cell(plane)) return are_many || !is_signal(plane) ? 120 : 0;
+  return are_many && plane[kChannels].loop.step.input == width ? 200 : 0;
 }
 
 /// Beyond this, a check is quicker by the cells than by the elements.
 inline std::int64_t reach_without_cells(const Plane& plane) {
-  if (is_signal(plane)) return keys_for_a_visit(plane) == 0 ? wide_reach(plane) : 24;
+  if (is_signal(plane)) return plane[kChannels].tile < kLineChannels ? wide_reach(plane) : 24;
   return plane[1].radius < 2 || plane[2].radius < 2 ? INT64_MAX : 2;
 }
 

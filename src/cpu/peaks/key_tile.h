@@ -61,9 +61,9 @@ using Plane = std::array<PlaneAxis, kTileAxes>;
 
 inline bool is_signal(const Plane& plane) { return plane[1].loop.length == 1; }
 
-/// Whether the window of each element covers its own cell.
+/// Whether there are cells, and the window of each element covers its own.
 inline bool covers_cell(const Plane& plane) {
-  return plane[1].covered_cells() >= 0 && plane[2].covered_cells() >= 0;
+  return plane[2].cell > 1 && plane[1].covered_cells() >= 0 && plane[2].covered_cells() >= 0;
 }
 
 inline std::int64_t widest_radius(const Plane& plane) {

@@ -1,6 +1,6 @@
 // Finds the peaks of one tile. Where few keys reach the threshold, vectors compare each with those
 // that touch it, and where many do, with a small window. Interleaved channels start from Cells if
-// very few do, or if the window is wide. Those that remain go to WindowCheck.
+// the window is wide, and from those or Crests if very few do. Those that remain go to WindowCheck.
 #pragma once
 
 #include <algorithm>
@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "cpu/peaks/crests.h"
 #include "cpu/peaks/crossovers.h"
 #include "cpu/peaks/key_tile.h"
 #include "cpu/peaks/tiling.h"
@@ -29,11 +30,11 @@ class PeakTiles {
         kernels_(peak_kernels<K>(target)),
         sliced_(sliced_axis(plane)),
         keys_for_a_check_(keys_for_a_check(plane, plan.k)),
-        keys_for_a_visit_(keys_for_a_visit(plane)),
-        covers_cell_(covers_cell(plane)),
+        keys_for_a_visit_(keys_for_a_visit(plane, plan.input.width)),
         narrow_(plan, in_slices(plane), 1, 1, target),
         touching_(narrow_.touching()),
         check_(plan, plane_, narrow_.reader, target),
+        crests_(plan, plane_, narrow_.reader),
         floors_(plane[kChannels].tile + kBatchKeys) {}
 
   /// The plane starts at `origin`, and the tile at `corner` within it. There is one list for all
@@ -74,18 +75,19 @@ class PeakTiles {
     return true;
   }
 
-  /// The same, if few of their cells need a visit. Each time that many do, it pauses for longer.
+  /// The same without staging, if few need a visit. Each time that many do, it pauses for longer.
   bool search_sparse(TileBox& rest) {
-    if (!check_.cells || keys_for_a_visit_ == 0 || pause_-- > 0) return false;
+    if (keys_for_a_visit_ == 0 || pause_-- > 0) return false;
     TileBox slice = rest;
     slice[sliced_] = narrow_.first_part(rest)[sliced_];
     const std::int64_t most = points_in(slice) / keys_for_a_visit_;
-    const std::optional<std::int64_t> checks = search_cells(*check_.cells, slice, most);
-    const bool is_sparse = checks && *checks <= most;
-    pause_ = is_sparse ? 0 : next_pause_;
-    next_pause_ = is_sparse ? 0 : std::min(2 * next_pause_ + 1, kLongestPause);
-    if (checks) rest[sliced_].begin = slice[sliced_].end;
-    return checks.has_value();
+    const bool is_done = check_.cells && covers_cell(plane_)
+                             ? search_cells(*check_.cells, slice, most)
+                             : search_crests(slice, most);
+    pause_ = is_done ? 0 : next_pause_;
+    next_pause_ = is_done ? 0 : std::min(2 * next_pause_ + 1, kLongestPause);
+    if (is_done) rest[sliced_].begin = slice[sliced_].end;
+    return is_done;
   }
 
   /// Takes all the rows of its first channels from `rest`.
@@ -110,36 +112,36 @@ class PeakTiles {
     K* floors = floors_.data();
     std::fill_n(floors, period, std::numeric_limits<K>::max());
     for (std::int64_t c = channels.begin; c < channels.end; ++c)
-      floors[c - first] = std::max<K>(list_of(c).least(), kLowest + 1) - 1;
+      floors[c - first] = least_of(c) - 1;
     if (period == 1) std::fill_n(floors + 1, kBatchKeys, K{floors[0]});
     for (std::int64_t i = 0; period > 1 && i < kBatchKeys; ++i) floors[period + i] = floors[i];
     return {floors, static_cast<std::int32_t>(period)};
   }
 
-  /// Returns how many elements it checked, or nothing if more than `most` cells need a visit.
-  std::optional<std::int64_t> search_cells(Cells<K>& cells, const TileBox& box, std::int64_t most) {
-    std::int64_t checks = 0;
-    const auto visit = [&](const TileBox& cell, K best) {
-      Shortlist<K>& list = list_of(cell[kChannels].begin);
-      if (best < list.least()) return;
-      const auto offer = [&](const Point& point, K key) {
-        list.offer(key, offsets_in(plane_, origin_, point).ordinal);
-      };
-      if (covers_cell_) {
-        const Point point = check_.winner_of(cell, best);
-        ++checks;
-        if (check_.wins_window(point, best, cell, plane_[2].cell)) offer(point, best);
-        return;
-      }
-      check_.for_each_reaching(cell, std::max<K>(list.least(), kLowest + 1),
-                               [&](const Point& point, K key) {
-                                 ++checks;
-                                 if (wins_window(point, key, {})) offer(point, key);
-                               });
-    };
+  /// Unless more than `most` need a visit.
+  bool search_cells(Cells<K>& cells, const TileBox& box, std::int64_t most) {
     const Floors<K> floors = floors_of(box[kChannels], first_channel_, plane_[kChannels].tile);
-    if (!cells.for_each_summit(box, floors, most, visit)) return std::nullopt;
-    return checks;
+    return cells.for_each_summit(box, floors, most, [&](const TileBox& cell, K key) {
+      if (key >= least_of(cell[kChannels].begin))
+        offer_if_peak(check_.winner_of(cell, key), key, cell, plane_[2].cell);
+    });
+  }
+
+  /// Unless more than `most` need a visit.
+  bool search_crests(const TileBox& box, std::int64_t most) {
+    if (!crests_.find(origin_, box, [&](std::int64_t channel) { return least_of(channel); }, most))
+      return false;
+    for (const auto& [point, key] : crests_.found) {
+      if (key >= least_of(point[kChannels]))
+        offer_if_peak(point, key, check_.box_around(point, 0), 1);
+    }
+    return true;
+  }
+
+  /// It has beaten all in that box, and probably all within `reach`.
+  void offer_if_peak(const Point& point, K key, const TileBox& beaten, std::int64_t reach) {
+    if (check_.wins_window(point, key, beaten, reach))
+      list_of(point[kChannels]).offer(key, offsets_in(plane_, origin_, point).ordinal);
   }
 
   /// Returns the number of summits.
@@ -192,6 +194,11 @@ class PeakTiles {
     return lists_[lists_.size() == 1 ? 0 : channel - first_channel_];
   }
 
+  /// The lowest key is left to offer_lowest().
+  K least_of(std::int64_t channel) const {
+    return std::max<K>(list_of(channel).least(), kLowest + 1);
+  }
+
   /// The vectors cannot tell the lowest key from padding. It is a peak only with no neighbour that
   /// would win a tie, so at one end of each axis that the window spans.
   void offer_lowest(TileBox box) {
@@ -230,13 +237,13 @@ class PeakTiles {
   std::size_t sliced_;
   std::int64_t keys_for_a_check_;
   std::int64_t keys_for_a_visit_;
-  bool covers_cell_;
   KeyTile<K> narrow_;
   std::optional<WindowSieve<K>> sieve_;
   Stencil touching_;
   WindowCheck<K> check_;
+  Crests<K> crests_;
   bool is_dense_ = false;
-  /// How many slices to stage before cells are tried again.
+  /// How many slices to stage before search_sparse() tries again.
   std::int64_t pause_ = 0;
   std::int64_t next_pause_ = 0;
   std::vector<K> floors_;

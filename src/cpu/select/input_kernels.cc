@@ -128,6 +128,50 @@ struct Input {
     return inside & ~below;
   }
 
+  static std::int64_t find_crests(const KeyRule& rule, const DenseRows& given, const K* wide_least,
+                                  const std::array<std::int64_t, 6>& offsets, std::int32_t* places,
+                                  K* keys) {
+    const Key key(rule);
+    const DenseRows rows = given;
+    std::array<T, kMostColumns + kLanes<T>> least;
+    for (std::int64_t i = 0; i < rows.length; ++i) least[i] = static_cast<T>(wide_least[i]);
+    std::fill_n(&least[rows.length], kLanes<T>, std::numeric_limits<T>::max());
+    const auto key_at = [&](std::int64_t r, std::int64_t i, std::int64_t offset)
+                            HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+                              return key.encode(load_vector_before<T>(
+                                  rows.first + r * rows.stride + i * kWidth<T> + offset, rows.end));
+                            };
+    // The vectors that may hold one are listed first, so that no load waits for a branch.
+    std::int32_t* const listed = places + rows.count * rows.length;
+    std::int32_t* end = listed;
+    for (std::int64_t r = 0; r < rows.count; ++r) {
+      prefetch(rows.first, r * rows.stride + rows.length * kWidth<T> - 1 + rows.ahead);
+      for (std::int64_t i = 0; i < rows.length; i += kLanes<T>) {
+        prefetch(rows.first, r * rows.stride + i * kWidth<T> + rows.ahead);
+        *end = static_cast<std::int32_t>(r * kMostColumns + i);
+        end += !hn::AllTrue(Tag<T>(), hn::Gt(hn::LoadU(Tag<T>(), &least[i]), key_at(r, i, 0)));
+      }
+    }
+    std::int64_t count = 0;
+    for (const std::int32_t* place = listed; place < end; ++place) {
+      const std::int64_t r = *place / kMostColumns;
+      const std::int64_t i = *place % kMostColumns;
+      V bar = hn::LoadU(Tag<T>(), &least[i]);
+#pragma GCC unroll 6
+      for (const std::int64_t offset : offsets) bar = Key::larger(key_at(r, i, offset), bar);
+      const V own = key_at(r, i, 0);
+      std::uint64_t crests =
+          ~bits_of<T>(hn::Gt(bar, own)) & UINT64_MAX >> (64 - std::min(rows.length - i, kLanes<T>));
+      for (; crests != 0; crests &= crests - 1) {
+        std::array<T, kLanes<T>> lanes;
+        hn::StoreU(key.capped(own), Tag<T>(), lanes.data());
+        keys[count] = lanes[std::countr_zero(crests)];
+        places[count++] = *place + std::countr_zero(crests);
+      }
+    }
+    return count;
+  }
+
   static bool is_unbeaten(const KeyRule& rule, const Neighbourhood& around, K centre) {
     const Key key(rule);
     const core::ScalarKey<T> scalar(rule);
@@ -183,7 +227,7 @@ InputKernels<K> select_input_kernels(const KeyRule& rule) {
     using Key = typename decltype(identity)::type;
     if constexpr (Key::kOrdersAll && std::is_same_v<typename Input<Key>::K, K>) {
       return {Input<Key>::encode, Input<Key>::encode_best, Input<Key>::best_of_rows,
-              Input<Key>::gather, Input<Key>::is_unbeaten};
+              Input<Key>::gather, Input<Key>::find_crests, Input<Key>::is_unbeaten};
     }
     return {};
   });

@@ -38,6 +38,8 @@ inline std::array<std::int64_t, 4> taps_of(std::int64_t count, std::int64_t step
 }
 
 inline constexpr std::int64_t kPatchKeys = 16;
+/// Of the rows that find_crests takes.
+inline constexpr std::int64_t kMostColumns = 256;
 
 /// At most 4 rows of 4 elements, or one row of 16. Steps are in bytes.
 struct Patch {
@@ -74,6 +76,12 @@ struct InputKernels {
   void (*best_of_rows)(const core::KeyRule& rule, const DenseRows& rows, K* keys);
   /// Each row's keys go 4 after those of the last. Returns a bit for each that is at least `least`.
   std::uint64_t (*gather)(const core::KeyRule& rule, const Patch& patch, K least, K* keys);
+  /// Lists the elements that reach their column's `least`, and those at the offsets from them.
+  /// Element i of row r has the place r * kMostColumns + i. `places` has room for more than twice
+  /// the elements. Returns how many there are.
+  std::int64_t (*find_crests)(const core::KeyRule& rule, const DenseRows& rows, const K* least,
+                              const std::array<std::int64_t, 6>& offsets, std::int32_t* places,
+                              K* keys);
   bool (*is_unbeaten)(const core::KeyRule& rule, const Neighbourhood& around, K key);
 };
 

@@ -101,6 +101,12 @@ class KeyReader {
     return kernels_.gather(rule_, patch, least, keys);
   }
 
+  std::int64_t find_crests(const DenseRows& rows, const K* least,
+                           const std::array<std::int64_t, 6>& offsets, std::int32_t* places,
+                           K* keys) const {
+    return kernels_.find_crests(rule_, rows, least, offsets, places, keys);
+  }
+
   bool is_unbeaten(Neighbourhood& around, K key) const {
     around.end = end_;
     return kernels_.is_unbeaten(rule_, around, key);
