@@ -222,10 +222,12 @@ TEST_P(PeakProperty, OfWideWindowsOverChannels) {
 
 TEST_P(PeakProperty, RareAmongChannels) {
   are_peaks_rare = true;
-  for (std::int64_t length = 1; length <= 20; ++length) check_peaks(length, 2, 1, 16 + length);
+  for (std::int64_t length = 1; length <= 20; ++length) check_peaks(length, 20, 1, 30 + length);
+  for (std::int64_t length = 1; length <= 12; ++length)
+    check_peaks(length, 5, 1, near_boundary(5, 7));
   for (int i = 0; i < 4; ++i) {
     check_peaks({between(17, 40), between(17, 40)}, 1 + 2 * i, 1, between(4, 20));
-    check_peaks(between(200, 500), 1 << 2 * i, 1, between(16, 40));
+    check_peaks(between(200, 500), 1 << 2 * i, 1, between(30, 40));
   }
   for (int i = 0; i < 2; ++i) {
     check_peaks({between(5, 12), between(5, 12)}, 2, 1, between(130, 270));

@@ -11,6 +11,8 @@ namespace argpeak::cpu {
 /// As many as fill a cache line in float32.
 inline constexpr std::int64_t kLineChannels = 16;
 inline constexpr std::int64_t kShortList = 1000;
+/// How far along a signal a crest is compared, at most.
+inline constexpr std::int64_t kCrestReach = 4;
 
 /// A volume of many channels, whose tiles leave the cache once they have a halo on every side.
 inline bool is_bulky(const Plane& plane) {
@@ -34,9 +36,13 @@ inline std::int64_t keys_for_a_check(const Plane& plane, std::int64_t k) {
 /// Not staging this many keys saves as much as one visit to a cell or a crest costs. It is 0 where
 /// the channels fill too little of a vector to save anything.
 inline std::int64_t keys_for_a_visit(const Plane& plane, std::int64_t width) {
-  const bool are_many = plane[kChannels].tile >= kLineChannels;
-  if (covers_cell(plane)) return are_many || !is_signal(plane) ? 120 : 0;
-  return are_many && plane[kChannels].loop.step.input == width ? 200 : 0;
+  const core::Loop& channels = plane[kChannels].loop;
+  if (covers_cell(plane)) return channels.length >= kLineChannels || !is_signal(plane) ? 120 : 0;
+  if (channels.length < (is_bulky(plane) ? 1 : 2) * kLineChannels || channels.step.input != width)
+    return 0;
+  // These crests need no check, and nor would a staged volume's summits.
+  if (is_signal(plane) && plane[2].radius <= kCrestReach) return 30;
+  return plane[0].radius > 0 && widest_radius(plane) == 1 ? 400 : 200;
 }
 
 /// Beyond this, a check is quicker by the cells than by the elements.

@@ -26,8 +26,7 @@ using TileBox = std::array<core::Range, kTileAxes>;
 struct PlaneAxis : core::PeakAxis {
   /// A tile's length.
   std::int64_t tile = 1;
-  /// A cell's length: a power of two, and no cell lies in two tiles. Only interleaved channels have
-  /// cells.
+  /// A cell's length: a power of two, or 1 without cells. No cell lies in two tiles.
   std::int64_t cell = 1;
 
   std::int64_t tiles() const { return core::divide_up(loop.length, tile); }

@@ -122,8 +122,9 @@ class PeakTiles {
   bool search_cells(Cells<K>& cells, const TileBox& box, std::int64_t most) {
     const Floors<K> floors = floors_of(box[kChannels], first_channel_, plane_[kChannels].tile);
     return cells.for_each_summit(box, floors, most, [&](const TileBox& cell, K key) {
-      if (key >= least_of(cell[kChannels].begin))
-        offer_if_peak(check_.winner_of(cell, key), key, cell, plane_[2].cell);
+      if (key < least_of(cell[kChannels].begin)) return;
+      const Point point = check_.winner_of(cell, key);
+      if (check_.wins_window(point, key, cell, plane_[2].cell)) offer(point, key);
     });
   }
 
@@ -132,16 +133,15 @@ class PeakTiles {
     if (!crests_.find(origin_, box, [&](std::int64_t channel) { return least_of(channel); }, most))
       return false;
     for (const auto& [point, key] : crests_.found) {
-      if (key >= least_of(point[kChannels]))
-        offer_if_peak(point, key, check_.box_around(point, 0), 1);
+      if (key >= least_of(point[kChannels]) &&
+          (crests_.are_peaks() || check_.wins_window(point, key, check_.box_around(point, 0), 1)))
+        offer(point, key);
     }
     return true;
   }
 
-  /// It has beaten all in that box, and probably all within `reach`.
-  void offer_if_peak(const Point& point, K key, const TileBox& beaten, std::int64_t reach) {
-    if (check_.wins_window(point, key, beaten, reach))
-      list_of(point[kChannels]).offer(key, offsets_in(plane_, origin_, point).ordinal);
+  void offer(const Point& point, K key) {
+    list_of(point[kChannels]).offer(key, offsets_in(plane_, origin_, point).ordinal);
   }
 
   /// Returns the number of summits.
@@ -208,10 +208,10 @@ class PeakTiles {
         box[a] = {std::max(box[a].begin, end), std::min(box[a].end, end + 1)};
     }
     for_each_point_in(box, [&](const Point& point) {
-      Shortlist<K>& list = list_of(point[kChannels]);
-      if (list.least() == kLowest && check_.wins_box(point, kLowest, check_.box_around(point, 0)) &&
+      if (list_of(point[kChannels]).least() == kLowest &&
+          check_.wins_box(point, kLowest, check_.box_around(point, 0)) &&
           wins_window(point, kLowest, {}))
-        list.offer(kLowest, offsets_in(plane_, origin_, point).ordinal);
+        offer(point, kLowest);
     });
   }
 

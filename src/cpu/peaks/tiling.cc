@@ -73,8 +73,8 @@ void cut_channels(Plane& plane, std::int64_t parts, std::int64_t width) {
   const std::int64_t part =
       std::min(core::even_piece(length, most), core::divide_up(length, parts));
   plane[kChannels].tile = std::min(length, core::round_up(part, kLineChannels));
-  // A signal of two channels half fills a check's vectors as it is.
-  if (length <= (is_signal(plane) ? 2 : 1)) return;
+  // A narrow window needs no cells, nor does a signal whose two channels half fill a vector each.
+  if (widest_radius(plane) <= 2 || length <= (is_signal(plane) ? 2 : 1)) return;
   plane[1].cell = is_signal(plane) ? 1 : 4;
   plane[2].cell = kPatchKeys / plane[1].cell;
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -65,30 +64,21 @@ class WindowCheck {
     return reader_.is_unbeaten(around, key);
   }
 
-  /// Calls visit(point, its key) for the cell's elements that reach `least`.
-  template <typename Visit>
-  void for_each_reaching(const TileBox& cell, K least, const Visit& visit) const {
+  /// Its best key is known.
+  Point winner_of(const TileBox& cell, K best) const {
     const Point first{cell[0].begin, cell[1].begin, cell[2].begin, cell[3].begin};
     const Patch patch{plan_.input.data() + offsets_in(plane_, origin_, first).input, cell[1].size(),
                       plane_[1].loop.step.input, cell[2].size(), plane_[2].loop.step.input};
-    std::array<K, kPatchKeys + kSpareKeys> keys;
-    for (std::uint64_t left = reader_.gather(patch, least, keys.data()); left != 0;
-         left &= left - 1) {
+    Point winner = first;
+    std::int64_t least_ordinal = INT64_MAX;
+    for (std::uint64_t left = reader_.reaching(patch, best); left != 0; left &= left - 1) {
       const int place = std::countr_zero(left);
       const int row = patch.rows == 1 ? 0 : place / 4;
-      visit(Point{first[0], first[1] + row, first[2] + (place - 4 * row), first[3]}, keys[place]);
-    }
-  }
-
-  /// Its best key is known.
-  Point winner_of(const TileBox& cell, K best) const {
-    Point winner{};
-    std::int64_t least_ordinal = INT64_MAX;
-    for_each_reaching(cell, best, [&](const Point& point, K) {
+      const Point point{first[0], first[1] + row, first[2] + (place - 4 * row), first[3]};
       const std::int64_t ordinal = offsets_in(plane_, {}, point).ordinal;
       if (ordinal < least_ordinal) winner = point;
       least_ordinal = std::min(least_ordinal, ordinal);
-    });
+    }
     return winner;
   }
 

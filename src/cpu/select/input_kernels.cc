@@ -108,7 +108,7 @@ struct Input {
     }
   }
 
-  static std::uint64_t gather(const KeyRule& rule, const Patch& given, K least, K* keys) {
+  static std::uint64_t reaching(const KeyRule& rule, const Patch& given, K least) {
     const Key key(rule);
     const Patch patch = given;
     std::array<T, std::max(kPatchKeys, kLanes<T>)> bits{};
@@ -120,17 +120,14 @@ struct Input {
         bits[4 * y + x] = core::load<T>(patch.corner + y * patch.down + x * patch.across);
       inside |= ((std::uint64_t{1} << patch.columns) - 1) << 4 * y;
     }
-    for (std::int64_t i = 0; i < kPatchKeys; i += kLanes<T>)
-      store_wide(key.capped(key.encode(hn::LoadU(Tag<T>(), &bits[i]))), keys + i);
     std::uint64_t below = 0;
-    for (std::int64_t i = 0; i < kPatchKeys; i += kLanes<K>)
-      below |= bits_of<K>(hn::Gt(splat<K>(least), hn::LoadU(Tag<K>(), keys + i))) << i;
+    for (std::int64_t i = 0; i < kPatchKeys; i += kLanes<T>)
+      below |= bits_of<T>(hn::Gt(splat<T>(least), key.encode(hn::LoadU(Tag<T>(), &bits[i])))) << i;
     return inside & ~below;
   }
 
   static std::int64_t find_crests(const KeyRule& rule, const DenseRows& given, const K* wide_least,
-                                  const std::array<std::int64_t, 6>& offsets, std::int32_t* places,
-                                  K* keys) {
+                                  const Rivals& rivals, std::int32_t* places, K* keys) {
     const Key key(rule);
     const DenseRows rows = given;
     std::array<T, kMostColumns + kLanes<T>> least;
@@ -157,11 +154,14 @@ struct Input {
       const std::int64_t r = *place / kMostColumns;
       const std::int64_t i = *place % kMostColumns;
       V bar = hn::LoadU(Tag<T>(), &least[i]);
-#pragma GCC unroll 6
-      for (const std::int64_t offset : offsets) bar = Key::larger(key_at(r, i, offset), bar);
+      for (const std::int64_t offset : rivals.later) bar = Key::larger(key_at(r, i, offset), bar);
+      V earlier = Key::lowest();
+      for (const std::int64_t offset : rivals.earlier)
+        earlier = Key::larger(key_at(r, i, offset), earlier);
       const V own = key_at(r, i, 0);
       std::uint64_t crests =
           ~bits_of<T>(hn::Gt(bar, own)) & UINT64_MAX >> (64 - std::min(rows.length - i, kLanes<T>));
+      if (!rivals.earlier.empty()) crests &= bits_of<T>(hn::Gt(own, earlier));
       for (; crests != 0; crests &= crests - 1) {
         std::array<T, kLanes<T>> lanes;
         hn::StoreU(key.capped(own), Tag<T>(), lanes.data());
@@ -226,8 +226,8 @@ InputKernels<K> select_input_kernels(const KeyRule& rule) {
   return with_key(rule, false, [](auto identity) -> InputKernels<K> {
     using Key = typename decltype(identity)::type;
     if constexpr (Key::kOrdersAll && std::is_same_v<typename Input<Key>::K, K>) {
-      return {Input<Key>::encode, Input<Key>::encode_best, Input<Key>::best_of_rows,
-              Input<Key>::gather, Input<Key>::find_crests, Input<Key>::is_unbeaten};
+      return {Input<Key>::encode,   Input<Key>::encode_best, Input<Key>::best_of_rows,
+              Input<Key>::reaching, Input<Key>::find_crests, Input<Key>::is_unbeaten};
     }
     return {};
   });

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <span>
 #include <type_traits>
+#include <vector>
 
 #include "core/key.h"
 #include "cpu/targets.h"
@@ -50,6 +51,12 @@ struct Patch {
   std::int64_t across;
 };
 
+/// How many bytes from an element lie those that win a tie with it, and those that lose one.
+struct Rivals {
+  std::vector<std::int64_t> earlier;
+  std::vector<std::int64_t> later;
+};
+
 /// The elements around one that may be a peak. No step is negative, and the last is the shortest.
 struct Neighbourhood {
   struct Side {
@@ -74,14 +81,13 @@ struct InputKernels {
                       std::int64_t step, K* keys, std::int64_t pitch);
   /// The best key of each row. Their length is a multiple of kMaxVectorBytes in bytes.
   void (*best_of_rows)(const core::KeyRule& rule, const DenseRows& rows, K* keys);
-  /// Each row's keys go 4 after those of the last. Returns a bit for each that is at least `least`.
-  std::uint64_t (*gather)(const core::KeyRule& rule, const Patch& patch, K least, K* keys);
-  /// Lists the elements that reach their column's `least`, and those at the offsets from them.
-  /// Element i of row r has the place r * kMostColumns + i. `places` has room for more than twice
-  /// the elements. Returns how many there are.
+  /// Bit 4 * row + column is set if that key is at least `least`.
+  std::uint64_t (*reaching)(const core::KeyRule& rule, const Patch& patch, K least);
+  /// Lists the elements that reach their column's `least` and beat their rivals. Element i of row r
+  /// has the place r * kMostColumns + i. `places` has room for more than twice the elements.
+  /// Returns how many there are.
   std::int64_t (*find_crests)(const core::KeyRule& rule, const DenseRows& rows, const K* least,
-                              const std::array<std::int64_t, 6>& offsets, std::int32_t* places,
-                              K* keys);
+                              const Rivals& rivals, std::int32_t* places, K* keys);
   bool (*is_unbeaten)(const core::KeyRule& rule, const Neighbourhood& around, K key);
 };
 

@@ -97,14 +97,13 @@ class KeyReader {
     });
   }
 
-  std::uint64_t gather(const Patch& patch, K least, K* keys) const {
-    return kernels_.gather(rule_, patch, least, keys);
+  std::uint64_t reaching(const Patch& patch, K least) const {
+    return kernels_.reaching(rule_, patch, least);
   }
 
-  std::int64_t find_crests(const DenseRows& rows, const K* least,
-                           const std::array<std::int64_t, 6>& offsets, std::int32_t* places,
-                           K* keys) const {
-    return kernels_.find_crests(rule_, rows, least, offsets, places, keys);
+  std::int64_t find_crests(const DenseRows& rows, const K* least, const Rivals& rivals,
+                           std::int32_t* places, K* keys) const {
+    return kernels_.find_crests(rule_, rows, least, rivals, places, keys);
   }
 
   bool is_unbeaten(Neighbourhood& around, K key) const {
