@@ -176,6 +176,11 @@ Peaks search(const core::PeakPlan& plan) {
   }
   Peaks results = new_peaks(plan, starts.back());
   const auto write = [&](int, Range rows) {
+    // Whole groups, or each thread that shared one would copy and sort all of it.
+    const auto next_start = [&](std::int64_t row) {
+      return *std::lower_bound(starts.begin(), starts.end(), row);
+    };
+    if (tiled.sorts_late) rows = {next_start(rows.begin), next_start(rows.end)};
     Shortlist<K> whole(target, plan.k, false);
     with_writer(plan, results, rows.begin, [&](auto writer) {
       auto group = std::upper_bound(starts.begin(), starts.end(), rows.begin) - starts.begin() - 1;
