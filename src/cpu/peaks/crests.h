@@ -55,12 +55,15 @@ class Crests {
   bool add(const core::Offsets& origin, const Point& first, std::int64_t pixels,
            std::int64_t most) {
     const std::int64_t pixel = plane_[2].loop.step.input;
+    // In a volume, the next layer is first read as neighbours.
+    const std::int64_t layer = plane_[0].radius > 0 ? plane_[0].loop.step.input : 0;
+    const std::int64_t ahead = is_signal(plane_) ? 16 * pixel : layer + plane_[1].loop.step.input;
     const DenseRows rows{plan_.input.data() + offsets_in(plane_, origin, first).input,
                          std::ssize(least_),
                          pixels,
                          pixel,
                          plan_.input.end(),
-                         is_signal(plane_) ? 16 * pixel : plane_[1].loop.step.input};
+                         ahead};
     const std::int64_t count =
         reader_.find_crests(rows, least_.data(), rivals_of(first), places_.data(), keys_.data());
     if (std::ssize(found) + count > most) return false;

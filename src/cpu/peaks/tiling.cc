@@ -69,7 +69,7 @@ std::int64_t parts_for(Lists lists, const Plane& plane, std::int64_t workers_for
 /// Whole pixels, where they fit: a part of each would waste the prefetches.
 void cut_channels(Plane& plane, std::int64_t parts, std::int64_t width) {
   const std::int64_t length = plane[kChannels].loop.length;
-  const std::int64_t most = (plane[0].radius > 0 ? 64 : 256) / (width == 8 ? 2 : 1);
+  const std::int64_t most = plane[0].radius > 0 ? 96 : width == 8 ? 128 : 256;
   const std::int64_t part =
       std::min(core::even_piece(length, most), core::divide_up(length, parts));
   plane[kChannels].tile = std::min(length, core::round_up(part, kLineChannels));
