@@ -1,9 +1,10 @@
 /* argpeak for C99, and for any language that can call it. docs/c.md has an example and the rules.
  *
  * Arrays are DLPack's tensors, on the host, CUDA or OpenCL. Options may be null, for the defaults,
- * except those of pooling and find_peaks. A field beside a has_ flag must be 0 without it. A
- * refused call writes nothing. A _shape function reads none of its input, whose `data` may be null;
- * `shape` needs room for as many lengths as the input has. */
+ * except those of pooling and find_peaks. A field beside a has_ flag must be 0 without it, and
+ * one that the call has no use for must keep its default. A refused call writes nothing. A _shape
+ * function reads none of its input, whose `data` may be null; `shape` needs room for as many
+ * lengths as the input has. */
 #ifndef ARGPEAK_C_H
 #define ARGPEAK_C_H
 
@@ -36,7 +37,7 @@ enum {
 /* Why this thread's last failed call failed. The text lasts until its next failure. */
 ARGPEAK_API const char* argpeak_last_error(void);
 
-/* The library's, as in "0.1.0". */
+/* The library's, as in "0.2.0". */
 ARGPEAK_API const char* argpeak_version(void);
 
 /* The most threads that one call uses, or 0 for the default. */
@@ -88,7 +89,7 @@ ARGPEAK_API argpeak_status argpeak_reduce_shape(const DLTensor* x,
 /* One of the outputs may be null. Indices have any integer type that is wide enough. */
 ARGPEAK_API argpeak_status argpeak_reduce(const DLTensor* x, const argpeak_reduce_options* options,
                                           const DLTensor* values, const DLTensor* indices);
-/* Both ends, as values or as indices. They ignore `order`. */
+/* Both ends, as values or as indices. They have no abs orders. */
 ARGPEAK_API argpeak_status argpeak_minmax(const DLTensor* x, const argpeak_reduce_options* options,
                                           const DLTensor* min, const DLTensor* max);
 ARGPEAK_API argpeak_status argpeak_argminmax(const DLTensor* x,

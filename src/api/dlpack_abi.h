@@ -32,6 +32,7 @@ struct DLManagedTensor {
 
 struct DLManagedTensorVersioned {
   static constexpr std::uint64_t kReadOnly = 1;
+  static constexpr std::uint64_t kIsCopied = 2;
   struct {
     std::uint32_t major;
     std::uint32_t minor;

@@ -95,26 +95,38 @@ void run(const core::TopKRequest& request, core::Outputs outputs) { dispatch(req
 Peaks run(const core::PeakRequest& request) { return search(request, "find_peaks"); }
 Peaks run(const core::LocalRequest& request) { return search(request, "local maxima and minima"); }
 
-bool suits_reduce_run(const Run& run, bool gives_index) {
+bool suits_reduce_run(const Run& run, core::Returns returns) {
   // A plan and a second thread cost as much as they save on this much.
   constexpr std::int64_t kBytesAlwaysAlone = 8 * cpu::kBytesPerWorker;
   if (run.length <= cpu::kSmallLength) return run.length > 0 && run.where == nullptr;
   if (run.where != nullptr && !cpu::has_masked_kernels(run.dtype)) return false;
-  if (!gives_index || run.stride != static_cast<std::int64_t>(size_of(run.dtype))) return false;
+  const bool has_one_index = core::has_indices(returns) && core::side_count(returns) == 1;
+  if (!has_one_index || run.stride != static_cast<std::int64_t>(size_of(run.dtype))) return false;
   const std::int64_t bytes = run.length * run.stride;
   return bytes <= kBytesAlwaysAlone || cpu::worker_count(static_cast<double>(bytes)) == 1;
 }
 
-std::int64_t reduce_run(const Run& run, Order order, bool gives_index) {
+std::optional<RunResults> reduce_run(const Run& run, Order order, core::Returns returns) {
   const auto* elements = static_cast<const std::byte*>(run.data);
-  const core::KeyRule& rule = core::key_rule(run.dtype, order, Nan::propagate, gives_index);
-  if (run.length > cpu::kSmallLength)
-    return cpu::find_in_row(elements, run.length, rule, static_cast<const std::byte*>(run.where));
-  std::int64_t value = 0;
-  const std::int64_t index =
-      cpu::pick_small({elements, run.length, run.stride}, rule, Ties::first,
-                      gives_index ? nullptr : reinterpret_cast<std::byte*>(&value), true);
-  return gives_index ? index : value;
+  const bool is_alone = !core::has_indices(returns);
+  RunResults results{};
+  for (std::size_t side = 0; side < core::side_count(returns); ++side) {
+    const core::KeyRule& rule =
+        core::key_rule(run.dtype, side == 0 ? order : Order::max, Nan::propagate, !is_alone);
+    auto* value = reinterpret_cast<std::byte*>(&results[side]);
+    std::int64_t index = 0;
+    if (run.length <= cpu::kSmallLength) {
+      index =
+          cpu::pick_small({elements, run.length, run.stride}, rule, Ties::first, value, is_alone);
+    } else {
+      index =
+          cpu::find_in_row(elements, run.length, rule, static_cast<const std::byte*>(run.where));
+      if (index < 0) return std::nullopt;
+      cpu::pick_small({elements + index * run.stride, 1, 0}, rule, Ties::first, value, false);
+    }
+    if (!is_alone) results[returns == core::Returns::values_and_indices ? 1 : side] = index;
+  }
+  return results;
 }
 
 const char* thread_pool() { return cpu::name_of_team(); }

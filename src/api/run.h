@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "core/requests.h"
 
@@ -26,12 +27,14 @@ struct Run {
   const void* where;
 };
 
-/// False where a view, a plan and threads are worth their time.
-bool suits_reduce_run(const Run& run, bool gives_index);
+/// False where a plan and threads are worth their time.
+bool suits_reduce_run(const Run& run, core::Returns returns);
 
-/// One result, with the default rules. A value is in the first bytes. With a mask, -1 means that
-/// the answer takes a request.
-std::int64_t reduce_run(const Run& run, Order order, bool gives_index);
+/// A value is in the first bytes of its entry.
+using RunResults = std::array<std::int64_t, 2>;
+
+/// With the default rules. Under a mask it is empty if the answer takes a request.
+std::optional<RunResults> reduce_run(const Run& run, Order order, core::Returns returns);
 
 /// Whose threads this build uses.
 const char* thread_pool();

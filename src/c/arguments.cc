@@ -31,21 +31,49 @@ std::optional<T> flagged(const char* name, std::int32_t flag, T value) {
   return is_set(name, flag, value != 0) ? std::optional(value) : std::nullopt;
 }
 
+/// A field that was set, and then ignored, would give another answer than the caller expects.
+void check_unused(const char* name, bool is_given, const char* reason) {
+  if (is_given) core::fail<ValueError>(name, " is set, but has no meaning ", reason);
+}
+
+/// The entries from `used` on must have their default.
+void check_unused(const char* name, std::span<const std::int64_t, 3> entries, std::int32_t used,
+                  const char* reason, std::int64_t unset = 0) {
+  for (std::int32_t i = std::max(used, 0); i < 3; ++i) {
+    if (entries[i] != unset)
+      core::fail<ValueError>(name, "[", i, "] is ", entries[i], ", but has no meaning ", reason);
+  }
+}
+
+constexpr const char* kPastTheAxes = "beyond spatial_count";
+
 void check_reserved(std::int32_t reserved) {
   if (reserved != 0) core::fail<ValueError>("reserved is ", reserved, ", but must be 0");
 }
 
 template <typename Options>
 Axes axes_of(const Options& given) {
-  if (!is_set("axes", given.has_axes, given.axis_count != 0)) return Axes::all();
+  if (!is_set("axes", given.has_axes, given.axis_count != 0 || given.axes != nullptr))
+    return Axes::all();
   return dims_of("axes", given.axes, given.axis_count);
 }
 
 Over over_of(const argpeak_reduce_options& given) {
-  const bool is_filled = given.over != 0 || given.over_n != 0 || given.over_list != nullptr;
+  const bool has_count = given.has_over_count != 0 || given.over_count != 0;
+  const bool is_filled = given.over != 0 || given.over_n != 0 || given.over_list != nullptr ||
+                         given.over_center != 0 || has_count;
   if (!is_set("over", given.has_over, is_filled)) return {};
   constexpr std::array kForms{"blocks", "offsets", "labels", "rolling", "running"};
-  switch (place_among("over", given.over, kForms)) {
+  const std::size_t form = place_among("over", given.over, kForms);
+  const bool takes_n = form == ARGPEAK_OVER_BLOCKS || form == ARGPEAK_OVER_ROLLING;
+  const bool takes_list = form == ARGPEAK_OVER_OFFSETS || form == ARGPEAK_OVER_LABELS;
+  check_unused("over_n", given.over_n != 0 && !takes_n, "except for blocks and rolling windows");
+  check_unused("over_list", given.over_list != nullptr && !takes_list,
+               "except for offsets and labels");
+  check_unused("over_center", given.over_center != 0 && form != ARGPEAK_OVER_ROLLING,
+               "except for rolling windows");
+  check_unused("over_count", has_count && form != ARGPEAK_OVER_LABELS, "except for labels");
+  switch (form) {
     case ARGPEAK_OVER_BLOCKS:
       return Blocks{given.over_n};
     case ARGPEAK_OVER_OFFSETS:
@@ -63,10 +91,33 @@ Over over_of(const argpeak_reduce_options& given) {
 Padding padding_of(const argpeak_pool_options& given) {
   constexpr std::array kForms{"listed", "same", "same_lower"};
   const std::size_t form = place_among("padding", given.padding, kForms);
+  const bool is_listed = form == ARGPEAK_PADDING_LISTED;
+  for (const auto& [name, entries] : {std::pair{"padding_before", &given.padding_before},
+                                      std::pair{"padding_after", &given.padding_after}}) {
+    check_unused(name, *entries, is_listed ? given.spatial_count : 0,
+                 is_listed ? kPastTheAxes : "with a named padding");
+  }
   if (form == ARGPEAK_PADDING_SAME) return Padding::same();
   if (form == ARGPEAK_PADDING_SAME_LOWER) return Padding::same_lower();
   return Padding::listed(dims_of("padding", given.padding_before, given.spatial_count),
                          dims_of("padding", given.padding_after, given.spatial_count));
+}
+
+bool is_any_set(std::span<const std::int64_t, 3> entries) {
+  return std::any_of(entries.begin(), entries.end(), [](std::int64_t entry) { return entry != 0; });
+}
+
+void check_adaptive(const argpeak_pool_options& given) {
+  constexpr const char* kReason = "with output_size";
+  check_unused("output_size", given.output_size, given.spatial_count, kPastTheAxes);
+  check_unused("kernel", given.kernel, 0, kReason);
+  check_unused("stride", given.has_stride != 0 || is_any_set(given.stride), kReason);
+  check_unused(
+      "padding",
+      given.padding != 0 || is_any_set(given.padding_before) || is_any_set(given.padding_after),
+      kReason);
+  check_unused("dilation", given.dilation, 0, kReason, 1);
+  check_unused("ceil_mode", given.ceil_mode != 0, kReason);
 }
 
 std::optional<Number> threshold_of(const argpeak_threshold& given, DType dtype) {
@@ -157,18 +208,25 @@ PoolOptions options_of(const argpeak_pool_options& given) {
                       .index = choice<Index>("index", given.index),
                       .nan = choice<Nan>("nan", given.nan),
                       .ties = choice<Ties>("ties", given.ties)};
-  if (is_set("output_size", given.has_output_size, given.output_size[0] != 0)) return options;
+  if (is_set("output_size", given.has_output_size, is_any_set(given.output_size))) {
+    check_adaptive(given);
+    return options;
+  }
   options.kernel = per_axis("kernel", given.kernel, given.spatial_count);
-  if (is_set("stride", given.has_stride, given.stride[0] != 0))
+  if (is_set("stride", given.has_stride, is_any_set(given.stride)))
     options.stride = per_axis("stride", given.stride, given.spatial_count);
   options.padding = padding_of(given);
   options.dilation = per_axis("dilation", given.dilation, given.spatial_count);
+  check_unused("kernel", given.kernel, given.spatial_count, kPastTheAxes);
+  check_unused("stride", given.stride, given.spatial_count, kPastTheAxes);
+  check_unused("dilation", given.dilation, given.spatial_count, kPastTheAxes, 1);
   options.ceil_mode = given.ceil_mode != 0;
   return options;
 }
 
 PeakOptions options_of(const argpeak_peak_options& given, DType dtype) {
   check_reserved(given.reserved);
+  check_unused("window", given.window, given.spatial_count, kPastTheAxes);
   return {.threshold = threshold_of(given.threshold, dtype),
           .k = flagged("k", given.has_k, given.k),
           .per = choice<Per>("per", given.per),

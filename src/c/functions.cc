@@ -74,8 +74,9 @@ void reduce(const DLTensor* tensor, const argpeak_reduce_options* from, Returns 
   const View x = input("x", tensor, given.queue);
   ReduceOptions options = options_of(given);
   options.where = mask_of(given.where, x);
-  const Order order = core::side_count(returns) == 2 ? Order::min : order_of(given.order, true);
-  write(core::ReduceRequest{&x, order, returns, options}, outputs...);
+  const bool is_both = core::side_count(returns) == 2;
+  const Order order = order_of(given.order, !is_both);
+  write(core::ReduceRequest{&x, is_both ? Order::min : order, returns, options}, outputs...);
 }
 
 template <typename Use>

@@ -6,15 +6,15 @@
 namespace argpeak::core {
 
 const KeyRule& Contestants::key(Order order, Nan nan, bool with_indices) const {
-  return meaning.is_time ? time_rule(order, nan) : key_rule(x->dtype(), order, nan, with_indices);
+  return flags.is_time ? time_rule(order, nan) : key_rule(x->dtype(), order, nan, with_indices);
 }
 
 bool Contestants::may_lack_winners(Nan nan) const {
-  return where != nullptr || (nan == Nan::omit && (meaning.is_time || is_float(x->dtype())));
+  return where != nullptr || (nan == Nan::omit && (flags.is_time || is_float(x->dtype())));
 }
 
 void Contestants::check(Order order, Outputs outputs) const {
-  if (meaning.is_time && is_abs(order))
+  if (flags.is_time && is_abs(order))
     throw TypeError("x holds times, which have only the orders max and min");
   check_apart(outputs, "x", *x);
   if (where == nullptr) return;
@@ -43,7 +43,7 @@ Loop Contestants::loop_along(std::size_t axis) const {
 
 Buffers Contestants::buffers(Outputs outputs) const {
   Buffers buffers(*x, *outputs[0], second_of(outputs));
-  if (where != nullptr) buffers.mask = {*where, meaning.where_hides};
+  if (where != nullptr) buffers.mask = {*where, flags.where_hides};
   return buffers;
 }
 

@@ -77,13 +77,27 @@ constexpr std::array<KeyRule, kTypes.size() * kRulesPerDType> make_rules() {
   return rules;
 }
 
+std::size_t place_of(DType dtype, Order order, Nan nan, bool with_indices) {
+  return static_cast<std::size_t>(dtype) * kRulesPerDType + static_cast<std::size_t>(order) * 4 +
+         static_cast<std::size_t>(nan) * 2 + static_cast<std::size_t>(with_indices);
+}
+
 }  // namespace
 
 const KeyRule& key_rule(DType dtype, Order order, Nan nan, bool with_indices) {
   static constexpr auto kRules = make_rules();
-  return kRules[static_cast<std::size_t>(dtype) * kRulesPerDType +
-                static_cast<std::size_t>(order) * 4 + static_cast<std::size_t>(nan) * 2 +
-                static_cast<std::size_t>(with_indices)];
+  return kRules[place_of(dtype, order, nan, with_indices)];
+}
+
+const KeyRule& ranking_rule(DType dtype, Order order, Nan nan) {
+  static constexpr auto kRules = [] {
+    auto rules = make_rules();
+    for (KeyRule& rule : rules) {
+      if (rule.kind == KeyKind::floating) rule.nothing = rule.worst;
+    }
+    return rules;
+  }();
+  return kRules[place_of(dtype, order, nan, true)];
 }
 
 const KeyRule& time_rule(Order order, Nan nan) {

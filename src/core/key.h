@@ -32,6 +32,9 @@ enum class KeyKind : std::uint8_t {
 
 /// The constants of a key, sign-extended from its width.
 struct KeyRule {
+  /// The value of a set that a NaN has won, or that has only omitted ones.
+  std::int64_t value_for_nan() const { return omits_nan ? nothing : plain_nan; }
+
   KeyKind kind;
   std::int8_t width;
   /// -0 and +0 share a key, as they must wherever an index is reported.
@@ -59,6 +62,8 @@ struct KeyRule {
 };
 
 const KeyRule& key_rule(DType dtype, Order order, Nan nan, bool with_indices);
+/// For top-k. A place that is left over holds the worst result, so it loses again in a merge.
+const KeyRule& ranking_rule(DType dtype, Order order, Nan nan);
 /// For max and min of int64 whose lowest value, NaT, is their NaN.
 const KeyRule& time_rule(Order order, Nan nan);
 
@@ -91,7 +96,7 @@ class ScalarKey {
         ceiling_(static_cast<T>(rule.ceiling)),
         lowest_(static_cast<T>(rule.lowest)),
         highest_(static_cast<T>(rule.highest)),
-        plain_nan_(static_cast<T>(rule.plain_nan)) {}
+        for_nan_(static_cast<T>(rule.value_for_nan())) {}
 
   T encode(KeyKind kind, T bits) const {
     if (kind == KeyKind::floating) {
@@ -110,7 +115,7 @@ class ScalarKey {
     if (kind != KeyKind::floating) return static_cast<T>(wrapping_sub(key, shift()) ^ flip_);
     const T positive = wrapping_sub(key, bias_);
     const T y = positive < 0 ? wrapping_sub(negative_base_, key) : positive;
-    return is_nan(key) ? plain_nan_ : static_cast<T>(y ^ flip_);
+    return is_nan(key) ? for_nan_ : static_cast<T>(y ^ flip_);
   }
 
   bool is_omitted(T key) const { return key < lowest_; }
@@ -122,7 +127,7 @@ class ScalarKey {
   T result(KeyKind kind, T bits) const {
     const T key = encode(kind, bits);
     if (kind != KeyKind::floating) return decode(kind, key);
-    return is_omitted(key) ? plain_nan_ : static_cast<T>(bits & keep_);
+    return is_omitted(key) ? for_nan_ : static_cast<T>(bits & keep_);
   }
 
  private:
@@ -136,7 +141,7 @@ class ScalarKey {
   T ceiling_;
   T lowest_;
   T highest_;
-  T plain_nan_;
+  T for_nan_;
 };
 
 }  // namespace argpeak::core

@@ -14,6 +14,13 @@ bool continues(const Loop& inner, const Loop& outer) {
 
 }  // namespace
 
+void Loops::move_to_heap() {
+  if (many_ != nullptr) return;
+  many_ = std::make_unique<std::array<Loop, kMaxRank>>();
+  std::copy_n(items_, size_, many_->data());
+  items_ = many_->data();
+}
+
 void append_merging(Loops& loops, const Loop& outer) {
   if (!loops.empty() && continues(loops.back(), outer)) {
     loops.back().length *= outer.length;

@@ -1,8 +1,10 @@
 // Nested loops over memory, from which plans are made.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <memory>
 
 #include "argpeak/dims.h"
 
@@ -47,7 +49,48 @@ struct Loop {
   Offsets step;
 };
 
-using Loops = detail::AxisList<Loop>;
+/// Up to kMaxRank. Only unusually many are on the heap: a call holds a dozen lists, and must fit a
+/// small stack.
+class Loops {
+ public:
+  Loops() {}  // NOLINT(modernize-use-equals-default): "= default" would zero every loop.
+  Loops(const Loops& other) { *this = other; }
+  Loops& operator=(const Loops& other) {
+    if (this == &other) return *this;
+    if (other.size_ > kUsualCount) move_to_heap();
+    size_ = other.size_;
+    std::copy_n(other.items_, size_, items_);
+    return *this;
+  }
+
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  Loop* begin() { return items_; }
+  Loop* end() { return items_ + size_; }
+  const Loop* begin() const { return items_; }
+  const Loop* end() const { return items_ + size_; }
+  Loop& operator[](std::size_t i) { return items_[i]; }
+  const Loop& operator[](std::size_t i) const { return items_[i]; }
+  Loop& back() { return items_[size_ - 1]; }
+  const Loop& back() const { return items_[size_ - 1]; }
+
+  void push_back(const Loop& loop) {
+    if (size_ >= kUsualCount) move_to_heap();
+    if (size_ == kMaxRank) detail::throw_rank_too_high();
+    items_[size_++] = loop;
+  }
+  void pop_back() { --size_; }
+
+ private:
+  static constexpr std::size_t kUsualCount = 10;
+
+  void move_to_heap();
+
+  std::size_t size_ = 0;
+  Loop* items_ = usual_.data();
+  std::unique_ptr<std::array<Loop, kMaxRank>> many_;
+  std::array<Loop, kUsualCount> usual_;
+};
 
 /// The loop, turned round if it runs backwards through the input. `origin` moves to its new start.
 inline Loop forwards(const Loop& loop, Offsets& origin) {

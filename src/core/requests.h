@@ -17,7 +17,7 @@
 namespace argpeak::core {
 
 /// What Python knows of its arrays beyond their views.
-struct Meaning {
+struct InputFlags {
   /// x is int64, whose lowest value is NaT.
   bool is_time = false;
   /// `where` is true for the elements that do not compete, as NumPy's masks are.
@@ -35,20 +35,20 @@ struct Contestants {
 
   const View* x;
   const View* where;
-  Meaning meaning;
+  InputFlags flags;
 };
 
 inline const View* pointer_to(const std::optional<View>& view) { return view ? &*view : nullptr; }
 
 struct ReduceRequest {
-  Contestants contestants() const { return {x, where, meaning}; }
+  Contestants contestants() const { return {x, where, flags}; }
   bool has_sets() const { return options.over.index() != 0; }
 
   const View* x;
   Order order;
   Returns returns;
   const ReduceOptions& options;
-  Meaning meaning = {};
+  InputFlags flags = {};
   const View* where = pointer_to(options.where);
 };
 
@@ -99,12 +99,12 @@ Results check(const UnpoolRequest& request, Outputs outputs);
 UnpoolPlan plan(const UnpoolRequest& request, Outputs outputs);
 
 struct TopKRequest {
-  Contestants contestants() const { return {x, where, meaning}; }
+  Contestants contestants() const { return {x, where, flags}; }
 
   const View* x;
   std::int64_t k;
   const TopKOptions& options;
-  Meaning meaning = {};
+  InputFlags flags = {};
   const View* where = pointer_to(options.where);
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <new>
 #include <span>
+#include <string_view>
 
 #include "argpeak/errors.h"
 #include "core/arithmetic.h"
@@ -31,8 +32,10 @@ IntegerList list_of(const View& list) {
 /// Calls visit(place, integers) for each few.
 template <typename Visit>
 void check_list(const char* name, const View& list, const Visit& visit) {
-  if (!is_integer(list.dtype()))
-    fail<TypeError>(name, " has dtype ", list.dtype(), ", but must hold integers");
+  if (!is_integer(list.dtype())) {
+    fail<TypeError>(name, " has dtype ", list.dtype(), ", but must hold integers",
+                    name == std::string_view("labels") ? "; pd.factorize numbers other keys" : "");
+  }
   if (list.rank() != 1) fail<ValueError>(name, " has shape ", list.shape(), ", but must be 1-D");
   if (!list.memory().queue.is_host()) {
     fail<ValueError>(name, " is on '", list.memory().queue.device().name(),

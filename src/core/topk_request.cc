@@ -29,8 +29,9 @@ TopKPlan plan(const TopKRequest& request, Outputs outputs) {
   const View& x = *request.x;
   const TopKOptions& options = request.options;
   const Contestants contestants = request.contestants();
-  TopKPlan plan{contestants.buffers(outputs), &contestants.key(options.order, options.nan, true),
-                options.ties, request.k};
+  const KeyRule& rule = request.flags.is_time ? time_rule(options.order, options.nan)
+                                              : ranking_rule(x.dtype(), options.order, options.nan);
+  TopKPlan plan{contestants.buffers(outputs), &rule, options.ties, request.k};
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
     const std::array steps{outputs[0]->strides()[axis], outputs[1]->strides()[axis]};
     Loop loop = contestants.loop_along(axis);

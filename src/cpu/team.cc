@@ -8,9 +8,12 @@
 #ifdef _OPENMP
 #include <omp.h>
 
+#include <cctype>
 #include <chrono>
 #include <exception>
 #include <optional>
+#include <sstream>
+#include <string_view>
 
 #include "cpu/ledger.h"
 
@@ -22,6 +25,20 @@ void prepare_to_throw() {
   [[maybe_unused]] const volatile int in_flight = std::uncaught_exceptions();
 }
 
+/// What OpenMP's settings ask for each thread's stack, or 0: a number, and a unit or else KiB.
+std::size_t stack_bytes() {
+  for (const char* name : {"OMP_STACKSIZE", "GOMP_STACKSIZE", "OMP_STACKSIZE_ALL"}) {
+    const char* text = std::getenv(name);
+    std::size_t count = 0;
+    char unit = 'K';
+    if (text == nullptr || !(std::istringstream(text) >> count)) continue;
+    std::istringstream(text) >> count >> unit;
+    const std::size_t power = std::string_view("BKMG").find(static_cast<char>(std::toupper(unit)));
+    if (power != std::string_view::npos) return count << 10 * power;
+  }
+  return 0;
+}
+
 double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
@@ -29,14 +46,20 @@ double seconds_now() {
 /// OpenMP keeps a team for each calling thread, which other libraries share.
 struct Team {
   /// A thread's own clock moves only while it runs.
-  std::optional<bool> is_spinning() {
-    const std::optional<bool> is_moving = member_clock ? member_clock->is_moving() : std::nullopt;
-    if (!is_moving) member_clock.reset();
-    return is_moving;
+  std::optional<bool> is_spinning() const {
+    return last_member ? last_member->is_moving() : std::nullopt;
   }
 
+  /// GCC's OpenMP ends the threads that a smaller team leaves out, whoever asks for that one.
+  void forget_ended_threads() {
+    if (!last_member || last_member->is_alive()) return;
+    last_member.reset();
+    size = 1;
+  }
+
+  /// So many are known to have started.
   int size = 1;
-  std::optional<system::ThreadClock> member_clock;
+  std::optional<system::ThreadClock> last_member;
   Ledger ledger;
 };
 
@@ -58,14 +81,14 @@ int largest_team(int requested) {
 }
 
 void run_on_team(int count, int limit, const std::function<void(int)>& task) {
-  // GCC's OpenMP ends the threads that a smaller team leaves out, so a team shrinks only with the
-  // limit.
+  // The whole team joins, however few the tasks, or OpenMP would end the rest of its threads.
   Team& team = callers_team;
-  const int missing = omp_in_parallel() != 0 ? 0 : std::min(count, limit) - team.size;
+  team.forget_ended_threads();
+  const int missing = omp_in_parallel() != 0 ? 0 : limit - team.size;
   // OpenMP ends the process if it cannot start a thread.
-  team.size =
-      missing > 0 ? team.size + system::startable_threads(missing) : std::min(team.size, limit);
-  Team* const stranger = team.member_clock ? nullptr : &team;
+  team.size = missing > 0 ? team.size + system::startable_threads(missing, stack_bytes())
+                          : std::min(team.size, limit);
+  Team* const stranger = missing != 0 ? &team : nullptr;
   // The others touch nothing here that they need not: each cache line costs them 0.1 µs.
   thread_local double own_seconds = 0;
   const double start = seconds_now();
@@ -76,8 +99,8 @@ void run_on_team(int count, int limit, const std::function<void(int)>& task) {
 #pragma omp barrier
     }
     const int member = omp_get_thread_num();
-    if (stranger != nullptr && member == 1)
-      stranger->member_clock = system::ThreadClock::of_this_thread();
+    if (stranger != nullptr && member > 0 && member == omp_get_num_threads() - 1)
+      stranger->last_member = system::ThreadClock::of_this_thread();
     const double begin = member == 0 ? seconds_now() : 0;
     for (int i = member; i < count; i += omp_get_num_threads()) task(i);
     if (member == 0) own_seconds = seconds_now() - begin;

@@ -42,7 +42,7 @@ ValueRule value_rule(const core::KeyRule& rule, DType dtype, bool with_indices) 
               core::is_float(dtype)
                   ? in_top_bits(static_cast<std::int64_t>(core::infinity_bits(dtype)), rule.width)
                   : 0,
-          .plain_nan = in_top_bits(rule.plain_nan, rule.width),
+          .plain_nan = in_top_bits(rule.value_for_nan(), rule.width),
           .omits_nan = rule.omits_nan,
           .keeps_payload = with_indices && !rule.omits_nan,
           .is_abs = rule.kind == core::KeyKind::magnitude || rule.keep != -1,

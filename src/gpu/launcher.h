@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "device/driver.h"
 
@@ -22,6 +23,11 @@ static_assert(sizeof(PoolParameters) + sizeof(Handles) <= 1024);
 
 inline constexpr int kMostItems = 256;
 using device::kScratchBytes;
+
+inline std::int64_t alignment_of(std::int64_t address) {
+  const std::int64_t bits = address | kWideBytes;
+  return bits & -bits;
+}
 
 struct Limits {
   /// A power of two; on CUDA, at least a warp.
@@ -74,8 +80,10 @@ class Launcher : public device::Driver {
     return all;
   }
 
-  /// The low bits of a buffer's address, which tell its alignment.
-  virtual std::int64_t low_bits(void* buffer) = 0;
+  /// What a kernel can count on for that byte of the buffer: a power of two up to kWideBytes.
+  virtual std::int64_t alignment(void* buffer, std::int64_t offset) = 0;
+  /// For the launches of one call, with no wait for earlier work.
+  virtual std::shared_ptr<void> buffer_with(const std::vector<std::int64_t>& integers) = 0;
   /// For the launches of one call. Null if nothing may be allocated now.
   virtual std::shared_ptr<void> scratch(std::int64_t bytes) { return allocate(bytes); }
 

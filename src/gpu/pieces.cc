@@ -20,7 +20,7 @@ double reach_of(std::span<const Loop> loops) {
   return *std::max_element(sums.begin(), sums.end());
 }
 
-double reach_of(const Loops& loops) { return reach_of({loops.data(), loops.size()}); }
+double reach_of(const Loops& loops) { return reach_of({loops.begin(), loops.size()}); }
 
 bool is_aligned(const Whole& whole, core::Offsets bits) {
   for (const Loops* loops : {&whole.batch, &whole.within}) {
@@ -42,15 +42,15 @@ class Cutter {
         most_(static_cast<double>(launcher.limits().most_in_32_bits)),
         within_(reach_of(whole.within)) {
     const core::Buffers& buffers = whole.buffers;
-    const Handles handles = handles_of(buffers);
-    core::Offsets bits{launcher.low_bits(handles[0]),
-                       {launcher.low_bits(handles[1]), launcher.low_bits(handles[2])},
-                       0};
-    buffer_bits_ = bits.input;
     origin_ = whole.origin;
     origin_.add({buffers.input.offset, {buffers.outputs[0].offset, buffers.outputs[1].offset}, 0},
                 1);
-    bits.add(origin_, 1);
+    const auto alignment = [&](const core::Buffer& buffer, std::int64_t offset) {
+      return buffer.handle != nullptr ? launcher.alignment(buffer.handle, offset) : alignment_of(0);
+    };
+    const core::Offsets bits{alignment(buffers.input, origin_.input),
+                             {alignment(buffers.outputs[0], origin_.output[0]),
+                              alignment(buffers.outputs[1], origin_.output[1])}};
     is_aligned_ = is_aligned(whole, bits);
 
     // Cutting does not make indices smaller.
@@ -75,7 +75,7 @@ class Cutter {
       Grid grid{};
       grid.is_aligned = is_aligned_ ? 1 : 0;
       grid.origin = offsets_of(origin);
-      return run_({batch, origin, grid, in_32_bits_ ? 32 : 64, buffer_bits_ + origin.input});
+      return run_({batch, origin, grid, in_32_bits_ ? 32 : 64});
     }
     // The shortest loop is the first to go, and the one that reaches furthest brings most room.
     const Loop* halved =
@@ -98,7 +98,6 @@ class Cutter {
   double most_;
   double within_;
   core::Offsets origin_;
-  std::int64_t buffer_bits_;
   bool is_aligned_;
   bool in_32_bits_;
 };

@@ -15,8 +15,6 @@ struct Piece {
   /// With the origin and the alignment, but no loops yet.
   Grid grid;
   int bits;
-  /// The low bits of the address at the input's origin.
-  std::int64_t input_bits;
 };
 
 struct Whole {

@@ -132,7 +132,7 @@ class Reduction {
 
   /// Whether loads of 16 bytes are aligned at `start`, wherever the batch's outer loops move it.
   bool is_wide_from(std::int64_t start) const {
-    std::int64_t bits = piece_.input_bits + start;
+    std::int64_t bits = launcher_.alignment(plan_.input.handle, piece_.origin.input + start);
     for (std::size_t i = 1; i < piece_.batch.size(); ++i) bits |= piece_.batch[i].step.input;
     return bits % kWideBytes == 0;
   }
@@ -281,8 +281,7 @@ void Launcher::run(const core::SetPlan& sets) {
     std::vector<std::int64_t> list(sets.set_count + 1);
     sets.list.read(0, std::ssize(list), list.data());
     for (std::int64_t& bound : list) bound = std::clamp<std::int64_t>(bound, 0, length);
-    bounds = allocate(std::ssize(list) * 8);
-    upload(list.data(), {{}, bounds.get()}, std::ssize(list) * 8);
+    bounds = buffer_with(list);
   }
   const Ranges ranges{is_blocks ? kBlocks : kOffsets,
                       is_blocks ? sets.length : length / sets.set_count + 1, bounds.get()};

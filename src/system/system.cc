@@ -101,7 +101,7 @@ void call_after_fork([[maybe_unused]] void (*handler)()) {
 
 #ifdef __linux__
 
-int startable_threads(int wanted) {
+int startable_threads(int wanted, std::size_t stack_bytes) {
   // What OpenMP and the new threads allocate beside their stacks.
   constexpr std::size_t kMargin = std::size_t{2} << 20;
   std::vector<pthread_t> threads(wanted);
@@ -112,12 +112,16 @@ int startable_threads(int wanted) {
     const std::lock_guard lock(*static_cast<std::mutex*>(mutex));
     return nullptr;
   };
+  pthread_attr_t settings;
+  pthread_attr_init(&settings);
+  if (stack_bytes != 0) pthread_attr_setstacksize(&settings, stack_bytes);
   int started = 0;
   gate.lock();
-  while (started < wanted && pthread_create(&threads[started], nullptr, pass, &gate) == 0)
+  while (started < wanted && pthread_create(&threads[started], &settings, pass, &gate) == 0)
     ++started;
   gate.unlock();
   for (int i = 0; i < started; ++i) pthread_join(threads[i], nullptr);
+  pthread_attr_destroy(&settings);
   munmap(margin, kMargin);
   return started;
 }
@@ -126,6 +130,11 @@ std::optional<ThreadClock> ThreadClock::of_this_thread() {
   clockid_t clock{};
   if (pthread_getcpuclockid(pthread_self(), &clock) != 0) return std::nullopt;
   return ThreadClock(clock);
+}
+
+bool ThreadClock::is_alive() const {
+  timespec now{};
+  return clock_gettime(id_, &now) == 0;
 }
 
 std::optional<bool> ThreadClock::is_moving() const {
@@ -137,7 +146,8 @@ std::optional<bool> ThreadClock::is_moving() const {
 
 #else
 
-int startable_threads(int wanted) { return wanted; }
+int startable_threads(int wanted, std::size_t /*stack_bytes*/) { return wanted; }
+bool ThreadClock::is_alive() const { return true; }
 std::optional<ThreadClock> ThreadClock::of_this_thread() { return std::nullopt; }
 std::optional<bool> ThreadClock::is_moving() const { return std::nullopt; }
 

@@ -24,14 +24,15 @@ bool is_forked_child();
 /// For the child of any later fork.
 void call_after_fork(void (*handler)());
 
-/// How many of `wanted` more threads the process has room for.
-int startable_threads(int wanted);
+/// How many of `wanted` more threads the process has room for. A stack of 0 is the default.
+int startable_threads(int wanted, std::size_t stack_bytes);
 
 /// The time that one thread has run for, which any thread may read.
 class ThreadClock {
  public:
   /// Empty where the system has none that is fine enough.
   static std::optional<ThreadClock> of_this_thread();
+  bool is_alive() const;
   /// Empty once its thread has ended.
   std::optional<bool> is_moving() const;
 

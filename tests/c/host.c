@@ -209,6 +209,44 @@ static void searches(void) {
           "coordinates is null");
 }
 
+static void fields_without_a_meaning(void) {
+  const DLTensor* x = TENSOR(numbers, kDLFloat, 2, 4);
+  int32_t ndim = 0;
+  int64_t shape[2];
+  float low[2], high[2];
+  argpeak_reduce_options sets = along_rows();
+  sets.order = ARGPEAK_ORDER_ABSMAX;
+  REFUSED(argpeak_minmax(x, &sets, TENSOR(low, kDLFloat, 2), TENSOR(high, kDLFloat, 2)),
+          ARGPEAK_VALUE_ERROR, "order must be 'max' or 'min'");
+  sets.over_center = 1;
+  REFUSED(argpeak_reduce_shape(x, &sets, &ndim, shape), ARGPEAK_VALUE_ERROR, "has_over");
+  sets.has_over = 1;
+  sets.over_n = 2;
+  REFUSED(argpeak_reduce_shape(x, &sets, &ndim, shape), ARGPEAK_VALUE_ERROR, "over_center is set");
+  sets.over = ARGPEAK_OVER_ROLLING;
+  OK(argpeak_reduce_shape(x, &sets, &ndim, shape));
+  sets.has_over_count = 1;
+  REFUSED(argpeak_reduce_shape(x, &sets, &ndim, shape), ARGPEAK_VALUE_ERROR, "over_count is set");
+
+  argpeak_pool_options pool;
+  OK(argpeak_pool_options_init(&pool, sizeof pool));
+  pool.kernel[0] = pool.kernel[1] = pool.kernel[2] = 2;
+  REFUSED(argpeak_pool_shape(x, &pool, &ndim, shape), ARGPEAK_VALUE_ERROR, "kernel[2] is 2");
+  pool.kernel[2] = 0;
+  pool.padding = ARGPEAK_PADDING_SAME;
+  pool.padding_after[0] = 1;
+  REFUSED(argpeak_pool_shape(x, &pool, &ndim, shape), ARGPEAK_VALUE_ERROR, "padding_after[0]");
+  pool.has_output_size = 1;
+  pool.output_size[0] = pool.output_size[1] = 1;
+  REFUSED(argpeak_pool_shape(x, &pool, &ndim, shape), ARGPEAK_VALUE_ERROR, "with output_size");
+
+  argpeak_peak_options peak;
+  DLManagedTensor *values, *coordinates;
+  OK(argpeak_peak_options_init(&peak, sizeof peak));
+  peak.window[0] = peak.window[1] = peak.window[2] = 3;
+  REFUSED(argpeak_find_peaks(x, &peak, &values, &coordinates), ARGPEAK_VALUE_ERROR, "window[2]");
+}
+
 /* Each is allocated at its own size, so that the sanitizer sees any access beyond it. */
 static void other_sizes_of_options(void) {
   const DLTensor* x = TENSOR(numbers, kDLFloat, 2, 4);
@@ -311,6 +349,7 @@ int main(void) {
   top_k();
   pooling();
   searches();
+  fields_without_a_meaning();
   other_sizes_of_options();
   refusals();
   return failures;

@@ -86,16 +86,16 @@ TEST_F(OwnCuda, CallsWithOutputsCanBeCaptured) {
   const Tensor values(own[0], DType::int32, {2});
   const Tensor indices(own[0], DType::int32, {2});
   const Tensor pooled(own[0], DType::int32, {2});
-  replay(
-      [&] {
-        argmax(x, best);
-        topk(x, 2, values, indices);
-        max_pool(x, pooled, {.kernel = {kLength / 2}});
-      },
-      [&] {
-        numbers[7] = 2 * kLength;
-        api::copy(row, x);
-      });
+  const auto work = [&] {
+    argmax(x, best);
+    topk(x, 2, values, indices);
+    max_pool(x, pooled, {.kernel = {kLength / 2}});
+  };
+  work();  // Before 12.3, a driver cannot load a kernel during a capture.
+  replay(work, [&] {
+    numbers[7] = 2 * kLength;
+    api::copy(row, x);
+  });
   EXPECT_THAT(contents<std::int64_t>(to_host(best)), ElementsAre(7));
   EXPECT_THAT(contents<std::int32_t>(to_host(indices)), ElementsAre(7, kLength - 1));
   EXPECT_THAT(contents<std::int32_t>(to_host(pooled)), ElementsAre(2 * kLength, kLength - 1));
@@ -109,6 +109,7 @@ TEST_F(OwnCuda, TheCApiEnqueuesOnTheGivenStream) {
   argpeak_reduce_options options;
   ASSERT_EQ(argpeak_reduce_options_init(&options, sizeof(options)), ARGPEAK_OK);
   options.queue = streams[0];
+  argmax(x, best);
   replay(
       [&] {
         EXPECT_EQ(argpeak_reduce(&input->dl_tensor, &options, nullptr, &output->dl_tensor),
@@ -121,6 +122,33 @@ TEST_F(OwnCuda, TheCApiEnqueuesOnTheGivenStream) {
   EXPECT_THAT(contents<std::int32_t>(to_host(best)), ElementsAre(9));
   input->deleter(input);
   output->deleter(output);
+}
+
+TEST_F(OwnCuda, ResultsMayBeDroppedDuringACapture) {
+  const Tensor x = to_device(row, own[0]);
+  const Tensor best = max(x);
+  std::vector<Tensor> dropped{max(x), max(to_device(row, own[1])), max(to_device(row, queue))};
+  api::lend(dropped[2], streams[1]);
+  replay(
+      [&] {
+        dropped.clear();
+        max(x, best);
+      },
+      [] {});
+  EXPECT_THAT(contents<std::int32_t>(to_host(best)), ElementsAre(kLength - 1));
+}
+
+TEST_F(OwnCuda, OffsetsAreRefusedDuringACapture) {
+  const Tensor x = to_device(row, own[0]);
+  const Tensor best(own[0], DType::int32, {1});
+  const std::array bounds{0, 5};
+  const ReduceOptions options{.over = Offsets{View(bounds.data(), 2)}};
+  replay(
+      [&] {
+        EXPECT_THAT(refusal<DeviceError>([&] { max(x, best, options); }),
+                    HasSubstr("cannot capture"));
+      },
+      [] {});
 }
 
 TEST_F(OwnCuda, TwoStreamsWorkApartUntilOneLendsItsResult) {
@@ -171,6 +199,22 @@ TEST_F(CudaStandIn, WorkWaitsForAWait) {
   EXPECT_EQ(*seen, kLength - 1);
 }
 
+TEST_F(CudaStandIn, OffsetsWaitForNothing) {
+  const Tensor x = to_device(row, own[0]);
+  const Tensor earlier = max(x);
+  const std::array bounds{0, 5, 9};
+  const Tensor best = max(x, {.over = Offsets{View(bounds.data(), 3)}});
+  EXPECT_NE(*static_cast<const std::int32_t*>(earlier.memory().buffer), kLength - 1);
+  EXPECT_THAT(contents<std::int32_t>(to_host(best)), ElementsAre(4, 8));
+}
+
+TEST_F(CudaStandIn, LentResultsDoNotPileUp) {
+  queue.wait();
+  const int live = controls().stand_in_live_objects();
+  for (int i = 0; i < 40; ++i) api::lend(Tensor(own[0], DType::int8, 8 << 20), streams[1]);
+  EXPECT_LE(controls().stand_in_live_objects(), live + 5);
+}
+
 TEST_F(CudaStandIn, CatchesAMissingContext) {
   EXPECT_EQ(api().cuStreamSynchronize(streams[0]), CUDA_ERROR_INVALID_CONTEXT);
   EXPECT_THAT(controls().stand_in_take_faults(), HasSubstr("no context"));
@@ -179,7 +223,8 @@ TEST_F(CudaStandIn, CatchesAMissingContext) {
 
 TEST_F(CudaStandIn, CatchesAUseAfterAFree) {
   const View dangling = on(own[0], to_device(row, own[0]));
-  EXPECT_THAT(fault_of([&] { max(dangling); }), HasSubstr("after its free"));
+  const Tensor best(own[0], DType::int32, {});
+  EXPECT_THAT(fault_of([&] { max(dangling, best); }), HasSubstr("after its free"));
 }
 
 TEST_F(CudaStandIn, CatchesAnUnorderedStream) {
@@ -231,6 +276,7 @@ TEST_F(CudaStandIn, TheSecondDeviceIsAT4) {
 }
 
 TEST_F(CudaStandIn, AnyOneCallMayFail) {
+  queue.wait();
   const int live = controls().stand_in_live_objects();
   const View few(numbers.data(), 70'000);
   const auto job = [&] {
@@ -249,6 +295,8 @@ TEST_F(CudaStandIn, AnyOneCallMayFail) {
     }
     const bool has_failed = controls().stand_in_fail_call(0) == 0;
     EXPECT_THAT(job(), ElementsAre(69'999)) << "after call " << call;
+    own[0].wait();
+    queue.wait();
     EXPECT_STREQ(controls().stand_in_take_faults(), "") << "call " << call;
     ASSERT_EQ(controls().stand_in_live_objects(), live) << "call " << call;
     if (!has_failed) break;

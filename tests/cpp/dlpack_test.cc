@@ -75,5 +75,13 @@ TEST(DLPack, EveryTypeSurvivesARoundTrip) {
             "strides (9,) must be multiples of 8 bytes for DLPack");
 }
 
+TEST(DLPack, ANegativeStrideMayComeDividedAsUnsigned) {
+  std::array<float, 3> numbers{7, 1, 2};
+  std::int64_t length = 3;
+  std::int64_t stride = (std::int64_t{1} << 62) - 1;
+  const DLTensor reversed{&numbers[2], {kDLCPU, 0}, 1, {kDLFloat, 32, 1}, &length, &stride, 0};
+  EXPECT_THAT(contents<std::int64_t>(argmax(from_dlpack(reversed))), ElementsAre(2));
+}
+
 }  // namespace
 }  // namespace argpeak::test

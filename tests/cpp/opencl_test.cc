@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "gpu/launcher.h"
+#include "gpu/opencl/opencl.h"
 #include "support/fixtures.h"
 
 namespace argpeak::test {
@@ -51,6 +53,37 @@ TEST_F(OwnOpenCl, ACallOnlyEnqueues) {
   ASSERT_EQ(clEnqueueReadBuffer(commands, buffer, CL_TRUE, 12, 4, &largest, 0, nullptr, nullptr),
             CL_SUCCESS);
   EXPECT_EQ(largest, 7);
+}
+
+TEST_F(OwnOpenCl, OffsetsOnlyEnqueue) {
+  cl_event gate = clCreateUserEvent(context, nullptr);
+  ASSERT_EQ(clEnqueueBarrierWithWaitList(commands, 1, &gate, nullptr), CL_SUCCESS);
+  const std::array bounds{0, 3};
+  const Tensor best = max(View({Queue::opencl(commands), buffer}, DType::float32, {3}),
+                          {.over = Offsets{View(bounds.data(), 2)}});
+  clSetUserEventStatus(gate, CL_COMPLETE);
+  clReleaseEvent(gate);
+  EXPECT_THAT(contents<float>(to_host(best)), testing::ElementsAre(7));
+}
+
+TEST_F(OwnOpenCl, AlignmentHoldsForTheHostsMemoryAndForACopyOfIt) {
+  alignas(16) std::array<float, 16> numbers{};
+  cl_mem wrapped = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 32, &numbers[1], nullptr);
+  const Queue own = Queue::opencl(commands);
+  auto& launcher = dynamic_cast<gpu::Launcher&>(own.driver());
+  EXPECT_EQ(launcher.alignment(wrapped, 12), 4);
+  EXPECT_EQ(launcher.alignment(wrapped, 0), 4);
+  EXPECT_EQ(launcher.alignment(buffer, 0), 16);
+  clReleaseMemObject(wrapped);
+}
+
+TEST(OpenClLanguage, OldAndNarrowDevicesAreNotUsable) {
+  using gpu::opencl::check_language;
+  EXPECT_THAT(refusal<DeviceError>([] { check_language("OpenCL C 1.1 ", "FULL_PROFILE", ""); }),
+              testing::HasSubstr("need OpenCL C 1.2"));
+  EXPECT_THAT(refusal<DeviceError>([] { check_language("OpenCL C 1.2", "EMBEDDED_PROFILE", ""); }),
+              testing::HasSubstr("64-bit integers"));
+  EXPECT_NO_THROW(check_language("OpenCL C 3.0", "EMBEDDED_PROFILE", "cl_khr_fp16 cles_khr_int64"));
 }
 
 TEST_F(OwnOpenCl, AViewMustLieInItsBufferAndContext) {

@@ -110,12 +110,12 @@ CUresult destroy(Handle* handle) {
   return call([&] { delete handle, --driver.live_handles; }, OnFailure::still_acts);
 }
 
-CUresult copy(void* to, const void* from, const void* on_device, std::size_t bytes,
-              CUstream stream) {
+CUresult copy(void* to, const void* from, const void* on_device, std::size_t bytes, CUstream stream,
+              const std::shared_ptr<void>& kept = {}) {
   return call([&] {
     CUstream own = stream_of(stream);
     driver.streams.require_room(on_device, bytes);
-    driver.streams.enqueue(own, {{on_device}, [=] { std::memcpy(to, from, bytes); }});
+    driver.streams.enqueue(own, {{on_device}, [=, alive = kept] { std::memcpy(to, from, bytes); }});
   });
 }
 
@@ -334,7 +334,9 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
-  return copy(pointer_to(to), from, pointer_to(to), bytes, stream);
+  // Pageable memory is staged before the call returns.
+  const auto staged = std::make_shared<std::string>(static_cast<const char*>(from), bytes);
+  return copy(pointer_to(to), staged->data(), pointer_to(to), bytes, stream, staged);
 }
 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
@@ -343,6 +345,8 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstre
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return call([&] {
+    require(!driver.streams.is_capturing(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+            "a module is loaded during a capture, which drivers before 12.3 refuse");
     require(has_code_for(image, model_of(current_device()).capability),
             CUDA_ERROR_NO_BINARY_FOR_GPU, "the module has no code for this GPU");
     *module = &driver.modules.emplace_back(current_device());

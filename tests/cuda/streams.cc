@@ -136,7 +136,7 @@ void* Streams::allocate(CUstream stream, std::size_t bytes) {
 }
 
 void Streams::free(CUstream stream, void* address) {
-  require(!stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a free during a capture");
+  require(!is_capturing(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a free during a capture");
   const auto& [start, buffer] = buffer_at(address);
   require(start == address, CUDA_ERROR_INVALID_VALUE, "a free of the middle of a buffer");
   enqueue(stream, {{address}, [pages = buffer.pages] {}});

@@ -76,28 +76,40 @@ void Context::note_lent(void* buffer) {
   lent_.insert(buffer);
 }
 
-void Context::free(void* buffer, CUstream stream) noexcept {
-  std::unique_lock lock(mutex_);
-  const bool was_lent = lent_.erase(buffer) != 0;
-  lock.unlock();
-  try {
-    const Current current(*this);
-    // The borrower's stream may be gone by now, so an event cannot be recorded on it.
-    if (was_lent) check(api().cuCtxSynchronize(), "waiting for a borrower");
-    // An error here is from earlier work, and a later call reports it too.
-    api().cuMemFreeAsync(reinterpret_cast<CUdeviceptr>(buffer), stream);
-  } catch (const DeviceError&) {
-    lock.lock();
-    leftovers_.insert(buffer);
+void Context::drop(void* buffer, std::int64_t bytes, Owner owner) noexcept {
+  const std::lock_guard lock(mutex_);
+  dropped_.push_back({buffer, bytes, lent_.erase(buffer) != 0 ? nullptr : owner});
+}
+
+void Context::disown(Owner owner) noexcept {
+  const std::lock_guard lock(mutex_);
+  for (Dropped& dropped : dropped_) {
+    if (dropped.owner == owner) dropped.owner = nullptr;
   }
 }
 
-void Context::free_leftovers() {
+// An error from a free is from earlier work, and a later call reports it too.
+void Context::free_dropped(Owner owner, CUstream stream) {
   const std::lock_guard lock(mutex_);
-  if (leftovers_.empty()) return;
+  std::erase_if(dropped_, [&](const Dropped& dropped) {
+    if (dropped.owner != owner) return false;
+    api().cuMemFreeAsync(reinterpret_cast<CUdeviceptr>(dropped.buffer), stream);
+    return true;
+  });
+}
+
+void Context::free_all_dropped() {
+  const std::lock_guard lock(mutex_);
   check(api().cuCtxSynchronize(), "waiting to free memory");
-  for (void* buffer : std::exchange(leftovers_, {}))
-    api().cuMemFreeAsync(reinterpret_cast<CUdeviceptr>(buffer), CU_STREAM_LEGACY);
+  for (const Dropped& dropped : std::exchange(dropped_, {}))
+    api().cuMemFreeAsync(reinterpret_cast<CUdeviceptr>(dropped.buffer), CU_STREAM_LEGACY);
+}
+
+std::int64_t Context::bytes_without_owner() {
+  const std::lock_guard lock(mutex_);
+  std::int64_t bytes = 0;
+  for (const Dropped& dropped : dropped_) bytes += dropped.owner == nullptr ? dropped.bytes : 0;
+  return bytes;
 }
 
 Context::Current::Current(Context& context) : api_(api()) {

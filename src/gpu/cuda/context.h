@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "device/library.h"
 #include "gpu/launcher.h"
@@ -72,13 +73,27 @@ class Context {
   CUmemoryPool pool();
   CUfunction function(const Kernel& kernel);
 
-  /// Another stream uses the buffer.
+  /// A buffer's owner is the queue in whose order it can be freed. It has none once another stream
+  /// has used it, or that queue is gone: the stream may be too.
+  using Owner = const void*;
+
   void note_lent(void* buffer);
-  /// If the driver fails, the buffer is left over until free_leftovers().
-  void free(void* buffer, CUstream stream) noexcept;
-  void free_leftovers();
+  /// These never call the driver, where a free or a wait would invalidate anyone's graph capture.
+  void drop(void* buffer, std::int64_t bytes, Owner owner) noexcept;
+  void disown(Owner owner) noexcept;
+
+  /// These need the context to be current. The second waits for the device.
+  void free_dropped(Owner owner, CUstream stream);
+  void free_all_dropped();
+  std::int64_t bytes_without_owner();
 
  private:
+  struct Dropped {
+    void* buffer;
+    std::int64_t bytes;
+    Owner owner;
+  };
+
   explicit Context(int index);
 
   /// A context takes hundreds of megabytes, so listing a device must not create it.
@@ -95,7 +110,7 @@ class Context {
   std::map<int, CUmodule> modules_;
   std::map<std::pair<int, std::string_view>, CUfunction> functions_;
   std::set<void*> lent_;
-  std::set<void*> leftovers_;
+  std::vector<Dropped> dropped_;
 };
 
 }  // namespace argpeak::gpu::cuda

@@ -14,7 +14,11 @@ class Cuda final : public Launcher {
   Cuda(CUstream stream, int index)
       : stream_(stream != nullptr ? stream : CU_STREAM_LEGACY),
         index_(index),
-        context_(Context::of(index)) {}
+        context_(Context::of(index)),
+        owner_(stream_ == CU_STREAM_LEGACY ? Context::Owner{stream_} : this) {}
+  ~Cuda() override { context_.disown(this); }
+  Cuda(const Cuda&) = delete;
+  Cuda& operator=(const Cuda&) = delete;
 
   Device device() const override { return {Backend::cuda, index_}; }
   std::string description() const override { return context_.name(); }
@@ -23,6 +27,9 @@ class Cuda final : public Launcher {
   void wait() override {
     const Context::Current current(context_);
     synchronize();
+    // A caller's own stream must not wait for the others.
+    if (stream_ == CU_STREAM_LEGACY && context_.bytes_without_owner() > 0)
+      context_.free_all_dropped();
   }
 
   void lend(void* buffer, void* handle) override {
@@ -41,14 +48,22 @@ class Cuda final : public Launcher {
 
   std::shared_ptr<void> allocate(std::int64_t bytes) override {
     const Context::Current current(context_);
-    context_.free_leftovers();
+    if (!is_capturing()) {
+      context_.free_dropped(owner_, stream_);
+      if (context_.bytes_without_owner() > kMostBytesWithoutOwner) context_.free_all_dropped();
+    }
+    bytes = std::max<std::int64_t>(bytes, 1);
     CUdeviceptr address = 0;
-    check(api().cuMemAllocFromPoolAsync(&address, std::max<std::int64_t>(bytes, 1), context_.pool(),
-                                        stream_),
-          "allocating a tensor");
-    return {
-        reinterpret_cast<void*>(address),  // NOLINT(performance-no-int-to-ptr)
-        [&context = context_, stream = stream_](void* buffer) { context.free(buffer, stream); }};
+    CUresult status = api().cuMemAllocFromPoolAsync(&address, bytes, context_.pool(), stream_);
+    if (status == CUDA_ERROR_OUT_OF_MEMORY) {
+      context_.free_all_dropped();
+      status = api().cuMemAllocFromPoolAsync(&address, bytes, context_.pool(), stream_);
+    }
+    check(status, "allocating a tensor");
+    return {reinterpret_cast<void*>(address),  // NOLINT(performance-no-int-to-ptr)
+            [&context = context_, bytes, owner = owner_](void* buffer) {
+              context.drop(buffer, bytes, owner);
+            }};
   }
 
   /// As on the host, a pointer's extent is the caller's word.
@@ -69,8 +84,8 @@ class Cuda final : public Launcher {
 
   Limits own_limits() const override { return context_.limits(); }
 
-  std::int64_t low_bits(void* buffer) override {
-    return reinterpret_cast<std::intptr_t>(buffer) & (kWideBytes - 1);
+  std::int64_t alignment(void* buffer, std::int64_t offset) override {
+    return alignment_of(reinterpret_cast<std::intptr_t>(buffer) + offset);
   }
 
   void borrow_scratch(void* buffer) override { lent_scratch_ = buffer; }
@@ -80,14 +95,50 @@ class Cuda final : public Launcher {
     if (lent_scratch_ != nullptr && bytes <= kScratchBytes)
       return {std::shared_ptr<void>(), lent_scratch_};
     const Context::Current current(context_);
-    CUstreamCaptureStatus capture{};
-    check(api().cuStreamIsCapturing(stream_, &capture), "asking about a stream");
-    return capture == CU_STREAM_CAPTURE_STATUS_NONE && context_.has_pools() ? allocate(bytes)
-                                                                            : nullptr;
+    return !is_capturing() && context_.has_pools() ? for_one_call(bytes) : nullptr;
+  }
+
+  /// The driver has staged a copy from pageable memory by the time that it returns.
+  std::shared_ptr<void> buffer_with(const std::vector<std::int64_t>& integers) override {
+    const Context::Current current(context_);
+    if (is_capturing())
+      throw DeviceError("Offsets sends its bounds at each call, so a CUDA graph cannot capture it");
+    const std::int64_t bytes = std::ssize(integers) * 8;
+    std::shared_ptr<void> buffer = for_one_call(bytes);
+    check(api().cuMemcpyHtoDAsync(address_of({{}, buffer.get()}), integers.data(), bytes, stream_),
+          "copying to the device");
+    return buffer;
   }
 
  private:
-  void synchronize() { check(api().cuStreamSynchronize(stream_), "waiting for a stream"); }
+  /// Freeing these takes a wait for the whole device.
+  static constexpr std::int64_t kMostBytesWithoutOwner = std::int64_t{32} << 20;
+
+  bool is_capturing() const {
+    CUstreamCaptureStatus capture{};
+    check(api().cuStreamIsCapturing(stream_, &capture), "asking about a stream");
+    return capture != CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+
+  /// It is dropped in the call that allocated it, and so can be freed at once.
+  std::shared_ptr<void> for_one_call(std::int64_t bytes) {
+    std::shared_ptr<void> buffer = allocate(bytes);
+    void* address = buffer.get();
+    return {
+        address, [this, kept = std::move(buffer)](void*) mutable {
+          kept.reset();
+          try {
+            const Context::Current current(context_);
+            context_.free_dropped(owner_, stream_);
+          } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a later call frees it.
+          }
+        }};
+  }
+
+  void synchronize() {
+    check(api().cuStreamSynchronize(stream_), "waiting for a stream");
+    context_.free_dropped(owner_, stream_);
+  }
 
   /// A multiprocessor has the registers for so many items of any kernel.
   int largest_group(const Program& /*program*/) override { return kMostItems; }
@@ -108,6 +159,8 @@ class Cuda final : public Launcher {
   int index_;
   void* lent_scratch_ = nullptr;
   Context& context_;
+  /// The legacy stream never ends, so all its queues are one owner.
+  Context::Owner owner_;
 };
 
 }  // namespace

@@ -83,21 +83,7 @@ class OpenCl final : public Launcher {
   }
 
   std::shared_ptr<void> allocate(std::int64_t bytes) override {
-    const auto largest =
-        info<cl_ulong>(api().clGetDeviceInfo, device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-    if (static_cast<cl_ulong>(bytes) > largest) {
-      core::fail<DeviceMemoryError>("device '", device().name(), "' cannot allocate ", bytes,
-                                    " bytes: its largest buffer has ", largest);
-    }
-    keep_up();
-    cl_int status = CL_SUCCESS;
-    cl_mem buffer = api().clCreateBuffer(context_, CL_MEM_READ_WRITE,
-                                         std::max<std::int64_t>(bytes, 1), nullptr, &status);
-    check(status, "allocating a buffer");
-    return {buffer, [backlog = backlog_, bytes](cl_mem unused) {
-              backlog->note_dropped(bytes);
-              release(loaded_api().clReleaseMemObject, unused);
-            }};
+    return create(CL_MEM_READ_WRITE, bytes, nullptr);
   }
 
   void check_range(const DeviceMemory& memory, std::int64_t begin, std::int64_t end) override {
@@ -121,15 +107,39 @@ class OpenCl final : public Launcher {
 
   Limits own_limits() const override { return programs_.limits(); }
 
-  /// A driver aligns its own memory, but a buffer that wraps the host's may start anywhere.
-  std::int64_t low_bits(void* buffer) override {
-    return reinterpret_cast<std::intptr_t>(info<void*>(
-               api().clGetMemObjectInfo, static_cast<cl_mem>(buffer), CL_MEM_HOST_PTR)) &
-           (kWideBytes - 1);
+  /// A buffer that wraps the host's memory may be used there, wherever that starts, or in a copy
+  /// that the driver aligns. Kernels must suit both.
+  std::int64_t alignment(void* buffer, std::int64_t offset) override {
+    const auto host = reinterpret_cast<std::intptr_t>(
+        info<void*>(api().clGetMemObjectInfo, static_cast<cl_mem>(buffer), CL_MEM_HOST_PTR));
+    return alignment_of(host | offset);
+  }
+
+  std::shared_ptr<void> buffer_with(const std::vector<std::int64_t>& integers) override {
+    return create(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, std::ssize(integers) * 8,
+                  const_cast<std::int64_t*>(integers.data()));
   }
 
  private:
   static cl_mem buffer_of(const DeviceMemory& memory) { return static_cast<cl_mem>(memory.buffer); }
+
+  std::shared_ptr<void> create(cl_mem_flags flags, std::int64_t bytes, void* contents) {
+    const auto largest =
+        info<cl_ulong>(api().clGetDeviceInfo, device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    if (static_cast<cl_ulong>(bytes) > largest) {
+      core::fail<DeviceMemoryError>("device '", device().name(), "' cannot allocate ", bytes,
+                                    " bytes: its largest buffer has ", largest);
+    }
+    keep_up();
+    cl_int status = CL_SUCCESS;
+    cl_mem buffer =
+        api().clCreateBuffer(context_, flags, std::max<std::int64_t>(bytes, 1), contents, &status);
+    check(status, "allocating a buffer");
+    return {buffer, [backlog = backlog_, bytes](cl_mem unused) {
+              backlog->note_dropped(bytes);
+              release(loaded_api().clReleaseMemObject, unused);
+            }};
+  }
 
   /// Waits only for the work before the last marker, so the device still has some to do.
   void keep_up() {
@@ -187,6 +197,19 @@ void probe(int index) {
     if (info<cl_bool>(api().clGetDeviceInfo, all_devices()[index], property) == CL_FALSE)
       throw DeviceError("it is not available, or has no compiler");
   }
+  const auto text = [&](cl_device_info property) {
+    return text_info(api().clGetDeviceInfo, all_devices()[index], property);
+  };
+  check_language(text(CL_DEVICE_OPENCL_C_VERSION), text(CL_DEVICE_PROFILE),
+                 text(CL_DEVICE_EXTENSIONS));
+}
+
+void check_language(const std::string& version, const std::string& profile,
+                    const std::string& extensions) {
+  if (version.starts_with("OpenCL C 1.0") || version.starts_with("OpenCL C 1.1"))
+    core::fail<DeviceError>("it has ", version, ", and the kernels need OpenCL C 1.2");
+  if (profile != "FULL_PROFILE" && extensions.find("cles_khr_int64") == std::string::npos)
+    throw DeviceError("it lacks 64-bit integers, which the kernels need");
 }
 
 std::shared_ptr<device::Driver> open(int index) {

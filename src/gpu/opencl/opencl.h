@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "device/driver.h"
 
@@ -10,6 +11,9 @@ namespace argpeak::gpu::opencl {
 /// Devices are numbered across all platforms, GPUs first.
 int count();
 void probe(int index);
+/// Throws DeviceError unless a device that describes itself so can build the kernels.
+void check_language(const std::string& version, const std::string& profile,
+                    const std::string& extensions);
 std::shared_ptr<device::Driver> open(int index);
 std::shared_ptr<device::Driver> wrap(_cl_command_queue* queue);
 

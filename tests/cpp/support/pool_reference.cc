@@ -40,12 +40,6 @@ void for_each_member(const Geometry& geometry, const Dims& window, const Visit& 
   } while (advance(tap, taps));
 }
 
-Bits worst_of(DType dtype, Order order) {
-  const Format format(dtype);
-  if (format.exponent != 0) return format.highest | (order == Order::max ? format.sign : 0);
-  return pick({}, dtype, order, Nan::propagate, Ties::first).value_alone;
-}
-
 struct Fields {
   explicit Fields(DType dtype)
       : format(dtype),
@@ -114,7 +108,7 @@ void pool(const View& x, const Geometry& geometry, Order order, Nan nan, Ties ti
     });
     const Winner winner = pick(set, x.dtype(), order, nan, ties);
     const Bits value = indices != nullptr ? winner.value_with_index : winner.value_alone;
-    write(values, window, set.empty() ? worst_of(x.dtype(), order) : value);
+    write(values, window, set.empty() ? worst_result(x.dtype(), order) : value);
     if (indices != nullptr)
       write(*indices, window, winner.index < 0 ? ~Bits{0} : numbers[winner.index]);
   } while (advance(window, values.shape()));

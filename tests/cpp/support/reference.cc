@@ -154,6 +154,13 @@ Winner pick(const std::vector<Bits>& set, DType dtype, Order order, Nan nan, Tie
   return winner;
 }
 
+Bits worst_result(DType dtype, Order order) {
+  const Format format(dtype);
+  if (format.exponent == 0) return pick({}, dtype, order, Nan::propagate, Ties::first).value_alone;
+  if (order == Order::absmax) return 0;
+  return format.highest | (order == Order::max ? format.sign : 0);
+}
+
 bool is_allowed(const std::optional<View>& where, const Dims& at) {
   if (!where) return true;
   Dims own = where->shape();

@@ -49,6 +49,9 @@ bool is_better(Bits a, Bits b, DType dtype, Order order);
 
 Winner pick(const std::vector<Bits>& set, DType dtype, Order order, Nan nan, Ties ties);
 
+/// What no number's result is worse than.
+Bits worst_result(DType dtype, Order order);
+
 /// Whether x's element competes.
 bool is_allowed(const std::optional<View>& where, const Dims& at);
 

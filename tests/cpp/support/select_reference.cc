@@ -83,8 +83,9 @@ void sort_and_cut(const View& x, const TopKOptions& options, const MutableView& 
     sort_best_first(elements, x.dtype(), options.order, options.ties);
     for (at[axis] = 0; at[axis] < values.shape()[axis]; ++at[axis]) {
       const Element* found = at[axis] < std::ssize(elements) ? &elements[at[axis]] : nullptr;
-      const auto set = found != nullptr ? std::vector{found->bits} : std::vector<Bits>();
-      write(values, at, reported(set, x.dtype(), options.order));
+      write(values, at,
+            found != nullptr ? reported({found->bits}, x.dtype(), options.order)
+                             : worst_result(x.dtype(), options.order));
       write(indices, at, found != nullptr ? found->at[0] : -1);
     }
   } while (advance(row, rows));
