@@ -2,13 +2,16 @@ nanobind_add_module(_native STABLE_ABI NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_W
   native/arguments.cc
   native/devices.cc
   native/dlpack.cc
+  native/errors.cc
+  native/function.cc
   native/interpreter.cc
   native/module.cc
   native/numpy.cc
+  native/outputs.cc
   native/pool.cc
   native/reduce.cc
-  native/results.cc
-  native/select.cc)
+  native/select.cc
+  native/tensors.cc)
 target_link_libraries(_native PRIVATE argpeak_internal Python::NumPy)
 if(TARGET nanobind-static)  # Its own sources are not written for our warnings.
   target_compile_options(nanobind-static PRIVATE -Wno-shadow)
@@ -30,7 +33,7 @@ set(package "${CMAKE_CURRENT_BINARY_DIR}/argpeak")
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
 if(NOT SKBUILD)
   file(MAKE_DIRECTORY "${package}")
-  file(GLOB sources CONFIGURE_DEPENDS argpeak/*.py)
+  file(GLOB sources CONFIGURE_DEPENDS argpeak/*)
   foreach(source IN LISTS sources)
     cmake_path(GET source FILENAME name)
     file(CREATE_LINK "${source}" "${package}/${name}" SYMBOLIC)

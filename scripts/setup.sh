@@ -8,7 +8,8 @@ export PYTHONPATH="$PWD/build/release/python"
 export CCACHE_BASEDIR="$PWD"
 export PYTHONPYCACHEPREFIX="$PWD/build/pycache"
 # shellcheck disable=SC2034 # The scripts use it.
-test_packages=(pytest ml_dtypes pandas scipy scikit-image "dask[array,distributed]" xarray h5py nanoarrow polars pyarrow)
+test_packages=(pytest ml_dtypes pandas scipy scikit-image "dask[array,distributed]" xarray h5py nanoarrow polars pyarrow
+  astropy pint netCDF4)
 
 say() { printf '\n== %s\n' "$*" >&2; }
 

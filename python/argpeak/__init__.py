@@ -1,9 +1,9 @@
 """The largest and smallest elements of a tensor, and where they are, at memory speed."""
 
-from argpeak._device_array import DeviceArray
-from argpeak._devices import devices, to_device
+from argpeak._arrays.device_array import DeviceArray
 from argpeak._native import version as __version__
-from argpeak._pooling import (
+from argpeak._ops.devices import devices, to_device
+from argpeak._ops.pooling import (
     adaptive_max_pool,
     adaptive_max_pool_backward,
     max_pool,
@@ -11,7 +11,7 @@ from argpeak._pooling import (
     max_unpool,
     min_pool,
 )
-from argpeak._reductions import (
+from argpeak._ops.reductions import (
     absmax,
     absmin,
     argabsmax,
@@ -23,15 +23,15 @@ from argpeak._reductions import (
     min,
     minmax,
 )
-from argpeak._selection import find_peaks, local_maxima, local_minima, topk
-from argpeak._sets import Blocks, Labels, Offsets, Rolling, Running
-from argpeak._settings import (
+from argpeak._ops.selection import find_peaks, local_maxima, local_minima, topk
+from argpeak._ops.settings import (
     get_instruction_set,
     get_num_threads,
     instruction_sets,
     set_instruction_set,
     set_num_threads,
 )
+from argpeak._sets import Blocks, Labels, Offsets, Rolling, Running
 from argpeak._types import MinMax, Peaks, ValuesAndIndices
 
 __all__ = [

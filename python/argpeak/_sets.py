@@ -3,9 +3,6 @@
 from dataclasses import dataclass
 from typing import SupportsIndex, TypeAlias
 
-import numpy as np
-
-from argpeak._libraries import library_of
 from argpeak._types import Array
 
 
@@ -18,7 +15,11 @@ class Blocks:
 
 @dataclass(frozen=True, eq=False)
 class Offsets:
-    """Set i is [bounds[i], bounds[i + 1]), as with CSR's indptr. The bounds never fall."""
+    """Set i is [bounds[i], bounds[i + 1]), as with CSR's indptr. The bounds never fall.
+
+    m sets take m + 1 bounds. The starts that np.maximum.reduceat takes lack the last one: append
+    the axis's length to them.
+    """
 
     bounds: Array
 
@@ -27,7 +28,7 @@ class Offsets:
 class Labels:
     """Set i is the positions labelled i, for i below count: by default the largest label + 1.
 
-    A negative label is in no set.
+    Labels are integers, as from pd.factorize. A negative one is in no set.
     """
 
     labels: Array
@@ -48,30 +49,3 @@ class Running:
 
 
 Over: TypeAlias = Blocks | Offsets | Labels | Rolling | Running | None
-
-
-def native_form(over: object) -> tuple[object, ...] | None:
-    """The form's place in C++'s Over, and its fields."""
-    match over:
-        case None:
-            return None
-        case Blocks(n):
-            return (1, n)
-        case Offsets(bounds):
-            return (2, _integers("bounds", bounds))
-        case Labels(labels, count):
-            return (3, _integers("labels", labels), count)
-        case Rolling(n, center):
-            return (4, n, center)
-        case Running():
-            return (5,)
-    raise ValueError(
-        "over must be None, Blocks(n), Offsets(bounds), Labels(labels), Rolling(n) or Running(), "
-        f"not {over.__name__ if isinstance(over, type) else type(over).__name__}"
-    )
-
-
-def _integers(name: str, integers: Array) -> object:
-    if isinstance(integers, list | tuple) and not integers:  # NumPy would make floats of it.
-        return np.empty(0, np.int64)
-    return library_of(integers).read(name, integers)

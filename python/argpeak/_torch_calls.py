@@ -1,4 +1,7 @@
-"""Takes each call of argpeak.torch the cheapest way that whatever is recording it understands."""
+"""Takes each call of argpeak.torch the cheapest way that whatever is recording it understands.
+
+A pickled torch.fx graph names this module and its functions.
+"""
 
 from typing import Any
 
@@ -6,8 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from argpeak import _torch_eager, _torch_max, _torch_pool
-from argpeak._torch_operators import (
+from argpeak._torch import eager as _eager
+from argpeak._torch import max as _max
+from argpeak._torch import pool as _pool
+from argpeak._torch.operators import (
     check_input,
     gathered,
     is_for_pytorch,
@@ -38,25 +43,25 @@ def pool(
 ) -> Any:
     if not with_indices:
         x = _as_autocast_would(x) if spatial == 3 else x
-        values = _torch_eager.pooled_values(spatial, x, window, ceil_mode)
+        values = _eager.pooled_values(spatial, x, window, ceil_mode)
         if values is not None:
             return values
     if is_for_pytorch(x):
         own = getattr(functional, f"max_pool{spatial}d")
         return own(x, *window, ceil_mode=ceil_mode, return_indices=with_indices)
-    sizes = (*_torch_pool.checked_window(spatial, x, window), ceil_mode)
+    sizes = (*_pool.checked_window(spatial, x, window), ceil_mode)
     check_input(x)
     if takes_derivatives_itself():
-        return _winners(x, spatial, _torch_pool.max_pool(x.detach(), *sizes), with_indices)
+        return _winners(x, spatial, _pool.max_pool(x.detach(), *sizes), with_indices)
     if with_indices:
-        return _torch_pool.max_pool(x, *sizes)
-    return _torch_pool.max_pool_with_taps(x, _needs_gradient(x), *sizes)[0]
+        return _pool.max_pool(x, *sizes)
+    return _pool.max_pool_with_taps(x, _needs_gradient(x), *sizes)[0]
 
 
 def adaptive_pool(spatial: int, x: Tensor, output_size: Any, with_indices: bool) -> Any:
     if is_for_pytorch(x):
         return getattr(functional, f"adaptive_max_pool{spatial}d")(x, output_size, with_indices)
-    _torch_pool.check_rank(spatial, x)
+    _pool.check_rank(spatial, x)
     check_input(x)
     is_each = isinstance(output_size, list | tuple) or getattr(output_size, "ndim", 0) > 0
     given = output_size if is_each else [output_size] * spatial
@@ -70,11 +75,11 @@ def adaptive_pool(spatial: int, x: Tensor, output_size: Any, with_indices: bool)
     if spatial == 3:
         x = _as_autocast_would(x)
     if takes_derivatives_itself():
-        return _winners(x, spatial, _torch_pool.adaptive_max_pool(x.detach(), sizes), with_indices)
-    if _torch_eager.is_plain(x) and not _needs_gradient(x):
-        found = _torch_pool.run_adaptive(x, sizes, with_indices)
+        return _winners(x, spatial, _pool.adaptive_max_pool(x.detach(), sizes), with_indices)
+    if _eager.is_plain(x) and not _needs_gradient(x):
+        found = _pool.run_adaptive(x, sizes, with_indices)
     else:
-        found = _torch_pool.adaptive_max_pool(x, sizes)
+        found = _pool.adaptive_max_pool(x, sizes)
     return found if with_indices else found[0]
 
 
@@ -83,7 +88,7 @@ def unpool(
 ) -> Tensor:
     if is_for_pytorch(x):
         return getattr(functional, f"max_unpool{spatial}d")(x, indices, *window, output_size)
-    *sizes, dilation = _torch_pool.checked_window(spatial, x, (*window, 1))
+    *sizes, dilation = _pool.checked_window(spatial, x, (*window, 1))
     check_input(x)
     pooled = x.shape[-spatial:]
     least = [
@@ -100,8 +105,8 @@ def unpool(
     arguments = (lengths, kernel, stride, padding, dilation, any(is_short))
     x = _as_autocast_would(x)
     if takes_derivatives_itself():
-        return gathered(x, _torch_pool.sources(indices, *arguments)[1], spatial)
-    return _torch_pool.max_unpool(x, indices, *arguments)
+        return gathered(x, _pool.sources(indices, *arguments)[1], spatial)
+    return _pool.max_unpool(x, indices, *arguments)
 
 
 def reduce(order: str, x: Tensor, dim: int | None, keepdim: bool) -> Any:
@@ -118,8 +123,8 @@ def reduce(order: str, x: Tensor, dim: int | None, keepdim: bool) -> Any:
     if dim is None:
         # Equals share a derivative, so no one index would do.
         is_transformed = takes_derivatives_itself() or torch._C._are_functorch_transforms_active()
-        return own(x) if is_transformed else getattr(_torch_max, f"{order}_of_all")(x)
-    along, pair = getattr(_torch_max, f"{order}_along"), getattr(torch.return_types, order)
+        return own(x) if is_transformed else getattr(_max, f"{order}_of_all")(x)
+    along, pair = getattr(_max, f"{order}_along"), getattr(torch.return_types, order)
     if not takes_derivatives_itself():
         return pair(along(x, dim, keepdim))
     indices = along(x.detach(), dim, True)[1]
@@ -132,6 +137,6 @@ def topk(x: Tensor, k: int, dim: int, largest: bool) -> Any:
         return torch.topk(x, k, dim, largest)
     check_input(x)
     if not takes_derivatives_itself():
-        return torch.return_types.topk(_torch_max.topk(x, dim, k, largest))
-    indices = _torch_max.topk(x.detach(), dim, k, largest)[1]
+        return torch.return_types.topk(_max.topk(x, dim, k, largest))
+    indices = _max.topk(x.detach(), dim, k, largest)[1]
     return torch.return_types.topk((x.gather(dim, indices), indices))

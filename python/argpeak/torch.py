@@ -99,7 +99,7 @@ def topk(
     *,
     axis: int | None = None,
 ) -> Any:
-    """As torch.topk, and always sorted. A NaN comes first, also among the smallest."""
+    """As torch.topk, and always sorted."""
     dim = _one_dim(dim, axis)
     return _topk(input, k, -1 if dim is None else dim, largest)
 

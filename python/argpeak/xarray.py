@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 import argpeak
-from argpeak._convert import dask_array_in
+from argpeak._arrays import read
 from argpeak._types import Array, Nan, Ties
 
 __all__ = ["idxmax", "idxmin"]
@@ -25,14 +26,18 @@ def idxmax(
     nan             With "omit", a set of only NaNs gives NaN or NaT. With "propagate", a NaN wins.
     ties            Whether the "first" or the "last" of equal elements wins.
     """
-    return _labelled(partial(argpeak.argmax, nan=nan, ties=ties), array, dim, by, nan == "omit")
+    return _labelled(
+        partial(argpeak.argmax, nan=nan, ties=ties), array, dim, by, nan != "propagate"
+    )
 
 
 def idxmin(
     array: Any, dim: Hashable, *, by: Any = None, nan: Nan = "omit", ties: Ties = "first"
 ) -> Any:
     """The coordinate along dim of each smallest element. See idxmax."""
-    return _labelled(partial(argpeak.argmin, nan=nan, ties=ties), array, dim, by, nan == "omit")
+    return _labelled(
+        partial(argpeak.argmin, nan=nan, ties=ties), array, dim, by, nan != "propagate"
+    )
 
 
 def _labelled(find: Callable[..., Array], array: Any, dim: Hashable, by: Any, omits: bool) -> Any:
@@ -63,23 +68,47 @@ def _of_variable(
         dims = [groups.name if name == dim else name for name in array.dims]
         coordinates[groups.name] = groups.variable
         may_lack_winners |= len(np.setdiff1d(np.arange(len(groups)), over.labels)) > 0
-    indices = find(array.data, array.get_axis_num(dim), over=over)
+    indices = find(array.variable, array.get_axis_num(dim), over=over)
 
-    # The type, the fill and the attributes differ between xarray's versions, so it is asked.
-    is_lazy = dask_array_in(indices) is not None
-    is_lacking = may_lack_winners and (is_lazy or bool((indices < 0).any()))
-    first = {dim: array[dim].variable[:1]}
-    sample = xr.DataArray([np.nan if is_lacking else 0], first, [dim], attrs=array.attrs)
-    own = sample.idxmax(dim, skipna=may_lack_winners)
-    # -1 picks the last.
-    values = np.append(array[dim].values.astype(own.values.dtype), own.values[None])
-    if not is_lazy:
-        found = values[indices, ...]
+    is_lazy = read("indices", indices).is_lazy
+    if is_lazy:  # Chunks may turn out to have NaNs or a mask, whatever type was declared.
+        is_lacking = may_lack_winners or array[dim].dtype.kind in "fmMO"
     else:
-        found = indices.map_blocks(
-            partial(np.take, values), meta=np.empty([0] * indices.ndim, values.dtype)
+        indices = np.asarray(indices)
+        is_lacking = bool((indices < 0).any())
+    labels, attrs = _labels_and_fill(array, dim, is_lacking, may_lack_winners)
+    pick = partial(_picked, labels, is_lacking)
+    meta = np.empty([0] * indices.ndim, labels.dtype)
+    found = indices.map_blocks(pick, meta=meta) if is_lazy else pick(indices)
+    # By default xarray would convert objects that are times.
+    variable = xr.Variable(dims, found, attrs, fastpath=found.ndim > 0)
+    return xr.DataArray(variable, coordinates, name=dim)
+
+
+def _labels_and_fill(array: Any, dim: Hashable, is_lacking: bool, skips: bool) -> tuple[Array, Any]:
+    """The coordinate's values with the fill after them, and the result's attributes."""
+    coordinate = array[dim].variable
+    # NumPy has no type for times with a zone, periods, intervals or categories.
+    is_numpy = isinstance(coordinate.dtype, np.dtype)
+    first = coordinate[:1] if is_numpy else xr.Variable([dim], [0], coordinate.attrs)
+    # The type, the fill and the attributes differ between xarray's versions, so it is asked.
+    sample = xr.DataArray([np.nan if is_lacking else 0], {dim: first}, [dim], attrs=array.attrs)
+    own = sample.idxmax(dim, skipna=skips or is_lacking)
+    if is_numpy:
+        return np.append(coordinate.values.astype(own.values.dtype), own.values[None]), own.attrs
+    index = array.get_index(dim)
+    fill = pd.NaT if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) else np.nan
+    return np.append(index.to_numpy(object), np.array([fill], object)), own.attrs
+
+
+def _picked(labels: Array, has_fill: bool, indices: Array) -> Array:
+    """-1 picks the fill."""
+    if not has_fill and (indices < 0).any():
+        raise ValueError(
+            "array declares integers, but has a set of only missing values, for which the "
+            "coordinate's type has no fill. Convert it with astype(float) first"
         )
-    return xr.DataArray(found, coordinates, dims, dim, own.attrs)
+    return labels[indices.ravel()].reshape(indices.shape)
 
 
 def _groups(array: Any, dim: Hashable, by: Any) -> tuple[Any, argpeak.Labels]:

@@ -5,7 +5,9 @@
 
 #include "argpeak/errors.h"
 #include "dlpack.h"
+#include "interpreter.h"
 #include "numpy.h"
+#include "tensors.h"
 
 namespace argpeak::python {
 namespace {
@@ -30,22 +32,55 @@ std::optional<Dims> as_integers(nb::handle value) {
   return integers;
 }
 
+Classes imported;
+
+/// The place in Over of the value's class, or 0.
+std::size_t form_of(nb::handle value) {
+  std::size_t form = imported.set_forms.size() - 1;
+  while (form > 0 && !nb::isinstance(value, imported.set_forms[form])) --form;
+  return form;
+}
+
+template <typename T>
+T attribute(nb::handle owner, const char* name) {
+  T field{};
+  convert(name, nb::getattr(owner, name), field);
+  return field;
+}
+
 }  // namespace
 
-Arguments::Arguments(const nb::dict& all) {
-  PyObject* name = nullptr;
-  PyObject* value = nullptr;
-  for (Py_ssize_t place = 0; PyDict_Next(all.ptr(), &place, &name, &value) != 0; ++count_) {
-    Py_ssize_t length = 0;
-    const char* text = PyUnicode_AsUTF8AndSize(name, &length);
-    if (text == nullptr) throw nb::python_error();
-    names_.at(count_) = {text, static_cast<std::size_t>(length)};
-    values_[count_] = value;
-  }
+void import_classes() {
+  const auto find = [](const char* module, const char* name) {
+    return nb::getattr(nb::module_::import_(module), name).release();
+  };
+  imported = {find("numpy.exceptions", "AxisError"),
+              find("argpeak._types", "ValuesAndIndices"),
+              find("argpeak._types", "MinMax"),
+              find("argpeak._types", "Peaks"),
+              {nb::handle(), find("argpeak._sets", "Blocks"), find("argpeak._sets", "Offsets"),
+               find("argpeak._sets", "Labels"), find("argpeak._sets", "Rolling"),
+               find("argpeak._sets", "Running")}};
+}
+
+const Classes& classes() { return imported; }
+
+bool is_plain_array(nb::handle value) { return is_plain_ndarray(value) || is_plain_tensor(value); }
+
+bool is_plain_over(nb::handle value) {
+  const auto form = static_cast<core::SetForm>(form_of(value));
+  if (form == core::SetForm::offsets) return is_plain_array(nb::getattr(value, "bounds"));
+  return form != core::SetForm::labels || is_plain_array(nb::getattr(value, "labels"));
+}
+
+bool are_plain_outputs(nb::handle value) {
+  if (!nb::isinstance<nb::tuple>(value)) return is_plain_ndarray(value);
+  return nb::len(value) == 2 && is_plain_ndarray(value[0]) && is_plain_ndarray(value[1]);
 }
 
 MutableView view_of(const char* name, nb::handle array, bool to_write) {
   if (is_ndarray(array)) return view_of_ndarray(name, array, to_write);
+  if (is_tensor(array)) return view_of_tensor(array);
   if (nb::isinstance<Tensor>(array)) return nb::cast<const Tensor&>(array);
   if (!nb::isinstance<nb::tuple>(array)) return view_of_capsule(name, array, to_write, {});
   return view_of_capsule(name, array[0], to_write, nb::cast<const Queue&>(array[1]));
@@ -62,6 +97,23 @@ std::optional<std::int64_t> as_integer(nb::handle value) {
 std::string text_of(nb::handle value) {
   const nb::bytes text(nb::str(value).attr("encode")("utf-8", "backslashreplace"));
   return {text.c_str(), text.size()};
+}
+
+std::size_t place_among(const char* name, nb::handle value, std::span<const char* const> names) {
+  for (std::size_t i = 0; i < names.size() && PyUnicode_Check(value.ptr()); ++i) {
+    if (PyUnicode_CompareWithASCIIString(value.ptr(), names[i]) == 0) return i;
+  }
+  core::fail_choice(name, names, shown(value));
+}
+
+void convert(const char* name, nb::handle value, Nan& field) {
+  if (!value.is_none()) field = static_cast<Nan>(place_among(name, value, core::kNames<Nan>));
+}
+
+void convert(const char* name, nb::handle value, core::Returns& field) {
+  static constexpr std::array kNames{"values", "indices", "values_and_indices", "both_values",
+                                     "both_indices"};
+  field = static_cast<core::Returns>(place_among(name, value, kNames));
 }
 
 void convert(const char* name, nb::handle value, bool& field) {
@@ -89,6 +141,7 @@ void convert(const char* name, nb::handle value, std::int64_t& field) {
 }
 
 void convert(const char* name, nb::handle value, double& field) {
+  const KeepingSubnormals keeping;
   field = PyFloat_AsDouble(value.ptr());
   if (PyErr_Occurred() == nullptr) return;
   PyErr_Clear();
@@ -97,6 +150,7 @@ void convert(const char* name, nb::handle value, double& field) {
 
 /// An integer is not rounded on the way, if any element could equal it.
 void convert(const char* name, nb::handle value, Number& field) {
+  const KeepingSubnormals keeping;
   std::uint64_t large = 0;
   if (const auto integer = as_integer(value)) {
     field = static_cast<Number>(*integer);
@@ -169,7 +223,7 @@ void convert(const char* name, nb::handle value, Padding& field) {
 }
 
 void convert(const char* name, nb::handle value, DType& field) {
-  field = dtype_of_numpy(name, value);
+  field = dtype_of_numpy(name, as_numpy_dtype(value));
 }
 
 void convert(const char* /*name*/, nb::handle value, Device& field) {
@@ -178,33 +232,41 @@ void convert(const char* /*name*/, nb::handle value, Device& field) {
 
 void convert(const char* /*name*/, nb::handle value, Over& field) {
   if (value.is_none()) return;
-  std::int64_t n = 0;
-  std::optional<std::int64_t> count;
-  bool center = false;
-  switch (static_cast<core::SetForm>(nb::cast<int>(value[0]))) {
+  switch (static_cast<core::SetForm>(form_of(value))) {
     case core::SetForm::blocks:
-      convert("n", value[1], n);
-      field = Blocks{n};
-      break;
+      field = Blocks{attribute<std::int64_t>(value, "n")};
+      return;
     case core::SetForm::offsets:
-      field = Offsets{view_of("bounds", value[1])};
-      break;
+      field = Offsets{attribute<Input>(value, "bounds").view()};
+      return;
     case core::SetForm::labels:
-      convert("count", value[2], count);
-      field = Labels{view_of("labels", value[1]), count};
-      break;
+      field = Labels{attribute<Input>(value, "labels").view(),
+                     attribute<std::optional<std::int64_t>>(value, "count")};
+      return;
     case core::SetForm::rolling:
-      convert("n", value[1], n);
-      convert("center", value[2], center);
-      field = Rolling{n, center};
-      break;
-    default:
+      field = Rolling{attribute<std::int64_t>(value, "n"), attribute<bool>(value, "center")};
+      return;
+    case core::SetForm::running:
       field = Running{};
+      return;
   }
+  core::fail<ValueError>(
+      "over must be None, Blocks(n), Offsets(bounds), Labels(labels), Rolling(n) or Running(), "
+      "not ",
+      text_of((value.is_type() ? value : value.type()).attr("__name__")));
 }
 
 void convert(const char* name, nb::handle value, std::optional<View>& field) {
   if (!value.is_none()) field = view_of(name, value);
+}
+
+void convert(const char* name, nb::handle value, Input& field) {
+  field.array = value;
+  field.view_.emplace(view_of(name, value));
+}
+
+void convert(const char* /*name*/, nb::handle value, nb::handle& field) {
+  if (!value.is_none()) field = value;
 }
 
 }  // namespace argpeak::python

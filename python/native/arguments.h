@@ -6,8 +6,9 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
-#include <string_view>
+#include <variant>
 
 #include "argpeak/number.h"
 #include "argpeak/reduce.h"
@@ -18,7 +19,39 @@ namespace argpeak::python {
 
 namespace nb = nanobind;
 
-/// Of an ndarray, a Tensor, a DLPack capsule, or a capsule and the Queue for it.
+/// Classes of Python's, which are never released.
+struct Classes {
+  nb::handle axis_error;
+  nb::handle values_and_indices;
+  nb::handle min_max;
+  nb::handle peaks;
+  /// In Over's order.
+  std::array<nb::handle, std::variant_size_v<Over>> set_forms;
+};
+
+void import_classes();
+const Classes& classes();
+
+/// Whether a user's argument means just what is read here, and so needs no adapter in Python.
+bool is_plain_array(nb::handle value);
+bool is_plain_over(nb::handle value);
+bool are_plain_outputs(nb::handle value);
+inline bool is_none(nb::handle value) { return value.is_none(); }
+
+/// An array argument that must be given.
+class Input {
+ public:
+  const View& view() const { return view_.value(); }  // NOLINT(bugprone-unchecked-optional-access)
+
+  nb::handle array;
+
+ private:
+  friend void convert(const char* name, nb::handle value, Input& field);
+
+  std::optional<View> view_;
+};
+
+/// Of an ndarray, a plain tensor, a Tensor, a DLPack capsule, or a capsule and the Queue for it.
 MutableView view_of(const char* name, nb::handle array, bool to_write = false);
 
 /// Empty unless `value` is an integer, of any library, that fits 64 bits. A bool is not one.
@@ -39,76 +72,25 @@ void convert(const char* name, nb::handle value, PerAxis& field);
 void convert(const char* name, nb::handle value, Padding& field);
 void convert(const char* name, nb::handle value, DType& field);
 void convert(const char* name, nb::handle value, Device& field);
-/// From the form's place in Over, and its fields.
 void convert(const char* name, nb::handle value, Over& field);
 void convert(const char* name, nb::handle value, std::optional<View>& field);
+void convert(const char* name, nb::handle value, Input& field);
+void convert(const char* name, nb::handle value, nb::handle& field);
+/// None leaves the default, which is the rule of NumPy and PyTorch.
+void convert(const char* name, nb::handle value, Nan& field);
+void convert(const char* name, nb::handle value, core::Returns& field);
+
+std::size_t place_among(const char* name, nb::handle value, std::span<const char* const> names);
 
 template <typename Enum>
   requires std::is_enum_v<Enum>
 void convert(const char* name, nb::handle value, Enum& field) {
-  const auto& names = core::kNames<Enum>;
-  for (std::size_t i = 0; i < names.size() && PyUnicode_Check(value.ptr()); ++i) {
-    field = static_cast<Enum>(i);
-    if (PyUnicode_CompareWithASCIIString(value.ptr(), names[i]) == 0) return;
-  }
-  core::fail_choice(name, names, shown(value));
+  field = static_cast<Enum>(place_among(name, value, core::kNames<Enum>));
 }
 
 template <typename T>
 void convert(const char* name, nb::handle value, std::optional<T>& field) {
   if (!value.is_none()) convert(name, value, field.emplace());
 }
-
-/// A call's arguments, by their names in Python.
-class Arguments {
- public:
-  explicit Arguments(const nb::dict& all);
-
-  /// None if the function has no such argument.
-  nb::handle operator[](const char* name) const {
-    PyObject* value = find(name);
-    return value != nullptr ? value : Py_None;
-  }
-
-  bool has(const char* name) const { return find(name) != nullptr; }
-
-  /// The field keeps its default if the function has no such argument.
-  template <typename T>
-  void read(const char* name, T& field) const {
-    if (PyObject* value = find(name)) convert(name, value, field);
-  }
-
-  template <typename T>
-  T get(const char* name) const {
-    T field{};
-    read(name, field);
-    return field;
-  }
-
-  core::Meaning meaning() const { return {get<bool>("is_time"), get<bool>("where_hides")}; }
-
-  /// The options that every comparing operation has.
-  template <typename Options>
-  void read_rules(Options& options) const {
-    read("nan", options.nan);
-    read("ties", options.ties);
-    read("index_dtype", options.index_dtype);
-    read("device", options.device);
-  }
-
- private:
-  /// A search by text costs less than making a Python string to look up.
-  PyObject* find(std::string_view name) const {
-    for (std::size_t i = 0; i < count_; ++i) {
-      if (names_[i] == name) return values_[i];
-    }
-    return nullptr;
-  }
-
-  static constexpr std::size_t kMost = 24;
-  std::array<std::string_view, kMost> names_;
-  std::array<PyObject*, kMost> values_{};
-  std::size_t count_ = 0;
-};
 
 }  // namespace argpeak::python

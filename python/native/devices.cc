@@ -1,11 +1,13 @@
-// Queues, the tensors that argpeak owns, and copies between devices.
+#include "devices.h"
+
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include "api/devices.h"
-#include "bindings.h"
+#include "arguments.h"
 #include "dlpack.h"
+#include "interpreter.h"
 
 namespace argpeak::python {
 namespace {

@@ -48,6 +48,8 @@ MutableView view_of_capsule(const char* name, nb::handle capsule, bool to_write,
   if (to_write && (managed->flags & DLManagedTensorVersioned::kReadOnly) != 0) {
     core::fail<ValueError>(name, " is read-only; it must be writable");
   }
+  if (to_write && (managed->flags & DLManagedTensorVersioned::kIsCopied) != 0)
+    core::fail<ValueError>(name, " exported a copy of itself, in which the results would be lost");
   return from_dlpack(managed->dl_tensor, queue);
 }
 

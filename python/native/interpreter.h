@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <cfenv>
 #include <exception>
 #include <functional>
 #include <optional>
@@ -12,6 +13,21 @@ namespace argpeak::python {
 
 /// Below this, handing the GIL over and back takes about as long as the work.
 inline constexpr std::int64_t kElementsWorthTheGil = 2048;
+
+/// Under flush-to-zero, converting a subnormal to a wider float would lose it.
+class KeepingSubnormals {
+ public:
+  KeepingSubnormals() {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~KeepingSubnormals() { std::fesetenv(&callers_); }
+  KeepingSubnormals(const KeepingSubnormals&) = delete;
+  KeepingSubnormals& operator=(const KeepingSubnormals&) = delete;
+
+ private:
+  std::fenv_t callers_;
+};
 
 [[noreturn]] void sleep_for_ever();
 

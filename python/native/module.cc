@@ -2,59 +2,30 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <cfenv>
-#include <exception>
-
 #include "api/run.h"
 #include "argpeak/argpeak.h"
-#include "bindings.h"
+#include "arguments.h"
+#include "devices.h"
+#include "errors.h"
+#include "function.h"
+#include "interpreter.h"
 #include "numpy.h"
+#include "tensors.h"
 
 namespace argpeak::python {
-namespace {
-
-/// Under flush-to-zero, converting a subnormal to a wider float would lose it.
-struct FloatSettings {
-  std::fenv_t callers;
-};
-
-void translate(const std::exception_ptr& exception, void* axis_error) {
-  // This way also takes text that is not UTF-8, as from the environment.
-  const auto raise = [](PyObject* type, const std::exception& error) {
-    PyErr_Format(type, "%s", error.what());
-  };
-  try {
-    std::rethrow_exception(exception);
-  } catch (const TypeError& error) {
-    raise(PyExc_TypeError, error);
-  } catch (const DeviceMemoryError& error) {
-    raise(PyExc_MemoryError, error);
-  } catch (const AxisError& error) {
-    raise(static_cast<PyObject*>(axis_error), error);
-  } catch (const ValueError& error) {
-    raise(PyExc_ValueError, error);
-  }
-}
-
-}  // namespace
 
 NB_MODULE(_native, module) {
   import_numpy();
   register_exit_handler();
-  // NumPy's module keeps the class alive.
+  import_classes();
   nb::register_exception_translator(
-      translate, nb::module_::import_("numpy").attr("exceptions").attr("AxisError").ptr());
+      [](const std::exception_ptr& exception, void*) { raise_in_python(exception); });
 
-  nb::class_<FloatSettings>(module, "KeepingSubnormals")
-      .def(nb::init())
-      .def("__enter__",
-           [](FloatSettings& self) {
-             std::fegetenv(&self.callers);
-             std::fesetenv(FE_DFL_ENV);
-           })
-      .def("__exit__",
-           [](const FloatSettings& self, const nb::args&) { std::fesetenv(&self.callers); });
-
+  module.def("keeping_subnormals", [](nb::handle function, nb::handle argument) {
+    const KeepingSubnormals keeping;
+    return surviving_exit([&] { return function(argument); });
+  });
+  module.def("accept_tensors", accept_tensors);
   module.attr("version") = ARGPEAK_VERSION;
   module.def("instruction_sets", instruction_sets);
   module.def("get_instruction_set", get_instruction_set);
@@ -65,9 +36,7 @@ NB_MODULE(_native, module) {
   module.def("work_alone", api::work_alone);
 
   bind_devices(module);
-  bind_reductions(module);
-  bind_pooling(module);
-  bind_selection(module);
+  bind_operations(module);
 }
 
 }  // namespace argpeak::python

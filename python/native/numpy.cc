@@ -4,18 +4,16 @@
 #include <numpy/arrayobject.h>
 #include <numpy/arrayscalars.h>
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 #include <span>
 #include <string_view>
 
-#include "api/run.h"
 #include "argpeak/errors.h"
 #include "arguments.h"
 #include "core/dtype.h"
 #include "core/message.h"
-#include "interpreter.h"
+#include "errors.h"
 
 namespace argpeak::python {
 namespace {
@@ -32,18 +30,6 @@ PyArray_Descr* descriptor(DType dtype, nb::handle like) {
   PyArray_Descr* own = PyArray_DESCR(as_array(like));
   Py_INCREF(reinterpret_cast<PyObject*>(own));
   return own;
-}
-
-nb::object checked(PyObject* result) {
-  if (result == nullptr) throw nb::python_error();
-  return nb::steal(result);
-}
-
-bool is_row_of_bools(PyArrayObject* array, int highest_rank, npy_intp length) {
-  const int rank = PyArray_NDIM(array);
-  return PyArray_TYPE(array) == NPY_BOOL && rank > 0 && rank <= highest_rank &&
-         PyArray_DIM(array, rank - 1) == length && PyArray_STRIDE(array, rank - 1) == 1 &&
-         PyArray_SIZE(array) == length;
 }
 
 }  // namespace
@@ -63,6 +49,12 @@ bool is_ndarray(nb::handle object) { return PyArray_Check(object.ptr()); }
 
 bool is_plain_ndarray(nb::handle object) {
   return PyArray_CheckExact(object.ptr()) && PyArray_ISNOTSWAPPED(as_array(object));
+}
+
+nb::object as_numpy_dtype(nb::handle value) {
+  PyArray_Descr* dtype = nullptr;
+  if (PyArray_DescrConverter(value.ptr(), &dtype) == 0) throw nb::python_error();
+  return nb::steal(reinterpret_cast<PyObject*>(dtype));
 }
 
 DType dtype_of_numpy(const char* name, nb::handle dtype) {
@@ -95,33 +87,6 @@ MutableView view_of_ndarray(const char* name, nb::handle array, bool to_write) {
   const auto rank = static_cast<std::size_t>(PyArray_NDIM(object));
   return {PyArray_DATA(object), dtype, std::span(PyArray_DIMS(object), rank),
           std::span(PyArray_STRIDES(object), rank)};
-}
-
-nb::object reduce_if_one_run(nb::handle array, std::optional<std::int64_t> axis, nb::handle where,
-                             Order order, bool gives_index) {
-  PyArrayObject* object = as_array(array);
-  const int last = PyArray_NDIM(object) - 1;
-  if (last < 0 || (axis && axis != -1 && axis != last)) return {};
-  npy_intp* shape = PyArray_DIMS(object);
-  if (std::any_of(shape, shape + last, [](npy_intp length) { return length != 1; })) return {};
-  if (!where.is_none() && !is_row_of_bools(as_array(where), last + 1, shape[last])) return {};
-  const DType dtype = dtype_of_numpy("x", reinterpret_cast<PyObject*>(PyArray_DESCR(object)));
-  const api::Run run{PyArray_DATA(object), dtype, shape[last], PyArray_STRIDE(object, last),
-                     where.is_none() ? nullptr : PyArray_DATA(as_array(where))};
-  if (!api::suits_reduce_run(run, gives_index)) return {};
-  std::int64_t result = 0;
-  const auto reduce = [&] { result = api::reduce_run(run, order, gives_index); };
-  // One run is read in a few microseconds, and cold the GIL's hand-over takes as long.
-  constexpr npy_intp kLongestRunWithGil = 65536;
-  shape[last] <= kLongestRunWithGil ? reduce() : run_without_gil(false, std::cref(reduce));
-  if (run.where != nullptr && result < 0) return {};
-  const DType result_dtype = gives_index ? DType::int64 : core::value_dtype(dtype, order);
-  if (!axis || last == 0) return new_scalar(result_dtype, &result, array);
-  Dims ones;
-  while (std::ssize(ones) < last) ones.push_back(1);
-  nb::object single = new_ndarray(result_dtype, ones, {}, array);
-  std::memcpy(PyArray_DATA(as_array(single)), &result, size_of(result_dtype));
-  return single;
 }
 
 nb::object new_ndarray(DType dtype, const Dims& shape, const Dims& strides, nb::handle like) {

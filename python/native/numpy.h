@@ -3,10 +3,6 @@
 
 #include <nanobind/nanobind.h>
 
-#include <cstdint>
-#include <optional>
-
-#include "argpeak/rules.h"
 #include "argpeak/tensor.h"
 
 namespace argpeak::python {
@@ -19,14 +15,11 @@ bool is_ndarray(nb::handle object);
 /// Not a subclass, and in the machine's byte order: Python need not look at it first.
 bool is_plain_ndarray(nb::handle object);
 
+/// As np.dtype(value).
+nb::object as_numpy_dtype(nb::handle value);
 /// `name` is the argument's, for messages.
 DType dtype_of_numpy(const char* name, nb::handle dtype);
 MutableView view_of_ndarray(const char* name, nb::handle array, bool to_write);
-
-/// Null unless the array is one run along its last axis, and api::reduce_run takes it. `where`
-/// is None or a plain array.
-nb::object reduce_if_one_run(nb::handle array, std::optional<std::int64_t> axis, nb::handle where,
-                             Order order, bool gives_index);
 
 /// These take a type that NumPy lacks, such as bfloat16, from the array `like`.
 nb::object new_ndarray(DType dtype, const Dims& shape, const Dims& strides, nb::handle like);

@@ -1,4 +1,4 @@
-#include "results.h"
+#include "outputs.h"
 
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -6,63 +6,84 @@
 #include <utility>
 
 #include "api/devices.h"
-#include "numpy.h"
+#include "argpeak/errors.h"
+#include "errors.h"
+#include "tensors.h"
 
 namespace argpeak::python {
+namespace {
 
-Delivery::Delivery(nb::handle input, nb::handle out, nb::handle allocate)
-    : input_(input), allocate_(allocate), is_given_(!out.is_none()) {
-  if (!is_given_) return;
-  const core::Outputs all(pointers_.data(), nb::len(out));
-  for (; count_ < all.size(); ++count_) {
-    const char* name = core::output_name(all, count_);
-    pointers_.at(count_) = &views_.at(count_).emplace(view_of(name, out[count_], true));
-  }
-}
-
-void Delivery::add(const View& x, const core::Results& results) {
-  const std::size_t i = count_++;
-  if (!allocate_.is_none()) {
-    const DType dtype = results.dtypes[i];
-    const Dims strides = View(this, dtype, results.shape, results.strides(x, i)).strides();
-    const DeviceMemory memory{x.memory().queue,
-                              allocate(arrays_[i], dtype, results.shape, strides)};
-    pointers_[i] = &views_[i].emplace(memory, dtype, results.shape, strides);
-  } else if (!is_ndarray(input_)) {
-    const Tensor tensor = api::new_output(x, results, i);
-    arrays_[i] = nb::cast(tensor, nb::rv_policy::copy);
-    pointers_[i] = &views_[i].emplace(tensor);
-  } else if (results.shape.empty()) {
-    pointers_[i] = &views_[i].emplace(&scalars_[i], results.dtypes[i], results.shape);
-  } else {
-    arrays_[i] = new_ndarray(results.dtypes[i], results.shape, results.strides(x, i), input_);
-    pointers_[i] = &views_[i].emplace(view_of_ndarray("out", arrays_[i], true));
-  }
-}
-
-void* Delivery::allocate(nb::object& array, DType dtype, const Dims& shape,
-                         const Dims& strides) const {
-  const nb::object made = allocate_(std::vector(shape.begin(), shape.end()),
-                                    std::vector(strides.begin(), strides.end()), name_of(dtype));
+void* allocated(nb::handle allocate, nb::object& array, DType dtype, const Dims& shape,
+                const Dims& strides) {
+  const nb::object made = allocate(std::vector(shape.begin(), shape.end()),
+                                   std::vector(strides.begin(), strides.end()), name_of(dtype));
   array = made[0];
   return PyLong_AsVoidPtr(made[1].ptr());
 }
 
-void Delivery::lend_scratch(const View& x) {
+/// An array of the input's kind over the tensor's memory.
+nb::object array_over(const Tensor& tensor, const Input& input) {
+  if (is_tensor(input.array)) return tensor_over(tensor);
+  const nb::object owner = nb::cast(tensor, nb::rv_policy::copy);
+  return is_ndarray(input.array) ? ndarray_over(tensor, owner, input.array) : owner;
+}
+
+}  // namespace
+
+void Outputs::take(nb::handle out) {
+  is_given_ = true;
+  const bool is_tuple = nb::isinstance<nb::tuple>(out);
+  const core::Outputs all(pointers_.data(), is_tuple ? nb::len(out) : 1);
+  for (; count_ < all.size(); ++count_) {
+    arrays_.at(count_) = is_tuple ? out[count_] : nb::borrow(out);
+    pointers_[count_] =
+        &views_[count_].emplace(view_of(core::output_name(all, count_), arrays_[count_], true));
+  }
+}
+
+void Outputs::expect(std::size_t count) const {
+  if (is_given_ && count != count_) core::fail<ValueError>("out must be ", count, " arrays");
+}
+
+void Outputs::add(const Tensor& result, const Input& input) { add(array_over(result, input)); }
+
+void Outputs::add_new(const Input& input, const core::Results& results, nb::handle allocate) {
+  const View& x = input.view();
+  const std::size_t i = count_++;
+  const DType dtype = results.dtypes[i];
+  if (allocate.is_valid()) {
+    const Dims strides = View(this, dtype, results.shape, results.strides(x, i)).strides();
+    const DeviceMemory memory{x.memory().queue,
+                              allocated(allocate, arrays_[i], dtype, results.shape, strides)};
+    pointers_[i] = &views_[i].emplace(memory, dtype, results.shape, strides);
+  } else if (!is_ndarray(input.array)) {
+    const Tensor tensor = api::new_output(x, results, i);
+    arrays_[i] = array_over(tensor, input);
+    pointers_[i] = &views_[i].emplace(tensor);
+  } else if (results.shape.empty()) {
+    pointers_[i] = &views_[i].emplace(&scalars_[i], dtype, results.shape);
+  } else {
+    arrays_[i] = new_ndarray(dtype, results.shape, results.strides(x, i), input.array);
+    pointers_[i] = &views_[i].emplace(view_of_ndarray("out", arrays_[i], true));
+  }
+}
+
+void Outputs::lend_scratch(const View& x, nb::handle allocate) {
   api::lend_scratch(x.memory().queue, [&](std::int64_t bytes) {
-    return allocate(scratch_, DType::uint8, {bytes}, {1});
+    return allocated(allocate, scratch_, DType::uint8, {bytes}, {1});
   });
 }
 
-nb::object Delivery::object(std::size_t i) {
-  if (arrays_[i].is_valid()) return std::move(arrays_[i]);
-  return new_scalar(pointers_[i]->dtype(), &scalars_[i], input_);
+nb::object Outputs::for_user(nb::handle pair_type) const {
+  if (count_ == 1) return arrays_[0];
+  // As tuple.__new__ does: a named tuple's own __new__ is Python code.
+  static const auto kNew = reinterpret_cast<newfunc>(PyType_GetSlot(&PyTuple_Type, Py_tp_new));
+  return checked(kNew(reinterpret_cast<PyTypeObject*>(pair_type.ptr()),
+                      nb::make_tuple(as_tuple()).ptr(), nullptr));
 }
 
-nb::object Delivery::objects() {
-  if (is_given_) return nb::none();
-  if (count_ == 1) return object(0);
-  return nb::make_tuple(object(0), object(1));
+nb::object Outputs::as_tuple() const {
+  return count_ == 1 ? nb::make_tuple(arrays_[0]) : nb::make_tuple(arrays_[0], arrays_[1]);
 }
 
 }  // namespace argpeak::python

@@ -10,57 +10,68 @@
 #include "api/run.h"
 #include "arguments.h"
 #include "interpreter.h"
+#include "numpy.h"
 
 namespace argpeak::python {
 
-namespace nb = nanobind;
-
-class Delivery {
+class Outputs {
  public:
-  /// `out` is None, or a tuple of ndarrays or capsules. `allocate`, unless it is None, is the
-  /// input's library's: it takes a shape, strides and a type's name, and gives an array and its
-  /// address.
-  Delivery(nb::handle input, nb::handle out, nb::handle allocate);
-  Delivery(const Arguments& arguments, const char* input)
-      : Delivery(arguments[input], arguments["out"], arguments["allocate"]) {}
-  Delivery(const Delivery&) = delete;
-  Delivery& operator=(const Delivery&) = delete;
+  Outputs() {}  // NOLINT(modernize-use-equals-default): "= default" could zero the views.
+  Outputs(const Outputs&) = delete;
+  Outputs& operator=(const Outputs&) = delete;
 
-  /// Returns the new result, a tuple of two, or None if the caller gave outputs.
+  /// `out` is an array or a tuple of them.
+  void take(nb::handle out);
+  bool are_given() const { return is_given_; }
+  /// Throws if the caller gave another number.
+  void expect(std::size_t count) const;
+
+  /// `allocate`, unless it is null, takes a shape, strides and a type's name, and gives an array
+  /// and its address.
   template <typename Request>
-  nb::object run(const Request& request) {
+  void run(const Request& request, const Input& input, nb::handle allocate) {
     const View& x = *request.x;
-    const core::Results results = check(request, outputs());
-    while (count_ < results.count) add(x, results);
-    if (!allocate_.is_none()) lend_scratch(x);
+    const core::Results results = check(request, views());
+    while (count_ < results.count) add_new(input, results, allocate);
+    if (allocate.is_valid()) lend_scratch(x, allocate);
     const bool is_on_host =
         x.memory().queue.is_host() && request.options.device.value_or(Device()) == Device();
     if (is_on_host && x.size() + pointers_[0]->size() < kElementsWorthTheGil) {
-      api::run(request, outputs());
+      api::run(request, views());
     } else {
-      run_without_gil(!is_on_host, [&] { api::run(request, outputs()); });
+      run_without_gil(!is_on_host, [&] { api::run(request, views()); });
     }
-    return objects();
+    for (std::size_t i = 0; i < count_; ++i) {
+      if (!arrays_[i].is_valid())
+        arrays_[i] = new_scalar(pointers_[i]->dtype(), &scalars_[i], input.array);
+    }
   }
 
- private:
-  core::Outputs outputs() const { return {pointers_.data(), count_}; }
-  void add(const View& x, const core::Results& results);
-  void* allocate(nb::object& array, DType dtype, const Dims& shape, const Dims& strides) const;
-  void lend_scratch(const View& x);
-  nb::object object(std::size_t i);
-  nb::object objects();
+  /// For results that are already computed.
+  void add(const Tensor& result, const Input& input);
+  void add(nb::object array) { arrays_.at(count_++) = std::move(array); }
 
-  nb::handle input_;
-  nb::handle allocate_;
-  nb::object scratch_;
-  bool is_given_;
+  /// The one result, or a named tuple of that type.
+  nb::object for_user(nb::handle pair_type) const;
+  nb::object as_tuple() const;
+
+ private:
+  core::Outputs views() const { return {pointers_.data(), count_}; }
+  void add_new(const Input& input, const core::Results& results, nb::handle allocate);
+  void lend_scratch(const View& x, nb::handle allocate);
+
+  bool is_given_ = false;
   std::size_t count_ = 0;
   std::array<std::optional<MutableView>, 2> views_;
   std::array<const MutableView*, 2> pointers_{};
   std::array<nb::object, 2> arrays_;
+  nb::object scratch_;
   /// Where results that become NumPy scalars are written.
   std::array<std::int64_t, 2> scalars_{};
 };
+
+inline void convert(const char* /*name*/, nb::handle value, Outputs& field) {
+  if (!value.is_none()) field.take(value);
+}
 
 }  // namespace argpeak::python

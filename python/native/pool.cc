@@ -1,46 +1,55 @@
 // Pooling and unpooling.
-#include "bindings.h"
-#include "results.h"
+#include "call.h"
 
 namespace argpeak::python {
 namespace {
 
-PoolOptions options_of(const Arguments& arguments) {
-  PoolOptions options;
-  arguments.read("layout", options.layout);
-  arguments.read("index", options.index);
-  arguments.read("kernel", options.kernel);
-  if (!arguments["stride"].is_none()) arguments.read("stride", options.stride);
-  arguments.read("padding", options.padding);
-  arguments.read("dilation", options.dilation);
-  arguments.read("ceil_mode", options.ceil_mode);
-  arguments.read_rules(options);
+using core::Returns;
+
+/// The options that the forward and the backward call share.
+template <typename Own>
+std::vector<Option> with_window(std::vector<Option> options) {
+  const auto read_stride = [](const char* name, nb::handle value, Call& call) {
+    if (!value.is_none()) convert(name, value, static_cast<Own&>(call).stride);
+  };
+  options.insert(options.end(), {Own::template option<&Own::kernel>("kernel"),
+                                 {"stride", read_stride},
+                                 Own::template option<&Own::padding>("padding"),
+                                 Own::template option<&Own::dilation>("dilation"),
+                                 Own::template option<&Own::ceil_mode>("ceil_mode"),
+                                 Own::template option<&Own::layout>("layout"),
+                                 Own::template option<&Own::index>("index")});
   return options;
 }
 
-template <typename Use>
-nb::object with_request(const Arguments& arguments, const Use& use) {
-  const PoolOptions options = options_of(arguments);
-  const View x = view_of("x", arguments["x"]);
-  const auto output_size = arguments.get<PerAxis>("output_size");
-  return use(core::PoolRequest{.x = &x,
-                               .order = arguments.get<Order>("order"),
-                               .with_indices = arguments.get<bool>("return_indices"),
-                               .options = options,
-                               .output_size = arguments.has("output_size") ? &output_size : nullptr,
-                               .gives_winners = arguments.get<bool>("gives_winners")});
-}
+/// Adaptive windows have no kernel.
+bool is_adaptive(const PoolOptions& options) { return options.kernel.entries().empty(); }
 
-nb::object pool(const Arguments& arguments) {
-  return with_request(arguments, [&](const core::PoolRequest& request) {
-    return Delivery(arguments, "x").run(request);
-  });
-}
+struct Pool : CallOf<Pool>, PoolOptions {
+  Pool() : CallOf(Returns::values) {}
 
-/// Checks the call without running it. Gives each spatial axis's number, outputs, taps, stride,
-/// dilation and padding before, and the weight of each axis of x in an index.
-nb::object pool_geometry(const Arguments& arguments) {
-  return with_request(arguments, [](const core::PoolRequest& request) -> nb::object {
+  static std::vector<Option> options() {
+    return with_window<Pool>(
+        {option<&Pool::input>("x", is_plain_array), option<&Pool::order>("order"),
+         option<&Pool::output_size>("output_size"), option<&Pool::return_indices>("return_indices"),
+         option<&Pool::nan>("nan"), option<&Pool::ties>("ties"),
+         option<&Pool::index_dtype>("index_dtype"), option<&Pool::gives_winners>("gives_winners"),
+         option<&Pool::gives_geometry>("gives_geometry")});
+  }
+
+  void run() {
+    const core::PoolRequest request{.x = &input.view(),
+                                    .order = order,
+                                    .with_indices = return_indices,
+                                    .options = *this,
+                                    .output_size = is_adaptive(*this) ? &output_size : nullptr,
+                                    .gives_winners = gives_winners};
+    gives_geometry ? describe(request) : run_request(request);
+  }
+
+  /// Checks the call without running it. Gives each spatial axis's number, outputs, taps, stride,
+  /// dilation and padding before, and the weight of each axis of x in an index.
+  void describe(const core::PoolRequest& request) {
     check(request, {});
     const core::Windows windows = windows_of(request);
     nb::list axes;
@@ -50,34 +59,52 @@ nb::object pool_geometry(const Arguments& arguments) {
                                  axis.stride, axis.dilation, axis.before));
     }
     nb::list weights;
-    for (std::size_t axis = 0; request.with_indices && axis < request.x->rank(); ++axis)
+    for (std::size_t axis = 0; return_indices && axis < request.x->rank(); ++axis)
       weights.append(windows.index_weight(axis));
-    return nb::make_tuple(axes, weights);
-  });
-}
+    outputs.add(axes);
+    outputs.add(weights);
+  }
 
-nb::object unpool(const Arguments& arguments) {
-  const bool adds = arguments.has("grad");
-  const char* name = adds ? "grad" : "values";
-  const View x = view_of(name, arguments[name]);
-  const View indices = view_of("indices", arguments["indices"]);
-  return Delivery(arguments, name)
-      .run(core::UnpoolRequest{
-          .x = &x,
-          .indices = &indices,
-          .input_size = arguments.get<PerAxis>("input_size"),
-          .overlap = adds ? core::Overlap::add : core::Overlap::keep_last,
-          .options = options_of(arguments),
-          .is_adaptive = !arguments.has("kernel"),
-          .is_result_new = arguments["out"].is_none() || arguments.get<bool>("is_out_new")});
-}
+  Order order = Order::max;
+  PerAxis output_size;
+  bool gives_winners = false;
+  bool gives_geometry = false;
+};
+
+template <core::Overlap kOverlap>
+struct Unpool : CallOf<Unpool<kOverlap>>, PoolOptions {
+  Unpool() : CallOf<Unpool>(Returns::values) {}
+
+  static std::vector<Option> options() {
+    const char* pooled = kOverlap == core::Overlap::add ? "grad" : "values";
+    return with_window<Unpool>(
+        {Unpool::template option<&Unpool::input>(pooled, is_plain_array),
+         Unpool::template option<&Unpool::indices>("indices", is_plain_array),
+         Unpool::template option<&Unpool::input_size>("input_size"),
+         Unpool::template option<&Unpool::is_out_new>("is_out_new")});
+  }
+
+  void run() {
+    this->run_request(
+        core::UnpoolRequest{.x = &this->input.view(),
+                            .indices = &indices.view(),
+                            .input_size = input_size,
+                            .overlap = kOverlap,
+                            .options = *this,
+                            .is_adaptive = is_adaptive(*this),
+                            .is_result_new = is_out_new || !this->outputs.are_given()});
+  }
+
+  Input indices;
+  PerAxis input_size;
+  bool is_out_new = false;
+};
 
 }  // namespace
 
-void bind_pooling(nb::module_& module) {
-  bind(module, "pool", pool);
-  bind(module, "pool_geometry", pool_geometry);
-  bind(module, "unpool", unpool);
+std::vector<Operation> poolings() {
+  return {Pool::operation("pool"), Unpool<core::Overlap::keep_last>::operation("unpool"),
+          Unpool<core::Overlap::add>::operation("pool_backward")};
 }
 
 }  // namespace argpeak::python

@@ -1,141 +1,96 @@
-// The reductions, and a shortcut to them that skips the Python layer.
-#include <nanobind/stl/string.h>
+// The reductions.
+#include <algorithm>
+#include <cstring>
 
-#include <array>
-#include <exception>
-#include <optional>
-#include <string>
-#include <utility>
-
-#include "bindings.h"
-#include "numpy.h"
-#include "results.h"
+#include "call.h"
 
 namespace argpeak::python {
 namespace {
 
 using core::Returns;
 
-nb::object reduce(const Arguments& arguments) {
-  ReduceOptions options;
-  arguments.read("axis", options.axes);
-  arguments.read("keepdims", options.keepdims);
-  arguments.read_rules(options);
-  arguments.read("where", options.where);
-  arguments.read("over", options.over);
-  const View x = view_of("x", arguments["x"]);
-  return Delivery(arguments, "x")
-      .run(core::ReduceRequest{.x = &x,
-                               .order = nb::cast<Order>(arguments["order"]),
-                               .returns = nb::cast<Returns>(arguments["returns"]),
-                               .options = options,
-                               .meaning = arguments.meaning()});
-}
+struct Reduce : CallOf<Reduce>, ReduceOptions, core::InputFlags {
+  Reduce() : CallOf(Returns::values) {}
 
-/// A Python function, replaced by a built-in one that runs f(ndarray, axis, where=ndarray)
-/// itself. On ten elements, entering the Python function would cost more than all the rest.
-struct Shortcut {
-  std::string name;
-  std::string doc;
-  PyMethodDef definition;
-  /// Never released: the built-in function cannot own it.
-  PyObject* general;
-};
+  static std::vector<Option> options() {
+    return {option<&Reduce::input>("x", is_plain_array),
+            option<&Reduce::order>("order"),
+            option<&Reduce::returns>("returns"),
+            option<&Reduce::return_indices>("return_indices"),
+            option<&Reduce::axes>("axis"),
+            option<&Reduce::keepdims>("keepdims"),
+            option<&Reduce::where>("where", is_plain_array),
+            option<&Reduce::over>("over", is_plain_over),
+            option<&Reduce::nan>("nan"),
+            option<&Reduce::ties>("ties"),
+            option<&Reduce::index_dtype>("index_dtype"),
+            option<&Reduce::is_time>("is_time"),
+            option<&Reduce::where_hides>("where_hides")};
+  }
 
-constexpr std::size_t kOrders = core::kNames<Order>.size();
-/// For each order: values, then indices.
-std::array<Shortcut, 2 * kOrders> shortcuts;
+  void run() {
+    if (!run_without_plan())
+      run_request(core::ReduceRequest{&input.view(), order, returns, *this, *this});
+  }
 
-struct SimpleCall {
-  PyObject* x;
-  PyObject* axis = Py_None;
-  PyObject* where = Py_None;
-};
+  Order order = Order::max;
 
-std::optional<SimpleCall> as_simple_call(PyObject* const* arguments, Py_ssize_t count,
-                                         PyObject* keywords) {
-  if (count < 1 || count > 2 || !is_plain_ndarray(arguments[0])) return {};
-  SimpleCall call{arguments[0], count == 2 ? arguments[1] : Py_None};
-  for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_Size(keywords); ++i) {
-    PyObject* name = PyTuple_GetItem(keywords, i);
-    if (count == 1 && PyUnicode_CompareWithASCIIString(name, "axis") == 0) {
-      call.axis = arguments[count + i];
-    } else if (PyUnicode_CompareWithASCIIString(name, "where") == 0) {
-      call.where = arguments[count + i];
-    } else {
-      return {};
+ private:
+  /// On one short run, or on one row between other work, a plan costs more than the elements do.
+  bool run_without_plan() {
+    const std::optional<api::Run> one = as_one_run();
+    if (!one || !api::suits_reduce_run(*one, returns)) return false;
+    std::optional<api::RunResults> found;
+    const auto reduce = [&] { found = api::reduce_run(*one, order, returns); };
+    one->length < kElementsWorthTheGil ? reduce() : run_without_gil(false, std::cref(reduce));
+    if (!found) return false;
+    for (std::size_t i = 0; i < core::output_count(returns); ++i) {
+      const bool is_index = core::holds_indices(returns, i);
+      add_result(is_index ? DType::int64 : core::value_dtype(one->dtype, order), (*found)[i]);
     }
+    return true;
   }
-  if (call.axis != Py_None && !PyLong_CheckExact(call.axis)) return {};
-  if (call.where != Py_None && !is_plain_ndarray(call.where)) return {};
-  return call;
-}
 
-nb::object reduce_simply(Order order, Returns returns, const SimpleCall& call) {
-  if (const auto number = as_integer(call.axis); number || call.axis == Py_None) {
-    if (nb::object result =
-            reduce_if_one_run(call.x, number, call.where, order, returns == Returns::indices))
-      return result;
+  /// Empty unless all of x is one run along its last axis, under the default rules.
+  std::optional<api::Run> as_one_run() const {
+    const View& x = input.view();
+    const bool has_defaults = over.index() == 0 && nan == Nan::propagate && ties == Ties::first &&
+                              !index_dtype && !device && !is_time && !where_hides && !keepdims &&
+                              !outputs.are_given();
+    if (!has_defaults || !is_one_row(x, x.size())) return std::nullopt;
+    const auto last = static_cast<std::int64_t>(x.rank()) - 1;
+    if (!axes.is_all() && axes.listed() != Dims(-1) && axes.listed() != Dims(last))
+      return std::nullopt;
+    if (where && !(is_one_row(*where, x.size()) && where->rank() <= x.rank() &&
+                   where->dtype() == DType::boolean && where->strides().back() == 1))
+      return std::nullopt;
+    return api::Run{x.data(), x.dtype(), x.size(), x.strides().back(),
+                    where ? where->data() : nullptr};
   }
-  ReduceOptions options;
-  convert("axis", call.axis, options.axes);
-  if (call.where != Py_None) options.where = view_of("where", call.where);
-  const View view = view_of("x", call.x);
-  return Delivery(call.x, Py_None, Py_None)
-      .run(core::ReduceRequest{&view, order, returns, options});
-}
 
-PyObject* call(std::size_t slot, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
-  if (const auto simple = as_simple_call(arguments, count, keywords)) {
-    try {
-      const auto order = static_cast<Order>(slot % kOrders);
-      const auto returns = static_cast<Returns>(slot / kOrders);
-      return reduce_simply(order, returns, *simple).release().ptr();
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the general path reports it.
+  static bool is_one_row(const View& view, std::int64_t length) {
+    return view.memory().queue.is_host() && view.rank() > 0 && view.size() == length &&
+           view.shape().back() == length;
+  }
+
+  void add_result(DType dtype, std::int64_t bits) {
+    Dims shape = axes.is_all() ? Dims() : input.view().shape();
+    if (!shape.empty()) shape.pop_back();
+    if (shape.empty() && is_ndarray(input.array))
+      return outputs.add(new_scalar(dtype, &bits, input.array));
+    if (is_ndarray(input.array)) {
+      const nb::object array = new_ndarray(dtype, shape, {}, input.array);
+      std::memcpy(view_of_ndarray("out", array, true).data(), &bits, size_of(dtype));
+      return outputs.add(array);
     }
+    const Tensor result(dtype, shape);
+    std::memcpy(result.data(), &bits, size_of(dtype));
+    outputs.add(result, input);
   }
-  return PyObject_Vectorcall(shortcuts[slot].general, arguments, static_cast<std::size_t>(count),
-                             keywords);
-}
-
-template <std::size_t... kSlots>
-auto entry_points(std::index_sequence<kSlots...> /*slots*/) {
-  using Entry = PyObject* (*)(PyObject*, PyObject* const*, Py_ssize_t, PyObject*);
-  return std::array<Entry, sizeof...(kSlots)>{
-      [](PyObject*, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
-        return call(kSlots, arguments, count, keywords);
-      }...};
-}
-
-nb::object make_shortcut(nb::handle general, Order order, bool gives_indices,
-                         const std::string& doc) {
-  const std::size_t slot = static_cast<std::size_t>(order) + (gives_indices ? kOrders : 0);
-  const auto entry = entry_points(std::make_index_sequence<shortcuts.size()>())[slot];
-  Shortcut& shortcut = shortcuts[slot];
-  shortcut.name = nb::cast<std::string>(general.attr("__name__"));
-  shortcut.doc = doc;
-  shortcut.general = general.inc_ref().ptr();
-  shortcut.definition = {shortcut.name.c_str(),
-                         reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(entry)),
-                         METH_FASTCALL | METH_KEYWORDS, shortcut.doc.c_str()};
-  return nb::steal(PyCFunction_NewEx(&shortcut.definition, nullptr, nb::str("argpeak").ptr()));
-}
+};
 
 }  // namespace
 
-void bind_reductions(nb::module_& module) {
-  nb::enum_<Order> orders(module, "Order");
-  for (std::size_t i = 0; i < kOrders; ++i)
-    orders.value(core::kNames<Order>[i], static_cast<Order>(i));
-  nb::enum_<Returns>(module, "Returns")
-      .value("values", Returns::values)
-      .value("indices", Returns::indices)
-      .value("values_and_indices", Returns::values_and_indices)
-      .value("both_values", Returns::both_values)
-      .value("both_indices", Returns::both_indices);
-
-  bind(module, "reduce", reduce);
-  module.def("shortcut", make_shortcut);
-}
+std::vector<Operation> reductions() { return {Reduce::operation("reduce")}; }
 
 }  // namespace argpeak::python

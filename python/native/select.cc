@@ -1,75 +1,90 @@
 // Top-k and peaks.
-#include "bindings.h"
-#include "numpy.h"
-#include "results.h"
+#include "call.h"
 
 namespace argpeak::python {
 namespace {
 
-nb::object topk(const Arguments& arguments) {
-  TopKOptions options;
-  arguments.read("axis", options.axis);
-  arguments.read("order", options.order);
-  arguments.read_rules(options);
-  arguments.read("where", options.where);
-  const View x = view_of("x", arguments["x"]);
-  return Delivery(arguments, "x")
-      .run(core::TopKRequest{.x = &x,
-                             .k = arguments.get<std::int64_t>("k"),
-                             .options = options,
-                             .meaning = arguments.meaning()});
-}
+using core::Returns;
 
-template <typename Request>
-nb::object search(const Request& request, nb::handle x) {
-  const bool is_on_device = request.options.device.value_or(Device()) != Device();
-  const Peaks peaks = without_gil(is_on_device, [&] { return api::run(request); });
-  const auto like_input = [&](const Tensor& result) {
-    const nb::object owner = nb::cast(result, nb::rv_policy::copy);
-    return is_ndarray(x) ? ndarray_over(result, owner, x) : owner;
-  };
-  return nb::make_tuple(like_input(peaks.values), like_input(peaks.coordinates));
-}
+struct TopK : CallOf<TopK>, TopKOptions, core::InputFlags {
+  TopK() : CallOf(Returns::values_and_indices) {}
 
-DType index_dtype_in(const Arguments& arguments) {
-  return arguments.get<std::optional<DType>>("index_dtype").value_or(DType::int64);
-}
+  static std::vector<Option> options() {
+    return {option<&TopK::input>("x", is_plain_array),
+            option<&TopK::k>("k"),
+            option<&TopK::axis>("axis"),
+            option<&TopK::order>("order"),
+            option<&TopK::where>("where", is_plain_array),
+            option<&TopK::nan>("nan"),
+            option<&TopK::ties>("ties"),
+            option<&TopK::index_dtype>("index_dtype"),
+            option<&TopK::is_time>("is_time"),
+            option<&TopK::where_hides>("where_hides")};
+  }
 
-nb::object find_peaks(const Arguments& arguments) {
-  PeakOptions options;
-  arguments.read("per", options.per);
-  arguments.read("layout", options.layout);
-  arguments.read("ties", options.ties);
-  arguments.read("device", options.device);
-  arguments.read("threshold", options.threshold);
-  arguments.read("k", options.k);
-  const View x = view_of("x", arguments["x"]);
-  return search(
-      core::PeakRequest{&x, arguments.get<PerAxis>("window"), options, index_dtype_in(arguments)},
-      arguments["x"]);
-}
+  void run() { run_request(core::TopKRequest{&input.view(), k, *this, *this}); }
 
-nb::object local_extrema(const Arguments& arguments) {
-  LocalOptions options;
-  arguments.read("axis", options.axes);
-  arguments.read("threshold", options.threshold);
-  arguments.read("distance", options.distance);
-  arguments.read("prominence", options.prominence);
-  arguments.read("border", options.border);
-  arguments.read("k", options.k);
-  arguments.read("device", options.device);
-  const View x = view_of("x", arguments["x"]);
-  return search(
-      core::LocalRequest{&x, arguments.get<Order>("order"), options, index_dtype_in(arguments)},
-      arguments["x"]);
-}
+  std::int64_t k = 0;
+};
+
+/// Its results' length depends on the data, so the library allocates them.
+template <typename Own>
+struct Search : CallOf<Own> {
+  Search() : CallOf<Own>(Returns::values_and_indices) {}
+
+  static nb::handle pair_type() { return classes().peaks; }
+
+  template <typename Request>
+  void search(const Request& request) {
+    const bool is_on_device = request.options.device.value_or(Device()) != Device();
+    const Peaks peaks = without_gil(is_on_device, [&] { return api::run(request); });
+    this->outputs.add(peaks.values, this->input);
+    this->outputs.add(peaks.coordinates, this->input);
+  }
+
+  DType index_dtype = DType::int64;
+};
+
+struct FindPeaks : Search<FindPeaks>, PeakOptions {
+  static std::vector<Option> options() {
+    return {option<&FindPeaks::input>("x", is_plain_array),
+            option<&FindPeaks::window>("window"),
+            option<&FindPeaks::threshold>("threshold"),
+            option<&FindPeaks::k>("k"),
+            option<&FindPeaks::per>("per"),
+            option<&FindPeaks::layout>("layout"),
+            option<&FindPeaks::ties>("ties"),
+            option<&FindPeaks::index_dtype>("index_dtype")};
+  }
+
+  void run() { search(core::PeakRequest{&input.view(), window, *this, index_dtype}); }
+
+  PerAxis window;
+};
+
+struct LocalExtrema : Search<LocalExtrema>, LocalOptions {
+  static std::vector<Option> options() {
+    return {option<&LocalExtrema::input>("x", is_plain_array),
+            option<&LocalExtrema::order>("order"),
+            option<&LocalExtrema::axes>("axis"),
+            option<&LocalExtrema::threshold>("threshold"),
+            option<&LocalExtrema::distance>("distance"),
+            option<&LocalExtrema::prominence>("prominence"),
+            option<&LocalExtrema::border>("border"),
+            option<&LocalExtrema::k>("k"),
+            option<&LocalExtrema::index_dtype>("index_dtype")};
+  }
+
+  void run() { search(core::LocalRequest{&input.view(), order, *this, index_dtype}); }
+
+  Order order = Order::max;
+};
 
 }  // namespace
 
-void bind_selection(nb::module_& module) {
-  bind(module, "topk", topk);
-  bind(module, "find_peaks", find_peaks);
-  bind(module, "local_extrema", local_extrema);
+std::vector<Operation> selections() {
+  return {TopK::operation("topk"), FindPeaks::operation("find_peaks"),
+          LocalExtrema::operation("local_extrema")};
 }
 
 }  // namespace argpeak::python

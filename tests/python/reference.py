@@ -70,3 +70,9 @@ def reduce(x, order, axes, nan, ties):
     columns = zip(*(winner(elements, order, nan, ties) for elements in sets), strict=True)
     dtypes = (np.int64, *[value_dtype(x.dtype, order)] * 2)
     return [np.array(c, dtype).reshape(shape) for c, dtype in zip(columns, dtypes, strict=True)]
+
+
+def worst_result(dtype, order):
+    """Of a float: what a place that top-k leaves over holds."""
+    highest = 448 if dtype.name == "float8_e4m3fn" else np.inf
+    return {"max": -highest, "absmax": 0}.get(order, highest)

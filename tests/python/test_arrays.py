@@ -115,3 +115,13 @@ def test_any_dlpack_array():
     out = Foreign(np.zeros(2, np.float32))
     assert argpeak.min(X, axis=1, out=out) is out
     assert out.inner.tolist() == [-9, -1]
+
+
+def test_an_output_that_exports_a_copy_is_refused():
+    class Copying(Foreign):
+        def __dlpack__(self, **options):
+            return self.inner.__dlpack__(**options | {"copy": True})
+
+    assert argpeak.argmax(Copying(X)) == 3
+    with pytest.raises(ValueError, match="a copy of itself"):
+        argpeak.min(X, axis=1, out=Copying(np.zeros(2, np.float32)))

@@ -12,9 +12,8 @@ import numpy as np
 import pytest
 
 import argpeak
-from argpeak import _tiles
-from argpeak._native import Order, Returns
-from argpeak._pieces import Piecewise
+from argpeak._chunked import tiles
+from argpeak._chunked.reduction import PiecewiseReduction
 from samples import assert_same_bits, awkward
 
 COMMAND = [sys.executable, "-m", "argpeak"]
@@ -33,11 +32,22 @@ def run(arguments, **options):
 
 def plan(x, **request):
     defaults = {"nan": "propagate", "ties": "first", "device": None, "where": None, "out": None}
-    return Piecewise.plan(x, defaults | request)
+    return PiecewiseReduction.plan(defaults | request | {"x": x})
 
 
 def limit(kind, most):
     return lambda: resource.setrlimit(kind, (most, most))
+
+
+@pytest.mark.parametrize("closed", [[1], [2], [0, 1, 2]])
+def test_closed_streams_do_not_matter_with_an_output(closed):
+    def close():
+        for number in closed:
+            os.close(number)
+
+    assert run("argmax scores.npy -o best.out", preexec_fn=close).returncode == 0
+    assert np.load("best.out") == SCORES.argmax()
+    assert run("argmax scores.npy", preexec_fn=close).returncode == (1 in closed)
 
 
 def test_info_names_every_back_end():
@@ -87,9 +97,9 @@ def test_an_empty_array_with_a_huge_axis():
 
 def test_working_memory_is_bounded_where_the_result_is_large():
     x, out = np.zeros((2, 512, 1024), np.uint8), np.ones((1, 512, 1024), np.uint8)
-    job = plan(x, axis=0, order=Order.max, returns=Returns.indices, index_dtype="uint8")
+    job = plan(x, axis=0, order="max", returns="indices", index_dtype="uint8")
     tracemalloc.start()
-    _tiles.reduce(x, None, job, [out], 1 << 20)
+    tiles.reduce(x, None, job, [out], 1 << 20)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1 << 20
@@ -99,19 +109,17 @@ def test_working_memory_is_bounded_where_the_result_is_large():
 def test_tiles_change_no_bit(monkeypatch):
     rng = np.random.default_rng(0)
     for _ in range(150):
-        monkeypatch.setattr(_tiles, "RUN_BYTES", rng.integers(1, 50))
-        monkeypatch.setattr(_tiles, "RESULT_BYTES", rng.integers(0, 9))
+        monkeypatch.setattr(tiles, "RUN_BYTES", rng.integers(1, 50))
+        monkeypatch.setattr(tiles, "RESULT_BYTES", rng.integers(0, 9))
         x = awkward(rng, np.dtype("float32"), rng.integers(1, 7, 3))
         x = x.T if rng.random() < 0.3 else x
         axes = tuple(rng.permutation(3)[: rng.integers(4)].tolist())
         nan, ties = rng.choice(["propagate", "omit"]), rng.choice(["first", "last"])
         expected = argpeak.min(x, axes, keepdims=True, return_indices=True, nan=nan, ties=ties)
         out = tuple(np.zeros_like(result) for result in expected)
-        job = plan(
-            x, axis=axes, order=Order.min, returns=Returns.values_and_indices, nan=nan, ties=ties
-        )
+        job = plan(x, axis=axes, order="min", returns="values_and_indices", nan=nan, ties=ties)
         shares = []
-        _tiles.reduce(x, None, job, out, rng.integers(4, 200), shares.append)
+        tiles.reduce(x, None, job, out, rng.integers(4, 200), shares.append)
         assert_same_bits(out, expected)
         assert shares[-1] == 1
 
@@ -158,9 +166,9 @@ def test_an_integer_threshold_is_exact_and_results_are_named():
 
 
 def test_sets_go_in_tiles_of_whole_lines(monkeypatch):
-    monkeypatch.setattr(_tiles, "RUN_BYTES", 1)
-    tiles = list(_tiles.whole_lines(SCORES, 1, 16))
-    assert [SCORES[tile].shape for tile in tiles] == [(1, 3, 1)] * 8
+    monkeypatch.setattr(tiles, "RUN_BYTES", 1)
+    lines = list(tiles.whole_lines(SCORES, 1, 16))
+    assert [SCORES[tile].shape for tile in lines] == [(1, 3, 1)] * 8
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import argpeak
-from argpeak._libraries import library_of
+from argpeak._arrays import library_of
 
 on_cuda = pytest.mark.parametrize("device", ["cuda:0"], indirect=True)
 LOGITS = np.arange(200_000, dtype=np.float32).reshape(2, -1)
@@ -63,6 +63,8 @@ def test_pytorchs_allocator_follows_the_layout(torch):
 @on_cuda
 def test_pytorch_captures_a_graph(device, torch):
     x = torch.tensor(LOGITS, device=device)
+    # Before 12.3, a driver cannot load a kernel during a capture.
+    argpeak.argmax(x, -1), argpeak.topk(x, 2)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         best, top = argpeak.argmax(x, -1), argpeak.topk(x, 2).indices

@@ -1,6 +1,7 @@
 """Lazy reductions give the whole array's bits, however it is chunked."""
 
 import itertools
+from functools import partial
 
 import dask
 import dask.array as da
@@ -229,3 +230,48 @@ def test_masked_chunks_do_not_compete():
 def test_topk_of_an_empty_axis():
     values, indices = da.compute(*argpeak.topk(da.zeros((4, 0), chunks=2), 0))
     assert values.shape == indices.shape == (4, 0)
+
+
+def test_chunks_are_taken_as_they_turn_out():
+    values = np.array([2, 7, 3, 5, 1, 4]) / 8
+    x = da.from_array(values * 8, 2).map_blocks(lambda block: block / 8, dtype="i2")
+    forms = [argpeak.Blocks(2), argpeak.Blocks(3), argpeak.Labels([0, 1] * 3), argpeak.Running()]
+    for call in (
+        argpeak.minmax,
+        *[partial(argpeak.absmax, over=over, return_indices=True) for over in forms],
+        partial(argpeak.topk, k=3),
+        partial(argpeak.max_pool, kernel=3, stride=1),
+        partial(argpeak.find_peaks, window=3),
+    ):
+        assert_same_bits(da.compute(*as_tuple(call(x))), call(values))
+
+
+def test_chunks_of_several_types():
+    def lazy(*chunks):
+        return da.concatenate([da.from_delayed(dask.delayed(c), (1,), "i2") for c in chunks])
+
+    x = lazy(np.int16([2]), np.array([2.5]))
+    assert argpeak.max(x).compute() == 2.5
+    assert argpeak.max(x, over=argpeak.Labels([0, 1])).compute().tolist() == [2, 2.5]
+    with pytest.raises(ValueError, match="round to float64"):
+        argpeak.argmax(lazy(np.array([2.0**60]), np.array([2**60 + 1]))).compute()
+
+
+def test_a_mask_of_unknown_length():
+    whole = da.from_array(np.arange(12).reshape(6, 2), 2)
+    x = whole[whole[:, 0] > 2]
+    assert argpeak.argmin(x, 1, where=x > 8).compute().tolist() == [-1, -1, 1, 0]
+    assert argpeak.topk(x, 1, where=x > 8).indices.compute().ravel().tolist() == [-1, -1, 1, 1]
+    assert argpeak.argmax(x, 1, where=[True, False]).compute().tolist() == [0] * 4
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        argpeak.argmax(x, 1, where=np.ones((4, 2), bool))
+
+
+@pytest.mark.parametrize(
+    "over", [argpeak.Rolling(2), argpeak.Running(), argpeak.Blocks(2), argpeak.Offsets([0, 0])]
+)
+@pytest.mark.parametrize("axis", [0, 1])
+def test_sets_of_an_empty_array_of_several_chunks(over, axis):
+    x = da.zeros((0, 3), chunks=((0, 0), (2, 1)))
+    expected = argpeak.argmax(np.zeros((0, 3)), axis, over=over)
+    assert_same_bits(argpeak.argmax(x, axis, over=over, where=x > 0).compute(), expected)

@@ -75,3 +75,40 @@ def test_torch_masks_and_labels(torch):
     found = argpeak.argmax(x, where=x < 5, over=argpeak.Labels(torch.tensor([0, 1, 2, 2])))
     assert (type(found), found.tolist()) == (torch.Tensor, [0, -1, 3])
     assert argpeak.topk(x, 2, where=np.array([True, False, True, True])).indices.tolist() == [0, 3]
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+@pytest.mark.parametrize("role", ["x", "where", "item"])
+def test_no_tracer_records_a_constant(torch, role):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    def best(x):
+        if role == "where":
+            return argpeak.argmax(np.zeros(3), where=x > 1)
+        return argpeak.argmax(x if role == "x" else [x])
+
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return best(x)
+
+    x = torch.tensor([1.0, 3, 2])
+    assert best(x) == 1
+    for trace in (
+        lambda: make_fx(best)(x),
+        lambda: make_fx(best, pre_dispatch=True)(x),
+        lambda: make_fx(best, tracing_mode="symbolic")(x),
+        lambda: torch.jit.trace(best, x),
+        lambda: torch.fx.symbolic_trace(best),
+        lambda: torch.export.export(Model(), (x,), strict=False),
+        lambda: torch.func.vmap(best)(x[None]),
+        lambda: torch.func.functionalize(best)(x),
+    ):
+        with pytest.raises(ValueError, match="being traced"):
+            trace()
+
+
+@pytest.mark.filterwarnings("ignore:.*prototype")
+def test_a_masked_tensor_is_refused(torch):
+    x = torch.masked.masked_tensor(torch.tensor([1.0, 9]), torch.tensor([True, False]))
+    with pytest.raises(TypeError, match=r"MaskedTensor.*where="):
+        argpeak.argmax(x)

@@ -4,14 +4,17 @@ import datetime
 import decimal
 import tracemalloc
 
+import nanoarrow
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import xarray as xr
 
 import argpeak
-from argpeak import _columns, _contest, _reductions, _tiles
+from argpeak._arrays import arrow
+from argpeak._chunked import memory, tiles
 from samples import FLOATS, any_mask, as_tuple, assert_same_bits, awkward
 
 
@@ -45,14 +48,30 @@ def test_null_integers_are_masked(column):
         argpeak.max_pool(x, 2)
 
 
-def test_null_floats_and_times_are_nan(column):
+@pytest.mark.parametrize("nan", [None, "omit", "propagate"])
+def test_a_null_never_competes(column, nan):
     x = column([1.5, None, 2.5], pa.float64())
-    assert (argpeak.argmax(x), argpeak.argmax(x, nan="omit")) == (1, 2)
-    assert type(argpeak.max(x, over=argpeak.Running())) is np.ndarray
+    assert (argpeak.argmax(x, nan=nan), argpeak.argmin(x, nan=nan)) == (2, 0)
+    assert_same_bits(argpeak.max(x, over=argpeak.Blocks(1), nan=nan), [1.5, np.nan, 2.5])
+    assert type(argpeak.max(x, over=argpeak.Blocks(1), nan=nan)) is np.ndarray
+    assert argpeak.topk(x, 3, nan=nan).values.tolist() == [2.5, 1.5, -np.inf]
+    assert_same_bits(argpeak.max_pool(x, 2, 1, nan="propagate"), [np.nan, np.nan])
+    assert argpeak.max_pool(x, 2, 1).tolist() == [1.5, 2.5]
+
+
+@pytest.mark.parametrize("make", [pl.Series, pa.array, pd.Series, pd.Index, xr.DataArray])
+def test_nan_follows_the_library(make):
+    x = make([1.0, np.nan, 3.0])
+    assert (argpeak.argmax(x), argpeak.argmax(x, nan="propagate")) == (2, 1)
+    assert argpeak.argmax(np.asarray(x)) == 1
+
+
+def test_null_times(column):
     noon = datetime.datetime(2026, 1, 1, 12, tzinfo=datetime.timezone.utc)
     times = column([None, noon, noon - datetime.timedelta(1)], pa.timestamp("us", "Asia/Tokyo"))
     assert argpeak.max(times, nan="omit") == np.datetime64("2026-01-01T12")
-    assert np.isnat(argpeak.min(times))
+    is_nat = isinstance(times.dtype if hasattr(times, "isna") else None, pd.DatetimeTZDtype)
+    assert argpeak.argmin(times, nan="propagate") == (0 if is_nat else 2)
     spans = column([datetime.timedelta(2), None, datetime.timedelta(1)], pa.duration("ms"))
     assert argpeak.min(spans, nan="omit") == np.timedelta64(1, "D")
 
@@ -101,27 +120,44 @@ ALTERED_BY_NUMPY = [
 
 
 @pytest.mark.parametrize(("x", "message"), ALTERED_BY_NUMPY)
-def test_other_arrow_types_are_named(x, message, monkeypatch):
-    with pytest.raises(TypeError, match=message):
+def test_other_arrow_types_are_named(x, message):
+    with pytest.raises(TypeError, match=f"(?i){message}"):
         argpeak.argmax(x)
-    monkeypatch.setattr(_columns, "find_spec", lambda _: None)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rows: pl.Series(rows, dtype=pl.Array(pl.Int64, 2)),
+        lambda rows: pa.array([[0, 0], *rows], pa.list_(pa.int64(), 2))[1:],
+    ],
+)
+def test_a_column_of_tensors_is_an_array(make):
+    assert argpeak.argmax(make([[1, 5], [7, 2]])) == 2
+    x = make([[None, -5], None, [2**60, 2**60 + 1]])
+    assert argpeak.argmax(x, 1).tolist() == [1, -1, 1]
+
+
+def test_a_column_of_records_is_no_table():
+    for x in (pl.Series([{"a": 1, "b": 2}]), pa.array([{"a": 1, "b": 2}])):
+        with pytest.raises(TypeError, match=r"(?i)struct"):
+            argpeak.max(x)
+
+
+def test_only_unknown_arrow_objects_need_nanoarrow(monkeypatch):
+    monkeypatch.setattr(arrow, "find_spec", lambda _: None)
+    assert argpeak.argmax(pl.Series([3, None, 5])) == argpeak.argmax(pa.array([3, None, 5])) == 2
     with pytest.raises(ValueError, match="pip install nanoarrow"):
-        argpeak.argmax(x)
+        argpeak.argmax(nanoarrow.Array([3, 5], nanoarrow.int8()))
 
 
-def test_a_column_of_tensors_is_an_array():
-    assert argpeak.argmax(pl.Series([[1, 5], [7, 2]], dtype=pl.Array(pl.Int8, 2))) == 2
-    with pytest.raises(TypeError, match="not one of Arrow's own"):
-        argpeak.argmax(pl.Series([1], dtype=pl.Int128))
-
-
-def test_without_nanoarrow_nothing_is_silently_wrong(monkeypatch):
-    monkeypatch.setattr(_columns, "find_spec", lambda _: None)
-    assert argpeak.argmax(pl.Series([3, 5])) == argpeak.argmax(pa.array([3.0, None])) == 1
-    assert argpeak.argmax(pl.DataFrame({"a": [1, 2], "b": [0.5, np.nan]})) == 3
-    for x in (pl.Series([3, None]), pa.array([3, None]), pa.table({"a": [2**60 + 1], "b": [0.5]})):
-        with pytest.raises(ValueError, match="pip install nanoarrow"):
-            argpeak.argmax(x)
+@pytest.mark.parametrize("table", [pl.from_pandas, pa.table, pd.DataFrame])
+def test_times_with_and_without_a_zone_are_not_compared(table):
+    days = pd.date_range("2026-01-01", periods=2)
+    zoned = {"tokyo": days.tz_localize("Asia/Tokyo"), "lima": days.tz_localize("America/Lima")}
+    assert argpeak.argmax(table(pd.DataFrame(zoned)), 1).tolist() == [1, 1]
+    with pytest.raises(TypeError, match="with a zone and times without"):
+        argpeak.argmax(table(pd.DataFrame(zoned | {"naive": days})), 1)
 
 
 def test_masked_arrays():
@@ -159,7 +195,7 @@ def test_pieces_change_no_bit(monkeypatch, dtype):
         ][rng.integers(4)]
         options |= {"nan": rng.choice(["propagate", "omit"]), "ties": rng.choice(["first", "last"])}
         expected = function(data, where=where & ~hidden, **options)
-        for module in (_contest, _reductions, _tiles):
+        for module in (memory, tiles):
             monkeypatch.setattr(module, "PIECE_BYTES", int(rng.integers(1, 30)))
         found = as_tuple(function(np.ma.array(data, mask=hidden), where=where, **options))
         for one, wanted in zip(found, as_tuple(expected), strict=True):

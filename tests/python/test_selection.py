@@ -18,13 +18,23 @@ def test_topk_follows_the_rules(dtype, order):
             values, indices = argpeak.topk(x, 7, axis=0, order=order, nan=nan, ties=ties)
             for column, best, places in zip(x.T, values.T, indices.T, strict=True):
                 expected = reference.ranking(column, order, nan, ties)[:7]
+                worst = reference.worst_result(dtype, order)
                 missing = 7 - len(expected)
                 assert places.tolist() == expected + [-1] * missing
                 elements = [reference.reported(column[i], order) for i in expected]
-                wanted = np.array(
-                    elements + [np.nan] * missing, reference.value_dtype(dtype, order)
-                )
+                wanted = np.array(elements + [worst] * missing, reference.value_dtype(dtype, order))
                 assert_same_bits(best, wanted)
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_left_over_places_lose_a_merge(k, device):
+    if device == "gl:0":
+        pytest.skip("it has no top-k")
+    chunks = np.array([[1, 2, 3, 4], [np.nan, 7, np.nan, np.nan], [5, 6, 8, 9]], np.float32)
+    allowed = np.array([[0, 0, 0, 0], [1, 0, 1, 1], [1, 1, 1, 0]], bool)
+    best = argpeak.topk(chunks, k, where=allowed, nan="omit", device=device).values
+    assert (best[:2] == -np.inf).all()
+    assert argpeak.topk(best.ravel(), k).values.tolist() == [8, 6, 5][:k]
 
 
 def test_the_best_one_is_the_reduction():

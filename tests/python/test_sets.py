@@ -104,7 +104,7 @@ def test_a_mask_is_not_expanded():
         ({"over": Offsets([0, 6])}, ValueError, r"bounds\[1\] is 6"),
         ({"over": Offsets([])}, ValueError, "empty"),
         ({"over": Labels(X * 1.0)}, TypeError, "integers"),
-        ({"over": Labels(pd.array([0, None, 0, 0, 0]))}, ValueError, "labels has masked"),
+        ({"over": Labels(pd.array([0, None, 0, 0, 0]))}, ValueError, "labels has missing"),
         ({"over": Labels([0, 0, 0, 0, 2**40])}, MemoryError, None),
         ({"over": Labels(np.full(5, 2**64 - 1, np.uint64))}, MemoryError, "labels"),
         ({"over": Running(), "axis": ()}, ValueError, "one axis"),
@@ -149,6 +149,8 @@ def test_times_order_as_floats_do(dtype, device):
                 one if one.dtype.kind == "i" else ticks[(np.searchsorted(numbers[1:], one) + 1) % 6]
                 for one in function(numbers[picks], **options, **own)
             ]
+            if function is argpeak.topk:
+                expected[0][expected[1] < 0] = ticks[0]
             assert found[0].dtype == dtype
             assert_same_bits(tuple(one.view(np.int64) for one in found), tuple(expected))
 

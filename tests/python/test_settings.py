@@ -15,7 +15,8 @@ import argpeak
 def python(code, **environment):
     command = [sys.executable, "-c", code]
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, timeout=120)
-    return (done.stdout + done.stderr).decode().strip()
+    assert (done.returncode, done.stderr) == (0, b"")
+    return done.stdout.decode().strip()
 
 
 def test_instruction_sets():
@@ -46,8 +47,9 @@ def test_concurrent_callers():
         assert list(pool.map(argpeak.argmax, x)) == x.argmax(axis=1).tolist()
 
 
-def test_the_gil_is_released():
-    x = np.zeros(1 << 22, np.int8)
+@pytest.mark.parametrize(("function", "length"), [("max", 1 << 22), ("argmax", 60_000)])
+def test_the_gil_is_released(function, length):
+    x = np.zeros(length)
     go, ran = threading.Event(), threading.Event()
     other = threading.Thread(target=lambda: go.wait() and ran.set())
     interval = sys.getswitchinterval()
@@ -55,8 +57,8 @@ def test_the_gil_is_released():
     try:
         other.start()
         go.set()
-        for _ in range(10_000):
-            argpeak.max(x)
+        for _ in range(100_000):
+            getattr(argpeak, function)(x)
             if ran.is_set():
                 break
         assert ran.is_set()
@@ -118,3 +120,20 @@ assert argpeak.argmax(x) == x.argmax()
 print(len({{line.split()[-1] for line in open("/proc/self/maps") if "libgomp" in line}}))
 """
     assert python(code) == "1"
+
+
+def test_few_tasks_end_none_of_openmps_threads():
+    code = """
+import ctypes, os, time, numpy as np, argpeak
+def run_on_openmp():
+    nothing = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+    ctypes.CDLL("libgomp.so.1").GOMP_parallel(nothing, None, 0, 0)
+    return set(os.listdir("/proc/self/task"))
+before = run_on_openmp()
+argpeak.topk(np.zeros((4, 1 << 20)), 1 << 18)
+time.sleep(0.2)
+print(before == run_on_openmp())
+"""
+    if argpeak._native.thread_pool != "OpenMP":
+        pytest.skip("this build has no OpenMP")
+    assert python(code, OMP_NUM_THREADS="16", OPENBLAS_NUM_THREADS="1") == "True"

@@ -128,3 +128,65 @@ except ValueError as error:
     print(str(error).split()[0])
 """
     assert output_of(code, ARGPEAK_INSTRUCTION_SET="\udcff") == "ARGPEAK_INSTRUCTION_SET"
+
+
+CAP = """
+import ctypes, resource, time
+x = np.zeros(1 << 24)
+def cap(megabytes):
+    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (megabytes << 20), resource.RLIM_INFINITY))
+"""
+
+
+@pytest.mark.parametrize("size", ["512M", " 1 g", "400000"])
+def test_threads_with_large_stacks_under_a_memory_cap(size):
+    code = f"{CAP}\ncap(600)\nprint(argpeak.argmax(x, ties='last'))"
+    assert output_of(code, OMP_NUM_THREADS="8", OMP_STACKSIZE=size) == str(2**24 - 1)
+
+
+def test_a_memory_cap_after_another_library_has_shrunk_the_team():
+    code = f"""{CAP}
+argpeak.max(x)
+nothing = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+ctypes.CDLL("libgomp.so.1").GOMP_parallel(nothing, None, 2, 0)
+time.sleep(1.2)
+cap(20)
+print(argpeak.argmax(x, ties="last"))
+"""
+    assert output_of(code, OMP_NUM_THREADS="16", OMP_STACKSIZE="16M") == str(2**24 - 1)
+
+
+def test_every_operation_fits_a_small_stack():
+    code = """
+import threading
+from argpeak import *
+def run():
+    for dtype in ("uint8", "float16", "float32", "float64"):
+        x = np.random.default_rng(0).integers(0, 99, (2, 8, 200, 200)).astype(dtype)
+        for x, layout in ((x, "channels_first"), (x.transpose(0, 2, 3, 1).copy(), "channels_last")):
+            for where in (None, x > 50):
+                for axis in (1, 2, 3):
+                    labels = Labels(np.arange(x.shape[axis]) % 5)
+                    bounds = Offsets([0, 3, 8])
+                    for over in (None, Blocks(7), bounds, labels, Rolling(9), Running()):
+                        max(x, axis, where=where, over=over, return_indices=True)
+                        argminmax(x, axis, where=where, over=over)
+                    for k in (1, 3, 8):
+                        topk(x, k, axis, where=where)
+            for window in (3, 7, 31, 199):
+                find_peaks(x, window, layout=layout)
+                for stride in (1, 2, window):
+                    options = {"kernel": window, "stride": stride, "layout": layout}
+                    pooled = max_pool(x, return_indices=True, **options)
+                    max_unpool(*pooled, (200, 200), **options)
+            adaptive_max_pool(x, (3, 5), layout=layout, return_indices=True)
+            local_maxima(x, (1, 2, 3), distance=3, k=5)
+            local_maxima(x, 2, prominence=3)
+    print("done")
+threading.stack_size(64 << 10)
+thread = threading.Thread(target=run)
+thread.start()
+thread.join()
+"""
+    assert output_of(code, OMP_STACKSIZE="64K") == "done"

@@ -203,3 +203,22 @@ def test_onnx_needs_no_argpeak(torch, ours, tmp_path, dynamo):
     assert {node.domain for node in onnx.load(tmp_path / "model.onnx").graph.node} == {""}
     (found,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"x": x.numpy()})
     np.testing.assert_allclose(found, model(x).detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize("largest", [False, True])
+def test_topk_ranks_nan_as_pytorch_does(torch, ours, largest):
+    x = torch.tensor([[4, torch.nan, 1, 3], [torch.nan, 2, torch.nan, torch.inf]])
+    for k in range(5):
+        values, indices = ours.topk(x, k, largest=largest)
+        torch.testing.assert_close(values, x.topk(k, largest=largest).values, equal_nan=True)
+        assert indices.equal(x.argsort(stable=True, descending=largest)[:, :k])
+
+
+def test_topk_exports_with_sizes_from_the_data(torch, ours):
+    class Model(torch.nn.Module):
+        def forward(self, x, k):
+            return ours.topk(x[x > 5], 3).values, ours.topk(x, k.item(), largest=False).values
+
+    program = torch.export.export(Model(), (torch.arange(10.0), torch.tensor(2))).module()
+    found = program(torch.arange(10.0) * 2, torch.tensor(3))
+    assert [one.tolist() for one in found] == [[18, 16, 14], [0, 2, 4]]

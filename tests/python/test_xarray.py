@@ -49,6 +49,35 @@ def test_it_is_xarrays_own(given, labels, dtype):
         xr.testing.assert_identical(found.compute(), expected.compute())
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        DAYS.tz_localize("Asia/Tokyo"),
+        DAYS.to_period(),
+        pd.interval_range(0, 30),
+        pd.CategoricalIndex(np.arange(30)),
+    ],
+    ids=lambda labels: labels.dtype.name,
+)
+def test_a_coordinate_keeps_its_own_values(given, labels):
+    array = weather(labels)
+    found = idxmax(given(array), "time").values
+    assert pd.isna(found[0, 0])
+    wanted = labels[np.nanargmax(array.values[2, :, 0])]
+    assert repr(found[2, 0]) == repr(labels.to_numpy(object)[labels.get_loc(wanted)])
+    assert idxmax(given(array[2, :, 0]), "time").values.item() == wanted
+
+
+def test_integers_that_turn_out_to_be_missing():
+    nulls = xr.DataArray(pd.array([None, None], "Int64"), {"time": [5, 6]})
+    assert np.isnan(idxmax(nulls, "time"))
+    packed = xr.DataArray([1, 2], {"time": DAYS[:2]}).chunk(1)
+    packed.data = packed.data.map_blocks(lambda block: block * np.nan, dtype="i2")
+    assert np.isnat(idxmax(packed, "time").values)
+    with pytest.raises(ValueError, match="astype"):
+        idxmax(packed.assign_coords(time=[5, 6]), "time").compute()
+
+
 def test_a_dataset(given):
     both = xr.Dataset(
         {"a": weather(), "b": weather(dtype=int)[..., 0]}, attrs={"source": "made up"}

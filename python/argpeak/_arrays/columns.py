@@ -1,14 +1,15 @@
-"""Columns of pandas' own types and of Arrow, which NumPy cannot read in place."""
+"""Columns that NumPy cannot read in place, and tables of columns."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial
-from importlib.util import find_spec
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from argpeak import _native
+from argpeak._arrays.operand import Operand
 from argpeak._types import Array
 
 # So much of a column, or of a mask, is expanded at a time.
@@ -22,18 +23,24 @@ class Chunk(NamedTuple):
 
 
 class Column:
-    """A slice of it is an ndarray, with NaN or NaT for a null, or else a masked array."""
+    """A slice of it is an ndarray or, if it holds a null, a masked array."""
 
     ndim = 1
 
-    def __init__(self, dtype: np.dtype[Any], chunks: Sequence[Chunk], has_nulls: bool) -> None:
+    def __init__(
+        self, dtype: np.dtype[Any], chunks: Sequence[Chunk], has_nulls: bool, fill: object = None
+    ) -> None:
         self._chunks = [chunk for chunk in chunks if chunk.length]
         self._starts = [0, *accumulate(chunk.length for chunk in self._chunks)]
+        self._fill = fill
         self.dtype = dtype
         self.size = self._starts[-1]
         self.shape = (self.size,)
         self.strides = (dtype.itemsize,)
-        self.has_mask = has_nulls and dtype.kind in "biu"
+        self.has_mask = has_nulls
+
+    def filled(self, fill: object) -> "Column":
+        return Column(self.dtype, self._chunks, False, fill)
 
     def __getitem__(self, place: tuple[Any, ...]) -> Array:
         start, stop, _ = place[0].indices(self.size)
@@ -49,10 +56,10 @@ class Column:
         hidden = _joined(
             [np.zeros(len(one), bool) if nulls is None else nulls for one, nulls in parts]
         )
-        if self.has_mask:
+        if self._fill is None:
             return np.ma.MaskedArray(elements, hidden)
         filled = elements.copy() if len(parts) == 1 else elements
-        filled[np.flatnonzero(hidden)] = np.nan if self.dtype.kind == "f" else "NaT"
+        filled[np.flatnonzero(hidden)] = self._fill
         return filled
 
 
@@ -60,107 +67,87 @@ def _joined(parts: Sequence[Array]) -> Array:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def whole(x: Array) -> Array:
-    return x[slice(None), ...] if isinstance(x, Column) else x
+def whole(data: Array) -> Array:
+    return data[slice(None), ...] if isinstance(data, Column) else data
 
 
-def pandas_column(x: Any) -> Array:
-    array = getattr(x, "array", x)
-    if getattr(array.dtype, "tz", None) is not None:
-        return np.asarray(array.tz_convert(None))
-    dtype = getattr(array.dtype, "numpy_dtype", array.dtype)
-    if isinstance(x.dtype, np.dtype) or not isinstance(dtype, np.dtype) or dtype.kind in "OSUV":
-        return np.asarray(x)
-
-    def read(part: slice) -> tuple[Array, Array | None]:
-        if dtype.kind in "mM":  # Only Arrow's times come here, and pandas cannot fill its dates.
-            return np.asarray(array[part].__arrow_array__()).astype(dtype, copy=False), None
-        nulls = array[part].isna()
-        return array[part].to_numpy(dtype, na_value=dtype.type(0)), nulls if nulls.any() else None
-
-    starts = range(0, len(array), PIECE_BYTES)
-    has_nulls = any(array[start : start + PIECE_BYTES].isna().any() for start in starts)
-    return Column(dtype, [Chunk(len(array), read)], has_nulls)
+def has_mask(data: Array) -> bool:
+    if isinstance(data, Column):
+        return data.has_mask
+    return type(data) is not np.ndarray and isinstance(data, np.ndarray) and np.ma.isMA(data)
 
 
-def is_arrow(x: object) -> bool:
-    return hasattr(x, "__arrow_c_stream__") or hasattr(x, "__arrow_c_array__")
+def column(data: Array, is_zoned: bool = False) -> Operand:
+    return Operand(data, "omit", has_nulls=has_mask(data), is_zoned=is_zoned)
 
 
-def has_arrow_reader() -> bool:
-    return find_spec("nanoarrow") is not None
+def rows_of(elements: Operand, shape: Sequence[int], nulls: Array | None) -> Operand:
+    """A column of lists of one length, from their elements and where whole lists are null."""
+    rows = whole(elements.data).reshape(*shape, *elements.data.shape[1:])
+    if nulls is not None:
+        spread = nulls.reshape(-1, *[1] * (rows.ndim - 1))
+        rows = np.ma.MaskedArray(np.asarray(rows), np.ma.getmaskarray(rows) | spread)
+    return column(rows, elements.is_zoned)
 
 
-def arrow_columns(name: str, x: object) -> Array | list[Array] | None:
-    """A column, or a table's columns. None for a column of tensors, or of encoded numbers."""
-    import nanoarrow
+def table(name: str, names: Sequence[Any], columns: Sequence[Operand], length: int) -> Operand:
+    """A copy in the one type that holds every column exactly."""
+    for label, one in zip(names, columns, strict=True):
+        one.refuse_unit(column_name(name, label))
+        if one.data.ndim != 1:
+            raise TypeError(f"{column_name(name, label)} holds lists. Pass that column alone")
+    arrays = [whole(one.data) for one in columns]
+    dtype = common_dtype(name, arrays) if arrays else np.dtype(float)
+    if len({one.is_zoned for one in columns}) > 1:
+        raise TypeError(
+            f"{name} has times with a zone and times without one, which cannot be compared. "
+            "Give each column a zone"
+        )
+    copy: Array = np.empty((length, len(arrays)), dtype, order="F")
+    for array, own in zip(arrays, copy.T, strict=True):
+        _native.keeping_subnormals(partial(np.copyto, own), np.ma.filled(array, 0))
+    if any(map(has_mask, arrays)):
+        copy = np.ma.MaskedArray(copy, np.stack([np.ma.getmaskarray(one) for one in arrays]).T)
+    return column(copy, any(one.is_zoned for one in columns))._replace(indexes=(None, names))
 
+
+def column_name(name: str, label: object) -> str:
+    return f"column {label!r} of {name}"
+
+
+def common_dtype(name: str, parts: Sequence[Array]) -> np.dtype[Any]:
+    """NumPy's type for all the parts together, unless that would alter an element."""
+    dtypes = {part.dtype for part in parts}
+    if len(dtypes) == 1:
+        only: np.dtype[Any] = dtypes.pop()
+        return only
+    kinds = {dtype.kind for dtype in dtypes}
+    if not (kinds <= set("biuf") or kinds in ({"m"}, {"M"})):
+        names = ", ".join(sorted(map(str, dtypes)))
+        raise TypeError(f"{name} has parts of {names}, but they must be all numbers or all times")
+    dtype = np.result_type(*dtypes)
+    if not all(_holds(dtype, np.ma.filled(part, 0)) for part in parts):
+        raise rounding_error(name, dtype)
+    return dtype
+
+
+def _holds(dtype: np.dtype[Any], part: Array) -> bool:
+    if part.dtype == dtype or part.dtype.kind in "bf" or part.dtype.itemsize < 8:
+        return True
     try:
-        stream = nanoarrow.c_array_stream(x)
-        schema = nanoarrow.Schema(stream.get_schema())
-        is_table = schema.type == nanoarrow.Type.STRUCT
-        fields = schema.fields if is_table else [schema]
-        other = next((field for field in fields if field.type.name not in _ARROW_TYPES), None)
-    except RuntimeError as error:
-        raise TypeError(f"{name} has a type that is not one of Arrow's own: {error}") from None
-    if other is not None and (is_table or other.type.name not in _LEFT_TO_NUMPY):
-        which = f"column {other.name!r} of {name}" if is_table else name
-        raise TypeError(
-            f"{which} has Arrow's type {other.type.name.lower()}. Cast it to numbers or times"
-        )
-    chunks = list(stream)
-    if (is_table or other is not None) and any(chunk.view().null_count for chunk in chunks):
-        raise TypeError(
-            f"{name} is a {schema.type.name.lower()} column with nulls. Cast it to plain columns"
-        )
-    if other is not None or not fields:
-        return None
-    if not is_table:
-        return _arrow_column(schema, chunks)
-    # A table's offset and length apply to each of its columns.
-    return [
-        _arrow_column(field, [one.child(i)[one.offset : one.offset + len(one)] for one in chunks])
-        for i, field in enumerate(fields)
-    ]
+        copy = part.astype(dtype)
+    except OverflowError:
+        return False
+    if part.dtype.kind in "iu" and (copy >= float(np.iinfo(part.dtype).max)).any():
+        return False
+    return bool(np.array_equal(copy.astype(part.dtype), part, equal_nan=True))
 
 
-_LEFT_TO_NUMPY = ("FIXED_SIZE_LIST", "EXTENSION", "DICTIONARY", "RUN_END_ENCODED")
-_ARROW_TYPES = {
-    **{
-        f"{sign}INT{bits}": f"{sign}int{bits}".lower()
-        for sign in ("", "U")
-        for bits in (8, 16, 32, 64)
-    },
-    **{"BOOL": "?", "HALF_FLOAT": "f2", "FLOAT": "f4", "DOUBLE": "f8"},
-    **{"DATE32": "M8[D]", "DATE64": "M8[ms]", "TIMESTAMP": "M8[{}]", "DURATION": "m8[{}]"},
-}
-_ARROW_UNITS = {"SECOND": "s", "MILLI": "ms", "MICRO": "us", "NANO": "ns"}
+def rounding_error(name: str, dtype: np.dtype[Any]) -> ValueError:
+    if dtype.kind in "mM":
+        return ValueError(f"{name} has times that would overflow in {dtype}. Give it one unit")
+    return ValueError(f"{name} has integers that NumPy would round to {dtype}. Give it one type")
 
 
-def _arrow_column(schema: Any, arrays: Sequence[Any]) -> Array:
-    code = _ARROW_TYPES[schema.type.name]
-    dtype = np.dtype(code.format(_ARROW_UNITS[schema.unit.name]) if "{" in code else code)
-    stored = np.dtype(np.int32) if schema.type.name == "DATE32" else dtype
-    views = [array.view() for array in arrays]
-    has_nulls = any(view.null_count for view in views)
-    chunks = [Chunk(len(view), partial(_read_arrow, view, stored, dtype)) for view in views]
-    column = Column(dtype, chunks, has_nulls)
-    is_in_place = len(chunks) == 1 and not has_nulls and stored == dtype and dtype.kind != "b"
-    return whole(column) if is_in_place else column
-
-
-def _read_arrow(
-    view: Any, stored: np.dtype[Any], dtype: np.dtype[Any], part: slice
-) -> tuple[Array, Array | None]:
-    start, stop = view.offset + part.start, view.offset + part.stop
-
-    def bits(buffer: int, flip: bool) -> Array:
-        packed = np.frombuffer(view.buffer(buffer), np.uint8)[start // 8 : (stop + 7) // 8]
-        return np.unpackbits(~packed if flip else packed, bitorder="little")[start % 8 :][
-            : stop - start
-        ].view(bool)
-
-    nulls = bits(0, flip=True) if view.null_count else None
-    if dtype.kind == "b":
-        return bits(1, flip=False), nulls
-    return np.frombuffer(view.buffer(1), stored)[start:stop].astype(dtype, copy=False), nulls
+def type_error(name: str, kind: object) -> TypeError:
+    return TypeError(f"{name} has the type {kind}. Cast it to plain numbers or times")

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from argpeak import _native
+from argpeak._arrays.library import Library
+from argpeak._arrays.operand import Operand
 
 # DLPack's numbers for the kinds of device and for CUDA's streams.
 CPU = 1
@@ -79,3 +81,22 @@ class DeviceArray:
         if own[0] == CUDA and stream != _NO_STREAM:
             self._tensor.lend(stream or LEGACY_STREAM)
         return self._tensor.capsule(max_version is not None and max_version[0] >= 1)
+
+
+def read(name: str, x: DeviceArray) -> Operand:
+    return Operand(x)
+
+
+def library_of(_: DeviceArray) -> Library:
+    return _Own()
+
+
+class _Own(Library):
+    def export(self, name: str, x: DeviceArray) -> object:
+        return x._tensor
+
+    def export_output(self, name: str, out: DeviceArray) -> object:
+        return out._tensor
+
+    def result(self, result: _native.Tensor) -> DeviceArray:
+        return DeviceArray(result)

@@ -1,96 +1,120 @@
-"""The steps around every native call: arrays in, outputs, results back."""
+"""The native operations, and one call of them on arrays that have been read."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from argpeak import _native
-from argpeak._libraries import Library, library_of
-from argpeak._mesa import prepared_name
-from argpeak._types import Array, Peaks
+from argpeak._arrays import library_of
+from argpeak._calls.masks import with_one_mask
+from argpeak._calls.mesa import prepared_name
+from argpeak._types import Array, MinMax, Peaks, ValuesAndIndices
 
-# A function's arguments by name: its locals(), before it has any others.
-Arguments: TypeAlias = dict[str, Any]
-
-
-def call(
-    operation: Callable[[Arguments], Any],
-    arguments: Arguments,
-    pair: Callable[[Array, Array], Array] | None = None,
-    inputs: tuple[str, ...] = ("x",),
-    gives_values: bool = True,
-) -> Any:
-    """Results belong to the first input's library. `pair` is the named tuple for two."""
-    out, requested = arguments.get("out"), arguments.get("index_dtype")
-    outs = () if out is None else outputs_in(out, pair is not None)
-    if arguments.get("device") is None and _are_plain(*map(arguments.get, inputs), *outs):
-        if outs or requested is not None:
-            arguments = arguments | {"out": outs or None, "index_dtype": numpy_dtype(requested)}
-        found = operation(arguments)
-        results = outs or (found if pair else (found,))
-        return pair(*results) if pair else results[0]
-
-    request = dict(arguments)
-    library = library_of(arguments[inputs[0]])
-    if gives_values:
-        library.check_gradient_is_kept(inputs[0], arguments[inputs[0]])
-    operands: list[tuple[Library, Array, object]] = []
-    for name in inputs:
-        own = library_of(arguments[name]) if operands else library
-        request[name] = own.read(name, arguments[name])
-        operands.append((own, arguments[name], request[name]))
-    if out is not None:
-        for name, array in zip(("out[0]", "out[1]") if pair else ("out",), outs, strict=True):
-            own = library_of(array)
-            operands.append((own, array, own.write(name, array)))
-        request["out"] = tuple(operand for *_, operand in operands[len(inputs) :])
-    requested = numpy_dtype(requested)
-    request["index_dtype"] = library.index_dtype(requested) if out is None else requested
-
-    if arguments.get("device") is not None:
-        request["device"] = prepared_name(arguments["device"])
-
-    is_on_gpu = isinstance(request[inputs[0]], tuple)
-    allocate = request["allocate"] = library.allocator(arguments[inputs[0]]) if is_on_gpu else None
-
-    found = operation(request)
-    for own, array, operand in operands:
-        own.let_go(array, operand)
-    if out is not None:
-        return out if pair is None else pair(*out)
-    if allocate is not None:
-        return found if pair is None else pair(*found)
-    return library.result(found) if pair is None else pair(*map(library.result, found))
+# A call's arguments by name. `out` is None or a tuple.
+Request: TypeAlias = dict[str, Any]
 
 
-def search(operation: Callable[[Arguments], Any], arguments: Arguments) -> Peaks:
-    with _native.KeepingSubnormals():  # In the threshold and the prominence.
-        found: Peaks = call(operation, arguments, Peaks)
-    return found
+class Results(NamedTuple):
+    # The named tuple, if there are two.
+    pair: Callable[[Array, Array], Any] | None
+    # So many of the first hold x's elements.
+    value_count: int
+
+    def packed(self, results: Any) -> Any:
+        return results[0] if self.pair is None else self.pair(*results)
+
+    def with_values(self, results: Any, change: Callable[[Array], Array]) -> tuple[Array, ...]:
+        return (*map(change, results[: self.value_count]), *results[self.value_count :])
 
 
-def _are_plain(*arrays: Any) -> bool:
-    """Whether the native module takes them as they are. Converting costs microseconds."""
-    for array in arrays:  # noqa: SIM110 (all() takes twice as long)
-        if type(array) is not np.ndarray or not array.dtype.isnative:
-            return False
-    return True
+RESULTS = {
+    "values": Results(None, 1),
+    "indices": Results(None, 0),
+    "values_and_indices": Results(ValuesAndIndices, 1),
+    "both_values": Results(MinMax, 2),
+    "both_indices": Results(MinMax, 0),
+    "peaks": Results(Peaks, 1),
+}
 
 
-def outputs_in(out: object, is_pair: bool) -> tuple[Array, ...]:
-    if not is_pair:
-        return (out,)
-    if not isinstance(out, tuple | list) or len(out) != 2:
-        raise ValueError(f"out must be a pair of arrays here, not {type(out).__name__}")
-    return tuple(out)
+class Operation(NamedTuple):
+    # Its function in the native module, which has the table of its options.
+    name: str
+    # Unless the request says otherwise.
+    returns: str
+    # The first one's library and device are the results'.
+    inputs: tuple[str, ...] = ("x",)
+    # It also takes masked arrays and times.
+    takes_where: bool = False
+
+    def returns_of(self, request: Request) -> str:
+        if request.get("return_indices"):
+            return "values_and_indices"
+        return str(request.get("returns", self.returns))
+
+    def results_of(self, request: Request) -> Results:
+        return RESULTS[self.returns_of(request)]
+
+    def run(self, request: Request) -> tuple[Array, ...]:
+        """The results, which are never masked arrays."""
+        if not self.takes_where:
+            return self._call(request)
+        request = request | with_one_mask(request["x"], request.get("where"))
+        x, out, results = request["x"], request.get("out"), self.results_of(request)
+        if not isinstance(x, np.ndarray) or x.dtype.kind not in "mM":
+            return self._call(request)
+        request |= {"x": x.view(np.int64), "is_time": True}
+        if out is None:
+            return results.with_values(self._call(request), lambda one: one.view(x.dtype))
+        self._call(request | {"out": results.with_values(out, lambda one: _as_integers(one, x))})
+        return tuple(out)
+
+    def _call(self, request: Request) -> tuple[Array, ...]:
+        own, out = dict(request), request.get("out")
+        x = request[self.inputs[0]]
+        library, lent = library_of(x), []
+        for name in (*self.inputs, "where"):
+            if (array := request.get(name)) is not None:
+                own[name] = library_of(array).export(name, array)
+                lent.append((array, own[name]))
+        if out is not None:
+            own["out"] = tuple(
+                library_of(array).export_output(output_name(out, i), array)
+                for i, array in enumerate(out)
+            )
+            lent += zip(out, own["out"], strict=True)
+        elif (index_dtype := library.index_dtype(request.get("index_dtype"))) is not None:
+            own["index_dtype"] = index_dtype
+        if request.get("device") is not None:
+            own["device"] = prepared_name(request["device"])
+        is_on_gpu = isinstance(own[self.inputs[0]], tuple)
+        allocate = own["allocate"] = library.allocator(x) if is_on_gpu else None
+
+        found = getattr(_native, self.name)(own)
+        for array, exported in lent:
+            library_of(array).let_go(array, exported)
+        if out is not None:
+            return tuple(out)
+        return tuple(found if allocate is not None else map(library.result, found))
 
 
-def numpy_dtype(dtype: Any) -> np.dtype[Any] | None:
-    if dtype is None:
-        return None
-    is_torch = type(dtype).__module__ == "torch"
-    try:
-        return np.dtype(str(dtype).removeprefix("torch.") if is_torch else dtype)
-    except Exception:  # NumPy parses a string as Python code, so it may raise anything.
-        raise TypeError(f"index_dtype is {dtype!r}, but must be an integer type") from None
+def output_name(out: tuple[Array, ...], i: int) -> str:
+    return "out" if len(out) == 1 else f"out[{i}]"
+
+
+def _as_integers(out: Array, x: Array) -> Array:
+    if not isinstance(out, np.ndarray) or out.dtype != x.dtype:
+        raise TypeError(
+            f"out has dtype {getattr(out, 'dtype', None)}, but must have x's, {x.dtype}"
+        )
+    return out.view(np.int64)
+
+
+REDUCE = Operation("reduce", "values", takes_where=True)
+TOPK = Operation("topk", "values_and_indices", takes_where=True)
+POOL = Operation("pool", "values")
+UNPOOL = Operation("unpool", "values", ("values", "indices"))
+POOL_BACKWARD = Operation("pool_backward", "values", ("grad", "indices"))
+FIND_PEAKS = Operation("find_peaks", "peaks")
+LOCAL_EXTREMA = Operation("local_extrema", "peaks")

@@ -4,10 +4,10 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 
-from argpeak._columns import PIECE_BYTES
-from argpeak._contest import part_of
-from argpeak._pieces import Partial, Piecewise
-from argpeak._topk_pieces import PiecewiseTopK
+from argpeak._arrays.columns import PIECE_BYTES
+from argpeak._calls.masks import part_of
+from argpeak._chunked.reduction import Partial, PiecewiseReduction
+from argpeak._chunked.topk import PiecewiseTopK
 from argpeak._types import Array, ValuesAndIndices
 
 # Shorter runs of a file read slowly from a disk.
@@ -19,7 +19,7 @@ RESULT_BYTES = 64
 def reduce(
     x: Array,
     where: Array,
-    job: Piecewise,
+    job: PiecewiseReduction,
     out: Sequence[Array],
     tile_bytes: int,
     report: Callable[[float], None] = lambda _: None,

@@ -7,10 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from argpeak import _native
-from argpeak._call import Arguments
-from argpeak._contest import compete, read_contestants
-from argpeak._pieces import known_lengths, stand_in
+from argpeak._calls.operation import TOPK, Request
+from argpeak._chunked.pieces import (
+    arrays_of,
+    as_index_dtype,
+    joined,
+    known_lengths,
+    options_of,
+    stand_in,
+)
 from argpeak._types import Array, ValuesAndIndices
 
 
@@ -33,20 +38,22 @@ class PiecewiseTopK:
 
     k: int
     axis: int
-    rules: Arguments
+    length: int
+    options: Request
     result_dtypes: tuple[np.dtype[Any], ...]
 
     @staticmethod
-    def plan(x: Array, request: Arguments) -> "PiecewiseTopK":
+    def plan(request: Request) -> "PiecewiseTopK":
         """Refuses what the request on all of x would refuse, without reading x."""
-        compete(_native.topk, stand_in(x, [1] * x.ndim, request) | {"k": 0})
+        x = request["x"]
+        TOPK.run(stand_in(request, [1] * x.ndim) | {"k": 0})
         axis = int(request["axis"]) % x.ndim
         # With one more axis, of length 0, the sizes are checked and nothing is computed.
-        empty = stand_in(x, [*known_lengths(x, [axis]), 0], request) | {"axis": axis}
-        dtypes = tuple(result.dtype for result in compete(_native.topk, empty))
-        rules = {name: request[name] for name in ("order", "nan", "ties", "returns", "device")}
-        rules["index_dtype"] = np.int32 if x.shape[axis] < 2**30 else np.int64
-        return PiecewiseTopK(int(request["k"]), axis, rules, dtypes)
+        empty = stand_in(request, [*known_lengths(x, [axis]), 0]) | {"axis": axis}
+        dtypes = tuple(result.dtype for result in TOPK.run(empty))
+        options = options_of(request) | {"axis": axis}
+        options["index_dtype"] = np.dtype(np.int32 if x.shape[axis] < 2**30 else np.int64)
+        return PiecewiseTopK(int(request["k"]), axis, x.shape[axis], options, dtypes)
 
     @property
     def axes(self) -> tuple[int, ...]:
@@ -57,7 +64,7 @@ class PiecewiseTopK:
         return self.k
 
     def partial(self, piece: Array, where: Array, corner: Sequence[int]) -> ValuesAndIndices:
-        values, indices = self._run({"x": piece, "where": where})
+        values, indices = self._run(arrays_of(piece, where))
         start = corner[self.axis]
         np.add(indices, start, out=indices, where=_are_all_filled(indices) or indices >= 0)
         return ValuesAndIndices(values, indices)
@@ -65,17 +72,17 @@ class PiecewiseTopK:
     def merge(self, partials: Sequence[ValuesAndIndices]) -> ValuesAndIndices:
         """Of neighbouring pieces, given in their order."""
         # Then equal values stand in the tie rule's order. A magnitude is its own magnitude.
-        preferred = partials if self.rules["ties"] == "first" else partials[::-1]
-        values, places = (np.concatenate(part, self.axis) for part in zip(*preferred, strict=True))
+        preferred = partials if self.options["ties"] == "first" else partials[::-1]
+        values, places = (joined(part, self.axis) for part in zip(*preferred, strict=True))
         where = None if _are_all_filled(places) else places >= 0
         best, at = self._run({"x": values, "where": where, "ties": "first", "device": None})
         found = _taken_along(places, at, self.axis)
         return ValuesAndIndices(best, found if where is None else np.where(at < 0, -1, found))
 
     def result(self, partial: ValuesAndIndices, which: int) -> Array:
-        return partial[which].astype(self.result_dtypes[which], copy=False)
+        if which == 0:
+            return partial.values
+        return as_index_dtype(partial.indices, self.result_dtypes[1], self.length - 1)
 
-    def _run(self, own: Arguments) -> Any:
-        read_contestants(own)
-        k = min(self.k, own["x"].shape[self.axis])
-        return compete(_native.topk, self.rules | own | {"k": k, "axis": self.axis, "out": None})
+    def _run(self, own: Request) -> tuple[Array, ...]:
+        return TOPK.run(self.options | own | {"k": min(self.k, own["x"].shape[self.axis])})

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-import argpeak
-from argpeak import _native, _npy, _tiles
-from argpeak._call import Arguments
-from argpeak._contest import compete, part_of, read_contestants
-from argpeak._native import Returns
-from argpeak._pieces import Piecewise, stand_in
-from argpeak._sets import Blocks, Labels, Over, Rolling, native_form
+from argpeak._calls.arguments import request_of
+from argpeak._calls.masks import part_of
+from argpeak._calls.operation import REDUCE, TOPK, Operation, Request
+from argpeak._chunked import tiles
+from argpeak._chunked.pieces import arrays_of, stand_in
+from argpeak._chunked.reduction import PiecewiseReduction
+from argpeak._cli import npy
+from argpeak._sets import Blocks, Labels, Rolling
 from argpeak._types import Array
 
 TILE_BYTES = 64 << 20
@@ -26,69 +27,66 @@ class FileJob(NamedTuple):
     fill: Callable[[Sequence[Array], Report], None]
 
 
-def _request(options: Arguments, *own: str) -> Arguments:
-    names = ("axis", "order", "nan", "ties", "index_dtype", "device", *own)
-    where = options["where"] and _npy.load(options["where"])
-    return {name: options[name] for name in names} | {"where": where, "out": None}
+def _request(operation: Operation, options: Request, x: Array) -> Request:
+    """x and where stay as they are mapped, in either byte order."""
+    own = dict(options)
+    where = own.pop("where")
+    forms: dict[str, Callable[[Any], object]] = {
+        "blocks": Blocks,
+        "rolling": Rolling,
+        "labels": lambda path: Labels(npy.load(path)),
+    }
+    for flag, form in forms.items():
+        if (given := own.pop(flag, None)) is not None:
+            own["over"] = form(given)
+    request, _ = request_of(operation, own | {"x": np.zeros(())})
+    return request | {"x": x, "where": where and npy.load(where)}
 
 
-def _over(options: Arguments) -> Over:
-    if options["blocks"] is not None:
-        return Blocks(options["blocks"])
-    if options["rolling"] is not None:
-        return Rolling(options["rolling"])
-    return None if options["labels"] is None else Labels(_npy.load(options["labels"]))
-
-
-def reduction_job(options: Arguments, x: Array) -> FileJob:
-    request = _request(options, "keepdims", "returns")
-    if (over := _over(options)) is not None:
+def reduction_job(options: Request, x: Array) -> FileJob:
+    request = _request(REDUCE, options, x)
+    if "over" in request:
         axes = request["axis"] or range(x.ndim)
         if len(axes) != 1:
             raise ValueError("--blocks, --rolling and --labels cut one axis; --axis must name one")
-        return _along_lines(
-            _native.reduce, x, request | {"axis": axes[0], "over": native_form(over)}
-        )
-    job = Piecewise.plan(x, request)
+        return _along_lines(REDUCE, request | {"axis": axes[0]})
+    job = PiecewiseReduction.plan(request)
 
     def fill(outputs: Sequence[Array], report: Report) -> None:
         out = [array.reshape(job.result_shape(True)) for array in outputs]
-        _tiles.reduce(x, request["where"], job, out, TILE_BYTES, report)
+        tiles.reduce(x, request["where"], job, out, TILE_BYTES, report)
 
     return FileJob(
         [(job.result_shape(request["keepdims"]), one) for one in job.result_dtypes], fill
     )
 
 
-def topk_job(options: Arguments, x: Array) -> FileJob:
-    request = _request(options, "k") | {"returns": Returns.values_and_indices}
-    return _along_lines(_native.topk, x, request)
+def topk_job(options: Request, x: Array) -> FileJob:
+    return _along_lines(TOPK, _request(TOPK, options, x))
 
 
-def _along_lines(operation: Callable[[Arguments], Any], x: Array, request: Arguments) -> FileJob:
+def _along_lines(operation: Operation, request: Request) -> FileJob:
+    x = request["x"]
     if not -x.ndim <= request["axis"] < x.ndim:
         raise np.exceptions.AxisError(request["axis"], x.ndim)
     axis = request["axis"] % x.ndim
     # With one more axis, of length 0, all is checked and nothing is computed.
-    found = compete(operation, stand_in(x, [*x.shape, 0], request) | {"axis": axis})
-    empties = found if isinstance(found, tuple) else [found]
+    empties = operation.run(stand_in(request, [*x.shape, 0]) | {"axis": axis})
 
     def fill(outputs: Sequence[Array], report: Report) -> None:
-        tiles = list(_tiles.whole_lines(x, axis, TILE_BYTES)) if outputs[0].size else []
-        for done, tile in enumerate(tiles, 1):
-            out = [np.asarray(array)[tile] for array in outputs]
-            own = request | {"x": x[tile], "where": part_of(request["where"], tile)}
-            read_contestants(own)
-            compete(operation, own | {"out": out if len(out) == 2 else out[0]})
-            report(done / len(tiles))
+        lines = list(tiles.whole_lines(x, axis, TILE_BYTES)) if outputs[0].size else []
+        for done, tile in enumerate(lines, 1):
+            out = tuple(np.asarray(array)[tile] for array in outputs)
+            arrays = arrays_of(x[tile], part_of(request["where"], tile))
+            operation.run(request | arrays | {"out": out})
+            report(done / len(lines))
 
     return FileJob([(empty.shape[:-1], empty.dtype) for empty in empties], fill)
 
 
-def search_job(options: Arguments, x: Array) -> FileJob:
+def search_job(search: Callable[..., Any], options: Request, x: Array) -> FileJob:
     """The results' length depends on the data, so the search comes first."""
-    names = ("axis", "threshold", "distance", "prominence", "border", "k", "device")
-    found = getattr(argpeak, options["command"])(x, **{name: options[name] for name in names})
+    found = search(x, **options)
 
     def fill(outputs: Sequence[Array], _: Report) -> None:
         for output, result in zip(outputs, found, strict=True):

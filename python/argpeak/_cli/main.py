@@ -1,6 +1,7 @@
 """The argpeak command: what this build can do, and jobs on .npy files."""
 
 import argparse
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -11,22 +12,24 @@ from pathlib import Path
 import numpy as np
 
 import argpeak
-from argpeak import _native, _npy
-from argpeak._file_jobs import TILE_BYTES, FileJob, reduction_job, search_job, topk_job
-from argpeak._mesa import prepared_name
-from argpeak._native import Order, Returns
+from argpeak import _native
+from argpeak._calls.mesa import prepared_name
+from argpeak._calls.operation import REDUCE
+from argpeak._cli import npy
+from argpeak._cli.jobs import TILE_BYTES, FileJob, reduction_job, search_job, topk_job
 from argpeak._types import Array
 
+_ORDERS = ("max", "min", "absmax", "absmin")
 _REDUCTIONS = {
-    **{order.name: (order, Returns.values) for order in Order},
-    **{f"arg{order.name}": (order, Returns.indices) for order in Order},
-    "minmax": (Order.min, Returns.both_values),
-    "argminmax": (Order.min, Returns.both_indices),
+    **{order: {"order": order, "returns": "values"} for order in _ORDERS},
+    **{f"arg{order}": {"order": order, "returns": "indices"} for order in _ORDERS},
+    "minmax": {"order": "min", "returns": "both_values"},
+    "argminmax": {"order": "min", "returns": "both_indices"},
 }
 _PAIRS = {
-    Returns.values_and_indices: ["values", "indices"],
-    Returns.both_values: ["min", "max"],
-    Returns.both_indices: ["min", "max"],
+    "values_and_indices": ["values", "indices"],
+    "both_values": ["min", "max"],
+    "both_indices": ["min", "max"],
 }
 _BAR_WIDTH = 40
 
@@ -40,11 +43,11 @@ def number(text: str) -> int | float:
     return int(text) if text.lstrip("+-").isdigit() else float(text)
 
 
-def _add_reduction_flags(command: argparse.ArgumentParser, returns: Returns) -> None:
+def _add_reduction_flags(command: argparse.ArgumentParser, returns: str) -> None:
     add = command.add_argument
     add("--axis", type=axes, action="extend", help="such as 1, 2,3 or =-2,-1; default: all")
     add("--keepdims", action="store_true", help="keep the reduced axes, with length 1")
-    if returns == Returns.values:
+    if returns == "values":
         add("--return-indices", action="store_true", help="give values, then indices")
     sets = command.add_mutually_exclusive_group().add_argument
     sets("--blocks", type=int, metavar="N", help="a result for each N along the axis")
@@ -57,7 +60,7 @@ def _add_topk_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("-k", "--k", type=int, required=True, help="how many")
     add("--axis", type=int, default=-1, help="default: the last")
-    add("--order", choices=[order.name for order in Order], default="max", help="default: max")
+    add("--order", choices=_ORDERS, default="max", help="default: max")
     _add_rule_flags(command)
 
 
@@ -90,7 +93,7 @@ def _parser() -> argparse.ArgumentParser:
         add = command.add_argument
         add("file", type=Path, help="a .npy file; it may be larger than memory")
         if name in _REDUCTIONS:
-            _add_reduction_flags(command, _REDUCTIONS[name][1])
+            _add_reduction_flags(command, _REDUCTIONS[name]["returns"])
         else:
             (_add_topk_flags if name == "topk" else _add_search_flags)(command)
         add("--device", default="cpu", help="one that `argpeak info` lists; default: cpu")
@@ -147,15 +150,15 @@ def _show_progress(share: float) -> None:
 
 def _job_of(options: argparse.Namespace) -> tuple[Callable[[Array], FileJob], list[str]]:
     """How to plan the command, and its results' names."""
+    own = ("command", "file", "output")
+    flags = {name: value for name, value in vars(options).items() if name not in own}
     if options.command == "topk":
-        return partial(topk_job, vars(options)), _PAIRS[Returns.values_and_indices]
+        return partial(topk_job, flags), _PAIRS["values_and_indices"]
     if options.command not in _REDUCTIONS:
-        return partial(search_job, vars(options)), ["values", "coordinates"]
-    order, returns = _REDUCTIONS[options.command]
-    if getattr(options, "return_indices", False):
-        returns = Returns.values_and_indices
-    request = vars(options) | {"order": order, "returns": returns}
-    return partial(reduction_job, request), _PAIRS.get(returns, ["one result"])
+        search = getattr(argpeak, options.command)
+        return partial(search_job, search, flags), ["values", "coordinates"]
+    request = flags | _REDUCTIONS[options.command]
+    return partial(reduction_job, request), _PAIRS.get(REDUCE.returns_of(request), ["one result"])
 
 
 def _run(options: argparse.Namespace) -> None:
@@ -163,11 +166,11 @@ def _run(options: argparse.Namespace) -> None:
     if options.output:
         _check_outputs(options, names)
     _native.Queue.of(prepared_name(options.device))
-    x = _npy.load(options.file)
+    x = npy.load(options.file)
     job = plan(x)
     has_bar = sys.stderr.isatty() and x.nbytes > TILE_BYTES
     with (
-        _npy.replacing(options.output, job.results)
+        npy.replacing(options.output, job.results)
         if options.output
         else nullcontext([np.empty(shape, dtype) for shape, dtype in job.results])
     ) as results:
@@ -184,8 +187,19 @@ def _run(options: argparse.Namespace) -> None:
             print(f"{name}: {text}" if len(names) == 2 else text)
 
 
+def _reopen_closed_streams() -> None:
+    """On the null device. Else an output file would get the number, and a driver's messages."""
+    while (number := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(number)
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115 (it lasts as the process does)
+
+
 def main() -> None:
+    _reopen_closed_streams()
     options = _parser().parse_args()
+    if sys.stdout is None and not getattr(options, "output", None):
+        sys.exit("argpeak: standard output is closed, so the results need -o")
     # These unwind, which removes the unfinished outputs.
     known = signal.Signals.__members__
     for number in (known[name] for name in ("SIGINT", "SIGTERM", "SIGHUP") if name in known):
@@ -195,7 +209,7 @@ def main() -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         _info() if options.command == "info" else _run(options)
-        sys.stdout.flush()
+        print(end="", flush=True)
     except OSError as error:
         sys.stdout = None  # Or what could not be written would be tried, and reported, again.
         sys.exit(f"argpeak: {error.filename or 'standard output'}: {error.strerror or error}")
@@ -203,7 +217,3 @@ def main() -> None:
         sys.exit(f"argpeak: {options.file}: out of memory: {error}")
     except (TypeError, ValueError, RuntimeError) as error:
         sys.exit(f"argpeak: {' '.join(str(error).split())}")
-
-
-if __name__ == "__main__":
-    main()

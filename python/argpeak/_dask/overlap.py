@@ -9,7 +9,7 @@ from typing import Any
 
 import dask.array as da
 
-from argpeak._dask import boxes_of, chunked_like
+from argpeak._dask.tree import boxes_of, chunked_like, rechunked
 from argpeak._types import Array
 
 
@@ -62,8 +62,8 @@ def map_overlapped(
     function: Callable[..., Any], cuts: dict[int, Cuts], x: Array, *masks: Array
 ) -> Array:
     """Boxes of function(chunk, *masks, corner, outputs), with the outputs along each cut axis."""
-    x = x.rechunk({axis: _lengths(own.inputs) for axis, own in cuts.items()})
-    beside = [None if mask is None else chunked_like(x, mask) for mask in masks]
+    x = rechunked(x, {axis: _lengths(own.inputs) for axis, own in cuts.items()})
+    beside = [chunked_like(x, mask) for mask in masks]
     return boxes_of(
         partial(_of_overlapped, function, cuts),
         _overlapped(x, x.ndim, cuts),

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from argpeak import _native
-from argpeak._call import Arguments, call, numpy_dtype
-from argpeak._dask import unboxed
-from argpeak._dask_overlap import Cuts, map_overlapped
-from argpeak._pieces import known_lengths, stand_in
+from argpeak._arrays import elements_of
+from argpeak._calls.operation import POOL, Request
+from argpeak._chunked.pieces import known_lengths, options_of, stand_in
+from argpeak._dask.overlap import Cuts, map_overlapped
+from argpeak._dask.tree import unboxed
 from argpeak._types import Array
 
 
@@ -34,30 +35,28 @@ class _Windows(NamedTuple):
 
 @dataclass(frozen=True)
 class _Pooling:
-    rules: Arguments
+    options: Request
     windows: list[_Windows]
     # What a step along each axis adds to an index.
     weights: list[int]
     dtypes: list[np.dtype[np.generic]]
 
     def run(self, chunk: Array, corner: list[int], outputs: dict[int, range]) -> list[Array]:
-        counts_taps = self.rules["index"] == "window"
-        own = self.rules | {"x": chunk, "index": "window" if counts_taps else "plane"}
+        counts_taps = self.options["index"] == "window"
+        own = self.options | {"x": elements_of("x", chunk)}
+        own["index"] = "window" if counts_taps else "plane"
         if "kernel" in own:
             own |= self._local_windows(chunk, corner, outputs)
         else:
             own["output_size"] = [len(outputs[one.axis]) for one in self.windows]
-        found = call(_native.pool, own)
         # The halo may hold further windows.
         wanted = tuple(slice(len(outputs[i]) if i in outputs else None) for i in range(chunk.ndim))
-        values, *indices = (one[wanted] for one in (found if own["return_indices"] else [found]))
+        values, *indices = (one[wanted] for one in POOL.run(own))
         if indices and not counts_taps:
             indices = [self._in_the_whole(indices[0], chunk, corner)]
         return [values, *(one.astype(self.dtypes[1], copy=False) for one in indices)]
 
-    def _local_windows(
-        self, chunk: Array, corner: list[int], outputs: dict[int, range]
-    ) -> Arguments:
+    def _local_windows(self, chunk: Array, corner: list[int], outputs: dict[int, range]) -> Request:
         padding = []
         for one in self.windows:
             start, own = corner[one.axis], outputs[one.axis]
@@ -80,11 +79,11 @@ class _Pooling:
         )
 
 
-def pool(x: Array, request: Arguments) -> list[Array]:
+def pool(request: Request) -> list[Array]:
+    x = request["x"]
     shape = known_lengths(x, range(x.ndim))
-    index_dtype = numpy_dtype(request["index_dtype"])
-    probe: Arguments = stand_in(x, shape, request) | {"index_dtype": index_dtype}
-    axes, weights = _native.pool_geometry(probe)
+    probe = stand_in(request, shape)
+    axes, weights = _native.pool(probe | {"gives_geometry": True})
     windows = [_Windows(*axis) for axis in axes]
     cuts = {}
     for one in windows:
@@ -98,9 +97,9 @@ def pool(x: Array, request: Arguments) -> list[Array]:
         near = Cuts.near(chunks, repeats, partial(int.__mul__, length // repeats), (0, 0))
         outputs = [repeat * (one.outputs // repeats) for repeat in near.outputs]
         cuts[one.axis] = Cuts(near.inputs, outputs, (0, 0))
-    dtypes = [probe["x"].dtype, np.dtype(np.int64) if index_dtype is None else index_dtype][
-        : 1 + request["return_indices"]
-    ]
-    job = _Pooling(request | {"x": None, "index_dtype": None}, windows, weights, dtypes)
+    dtypes = [probe["x"].dtype]
+    if request["return_indices"]:
+        dtypes.append(np.dtype(np.int64) if probe["index_dtype"] is None else probe["index_dtype"])
+    job = _Pooling(options_of(request), windows, weights, dtypes)
     lengths = {axis: own.output_chunks for axis, own in cuts.items()}
     return unboxed(map_overlapped(job.run, cuts, x), getitem, dtypes, lengths)

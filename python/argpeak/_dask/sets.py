@@ -11,19 +11,18 @@ import numpy as np
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from argpeak._call import Arguments
-from argpeak._contest import FORMS, read_contestants
-from argpeak._convert import as_ndarray
-from argpeak._dask import Box, alone, in_a_tree, unboxed
-from argpeak._dask_overlap import Cuts, map_overlapped
-from argpeak._pieces import Partial, Piecewise
-from argpeak._sets import Blocks, Labels, Offsets, Over, Rolling, Running, native_form
+from argpeak._calls.operation import Request
+from argpeak._chunked.pieces import arrays_of
+from argpeak._chunked.reduction import Partial, PiecewiseReduction
+from argpeak._dask.overlap import Cuts, map_overlapped
+from argpeak._dask.tree import Box, alone, in_a_tree, unboxed
+from argpeak._sets import Blocks, Labels, Offsets, Over, Rolling, Running
 from argpeak._types import Array
 
 
-def reduce(x: Array, request: Arguments) -> list[Array]:
-    over, where = request["over"], request["where"]
-    job = Piecewise.plan(x, request | {"over": native_form(over)})
+def reduce_sets(request: Request) -> list[Array]:
+    x, over, where = request["x"], request["over"], request["where"]
+    job = PiecewiseReduction.plan(request)
     (axis,) = job.axes
     length, chunks = x.shape[axis], x.chunks[axis]
     if isinstance(over, Running):
@@ -34,7 +33,7 @@ def reduce(x: Array, request: Arguments) -> list[Array]:
         return _in_whole_sets(job, partial(_unmoved, over), cuts, x, where)
     if isinstance(over, Labels):
         shape = [length if other == axis else 1 for other in range(x.ndim)]
-        labels = as_ndarray("labels", over.labels).astype(np.int64).reshape(shape)
+        labels = over.labels.astype(np.int64).reshape(shape)
         if length == 0:
             return _in_whole_sets(job, partial(_unmoved, over), _uncut(job), x, where)
         return in_a_tree(_SharedSets(job, None), x, where, da.from_array(labels, chunks=-1))
@@ -46,7 +45,7 @@ def reduce(x: Array, request: Arguments) -> list[Array]:
             return _in_whole_sets(job, partial(_unmoved, over), cuts, x, where)
         bounds = np.append(np.arange(0, length, min(n, length)), length)
     else:
-        bounds = as_ndarray("bounds", over.bounds).astype(np.int64)
+        bounds = over.bounds.astype(np.int64)
     # Sets that are longer than a chunk, and what lies outside all, must not be gathered into one.
     if np.diff(bounds, prepend=0, append=length).max() > max(chunks):
         return in_a_tree(_SharedSets(job, bounds), x, where, None)
@@ -54,7 +53,7 @@ def reduce(x: Array, request: Arguments) -> list[Array]:
     return _in_whole_sets(job, partial(_own_offsets, bounds), cuts, x, where)
 
 
-def _uncut(job: Piecewise) -> Cuts:
+def _uncut(job: PiecewiseReduction) -> Cuts:
     return Cuts([0, job.shape[job.axes[0]]], [0, job.result_length], (0, 0))
 
 
@@ -68,14 +67,18 @@ def _own_offsets(bounds: Array, start: int, sets: range) -> tuple[Over, int]:
 
 
 def _in_whole_sets(
-    job: Piecewise, form_of: Callable[..., tuple[Over, int]], cuts: Cuts, x: Array, where: Array
+    job: PiecewiseReduction,
+    form_of: Callable[..., tuple[Over, int]],
+    cuts: Cuts,
+    x: Array,
+    where: Array,
 ) -> list[Array]:
     boxes = map_overlapped(partial(_of_whole_sets, job, form_of), {job.axes[0]: cuts}, x, where)
     return unboxed(boxes, getitem, job.result_dtypes, {job.axes[0]: cuts.output_chunks})
 
 
 def _of_whole_sets(
-    job: Piecewise,
+    job: PiecewiseReduction,
     form_of: Callable[..., tuple[Over, int]],
     chunk: Array,
     where: Array,
@@ -84,17 +87,12 @@ def _of_whole_sets(
 ) -> list[Array]:
     (axis,) = job.axes
     over, skipped = form_of(corner[axis], outputs[axis])
-    own = {"x": chunk, "where": where, "axis": axis, "device": job.device}
-    read_contestants(own)
-    found = job.run(own | {"over": native_form(over)}, job.order, job.returns)
-    pair, value_count = FORMS[job.returns]
     wanted = _along(axis, skipped, skipped + len(outputs[axis]))
-    results = [one[wanted] for one in (found if pair else [found])]
-    for indices in results[value_count:] if corner[axis] else []:
-        indices += (indices >= 0) * corner[axis]
-    return [
-        one.astype(dtype, copy=False) for one, dtype in zip(results, job.result_dtypes, strict=True)
-    ]
+    results = [one[wanted] for one in job.run(arrays_of(chunk, where), over=over)]
+    for which, result in enumerate(results):
+        if corner[axis] and not job.holds_values(which):
+            result += (result >= 0) * corner[axis]
+    return [job.finished(result, which) for which, result in enumerate(results)]
 
 
 def _along(axis: int, start: int, stop: int | None) -> tuple[slice, ...]:
@@ -116,7 +114,7 @@ class _Stretch(NamedTuple):
 class _SharedSets:
     """A job for in_a_tree(), in which any number of chunks may share a set."""
 
-    whole: Piecewise
+    whole: PiecewiseReduction
     # None for labels.
     bounds: Array | None
 
@@ -157,7 +155,7 @@ class _SharedSets:
             )
         shape = list(stretches[0].sides[0].values.shape)
         shape[axis] = len(sets)
-        result = self.whole.blank(stretches[0].sides, shape)
+        result = self.whole.blank([one.sides for one in stretches], shape)
         reached = 0
         for own, sides in filled:
             first = own.start - sets.start
@@ -186,7 +184,7 @@ def _put(sides: list[Partial], region: tuple[slice, ...], others: list[Partial])
                 array[region] = new
 
 
-def _running(job: Piecewise, x: Array, where: Array) -> list[Array]:
+def _running(job: PiecewiseReduction, x: Array, where: Array) -> list[Array]:
     """Each chunk runs alone, and then meets the winner of all before it."""
     (axis,) = job.axes
     cuts = Cuts.around_each(x.chunks[axis], 0, 0)
@@ -203,11 +201,13 @@ def _running(job: Piecewise, x: Array, where: Array) -> list[Array]:
     return unboxed(boxes, job.result, job.result_dtypes, {axis: cuts.output_chunks})
 
 
-def _run_through(job: Piecewise, chunk: Array, where: Array, corner: list[int], _: object) -> Any:
+def _run_through(
+    job: PiecewiseReduction, chunk: Array, where: Array, corner: list[int], _: object
+) -> Any:
     return job.partial(chunk, where, corner, Running())
 
 
-def _continued(job: Piecewise, start: int, own: Box, carry: Box | None) -> Box:
+def _continued(job: PiecewiseReduction, start: int, own: Box, carry: Box | None) -> Box:
     """A chunk's results from `start` on. A copy of the last does not keep them all alive."""
     sides = _each(itemgetter(_along(job.axes[0], start, None)), own.contents)
     if carry is None:

@@ -1,4 +1,4 @@
-"""Piecewise jobs as Dask's tree reduction. The _dask modules are imported on first use."""
+"""Piecewise jobs as Dask's tree reduction."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -9,11 +9,6 @@ import numpy as np
 from dask.sizeof import sizeof
 
 from argpeak import _native
-from argpeak._call import Arguments
-from argpeak._columns import whole
-from argpeak._convert import as_array, dask_array_in
-from argpeak._pieces import Piecewise
-from argpeak._topk_pieces import PiecewiseTopK
 from argpeak._types import Array
 
 
@@ -26,26 +21,6 @@ class Box:
     def __sizeof__(self) -> int:
         """Workers spill by it."""
         return int(sizeof(self.contents))
-
-
-def lazy_request(request: Arguments) -> Arguments:
-    if request.get("out") is not None:
-        raise ValueError("out must be None for a Dask array, whose results are lazy")
-    where, device = request.get("where"), request["device"]
-    if (lazy := dask_array_in(where)) is None and where is not None:
-        lazy = da.from_array(whole(as_array("where", where)), chunks=-1, asarray=False)
-    return request | {"where": lazy, "device": None if device is None else str(device)}
-
-
-def reduce(x: Array, request: Arguments) -> list[Array]:
-    job = Piecewise.plan(x, request)
-    results = in_a_tree(job, x, request["where"])
-    kept = tuple(0 if axis in job.axes else slice(None) for axis in range(x.ndim))
-    return results if request["keepdims"] else [result[kept] for result in results]
-
-
-def topk(x: Array, request: Arguments) -> list[Array]:
-    return in_a_tree(PiecewiseTopK.plan(x, request), x, request["where"])
 
 
 def in_a_tree(job: Any, x: Array, *beside: Array) -> list[Array]:
@@ -106,8 +81,24 @@ def chunked_like(x: Array, other: Array) -> Array:
     """An axis of length 1 stays so, and every chunk of x along it shares the other's."""
     if other is None:
         return None
-    lengths = zip(other.shape, x.chunks[x.ndim - other.ndim :], strict=True)
-    return other.rechunk(tuple((1,) if length == 1 else chunks for length, chunks in lengths))
+    wanted = {}
+    for axis, (own, chunks) in enumerate(zip(other.chunks, x.chunks[-other.ndim :], strict=False)):
+        if not np.isnan(sum(own + chunks)):
+            wanted[axis] = (1,) if sum(own) == 1 else chunks
+        elif own != (1,) and not (np.isnan(own + chunks).all() and len(own) == len(chunks)):
+            raise ValueError(
+                f"where has shape {other.shape} and x has {x.shape}, and their chunks of unknown "
+                "length cannot be matched. Call compute_chunk_sizes() first"
+            )
+    return rechunked(other, wanted)
+
+
+def rechunked(x: Array, chunks: dict[int, tuple[int, ...]]) -> Array:
+    if 0 not in x.shape:
+        return x.rechunk(chunks)
+    # Dask leaves the chunks of an empty array as they are.
+    wanted = tuple(chunks.get(axis, own) for axis, own in enumerate(x.chunks))
+    return da.empty(x.shape, chunks=wanted, dtype=x.dtype)
 
 
 def alone(function: Callable[..., Any], *arguments: Any) -> Box:

@@ -1,9 +1,10 @@
 """Where operations run."""
 
 from argpeak import _native
-from argpeak._device_array import DeviceArray
-from argpeak._libraries import library_of
-from argpeak._mesa import bind_triton, prepared_name
+from argpeak._arrays import library_of, read
+from argpeak._arrays.device_array import DeviceArray
+from argpeak._calls.arguments import lazy_error, with_nulls_as_nan
+from argpeak._calls.mesa import bind_triton, prepared_name
 from argpeak._types import Array
 
 
@@ -15,8 +16,11 @@ def devices() -> list[str]:
 
 def to_device(x: Array, device: object) -> DeviceArray:
     """A copy of x on the device, in the same memory format."""
-    library = library_of(x)
-    library.check_gradient_is_kept("x", x)
-    return DeviceArray(
-        _native.to_device(library.read("x", x), _native.Queue.of(prepared_name(device)))
-    )
+    operand = with_nulls_as_nan(read("x", x))
+    operand.refuse_unit("x")
+    if operand.is_lazy:
+        raise lazy_error("x")
+    library = library_of(operand.data)
+    library.check_gradient_is_kept("x", operand.data)
+    exported = library.export("x", operand.data)
+    return DeviceArray(_native.to_device(exported, _native.Queue.of(prepared_name(device))))

@@ -37,7 +37,8 @@ _PARAMETERS = {
     "border": "Drop one with a member among this many outer elements of a searched axis.",
     "return_indices": "Return (values, indices).",
     "nan": '"propagate": a NaN beats every number. "omit": NaNs do not compete, and a set of only '
-    "NaNs gives NaN and the index -1.",
+    "NaNs gives NaN and the index -1. None follows x's library: it omits for pandas, Polars, Arrow "
+    "and xarray, and else propagates.",
     "ties": 'Whether the "first" or the "last" of equal elements wins.',
     "index_dtype": "An integer type for indices. By default that of `out`, or int64.",
     "out": "An array to write into, or a pair for two results.",

@@ -1,23 +1,11 @@
 """Pooling, and the operations that undo it."""
 
-from argpeak import _native
-from argpeak._call import Arguments, call
-from argpeak._convert import dask_array_in
-from argpeak._docs import documented
-from argpeak._types import (
-    Array,
-    DType,
-    Index,
-    Layout,
-    Nan,
-    Padding,
-    PerAxis,
-    Ties,
-    ValuesAndIndices,
-)
+from argpeak._calls.operation import POOL, POOL_BACKWARD, UNPOOL
+from argpeak._ops.entry import entry
+from argpeak._types import Array, DType, Index, Layout, Nan, Padding, PerAxis, Ties
 
 
-@documented
+@entry(POOL)
 def max_pool(
     x: Array,
     kernel: PerAxis,
@@ -29,17 +17,16 @@ def max_pool(
     layout: Layout = "channels_first",
     index: Index = "plane",
     return_indices: bool = False,
-    nan: Nan = "propagate",
+    nan: Nan | None = None,
     ties: Ties = "first",
     index_dtype: DType = None,
     out: Array = None,
     device: object = None,
 ) -> Array:
     """The largest element of each window. The result follows x's memory format."""
-    return _pool(locals(), "max")
 
 
-@documented
+@entry(POOL, order="min")
 def min_pool(
     x: Array,
     kernel: PerAxis,
@@ -51,17 +38,16 @@ def min_pool(
     layout: Layout = "channels_first",
     index: Index = "plane",
     return_indices: bool = False,
-    nan: Nan = "propagate",
+    nan: Nan | None = None,
     ties: Ties = "first",
     index_dtype: DType = None,
     out: Array = None,
     device: object = None,
 ) -> Array:
     """The smallest element of each window. The result follows x's memory format."""
-    return _pool(locals(), "min")
 
 
-@documented
+@entry(POOL)
 def adaptive_max_pool(
     x: Array,
     output_size: PerAxis,
@@ -69,17 +55,16 @@ def adaptive_max_pool(
     layout: Layout = "channels_first",
     index: Index = "plane",
     return_indices: bool = False,
-    nan: Nan = "propagate",
+    nan: Nan | None = None,
     ties: Ties = "first",
     index_dtype: DType = None,
     out: Array = None,
     device: object = None,
 ) -> Array:
     """The largest element of each window [floor(i n / m), ceil((i + 1) n / m)), as in PyTorch."""
-    return _pool(locals(), "max")
 
 
-@documented
+@entry(UNPOOL)
 def max_unpool(
     values: Array,
     indices: Array,
@@ -99,10 +84,9 @@ def max_unpool(
 
     The options are the forward call's. Of windows that share a winner, the last one's value stays.
     """
-    return call(_native.unpool, locals(), inputs=("values", "indices"))
 
 
-@documented
+@entry(POOL_BACKWARD)
 def max_pool_backward(
     grad: Array,
     indices: Array,
@@ -122,10 +106,9 @@ def max_pool_backward(
 
     The options are the forward call's. Sums go in C order, in float32 or float64, and round once.
     """
-    return call(_native.unpool, locals(), inputs=("grad", "indices"))
 
 
-@documented
+@entry(POOL_BACKWARD)
 def adaptive_max_pool_backward(
     grad: Array,
     indices: Array,
@@ -137,15 +120,3 @@ def adaptive_max_pool_backward(
     device: object = None,
 ) -> Array:
     """The gradient of adaptive_max_pool with respect to its input."""
-    return call(_native.unpool, locals(), inputs=("grad", "indices"))
-
-
-def _pool(arguments: Arguments, order: str) -> Array:
-    with_indices = bool(arguments["return_indices"])
-    request = arguments | {"order": order, "return_indices": with_indices}
-    if (lazy := dask_array_in(request["x"])) is None:
-        return call(_native.pool, request, ValuesAndIndices if with_indices else None)
-    from argpeak import _dask, _dask_pool
-
-    results = _dask_pool.pool(lazy, _dask.lazy_request(request))
-    return ValuesAndIndices(*results) if with_indices else results[0]

@@ -1,18 +1,13 @@
 """The best few elements: along an axis, or among the local maxima."""
 
-from typing import Any, Literal, SupportsFloat, SupportsIndex
+from typing import Literal, SupportsFloat, SupportsIndex
 
-from argpeak import _native, _tiles
-from argpeak._call import Arguments, search
-from argpeak._contest import compete, is_too_long_to_expand, read_contestants, with_masked_values
-from argpeak._convert import dask_array_in
-from argpeak._docs import documented
-from argpeak._native import Returns
-from argpeak._topk_pieces import PiecewiseTopK
+from argpeak._calls.operation import FIND_PEAKS, LOCAL_EXTREMA, TOPK
+from argpeak._ops.entry import entry
 from argpeak._types import Array, Axis, DType, Layout, Nan, Peaks, PerAxis, Ties, ValuesAndIndices
 
 
-@documented
+@entry(TOPK)
 def topk(
     x: Array,
     k: SupportsIndex,
@@ -20,7 +15,7 @@ def topk(
     *,
     order: Literal["max", "min", "absmax", "absmin"] = "max",
     where: Array = None,
-    nan: Nan = "propagate",
+    nan: Nan | None = None,
     ties: Ties = "first",
     index_dtype: DType = None,
     out: tuple[Array, Array] | None = None,
@@ -28,27 +23,14 @@ def topk(
 ) -> ValuesAndIndices:
     """The k best elements along an axis, best first, as (values, indices).
 
-    k               From 0 to the axis's length. Places left over have the index -1.
+    k               From 0 to the axis's length. Places left over have the index -1, and the
+                    order's worst value.
     axis            One integer.
     order           What is best. The abs orders return magnitudes.
     """
-    request = locals() | {"returns": Returns.values_and_indices}
-    if (lazy := dask_array_in(x)) is not None:
-        from argpeak import _dask
-
-        return ValuesAndIndices(*_dask.topk(lazy, _dask.lazy_request(request)))
-    read_contestants(request)
-    result: ValuesAndIndices = with_masked_values(_topk_in_memory, request)
-    return result
 
 
-def _topk_in_memory(request: Arguments) -> Any:
-    if not is_too_long_to_expand(request):
-        return compete(_native.topk, request)
-    return _tiles.topk(request["x"], request["where"], PiecewiseTopK.plan(request["x"], request))
-
-
-@documented
+@entry(FIND_PEAKS)
 def find_peaks(
     x: Array,
     window: PerAxis,
@@ -72,15 +54,9 @@ def find_peaks(
     per             A group is a "plane", or a "sample" with all its channels.
     device          None or "cpu".
     """
-    request = dict(locals())
-    if (lazy := dask_array_in(x)) is not None:
-        from argpeak import _dask, _dask_peaks
-
-        return _dask_peaks.find_peaks(lazy, _dask.lazy_request(request))
-    return search(_native.find_peaks, request)
 
 
-@documented
+@entry(LOCAL_EXTREMA)
 def local_maxima(
     x: Array,
     axis: Axis = None,
@@ -104,10 +80,9 @@ def local_maxima(
     k               The most to keep in each line, plane or volume.
     device          None or "cpu".
     """
-    return search(_native.local_extrema, locals() | {"order": "max"})
 
 
-@documented
+@entry(LOCAL_EXTREMA, order="min")
 def local_minima(
     x: Array,
     axis: Axis = None,
@@ -128,4 +103,3 @@ def local_minima(
     k               The most to keep in each line, plane or volume.
     device          None or "cpu".
     """
-    return search(_native.local_extrema, locals() | {"order": "min"})

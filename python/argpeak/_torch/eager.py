@@ -18,7 +18,8 @@ from torch._C import (
 from torch.autograd import forward_ad
 from torch.compiler import is_compiling
 
-from argpeak import _native, _torch_pool
+from argpeak import _native
+from argpeak._torch import pool
 
 
 class _Prepared:
@@ -27,14 +28,16 @@ class _Prepared:
     def __init__(self, *arguments: Any) -> None:
         shape, strides, spatial, ceil_mode, *given = arguments
         x = torch.empty_strided(shape, strides, device="meta")
-        window = (*_torch_pool.checked_window(spatial, x, given), ceil_mode)
-        values, taps = _torch_pool.pooled_with_taps(x, True, *window)
+        window = (*pool.checked_window(spatial, x, given), ceil_mode)
+        values, taps = pool.pooled_with_taps(x, True, *window)
         input_size = list(shape[-spatial:])
         self.arguments = (input_size, *window)
         self.pooled = (values.shape, values.stride())
         self.tap_dtype = taps.dtype
-        self.unpooled = (shape, _torch_pool.unpooled(values, taps, input_size).stride())
-        self.options = _torch_pool.options_for(window, "window") | {"input_size": input_size}
+        self.unpooled = (shape, pool.unpooled(values, taps, input_size).stride())
+        options = pool.options_for(window, "window")
+        self.forward = options | {"gives_winners": True}
+        self.backward = options | {"input_size": input_size, "is_out_new": True}
 
 
 _prepared = functools.lru_cache(maxsize=256)(_Prepared)
@@ -61,7 +64,7 @@ class _Pool(torch.autograd.Function):
         values = x.new_empty_strided(*prepared.pooled)
         taps = x.new_empty_strided(*prepared.pooled, dtype=prepared.tap_dtype)
         out = (to_dlpack(values), to_dlpack(taps))
-        _native.pool(dict(prepared.options, x=to_dlpack(x), out=out, return_indices=True))
+        _native.pool(dict(prepared.forward, x=to_dlpack(x), out=out, return_indices=True))
         ctx.prepared = prepared
         ctx.save_for_backward(taps)
         return values
@@ -70,11 +73,11 @@ class _Pool(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> Any:
         (taps,), prepared = ctx.saved_tensors, ctx.prepared
         if torch.is_grad_enabled() or not is_plain(grad):
-            return _torch_pool.max_pool_taps_backward(grad, taps, *prepared.arguments), None
+            return pool.max_pool_taps_backward(grad, taps, *prepared.arguments), None
         result = grad.new_empty_strided(*prepared.unpooled)
         out = (to_dlpack(result),)
-        _native.unpool(
-            dict(prepared.options, grad=to_dlpack(grad), indices=to_dlpack(taps), out=out)
+        _native.pool_backward(
+            dict(prepared.backward, grad=to_dlpack(grad), indices=to_dlpack(taps), out=out)
         )
         return result, None
 
@@ -88,7 +91,7 @@ def pooled_values(spatial: int, x: Tensor, window: tuple[Any, ...], ceil_mode: b
     if not (is_plain(x) and type(ceil_mode) is bool):
         return None
     if {*map(type, window)} != {int}:
-        window = _torch_pool.checked_window(spatial, x, window)
+        window = pool.checked_window(spatial, x, window)
         # The dispatcher converts other spellings, such as True, which a cache would take for 1.
         if {*map(type, chain(*window))} != {int}:
             return None
@@ -96,5 +99,5 @@ def pooled_values(spatial: int, x: Tensor, window: tuple[Any, ...], ceil_mode: b
     if x.requires_grad and torch.is_grad_enabled():
         return _apply(x, prepared)
     values = x.new_empty_strided(*prepared.pooled)
-    _native.pool(dict(prepared.options, x=to_dlpack(x), out=(to_dlpack(values),)))
+    _native.pool(dict(prepared.forward, x=to_dlpack(x), out=(to_dlpack(values),)))
     return values

@@ -6,11 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from argpeak import _native
-from argpeak._call import call
-from argpeak._native import Order, Returns
-from argpeak._torch_operators import define
-from argpeak._types import ValuesAndIndices
+from argpeak._calls.operation import REDUCE, TOPK, Operation
+from argpeak._torch.operators import define
 
 
 def _checked_dim(ndim: int, dim: int) -> int:
@@ -28,21 +25,38 @@ def _reduced(x: Tensor, dim: int, keepdim: bool) -> tuple[Tensor, Tensor]:
 
 def _selected(x: Tensor, dim: int, k: int, _: bool) -> tuple[Tensor, Tensor]:
     dim, shape = _checked_dim(x.ndim, dim), list(x.shape)
-    if not 0 <= k <= shape[dim]:
-        raise ValueError(f"k is {k}, but must be from 0 to the dim's length, {shape[dim]}")
+    # Either may come from the data, and then a branch on it could not be exported.
+    for holds in (k >= 0, k <= shape[dim]):
+        torch._check_value(
+            holds, lambda: f"k is {k}, but must be from 0 to the dim's length, {x.shape[dim]}"
+        )
     shape[dim] = k
     return x.new_empty(shape), x.new_empty(shape, dtype=torch.int64)
 
 
-def _fill(out: tuple[Tensor, Tensor], operation: Any, **request: Any) -> tuple[Tensor, Tensor]:
+def _fill(out: tuple[Tensor, Tensor], operation: Operation, **request: Any) -> Any:
     """The public functions would ask for a tangent, which fails below autograd."""
-    call(operation, request | {"out": out}, ValuesAndIndices, gives_values=False)
-    return out
+    return operation.run(request | {"out": out})
 
 
-def _topk(x: Tensor, dim: int, k: int, largest: bool) -> tuple[Tensor, Tensor]:
+def _topk(x: Tensor, dim: int, k: int, largest: bool) -> Any:
     out = _selected(x, dim, k, largest)
-    return _fill(out, _native.topk, x=x, k=k, axis=dim, order="max" if largest else "min")
+    if largest:
+        return _fill(out, TOPK, x=x, k=k, axis=dim)
+    # For PyTorch a NaN is the largest, so NaNs take the places that numbers leave over.
+    _, indices = _fill(out, TOPK, x=x, k=k, axis=dim, order="min", nan="omit")
+    # To look for such places on a GPU would be to wait for it.
+    if (
+        not x.is_floating_point()
+        or k == 0
+        or (x.is_cpu and not (indices.select(dim, -1) < 0).any())
+    ):
+        return out
+    _, nans_first = _fill(_selected(x, dim, k, largest), TOPK, x=x, k=k, axis=dim)
+    is_left_over = indices < 0
+    nans = nans_first.gather(dim, (is_left_over.cumsum(dim) - 1).clamp(min=0))
+    indices.copy_(torch.where(is_left_over, nans, indices))
+    return out[0].copy_(x.gather(dim, indices)), indices
 
 
 def _keep_along(ctx: Any, inputs: Any, output: Any) -> None:
@@ -80,15 +94,15 @@ def _shared_gradient(ctx: Any, grad: Tensor) -> Tensor:
 
 
 def _define(order: str) -> tuple[Any, Any]:
-    rules = {"order": Order[order], "returns": Returns.values_and_indices}
+    rules = {"order": order, "returns": "values_and_indices"}
 
-    def run_along(x: Tensor, dim: int, keepdim: bool) -> tuple[Tensor, Tensor]:
+    def run_along(x: Tensor, dim: int, keepdim: bool) -> Any:
         out, axis = _reduced(x, dim, keepdim), dim if x.ndim else None
-        return _fill(out, _native.reduce, x=x, axis=axis, keepdims=keepdim, **rules)
+        return _fill(out, REDUCE, x=x, axis=axis, keepdims=keepdim, **rules)
 
     def run_on_all(x: Tensor) -> Tensor:
         out = (x.new_empty(()), x.new_empty((), dtype=torch.int64))
-        return _fill(out, _native.reduce, x=x, **rules)[0]
+        return _fill(out, REDUCE, x=x, **rules)[0]
 
     schema = "(Tensor x, SymInt dim, bool keepdim) -> (Tensor, Tensor)"
     along = define(

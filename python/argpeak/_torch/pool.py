@@ -10,9 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from argpeak import _native
-from argpeak._call import call
-from argpeak._torch_operators import define, gathered, with_leading_axes
+from argpeak._calls.operation import POOL, POOL_BACKWARD, UNPOOL, Operation
+from argpeak._torch.operators import define, gathered, with_leading_axes
 
 WINDOW = ("kernel", "stride", "padding", "dilation", "ceil_mode")
 _SIZES = "SymInt[] kernel, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool ceil_mode"
@@ -51,7 +50,7 @@ def _per_axis(name: str, size: Any, spatial: int, least: int) -> tuple[int, ...]
 
 def options_for(window: Any, index: str) -> dict[str, Any]:
     """What the forward and the backward request share. Adaptive ones have no window."""
-    return dict(zip(WINDOW, window, strict=False), index=index, gives_winners=True, is_out_new=True)
+    return dict(zip(WINDOW, window, strict=False), index=index)
 
 
 def _like(x: Tensor, lengths: list[int], dtype: Any) -> Tensor:
@@ -97,10 +96,8 @@ def pooled_with_taps(x: Tensor, keeps_taps: bool, *window: Any) -> tuple[Tensor,
 
 
 def _pool(x: Tensor, window: Any, out: tuple[Tensor, ...], index: str, **more: Any) -> None:
-    has_indices = len(out) == 2
-    request = options_for(window, index) | more
-    request |= {"x": x, "return_indices": has_indices, "out": out if has_indices else out[0]}
-    call(_native.pool, request, (lambda *pair: pair) if has_indices else None, gives_values=False)
+    request = options_for(window, index) | more | {"gives_winners": True}
+    POOL.run(request | {"x": x, "return_indices": len(out) == 2, "out": out})
 
 
 def _max_pool(x: Tensor, *window: Any) -> tuple[Tensor, Tensor]:
@@ -119,12 +116,12 @@ def unpooled(grad: Tensor, indices: Tensor, input_size: list[int], *_: Any) -> T
     return _like(indices, input_size, grad.dtype)
 
 
-def _backward(index: str, name: str = "grad") -> Any:
+def _backward(index: str, operation: Operation = POOL_BACKWARD) -> Any:
     def run(grad: Tensor, indices: Tensor, input_size: list[int], *window: Any) -> Tensor:
         out = unpooled(grad, indices, input_size)
-        request = options_for(window, index)
-        request |= {name: grad, "indices": indices, "input_size": input_size, "out": out}
-        return call(_native.unpool, request, inputs=(name, "indices"), gives_values=False)
+        request = options_for(window, index) | {"input_size": input_size, "is_out_new": True}
+        operation.run(request | {operation.inputs[0]: grad, "indices": indices, "out": (out,)})
+        return out
 
     return run
 
@@ -214,13 +211,13 @@ def _operator(name: str, schema: str, run: Any, shapes: Any, gradient: Any, keep
     return define(name, schema, run, shapes, gradient, keep, with_leading_axes)
 
 
-_UNPOOL = f"(Tensor grad, Tensor indices, SymInt[] input_size, {_SIZES}) -> Tensor"
+_SCHEMA = f"(Tensor grad, Tensor indices, SymInt[] input_size, {_SIZES}) -> Tensor"
 max_pool_backward = _operator(
-    "max_pool_backward", _UNPOOL, _backward("plane"), unpooled, _second_gradient, _keep_indices
+    "max_pool_backward", _SCHEMA, _backward("plane"), unpooled, _second_gradient, _keep_indices
 )
 max_pool_taps_backward = _operator(
     "max_pool_taps_backward",
-    _UNPOOL,
+    _SCHEMA,
     _backward("window"),
     unpooled,
     _second_gradient_of_taps,
@@ -260,8 +257,8 @@ adaptive_max_pool = _operator(
 )
 max_unpool = _operator(
     "max_unpool",
-    _UNPOOL.replace("grad", "values"),
-    _backward("plane", "values"),
+    _SCHEMA.replace("grad", "values"),
+    _backward("plane", UNPOOL),
     unpooled,
     _unpool_gradient,
     _keep_indices,

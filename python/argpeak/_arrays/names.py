@@ -1,0 +1,77 @@
+"""Matches an array with x by the names of their axes and positions, where both have them."""
+
+from typing import Any
+
+from argpeak._arrays.columns import whole
+from argpeak._arrays.operand import Operand
+from argpeak._types import Array
+
+
+def aligned(name: str, other: Operand, x: Operand) -> Array:
+    """The other's data, with its axes where they broadcast to x's."""
+    rank, own_rank = len(x.indexes or ()), len(other.indexes or ())
+    axes = _axes_by_name(name, other, x)
+    if not 0 < own_rank <= rank:
+        return other.data
+    axes = axes or _axes_by_index(name, other, x)
+    for own, axis in enumerate(axes):
+        _check_axis(name, other, own, x, axis)
+    if axes == list(range(rank - own_rank, rank)):
+        return other.data
+    data = whole(other.data)
+    if axes != sorted(axes):
+        data = data.transpose(sorted(range(own_rank), key=axes.__getitem__))
+    return data[tuple(slice(None) if axis in axes else None for axis in range(rank))]
+
+
+def check_along(name: str, other: Operand, x: Operand, axis: int) -> None:
+    """For a 1-D array with an entry for each position along an axis of x."""
+    if x.indexes and other.indexes and len(other.indexes) == 1:
+        if x.dims and other.dims and other.dims[0] != x.dims[axis]:
+            raise ValueError(
+                f"{name} runs along {other.dims[0]!r}, but axis {axis} of x is {x.dims[axis]!r}"
+            )
+        _check_axis(name, other, 0, x, axis)
+
+
+def _axes_by_name(name: str, other: Operand, x: Operand) -> list[int] | None:
+    if x.dims is None or other.dims is None:
+        return None
+    if not set(other.dims) <= set(x.dims) or len(set(x.dims)) < len(x.dims):
+        raise ValueError(f"{name} has the dimensions {other.dims}, but x has {x.dims}. Rename them")
+    return [x.dims.index(dim) for dim in other.dims]
+
+
+def _axes_by_index(name: str, other: Operand, x: Operand) -> list[int]:
+    """A series goes along the one axis that has its index. All else counts from the last axis."""
+    theirs, ours = other.indexes or (), x.indexes or ()
+    if len(theirs) == 1 < len(ours) and theirs[0] is not None:
+        axes = [i for i, one in enumerate(ours) if one is not None and _are_equal(one, theirs[0])]
+        if len(axes) > 1:
+            raise ValueError(
+                f"{name} has the index of several axes of x. Pass an array of x's rank, "
+                f"such as {name}.to_numpy()[:, None] for the rows"
+            )
+        if axes:
+            return axes
+    return list(range(len(ours) - len(theirs), len(ours)))
+
+
+def _check_axis(name: str, other: Operand, own: int, x: Operand, axis: int) -> None:
+    theirs, ours = (other.indexes or ())[own], (x.indexes or ())[axis]
+    where = repr(x.dims[axis]) if x.dims else f"axis {axis}"
+    if theirs is not None and ours is not None and not _are_equal(theirs, ours):
+        raise ValueError(
+            f"{name} and x have different indexes along {where}, so their positions do not match. "
+            f"Reindex {name} like x, or pass {name}.to_numpy() to match by position"
+        )
+    # A named axis of length 1 is one position, and does not broadcast.
+    if x.dims and other.dims and other.data.shape[own] == 1 < x.data.shape[axis]:
+        raise ValueError(f"{name} has length 1 along {where}, but x has {x.data.shape[axis]}")
+
+
+def _are_equal(a: Any, b: Any) -> bool:
+    """Each is a pandas index, or a list of columns' names."""
+    if isinstance(a, list) or isinstance(b, list):
+        return len(a) == len(b) and list(a) == list(b)
+    return bool(a.equals(b))

@@ -1,0 +1,17 @@
+"""Pint's quantities."""
+
+from typing import Any
+
+from argpeak import _arrays
+from argpeak._arrays.operand import Operand, Unit
+from argpeak._types import Array
+
+
+def read(name: str, x: Array) -> Operand:
+    def attach(values: Array) -> Array:
+        return type(x)(values, x.units)
+
+    def convert(quantity: Any) -> Any:
+        return type(x)(quantity).m_as(x.units)
+
+    return _arrays.read(name, x.magnitude)._replace(unit=Unit(str(x.units), attach, convert))

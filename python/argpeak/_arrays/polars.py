@@ -1,0 +1,39 @@
+"""Polars' series and data frames."""
+
+import polars as pl
+
+from argpeak._arrays.columns import Chunk, Column, column, column_name, rows_of, table, type_error
+from argpeak._arrays.operand import Operand
+from argpeak._types import Array
+
+_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
+# NumPy gets floats or objects for these, if they have a null.
+_EXACT = (*_INTEGERS, pl.Boolean)
+_TIMES = (pl.Date, pl.Datetime, pl.Duration)
+
+
+def read(name: str, x: Array) -> Operand:
+    if isinstance(x, pl.DataFrame):
+        columns = [read(column_name(name, one.name), one) for one in x.get_columns()]
+        return table(name, x.columns, columns, x.height)
+    if x.dtype == pl.Array:
+        # A null list becomes a list of nulls.
+        return rows_of(read(name, x.reshape((-1,))), x.shape + x.dtype.shape, None)
+    if not (x.dtype in _EXACT or x.dtype in _TIMES or x.dtype.is_float()):
+        raise type_error(name, x.dtype)
+
+    def part_of(part: slice) -> tuple[Array, Array | None]:
+        piece = x[part]
+        nulls = _nulls_in(piece)
+        if nulls is not None and x.dtype in _EXACT:
+            piece = piece.fill_null(strategy="zero")
+        return piece.to_numpy(), nulls
+
+    dtype, has_nulls = x[:0].to_numpy().dtype, x.null_count() > 0
+    is_in_place = x.n_chunks() == 1 and not has_nulls and x.dtype not in (pl.Boolean, pl.Date)
+    data = x.to_numpy() if is_in_place else Column(dtype, [Chunk(len(x), part_of)], has_nulls)
+    return column(data, getattr(x.dtype, "time_zone", None) is not None)
+
+
+def _nulls_in(series: Array) -> Array | None:
+    return series.is_null().to_numpy() if series.null_count() else None

@@ -1,0 +1,1 @@
+"""One native call on arrays in memory, and what it needs around it."""

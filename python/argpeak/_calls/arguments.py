@@ -1,0 +1,151 @@
+"""A user's arguments as a request: arrays read, and matched with x."""
+
+import operator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from argpeak._arrays import library_of, read
+from argpeak._arrays.columns import has_mask, whole
+from argpeak._arrays.names import aligned, check_along
+from argpeak._arrays.operand import Operand
+from argpeak._calls.operation import Operation, Request, output_name
+from argpeak._sets import Labels, Offsets, Over
+from argpeak._types import Array
+
+# The options that are measured as x is.
+_LEVELS = ("threshold", "prominence")
+
+
+def request_of(operation: Operation, arguments: Request) -> tuple[Request, Operand]:
+    """Also gives what was found in the first input."""
+    request = dict(arguments)
+    first, *others = operation.inputs
+    x = read(first, arguments[first])
+    results = operation.results_of(arguments)
+    if request.get("nan", "") is None:
+        request["nan"] = x.nan
+    if not operation.takes_where or request.get("nan") == "omit":
+        x = with_nulls_as_nan(x)
+    request[first] = x.data
+    for name in others if request.get("where") is None else (*others, "where"):
+        other = read(name, arguments[name])
+        other.refuse_unit(name)
+        if other.is_lazy and not (x.is_lazy and name == "where"):
+            raise lazy_error(name)
+        request[name] = aligned(name, other, x)
+    if request.get("over") is not None:
+        request["over"] = _sets_of(request["over"], x, request.get("axis"))
+    if request.get("out") is not None:
+        request["out"] = _outputs_of(request["out"], results.pair is not None)
+    if request.get("index_dtype") is not None:
+        request["index_dtype"] = numpy_dtype(request["index_dtype"])
+
+    if x.unit is not None and results.value_count:
+        if x.unit.attach is None or x.unit.convert is None or request.get("out") is not None:
+            x.refuse_unit(first)
+        else:
+            given = [name for name in _LEVELS if request.get(name) is not None]
+            request |= {name: _level(name, request[name], x.unit) for name in given}
+    if results.value_count and not x.is_lazy:
+        library_of(x.data).check_gradient_is_kept(first, x.data)
+    return request, x
+
+
+def with_nulls_as_nan(x: Operand) -> Operand:
+    if not (x.has_nulls and x.data.dtype.kind in "fmM"):
+        return x
+    missing = x.data.dtype.type("nan" if x.data.dtype.kind == "f" else "NaT")
+    return x._replace(data=x.data.filled(missing), has_nulls=False)
+
+
+def lazy_error(name: str) -> ValueError:
+    return ValueError(
+        f"{name} is lazy, and only x of a reduction, topk, pooling or find_peaks can be, with its "
+        f"where. Pass {name}.compute(), or call this on each block"
+    )
+
+
+def numpy_dtype(dtype: Any) -> np.dtype[Any]:
+    is_torch = type(dtype).__module__ == "torch"
+    try:
+        return np.dtype(str(dtype).removeprefix("torch.") if is_torch else dtype)
+    except Exception:  # NumPy parses a string as Python code, so it may raise anything.
+        raise TypeError(f"index_dtype is {dtype!r}, but must be an integer type") from None
+
+
+def _level(name: str, level: Any, unit: Any) -> Any:
+    try:
+        return unit.convert(level)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a quantity in x's unit, {unit.name}: {error}") from None
+
+
+def _outputs_of(out: Any, is_pair: bool) -> tuple[Array, ...]:
+    if is_pair and (not isinstance(out, tuple | list) or len(out) != 2):
+        raise ValueError(f"out must be a pair of arrays here, not {type(out).__name__}")
+    outs = tuple(out) if is_pair else (out,)
+    for i, array in enumerate(outs):
+        name = output_name(outs, i)
+        if isinstance(array, np.ndarray):
+            is_plain = getattr(array, "mask", None) is None
+        else:
+            is_plain = hasattr(array, "__dlpack__") and read(name, array).data is array
+        if not is_plain:
+            raise ValueError(
+                f"{name} must be an unmasked NumPy array or have __dlpack__, "
+                f"not {type(array).__name__}"
+            )
+        read(name, array).refuse_unit(name)
+    return outs
+
+
+def _sets_of(over: Over, x: Operand, axis: Any) -> Over:
+    if isinstance(over, Offsets):
+        return replace(over, bounds=_exported("bounds", _integers("bounds", over.bounds), x))
+    if not isinstance(over, Labels):
+        return over
+    try:
+        labels = _integers("labels", over.labels)
+    except TypeError as error:
+        raise TypeError(
+            f"labels must be integers; pd.factorize(keys)[0] numbers any other keys. Here {error}"
+        ) from None
+    if (along := _only_axis(axis, len(x.indexes or ()))) is not None:
+        check_along("labels", labels, x, along)
+    return replace(over, labels=_exported("labels", labels, x))
+
+
+def _integers(name: str, integers: Array) -> Operand:
+    if isinstance(integers, list | tuple) and not integers:  # NumPy would make floats of it.
+        return Operand(np.empty(0, np.int64))
+    operand = read(name, integers)
+    operand.refuse_unit(name)
+    if operand.is_lazy:
+        raise lazy_error(name)
+    dtype = getattr(operand.data, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind not in "iu":
+        raise TypeError(f"{name} has dtype {dtype}, but must hold integers")
+    if has_mask(operand.data):
+        raise ValueError(
+            f"{name} has missing elements. Fill them, as with filled(), fillna() or fill_null(); "
+            "a label of -1 is in no set"
+        )
+    return operand
+
+
+def _exported(name: str, integers: Operand, x: Operand) -> object:
+    """Dask cuts them up with NumPy."""
+    data = integers.data
+    return np.asarray(whole(data)) if x.is_lazy else library_of(data).export(name, data)
+
+
+def _only_axis(axis: Any, rank: int) -> int | None:
+    """None for any axis that the native module will refuse."""
+    with suppress(TypeError, ValueError):
+        (one,) = range(rank) if axis is None else np.atleast_1d(axis)
+        if -rank <= operator.index(one) < rank:
+            return int(one % rank)
+    return None

@@ -1,0 +1,64 @@
+"""A call on arrays in memory: in pieces if they must be expanded, and masked if x is."""
+
+import numpy as np
+
+from argpeak._arrays.columns import PIECE_BYTES, Column, has_mask
+from argpeak._arrays.operand import Operand
+from argpeak._calls.operation import REDUCE, TOPK, Operation, Request
+from argpeak._chunked import tiles
+from argpeak._chunked.reduction import PiecewiseReduction
+from argpeak._chunked.topk import PiecewiseTopK
+from argpeak._types import Array
+
+
+def run_in_memory(operation: Operation, request: Request, x: Operand) -> tuple[Array, ...]:
+    found, results = _run(operation, request), operation.results_of(request)
+    # Among a column's floats and times, NaN and NaT stand for what is missing.
+    keeps_mask = has_mask(x.data) and (not x.has_nulls or x.data.dtype.kind in "biu")
+    if not keeps_mask or request.get("out") is not None or not results.value_count:
+        return found
+    values = found[0]
+    if len(found) > results.value_count:
+        is_empty = np.asarray(~found[1] == 0)
+    elif _may_stand_for_nothing(values):
+        (indices,) = _run(operation, request | {"returns": "indices", "index_dtype": None})
+        is_empty = np.asarray(indices < 0)
+    else:
+        is_empty = np.zeros(values.shape, bool)
+    # NumPy has no fill of its own for ml_dtypes' floats.
+    fill = values.dtype.type(np.nan) if values.dtype.isbuiltin == 2 else None
+    return results.with_values(
+        found, lambda one: np.ma.MaskedArray(one, is_empty.copy(), fill_value=fill)[()]
+    )
+
+
+def _run(operation: Operation, request: Request) -> tuple[Array, ...]:
+    if operation not in (REDUCE, TOPK) or not _is_too_long_to_expand(request):
+        return operation.run(request)
+    x, where = request["x"], request["where"]
+    if operation == TOPK:
+        return tiles.topk(x, where, PiecewiseTopK.plan(request))
+    job = PiecewiseReduction.plan(request)
+    out = [np.empty(job.result_shape(True), dtype) for dtype in job.result_dtypes]
+    tiles.reduce(x, where, job, out, PIECE_BYTES)
+    return tuple(result.reshape(job.result_shape(request["keepdims"]))[()] for result in out)
+
+
+def _is_too_long_to_expand(request: Request) -> bool:
+    """Whether one call would copy more than a piece of x, or of a mask."""
+    x, where = request["x"], request["where"]
+    is_column = isinstance(x, Column) or isinstance(where, Column)
+    if not is_column and (where is None or not (has_mask(x) or has_mask(where))):
+        return False
+    if request["out"] is not None or request.get("over") is not None:
+        return False
+    if not all(isinstance(one, np.ndarray | Column | None) for one in (x, where)):
+        return False
+    return bool(x.size * x.dtype.itemsize > PIECE_BYTES)
+
+
+def _may_stand_for_nothing(values: Array) -> bool:
+    if values.dtype.kind not in "iu":
+        return bool(values.dtype == bool or (values != values).any())
+    limits = np.iinfo(values.dtype)
+    return bool(values.size and (values.min() == limits.min or values.max() == limits.max))

@@ -1,0 +1,102 @@
+// An operation's table of options, and the call that is parsed from it.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "arguments.h"
+#include "outputs.h"
+
+namespace argpeak::python {
+
+/// What every operation's call has. Each operation derives its own, with a field for each option.
+struct Call {
+  explicit Call(core::Returns results) : returns(results) {}
+
+  nb::handle pair_type() const {
+    return core::side_count(returns) == 2 ? classes().min_max : classes().values_and_indices;
+  }
+
+  template <typename Request>
+  void run_request(const Request& request) {
+    outputs.run(request, input, allocate);
+  }
+
+  Input input;
+  core::Returns returns;
+  bool return_indices = false;
+  Outputs outputs;
+  /// The input's library's, for results and scratch memory on a GPU.
+  nb::handle allocate;
+};
+
+struct Option {
+  const char* name;
+  void (*read)(const char* name, nb::handle value, Call& call);
+  /// Whether a user's value needs no adapter in Python. Null if none does.
+  bool (*is_plain)(nb::handle value);
+};
+
+struct Given {
+  const Option* option;
+  PyObject* value;
+};
+
+/// Who makes a call. Python's adapters get a tuple of the new results. A user gets what the manual
+/// says or, if an argument could not be read, null: the adapters then read it, or say why not.
+enum class Caller : std::uint8_t { adapters, user };
+
+struct Operation {
+  /// Throws if it has none of that name.
+  const Option& option(std::string_view wanted) const;
+
+  const char* name;
+  std::vector<Option> options;
+  nb::object (*call)(std::span<const Given> given, Caller caller);
+};
+
+/// The operations of each family.
+std::vector<Operation> reductions();
+std::vector<Operation> poolings();
+std::vector<Operation> selections();
+
+/// A base for `Own`, which has a static options() and a run().
+template <typename Own>
+struct CallOf : Call {
+  using Call::Call;
+
+  template <auto kField>
+  static Option option(const char* name, bool (*is_plain)(nb::handle) = nullptr) {
+    const auto read = [](const char* own_name, nb::handle value, Call& call) {
+      convert(own_name, value, static_cast<Own&>(call).*kField);
+    };
+    return {name, read, is_plain};
+  }
+
+  static Operation operation(const char* name) {
+    std::vector<Option> options = Own::options();
+    options.push_back(option<&Own::device>("device", is_none));
+    options.push_back(option<&Call::outputs>("out", are_plain_outputs));
+    options.push_back(option<&Call::allocate>("allocate"));
+    return {name, options, call};
+  }
+
+ private:
+  static nb::object call(std::span<const Given> given, Caller caller) {
+    Own own;
+    try {
+      for (const auto& [row, value] : given) row->read(row->name, value, own);
+      if (own.return_indices) own.returns = core::Returns::values_and_indices;
+      own.outputs.expect(core::output_count(own.returns));
+    } catch (const std::exception&) {
+      if (caller == Caller::user) return {};
+      throw;
+    }
+    own.run();
+    return caller == Caller::user ? own.outputs.for_user(own.pair_type()) : own.outputs.as_tuple();
+  }
+};
+
+}  // namespace argpeak::python

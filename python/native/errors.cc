@@ -1,0 +1,37 @@
+#include "errors.h"
+
+#include <new>
+#include <stdexcept>
+
+#include "argpeak/errors.h"
+#include "arguments.h"
+
+namespace argpeak::python {
+
+void raise_in_python(const std::exception_ptr& exception) {
+  // This way also takes text that is not UTF-8, as from the environment.
+  const auto raise = [](PyObject* type, const std::exception& error) {
+    PyErr_Format(type, "%s", error.what());
+  };
+  try {
+    std::rethrow_exception(exception);
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const TypeError& error) {
+    raise(PyExc_TypeError, error);
+  } catch (const AxisError& error) {
+    raise(classes().axis_error.ptr(), error);
+  } catch (const std::invalid_argument& error) {
+    raise(PyExc_ValueError, error);
+  } catch (const DeviceMemoryError& error) {
+    raise(PyExc_MemoryError, error);
+  } catch (const std::bad_alloc& error) {
+    raise(PyExc_MemoryError, error);
+  } catch (const std::length_error& error) {
+    raise(PyExc_MemoryError, error);
+  } catch (const std::exception& error) {
+    raise(PyExc_RuntimeError, error);
+  }
+}
+
+}  // namespace argpeak::python
