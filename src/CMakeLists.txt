@@ -1,22 +1,24 @@
 # argpeak_internal is the same code with its private headers, for the bindings and the tests.
 
 set(kernels
-  cpu/copy.cc
-  cpu/mask.cc
-  cpu/pack.cc
-  cpu/peaks/kernels.cc
+  cpu/keys/encode.cc
+  cpu/keys/list_kernels.cc
+  cpu/keys/mask.cc
+  cpu/keys/writer.cc
+  cpu/peaks/stencil_kernels.cc
+  cpu/peaks/window_check.cc
   cpu/pool/unrolled/unrolled.cc
   cpu/reduce/columns.cc
   cpu/reduce/medium_rows.cc
-  cpu/reduce/results.cc
   cpu/reduce/rows.cc
   cpu/reduce/short_rows.cc
-  cpu/select/input_kernels.cc
-  cpu/select/list_kernels.cc
-  cpu/select/key_kernels.cc
-  cpu/sets/kernels.cc
-  cpu/transposes.cc
-  cpu/unpool/kernels.cc
+  cpu/reduce/winner_kernels.cc
+  cpu/sets/merge_kernels.cc
+  cpu/simd/copy.cc
+  cpu/simd/pack.cc
+  cpu/simd/transposes.cc
+  cpu/topk/lane_kernels.cc
+  cpu/unpool/band_kernels.cc
   cpu/unpool/pixels.cc)
 set(folds cpu/pool/tile/input_folds.cc cpu/pool/tile/scratch_folds.cc cpu/reduce/matrices.cc)
 
@@ -32,13 +34,13 @@ add_library(argpeak_objects OBJECT
   c/arguments.cc
   c/functions.cc
   core/checks.cc
-  core/contest.cc
   core/device_name.cc
   core/dlpack.cc
   core/dtype.cc
   core/key.cc
   core/layout.cc
   core/loops.cc
+  core/masked_input.cc
   core/peak_request.cc
   core/pool_request.cc
   core/reduce_plan.cc
@@ -47,11 +49,11 @@ add_library(argpeak_objects OBJECT
   core/topk_request.cc
   core/view.cc
   core/windows.cc
-  cpu/peaks/filters.cc
+  cpu/extrema/filters.cc
+  cpu/extrema/local_maxima.cc
+  cpu/extrema/plateaus.cc
+  cpu/extrema/prominence.cc
   cpu/peaks/find_peaks.cc
-  cpu/peaks/local_maxima.cc
-  cpu/peaks/plateaus.cc
-  cpu/peaks/prominence.cc
   cpu/peaks/tiling.cc
   cpu/pool/channels.cc
   cpu/pool/columns.cc
@@ -61,10 +63,10 @@ add_library(argpeak_objects OBJECT
   cpu/pool/pool.cc
   cpu/pool/reduction.cc
   cpu/pool/rows.cc
+  cpu/pool/tile/pass_list.cc
   cpu/pool/tile/passes.cc
-  cpu/pool/tile/program.cc
-  cpu/pool/tile/recipe.cc
   cpu/pool/tile/runner.cc
+  cpu/pool/tile/tile_shape.cc
   cpu/reduce/choice.cc
   cpu/reduce/cost.cc
   cpu/reduce/masking.cc
@@ -72,16 +74,16 @@ add_library(argpeak_objects OBJECT
   cpu/reduce/reduce.cc
   cpu/reduce/scanner.cc
   cpu/reduce/schedule.cc
-  cpu/reduce/writer.cc
-  cpu/select/topk.cc
-  cpu/select/topk_lanes.cc
-  cpu/select/topk_mask.cc
-  cpu/select/topk_rows.cc
+  cpu/reduce/tile_writer.cc
   cpu/sets/blocks.cc
   cpu/sets/forms.cc
-  cpu/targets.cc
-  cpu/team.cc
-  cpu/threads.cc
+  cpu/simd/targets.cc
+  cpu/threads/team.cc
+  cpu/threads/threads.cc
+  cpu/topk/lanes.cc
+  cpu/topk/masked_ties.cc
+  cpu/topk/rows.cc
+  cpu/topk/topk.cc
   cpu/unpool/bands.cc
   cpu/unpool/boxes.cc
   cpu/unpool/unpool.cc
@@ -95,10 +97,11 @@ set_target_properties(argpeak_objects PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(argpeak_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+# A fused multiplication and addition rounds once, so targets that lack it would get other bits.
 target_compile_options(argpeak_objects PRIVATE
-  $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition> -fno-fast-math)
+  $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition> -fno-fast-math -ffp-contract=off)
 
-# Only the targets of cpu/targets.h are compiled, with plain scalar code as the fallback.
+# Only the targets of cpu/simd/targets.h are compiled, with plain scalar code as the fallback.
 set(unused_targets "~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|(HWY_NEON<<1)|HWY_WASM|HWY_SCALAR)")
 target_compile_definitions(argpeak_objects PRIVATE
   "HWY_DISABLED_TARGETS=(${unused_targets})" HWY_BROKEN_EMU128=1)

@@ -1,15 +1,16 @@
 #include "api/run.h"
 
 #include "api/devices.h"
+#include "cpu/extrema/extrema.h"
 #include "cpu/peaks/peaks.h"
 #include "cpu/pool/pool.h"
 #include "cpu/reduce/one_run.h"
 #include "cpu/reduce/reduce.h"
 #include "cpu/reduce/scan.h"
-#include "cpu/select/select.h"
 #include "cpu/sets/sets.h"
-#include "cpu/team.h"
-#include "cpu/threads.h"
+#include "cpu/threads/team.h"
+#include "cpu/threads/threads.h"
+#include "cpu/topk/topk.h"
 #include "cpu/unpool/unpool.h"
 #include "device/driver.h"
 
@@ -57,8 +58,7 @@ void dispatch(const Request& request, core::Outputs outputs) {
 template <typename Request>
 Peaks search(const Request& request, const char* name) {
   const auto planned = plan(request);
-  if (const Queue queue = queue_for(request); !queue.is_host())
-    device::fail_lacking(queue.device(), name);
+  if (const Queue queue = queue_for(request); !queue.is_host()) queue.driver().lacks(name);
   return cpu::run(planned);
 }
 
@@ -66,7 +66,7 @@ Peaks search(const Request& request, const char* name) {
 
 void run(const core::ReduceRequest& request, core::Outputs outputs) {
   if (request.where == nullptr && !request.has_sets()) return dispatch(request, outputs);
-  // A filler loses under one order only, so min and max take a pass each.
+  // A masked value loses under one order only, so min and max take a pass each.
   const bool is_both = core::side_count(request.returns) == 2;
   for (std::size_t side = 0; side < core::side_count(request.returns); ++side) {
     core::SetRequest one{request};

@@ -39,9 +39,14 @@ MutableView view_of(const DLPackFields& fields, const Queue& queue) {
   const DeviceMemory memory{queue_for(fields, queue), fields.data, fields.byte_offset};
   const DType dtype = dtype_of(fields);
   Dims strides = fields.strides;
-  // It wraps, because CuPy divides a negative stride as an unsigned number.
-  for (std::int64_t& stride : strides)
-    stride = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * size_of(dtype));
+  for (std::int64_t& stride : strides) {
+    // CuPy divides a negative stride as an unsigned number, so that may wrap round once.
+    std::uint64_t wrapped = 0;
+    const bool fits = !__builtin_mul_overflow(stride, size_of(dtype), &wrapped);
+    if (!fits && __builtin_mul_overflow(stride, size_of(dtype), &stride))
+      core::fail<ValueError>("strides ", fields.strides, " must be below 2^63 bytes");
+    if (fits) stride = static_cast<std::int64_t>(wrapped);
+  }
   return {memory, dtype, fields.shape, strides};
 }
 

@@ -63,13 +63,13 @@ core::Results core::check(const ReduceRequest& request, Outputs outputs) {
   for (std::size_t i = 0; i < output_count(request.returns); ++i) {
     if (holds_indices(request.returns, i)) {
       results.add_indices(x, options.index_dtype, set_size - 1,
-                          list != nullptr || request.contestants().may_lack_winners(options.nan),
+                          list != nullptr || request.input().may_lack_winners(options.nan),
                           outputs);
     } else {
       results.add_values(x, value_dtype(x.dtype(), request.order), outputs);
     }
   }
-  request.contestants().check(request.order, outputs);
+  request.input().check(request.order, outputs);
   if (list != nullptr) check_apart(outputs, "over", *list);
   check_device(options.device, x);
   return results;
@@ -79,22 +79,22 @@ core::ReducePlan core::plan(const ReduceRequest& request, Outputs outputs) {
   const View& x = *request.x;
   const ReduceOptions& options = request.options;
   const std::uint64_t reduced_axes = checked_axes(x.shape(), options.axes);
-  const Contestants contestants = request.contestants();
+  const MaskedInput input = request.input();
   Loops sets;
   Loops elements;
   std::size_t output_axis = outputs[0]->rank();
   for (std::size_t axis = x.rank(); axis-- > 0;) {
     const bool is_reduced = (reduced_axes >> axis & 1) != 0;
     if (!is_reduced || options.keepdims) --output_axis;
-    Loop loop = contestants.loop_along(axis);
+    Loop loop = input.loop_along(axis);
     for (std::size_t i = 0; i < outputs.size() && !is_reduced; ++i)
       loop.step.output[i] = outputs[i]->strides()[output_axis];
     (is_reduced ? elements : sets).push_back(loop);
   }
   const auto key = [&](Order order) {
-    return &contestants.key(order, options.nan, has_indices(request.returns));
+    return &input.key(order, options.nan, has_indices(request.returns));
   };
-  return {contestants.buffers(outputs),
+  return {input.buffers(outputs),
           request.returns,
           {key(request.order), key(request.order == Order::max ? Order::min : Order::max)},
           options.ties,

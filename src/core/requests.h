@@ -25,7 +25,7 @@ struct InputFlags {
 };
 
 /// The elements of a reduction or a top-k.
-struct Contestants {
+struct MaskedInput {
   const KeyRule& key(Order order, Nan nan, bool with_indices) const;
   bool may_lack_winners(Nan nan) const;
   void check(Order order, Outputs outputs) const;
@@ -41,7 +41,7 @@ struct Contestants {
 inline const View* pointer_to(const std::optional<View>& view) { return view ? &*view : nullptr; }
 
 struct ReduceRequest {
-  Contestants contestants() const { return {x, where, flags}; }
+  MaskedInput input() const { return {x, where, flags}; }
   bool has_sets() const { return options.over.index() != 0; }
 
   const View* x;
@@ -99,7 +99,7 @@ Results check(const UnpoolRequest& request, Outputs outputs);
 UnpoolPlan plan(const UnpoolRequest& request, Outputs outputs);
 
 struct TopKRequest {
-  Contestants contestants() const { return {x, where, flags}; }
+  MaskedInput input() const { return {x, where, flags}; }
 
   const View* x;
   std::int64_t k;

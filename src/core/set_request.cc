@@ -144,15 +144,15 @@ SetPlan plan(const SetRequest& request, Outputs outputs) {
   const View& x = *request.x;
   const ReduceOptions& options = request.options;
   const std::size_t cut = axis_of_sets(x.rank(), options.axes);
-  SetPlan plan{request.contestants().buffers(outputs),
+  SetPlan plan{request.input().buffers(outputs),
                request.returns,
-               &request.contestants().key(request.order, options.nan, has_indices(request.returns)),
+               &request.input().key(request.order, options.nan, has_indices(request.returns)),
                options.ties,
                static_cast<SetForm>(options.over.index()),
                outputs[0]->shape()[cut]};
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
     // The strides of an empty view have not been checked.
-    Loop loop = x.size() != 0 ? request.contestants().loop_along(axis) : Loop{x.shape()[axis], {}};
+    Loop loop = x.size() != 0 ? request.input().loop_along(axis) : Loop{x.shape()[axis], {}};
     Offsets& results = axis == cut ? plan.set_step : loop.step;
     for (std::size_t i = 0; i < outputs.size(); ++i)
       results.output[i] = outputs[i]->strides()[axis];

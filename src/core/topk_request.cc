@@ -19,8 +19,8 @@ Results check(const TopKRequest& request, Outputs outputs) {
   results.shape[axis] = request.k;
   results.add_values(x, value_dtype(x.dtype(), options.order), outputs);
   results.add_indices(x, options.index_dtype, length - 1,
-                      request.contestants().may_lack_winners(options.nan), outputs);
-  request.contestants().check(options.order, outputs);
+                      request.input().may_lack_winners(options.nan), outputs);
+  request.input().check(options.order, outputs);
   check_device(options.device, x);
   return results;
 }
@@ -28,13 +28,13 @@ Results check(const TopKRequest& request, Outputs outputs) {
 TopKPlan plan(const TopKRequest& request, Outputs outputs) {
   const View& x = *request.x;
   const TopKOptions& options = request.options;
-  const Contestants contestants = request.contestants();
+  const MaskedInput input = request.input();
   const KeyRule& rule = request.flags.is_time ? time_rule(options.order, options.nan)
                                               : ranking_rule(x.dtype(), options.order, options.nan);
-  TopKPlan plan{contestants.buffers(outputs), &rule, options.ties, request.k};
+  TopKPlan plan{input.buffers(outputs), &rule, options.ties, request.k};
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
     const std::array steps{outputs[0]->strides()[axis], outputs[1]->strides()[axis]};
-    Loop loop = contestants.loop_along(axis);
+    Loop loop = input.loop_along(axis);
     if (axis == checked_axis(options.axis, x.rank())) {
       loop.step.ordinal = 1;
       plan.along = forwards(loop, plan.origin);

@@ -13,8 +13,8 @@ void device::check_within(const DeviceMemory& memory, std::int64_t begin, std::i
   }
 }
 
-void device::fail_lacking(const Device& device, const char* operation) {
-  core::fail<DeviceError>("device '", device.name(), "' lacks ", operation,
+void device::Driver::lacks(const char* operation) const {
+  core::fail<DeviceError>("device '", device().name(), "' lacks ", operation,
                           ": run it on the CPU, after to_host() if the data is on the device");
 }
 

@@ -40,19 +40,19 @@ class Driver {
   virtual void upload(const void* from, const DeviceMemory& to, std::int64_t bytes) = 0;
   virtual void download(const DeviceMemory& from, void* to, std::int64_t bytes) = 0;
 
-  /// All buffers are on this queue.
+  /// All buffers are on this queue. A back end refuses the operations that it does not override.
   virtual void run(const core::ReducePlan& plan) = 0;
   virtual void run(const core::PoolPlan& plan) = 0;
-  virtual void run(const core::UnpoolPlan& plan) = 0;
-  virtual void run(const core::TopKPlan& plan) = 0;
-  virtual void run(const core::SetPlan& plan) = 0;
+  virtual void run(const core::UnpoolPlan& /*plan*/) { lacks("unpooling and the backward pass"); }
+  virtual void run(const core::TopKPlan& /*plan*/) { lacks("topk"); }
+  virtual void run(const core::SetPlan& /*plan*/) { lacks("over"); }
+
+  [[noreturn]] void lacks(const char* operation) const;
 };
 
 /// For check_range(), with a buffer of `size` bytes.
 void check_within(const DeviceMemory& memory, std::int64_t begin, std::int64_t end,
                   std::int64_t size);
-
-[[noreturn]] void fail_lacking(const Device& device, const char* operation);
 
 /// A back end's devices. Each function throws DeviceError with the reason why it cannot work.
 struct Platform {

@@ -72,20 +72,14 @@ class Gl final : public device::Driver {
   }
 
   void run(const core::ReducePlan& plan) override {
-    if (plan.mask.handle != nullptr) device::fail_lacking(device(), "where");
+    if (plan.mask.handle != nullptr) lacks("where");
     // Its shaders know an omitted element only as a float's NaN.
-    if (plan.keys[0]->omits_nan && !core::is_float(plan.input.dtype))
-      device::fail_lacking(device(), "nan='omit' on times");
+    if (plan.keys[0]->omits_nan && !core::is_float(plan.input.dtype)) lacks("nan='omit' on times");
     renderer_->run([&] { reduce(*renderer_, plan); });
   }
   void run(const core::PoolPlan& plan) override {
     renderer_->run([&] { pool(*renderer_, plan); });
   }
-  void run(const core::UnpoolPlan& /*plan*/) override {
-    device::fail_lacking(device(), "unpooling and the backward pass");
-  }
-  void run(const core::TopKPlan& /*plan*/) override { device::fail_lacking(device(), "topk"); }
-  void run(const core::SetPlan& /*plan*/) override { device::fail_lacking(device(), "over"); }
 
  private:
   std::shared_ptr<Renderer> renderer_;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "device/driver.h"
+#include "gpu/kernels/families.h"
 
 namespace argpeak::gpu {
 
@@ -44,15 +45,14 @@ struct Limits {
   std::int64_t most_in_32_bits = std::int64_t{1} << 30;
 };
 
-enum class Family : std::uint8_t { reduce, reduce_both, pool, unpool, topk };
-
 /// What kernels/program.cl is built for.
 struct Program {
-  Family family;
+  /// One of kernels/families.h.
+  int family;
   int width;
   int bits;
 
-  int number() const { return (static_cast<int>(family) * 10 + width) * 100 + bits; }
+  int number() const { return (family * 10 + width) * 100 + bits; }
 };
 
 struct Kernel {

@@ -75,7 +75,7 @@ core::Loop take_channels(const core::WindowPlan& plan, core::Loops& batch) {
 
 class Pooling {
  public:
-  Pooling(Launcher& launcher, const core::WindowPlan& plan, Family family, const PoolParameters& p)
+  Pooling(Launcher& launcher, const core::WindowPlan& plan, int family, const PoolParameters& p)
       : launcher_(launcher), plan_(plan), family_(family), p_(p) {
     for (std::size_t i = 0; i < plan.axes.size(); ++i) {
       const SpatialAxis& axis = plan.axes[i];
@@ -119,7 +119,7 @@ class Pooling {
   void launch(const Piece& piece) {
     const Program program{family_, static_cast<int>(plan_.input.width), piece.bits};
     const Limits limits = launcher_.limits(program);
-    const bool is_forward = family_ == Family::pool;
+    const bool is_forward = family_ == FAMILY_POOL;
     std::array<std::int64_t, 3> items{};
     p_.items = core::iteration_count(piece.batch) * p_.channels.length.value;
     for (std::size_t i = 0; i < items.size(); ++i) {
@@ -151,7 +151,7 @@ class Pooling {
 
   Launcher& launcher_;
   const core::WindowPlan& plan_;
-  Family family_;
+  int family_;
   PoolParameters p_;
 };
 
@@ -168,7 +168,7 @@ void Launcher::run(const core::PoolPlan& given) {
   p.key = encoding_of(*plan.key);
   p.reporting = reporting_of(*plan.key, plan, plan.key->zeros_tie);
   p.reporting.nothing = device::in_top_bits(plan.key->worst, plan.key->width);
-  Pooling(*this, plan, Family::pool, p).run();
+  Pooling(*this, plan, FAMILY_POOL, p).run();
 }
 
 void Launcher::run(const core::UnpoolPlan& plan) {
@@ -184,7 +184,7 @@ void Launcher::run(const core::UnpoolPlan& plan) {
                 : dtype == DType::bfloat16 ? kAddBFloat16
                                            : kAddFloat;
   }
-  Pooling(*this, plan, Family::unpool, p).run();
+  Pooling(*this, plan, FAMILY_UNPOOL, p).run();
 }
 
 }  // namespace argpeak::gpu

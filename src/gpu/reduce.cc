@@ -66,8 +66,7 @@ class Reduction {
         is_plain_(ranges.form == kOneSet && plan.mask.handle == nullptr),
         width_(plan.keys[0]->width),
         sides_(static_cast<std::int64_t>(core::side_count(plan.returns))),
-        program_{sides_ == 1 ? Family::reduce : Family::reduce_both, plan.keys[0]->width,
-                 piece.bits},
+        program_{sides_ == 1 ? FAMILY_REDUCE : FAMILY_REDUCE_BOTH, plan.keys[0]->width, piece.bits},
         limits_(launcher.limits(program_)) {
     p_.grid = piece.grid;
     for (std::int64_t side = 0; side < sides_; ++side)
@@ -273,8 +272,7 @@ void Launcher::run(const core::ReducePlan& given) {
 
 void Launcher::run(const core::SetPlan& sets) {
   const bool is_blocks = sets.form == core::SetForm::blocks;
-  if (!is_blocks && sets.form != core::SetForm::offsets)
-    device::fail_lacking(device(), "Labels, Rolling and Running");
+  if (!is_blocks && sets.form != core::SetForm::offsets) lacks("Labels, Rolling and Running");
   const std::int64_t length = sets.along.length;
   std::shared_ptr<void> bounds;
   if (!is_blocks) {

@@ -20,7 +20,7 @@ class Selection {
   Selection(Launcher& launcher, const core::TopKPlan& plan, const Piece& piece)
       : launcher_(launcher),
         plan_(plan),
-        program_{Family::topk, plan.key->width, piece.bits},
+        program_{FAMILY_TOPK, plan.key->width, piece.bits},
         limits_(launcher.limits(program_)),
         rows_(core::iteration_count(piece.batch)),
         length_(plan.along.length),

@@ -68,6 +68,7 @@ static void masks_and_sets(void) {
   OK(argpeak_reduce(x, &options, NULL, TENSOR(indices, kDLInt, 8)));
   HOLDS(indices, int8_t, 1, 1, 1, 3, 3, 5, 5, 7);
   options.over = ARGPEAK_OVER_RUNNING;
+  options.over_n = options.over_center = 0;
   OK(argpeak_reduce(x, &options, NULL, TENSOR(indices, kDLInt, 8)));
   HOLDS(indices, int8_t, 0, 1, 1, 1, 1, 1, 1, 1);
   options.over = ARGPEAK_OVER_OFFSETS;
@@ -144,9 +145,11 @@ static void pooling(void) {
 
   options.order = ARGPEAK_ORDER_MIN;
   options.padding = ARGPEAK_PADDING_SAME;
+  options.padding_before[0] = 0;
   OK(argpeak_pool(x, &options, pooled, NULL));
   HOLDS(values, float, -9, -9, 0, 2);
   options.order = ARGPEAK_ORDER_MAX;
+  options.padding = options.has_stride = options.stride[0] = options.kernel[0] = 0;
   options.has_output_size = 1;
   options.output_size[0] = 4;
   OK(argpeak_pool(x, &options, pooled, winners));

@@ -18,7 +18,7 @@ add_executable(argpeak_tests
   device_test.cc
   dlpack_test.cc
   large_test.cc
-  ledger_test.cc
+  thread_policy_test.cc
   main.cc
   number_test.cc
   pool_api_test.cc

@@ -233,7 +233,7 @@ TEST_F(CudaStandIn, CatchesAnUnorderedStream) {
 }
 
 TEST_F(CudaStandIn, CatchesALaunchBeyondTheLimits) {
-  const gpu::Kernel kernel{"reduce_alone", {gpu::Family::reduce, 4, 32}};
+  const gpu::Kernel kernel{"reduce_alone", {FAMILY_REDUCE, 4, 32}};
   EXPECT_THAT(
       fault_of([&] { launcher().launch_groups(kernel, 1, 2048, gpu::ReduceParameters{}, {}); }),
       HasSubstr("beyond the limits"));

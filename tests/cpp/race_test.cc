@@ -90,7 +90,10 @@ TEST_P(Race, MasksBoundsAndLabels) {
       std::memset(zeros->bytes().data(), 0, zeros->bytes().size());
     const Rewriter truths(mask.view(), 499, 1);
     const Rewriter integers(list.view(), kLength - 1, 0x40000000);
-    for (int i = 0; i < 300; ++i) {
+    std::array<int, 4> accepted{};
+    // A list that is caught with a bad entry is refused, so each form is tried until it has run.
+    for (int i = 0; i < 300 || *std::min_element(accepted.begin(), accepted.end()) == 0; ++i) {
+      ASSERT_LT(i, 1'000'000) << "one form is always refused";
       const std::array<Over, 3> forms{Over(), Offsets{list.view()}, Labels{list.view(), 5}};
       std::vector<std::int64_t> indices;
       refusal<ValueError>([&] {
@@ -98,6 +101,7 @@ TEST_P(Race, MasksBoundsAndLabels) {
             i % 4 == 3 ? topk(x.view(), 9, {.axis = 0, .where = mask.view()}).indices
                        : argmax(x.view(), {.axes = 0, .where = mask.view(), .over = forms[i % 4]}));
       });
+      accepted[i % 4] += indices.empty() ? 0 : 1;
       for (const std::int64_t index : indices) ASSERT_TRUE(index >= -1 && index < kLength) << index;
     }
   }
@@ -148,14 +152,17 @@ TEST_P(Race, IndicesOfUnpooling) {
           place = own;
         }
       });
-      for (int i = 0; i < 60; ++i) {
+      int accepted = 0;
+      for (int i = 0; i < 60 || (accepted == 0 && i < 100'000); ++i) {
         const std::string problem = refusal<ValueError>(
             [&, v = values, at = indices] { max_unpool(v, at, 20, x.view(), options); });
         EXPECT_THAT(problem,
                     testing::AnyOf("nothing was thrown", testing::HasSubstr("own window")));
+        accepted += problem == "nothing was thrown" ? 1 : 0;
       }
       is_done = true;
       rewriter.join();
+      EXPECT_GT(accepted, 0);
     }
   }
 }

@@ -2,6 +2,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include "cpu/peaks/peaks.h"
 #include "support/conformance.h"
 #include "support/select_reference.h"
 
@@ -106,10 +107,14 @@ class SelectProperty : public Conformance {
 
     const PeakList expected = peaks_of(x, window, options);
     on_each_instruction_set([&] {
-      EXPECT_EQ(listed(find_peaks(x, window, options)), expected)
-          << describe(x) << " window " << describe(window) << " k " << options.k.value_or(-1)
-          << " threshold " << options.threshold.value_or(NAN) << " ties "
-          << static_cast<int>(options.ties);
+      for (const std::optional<cpu::PeakMethod> forced :
+           {std::optional(cpu::PeakMethod::sparse), {cpu::PeakMethod::dense}, {}}) {
+        cpu::force_peak_method(forced);
+        EXPECT_EQ(listed(find_peaks(x, window, options)), expected)
+            << describe(x) << " window " << describe(window) << " k " << options.k.value_or(-1)
+            << " threshold " << options.threshold.value_or(NAN) << " ties "
+            << static_cast<int>(options.ties);
+      }
     });
   }
 

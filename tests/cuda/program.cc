@@ -38,9 +38,13 @@ struct alignas(16) uint4 {
 
 #include "gpu/kernels/program.cl"
 
-using Parameters =
-    std::conditional_t<FAMILY <= 1, ReduceParameters,
-                       std::conditional_t<FAMILY <= 3, PoolParameters, TopKParameters>>;
+#if FAMILY == FAMILY_REDUCE || FAMILY == FAMILY_REDUCE_BOTH
+using Parameters = ReduceParameters;
+#elif FAMILY == FAMILY_POOL || FAMILY == FAMILY_UNPOOL
+using Parameters = PoolParameters;
+#elif FAMILY == FAMILY_TOPK
+using Parameters = TopKParameters;
+#endif
 
 extern "C" const stand_in::Program IN_PROGRAM(program, FAMILY, WIDTH, INT_BITS){
     sizeof(Parameters), [](void* kernel, const void* parameters, void* const* buffers) {

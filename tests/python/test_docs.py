@@ -34,26 +34,22 @@ def test_python(code):
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def needs_a_framework(code):
-    return "import torch" in code or "import jax" in code
+def as_param(page):
+    code = "\n".join(code for own, code in examples("pycon") if own == page)
+    needs_a_framework = re.search("import (torch|jax)", code)
+    return pytest.param(code, id=page, marks=[pytest.mark.integration] if needs_a_framework else [])
 
 
-@pytest.mark.parametrize("page", sorted({page for page, _ in examples("pycon")}))
-def test_outputs_are_as_shown(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize("code", [*map(as_param, sorted(dict(examples("pycon"))))])
+def test_outputs_are_as_shown(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    codes = [code for own, code in examples("pycon") if own == page]
-    check_outputs("\n".join(code for code in codes if not needs_a_framework(code)))
-
-
-@pytest.mark.integration
-@pytest.mark.parametrize("code", [code for _, code in examples("pycon") if needs_a_framework(code)])
-def test_outputs_of_frameworks_are_as_shown(code):
     check_outputs(code)
 
 
 def check_outputs(text):
     test = doctest.DocTestParser().get_doctest(text, {"argpeak": argpeak, "np": np}, "", "", 0)
-    assert doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test).failed == 0
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test)
+    assert (failed, attempted > 0) == (0, True)
 
 
 def test_the_command(tmp_path):

@@ -97,7 +97,7 @@ def test_no_tracer_records_a_constant(torch, role):
         lambda: make_fx(best)(x),
         lambda: make_fx(best, pre_dispatch=True)(x),
         lambda: make_fx(best, tracing_mode="symbolic")(x),
-        lambda: torch.jit.trace(best, x),
+        *([lambda: torch.jit.trace(best, x)] if hasattr(torch.jit, "trace") else []),
         lambda: torch.fx.symbolic_trace(best),
         lambda: torch.export.export(Model(), (x,), strict=False),
         lambda: torch.func.vmap(best)(x[None]),

@@ -172,7 +172,7 @@ def test_plain_functions_under_compile(torch):
 
 def test_tangents_are_never_lost_silently(torch, ours):
     x = torch.rand(1, 4)
-    with pytest.raises(ValueError, match="forward-mode"):
+    with pytest.raises(ValueError, match=r"Use argpeak\.torch"):
         torch.func.jvp(argpeak.max, (x,), (x,))
 
 

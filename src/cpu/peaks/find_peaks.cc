@@ -1,23 +1,26 @@
 // Shares a search's tiles among threads, and puts their peaks together.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "core/odometer.h"
-#include "cpu/peaks/peak_tiles.h"
 #include "cpu/peaks/peaks.h"
+#include "cpu/peaks/tile_search.h"
 #include "cpu/peaks/tiling.h"
 #include "cpu/peaks/writer.h"
-#include "cpu/scratch.h"
-#include "cpu/threads.h"
+#include "cpu/simd/scratch.h"
+#include "cpu/threads/threads.h"
 
 namespace argpeak::cpu {
 namespace {
 
-/// Lists of peaks: each best first, unless the plan sorts late.
+std::atomic<std::optional<PeakMethod>> forced;
+
+/// Lists of peaks, each best first.
 template <typename K>
 struct Findings {
   struct List {
@@ -45,9 +48,9 @@ struct Findings {
 template <typename K>
 void search_share(const core::PeakPlan& plan, const TiledPlan& tiled, Target target, Range share,
                   Findings<K>& findings) {
-  PeakTiles<K> tiles(plan, tiled.plane, target);
+  TileSearch<K> tiles(plan, tiled.plane, target);
   std::vector<Shortlist<K>> lists;
-  // A list that is trimmed early raises its floor early, and that saves more than it costs.
+  // A list that is trimmed early raises its threshold early, and that saves more than it costs.
   for (std::int64_t i = tiled.has_list_for_each ? tiled.plane[kChannels].tile : 1; i > 0; --i)
     lists.emplace_back(target, plan.k, false, 4).reserve(256, 1);
   core::Odometer unit(tiled.units, plan.origin, share.begin);
@@ -57,46 +60,9 @@ void search_share(const core::PeakPlan& plan, const TiledPlan& tiled, Target tar
     for (Shortlist<K>& list : lists) list.restart(static_cast<K>(plan.least_key));
     for (; next < end; ++next, unit.advance())
       tiles.search(unit.offsets(), tiled.corner_at(unit), lists);
-    for (std::int64_t i = 0; i < std::ssize(lists); ++i)
-      findings.keep(batch, i, tiled.sorts_late ? lists[i].best() : lists[i].sorted());
+    for (std::int64_t i = 0; i < std::ssize(lists); ++i) findings.keep(batch, i, lists[i].sorted());
   }
 }
-
-/// Two sorted lists, which threads can merge as they write them.
-template <typename K>
-struct Pair {
-  /// Calls take(key, ordinal) for these places of the merged list.
-  template <typename Take>
-  void merge(Range places, const Take& take) const {
-    if (b.count == 0) {
-      for (std::int64_t i = places.begin; i < places.end; ++i) take(a.keys[i], a.ordinals[i]);
-      return;
-    }
-    Range from_a{std::max<std::int64_t>(places.begin - b.count, 0),
-                 std::min(places.begin, a.count)};
-    while (from_a.size() > 0) {
-      const std::int64_t i = from_a.begin + from_a.size() / 2;
-      from_a =
-          is_ahead(i, places.begin - i - 1) ? Range{i + 1, from_a.end} : Range{from_a.begin, i};
-    }
-    for (std::int64_t i = from_a.begin, j = places.begin - i; i + j < places.end;) {
-      // Arithmetic, because a branch would be wrong half the time.
-      const std::int64_t takes_a = j == b.count || (i < a.count && is_ahead(i, j));
-      const Entries<K>& list = *std::array{&b, &a}[takes_a];
-      const std::int64_t at = j + ((i - j) & -takes_a);
-      take(list.keys[at], list.ordinals[at]);
-      i += takes_a;
-      j += 1 - takes_a;
-    }
-  }
-
-  bool is_ahead(std::int64_t i, std::int64_t j) const {
-    return (a.keys[i] > b.keys[j]) | ((a.keys[i] == b.keys[j]) & (a.ordinals[i] < b.ordinals[j]));
-  }
-
-  Entries<K> a;
-  Entries<K> b;
-};
 
 /// A group's lists: one from each thread that found peaks in it.
 template <typename K>
@@ -121,39 +87,32 @@ std::vector<Group<K>> by_group(std::vector<Findings<K>>& found) {
   return groups;
 }
 
+/// The best k of two lists.
 template <typename K>
-std::int64_t count_of(Group<K> group, std::int64_t k) {
-  std::int64_t count = 0;
-  for (const auto& list : group) count += list.entries.count;
-  return std::min(count, k);
-}
-
-template <typename K>
-Pair<K> first_two(Group<K> group) {
-  return {group[0].entries, group.size() > 1 ? group[1].entries : Entries<K>{}};
-}
-
-template <typename K>
-void merge_into_two(Group<K>& group, std::int64_t k, Findings<K>& owner) {
-  for (; group.size() > 2; group = group.first((group.size() + 1) / 2)) {
-    for (std::size_t i = 0; i < group.size(); i += 2) {
-      const Group<K> two = group.subspan(i, std::min<std::size_t>(group.size() - i, 2));
-      const Entries<K> merged = owner.new_entries(count_of<K>(two, k));
-      Entries<K> next = merged;
-      first_two<K>(two).merge({0, merged.count}, [&](K key, std::int64_t ordinal) {
-        *next.keys++ = key;
-        *next.ordinals++ = ordinal;
-      });
-      group[i / 2].entries = merged;
-    }
+Entries<K> merged(const Entries<K>& a, const Entries<K>& b, std::int64_t k, Findings<K>& owner) {
+  const Entries<K> both = owner.new_entries(std::min(a.count + b.count, k));
+  for (std::int64_t i = 0, j = 0; i + j < both.count;) {
+    // Arithmetic, because a branch would be wrong half the time.
+    const std::int64_t takes_a =
+        j == b.count ||
+        (i < a.count &&
+         (a.keys[i] > b.keys[j]) | ((a.keys[i] == b.keys[j]) & (a.ordinals[i] < b.ordinals[j])));
+    const Entries<K>& list = *std::array{&b, &a}[takes_a];
+    const std::int64_t at = j + ((i - j) & -takes_a);
+    both.keys[i + j] = list.keys[at];
+    both.ordinals[i + j] = list.ordinals[at];
+    i += takes_a;
+    j += 1 - takes_a;
   }
+  return both;
 }
 
 template <typename K>
-Pair<K> sorted_in(Shortlist<K>& whole, Group<K> group) {
-  whole.restart();
-  for (const auto& list : group) whole.add(list.entries);
-  return {whole.sorted(), {}};
+Entries<K> merged(Group<K> group, std::int64_t k, Findings<K>& owner) {
+  if (group.size() == 1) return group[0].entries;
+  const std::size_t half = group.size() / 2;
+  return merged(merged<K>(group.first(half), k, owner), merged<K>(group.subspan(half), k, owner), k,
+                owner);
 }
 
 template <typename K>
@@ -168,27 +127,20 @@ Peaks search(const core::PeakPlan& plan) {
     search_share(plan, tiled, target, share, found[worker]);
   });
 
-  std::vector<Group<K>> groups = by_group(found);
+  std::vector<Entries<K>> groups;
   std::vector<std::int64_t> starts{0};
-  for (Group<K>& group : groups) {
-    if (!tiled.sorts_late) merge_into_two(group, plan.k, found[0]);
-    starts.push_back(starts.back() + count_of<K>(group, plan.k));
+  for (const Group<K> group : by_group(found)) {
+    groups.push_back(merged<K>(group, plan.k, found[0]));
+    starts.push_back(starts.back() + groups.back().count);
   }
   Peaks results = new_peaks(plan, starts.back());
   const auto write = [&](int, Range rows) {
-    // Whole groups, or each thread that shared one would copy and sort all of it.
-    const auto next_start = [&](std::int64_t row) {
-      return *std::lower_bound(starts.begin(), starts.end(), row);
-    };
-    if (tiled.sorts_late) rows = {next_start(rows.begin), next_start(rows.end)};
-    Shortlist<K> whole(target, plan.k, false);
     with_writer(plan, results, rows.begin, [&](auto writer) {
       auto group = std::upper_bound(starts.begin(), starts.end(), rows.begin) - starts.begin() - 1;
-      for (std::int64_t row = rows.begin; row < rows.end; row = starts[++group]) {
-        const Pair<K> pair =
-            tiled.sorts_late ? sorted_in(whole, groups[group]) : first_two<K>(groups[group]);
-        pair.merge({row - starts[group], std::min(rows.end, starts[group + 1]) - starts[group]},
-                   [&](K key, std::int64_t ordinal) { writer.write(std::abs(ordinal), key); });
+      for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+        if (row == starts[group + 1]) ++group;
+        const std::int64_t i = row - starts[group];
+        writer.write(std::abs(groups[group].ordinals[i]), groups[group].keys[i]);
       }
     });
   };
@@ -197,6 +149,15 @@ Peaks search(const core::PeakPlan& plan) {
 }
 
 }  // namespace
+
+PeakMethod choose_peak_method(std::int64_t candidates, std::int64_t keys) {
+  // One check in the input costs about as much as the small window does for this many keys.
+  constexpr std::int64_t kKeysForACheck = 256;
+  const bool are_many = candidates * kKeysForACheck > keys;
+  return forced.load().value_or(are_many ? PeakMethod::dense : PeakMethod::sparse);
+}
+
+void force_peak_method(std::optional<PeakMethod> method) { forced = method; }
 
 Peaks run(const core::PeakPlan& plan) {
   if (plan.k == 0) return new_peaks(plan, 0);

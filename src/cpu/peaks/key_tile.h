@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <limits>
 #include <numeric>
@@ -11,9 +10,9 @@
 
 #include "core/arithmetic.h"
 #include "core/select_plan.h"
-#include "cpu/peaks/kernels.h"
-#include "cpu/scratch.h"
-#include "cpu/select/key_reader.h"
+#include "cpu/keys/reader.h"
+#include "cpu/peaks/stencil_kernels.h"
+#include "cpu/simd/scratch.h"
 
 namespace argpeak::cpu {
 
@@ -26,27 +25,8 @@ using TileBox = std::array<core::Range, kTileAxes>;
 struct PlaneAxis : core::PeakAxis {
   /// A tile's length.
   std::int64_t tile = 1;
-  /// A cell's length: a power of two, or 1 without cells. No cell lies in two tiles.
-  std::int64_t cell = 1;
 
   std::int64_t tiles() const { return core::divide_up(loop.length, tile); }
-
-  std::int64_t cells() const { return core::divide_up(loop.length, cell); }
-
-  /// The elements of those cells.
-  core::Range in_cells(std::int64_t first, std::int64_t count) const {
-    return {first * cell, std::min((first + count) * cell, loop.length)};
-  }
-
-  /// The cells that hold those elements.
-  core::Range cells_of(core::Range elements) const {
-    const int bits = std::countr_zero(static_cast<std::uint64_t>(cell));
-    return {elements.begin >> bits, ((elements.end - 1) >> bits) + 1};
-  }
-
-  /// How many cells on each side the windows of all a cell's elements cover: -1 if not even their
-  /// own.
-  std::int64_t covered_cells() const { return (radius + 1) / cell - 1; }
 
   /// The part of the axis within `reach` of the range, and within the radius.
   core::Range around(core::Range range, std::int64_t reach) const {
@@ -59,11 +39,6 @@ struct PlaneAxis : core::PeakAxis {
 using Plane = std::array<PlaneAxis, kTileAxes>;
 
 inline bool is_signal(const Plane& plane) { return plane[1].loop.length == 1; }
-
-/// Whether there are cells, and the window of each element covers its own.
-inline bool covers_cell(const Plane& plane) {
-  return plane[2].cell > 1 && plane[1].covered_cells() >= 0 && plane[2].covered_cells() >= 0;
-}
 
 inline std::int64_t widest_radius(const Plane& plane) {
   return std::max({plane[0].radius, plane[1].radius, plane[2].radius});
@@ -93,10 +68,6 @@ inline TileBox tile_at(const Plane& plane, const Point& corner) {
   return box;
 }
 
-inline std::int64_t points_in(const TileBox& box) {
-  return box[0].size() * box[1].size() * box[2].size() * box[3].size();
-}
-
 template <typename K>
 class KeyTile {
  public:
@@ -107,7 +78,7 @@ class KeyTile {
   /// The halo is `reach` wide at most. `copies` arrays of the tile's size follow each other.
   KeyTile(const core::SearchPlan& plan, const Plane& plane, std::int64_t reach, int copies,
           Target target)
-      : reader(plan.input, *plan.key, target), plane_(plane), width_(plan.input.width) {
+      : reader_(plan.input, *plan.key, target), plane_(plane), width_(plan.input.width) {
     // Rows hold whole pixels too, so that a key's place tells its channel.
     const std::int64_t row_unit = std::lcm(kLineKeys, plane[kChannels].tile);
     for (std::size_t a = kTileAxes; a-- > 0;) {
@@ -134,16 +105,9 @@ class KeyTile {
     return stencil;
   }
 
-  /// As much as fits.
-  TileBox first_part(TileBox wanted) const {
-    for (std::size_t a = 0; a < kTileAxes; ++a)
-      wanted[a].end = std::min(wanted[a].end, wanted[a].begin + plane_[a].tile);
-    return wanted;
-  }
-
-  /// Takes the first part of `wanted`. The plane starts at `origin`.
+  /// The plane starts at `origin`.
   void stage(const core::Offsets& origin, const TileBox& wanted) {
-    box = first_part(wanted);
+    box = wanted;
     shift = 0;
     TileBox all;
     Point last;
@@ -169,7 +133,6 @@ class KeyTile {
     return static_cast<std::int32_t>(offset_of(point) - shift);
   }
 
-  KeyReader<K> reader;
   Point halo{};
   Point pitches{};
   std::int64_t size = 1;
@@ -189,18 +152,19 @@ class KeyTile {
     const core::Loop rows{all[1].size(), plane_[1].loop.step};
     const core::Loop pixels{all[2].size(), plane_[2].loop.step};
     const core::Loop channels{all[3].size(), plane_[3].loop.step};
-    if (pitches[2] == 1) return reader.read(first, pixels, rows, to, pitches[1]);
+    if (pitches[2] == 1) return reader_.read(first, pixels, rows, to, pitches[1]);
     if (channels.length == pitches[2] && channels.step.input == width_ &&
         pixels.step.input == channels.length * width_)
-      return reader.read(first, {pixels.length * channels.length, channels.step}, rows, to,
-                         pitches[1]);
+      return reader_.read(first, {pixels.length * channels.length, channels.step}, rows, to,
+                          pitches[1]);
     // What follows a short row in memory is no part of the tile.
     const std::int64_t ahead = rows.length > 1 && pixels.length <= 80 ? rows.step.input : 0;
     for (std::int64_t y = 0; y < rows.length; ++y)
-      reader.read(first.moved(rows.step, y), channels, pixels, to + y * pitches[1], pitches[2],
-                  ahead);
+      reader_.read(first.moved(rows.step, y), channels, pixels, to + y * pitches[1], pitches[2],
+                   ahead);
   }
 
+  KeyReader<K> reader_;
   Arena memory_;
   Plane plane_;
   std::int64_t width_;

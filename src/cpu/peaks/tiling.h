@@ -1,5 +1,4 @@
-// How find_peaks cuts its input. A tile is what a thread takes at a time. It is staged in slices,
-// or in bundles of channels.
+// How find_peaks cuts its input. A tile is what a thread stages at a time.
 #pragma once
 
 #include <cstdint>
@@ -16,26 +15,20 @@ struct TiledPlan {
   TiledPlan(const core::PeakPlan& plan, std::int64_t workers);
 
   Point corner_at(const core::Odometer& unit) const {
-    return {unit.counter(2) * plane[0].tile, unit.counter(1) * plane[1].tile,
-            unit.counter(0) * plane[2].tile, unit.counter(3) * plane[kChannels].tile};
+    return {unit.counter(3) * plane[0].tile, unit.counter(2) * plane[1].tile,
+            unit.counter(1) * plane[2].tile,
+            (unit.counter(0) + unit.counter(4)) * plane[kChannels].tile};
   }
 
   Plane plane;
-  /// The tiles along the plane's four axes, other channels, then the groups in C order.
+  /// Innermost first: tiles of channels that share a list, of the three spatial axes, and of
+  /// channels that do not; then other channels, and the groups in C order.
   core::Loops units;
   std::int64_t units_in_batch;
   bool has_list_for_each;
-  /// Lists that grew side by side are out of the cache, so each is sorted when it is written.
-  bool sorts_late;
 };
 
-/// The outermost axis of a tile.
-std::size_t sliced_axis(const Plane& plane);
-
-/// All the channels of a few rows or layers: they are read in the order of memory.
-Plane in_slices(Plane plane);
-
-/// All the rows, but of many channels about a cache line: all would outgrow the cache.
-Plane in_bundles(Plane plane, std::int64_t width);
+/// How far the dense method looks. The more axes, the more of a tile is halo.
+std::int64_t dense_reach(const Plane& plane);
 
 }  // namespace argpeak::cpu

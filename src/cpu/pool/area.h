@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "cpu/copy.h"
 #include "cpu/pool/boxes.h"
+#include "cpu/simd/copy.h"
 
 namespace argpeak::cpu {
 

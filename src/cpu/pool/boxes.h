@@ -10,7 +10,7 @@
 
 #include "core/odometer.h"
 #include "core/pool_plan.h"
-#include "cpu/threads.h"
+#include "cpu/threads/threads.h"
 
 namespace argpeak::cpu {
 

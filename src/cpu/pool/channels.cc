@@ -3,10 +3,10 @@
 
 namespace argpeak::cpu {
 
-bool channels_accept(const PoolJob& job) { return Recipe::is_worthwhile(job); }
+bool channels_accept(const PoolJob& job) { return TileShape::is_worthwhile(job); }
 
 void pool_channels(const PoolJob& job) {
-  run_tiles(job, Recipe(job, job.axes, false, job.loops.channels.length));
+  run_tiles(job, TileShape(job, job.axes, false, job.loops.channels.length));
 }
 
 }  // namespace argpeak::cpu

@@ -9,8 +9,9 @@ namespace {
 
 class ColumnRunner {
  public:
-  /// `recipe` has the size of boxes of windows.
-  ColumnRunner(const PoolJob& job, const Recipe& recipe) : tiles_(job, downwards(recipe)) {}
+  /// `tile shape` has the size of boxes of windows.
+  ColumnRunner(const PoolJob& job, const TileShape& tile_shape)
+      : tiles_(job, downwards(tile_shape)) {}
 
   void operator()(const Box& box) {
     const PoolJob& job = tiles_.job;
@@ -19,7 +20,7 @@ class ColumnRunner {
     Box columns = box;
     columns.ranges[kX] = reach[kX];
     const Sides sides = sides_of(columns, columns.ranges);
-    const std::int64_t width = tiles_.recipe.width;
+    const std::int64_t width = tiles_.tile_shape.width;
     const Area values = Area::dense(values_.at_least(volume_of(sides) * width), sides, width);
     const Area indices = job.index_width() == 0
                              ? Area{}
@@ -32,13 +33,13 @@ class ColumnRunner {
   }
 
  private:
-  static Recipe downwards(Recipe recipe) {
-    const std::int64_t length = recipe.axes[kX].length;
-    recipe.axes[kX] = {{length, length}};
-    recipe.is_along_rows = true;
-    recipe.starts_pass = {};
-    recipe.channel_weight = 0;
-    return recipe;
+  static TileShape downwards(TileShape tile_shape) {
+    const std::int64_t length = tile_shape.axes[kX].length;
+    tile_shape.axes[kX] = {{length, length}};
+    tile_shape.is_along_rows = true;
+    tile_shape.starts_pass = {};
+    tile_shape.channel_weight = 0;
+    return tile_shape;
   }
 
   /// Each column's winner has its own row, so the indices must break ties.
@@ -99,11 +100,11 @@ class ColumnRunner {
 }  // namespace
 
 bool columns_accept(const PoolJob& job) {
-  return Recipe::is_worthwhile(job) && (job.index_width() != 0 || !job.key->zeros_tie);
+  return TileShape::is_worthwhile(job) && (job.index_width() != 0 || !job.key->zeros_tie);
 }
 
 void pool_columns(const PoolJob& job) {
-  run_tiles<ColumnRunner>(job, Recipe(job, job.axes, false, job.loops.channels.length));
+  run_tiles<ColumnRunner>(job, TileShape(job, job.axes, false, job.loops.channels.length));
 }
 
 }  // namespace argpeak::cpu

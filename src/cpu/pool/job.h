@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "cpu/pool/boxes.h"
-#include "cpu/targets.h"
+#include "cpu/simd/targets.h"
 
 namespace argpeak::cpu {
 

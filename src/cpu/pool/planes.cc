@@ -1,7 +1,7 @@
 // Lanes are planes. A vector's worth of them is transposed, pooled as channels are, and transposed
 // back, so short rows and uneven windows fill the vectors too.
 #include "cpu/pool/tile/runner.h"
-#include "cpu/transposes.h"
+#include "cpu/simd/transposes.h"
 
 namespace argpeak::cpu {
 namespace {
@@ -23,37 +23,39 @@ std::int64_t slice_of(const PoolJob& job) {
   return elements;
 }
 
-Recipe recipe_for(const PoolJob& job) {
-  Recipe recipe(job, job.axes, false, job.lanes());
+TileShape tile_shape_for(const PoolJob& job) {
+  TileShape tile_shape(job, job.axes, false, job.lanes());
   const std::size_t cut = outermost(job);
   const core::SpatialAxis& axis = job.axes[cut];
-  for (std::size_t i = 0; i < job.axes.size(); ++i) recipe.size.sides[i] = job.windows[i].size();
+  for (std::size_t i = 0; i < job.axes.size(); ++i)
+    tile_shape.size.sides[i] = job.windows[i].size();
   const std::int64_t slices = std::max(kLargestTile / 4 / slice_of(job),
                                        std::min(4 * axis.span(), kLargestTile / slice_of(job)));
   if (slices < axis.length)
-    recipe.size.sides[cut] =
+    tile_shape.size.sides[cut] =
         core::even_piece(job.windows[cut].size(), (slices - axis.span()) / axis.stride + 1);
   // Lanes hold whole indices within the tile, beside the mark for none.
   const std::int64_t spanned =
-      std::min((recipe.size.sides[cut] - 1) * axis.stride + axis.span(), axis.length);
-  if (recipe.with_indices)
-    recipe.widen_for(job.counts_taps
-                         ? recipe.window_span() + 1
-                         : static_cast<double>(spanned) * static_cast<double>(axis.origin_weight));
-  recipe.plane_weight = 0;
-  recipe.size.channels = recipe.lanes();
-  recipe.size.planes = recipe.lanes() * core::divide_up(kSmallestTile, spanned * slice_of(job));
-  return recipe;
+      std::min((tile_shape.size.sides[cut] - 1) * axis.stride + axis.span(), axis.length);
+  if (tile_shape.with_indices)
+    tile_shape.widen_for(job.counts_taps ? tile_shape.window_span() + 1
+                                         : static_cast<double>(spanned) *
+                                               static_cast<double>(axis.origin_weight));
+  tile_shape.plane_weight = 0;
+  tile_shape.size.channels = tile_shape.lanes();
+  tile_shape.size.planes =
+      tile_shape.lanes() * core::divide_up(kSmallestTile, spanned * slice_of(job));
+  return tile_shape;
 }
 
 class PlaneRunner {
  public:
-  PlaneRunner(const PoolJob& job, const Recipe& recipe)
-      : tiles_(job, recipe), transposes_(transposes(job.target, recipe.width)) {}
+  PlaneRunner(const PoolJob& job, const TileShape& tile_shape)
+      : tiles_(job, tile_shape), transposes_(transposes(job.target, tile_shape.width)) {}
 
   void operator()(const Box& box) {
     const PoolJob& job = tiles_.job;
-    const std::int64_t lanes = tiles_.recipe.lanes();
+    const std::int64_t lanes = tiles_.tile_shape.lanes();
     Spatial<Range> reach = reach_of(job.axes, box.ranges);
     // Transposing the ends of rows that no window covers is cheaper than leaving them out.
     for (std::size_t i = outermost(job) + 1; i < reach.size(); ++i)
@@ -76,20 +78,20 @@ class PlaneRunner {
   static constexpr std::int64_t kLeastRead = 16;
 
   Area in_lanes(std::size_t buffer, const Sides& sides) {
-    const std::int64_t width = tiles_.recipe.width;
+    const std::int64_t width = tiles_.tile_shape.width;
     return Area::dense(
         lanes_[buffer].at_least(volume_of(sides) * width + kLeastRead * kMaxVectorBytes), sides,
         width);
   }
 
   bool are_whole_runs(const Area& area, const Sides& sides) const {
-    return area.is_dense(sides, 4) && area.width == tiles_.recipe.width &&
-           sides[kPlanes] % tiles_.recipe.lanes() == 0;
+    return area.is_dense(sides, 4) && area.width == tiles_.tile_shape.width &&
+           sides[kPlanes] % tiles_.tile_shape.lanes() == 0;
   }
 
   Area load(Area planes, const Sides& sides, const Sides& turned) {
     const std::int64_t length = volume_of(sides) / sides[kPlanes];
-    const std::int64_t width = tiles_.recipe.width;
+    const std::int64_t width = tiles_.tile_shape.width;
     if (!tiles_.needs_no_conversion() || !are_whole_runs(planes, sides) ||
         length * width < kLeastRead)
       planes = tiles_.stage(planes, sides, {0, volume_of(turned) * width + kLeastRead});
@@ -104,7 +106,7 @@ class PlaneRunner {
 
   void store(const Area& vectors, const Area& output, const Sides& sides, Conversion conversion,
              std::int64_t origin) {
-    const std::int64_t lanes = tiles_.recipe.lanes();
+    const std::int64_t lanes = tiles_.tile_shape.lanes();
     const std::int64_t length = volume_of(sides) / sides[kPlanes];
     const std::int64_t groups = core::divide_up(sides[kPlanes], lanes);
     const std::int64_t weight =
@@ -129,11 +131,11 @@ class PlaneRunner {
 }  // namespace
 
 bool planes_accept(const PoolJob& job) {
-  if (job.loops.channels.length > 1 || !Recipe::is_worthwhile(job)) return false;
+  if (job.loops.channels.length > 1 || !TileShape::is_worthwhile(job)) return false;
   const core::SpatialAxis& axis = job.axes[outermost(job)];
   return slice_of(job) <= kLargestTile / std::min(axis.span(), axis.length);
 }
 
-void pool_planes(const PoolJob& job) { run_tiles<PlaneRunner>(job, recipe_for(job)); }
+void pool_planes(const PoolJob& job) { run_tiles<PlaneRunner>(job, tile_shape_for(job)); }
 
 }  // namespace argpeak::cpu

@@ -5,16 +5,18 @@
 namespace argpeak::cpu {
 namespace {
 
-Recipe recipe_for(const PoolJob& job) { return {job, job.axes, true, job.loops.channels.length}; }
+TileShape tile_shape_for(const PoolJob& job) {
+  return {job, job.axes, true, job.loops.channels.length};
+}
 
 }  // namespace
 
 bool rows_accept(const PoolJob& job) {
   const std::int64_t pixel = job.loops.channels.length;
-  return !job.axes[kX].is_adaptive && Recipe::is_worthwhile(job) &&
-         (pixel == 1 || pixel <= recipe_for(job).lanes());
+  return !job.axes[kX].is_adaptive && TileShape::is_worthwhile(job) &&
+         (pixel == 1 || pixel <= tile_shape_for(job).lanes());
 }
 
-void pool_rows(const PoolJob& job) { run_tiles(job, recipe_for(job)); }
+void pool_rows(const PoolJob& job) { run_tiles(job, tile_shape_for(job)); }
 
 }  // namespace argpeak::cpu

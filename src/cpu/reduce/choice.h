@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "cpu/reduce/reduce.h"
-#include "cpu/targets.h"
+#include "cpu/simd/targets.h"
 
 namespace argpeak::cpu {
 

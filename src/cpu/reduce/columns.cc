@@ -142,7 +142,7 @@ class Columns {
           offer_each([&](const std::byte* data, std::int64_t)
                          HWY_ATTR ARGPEAK_INLINE_LAMBDA { return load_vector<T>(data); });
         } else if (band.first_step + row == 0) {
-          for (State& state : states) state.offer(key, loader.blender.filler(), position);
+          for (State& state : states) state.offer(key, loader.blender.masked_value(), position);
         }
       }
       position = hn::Add(position, position_step);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -21,7 +20,7 @@ bool has_adjacent_lanes(ReduceMethod method) {
 Masking::Masking(const core::ReducePlan& plan, const Schedule& schedule, Target target)
     : plan_(plan),
       blender_(plan.input, plan.mask, *plan.keys[0], target),
-      kernels_(result_kernels(target, plan.input.width)),
+      writer_(*plan.keys[0], target, plan.input.width),
       box_(schedule.box),
       is_blended_(schedule.is_blended),
       inner_loops_(has_adjacent_lanes(schedule.method) ? schedule.lane_loops : 0),
@@ -80,37 +79,34 @@ void Masking::apply(const core::Offsets& first, const core::Loop& steps, std::by
   block.set_stride = block.lanes * block.steps * width;
 }
 
-void Masking::mend(const core::Offsets& first, std::int64_t count, const std::byte* keys) const {
-  // There the filler is a NaN, which never wins.
+void Masking::fix_masked_ties(const core::Offsets& first, std::int64_t count,
+                              const std::byte* keys) const {
+  // There the masked value is a NaN, which never wins.
   if (plan_.keys[0]->omits_nan) return;
-  core::KeyRule sure = *plan_.keys[0];
-  sure.lowest = blender_.filler_key + 1;
-  sure.highest = core::all_ones(sure.width) >> 1 & INT64_MAX;
-  for (std::int64_t done = 0; done < count; done += 64) {
-    std::uint64_t marks = 0;
-    const std::int64_t some = std::min<std::int64_t>(count - done, 64);
-    kernels_.mark_nans(sure, keys + done * sure.width, some, false, &marks);
-    std::uint64_t contests = UINT64_MAX;
-    if (marks != 0 && box_.size() == 1 && is_kept(box_[0]) && box_[0].step.mask == 1)
-      contests = find_contests(first.moved(box_[0].step, done), some);
-    for (; marks != 0; marks &= marks - 1) {
-      core::Offsets set = first;
-      auto output = static_cast<std::uint32_t>(done + std::countr_zero(marks));
-      for (const core::Loop& loop : box_) {
-        if (!is_kept(loop)) continue;
-        if (output < loop.length) {
-          set.add(loop.step, output);
-          break;
-        }
-        set.add(loop.step, output % static_cast<std::uint32_t>(loop.length));
-        output /= static_cast<std::uint32_t>(loop.length);
-      }
-      (contests & marks & -marks) != 0 ? mend_set(set) : write_nothing(set);
+  const std::int64_t highest = core::all_ones(plan_.input.width) >> 1 & INT64_MAX;
+  const KeyTest is_masked{blender_.masked_key, highest, blender_.masked_key};
+  const bool are_adjacent = box_.size() == 1 && is_kept(box_[0]) && box_[0].step.mask == 1;
+  std::int64_t known = 0;
+  std::uint64_t nonempty = UINT64_MAX;
+  writer_.for_each_key(keys, count, is_masked, [&](std::int64_t output) {
+    if (are_adjacent && output >= known) {
+      const std::int64_t begin = output & -64;
+      known = std::min(begin + 64, count);
+      nonempty = find_nonempty(first.moved(box_[0].step, begin), known - begin);
     }
-  }
+    core::Offsets set = first;
+    auto rest = static_cast<std::uint32_t>(output);
+    for (const core::Loop& loop : box_) {
+      if (!is_kept(loop)) continue;
+      const auto length = static_cast<std::uint32_t>(loop.length);
+      set.add(loop.step, rest < length ? rest : rest % length);
+      rest = rest < length ? 0 : rest / length;
+    }
+    (nonempty >> (output & 63) & 1) != 0 ? fix_set(set) : write_nothing(set);
+  });
 }
 
-std::uint64_t Masking::find_contests(const core::Offsets& first, std::int64_t count) const {
+std::uint64_t Masking::find_nonempty(const core::Offsets& first, std::int64_t count) const {
   std::array<std::uint8_t, 64> any{};
   const bool hides = plan_.mask.hides;
   core::Odometer run(search_, first.moved(to_first_ordinal_, 1), 0);
@@ -121,9 +117,9 @@ std::uint64_t Masking::find_contests(const core::Offsets& first, std::int64_t co
         any[i] |= (truths[i] != std::byte{}) != hides ? 1 : 0;
     }
   }
-  std::uint64_t contests = 0;
-  for (std::int64_t i = 0; i < count; ++i) contests |= std::uint64_t{any[i]} << i;
-  return contests;
+  std::uint64_t nonempty = 0;
+  for (std::int64_t i = 0; i < count; ++i) nonempty |= std::uint64_t{any[i]} << i;
+  return nonempty;
 }
 
 std::int64_t Masking::first_in_run(std::int64_t start) const {
@@ -139,7 +135,7 @@ std::int64_t Masking::first_in_run(std::int64_t start) const {
 }
 
 /// Any elements that compete all tie, so the first wins.
-void Masking::mend_set(core::Offsets set) const {
+void Masking::fix_set(core::Offsets set) const {
   const core::KeyRule& rule = *plan_.keys[0];
   set.add(to_first_ordinal_, 1);
   core::Odometer element(search_, set, 0);

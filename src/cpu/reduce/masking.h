@@ -1,9 +1,9 @@
-// A reduction's mask: its kernel reads it or scans blended blocks, and sets that a filler won are
-// mended.
+// A reduction's mask: its kernel reads it or scans blended blocks, and sets that a masked value won
+// are fixed.
 #pragma once
 
-#include "cpu/mask.h"
-#include "cpu/reduce/results.h"
+#include "cpu/keys/mask.h"
+#include "cpu/keys/writer.h"
 #include "cpu/reduce/scan.h"
 #include "cpu/reduce/schedule.h"
 
@@ -22,20 +22,20 @@ class Masking {
              Block& block) const;
 
   /// For a tile's `count` outputs, once they are written.
-  void mend(const core::Offsets& first, std::int64_t count, const std::byte* keys) const;
+  void fix_masked_ties(const core::Offsets& first, std::int64_t count, const std::byte* keys) const;
 
  private:
   /// Bit i is set if anything competes in set i of up to 64 that are adjacent in the mask.
-  std::uint64_t find_contests(const core::Offsets& first, std::int64_t count) const;
+  std::uint64_t find_nonempty(const core::Offsets& first, std::int64_t count) const;
   /// The first of the run's elements that competes, or its length.
   std::int64_t first_in_run(std::int64_t start) const;
-  void mend_set(core::Offsets set) const;
+  void fix_set(core::Offsets set) const;
   void write(const core::Offsets& set, std::int64_t value, std::int64_t index) const;
   void write_nothing(const core::Offsets& set) const { write(set, plan_.keys[0]->nothing, -1); }
 
   const core::ReducePlan& plan_;
   Blender blender_;
-  const ResultKernels& kernels_;
+  ResultWriter writer_;
   core::Loops box_;
   bool is_blended_;
   /// The steps lie inside this many of the box's loops in scratch memory.

@@ -4,8 +4,8 @@
 
 #include "core/arithmetic.h"
 #include "core/dtype.h"
-#include "cpu/float_unit.h"
-#include "cpu/mask.h"
+#include "cpu/keys/float_shortcut.h"
+#include "cpu/keys/mask.h"
 #include "cpu/reduce/choice.h"
 #include "cpu/reduce/scan.h"
 
@@ -63,10 +63,11 @@ std::int64_t find_in_row(const std::byte* data, std::int64_t length, const core:
     };
     shortcut.run([&](const FloatUnit& unit) { return scan(true), !unit.saw_nan(); },
                  [&] { scan(false); });
-    const std::int64_t rival = first + core::load<std::int64_t>(position.data());
-    if (blender && truths[rival] == std::byte{}) return -1;
-    const SmallVector pair{data + rival * width, 2, (winner - rival) * width};
-    if (end == length || pick_small(pair, rule, Ties::first, nullptr, false) == 0) winner = rival;
+    const std::int64_t candidate = first + core::load<std::int64_t>(position.data());
+    if (blender && truths[candidate] == std::byte{}) return -1;
+    const SmallVector pair{data + candidate * width, 2, (winner - candidate) * width};
+    if (end == length || pick_small(pair, rule, Ties::first, nullptr, false) == 0)
+      winner = candidate;
   }
   return winner;
 }

@@ -26,7 +26,7 @@ std::int64_t pick_small(const SmallVector& vector, const core::KeyRule& rule, Ti
 
 /// The index of the first winner among more than kSmallLength adjacent elements, on this thread.
 /// The rule propagates NaN. Unless null, `truths` is a mask of adjacent bools; the result is then
-/// -1 if a filler won, which only a whole reduction can mend.
+/// -1 if a masked value won, which only a whole reduction can fix.
 std::int64_t find_in_row(const std::byte* data, std::int64_t length, const core::KeyRule& rule,
                          const std::byte* truths);
 

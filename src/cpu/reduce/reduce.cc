@@ -12,9 +12,9 @@
 #include "cpu/reduce/one_run.h"
 #include "cpu/reduce/scanner.h"
 #include "cpu/reduce/schedule.h"
-#include "cpu/reduce/writer.h"
-#include "cpu/scratch.h"
-#include "cpu/threads.h"
+#include "cpu/reduce/tile_writer.h"
+#include "cpu/simd/scratch.h"
+#include "cpu/threads/threads.h"
 
 namespace argpeak::cpu {
 namespace {
@@ -74,7 +74,7 @@ class Job {
         is_direct_(schedule_.chunks.empty() && !folder_.is_needed() &&
                    std::abs(schedule_.steps.loop.step.ordinal) <= 1),
         scanner_(plan, schedule_, target, is_direct_, masking_.get()),
-        results_(result_kernels(target, width_)),
+        winner_kernels_(winner_kernels(target, width_)),
         scanned_(plan, schedule_.lanes(), scanner_.position_width()),
         merged_(plan, schedule_.lanes(), 8) {}
 
@@ -172,7 +172,8 @@ class Job {
              const Winners& best) const {
     for (std::size_t side = 0; side < sides_; ++side) {
       ordinals.data = candidates.positions[side];
-      results_.merge(candidates.keys[side], ordinals, lanes, best.keys[side], best.positions[side]);
+      winner_kernels_.merge(candidates.keys[side], ordinals, lanes, best.keys[side],
+                            best.positions[side]);
     }
   }
 
@@ -202,7 +203,7 @@ class Job {
   void write(const Tile& tile, std::int64_t outputs, const Winners& winners, const Reading& reading,
              std::byte* staging) const {
     writer_.write(tile.first, outputs, winners, reading, staging);
-    if (masking_ != nullptr) masking_->mend(tile.first, outputs, winners.keys[0]);
+    if (masking_ != nullptr) masking_->fix_masked_ties(tile.first, outputs, winners.keys[0]);
   }
 
   /// Loses every tie. Each lane meets a real element before it is folded.
@@ -218,7 +219,7 @@ class Job {
   /// One block holds whole sets, and its positions are ordinals up to a shift and a sign.
   bool is_direct_;
   Scanner scanner_;
-  const ResultKernels& results_;
+  const WinnerKernels& winner_kernels_;
   WinnersLayout scanned_;
   WinnersLayout merged_;
 };

@@ -10,8 +10,8 @@
 #define HWY_TARGET_INCLUDE "cpu/reduce/rows.cc"
 #include <hwy/foreach_target.h>
 
+#include "cpu/keys/tree-inl.h"
 #include "cpu/reduce/scan-inl.h"
-#include "cpu/tree-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {

@@ -10,8 +10,8 @@
 #include <array>
 #include <type_traits>
 
-#include "cpu/key-inl.h"
-#include "cpu/mask-inl.h"
+#include "cpu/keys/key-inl.h"
+#include "cpu/keys/mask-inl.h"
 #include "cpu/reduce/scan.h"
 
 HWY_BEFORE_NAMESPACE();

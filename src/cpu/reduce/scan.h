@@ -9,7 +9,7 @@
 
 #include "core/dtype.h"
 #include "core/reduce_plan.h"
-#include "cpu/targets.h"
+#include "cpu/simd/targets.h"
 
 namespace argpeak::cpu {
 

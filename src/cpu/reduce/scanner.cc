@@ -40,7 +40,7 @@ Scanner::Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target 
       shortcut_(on_floats_ != nullptr),
       masking_(masking),
       pack_(schedule.is_packed && masking == nullptr ? pack_kernel(target, rule_.width) : nullptr),
-      results_(result_kernels(target, rule_.width)) {}
+      winner_kernels_(winner_kernels(target, rule_.width)) {}
 
 std::int64_t Scanner::position_width() const {
   if (method_ == ReduceMethod::medium_rows) return medium_row_position_width(rule_.width);
@@ -105,9 +105,9 @@ bool Scanner::scan_as_floats(const Block& block, const Winners& winners, const F
   // Several calls for one tile must all leave the same kind of keys.
   are_plain = is_final_ && (method_ == ReduceMethod::matrices || set_lanes_ == 0);
   for (std::size_t side = 0; side < core::side_count(plan_.returns) && are_plain; ++side)
-    are_plain = results_.are_plain(rule_, winners.keys[side], lanes);
+    are_plain = winner_kernels_.are_plain(rule_, winners.keys[side], lanes);
   for (std::size_t side = 0; side < core::side_count(plan_.returns) && !are_plain; ++side) {
-    if (!results_.settle(*plan_.keys[side], winners.keys[side], lanes)) return false;
+    if (!winner_kernels_.to_exact_keys(*plan_.keys[side], winners.keys[side], lanes)) return false;
   }
   return true;
 }

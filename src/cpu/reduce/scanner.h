@@ -4,12 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "cpu/float_unit.h"
-#include "cpu/pack.h"
+#include "cpu/keys/float_shortcut.h"
 #include "cpu/reduce/masking.h"
-#include "cpu/reduce/results.h"
 #include "cpu/reduce/scan.h"
 #include "cpu/reduce/schedule.h"
+#include "cpu/reduce/winner_kernels.h"
+#include "cpu/simd/pack.h"
 
 namespace argpeak::cpu {
 
@@ -47,7 +47,7 @@ class Scanner {
   FloatShortcut shortcut_;
   const Masking* masking_;
   PackKernel pack_;
-  const ResultKernels& results_;
+  const WinnerKernels& winner_kernels_;
 };
 
 }  // namespace argpeak::cpu

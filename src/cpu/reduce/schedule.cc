@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/arithmetic.h"
-#include "cpu/threads.h"
+#include "cpu/threads/threads.h"
 
 namespace argpeak::cpu {
 namespace {

@@ -10,7 +10,7 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/reduce/scan-inl.h"
-#include "cpu/transpose-inl.h"
+#include "cpu/simd/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {

@@ -3,7 +3,7 @@
 
 #include "cpu/sets/lines.h"
 #include "cpu/sets/sets.h"
-#include "cpu/threads.h"
+#include "cpu/threads/threads.h"
 
 namespace argpeak::cpu {
 namespace {
@@ -31,7 +31,7 @@ class SetWorker {
         table_(plan, plan.form == SetForm::offsets ? rows_ : table_rows, pitch),
         integers_(plan.list.data != nullptr ? 2 * rows_ + 2 : 0) {}
 
-  void offsets(const Stretch& lanes, Range sets) {
+  void offsets(const StridedRange& lanes, Range sets) {
     std::int64_t* bounds = integers_.data();
     std::int64_t* cuts = bounds + rows_ + 1;
     for (std::int64_t first = sets.begin; first < sets.end; first += rows_) {
@@ -53,7 +53,7 @@ class SetWorker {
   }
 
   /// Each pass doubles the positions that an entry stands for.
-  void rolling(const Stretch& lanes, Range sets) {
+  void rolling(const StridedRange& lanes, Range sets) {
     const std::int64_t window = lines_.plan.length;
     for (std::int64_t first = sets.begin; first < sets.end; first += rows_) {
       const std::int64_t count = std::min(rows_, sets.end - first);
@@ -73,7 +73,7 @@ class SetWorker {
   }
 
   /// The tile's first row carries the best so far.
-  void running(const Stretch& lanes, Range sets) {
+  void running(const StridedRange& lanes, Range sets) {
     tile_.clear({0, 1});
     for_each_tile(lanes, {0, sets.begin}, 1, [&](Range tile) {
       const std::array<std::int64_t, 2> cuts{0, tile.size()};
@@ -89,12 +89,12 @@ class SetWorker {
       lines_.write(lanes, tile, tile_.from(1));
       const EntryRows<K> last = tile_.from(tile.size());
       std::copy_n(last.keys, last.pitch, tile_.from(0).keys);
-      std::copy_n(last.standings, last.pitch, tile_.from(0).standings);
+      std::copy_n(last.priorities, last.pitch, tile_.from(0).priorities);
     });
   }
 
   /// Fills the table for these labels from these positions.
-  void gather_labels(const Stretch& lanes, Range labels, Range positions) {
+  void gather_labels(const StridedRange& lanes, Range labels, Range positions) {
     table_.clear({0, labels.size()});
     for_each_tile(lanes, positions, 0, [&](Range tile) {
       lines_.plan.list.read(tile.begin, tile.size(), integers_.data());
@@ -109,7 +109,7 @@ class SetWorker {
     lines_.kernels.merge(table_.from(0), other.table_.from(0), labels.size());
   }
 
-  void write_labels(const Stretch& lanes, Range labels) {
+  void write_labels(const StridedRange& lanes, Range labels) {
     lines_.write(lanes, labels, table_.from(0));
   }
 
@@ -118,15 +118,15 @@ class SetWorker {
   bool lacks_records(std::int64_t rows) const {
     const EntryRows<K> best = tile_.from(0);
     if (best.pitch != 1) return false;
-    const K rival = lines_.kernels.highest(best.keys + 1, rows);
-    const bool wins_ties = !needs_standings(lines_.plan) ||
-                           (lines_.plan.ties == Ties::first && best.standings[0] != 0);
-    return rival < best.keys[0] || (rival == best.keys[0] && wins_ties);
+    const K next = lines_.kernels.highest(best.keys + 1, rows);
+    const bool wins_ties = !needs_priorities(lines_.plan) ||
+                           (lines_.plan.ties == Ties::first && best.priorities[0] != 0);
+    return next < best.keys[0] || (next == best.keys[0] && wins_ties);
   }
 
   /// Reads each tile of the positions to the rows from `row` on.
   template <typename Use>
-  void for_each_tile(const Stretch& lanes, Range positions, std::int64_t row, const Use& use) {
+  void for_each_tile(const StridedRange& lanes, Range positions, std::int64_t row, const Use& use) {
     for (std::int64_t first = positions.begin; first < positions.end; first += rows_) {
       const Range tile{first, std::min(first + rows_, positions.end)};
       lines_.read(lanes, tile, tile_.from(row));
@@ -159,25 +159,25 @@ std::int64_t first_set_of(const SetPlan& plan, std::int64_t parts, std::int64_t 
 template <typename Worker>
 void run_in_order(const SetPlan& plan, int workers) {
   // A rolling tile holds four windows, which should stay in the second-level cache.
-  const Bundles bundles(
+  const LineGroups groups(
       plan, plan.form == SetForm::rolling ? std::min(kMostLanes, 8192 / plan.length) : kMostLanes);
-  const std::int64_t parts = bundles.count() < 4 * workers ? workers : 1;
+  const std::int64_t parts = groups.count() < 4 * workers ? workers : 1;
   std::vector<std::int64_t> firsts{0};
   for (std::int64_t part = 1; part <= parts; ++part)
     firsts.push_back(std::max(firsts.back(), first_set_of(plan, parts, part)));
   const auto form = plan.form == SetForm::offsets   ? &Worker::offsets
                     : plan.form == SetForm::rolling ? &Worker::rolling
                                                     : &Worker::running;
-  for_each_share(workers, bundles.count() * parts, [&](int, Range share) {
-    Worker worker(plan, bundles.pitch(), 0);
+  for_each_share(workers, groups.count() * parts, [&](int, Range share) {
+    Worker worker(plan, groups.pitch(), 0);
     for (std::int64_t item = share.begin; item < share.end; ++item) {
-      const std::int64_t part = item / bundles.count();
-      (worker.*form)(bundles.at(item % bundles.count()), {firsts[part], firsts[part + 1]});
+      const std::int64_t part = item / groups.count();
+      (worker.*form)(groups.at(item % groups.count()), {firsts[part], firsts[part + 1]});
     }
   });
 }
 
-/// Threads take whole bundles or, of few, a part of the positions each, into tables of their own.
+/// Threads take whole groups or, of few, a part of the positions each, into tables of their own.
 template <typename Worker>
 void run_labels(const SetPlan& plan, int workers) {
   // More labels than positions go in several passes, so that no table outgrows its lines.
@@ -187,30 +187,30 @@ void run_labels(const SetPlan& plan, int workers) {
   constexpr std::int64_t kTableEntries = std::int64_t{1} << 23;
   // Threads share out narrow rows by position: parts of rows would read memory in short runs.
   const std::int64_t lanes_each = std::max<std::int64_t>(core::divide_up(lines, workers), 128);
-  const Bundles bundles(plan, std::min({kMostLanes, kTableEntries / table_rows, lanes_each}));
+  const LineGroups groups(plan, std::min({kMostLanes, kTableEntries / table_rows, lanes_each}));
   const auto for_each_pass = [&](const auto& run) {
     for (std::int64_t first = 0; first < plan.set_count; first += table_rows)
       run(Range{first, std::min(first + table_rows, plan.set_count)});
   };
   const auto parts =
       static_cast<int>(std::min<std::int64_t>(workers, plan.along.length / table_rows / 2));
-  if (bundles.count() >= parts) {
-    workers = static_cast<int>(std::min<std::int64_t>(workers, bundles.count()));
-    return for_each_share(workers, bundles.count(), [&](int, Range share) {
-      Worker worker(plan, bundles.pitch(), table_rows);
-      for (std::int64_t bundle = share.begin; bundle < share.end; ++bundle) {
+  if (groups.count() >= parts) {
+    workers = static_cast<int>(std::min<std::int64_t>(workers, groups.count()));
+    return for_each_share(workers, groups.count(), [&](int, Range share) {
+      Worker worker(plan, groups.pitch(), table_rows);
+      for (std::int64_t group = share.begin; group < share.end; ++group) {
         for_each_pass([&](Range labels) {
-          worker.gather_labels(bundles.at(bundle), labels, {0, plan.along.length});
-          worker.write_labels(bundles.at(bundle), labels);
+          worker.gather_labels(groups.at(group), labels, {0, plan.along.length});
+          worker.write_labels(groups.at(group), labels);
         });
       }
     });
   }
   std::deque<Worker> team;
-  for (int part = 0; part < parts; ++part) team.emplace_back(plan, bundles.pitch(), table_rows);
+  for (int part = 0; part < parts; ++part) team.emplace_back(plan, groups.pitch(), table_rows);
   const Range labels{0, plan.set_count};
-  for (std::int64_t bundle = 0; bundle < bundles.count(); ++bundle) {
-    const Stretch lanes = bundles.at(bundle);
+  for (std::int64_t group = 0; group < groups.count(); ++group) {
+    const StridedRange lanes = groups.at(group);
     for_each_share(parts, plan.along.length,
                    [&](int part, Range share) { team[part].gather_labels(lanes, labels, share); });
     for (int part = 1; part < parts; ++part) team[0].absorb_labels(team[part], labels);

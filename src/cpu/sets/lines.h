@@ -1,4 +1,4 @@
-// Lines are the runs of elements along the axis. A bundle is one line, or several that go side by
+// Lines are the runs of elements along the axis. A group is one line, or several that go side by
 // side in the lanes.
 #pragma once
 
@@ -9,19 +9,20 @@
 #include <vector>
 
 #include "core/odometer.h"
-#include "cpu/scratch.h"
-#include "cpu/select/key_reader.h"
-#include "cpu/sets/kernels.h"
+#include "cpu/keys/reader.h"
+#include "cpu/keys/writer.h"
+#include "cpu/sets/merge_kernels.h"
+#include "cpu/simd/scratch.h"
 
 namespace argpeak::cpu {
 
 /// A tile of so many entries stays in the first-level cache.
 inline constexpr std::int64_t kTileEntries = 2048;
 
-class Bundles {
+class LineGroups {
  public:
   /// Lines go side by side if they are nearer than a line's elements, or short.
-  Bundles(const core::SetPlan& plan, std::int64_t most_lanes) : plan_(plan), loops_(plan.lines) {
+  LineGroups(const core::SetPlan& plan, std::int64_t most_lanes) : plan_(plan), loops_(plan.lines) {
     constexpr std::int64_t kFewestLanes = 6;
     constexpr std::int64_t kShortLine = 64;
     const auto suits = [&](const core::Loop& loop) {
@@ -42,10 +43,10 @@ class Bundles {
   std::int64_t count() const { return core::iteration_count(loops_); }
 
   /// Its lanes, at position 0 and set 0.
-  Stretch at(std::int64_t number) const {
-    const core::Odometer bundle(loops_, plan_.origin, number);
-    const std::int64_t before = pitch_ > 1 ? bundle.counter(0) * pitch_ : 0;
-    return {bundle.offsets(), {std::min(pitch_, across_.length - before), across_.step}};
+  StridedRange at(std::int64_t number) const {
+    const core::Odometer group(loops_, plan_.origin, number);
+    const std::int64_t before = pitch_ > 1 ? group.counter(0) * pitch_ : 0;
+    return {group.offsets(), {std::min(pitch_, across_.length - before), across_.step}};
   }
 
  private:
@@ -64,40 +65,41 @@ class EntryTable {
         memory_(2 * each_ * std::int64_t{sizeof(K)}),
         rows_{reinterpret_cast<K*>(memory_.data()), reinterpret_cast<K*>(memory_.data()) + each_,
               pitch},
-        has_standings_(needs_standings(plan)) {}
+        has_priorities_(needs_priorities(plan)) {}
 
   EntryRows<K> from(std::int64_t row) const { return rows_.from(row); }
 
   /// Then nothing competes in these rows.
   void clear(core::Range rows) const {
     std::fill(from(rows.begin).keys, from(rows.end).keys, std::numeric_limits<K>::min());
-    if (has_standings_) std::fill(from(rows.begin).standings, from(rows.end).standings, 0);
+    if (has_priorities_) std::fill(from(rows.begin).priorities, from(rows.end).priorities, 0);
   }
 
  private:
   std::int64_t each_;
   Scratch memory_;
   EntryRows<K> rows_;
-  bool has_standings_;
+  bool has_priorities_;
 };
 
-/// One thread's reading and writing of bundles. Keys are read as ReadKey, and may be widened so
-/// that their standings hold a very long axis.
+/// One thread's reading and writing of groups. Keys are read as ReadKey, and may be widened so
+/// that their priorities hold a very long axis.
 template <typename K, typename ReadKey>
 class Lines {
  public:
   Lines(const core::SetPlan& own_plan, Target target)
       : plan(own_plan),
-        kernels(set_kernels<K>(target, needs_standings(plan))),
-        reader_(plan, *plan.key, target) {}
+        kernels(set_kernels<K>(target, needs_priorities(plan))),
+        reader_(plan, *plan.key, target),
+        writer_(*plan.key, target, sizeof(K)) {}
 
-  void read(const Stretch& lanes, core::Range positions, EntryRows<K> entries) {
+  void read(const StridedRange& lanes, core::Range positions, EntryRows<K> entries) {
     const std::int64_t most =
         entries.pitch == 1 ? KeyReader<ReadKey>::kLongestRow : kTileEntries / entries.pitch;
     for (std::int64_t first = positions.begin; first < positions.end; first += most) {
       const core::Loop rows{std::min(most, positions.end - first), plan.along.step};
       const EntryRows<K> into = entries.from(first - positions.begin);
-      Stretch own = lanes;
+      StridedRange own = lanes;
       own.first.add(rows.step, first);
       auto* keys =
           reinterpret_cast<ReadKey*>(kWidens ? narrow_.data() : static_cast<void*>(into.keys));
@@ -107,17 +109,17 @@ class Lines {
         reader_.read_across(own.first, own.loop, rows, keys, into.pitch);
       }
       if (kWidens) std::copy_n(keys, rows.length * into.pitch, into.keys);
-      kernels.set_standings(plan, into, first, rows.length, own);
+      kernels.set_priorities(plan, into, first, rows.length, own);
     }
   }
 
-  void write(const Stretch& lanes, core::Range sets, EntryRows<K> entries) const {
-    Stretch results = lanes;
+  void write(const StridedRange& lanes, core::Range sets, EntryRows<K> entries) const {
+    StridedRange results = lanes;
     results.first.add(plan.set_step, sets.begin);
     if (entries.pitch == 1)
-      return kernels.write(plan, entries, {results.first, {sets.size(), plan.set_step}});
+      return write_row(entries, {results.first, {sets.size(), plan.set_step}});
     for (std::int64_t row = 0; row < sets.size(); ++row, results.first.add(plan.set_step, 1))
-      kernels.write(plan, entries.from(row), results);
+      write_row(entries.from(row), results);
   }
 
   const core::SetPlan& plan;
@@ -126,7 +128,39 @@ class Lines {
  private:
   static constexpr bool kWidens = sizeof(K) != sizeof(ReadKey);
 
+  /// Adjacent entries become results. `results` is at position 0 in the input.
+  void write_row(EntryRows<K> entries, const StridedRange& results) const {
+    const auto& [count, step] = results.loop;
+    const bool has_priorities = needs_priorities(plan);
+    Slots values{};
+    Slots indices{};
+    for (std::size_t i = 0; i < plan.output_count(); ++i)
+      (core::holds_indices(plan.returns, i) ? indices : values) =
+          slots_of(plan, i, results.first, step);
+    if (values.first != nullptr)
+      writer_.write_values(entries.keys, count, values, has_priorities ? 0 : lift_of(*plan.key));
+    if (indices.first != nullptr) {
+      const auto [base, direction] = Numbering(plan);
+      const Positions positions{entries.priorities, sizeof(K), -base * direction, direction};
+      writer_.write_indices(positions, count, indices);
+      writer_.write_exceptions(entries.keys, count, values, indices, [&](std::int64_t i) {
+        return entries.priorities[i] == 0
+                   ? nullptr
+                   : plan.input.data() + results.first.input + i * step.input +
+                         positions[i] * plan.along.step.input;
+      });
+    }
+    constexpr K kLowest = std::numeric_limits<K>::min();
+    const KeyTest is_empty{kLowest, std::numeric_limits<K>::max(), has_priorities ? 0 : kLowest};
+    writer_.for_each_key(has_priorities ? entries.priorities : entries.keys, count, is_empty,
+                         [&](std::int64_t i) {
+                           values.store(i, plan.key->nothing);
+                           indices.store(i, -1);
+                         });
+  }
+
   KeyReader<ReadKey> reader_;
+  ResultWriter writer_;
   std::vector<ReadKey> narrow_ = std::vector<ReadKey>(kWidens ? kTileEntries + kSpareKeys : 0);
 };
 

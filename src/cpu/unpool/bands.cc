@@ -5,10 +5,10 @@
 #include <bit>
 #include <utility>
 
-#include "cpu/float_unit.h"
+#include "cpu/keys/float_shortcut.h"
 #include "cpu/pool/area.h"
-#include "cpu/scratch.h"
-#include "cpu/unpool/kernels.h"
+#include "cpu/simd/scratch.h"
+#include "cpu/unpool/band_kernels.h"
 #include "cpu/unpool/unpool.h"
 
 namespace argpeak::cpu {

@@ -7,7 +7,7 @@
 #include "argpeak/errors.h"
 #include "core/half.h"
 #include "core/message.h"
-#include "cpu/float_unit.h"
+#include "cpu/keys/float_shortcut.h"
 #include "cpu/pool/boxes.h"
 #include "cpu/unpool/unpool.h"
 

@@ -7,7 +7,7 @@
 #define ARGPEAK_CPU_UNPOOL_INDICES_INL_H
 #endif
 
-#include "cpu/vector-inl.h"
+#include "cpu/simd/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {

@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "core/half.h"
-#include "cpu/float_unit.h"
+#include "cpu/keys/float_shortcut.h"
 #include "cpu/pool/boxes.h"
 #include "cpu/unpool/covers.h"
 #include "cpu/unpool/unpool.h"

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "cpu/pool/boxes.h"
-#include "cpu/unpool/kernels.h"
+#include "cpu/unpool/band_kernels.h"
 
 namespace argpeak::cpu {
 namespace {

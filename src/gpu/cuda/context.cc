@@ -152,8 +152,8 @@ CUfunction Context::function(const Kernel& kernel) {
     check(api().cuModuleLoadData(&loaded, program_binary(program.number())), "loading kernels");
     module = loaded;
   }
-  const std::string name = core::message(kernel.name, "_", static_cast<int>(program.family), "_",
-                                         program.width, "_", program.bits);
+  const std::string name =
+      core::message(kernel.name, "_", program.family, "_", program.width, "_", program.bits);
   CUfunction found = nullptr;
   check(api().cuModuleGetFunction(&found, module, name.c_str()), "finding a kernel");
   return function = found;

@@ -1,20 +1,21 @@
 // Reductions along a strided axis. A slot is 16 aligned bytes of adjacent outputs, and there is one
 // round.
 
-FUNCTION void scan_columns(const Encoder* encoders, Steps steps, Sighting best[SIDES][WIDE]) {
-  EACH(side, SIDES) EACH(lane, WIDE) best[side][lane] = first_sighting();
+FUNCTION void scan_columns(const Encoder* encoders, Steps steps, BestStep best[SIDES][WIDE]) {
+  EACH(side, SIDES) EACH(lane, WIDE) best[side][lane] = no_step();
   IN_PAIRS(step, 0, steps.count, {
     Key elements[WIDE];
     load_wide(STEPPED(steps.input, step, steps.stride), elements);
     EACH(side, SIDES) EACH(lane, WIDE) {
-      best[side][lane] = sight(best[side][lane], key_of(encoders[side], elements[lane]), step);
+      best[side][lane] =
+          better_step(best[side][lane], key_of(encoders[side], elements[lane]), step);
     }
   })
 }
 
 /// Takes the first lane's winners off `best`. Indexing it by a variable would move it out of the
 /// registers.
-FUNCTION void take_column(const ReduceParameters* p, Steps* steps, Sighting best[SIDES][WIDE],
+FUNCTION void take_column(const ReduceParameters* p, Steps* steps, BestStep best[SIDES][WIDE],
                           Winner* winners) {
   EACH(side, SIDES) {
     winners[side] = no_winner(&p->reporting);
@@ -31,7 +32,7 @@ KERNEL(reduce_columns)(ARGUMENTS(ReduceParameters)) {
   if (share.slot >= (Int)p->slots) return;
   Place place = place_of(&p->grid, share.slot);
   Steps steps = steps_of(p, memory, place, share.part, 0);
-  Sighting best[SIDES][WIDE];
+  BestStep best[SIDES][WIDE];
   scan_columns(encoders, steps, best);
   UNROLLED
   for (int column = 0; column < WIDE; ++column, move_along(&place, &p->lane, 1)) {
@@ -49,7 +50,7 @@ KERNEL(reduce_columns_in_teams)(ARGUMENTS(ReduceParameters)) {
   Place place = place_of(&p->grid, has_slot ? share.slot : 0);
   Steps steps = steps_of(p, memory, place, share.part, 0);
   steps = some_of(steps, share.member, has_slot ? steps.count : 0, (int)p->team_bits);
-  Sighting best[SIDES][WIDE];
+  BestStep best[SIDES][WIDE];
   scan_columns(encoders, steps, best);
 #pragma unroll 1
   for (int column = 0; column < WIDE; ++column, move_along(&place, &p->lane, 1)) {

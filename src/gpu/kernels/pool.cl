@@ -72,9 +72,9 @@ FUNCTION Winner fold_rows(Encoder encoder, Slice slice, Int begin, Int end, bool
   for (Int row = max(begin - slice.rows.begin, (Int)0); row < rows; ++row) {
     const Steps taps = {STEPPED(slice.input, row, slice.steps[1]), slice.steps[0],
                         slice.ordinal + row * slice.weights[1], slice.weights[0], slice.count};
-    Sighting seen = {key_of(encoder, load_element(taps.input, aligned)), 0};
+    BestStep seen = {key_of(encoder, load_element(taps.input, aligned)), 0};
     IN_PAIRS(tap, 1, taps.count, {
-      seen = sight(
+      seen = better_step(
           seen, key_of(encoder, load_element(STEPPED(taps.input, tap, taps.stride), aligned)), tap);
     })
     best = first_best(best, winner_at(taps, seen, aligned));

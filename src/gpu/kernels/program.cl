@@ -1,35 +1,35 @@
-// One program. FAMILY is a gpu::Family. Only 32-bit programs have the specialised kernels.
+// One program. It holds one FAMILY. Only 32-bit programs have the specialised kernels.
 // clang-format off
+#include "families.h"
 #include "dialect.cl"
 #include "parameters.h"
 #include "elements.cl"
-#if FAMILY <= 2
-#include "steps.cl"
-#endif
 
-#if FAMILY <= 1
+#if FAMILY == FAMILY_REDUCE || FAMILY == FAMILY_REDUCE_BOTH
+#include "steps.cl"
 #include "reduce.cl"
 #include "columns.cl"
 #if INT_BITS == 32
 #include "short_rows.cl"
-#elif FAMILY == 0
+#elif FAMILY == FAMILY_REDUCE
 #include "sets.cl"
 #endif
 
-#elif FAMILY == 2
+#elif FAMILY == FAMILY_POOL
+#include "steps.cl"
 #include "windows.cl"
 #include "pool.cl"
 #if INT_BITS == 32
 #include "pool_strips.cl"
 #endif
 
-#elif FAMILY == 3
+#elif FAMILY == FAMILY_UNPOOL
 #include "windows.cl"
 #include "unpool.cl"
 #if INT_BITS == 32
 #include "unpool_strips.cl"
 #endif
 
-#else
+#elif FAMILY == FAMILY_TOPK
 #include "topk.cl"
 #endif

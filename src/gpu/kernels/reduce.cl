@@ -1,6 +1,6 @@
 // The reductions, for one order or, in their second family, two at once.
 
-#define SIDES (FAMILY + 1)
+#define SIDES (FAMILY == FAMILY_REDUCE_BOTH ? 2 : 1)
 #define WIDE (kWideBytes / WIDTH)
 #define REDUCED_LOOPS (INT_BITS == 32 ? kMostReducedLoopsIn32Bits : kMostReducedLoops)
 
@@ -65,12 +65,12 @@ FUNCTION Steps steps_of(const ReduceParameters* p, Memory memory, Place place, I
 
 FUNCTION void scan_elements(const Encoder* encoders, Steps steps, bool aligned, Winner* winners) {
   if (steps.count <= 0) return;
-  Sighting best[SIDES];
-  EACH(side, SIDES) best[side] = first_sighting();
+  BestStep best[SIDES];
+  EACH(side, SIDES) best[side] = no_step();
   UNROLLED
   for (Int step = 0; step < steps.count; ++step) {
     const Key element = load_element(STEPPED(steps.input, step, steps.stride), aligned);
-    EACH(side, SIDES) best[side] = sight(best[side], key_of(encoders[side], element), step);
+    EACH(side, SIDES) best[side] = better_step(best[side], key_of(encoders[side], element), step);
   }
   EACH(side, SIDES) winners[side] = better_of(winners[side], winner_at(steps, best[side], aligned));
 }
@@ -85,8 +85,8 @@ FUNCTION void scan_wide(const Encoder* encoders, Steps steps, Int first, Int loa
   const Int every = (Int)WIDE << team_bits;
   GLOBAL const Byte* lowest =
       STEPPED(steps.input, first + (steps.stride < 0 ? WIDE - 1 : 0), steps.stride);
-  Sighting best[SIDES];
-  EACH(side, SIDES) best[side] = first_sighting();
+  BestStep best[SIDES];
+  EACH(side, SIDES) best[side] = no_step();
   UNROLLED
   for (Int load = 0; load < count; ++load) {
     Key elements[WIDE];
@@ -97,7 +97,7 @@ FUNCTION void scan_wide(const Encoder* encoders, Steps steps, Int first, Int loa
         const Key key = unclamped_key(encoders[side], elements[lane]);
         largest = max(largest, key);
       }
-      best[side] = sight(best[side], clamped_key(encoders[side], largest), load);
+      best[side] = better_step(best[side], clamped_key(encoders[side], largest), load);
     }
   }
   EACH(side, SIDES) {

@@ -3,14 +3,14 @@
 
 FUNCTION void scan_allowed(const ReduceParameters* p, Encoder encoder, Steps steps,
                            GLOBAL const Byte* mask, Int mask_stride, Winner* winner) {
-  Sighting best = {LOWEST_KEY, -1};
+  BestStep best = {LOWEST_KEY, -1};
 #pragma unroll 2
   for (Int step = 0; step < steps.count; ++step) {
     if (!allows(&p->mask, mask + step * mask_stride)) continue;
     const Key key =
         key_of(encoder, load_element(STEPPED(steps.input, step, steps.stride), IS_ALIGNED(p)));
     best.at = best.at < 0 ? step : best.at;
-    best = sight(best, key, step);
+    best = better_step(best, key, step);
   }
   if (best.at >= 0) *winner = better_of(*winner, winner_at(steps, best, IS_ALIGNED(p)));
 }

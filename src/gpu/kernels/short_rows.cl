@@ -41,11 +41,11 @@ KERNEL(reduce_short_rows)(ARGUMENTS(ReduceParameters)) {
 #pragma unroll 1
   for (int row = local_id(); row < rows; row += group_size()) {
     const int first = row * pitch + start;
-    Sighting best[SIDES];
-    EACH(side, SIDES) best[side] = first_sighting();
+    BestStep best[SIDES];
+    EACH(side, SIDES) best[side] = no_step();
     IN_PAIRS(step, 0, length, {
       const Key element = tile[skewed(first + step * direction)];
-      EACH(side, SIDES) best[side] = sight(best[side], key_of(encoders[side], element), step);
+      EACH(side, SIDES) best[side] = better_step(best[side], key_of(encoders[side], element), step);
     })
     EACH(side, SIDES) {
       const int at = (int)best[side].at;
@@ -92,7 +92,7 @@ KERNEL(reduce_rows_in_turn)(ARGUMENTS(ReduceParameters)) {
     EACH(lane, kTogether) {
       if (lane >= left) break;
       EACH(side, SIDES) {
-        const Sighting best = {keys[side][lane], steps[side][lane]};
+        const BestStep best = {keys[side][lane], steps[side][lane]};
         winners[side] = winner_at(rows[lane], best, true);
       }
       write_results(p, memory, place, winners);

@@ -4,15 +4,15 @@
 typedef struct {
   Word key;
   Word at;
-} Sighting;
+} BestStep;
 
-FUNCTION Sighting first_sighting(void) {
-  const Sighting first = {LOWEST_KEY, 0};
+FUNCTION BestStep no_step(void) {
+  const BestStep first = {LOWEST_KEY, 0};
   return first;
 }
 
-FUNCTION Sighting sight(Sighting best, Key key, Int at) {
-  const Sighting better = {max(key, (Key)best.key), key > (Key)best.key ? at : (Int)best.at};
+FUNCTION BestStep better_step(BestStep best, Key key, Int at) {
+  const BestStep better = {max(key, (Key)best.key), key > (Key)best.key ? at : (Int)best.at};
   return better;
 }
 
@@ -25,7 +25,7 @@ typedef struct {
   Int count;
 } Steps;
 
-FUNCTION Winner winner_at(Steps steps, Sighting best, bool aligned) {
+FUNCTION Winner winner_at(Steps steps, BestStep best, bool aligned) {
   return winner_of((Key)best.key,
                    load_element(STEPPED(steps.input, best.at, steps.stride), aligned),
                    steps.ordinal + (Int)best.at * steps.ordinal_step);

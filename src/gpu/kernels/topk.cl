@@ -28,8 +28,8 @@ KERNEL(topk_alone)(ARGUMENTS(TopKParameters)) {
   if (item >= (Int)p->rows.value) return;
   const Place row = place_of(&p->grid, item);
   mask += mask_offset(&p->grid, &p->mask, item);
-  Key bar_key = HIGHEST_KEY;
-  Int bar_ordinal = -1;
+  Key last_key = HIGHEST_KEY;
+  Int last_ordinal = -1;
 #pragma unroll 1
   for (Int done = 0; done < (Int)p->k.value; done += kListInRegisters) {
     Key keys[kListInRegisters];
@@ -42,7 +42,7 @@ KERNEL(topk_alone)(ARGUMENTS(TopKParameters)) {
     for (Int ordinal = 0; ordinal < (Int)p->candidates; ++ordinal) {
       if (!allows(&p->mask, mask + ordinal * p->mask_step)) continue;
       const Key key = key_at(p, memory, row, ordinal);
-      if (!beats(bar_key, bar_ordinal, key, ordinal)) continue;
+      if (!beats(last_key, last_ordinal, key, ordinal)) continue;
       bool is_above =
           (key > keys[kListInRegisters - 1]) | (ordinals[kListInRegisters - 1] == NO_ORDINAL);
       if (!is_above) continue;
@@ -58,8 +58,8 @@ KERNEL(topk_alone)(ARGUMENTS(TopKParameters)) {
     EACH(i, kListInRegisters) {
       if (done + i < (Int)p->k.value) write_place(p, memory, row, done + i, ordinals[i]);
     }
-    bar_key = keys[kListInRegisters - 1];
-    bar_ordinal = ordinals[kListInRegisters - 1];
+    last_key = keys[kListInRegisters - 1];
+    last_ordinal = ordinals[kListInRegisters - 1];
   }
 }
 
@@ -82,12 +82,12 @@ FUNCTION void set_unsorted(const TopKParameters* p, Memory memory, Place row, In
 typedef struct {
   u64 high;
   u64 low;
-} Standing;
+} RadixKey;
 
-FUNCTION Standing standing_of(const TopKParameters* p, Key key, Int ordinal) {
-  const Standing standing = {((Unsigned)key ^ (Unsigned)LOWEST_KEY) >> SHIFT,
-                             (u64)((Int)p->along.length.value - 1 - ordinal)};
-  return standing;
+FUNCTION RadixKey radix_key_of(const TopKParameters* p, Key key, Int ordinal) {
+  const RadixKey radix_key = {((Unsigned)key ^ (Unsigned)LOWEST_KEY) >> SHIFT,
+                              (u64)((Int)p->along.length.value - 1 - ordinal)};
+  return radix_key;
 }
 
 /// One part of one row.
@@ -104,13 +104,14 @@ FUNCTION Int ordinal_of(const TopKParameters* p, Candidates candidates, Int i) {
   return allows(&p->mask, candidates.mask + i * p->mask_step) ? i : NO_ORDINAL;
 }
 
-/// A standing that the k best reach, and at most `room` or k in all. Each pass counts the values of
-/// one more of its digits. Every item of the group must call it.
-FUNCTION Standing find_bar(const TopKParameters* p, Memory memory, Candidates candidates,
-                           SHARED_POINTER unsigned int* bins, SHARED_POINTER unsigned int* sums) {
+/// A radix key that the k best reach, and at most `room` or k in all. Each pass counts the values
+/// of one more of its digits. Every item of the group must call it.
+FUNCTION RadixKey find_threshold(const TopKParameters* p, Memory memory, Candidates candidates,
+                                 SHARED_POINTER unsigned int* bins,
+                                 SHARED_POINTER unsigned int* sums) {
   const Int k = (Int)p->k.value;
   const int digits = WIDTH + (int)p->ordinal_bytes;
-  Standing bar = {0, 0};
+  RadixKey threshold = {0, 0};
   Int above = 0;
   Int reaching = candidates.end - candidates.begin;
 #pragma unroll 1
@@ -123,9 +124,9 @@ FUNCTION Standing find_bar(const TopKParameters* p, Memory memory, Candidates ca
     for (Int i = candidates.begin + local_id(); i < candidates.end; i += group_size()) {
       const Int ordinal = ordinal_of(p, candidates, i);
       if (ordinal == NO_ORDINAL) continue;
-      const Standing own = standing_of(p, key_at(p, memory, candidates.row, ordinal), ordinal);
-      const u64 bin = (is_in_key ? own.high ^ bar.high : own.low ^ bar.low) >> shift;
-      if (bin < 256 && (is_in_key || own.high == bar.high)) atomic_inc(&bins[bin]);
+      const RadixKey own = radix_key_of(p, key_at(p, memory, candidates.row, ordinal), ordinal);
+      const u64 bin = (is_in_key ? own.high ^ threshold.high : own.low ^ threshold.low) >> shift;
+      if (bin < 256 && (is_in_key || own.high == threshold.high)) atomic_inc(&bins[bin]);
     }
     sync_group();
     for (int sixteen = local_id(); sixteen < 16; sixteen += group_size()) {
@@ -139,15 +140,15 @@ FUNCTION Standing find_bar(const TopKParameters* p, Memory memory, Candidates ca
     for (bin = 16 * bin + 15; bin % 16 != 0 && above + (Int)bins[bin] < k; --bin)
       above += (Int)bins[bin];
     reaching = above + (Int)bins[bin];
-    bar.high |= is_in_key ? (u64)bin << shift : 0;
-    bar.low |= is_in_key ? 0 : (u64)bin << shift;
+    threshold.high |= is_in_key ? (u64)bin << shift : 0;
+    threshold.low |= is_in_key ? 0 : (u64)bin << shift;
     sync_group();
   }
-  return bar;
+  return threshold;
 }
 
-/// A group takes one part of a row. It shortlists those that reach a bar, and each of them counts
-/// the better ones to find its place.
+/// A group takes one part of a row. It shortlists those that reach a threshold, and each of them
+/// counts the better ones to find its place.
 KERNEL(topk_in_groups)(ARGUMENTS(TopKParameters)) {
   SHARED unsigned int bins[256];
   SHARED unsigned int sums[16];
@@ -167,7 +168,7 @@ KERNEL(topk_in_groups)(ARGUMENTS(TopKParameters)) {
   candidates.end = min(candidates.begin + (Int)p->part_length, (Int)p->candidates);
   if (local_id() == 0) listed = 0;
   sync_group();
-  const Standing bar = find_bar(p, memory, candidates, bins, sums);
+  const RadixKey threshold = find_threshold(p, memory, candidates, bins, sums);
 
   const bool is_sorted_later = k > (Int)p->room;
   const Int room = max((Int)p->room, k);
@@ -176,8 +177,9 @@ KERNEL(topk_in_groups)(ARGUMENTS(TopKParameters)) {
     const Int ordinal = ordinal_of(p, candidates, i);
     if (ordinal == NO_ORDINAL) continue;
     const Key key = key_at(p, memory, candidates.row, ordinal);
-    const Standing own = standing_of(p, key, ordinal);
-    if (own.high < bar.high || (own.high == bar.high && own.low < bar.low)) continue;
+    const RadixKey own = radix_key_of(p, key, ordinal);
+    if (own.high < threshold.high || (own.high == threshold.high && own.low < threshold.low))
+      continue;
     const Int slot = (Int)atomic_inc(&listed);
     if (slot >= room) continue;
     if (is_sorted_later) {

@@ -48,9 +48,9 @@ Programs::Programs(cl_context context, cl_device_id device) : context_(context),
 
 cl_program Programs::build(const Program& wanted) const {
   const std::string settings =
-      core::message("#define FAMILY ", static_cast<int>(wanted.family), "\n#define WIDTH ",
-                    wanted.width, "\n#define INT_BITS ", wanted.bits, "\n#define MOST_ITEMS ",
-                    limits_.most_items, "\n#define HAS_DOUBLE ", int{limits_.has_float64}, "\n");
+      core::message("#define FAMILY ", wanted.family, "\n#define WIDTH ", wanted.width,
+                    "\n#define INT_BITS ", wanted.bits, "\n#define MOST_ITEMS ", limits_.most_items,
+                    "\n#define HAS_DOUBLE ", int{limits_.has_float64}, "\n");
   std::array sources{settings.c_str(), kKernelSource};
   cl_int status = CL_SUCCESS;
   const auto drop = [](cl_program unused) { release(loaded_api().clReleaseProgram, unused); };

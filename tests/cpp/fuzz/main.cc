@@ -1,7 +1,7 @@
 // The libFuzzer entry: the first bytes choose the settings and the operation.
 #include <array>
 
-#include "cpu/threads.h"
+#include "cpu/threads/threads.h"
 #include "fuzz/choices.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.

@@ -12,8 +12,8 @@
 #include "argpeak/argpeak.h"
 #include "cpu/pool/pool.h"
 #include "cpu/reduce/reduce.h"
-#include "cpu/select/select.h"
-#include "cpu/threads.h"
+#include "cpu/threads/threads.h"
+#include "cpu/topk/topk.h"
 #include "cpu/unpool/unpool.h"
 
 namespace argpeak::test {

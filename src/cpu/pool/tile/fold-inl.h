@@ -11,9 +11,9 @@
 #include <bit>
 
 #include "core/arithmetic.h"
-#include "cpu/pool/tile/contest-inl.h"
+#include "cpu/pool/tile/comparator-inl.h"
 #include "cpu/pool/tile/fold.h"
-#include "cpu/transpose-inl.h"
+#include "cpu/simd/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
@@ -78,14 +78,14 @@ HWY_INLINE void store_picked(Vector<T> v, [[maybe_unused]] const Picking& pickin
 #endif
 }
 
-template <typename Contest, bool kPositions, bool kFromScratch, bool kEvens>
+template <typename Comparator, bool kPositions, bool kFromScratch, bool kEvens>
 class Folding {
  public:
   static bool run(const Fold& fold, const FoldMemory& given, const KeyRule& rule) {
-    const Contest contest(rule);
+    const Comparator comparator(rule);
     const FoldMemory memory = given;
     const std::span<const Tap> taps = fold.taps;
-    const bool is_plain = fold.lanes == kLanes<T> && (Contest::kHoldsKeys || !rule.omits_nan);
+    const bool is_plain = fold.lanes == kLanes<T> && (Comparator::kHoldsKeys || !rule.omits_nan);
     auto negative_zeros = hn::FirstN(Tag<T>(), 0);
     for (const Place* group = fold.groups.data(); group != fold.groups.data() + fold.groups.size();
          group += kSideBySide) {
@@ -99,9 +99,10 @@ class Folding {
         }
         Leaders leaders;
         if (!kFromScratch && at.is_edge) {
-          fold_edge(contest, taps, memory.from + at.from, fold.inside + at.from, starts, leaders);
+          fold_edge(comparator, taps, memory.from + at.from, fold.inside + at.from, starts,
+                    leaders);
         } else {
-          fold_whole(contest, taps, memory, at.from, starts, leaders);
+          fold_whole(comparator, taps, memory, at.from, starts, leaders);
         }
         if (kPositions && fold.lane_origins != nullptr) {
           for_each([&](auto j) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
@@ -113,21 +114,21 @@ class Folding {
           store_scratch(leaders, fold, memory, group, at);
           continue;
         }
-        if constexpr (!Contest::kOrdersAll && !kPositions) {
+        if constexpr (!Comparator::kOrdersAll && !kPositions) {
           for_each([&](auto j) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
             negative_zeros = hn::Or(negative_zeros, hn::Eq(leaders[j].held, lowest_keys<T>()));
           });
         }
-        store_outputs(contest, leaders, is_plain, fold, given, memory, group, at, rule);
+        store_outputs(comparator, leaders, is_plain, fold, given, memory, group, at, rule);
       }
     }
     return rule.zeros_tie || hn::AllFalse(Tag<T>(), negative_zeros);
   }
 
  private:
-  using T = typename Contest::T;
+  using T = typename Comparator::T;
   using V = Vector<T>;
-  using Leaders = std::array<Leader<Contest, kPositions>, kSideBySide>;
+  using Leaders = std::array<Leader<Comparator, kPositions>, kSideBySide>;
   using Starts = std::array<std::int64_t, kSideBySide>;
 
   template <typename Visit>
@@ -147,7 +148,7 @@ class Folding {
     return load_vector<T>(address);
   }
 
-  static HWY_INLINE void fold_whole(const Contest& contest, std::span<const Tap> taps,
+  static HWY_INLINE void fold_whole(const Comparator& comparator, std::span<const Tap> taps,
                                     const FoldMemory& memory, std::int64_t from,
                                     const Starts& starts, Leaders& leaders) {
     std::array<const std::byte*, kSideBySide> elements;
@@ -158,12 +159,12 @@ class Folding {
       const std::int64_t offset = tap.offset;
       for_each([&](auto j) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
         const V held =
-            kFromScratch ? load(elements[j] + offset) : contest.hold(load(elements[j] + offset));
+            kFromScratch ? load(elements[j] + offset) : comparator.hold(load(elements[j] + offset));
         const V position = kFromScratch && kPositions
                                ? hn::Add(own, load(elements[j] + (offset + memory.to_positions)))
                                : own;
-        is_first ? leaders[j].start(contest, held, position)
-                 : leaders[j].offer(contest, held, position);
+        is_first ? leaders[j].start(comparator, held, position)
+                 : leaders[j].offer(comparator, held, position);
       });
     };
     read(taps[0], std::true_type());
@@ -172,22 +173,23 @@ class Folding {
   }
 
   /// Padding never beats anything, so each lane starts with it, at its first tap in the input.
-  static HWY_INLINE void fold_edge(const Contest& contest, std::span<const Tap> taps,
+  static HWY_INLINE void fold_edge(const Comparator& comparator, std::span<const Tap> taps,
                                    const std::byte* from, const std::byte* inside,
                                    const Starts& starts, Leaders& leaders) {
     V first = splat<T>(0);
     for (std::size_t t = taps.size(); kPositions && t-- > 0;)
       first = hn::IfVecThenElse(load(inside + taps[t].column), splat<T>(taps[t].position), first);
     for_each([&](auto j) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
-      leaders[j].start(contest, contest.padding(), first);
+      leaders[j].start(comparator, comparator.padding(), first);
     });
 #pragma GCC unroll 1
     for (const Tap& tap : taps) {
       const auto is_inside = hn::MaskFromVec(load(inside + tap.column));
       const V position = splat<T>(tap.position);
       for_each([&](auto j) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
-        const V held = contest.hold(load(from + tap.offset + starts[j]));
-        leaders[j].offer(contest, hn::IfThenElse(is_inside, held, contest.padding()), position);
+        const V held = comparator.hold(load(from + tap.offset + starts[j]));
+        leaders[j].offer(comparator, hn::IfThenElse(is_inside, held, comparator.padding()),
+                         position);
       });
     }
   }
@@ -217,7 +219,7 @@ class Folding {
   }
 
   /// `memory` is a copy of `given` that can stay in registers.
-  static HWY_INLINE void store_outputs(const Contest& contest, const Leaders& leaders,
+  static HWY_INLINE void store_outputs(const Comparator& comparator, const Leaders& leaders,
                                        bool is_plain, const Fold& fold, const FoldMemory& given,
                                        const FoldMemory& memory, const Place* group,
                                        const Place& at, const KeyRule& rule) {
@@ -228,14 +230,15 @@ class Folding {
     const std::int64_t width = kPositions ? memory.index_width : 0;
     if (!is_plain || (width > 1 && width != 8 && width != sizeof(T))) {
       SideBySide<T> values;
-      for_each([&](auto j)
-                   HWY_ATTR ARGPEAK_INLINE_LAMBDA { values[j] = contest.value(leaders[j].held); });
+      for_each([&](auto j) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+        values[j] = comparator.value(leaders[j].held);
+      });
       return store_in_general<T>(values, positions(), group, at, given, fold.lanes, rule);
     }
     for_each([&](auto j) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
       const std::int64_t to = at.values + group[j].values;
       prefetch(memory.values, to + memory.ahead[1]);
-      store_vector<T>(contest.value(leaders[j].held), memory.values + to);
+      store_vector<T>(comparator.value(leaders[j].held), memory.values + to);
     });
     const auto store_as_type = [&](auto index) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
       for_each([&](auto j) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
@@ -255,10 +258,10 @@ class Folding {
   }
 };
 
-template <typename Contest, bool kPositions, bool kFromScratch>
+template <typename Comparator, bool kPositions, bool kFromScratch>
 inline constexpr std::array<FoldKernel, 2> kFolds{
-    Folding<Contest, kPositions, kFromScratch, false>::run,
-    Folding<Contest, kPositions, kFromScratch, HWY_TARGET != HWY_SCALAR>::run};
+    Folding<Comparator, kPositions, kFromScratch, false>::run,
+    Folding<Comparator, kPositions, kFromScratch, HWY_TARGET != HWY_SCALAR>::run};
 
 template <bool kFromScratch>
 std::array<FoldKernel, 2> select_folds(const FoldChoice& choice) {
@@ -266,14 +269,14 @@ std::array<FoldKernel, 2> select_folds(const FoldChoice& choice) {
     using T = decltype(zero);
     if constexpr (kHasFloatKeys<T>) {
       if (choice.as_floats)
-        return choice.with_indices ? kFolds<FloatContest<T>, true, kFromScratch>
-                                   : kFolds<FloatContest<T>, false, kFromScratch>;
+        return choice.with_indices ? kFolds<FloatComparator<T>, true, kFromScratch>
+                                   : kFolds<FloatComparator<T>, false, kFromScratch>;
     }
     if (choice.rule.kind == KeyKind::floating)
-      return choice.rule.zeros_tie ? kFolds<ElementContest<T>, true, kFromScratch>
-                                   : kFolds<RotatedContest<T>, false, kFromScratch>;
-    return choice.with_indices ? kFolds<IntegerContest<T>, true, kFromScratch>
-                               : kFolds<IntegerContest<T>, false, kFromScratch>;
+      return choice.rule.zeros_tie ? kFolds<ElementComparator<T>, true, kFromScratch>
+                                   : kFolds<RotatedComparator<T>, false, kFromScratch>;
+    return choice.with_indices ? kFolds<IntegerComparator<T>, true, kFromScratch>
+                               : kFolds<IntegerComparator<T>, false, kFromScratch>;
   });
 }
 

@@ -11,7 +11,7 @@
 #include <span>
 
 #include "core/key.h"
-#include "cpu/targets.h"
+#include "cpu/simd/targets.h"
 
 namespace argpeak::cpu {
 

@@ -1,7 +1,7 @@
 // Turns a pass's steps into folds: one for each shape of window that it has.
 #include <cstring>
 
-#include "cpu/pool/tile/program.h"
+#include "cpu/pool/tile/pass_list.h"
 
 namespace argpeak::cpu {
 namespace {
@@ -55,26 +55,26 @@ std::array<std::span<const Place>, 2> in_quads(const Place& row, std::span<const
 
 }  // namespace
 
-PassWriter::PassWriter(const Recipe& recipe, const Sides& sides, const TileAreas& areas,
-                       Program& program)
-    : recipe_(recipe),
+PassWriter::PassWriter(const TileShape& tile_shape, const Sides& sides, const TileAreas& areas,
+                       PassList& pass_list)
+    : tile_shape_(tile_shape),
       areas_(areas),
-      program_(program),
-      lanes_(recipe.lanes()),
+      pass_list_(pass_list),
+      lanes_(tile_shape.lanes()),
       sides_(sides),
       from_(areas.from.steps) {
-  if (recipe.is_along_rows) from_[kX] = sides[kChannels] * recipe.width;
+  if (tile_shape.is_along_rows) from_[kX] = sides[kChannels] * tile_shape.width;
 }
 
 bool PassWriter::needs_picking(const Step& x) const {
-  return recipe_.is_along_rows && x.stride > (sides_[kChannels] == 1 ? 2 : 1);
+  return tile_shape_.is_along_rows && x.stride > (sides_[kChannels] == 1 ? 2 : 1);
 }
 
 void PassWriter::add(const Spatial<Step>& given, Sink sink) {
   // Along a row, the walk covers the windows, and the groups see only one.
   Spatial<Step> steps = given;
-  const Step x = recipe_.is_along_rows ? given[kX] : Step{1, {}};
-  if (recipe_.is_along_rows) steps[kX] = {1, x.taps};
+  const Step x = tile_shape_.is_along_rows ? given[kX] : Step{1, {}};
+  if (tile_shape_.is_along_rows) steps[kX] = {1, x.taps};
   const std::int64_t run = x.outputs * sides_[kChannels];
 
   Fold fold{};
@@ -85,9 +85,9 @@ void PassWriter::add(const Spatial<Step>& given, Sink sink) {
   lay_out(steps, run, fold.sink);
   fold.walk = walk_of(x, run, fold);
   const std::int64_t origin = sink != Sink::scratch ? add_lane_origins(x, fold) : 0;
-  for (const std::int64_t deep : counts_of(steps[kZ], program_.arena)) {
-    for (const std::int64_t high : counts_of(steps[kY], program_.arena)) {
-      for (const std::int64_t wide : counts_of(steps[kX], program_.arena))
+  for (const std::int64_t deep : counts_of(steps[kZ], pass_list_.arena)) {
+    for (const std::int64_t high : counts_of(steps[kY], pass_list_.arena)) {
+      for (const std::int64_t wide : counts_of(steps[kX], pass_list_.arena))
         add_shape(steps, {deep, high, wide}, origin, fold);
     }
   }
@@ -103,26 +103,26 @@ void PassWriter::lay_out(const Spatial<Step>& steps, std::int64_t run, Sink sink
   // Runs are whole vectors, with room to overrun. A power of two apart, they would share cache
   // sets.
   std::int64_t bytes =
-      core::round_up(run + (sink == Sink::picked ? lanes_ : 0), lanes_) * recipe_.width;
+      core::round_up(run + (sink == Sink::picked ? lanes_ : 0), lanes_) * tile_shape_.width;
   for (const std::size_t i : {kX, kY, kZ}) {
     values_[i] = bytes;
     bytes *= steps[i].outputs;
     if (bytes % 1024 == 0) bytes += kCacheLine;
   }
   values_[kPlanes] = bytes;
-  if (recipe_.is_along_rows) values_[kX] = sides_[kChannels] * recipe_.width;
-  program_.scratch_bytes = std::max(program_.scratch_bytes, bytes * sides_[kPlanes]);
+  if (tile_shape_.is_along_rows) values_[kX] = sides_[kChannels] * tile_shape_.width;
+  pass_list_.scratch_bytes = std::max(pass_list_.scratch_bytes, bytes * sides_[kPlanes]);
 }
 
 std::span<Place> PassWriter::walk_of(const Step& x, std::int64_t run, Fold& fold) {
-  const std::int64_t width = recipe_.width;
+  const std::int64_t width = tile_shape_.width;
   const std::int64_t pixel = sides_[kChannels];
   const bool picks = fold.sink == Sink::picked;
   // All in elements.
   const std::int64_t results = picks ? ((lanes_ - pixel) / (x.stride * pixel) + 1) * pixel : lanes_;
   const std::int64_t last_tap = x.taps.empty() ? 0 : x.taps.back().slots * pixel;
-  const std::int64_t row = recipe_.is_along_rows ? sides_[kX] * pixel : pixel;
-  const std::span<Place> walk = program_.arena.list<Place>(core::divide_up(run, results));
+  const std::int64_t row = tile_shape_.is_along_rows ? sides_[kX] * pixel : pixel;
+  const std::span<Place> walk = pass_list_.arena.list<Place>(core::divide_up(run, results));
   std::int64_t line = INT64_MIN / 2;
   for (std::int64_t i = 0; i < std::ssize(walk); ++i) {
     // The last vector overlaps the one before it.
@@ -145,7 +145,7 @@ std::span<Place> PassWriter::walk_of(const Step& x, std::int64_t run, Fold& fold
     const std::int64_t before = std::max<std::int64_t>(-walk.front().from, 0);
     const std::int64_t end =
         std::max(walk.back().from + (last_tap + 2 * lanes_) * width, row * width);
-    const std::span<std::byte> inside = program_.arena.list<std::byte>(before + end);
+    const std::span<std::byte> inside = pass_list_.arena.list<std::byte>(before + end);
     std::memset(inside.data(), 0, inside.size());
     std::memset(inside.data() + before, -1, static_cast<std::size_t>(row * width));
     fold.inside = inside.data() + before;
@@ -155,9 +155,9 @@ std::span<Place> PassWriter::walk_of(const Step& x, std::int64_t run, Fold& fold
 
 const Picking* PassWriter::picking_for(std::int64_t stride) {
   constexpr std::int64_t kBlock = 16;
-  const std::int64_t width = recipe_.width;
+  const std::int64_t width = tile_shape_.width;
   const std::int64_t pixel = sides_[kChannels];
-  Picking& picking = program_.arena.list<Picking>(1)[0] = {};
+  Picking& picking = pass_list_.arena.list<Picking>(1)[0] = {};
   std::int64_t picked = 0;
   for (std::int64_t lane = 0; lane < lanes_; ++lane) {
     const std::int64_t block = lane * width / kBlock;
@@ -177,15 +177,15 @@ const Picking* PassWriter::picking_for(std::int64_t stride) {
 std::int64_t PassWriter::add_lane_origins(const Step& x, Fold& fold) {
   const bool is_last = fold.sink == Sink::outputs;
   const std::int64_t pixel = sides_[kChannels];
-  const std::int64_t weight = is_last ? recipe_.channel_weight : 0;
+  const std::int64_t weight = is_last ? tile_shape_.channel_weight : 0;
   if (x.origins.empty() && weight == 0) return 0;
   const std::int64_t shared = is_last ? (x.origins.empty() ? 0 : x.origins[0]) +
                                             std::min<std::int64_t>(weight * (pixel - 1), 0)
                                       : 0;
   const std::int64_t count = std::max(x.outputs * pixel, lanes_);
-  fold.lane_origins = core::with_width(recipe_.width, [&](auto zero) {
+  fold.lane_origins = core::with_width(tile_shape_.width, [&](auto zero) {
     using T = decltype(zero);
-    const std::span<T> table = program_.arena.list<T>(count);
+    const std::span<T> table = pass_list_.arena.list<T>(count);
     std::fill(table.begin() + x.outputs * pixel, table.end(), T{0});
     for (std::int64_t channel = 0; channel < pixel; ++channel) {
       for (std::int64_t i = 0; i < x.outputs; ++i)
@@ -202,7 +202,7 @@ void PassWriter::add_shape(const Spatial<Step>& steps, const Spatial<std::int64_
   Spatial<std::span<Place>> parts;
   for (std::size_t axis = 0; axis < steps.size(); ++axis) {
     const Step& step = steps[axis];
-    parts[axis] = program_.arena.list<Place>(step.outputs);
+    parts[axis] = pass_list_.arena.list<Place>(step.outputs);
     std::size_t found = 0;
     for (std::int64_t i = 0; i < step.outputs; ++i) {
       if (window_of(step, i).size() != counts[axis]) continue;
@@ -216,10 +216,10 @@ void PassWriter::add_shape(const Spatial<Step>& steps, const Spatial<std::int64_
     }
     parts[axis] = parts[axis].first(found);
   }
-  const std::span<Place> groups = program_.arena.list<Place>(
+  const std::span<Place> groups = pass_list_.arena.list<Place>(
       sides_[kPlanes] * std::ssize(parts[kZ]) * std::ssize(parts[kY]) * std::ssize(parts[kX]));
   Place* next = groups.data();
-  const std::int64_t plane_weight = fold.sink == Sink::outputs ? recipe_.plane_weight : 0;
+  const std::int64_t plane_weight = fold.sink == Sink::outputs ? tile_shape_.plane_weight : 0;
   for (std::int64_t p = 0; p < sides_[kPlanes]; ++p) {
     for (const Place& z : parts[kZ]) {
       for (const Place& y : parts[kY]) {
@@ -240,7 +240,7 @@ void PassWriter::add_shape(const Spatial<Step>& steps, const Spatial<std::int64_
   add_folds(fold);
 
   Range reads{fold.walk.front().from,
-              fold.walk.back().from + (fold.takes_evens ? 2 : 1) * lanes_ * recipe_.width};
+              fold.walk.back().from + (fold.takes_evens ? 2 : 1) * lanes_ * tile_shape_.width};
   const auto widen = [&](const auto& items, auto offset) {
     const auto [least, most] =
         std::minmax_element(items.begin(), items.end(),
@@ -249,17 +249,17 @@ void PassWriter::add_shape(const Spatial<Step>& steps, const Spatial<std::int64_
   };
   widen(groups, &Place::from);
   widen(fold.taps, &Tap::offset);
-  if (source_ >= 0) program_.scratch_bytes = std::max(program_.scratch_bytes, reads.end);
+  if (source_ >= 0) pass_list_.scratch_bytes = std::max(pass_list_.scratch_bytes, reads.end);
   if (source_ < 0)
-    program_.reads = {std::min(program_.reads.begin, reads.begin),
-                      std::max(program_.reads.end, reads.end)};
+    pass_list_.reads = {std::min(pass_list_.reads.begin, reads.begin),
+                        std::max(pass_list_.reads.end, reads.end)};
 }
 
 void PassWriter::list_taps(const Spatial<Step>& steps, const Spatial<std::int64_t>& counts,
                            Fold& fold) {
-  const std::span<Tap> taps = program_.arena.list<Tap>(counts[kZ] * counts[kY] * counts[kX]);
-  const std::span<std::int64_t> fresh = program_.arena.list<std::int64_t>(2 * std::ssize(taps));
-  const bool takes_two_lines = fold.takes_evens && lanes_ * recipe_.width == kCacheLine;
+  const std::span<Tap> taps = pass_list_.arena.list<Tap>(counts[kZ] * counts[kY] * counts[kX]);
+  const std::span<std::int64_t> fresh = pass_list_.arena.list<std::int64_t>(2 * std::ssize(taps));
+  const bool takes_two_lines = fold.takes_evens && lanes_ * tile_shape_.width == kCacheLine;
   std::size_t listed = 0;
   std::size_t prefetched = 0;
   for_each_point(
@@ -271,7 +271,7 @@ void PassWriter::list_taps(const Spatial<Step>& steps, const Spatial<std::int64_
           tap.offset += steps[i].taps[number[i]].slots * from_[i];
           tap.position += steps[i].taps[number[i]].position;
           is_fresh &=
-              number[i] + steps[i].stride >= counts[i] || (i == kX && recipe_.is_along_rows);
+              number[i] + steps[i].stride >= counts[i] || (i == kX && tile_shape_.is_along_rows);
         }
         if (!is_fresh ||
             (prefetched > 0 &&
@@ -280,7 +280,7 @@ void PassWriter::list_taps(const Spatial<Step>& steps, const Spatial<std::int64_
         fresh[prefetched++] = tap.offset;
         if (takes_two_lines) fresh[prefetched++] = tap.offset + kCacheLine;
       });
-  if (recipe_.prefers_last) std::reverse(taps.begin(), taps.end());
+  if (tile_shape_.prefers_last) std::reverse(taps.begin(), taps.end());
   fold.taps = taps;
   fold.fresh = fresh.first(prefetched);
 }
@@ -295,8 +295,8 @@ void PassWriter::add_folds(const Fold& fold) {
   const std::int64_t inner = end - begin;
   const auto add_part = [&](std::span<const Place> side_by_side, std::span<const Place> walk) {
     if (walk.empty()) return;
-    Fold& part = program_.folds.emplace_back(fold);
-    part.groups = in_groups(side_by_side, program_.arena);
+    Fold& part = pass_list_.folds.emplace_back(fold);
+    part.groups = in_groups(side_by_side, pass_list_.arena);
     part.walk = walk;
   };
   if (groups >= 3 * kSideBySide ||
@@ -305,7 +305,7 @@ void PassWriter::add_folds(const Fold& fold) {
   // In the row's order, since picked lanes overrun.
   add_part(fold.groups, {fold.walk.begin(), begin});
   if (groups == 1 && inner > kSideBySide && fold.sink != Sink::picked) {
-    const auto [quad, walk] = in_quads(fold.groups[0], {begin, end}, program_.arena);
+    const auto [quad, walk] = in_quads(fold.groups[0], {begin, end}, pass_list_.arena);
     add_part(quad, walk);
   } else {
     add_part({begin, end}, fold.groups);

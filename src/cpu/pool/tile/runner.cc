@@ -15,8 +15,8 @@ core::KeyRule in_lanes(core::KeyRule rule, std::int64_t width) {
 
 /// To what is worth prefetching: a few pixels on, or the next tile along the innermost side that is
 /// cut.
-core::Offsets step_ahead(const PoolJob& job, const Recipe& recipe) {
-  const BoxSize& size = recipe.size;
+core::Offsets step_ahead(const PoolJob& job, const TileShape& tile_shape) {
+  const BoxSize& size = tile_shape.size;
   const auto along = [&](std::size_t i) {
     const core::SpatialAxis& axis = job.axes[i];
     return core::Offsets{std::min(axis.stride, axis.length) * axis.input_stride, axis.output_stride,
@@ -24,7 +24,7 @@ core::Offsets step_ahead(const PoolJob& job, const Recipe& recipe) {
   };
   if (size.channels < job.loops.channels.length)
     return job.loops.channels.step.times(size.channels);
-  if (!recipe.is_along_rows && job.windows[kX].size() > 1)
+  if (!tile_shape.is_along_rows && job.windows[kX].size() > 1)
     return along(kX).times(1 + 2048 / (std::abs(along(kX).input) + 1));
   for (const std::size_t i : {kX, kY, kZ}) {
     if (size.sides[i] < job.windows[i].size()) return along(i).times(size.sides[i]);
@@ -34,17 +34,18 @@ core::Offsets step_ahead(const PoolJob& job, const Recipe& recipe) {
 
 }  // namespace
 
-TileRunner::TileRunner(const PoolJob& given_job, const Recipe& given_recipe, bool tries_floats)
+TileRunner::TileRunner(const PoolJob& given_job, const TileShape& given_tile_shape,
+                       bool tries_floats)
     : job(given_job),
-      recipe(given_recipe),
-      rule_(in_lanes(*job.key, recipe.width)),
-      shortcut_(tries_floats && recipe.width == job.input.width &&
+      tile_shape(given_tile_shape),
+      rule_(in_lanes(*job.key, tile_shape.width)),
+      shortcut_(tries_floats && tile_shape.width == job.input.width &&
                 has_float_keys(job.target, rule_)) {
   for (const bool as_floats : {false, true}) {
-    const FoldChoice choice{rule_, as_floats, recipe.with_indices};
+    const FoldChoice choice{rule_, as_floats, tile_shape.with_indices};
     kernels_[as_floats] = {input_folds(job.target, choice), scratch_folds(job.target, choice)};
   }
-  const core::Offsets step = step_ahead(job, recipe);
+  const core::Offsets step = step_ahead(job, tile_shape);
   ahead_ = {step.input, step.output[0], step.output[1]};
 }
 
@@ -55,7 +56,7 @@ void TileRunner::operator()(const Box& box) {
                                     Area::in(job, job.loops, 2, corner)};
   std::array<Area, 2> written = outputs;
   for (std::size_t i = 0; i < job.output_count(); ++i) {
-    const std::int64_t width = i == 0 ? recipe.width : job.index_width();
+    const std::int64_t width = i == 0 ? tile_shape.width : job.index_width();
     if (width != outputs[i].width || !has_runs(outputs[i], sides))
       written[i] = Area::dense(staged_outputs_[i].at_least(volume_of(sides) * width), sides, width);
   }
@@ -67,51 +68,51 @@ void TileRunner::operator()(const Box& box) {
 
 void TileRunner::run_from_input(const Box& box, const Area& input, const Area& values,
                                 const Area& indices, std::int64_t origin) {
-  const Sides sides = sides_of(box, reach_of(recipe.axes, box.ranges));
+  const Sides sides = sides_of(box, reach_of(tile_shape.axes, box.ranges));
   TileAreas areas{input, values, indices};
   if (needs_no_conversion() && has_runs(input, sides)) {
-    const Program& in_place = program(box, areas, false);
+    const PassList& in_place = pass_list(box, areas, false);
     const std::int64_t at = input.data - job.input.data();
     if (at + in_place.reads.begin >= job.input.extent.begin &&
         at + in_place.reads.end <= job.input.extent.end)
       return execute(in_place, areas, origin, false);
   }
-  areas.from = Area::dense(nullptr, sides, recipe.width);
-  const Program& staged = program(box, areas, true);
+  areas.from = Area::dense(nullptr, sides, tile_shape.width);
+  const PassList& staged = pass_list(box, areas, true);
   areas.from = stage(input, sides, staged.reads);
   execute(staged, areas, origin, true);
 }
 
 void TileRunner::run(const Box& box, const TileAreas& areas, std::int64_t origin) {
-  execute(program(box, areas, true), areas, origin, true);
+  execute(pass_list(box, areas, true), areas, origin, true);
 }
 
 Area TileRunner::stage(const Area& input, const Sides& sides, Range reads) {
   const std::int64_t before = core::round_up(-reads.begin, kCacheLine);
   std::byte* memory =
-      staged_input_.at_least(before + std::max(reads.end, volume_of(sides) * recipe.width));
-  const Area staged = Area::dense(memory + before, sides, recipe.width);
+      staged_input_.at_least(before + std::max(reads.end, volume_of(sides) * tile_shape.width));
+  const Area staged = Area::dense(memory + before, sides, tile_shape.width);
   copy_area(job.target, input, staged, sides,
             job.input.dtype == DType::boolean ? Conversion::truth : Conversion::top_bits);
   return staged;
 }
 
-const Program& TileRunner::program(const Box& box, const TileAreas& areas, bool is_staged) {
-  return programs_.find(recipe.axes, box, is_staged ? 1 : 0,
-                        [&] { return program_for(recipe, box, areas); });
+const PassList& TileRunner::pass_list(const Box& box, const TileAreas& areas, bool is_staged) {
+  return pass_lists_.find(tile_shape.axes, box, is_staged ? 1 : 0,
+                          [&] { return pass_list_for(tile_shape, box, areas); });
 }
 
-void TileRunner::execute(const Program& program, const TileAreas& areas, std::int64_t origin,
+void TileRunner::execute(const PassList& pass_list, const TileAreas& areas, std::int64_t origin,
                          bool is_staged) {
-  const std::int64_t half = core::round_up(program.scratch_bytes, kCacheLine);
+  const std::int64_t half = core::round_up(pass_list.scratch_bytes, kCacheLine);
   // Positions stay where they are from tile to tile, so that no idle lane reads one as a float.
   winner_bytes_ = std::max(winner_bytes_, 2 * half + kCacheLine);
-  const bool has_positions = recipe.with_indices || rule_.zeros_tie;
+  const bool has_positions = tile_shape.with_indices || rule_.zeros_tie;
   std::byte* winners = scratch_.at_least(winner_bytes_ * (has_positions ? 2 : 1));
   std::byte* positions = winners + (has_positions ? winner_bytes_ : 0);
   const auto run_folds = [&](bool as_floats) {
     bool holds = true;
-    for (const Fold& fold : program.folds) {
+    for (const Fold& fold : pass_list.folds) {
       const std::int64_t from = fold.source == 1 ? half : 0;
       const std::int64_t to = fold.source == 0 ? half : 0;
       const bool is_last = fold.sink == Sink::outputs;

@@ -49,7 +49,7 @@ class Blocks {
 
   template <bool kIsPartial>
   static HWY_NOINLINE bool walk(const PoolJob& job, const Box& box) {
-    const Contest contest(*job.key);
+    const Comparator comparator(*job.key);
     const core::SpatialAxis& x = job.axes[kX];
     const core::SpatialAxis y = job.axes[kY];
     const std::int64_t across = box.ranges[kX].size();
@@ -68,7 +68,7 @@ class Blocks {
       for (std::int64_t rows = box.ranges[kY].size(); rows > 0; --rows) {
         for (std::int64_t next = 0; next < across; next += kCount) {
           const std::int64_t window = std::min(next, across - count);
-          Leader<Contest, kIndices> best;
+          Leader<Comparator, kIndices> best;
 #pragma GCC unroll 2
           for (std::int64_t r = 0; r < kHeight; ++r) {
             const Row taps = taps_from<kIsPartial>(
@@ -76,12 +76,12 @@ class Blocks {
 #pragma GCC unroll 4
             for (std::int64_t t = 0; t < kLength; ++t) {
               const V position = splat<T>(r * row_weight + t);
-              r + t == 0 ? best.start(contest, contest.hold(taps[t]), position)
-                         : best.offer(contest, contest.hold(taps[t]), position);
+              r + t == 0 ? best.start(comparator, comparator.hold(taps[t]), position)
+                         : best.offer(comparator, comparator.hold(taps[t]), position);
             }
           }
           if (!kIndices) zeros.watch(best.held);
-          writer.write(reordered<kLength>(hn::Xor(best.held, contest.flip)),
+          writer.write(reordered<kLength>(hn::Xor(best.held, comparator.flip)),
                        kIndices ? hn::Add(reordered<kLength>(best.position), origins) : origins,
                        origin + window * window_weight,
                        {to[0] + window * kWidth<T>, to[1] + window * index_width});

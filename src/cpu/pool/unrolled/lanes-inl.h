@@ -8,7 +8,7 @@
 #endif
 
 #include "cpu/pool/job.h"
-#include "cpu/pool/tile/contest-inl.h"
+#include "cpu/pool/tile/comparator-inl.h"
 
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
 HWY_BEFORE_NAMESPACE();
@@ -16,7 +16,7 @@ namespace argpeak::cpu::HWY_NAMESPACE::unrolled {
 
 using T = std::int32_t;
 using V = Vector<T>;
-using Contest = FloatContest<T>;
+using Comparator = FloatComparator<T>;
 inline constexpr std::int64_t kCount = kLanes<T>;
 /// Only AVX-512 loads and stores part of a vector as cheaply as all of it.
 inline constexpr bool kHasMasks = HWY_TARGET == HWY_AVX3;

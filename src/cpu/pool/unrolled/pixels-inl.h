@@ -15,22 +15,23 @@ HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE::unrolled {
 
 /// Picks winners tap by tap.
-template <typename OwnContest, bool kIndices>
+template <typename OwnComparator, bool kIndices>
 class InTurn {
  public:
-  using Lane = typename OwnContest::T;
+  using Lane = typename OwnComparator::T;
   using Lanes = Vector<Lane>;
 
-  HWY_INLINE explicit InTurn(const KeyRule& rule) : contest_(rule), flip_(splat<Lane>(rule.flip)) {}
+  HWY_INLINE explicit InTurn(const KeyRule& rule)
+      : comparator_(rule), flip_(splat<Lane>(rule.flip)) {}
 
   template <std::size_t kTaps>
   HWY_INLINE Lanes pick(const std::array<Lanes, kTaps>& taps,
                         const std::array<Lanes, kTaps>& positions, Lanes& position) {
-    Leader<OwnContest, kIndices> best;
-    best.start(contest_, contest_.hold(taps[0]), positions[0]);
+    Leader<OwnComparator, kIndices> best;
+    best.start(comparator_, comparator_.hold(taps[0]), positions[0]);
 #pragma GCC unroll 9
     for (std::size_t t = 1; t < kTaps; ++t)
-      best.offer(contest_, contest_.hold(taps[t]), positions[t]);
+      best.offer(comparator_, comparator_.hold(taps[t]), positions[t]);
     if constexpr (kIndices) position = best.position;
     if constexpr (kWatches) zeros_.watch(best.held);
     return hn::Xor(best.held, flip_);
@@ -39,9 +40,9 @@ class InTurn {
   HWY_INLINE bool holds(const KeyRule& rule) const { return zeros_.are_sure(rule); }
 
  private:
-  static constexpr bool kWatches = !OwnContest::kOrdersAll && !kIndices;
+  static constexpr bool kWatches = !OwnComparator::kOrdersAll && !kIndices;
 
-  OwnContest contest_;
+  OwnComparator comparator_;
   Lanes flip_;
   ZeroWatch zeros_;
 };

@@ -10,7 +10,7 @@
 #endif
 
 #include "cpu/pool/unrolled/lanes-inl.h"
-#include "cpu/scratch.h"
+#include "cpu/simd/scratch.h"
 
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
 HWY_BEFORE_NAMESPACE();
@@ -38,10 +38,10 @@ class Runs {
   static HWY_INLINE V widened(V v, V& last) {
     const V before = std::exchange(last, v);
 #if HWY_TARGET == HWY_AVX3
-    return Contest::larger(v, V{_mm512_alignr_epi32(v.raw, before.raw, 16 - kBack)});
+    return Comparator::larger(v, V{_mm512_alignr_epi32(v.raw, before.raw, 16 - kBack)});
 #else
     const __m256i halves = _mm256_permute2x128_si256(before.raw, v.raw, 0x21);
-    return Contest::larger(
+    return Comparator::larger(
         v, V{kBack == 4 ? halves : _mm256_alignr_epi8(v.raw, halves, (16 - 4 * kBack) & 15)});
 #endif
   }
@@ -54,12 +54,12 @@ class Runs {
 
   static HWY_NOINLINE bool walk(const PoolJob& job, const std::byte* row, std::byte* values,
                                 Range windows, std::byte* ends) {
-    const Contest contest(*job.key);
+    const Comparator comparator(*job.key);
     const core::SpatialAxis x = job.axes[kX];
     const std::int64_t block = x.kernel / kCount;
     const std::int64_t rest = x.kernel % kCount;
     const auto padding = static_cast<T>(job.key->worst);
-    const V lowest = contest.padding();
+    const V lowest = comparator.padding();
     for (std::int64_t i = 0; i <= block; ++i) store_vector<T>(lowest, ends + i * kVectorBytes<T>);
     std::array<V, 4> last{lowest, lowest, lowest, lowest};
     V start = lowest;
@@ -70,23 +70,23 @@ class Runs {
     const auto step = [&](std::int64_t i, auto is_edge) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
       const auto load = [&](std::int64_t column) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
         if (!is_edge || (column >= 0 && column + kCount <= x.length))
-          return contest.hold(load_vector<T>(row + column * kWidth<T>));
+          return comparator.hold(load_vector<T>(row + column * kWidth<T>));
         std::array<T, kCount> lanes;
         pad(row, x.length, column, padding, lanes);
-        return contest.hold(hn::LoadU(Tag<T>(), lanes.data()));
+        return comparator.hold(hn::LoadU(Tag<T>(), lanes.data()));
       };
       const std::int64_t column = window + to_last_tap;
       prefetch(row, column * kWidth<T> + 2048);
-      V v = Contest::larger(load(column), load(column - rest));
+      V v = Comparator::larger(load(column), load(column - rest));
       v = widened<4>(widened<2>(widened<1>(v, last[0]), last[1]), last[2]);
       if constexpr (kCount == 16) v = widened<kCount / 2>(v, last[3]);
-      start = Contest::larger(v, start);
-      const V best = Contest::larger(start, load_vector<T>(ends + (i + 1) * kVectorBytes<T>));
+      start = Comparator::larger(v, start);
+      const V best = Comparator::larger(start, load_vector<T>(ends + (i + 1) * kVectorBytes<T>));
       store_vector<T>(v, ends + i * kVectorBytes<T>);
       if (!is_edge || window >= windows.begin) {
         zeros.watch(best);
         prefetch(values, window * kWidth<T> + 1024);
-        store_some(Tag<T>(), hn::Xor(best, contest.flip),
+        store_some(Tag<T>(), hn::Xor(best, comparator.flip),
                    (is_edge ? windows.end - window : kCount) * kWidth<T>,
                    values + window * kWidth<T>);
       }
@@ -102,7 +102,7 @@ class Runs {
       }
       V end = start = lowest;
       for (std::byte* at = ends + (block - 1) * kVectorBytes<T>; at > ends; at -= kVectorBytes<T>) {
-        end = Contest::larger(load_vector<T>(at), end);
+        end = Comparator::larger(load_vector<T>(at), end);
         store_vector<T>(end, at);
       }
     }

@@ -51,15 +51,15 @@ class Strips {
   }
 
  private:
-  using Winners = Leader<Contest, kIndices>;
+  using Winners = Leader<Comparator, kIndices>;
   static constexpr std::int64_t kKept = kKernel - kStride;
 
   template <bool kIsEdge, bool kFlips>
   static HWY_NOINLINE bool walk(const PoolJob& job, core::Offsets plane, std::int64_t planes,
                                 Range rows, std::int64_t window, std::int64_t count) {
     const Tag<T> d;
-    Contest contest(*job.key);
-    if (!kFlips) contest.flip = hn::Zero(d);
+    Comparator comparator(*job.key);
+    if (!kFlips) comparator.flip = hn::Zero(d);
     const core::SpatialAxis& x = job.axes[kX];
     const core::SpatialAxis& y = job.axes[kY];
     const std::int64_t left = window * kStride - x.before;
@@ -106,7 +106,7 @@ class Strips {
       std::array<V, kLoads> loaded;
 #pragma GCC unroll 9
       for (std::int64_t i = 0; i < kLoads; ++i) {
-        loaded[i] = contest.hold(
+        loaded[i] = comparator.hold(
             load_vector<T>(row + (kIsEdge ? starts[i] : left + kColumnOf(i)) * kWidth<T>));
         if (kIsEdge) loaded[i] = hn::TableLookupLanes(loaded[i], hn::IndicesFromVec(d, orders[i]));
       }
@@ -119,7 +119,8 @@ class Strips {
           tap = (is_odd ? every_second<true>(loaded[t / 2 * 2], loaded[t / 2 * 2 + 1])
                         : every_second<false>(loaded[t / 2 * 2], loaded[t / 2 * 2 + 1]));
         }
-        t == 0 ? best.start(contest, tap, positions[0]) : best.offer(contest, tap, positions[t]);
+        t == 0 ? best.start(comparator, tap, positions[0])
+               : best.offer(comparator, tap, positions[t]);
       }
       if (kIndices) best.position = hn::Add(best.position, splat<T>(inner * row_weight));
       return best;
@@ -143,11 +144,11 @@ class Strips {
 #pragma GCC unroll 9
         for (std::int64_t i = 0; i < kKernel; ++i) {
           recent[i] = i < kKept ? recent[i + kStride] : fold_row(top + i);
-          i == 0 ? best.start(contest, recent[0].held, recent[0].position)
-                 : best.offer(contest, recent[i].held, recent[i].position);
+          i == 0 ? best.start(comparator, recent[0].held, recent[0].position)
+                 : best.offer(comparator, recent[i].held, recent[i].position);
         }
         if (!kIndices) zeros.watch(best.held);
-        writer.write(reordered<kStride>(hn::Xor(best.held, contest.flip)),
+        writer.write(reordered<kStride>(hn::Xor(best.held, comparator.flip)),
                      kIndices ? reordered<kStride>(best.position) : origins,
                      plane.ordinal - top * tap_weight, to);
       }

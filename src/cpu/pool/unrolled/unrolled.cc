@@ -34,11 +34,11 @@ template <std::size_t kTaps, bool kIndices>
 UnrolledKernel pixels_kernel(const PoolJob& job) {
   using namespace unrolled;
   if (job.input.dtype == DType::float32)
-    return Pixels<InTurn<Contest, kIndices>, kTaps, kIndices>::run;
+    return Pixels<InTurn<Comparator, kIndices>, kTaps, kIndices>::run;
   if (job.key->kind == KeyKind::floating && job.input.width == 2)
     return Pixels<ByEnds<kIndices>, kTaps, kIndices>::run;
   if (job.key->kind == KeyKind::integer && job.input.width == 1)
-    return Pixels<InTurn<IntegerContest<std::int8_t>, kIndices>, kTaps, kIndices>::run;
+    return Pixels<InTurn<IntegerComparator<std::int8_t>, kIndices>, kTaps, kIndices>::run;
   return nullptr;
 }
 
@@ -88,8 +88,9 @@ namespace {
 
 class UnrolledRunner {
  public:
-  UnrolledRunner(const PoolJob& job, const Recipe& recipe)
-      : tiles_(job, recipe, false), kernel_(ARGPEAK_DISPATCH(job.target, select_unrolled)(job)) {}
+  UnrolledRunner(const PoolJob& job, const TileShape& tile_shape)
+      : tiles_(job, tile_shape, false),
+        kernel_(ARGPEAK_DISPATCH(job.target, select_unrolled)(job)) {}
 
   void operator()(const Box& box) {
     shortcut_.run(
@@ -132,15 +133,15 @@ bool accepts_pixels(const PoolJob& job) {
          step == core::Offsets{width, {width, job.index_width()}, 0} && channels_accept(job);
 }
 
-Recipe recipe_for_planes(const PoolJob& job) {
+TileShape tile_shape_for_planes(const PoolJob& job) {
   constexpr std::int64_t kTileElements = kTileBytes / 4;
   const std::int64_t fewest_rows = job.axes[kY].kernel > job.axes[kY].stride
                                        ? std::max<std::int64_t>(32, 7 * job.axes[kY].kernel)
                                        : job.axes[kY].kernel;
-  Recipe recipe(job, job.axes, true, 1);
+  TileShape tile_shape(job, job.axes, true, 1);
   const std::int64_t stride = job.axes[kX].stride;
   const std::int64_t across = job.windows[kX].size();
-  BoxSize& size = recipe.size;
+  BoxSize& size = tile_shape.size;
   // The last tile of a row must not be shorter than a vector.
   size.sides[kX] = core::even_piece(
       across, std::max({kTileElements / fewest_rows / stride, 8 * job.axes[kX].kernel,
@@ -149,12 +150,12 @@ Recipe recipe_for_planes(const PoolJob& job) {
       std::max(kTileElements / (size.sides[kX] * stride), fewest_rows) / job.axes[kY].stride;
   size.sides[kY] = core::even_piece(job.windows[kY].size(), rows);
   size.planes = core::even_piece(job.loops.others[0].length, rows / job.windows[kY].size());
-  return recipe;
+  return tile_shape;
 }
 
-Recipe recipe_for_pixels(const PoolJob& job) {
-  Recipe recipe(job, job.axes, false, job.loops.channels.length);
-  BoxSize& size = recipe.size;
+TileShape tile_shape_for_pixels(const PoolJob& job) {
+  TileShape tile_shape(job, job.axes, false, job.loops.channels.length);
+  BoxSize& size = tile_shape.size;
   size.channels = job.loops.channels.length;
   std::int64_t room = kTileBytes / 2 / (size.channels * job.input.width);
   for (const std::size_t i : {kX, kY, kZ}) {
@@ -162,7 +163,7 @@ Recipe recipe_for_pixels(const PoolJob& job) {
     room = size.sides[i] < job.windows[i].size() ? 1 : room / size.sides[i];
   }
   size.planes = core::even_piece(job.loops.others[0].length, room);
-  return recipe;
+  return tile_shape;
 }
 
 }  // namespace
@@ -174,8 +175,8 @@ bool unrolled_accepts(const PoolJob& job) {
 }
 
 void pool_unrolled(const PoolJob& job) {
-  run_tiles<UnrolledRunner>(
-      job, job.loops.channels.length == 1 ? recipe_for_planes(job) : recipe_for_pixels(job));
+  run_tiles<UnrolledRunner>(job, job.loops.channels.length == 1 ? tile_shape_for_planes(job)
+                                                                : tile_shape_for_pixels(job));
 }
 
 }  // namespace argpeak::cpu

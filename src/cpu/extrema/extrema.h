@@ -1,0 +1,11 @@
+// The CPU back end's local maxima and minima.
+#pragma once
+
+#include "argpeak/select.h"
+#include "core/select_plan.h"
+
+namespace argpeak::cpu {
+
+Peaks run(const core::LocalPlan& plan);
+
+}  // namespace argpeak::cpu

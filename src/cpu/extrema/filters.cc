@@ -1,0 +1,110 @@
+// The filters of local maxima, but for prominence.
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <vector>
+
+#include "cpu/extrema/field.h"
+#include "cpu/keys/encode.h"
+#include "cpu/keys/shortlist.h"
+
+namespace argpeak::cpu {
+namespace {
+
+/// Calls visit(place, key) for each maximum, in C order.
+template <typename T, typename Visit>
+void for_each_maximum(const Field& field, const Visit& visit) {
+  const core::ScalarKey<T> keys(*field.plan.key);
+  const core::KeyKind kind = field.plan.key->kind;
+  const std::int64_t step = field.plan.field[2].step.input;
+  field.for_each_row([&](std::int64_t z, std::int64_t y) {
+    const std::int64_t row = field.row_at(z, y);
+    const std::byte* elements = field.element(z, y, 0);
+    field.maxima.for_each({row, row + field.width}, true, [&](std::int64_t place) {
+      visit(place, WideKey<T>{keys.encode(kind, core::load<T>(elements + (place - row) * step))});
+    });
+  });
+}
+
+/// The boxes around kept maxima overlap little, so clearing them all takes linear time.
+void clear_around(Field& field, std::int64_t place) {
+  const auto [z, y, x] = field.point_at(place);
+  const std::int64_t reach = field.plan.distance - 1;
+  const core::Range near{std::max<std::int64_t>(x - reach, 0),
+                         std::min(x + reach + 1, field.width)};
+  field.for_each_row_near(z, y, reach, [&](std::int64_t i, std::int64_t j) {
+    field.maxima.clear({field.row_at(i, j) + near.begin, field.row_at(i, j) + near.end});
+  });
+  field.maxima.set(place);
+}
+
+/// Among many, the best few go first: most of the others are then dropped without being sorted.
+template <typename T>
+void drop_near(Field& field, std::int64_t count, Target target) {
+  using K = WideKey<T>;
+  constexpr std::int64_t kSample = 256;
+  std::vector<K> bars;
+  if (count > 16 * kSample) {
+    std::vector<K> sample;
+    const core::ScalarKey<T> keys(*field.plan.key);
+    const std::int64_t end = field.places().end;
+    const std::int64_t stride = core::divide_up(end, kSample);
+    for (std::int64_t place = 0; (place = field.maxima.find({place, end}, true)) < end;
+         place = std::min(place + stride, end)) {
+      const auto [z, y, x] = field.point_at(place);
+      sample.push_back(keys.encode(field.plan.key->kind, core::load<T>(field.element(z, y, x))));
+    }
+    std::sort(sample.begin(), sample.end(), std::greater());
+    bars = {sample[sample.size() / 16], sample[sample.size() / 4]};
+  }
+  bars.push_back(std::numeric_limits<K>::min());
+
+  Shortlist<K> list(target, count, true);
+  list.reserve(count / std::ssize(bars), 1);
+  for (std::size_t round = 0; round < bars.size(); ++round) {
+    list.restart();
+    for_each_maximum<T>(field, [&](std::int64_t place, K key) {
+      if (key >= bars[round] && (round == 0 || key < bars[round - 1])) list.offer(key, place);
+    });
+    const Entries<K> best = list.sorted();
+    for (std::int64_t i = 0; i < best.count; ++i) {
+      if (field.maxima.has(best.ordinals[i])) clear_around(field, best.ordinals[i]);
+    }
+  }
+}
+
+}  // namespace
+
+void drop_at_border(Field& field) {
+  const std::int64_t border = field.plan.border;
+  field.for_each_row([&](std::int64_t z, std::int64_t y) {
+    const std::int64_t row = field.row_at(z, y);
+    const bool is_all =
+        field.is_outer({z, z + 1}, field.depth) || field.is_outer({y, y + 1}, field.height);
+    field.maxima.clear({row, row + (is_all ? field.width : border)});
+    field.maxima.clear({row + field.width - border, row + field.width});
+  });
+}
+
+void drop_near_better(Field& field, Target target) {
+  const std::int64_t count = field.maxima.count(field.places());
+  if (count < 2) return;
+  core::with_width(field.plan.input.width,
+                   [&](auto zero) { drop_near<decltype(zero)>(field, count, target); });
+}
+
+void drop_beyond_k(Field& field, Target target) {
+  if (field.maxima.count(field.places()) <= field.plan.k) return;
+  core::with_width(field.plan.input.width, [&](auto zero) {
+    using K = WideKey<decltype(zero)>;
+    Shortlist<K> list(target, field.plan.k, true);
+    for_each_maximum<decltype(zero)>(field, [&](std::int64_t place, K key) {
+      if (key >= list.least()) list.offer(key, place);
+    });
+    const Entries<K> best = list.best();
+    field.maxima.clear(field.places());
+    for (std::int64_t i = 0; i < best.count; ++i) field.maxima.set(best.ordinals[i]);
+  });
+}
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,158 @@
+// Flat elements that touch are equal, so a plateau is a connected set of bits. It is flooded a run
+// at a time, and only the elements around it are read.
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "cpu/extrema/field.h"
+
+namespace argpeak::cpu {
+namespace {
+
+using core::Range;
+using core::Wide;
+using Run = Plateaus::Run;
+
+/// A plateau's key, and what its neighbours show.
+template <typename T>
+class Verdict {
+ public:
+  Verdict(const core::KeyRule& rule, const core::ScalarKey<T>& keys, const std::byte* member)
+      : keys_(keys), kind_(rule.kind), own_(keys.encode(kind_, core::load<T>(member))) {}
+
+  /// An equal one that is not flat has a higher neighbour.
+  void meet(const std::byte* neighbour) {
+    const T key = keys_.encode(kind_, core::load<T>(neighbour));
+    is_spoiled_ |= key >= own_;
+    has_neighbour_ |= !keys_.is_omitted(key);
+  }
+
+  bool is_spoiled() const { return is_spoiled_; }
+  bool is_maximum() const { return !is_spoiled_ && has_neighbour_; }
+
+ private:
+  const core::ScalarKey<T>& keys_;
+  core::KeyKind kind_;
+  T own_;
+  bool is_spoiled_ = false;
+  bool has_neighbour_ = false;
+};
+
+bool is_at_border(const Field& field, const Run& run) {
+  return field.is_outer({run.z, run.z + 1}, field.depth) ||
+         field.is_outer({run.y, run.y + 1}, field.height) || field.is_outer(run.x, field.width);
+}
+
+/// The place of the member nearest the centroid. The sums need more than 64 bits.
+std::int64_t centre_of(const Field& field, std::span<const Run> runs) {
+  // Coordinates count from a place nearby, which keeps the products small.
+  const Run& first = runs[0];
+  Wide count = 0;
+  std::array<Wide, 3> sums{};
+  for (const Run& run : runs) {
+    const Wide length = run.x.size();
+    count += length;
+    sums[0] += length * (run.z - first.z);
+    sums[1] += length * (run.y - first.y);
+    sums[2] += length * (run.x.begin + run.x.end - 1) / 2;
+  }
+  // The column nearest the centroid, and the lower of two.
+  const auto column = static_cast<std::int64_t>((2 * sums[2] + count - 1) / (2 * count));
+  sums[2] -= count * column;
+  std::pair<Wide, std::int64_t> best{0, -1};
+  for (const Run& run : runs) {
+    const std::int64_t x = std::clamp(column, run.x.begin, run.x.end - 1);
+    const std::array<Wide, 3> at{run.z - first.z, run.y - first.y, x - column};
+    // The squared distance times the count, less what is the same for all.
+    std::pair<Wide, std::int64_t> own{0, field.row_at(run.z, run.y) + x};
+    for (std::size_t a = 0; a < at.size(); ++a) own.first += at[a] * (count * at[a] - 2 * sums[a]);
+    if (best.second < 0 || own < best) best = own;
+  }
+  return best.second;
+}
+
+template <typename T>
+void add_in_line(Field& field, const Bitmap& flat) {
+  const core::ScalarKey<T> keys(*field.plan.key);
+  for (Range x{0, 0}; (x.begin = flat.find({x.end, field.width}, true)) < field.width;) {
+    x.end = flat.find({x.begin, field.width}, false);
+    Verdict<T> verdict(*field.plan.key, keys, field.element(0, 0, x.begin));
+    if (x.begin > 0) verdict.meet(field.element(0, 0, x.begin - 1));
+    if (x.end < field.width) verdict.meet(field.element(0, 0, x.end));
+    if (verdict.is_maximum() && !is_at_border(field, {0, 0, x}))
+      field.maxima.set((x.begin + x.end - 1) / 2);
+  }
+}
+
+template <typename T>
+class Flood {
+ public:
+  Flood(Field& field, const Bitmap& flat, Bitmap& unvisited, std::vector<Run>& runs)
+      : field_(field), flat_(flat), unvisited_(unvisited), runs_(runs), keys_(*field.plan.key) {}
+
+  /// Takes the plateaus that have an unvisited member in this row.
+  void start_in(std::int64_t z, std::int64_t y) {
+    const std::int64_t row = field_.row_at(z, y);
+    const std::int64_t end = row + field_.width;
+    for (std::int64_t place = row; (place = unvisited_.find({place, end}, true)) < end;) {
+      runs_.clear();
+      take_runs(z, y, {place, place + 1});
+      Verdict<T> verdict(*field_.plan.key, keys_, field_.element(z, y, place - row));
+      bool is_outer = false;
+      // The list of its runs is also the queue.
+      for (std::size_t next = 0; next < runs_.size(); ++next) {
+        is_outer = is_outer || is_at_border(field_, runs_[next]);
+        look_around(runs_[next], verdict);
+      }
+      if (verdict.is_maximum() && !is_outer) field_.maxima.set(centre_of(field_, runs_));
+    }
+  }
+
+ private:
+  /// Lists the unvisited runs that meet these places of a row.
+  void take_runs(std::int64_t z, std::int64_t y, Range places) {
+    const std::int64_t row = field_.row_at(z, y);
+    while ((places.begin = unvisited_.find(places, true)) < places.end) {
+      const Range run{unvisited_.start_of_run(places.begin),
+                      unvisited_.find({places.begin, row + field_.pitch}, false)};
+      unvisited_.clear(run);
+      runs_.push_back({z, y, {run.begin - row, run.end - row}});
+      places.begin = std::min(run.end, places.end);
+    }
+  }
+
+  void look_around(const Run run, Verdict<T>& verdict) {
+    const Range x{std::max<std::int64_t>(run.x.begin - 1, 0),
+                  std::min(run.x.end + 1, field_.width)};
+    field_.for_each_row_near(run.z, run.y, 1, [&](std::int64_t z, std::int64_t y) {
+      const std::int64_t row = field_.row_at(z, y);
+      const Range places{row + x.begin, row + x.end};
+      if (z != run.z || y != run.y) take_runs(z, y, places);
+      if (verdict.is_spoiled()) return;
+      const std::byte* elements = field_.element(z, y, 0);
+      const std::int64_t step = field_.plan.field[2].step.input;
+      flat_.for_each(places, false,
+                     [&](std::int64_t place) { verdict.meet(elements + (place - row) * step); });
+    });
+  }
+
+  Field& field_;
+  const Bitmap& flat_;
+  Bitmap& unvisited_;
+  std::vector<Run>& runs_;
+  core::ScalarKey<T> keys_;
+};
+
+}  // namespace
+
+void Plateaus::add_to(Field& field) {
+  core::with_width(field.plan.input.width, [&](auto zero) {
+    using T = decltype(zero);
+    if (field.height == 1) return add_in_line<T>(field, flat);
+    unvisited_ = flat;
+    Flood<T> flood(field, flat, unvisited_, runs_);
+    field.for_each_row([&](std::int64_t z, std::int64_t y) { flood.start_in(z, y); });
+  });
+}
+
+}  // namespace argpeak::cpu

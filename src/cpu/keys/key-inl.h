@@ -1,0 +1,202 @@
+// The keys of core/key.h, a vector at a time.
+// Highway includes this once for each target, so it has a toggle in place of a guard.
+#if defined(ARGPEAK_CPU_KEY_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ARGPEAK_CPU_KEY_INL_H
+#undef ARGPEAK_CPU_KEY_INL_H
+#else
+#define ARGPEAK_CPU_KEY_INL_H
+#endif
+
+#include <limits>
+#include <type_traits>
+
+#include "core/dtype.h"
+#include "core/key.h"
+#include "cpu/keys/float_shortcut.h"
+#include "cpu/simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+using core::KeyKind;
+using core::KeyRule;
+
+template <typename T>
+HWY_INLINE Vector<T> lowest_keys() {
+  return splat<T>(std::numeric_limits<T>::min());
+}
+
+template <typename Lane, KeyKind kKeyKind>
+class VectorKey {
+ public:
+  using T = Lane;
+  using V = Vector<T>;
+  static constexpr KeyKind kKind = kKeyKind;
+  /// No element's key is below lowest(), or unordered.
+  static constexpr bool kOrdersAll = true;
+
+  static HWY_INLINE V lowest() { return lowest_keys<T>(); }
+  static HWY_INLINE V larger(V candidate, V best) { return larger_lanes(candidate, best); }
+  static HWY_INLINE auto greater(V a, V b) { return hn::Gt(a, b); }
+  static HWY_INLINE auto equal(V a, V b) { return hn::Eq(a, b); }
+
+  HWY_INLINE explicit VectorKey(const KeyRule& rule)
+      : keep_(splat<T>(rule.keep)),
+        flip_(splat<T>(rule.flip)),
+        bias_(splat<T>(kKind == KeyKind::floating ? rule.bias : rule.shift)),
+        negative_base_(splat<T>(rule.negative_base)),
+        ceiling_(splat<T>(rule.ceiling)),
+        mirror_(splat<T>(rule.mirror)) {}
+
+  /// Before the cap, which only matters where an index is reported and commutes with Max.
+  HWY_INLINE V encode(V bits) const {
+    if constexpr (kKind == KeyKind::floating) {
+      return rotated(hn::Xor(hn::And(bits, keep_), flip_));
+    } else if constexpr (kKind == KeyKind::magnitude) {
+      return hn::Xor(magnitude(bits), flip_);
+    } else if constexpr (kKind == KeyKind::boolean) {
+      const Tag<std::uint8_t> bytes;
+      const auto truth = hn::Min(hn::BitCast(bytes, bits), hn::Set(bytes, 1));
+      return hn::Xor(hn::BitCast(Tag<T>(), truth), flip_);
+    } else if constexpr (sizeof(T) == 8) {
+      return hn::Add(hn::Xor(bits, flip_), bias_);
+    } else {
+      return hn::Xor(bits, flip_);
+    }
+  }
+
+  /// The uncapped key of a float that already has the order's sign.
+  HWY_INLINE V rotated(V y) const {
+#if HWY_TARGET == HWY_WASM  // A selection takes three instructions there, and a 64-bit sign more.
+    const V is_negative = hn::VecFromMask(Tag<T>(), hn::Gt(splat<T>(0), y));
+    return hn::Add(hn::Add(hn::Xor(y, is_negative), bias_),
+                   hn::And(is_negative, hn::Sub(negative_base_, hn::Sub(bias_, splat<T>(1)))));
+#else
+    return hn::IfNegativeThenElse(y, hn::Sub(negative_base_, y), hn::Add(y, bias_));
+#endif
+  }
+
+  HWY_INLINE V capped(V key) const {
+    if constexpr (kKind == KeyKind::floating) return smaller_lanes(key, ceiling_);
+    return key;
+  }
+
+  /// Side 0 is the rule's order and side 1 its opposite.
+  HWY_INLINE V for_side(std::size_t side, V key) const {
+    return side == 0 ? key : hn::Sub(mirror_, key);
+  }
+
+ private:
+  static HWY_INLINE V magnitude(V bits) {
+#if HWY_TARGET == HWY_SCALAR
+    return hn::Max(bits, hn::Sub(splat<T>(0), bits));  // Highway's scalar Abs overflows.
+#else
+    return hn::Abs(bits);
+#endif
+  }
+
+  V keep_;
+  V flip_;
+  V bias_;
+  V negative_base_;
+  V ceiling_;
+  V mirror_;
+};
+
+template <typename T>
+inline constexpr bool kHasFloatKeys =
+    HWY_TARGET == HWY_WASM ? sizeof(T) == 4
+                           : HWY_ARCH_X86_64 && HWY_TARGET != HWY_SCALAR && sizeof(T) >= 4;
+
+/// The key is the element as a float, with the order's sign. NaNs never win and zeros always tie,
+/// so the caller must check the result and fall back on VectorKey: see cpu/keys/float_shortcut.h.
+template <typename Lane, bool kIsMax = false>
+class FloatKey {
+ public:
+  using T = Lane;
+  using V = Vector<T>;
+  static constexpr KeyKind kKind = KeyKind::floating;
+  static constexpr bool kOrdersAll = false;
+
+  static HWY_INLINE V lowest() {
+    return bits(hn::Set(Tag<Float>(), -std::numeric_limits<Float>::infinity()));
+  }
+  /// x86 and WebAssembly return the second operand if either is NaN.
+  static HWY_INLINE V larger(V candidate, V best) {
+    return bits(hn::Max(floats(candidate), floats(best)));
+  }
+  static HWY_INLINE auto greater(V a, V b) { return mask(hn::Gt(floats(a), floats(b))); }
+  static HWY_INLINE auto equal(V a, V b) { return mask(hn::Eq(floats(a), floats(b))); }
+
+  HWY_INLINE explicit FloatKey(const KeyRule& rule)
+      : keep_(splat<T>(rule.keep)), flip_(splat<T>(rule.flip)) {}
+
+#if HWY_TARGET == HWY_WASM
+  HWY_INLINE ~FloatKey() {
+    if (!hn::AllFalse(Tag<T>(), hn::MaskFromVec(nans_))) FloatUnit::report_nan();
+  }
+#endif
+
+  HWY_INLINE V encode(V element) const {
+    return watched(kIsMax ? element : hn::Xor(hn::And(element, keep_), flip_));
+  }
+
+  /// Notes any NaN, where the processor does not.
+  HWY_INLINE V watched(V element) const {
+#if HWY_TARGET == HWY_WASM
+    nans_ =
+        hn::Or(nans_, hn::VecFromMask(Tag<T>(), mask(hn::Ne(floats(element), floats(element)))));
+#endif
+    return element;
+  }
+  HWY_INLINE V capped(V key) const { return key; }
+  HWY_INLINE V for_side(std::size_t side, V key) const {
+    return side == 0 ? key : hn::Xor(key, lowest_keys<T>());
+  }
+
+ private:
+  using Float = std::conditional_t<sizeof(T) == 4, float, double>;
+
+  static HWY_INLINE Vector<Float> floats(V v) { return hn::BitCast(Tag<Float>(), v); }
+  static HWY_INLINE V bits(Vector<Float> v) { return hn::BitCast(Tag<T>(), v); }
+  static HWY_INLINE auto mask(hn::Mask<Tag<Float>> m) { return hn::RebindMask(Tag<T>(), m); }
+
+  V keep_;
+  V flip_;
+#if HWY_TARGET == HWY_WASM
+  mutable V nans_ = splat<T>(0);
+#endif
+};
+
+/// Calls `function` with the std::type_identity of the rule's VectorKey or FloatKey.
+template <typename Function>
+auto with_key(const KeyRule& rule, bool as_floats, const Function& function) {
+  return core::with_width(rule.width, [&](auto zero) {
+    using T = decltype(zero);
+    // There encode() is a third of the work, and this is the commonest call.
+    if constexpr (HWY_TARGET == HWY_AVX2 && sizeof(T) == 4) {
+      if (as_floats && rule.flip == 0 && rule.keep == -1)
+        return function(std::type_identity<FloatKey<T, true>>());
+    }
+    if constexpr (kHasFloatKeys<T>) {
+      if (as_floats) return function(std::type_identity<FloatKey<T>>());
+    }
+    if constexpr (sizeof(T) == 1) {
+      if (rule.kind == KeyKind::boolean)
+        return function(std::type_identity<VectorKey<T, KeyKind::boolean>>());
+    }
+    switch (rule.kind) {
+      case KeyKind::integer:
+        return function(std::type_identity<VectorKey<T, KeyKind::integer>>());
+      case KeyKind::magnitude:
+        return function(std::type_identity<VectorKey<T, KeyKind::magnitude>>());
+      default:
+        return function(std::type_identity<VectorKey<T, KeyKind::floating>>());
+    }
+  });
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,54 @@
+// Loads elements through a mask. Highway includes this once for each target.
+#if defined(ARGPEAK_CPU_MASK_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ARGPEAK_CPU_MASK_INL_H
+#undef ARGPEAK_CPU_MASK_INL_H
+#else
+#define ARGPEAK_CPU_MASK_INL_H
+#endif
+
+#include "cpu/keys/mask.h"
+#include "cpu/simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+template <typename T>
+class VectorBlender {
+ public:
+  HWY_INLINE explicit VectorBlender(const Blender& blender)
+      : masked_value_(splat<T>(blender.masked_value)),
+        is_zero_hidden_(hn::FirstN(Tag<T>(), blender.mask.hides ? 0 : kLanes<T>)) {}
+
+  /// Takes a byte of `truths` for each lane.
+  HWY_INLINE Vector<T> blend(Vector<T> bits, const std::byte* truths) const {
+    return hn::IfThenElse(hn::Xor(are_zero(truths), is_zero_hidden_), bits, masked_value_);
+  }
+
+  HWY_INLINE Vector<T> masked_value() const { return masked_value_; }
+
+ private:
+  static HWY_INLINE hn::Mask<Tag<T>> are_zero(const std::byte* address) {
+    const hn::Rebind<std::int8_t, Tag<T>> narrow;
+    const auto bytes = load_as(narrow, address);
+#if HWY_TARGET == HWY_AVX3
+    return {static_cast<decltype(is_zero_hidden_.raw)>(hn::Eq(bytes, hn::Zero(narrow)).raw)};
+#else
+    if constexpr (sizeof(T) == 1) {
+      return hn::Eq(bytes, splat<T>(0));
+    } else if constexpr (sizeof(T) == 8) {
+      const hn::Rebind<std::int32_t, Tag<T>> half;
+      return hn::Eq(hn::PromoteTo(Tag<T>(), hn::PromoteTo(half, bytes)), splat<T>(0));
+    } else {
+      return hn::Eq(hn::PromoteTo(Tag<T>(), bytes), splat<T>(0));
+    }
+#endif
+  }
+
+  Vector<T> masked_value_;
+  hn::Mask<Tag<T>> is_zero_hidden_;
+};
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

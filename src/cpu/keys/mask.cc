@@ -1,0 +1,81 @@
+#include "cpu/keys/mask.h"
+
+#include "core/arithmetic.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/keys/mask.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/keys/mask-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+template <typename T>
+void blend(const Blender& blender, const core::Offsets& first, const core::Loop& given_run,
+           const core::Loop& given_runs, std::byte* to) {
+  const VectorBlender<T> vectors(blender);
+  const bool hides = blender.mask.hides;
+  const auto [length, step] = given_run;
+  const core::Loop runs = given_runs;
+  const auto masked_value = static_cast<T>(blender.masked_value);
+  const bool has_vectors = step.input == kWidth<T> && (step.mask == 0 || step.mask == 1);
+  const bool is_one_run = runs.length == 1 || std::abs(runs.step.input) <= 2 * length * kWidth<T>;
+  const std::int64_t runs_ahead = 1 + kPrefetchBytes / (length * kWidth<T>);
+  const std::int64_t ahead = is_one_run ? kPrefetchBytes : runs_ahead * runs.step.input;
+  const std::int64_t mask_ahead = is_one_run ? kPrefetchBytes : runs_ahead * runs.step.mask;
+  const std::int64_t padded = core::round_up(length, kLanes<T>);
+  const std::byte* const input_end = blender.input.end();
+  const std::byte* const mask_end = blender.mask.end();
+  const std::byte* const inputs = blender.input.data() + first.input;
+  const std::byte* const masks = blender.mask.data() + first.mask;
+
+  for (std::int64_t r = 0; r < runs.length; ++r, to += length * kWidth<T>) {
+    const std::byte* input = inputs + r * runs.step.input;
+    const std::byte* mask = masks + r * runs.step.mask;
+    if (step.mask == 0 && (*mask != std::byte{}) == hides) {
+      for (std::int64_t i = 0; i < length; i += kLanes<T>)
+        store_vector<T>(vectors.masked_value(), to + i * kWidth<T>);
+      continue;
+    }
+    // A run's last vector takes whatever follows it along, which the next run overwrites.
+    const bool has_room =
+        input_end - input >= padded * kWidth<T> && (step.mask == 0 || mask_end - mask >= padded);
+    const std::int64_t in_vectors = !has_vectors ? 0 : has_room ? length : length & -kLanes<T>;
+    std::int64_t i = 0;
+    for (; i < in_vectors; i += kLanes<T>) {
+      prefetch(input, i * kWidth<T> + ahead);
+      prefetch(mask, i + mask_ahead);
+      const Vector<T> bits = load_vector<T>(input + i * kWidth<T>);
+      store_vector<T>(step.mask == 0 ? bits : vectors.blend(bits, mask + i), to + i * kWidth<T>);
+    }
+    for (; i < length; ++i) {
+      const T bits = core::load<T>(input + i * step.input);
+      const auto keeps =
+          static_cast<T>(-static_cast<T>((mask[i * step.mask] != std::byte{}) != hides));
+      core::store(to + i * kWidth<T>,
+                  static_cast<T>(masked_value ^ ((bits ^ masked_value) & keeps)));
+    }
+  }
+}
+
+auto select_blend(std::int64_t width) {
+  return core::with_width(width, [](auto zero) { return &blend<decltype(zero)>; });
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace argpeak::cpu {
+
+Blender::Blender(const core::Buffer& elements, const core::Mask& truths, const core::KeyRule& rule,
+                 Target target)
+    : input(elements),
+      mask(truths),
+      masked_value(rule.omits_nan ? rule.plain_nan : rule.worst),
+      masked_key(core::key_of(rule, masked_value)),
+      kernel_(ARGPEAK_DISPATCH(target, select_blend)(rule.width)) {}
+
+}  // namespace argpeak::cpu
+#endif

@@ -1,0 +1,119 @@
+// The best k of the entries offered so far, among a bounded number of others.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <span>
+
+#include "cpu/keys/list_kernels.h"
+
+namespace argpeak::cpu {
+
+template <typename K>
+class Shortlist {
+ public:
+  /// With `first_wins`, every entry comes after those offered before it. The list may grow
+  /// by `slack` entries, or by k, before it is trimmed.
+  Shortlist(Target target, std::int64_t k, bool first_wins, std::int64_t slack = 128)
+      : kernels_(list_kernels<K>(target)),
+        k_(k),
+        first_wins_(first_wins),
+        crowded_(k + std::min(std::max(k, slack), INT64_MAX / 2 - k)) {}
+
+  /// Allocates now for `total` entries, offered up to `batch` at a time.
+  void reserve(std::int64_t total, std::int64_t batch) { grow(std::min(total, crowded_ + batch)); }
+
+  void restart(K least = std::numeric_limits<K>::min()) {
+    list_.count = 0;
+    least_ = least;
+  }
+
+  std::int64_t size() const { return list_.count; }
+
+  /// No lower key can be among the best.
+  K least() const { return least_; }
+
+  /// Key i has the ordinal first_ordinal + i * ordinal_step.
+  void offer(std::span<const K> keys, std::int64_t first_ordinal, std::int64_t ordinal_step) {
+    make_room(std::ssize(keys));
+    // Without a threshold, all would enter.
+    if (least_ == std::numeric_limits<K>::min() && std::ssize(keys) > k_ + k_ / 4)
+      least_ = kernels_.threshold_for(keys, k_, spare_.keys);
+    kernels_.append(list_, keys, least_, first_ordinal, ordinal_step);
+    if (list_.count >= crowded_) trim();
+  }
+
+  void offer(K key, std::int64_t ordinal) {
+    make_room(1);
+    list_.keys[list_.count] = key;
+    list_.ordinals[list_.count] = ordinal;
+    if (++list_.count >= crowded_) trim();
+  }
+
+  /// All of them, whatever least() is.
+  void add(const Entries<K>& entries) {
+    make_room(entries.count);
+    std::copy_n(entries.keys, entries.count, list_.keys + list_.count);
+    std::copy_n(entries.ordinals, entries.count, list_.ordinals + list_.count);
+    list_.count += entries.count;
+  }
+
+  /// The best k, or all, in the order of their offers.
+  Entries<K> best() {
+    if (list_.count > k_) trim();
+    return list_;
+  }
+
+  /// The same, best first. Only restart() may follow.
+  Entries<K> sorted() {
+    if (list_.count > k_ + k_ / 3 + kQuickToSort) best();
+    const bool is_in_order = std::is_sorted(list_.ordinals, list_.ordinals + list_.count);
+    Entries<K> entries = kernels_.sort(list_, spare_, is_in_order);
+    entries.count = std::min(entries.count, k_);
+    return entries;
+  }
+
+ private:
+  static constexpr std::int64_t kQuickToSort = 16;
+
+  void trim() {
+    least_ = kernels_.keep_best(list_, k_, spare_.ordinals);
+    if (first_wins_ && least_ != std::numeric_limits<K>::max()) ++least_;
+  }
+
+  void make_room(std::int64_t count) {
+    if (list_.count + count > capacity_) grow(2 * (list_.count + count));
+  }
+
+  void grow(std::int64_t capacity) {
+    const std::int64_t each = capacity + kSpareKeys;
+    Array<K> keys(new K[2 * each]);
+    Array<std::int64_t> ordinals(new std::int64_t[2 * each]);
+    std::copy_n(list_.keys, list_.count, keys.get());
+    std::copy_n(list_.ordinals, list_.count, ordinals.get());
+    list_ = {keys.get(), ordinals.get(), list_.count};
+    spare_ = {keys.get() + each, ordinals.get() + each, 0};
+    keys_ = std::move(keys);
+    ordinals_ = std::move(ordinals);
+    capacity_ = capacity;
+  }
+
+  template <typename T>
+  using Array = std::unique_ptr<T[]>;  // NOLINT(modernize-avoid-c-arrays): a vector would zero it.
+
+  ListKernels<K> kernels_;
+  std::int64_t k_;
+  bool first_wins_;
+  /// Trimming costs as much as the list is long, so it waits until that would halve it.
+  std::int64_t crowded_;
+  K least_ = std::numeric_limits<K>::min();
+  std::int64_t capacity_ = 0;
+  Entries<K> list_{};
+  Entries<K> spare_{};
+  Array<K> keys_;
+  Array<std::int64_t> ordinals_;
+};
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,126 @@
+// Writes winners' keys and positions as values and indices, a vector at a time.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "core/arithmetic.h"
+#include "core/buffers.h"
+#include "core/key.h"
+#include "core/loops.h"
+#include "cpu/simd/targets.h"
+
+namespace argpeak::cpu {
+
+/// A number for each winner: base + factor * an unsigned integer of that width.
+struct Positions {
+  std::int64_t operator[](std::int64_t i) const {
+    return base + factor * core::load_index(static_cast<const std::byte*>(data) + i * width, width,
+                                            width == 8);
+  }
+  Positions scaled(std::int64_t start, std::int64_t sign) const {
+    return {data, width, start + sign * base, sign * factor};
+  }
+
+  const void* data;
+  std::int64_t width;
+  std::int64_t base;
+  std::int64_t factor;
+};
+
+/// Evenly spaced results. There are none if `first` is null.
+struct Slots {
+  void store(std::int64_t i, std::int64_t bits) const {
+    if (first != nullptr) core::store_index(first + i * step, width, bits);
+  }
+
+  std::byte* first;
+  std::int64_t width;
+  std::int64_t step;
+};
+
+inline Slots slots_of(const core::Buffers& buffers, std::size_t output, const core::Offsets& first,
+                      const core::Offsets& step) {
+  const core::Buffer& buffer = buffers.outputs[output];
+  return {buffer.data() + first.output[output], buffer.width, step.output[output]};
+}
+
+/// The keys that are below `lowest`, above `highest`, or equal to `also`.
+struct KeyTest {
+  std::int64_t lowest;
+  std::int64_t highest;
+  std::int64_t also;
+};
+
+/// For one width of keys.
+struct WriterKernels {
+  void (*write_values)(const core::KeyRule& rule, core::KeyKind kind, const void* keys,
+                       std::int64_t lift, std::int64_t count, const Slots& values);
+  void (*write_indices)(const Positions& positions, std::int64_t count, const Slots& indices);
+  /// Sets a bit for each key that the test picks. It reads whole vectors.
+  void (*mark)(const void* keys, std::int64_t count, const KeyTest& test, std::uint64_t* marks);
+};
+
+class ResultWriter {
+ public:
+  /// Keys may be wider than the elements. There is room for a vector more after any list of them.
+  ResultWriter(const core::KeyRule& rule, Target target, std::int64_t key_width);
+
+  /// The keys are `lift` above the rule's.
+  void write_values(const void* keys, std::int64_t count, const Slots& values,
+                    std::int64_t lift = 0) const {
+    kernels_.write_values(rule_, rule_.kind, keys, lift, count, values);
+  }
+
+  /// For FloatKey's keys, which decode as integers do.
+  void write_plain_floats(const void* keys, std::int64_t count, const Slots& values) const {
+    kernels_.write_values(rule_, core::KeyKind::integer, keys, 0, count, values);
+  }
+
+  /// The factor is 1 or -1.
+  void write_indices(const Positions& positions, std::int64_t count, const Slots& indices) const {
+    kernels_.write_indices(positions, count, indices);
+  }
+
+  /// After the indices, writes what keys cannot tell: -1, and a winning zero's sign or NaN's
+  /// payload. element_of(i) is a winner's address, or null if it has none.
+  template <typename ElementOf>
+  void write_exceptions(const void* keys, std::int64_t count, const Slots& values,
+                        const Slots& indices, const ElementOf& element_of) const {
+    const bool has_floats = values.first != nullptr && rule_.kind == core::KeyKind::floating;
+    if (!has_floats && !rule_.omits_nan) return;
+    const KeyTest test{rule_.lowest, rule_.highest, has_floats ? rule_.bias : rule_.lowest - 1};
+    for_each_key(keys, count, test, [&](std::int64_t i) {
+      const auto* key = static_cast<const std::byte*>(keys) + i * key_width_;
+      if (core::load_index(key, key_width_, true) < rule_.lowest) return indices.store(i, -1);
+      if (const std::byte* element = element_of(i))
+        values.store(i, core::result_of(rule_, core::load_index(element, rule_.width, true)));
+    });
+  }
+
+  /// Calls visit(i) for each key that the test picks.
+  template <typename Visit>
+  void for_each_key(const void* keys, std::int64_t count, const KeyTest& test,
+                    const Visit& visit) const {
+    std::array<std::uint64_t, 16> marks;
+    for (std::int64_t done = 0; done < count; done += 64 * std::ssize(marks)) {
+      const std::int64_t batch = std::min<std::int64_t>(count - done, 64 * std::ssize(marks));
+      kernels_.mark(static_cast<const std::byte*>(keys) + done * key_width_, batch, test,
+                    marks.data());
+      for (std::int64_t word = 0; word * 64 < batch; ++word) {
+        for (std::uint64_t left = marks[word]; left != 0; left &= left - 1)
+          visit(done + word * 64 + std::countr_zero(left));
+      }
+    }
+  }
+
+ private:
+  const core::KeyRule& rule_;
+  std::int64_t key_width_;
+  const WriterKernels& kernels_;
+};
+
+}  // namespace argpeak::cpu

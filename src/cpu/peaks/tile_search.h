@@ -1,0 +1,197 @@
+// Finds the peaks of one tile: its candidates, by either PeakMethod, and then those of them that
+// win the rest of their windows.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "cpu/keys/shortlist.h"
+#include "cpu/peaks/key_tile.h"
+#include "cpu/peaks/peaks.h"
+#include "cpu/peaks/separable_window.h"
+#include "cpu/peaks/tiling.h"
+#include "cpu/peaks/window_check.h"
+
+namespace argpeak::cpu {
+
+template <typename K>
+class TileSearch {
+ public:
+  TileSearch(const core::PeakPlan& plan, const Plane& plane, Target target)
+      : plan_(plan),
+        plane_(plane),
+        target_(target),
+        kernels_(stencil_kernels<K>(target)),
+        is_unbeaten_(window_check(target, *plan.key)),
+        narrow_(plan, plane, 1, 1, target),
+        touching_(narrow_.touching()),
+        thresholds_(plane[kChannels].tile + kBatchKeys) {}
+
+  /// The plane starts at `origin`, and the tile at `corner` within it. There is one list for all
+  /// the tile's channels, or one for each.
+  void search(const core::Offsets& origin, const Point& corner, std::span<Shortlist<K>> lists) {
+    origin_ = origin;
+    first_channel_ = corner[kChannels];
+    lists_ = lists;
+    const TileBox box = tile_at(plane_, corner);
+    if (plan_.least_key == kLowest) offer_lowest(box);
+    // A tile is taken to be like the last, until it shows itself to be dense.
+    if (method_ == PeakMethod::sparse) {
+      narrow_.stage(origin_, box);
+      const std::int64_t count = find_candidates(narrow_, touching_);
+      if (!spans_window(narrow_)) method_ = choose_peak_method(count, narrow_.size);
+      if (method_ == PeakMethod::sparse) return offer_candidates(narrow_, count);
+    }
+    SeparableWindow<K>& window = window_ ? *window_ : window_.emplace(plan_, plane_, target_);
+    window.tile.stage(origin_, box);
+    const std::int64_t count = find_candidates(window.tile, window.compare());
+    offer_candidates(window.tile, count);
+    // The sparse method would have found more.
+    method_ = choose_peak_method(2 * count, narrow_.size);
+  }
+
+ private:
+  static constexpr K kLowest = KeyTile<K>::kLowest;
+
+  /// What keys must be above to enter their lists.
+  Thresholds<K> thresholds_of(core::Range channels) {
+    std::int64_t period = plane_[kChannels].tile;
+    if (lists_.size() == 1 && channels.size() == period) {
+      period = 1;
+      channels.end = channels.begin + 1;
+    }
+    K* thresholds = thresholds_.data();
+    std::fill_n(thresholds, period, std::numeric_limits<K>::max());
+    for (std::int64_t c = channels.begin; c < channels.end; ++c)
+      thresholds[c - channels.begin] = least_of(c) - 1;
+    if (period == 1) std::fill_n(thresholds + 1, kBatchKeys, K{thresholds[0]});
+    for (std::int64_t i = 0; period > 1 && i < kBatchKeys; ++i)
+      thresholds[period + i] = thresholds[i];
+    return {thresholds, static_cast<std::int32_t>(period)};
+  }
+
+  /// Returns the number of candidates.
+  std::int64_t find_candidates(const KeyTile<K>& tile, const Stencil& stencil) {
+    Point corner;
+    Point last;
+    for (std::size_t a = 0; a < kTileAxes; ++a) {
+      corner[a] = tile.box[a].begin;
+      last[a] = tile.box[a].end - 1;
+    }
+    candidates_.resize(std::max<std::size_t>(candidates_.size(), tile.size + kSpareKeys));
+    return kernels_.find_candidates(
+        tile.keys, static_cast<std::int32_t>(tile.place_of(corner) & -tile.kLineKeys),
+        tile.place_of(last) + 1, thresholds_of(tile.box[kChannels]), stencil, candidates_.data());
+  }
+
+  /// Their places rise, and some lie in the halo.
+  [[gnu::noinline]] void offer_candidates(const KeyTile<K>& tile, std::int64_t count) {
+    const std::span<const std::int32_t> candidates = std::span(candidates_).first(count);
+    const bool is_final = spans_window(tile);
+    const TileBox& box = tile.box;
+    const auto pixel = static_cast<std::uint32_t>(tile.pitches[2]);
+    const std::int64_t pixel_ordinal = plane_[2].loop.step.ordinal;
+    const std::int64_t channel_ordinal = plane_[kChannels].loop.step.ordinal;
+    auto next = candidates.begin();
+    for (std::int64_t z = box[0].begin; z < box[0].end; ++z) {
+      for (std::int64_t y = box[1].begin; y < box[1].end && next != candidates.end(); ++y) {
+        const Point first{z, y, box[2].begin, box[kChannels].begin};
+        const std::int32_t begin = tile.place_of(first);
+        const std::int64_t end = begin + box[2].size() * pixel;
+        if (*next >= end) continue;
+        const std::int64_t ordinal = offsets_in(plane_, origin_, first).ordinal;
+        for (; next != candidates.end() && *next < end; ++next) {
+          if (*next < begin) continue;
+          const auto within = static_cast<std::uint32_t>(*next - begin);
+          const std::int64_t x = pixel == 1 ? within : within / pixel;
+          const std::int64_t channel = within - x * pixel;
+          const K key = tile.keys[*next];
+          Shortlist<K>& list = list_of(first[kChannels] + channel);
+          if (key >= list.least() &&
+              (is_final || wins_window({z, y, first[2] + x, first[3] + channel}, key, tile.halo)))
+            list.offer(key, ordinal + x * pixel_ordinal + channel * channel_ordinal);
+        }
+      }
+    }
+  }
+
+  Shortlist<K>& list_of(std::int64_t channel) const {
+    return lists_[lists_.size() == 1 ? 0 : channel - first_channel_];
+  }
+
+  /// The lowest key is left to offer_lowest().
+  K least_of(std::int64_t channel) const {
+    return std::max<K>(list_of(channel).least(), kLowest + 1);
+  }
+
+  /// The vectors cannot tell the lowest key from padding. It is a peak only with no neighbour that
+  /// would win a tie, so at one end of each axis that the window spans.
+  void offer_lowest(TileBox box) {
+    for (std::size_t a = 0; a < kTileAxes; ++a) {
+      const std::int64_t end = plane_[a].loop.step.ordinal > 0 ? 0 : plane_[a].loop.length - 1;
+      if (plane_[a].radius > 0)
+        box[a] = {std::max(box[a].begin, end), std::min(box[a].end, end + 1)};
+    }
+    for_each_point_in(box, [&](const Point& point) {
+      Shortlist<K>& list = list_of(point[kChannels]);
+      if (list.least() == kLowest && wins_box(point, kLowest, 0) && wins_window(point, kLowest, {}))
+        list.offer(kLowest, offsets_in(plane_, origin_, point).ordinal);
+    });
+  }
+
+  bool spans_window(const KeyTile<K>& tile) const {
+    return tile.halo == Point{plane_[0].radius, plane_[1].radius, plane_[2].radius, 0};
+  }
+
+  /// It has beaten all within `halo`. The boxes grow, so that a wide window costs little more than
+  /// a narrow one.
+  bool wins_window(const Point& point, K key, const Point& halo) const {
+    const std::int64_t widest = widest_radius(plane_);
+    std::int64_t reach = widest;
+    for (std::size_t a = 0; a < kTileAxes; ++a) {
+      if (halo[a] < plane_[a].radius) reach = std::min(reach, halo[a]);
+    }
+    do {
+      reach = reach < widest / 4 ? std::max<std::int64_t>(4 * reach, 1) : widest;
+      if (!wins_box(point, key, reach)) return false;
+    } while (reach < widest);
+    return true;
+  }
+
+  bool wins_box(const Point& point, K key, std::int64_t reach) const {
+    Neighbourhood around;
+    core::Offsets corner{offsets_in(plane_, origin_, point).input, {}, 0};
+    for (std::size_t a = 0; a < around.sides.size(); ++a) {
+      const core::Range side = plane_[a].around({point[a], point[a] + 1}, reach);
+      const core::Offsets& step = plane_[a].loop.step;
+      around.sides[a] = {side.size(), step.input, step.ordinal};
+      corner.add(step, side.begin - point[a]);
+    }
+    around.corner = plan_.input.data() + corner.input;
+    around.ordinal = corner.ordinal;
+    around.end = plan_.input.end();
+    return is_unbeaten_(*plan_.key, around, key);
+  }
+
+  const core::PeakPlan& plan_;
+  Plane plane_;
+  Target target_;
+  StencilKernels<K> kernels_;
+  WindowCheck is_unbeaten_;
+  KeyTile<K> narrow_;
+  Stencil touching_;
+  std::optional<SeparableWindow<K>> window_;
+  PeakMethod method_ = PeakMethod::sparse;
+  std::vector<K> thresholds_;
+  std::vector<std::int32_t> candidates_;
+
+  core::Offsets origin_{};
+  std::int64_t first_channel_ = 0;
+  std::span<Shortlist<K>> lists_;
+};
+
+}  // namespace argpeak::cpu

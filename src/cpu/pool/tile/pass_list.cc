@@ -1,0 +1,213 @@
+// Chooses a tile's passes.
+#include "cpu/pool/tile/pass_list.h"
+
+#include <cmath>
+#include <optional>
+
+namespace argpeak::cpu {
+namespace {
+
+/// Evenly spaced windows on slots that hold all their taps, padding included.
+struct Sliding {
+  std::int64_t kernel;
+  std::int64_t stride;
+  std::int64_t spacing;
+  /// From one tap's position to the next.
+  std::int64_t weight;
+};
+
+class Planner {
+ public:
+  Planner(const TileShape& tile_shape, const Box& box, const TileAreas& areas, PassList& pass_list)
+      : tile_shape_(tile_shape),
+        windows_(box.ranges),
+        reach_(reach_of(tile_shape.axes, box.ranges)),
+        arena_(pass_list.arena),
+        writer_(tile_shape, sides_of(box, reach_), areas, pass_list) {}
+
+  void plan() {
+    for (const std::size_t axis : {kX, kY, kZ}) {
+      const core::SpatialAxis& along = tile_shape_.axes[axis];
+      const bool takes_passes = halves(axis, {along.kernel, along.stride, along.dilation, 0}) ||
+                                tile_shape_.doubles(axis, along.kernel, along.stride);
+      if (tile_shape_.starts_pass[axis] || takes_passes) flush();
+      Step& step = pending_[axis].emplace(takes_passes   ? narrowed(axis)
+                                          : is_row(axis) ? masked(axis)
+                                                         : clipped(axis));
+      origins_[axis] = step.origins;
+    }
+    if (const std::optional<Step>& x = pending_[kX]; x && writer_.needs_picking(*x)) flush();
+    add(Sink::outputs);
+  }
+
+ private:
+  bool is_row(std::size_t axis) const { return axis == kX && tile_shape_.is_along_rows; }
+
+  /// Pairs along a row fold cheaply, and an even window at an even stride is made of them.
+  bool halves(std::size_t axis, const Sliding& sliding) const {
+    return is_row(axis) && tile_shape_.size.channels == 1 && sliding.spacing == 1 &&
+           sliding.stride > 2 && sliding.stride % 2 == 0 && sliding.kernel % 2 == 0;
+  }
+
+  /// The slot of the first window's first tap, which may be padding.
+  std::int64_t first_slot(std::size_t axis) const {
+    return windows_[axis].begin * tile_shape_.axes[axis].stride - tile_shape_.axes[axis].before -
+           reach_[axis].begin;
+  }
+
+  template <typename T, typename Make>
+  std::span<const T> list(std::int64_t count, const Make& make) {
+    const std::span<T> items = arena_.list<T>(count);
+    for (std::int64_t i = 0; i < count; ++i) items[i] = make(i);
+    return items;
+  }
+
+  template <typename Make>
+  std::span<const std::int64_t> origins(std::int64_t count, const Make& make) {
+    return list<std::int64_t>(tile_shape_.with_indices ? count : 0, make);
+  }
+
+  /// The starts of runs of `run` taps that cover the first `covered` of a window.
+  std::span<const Step::Shift> taps(const Sliding& sliding, std::int64_t covered,
+                                    std::int64_t run = 1) {
+    return list<Step::Shift>(core::divide_up(covered, run), [&](std::int64_t i) {
+      const std::int64_t tap = std::min(i * run, covered - run);
+      return Step::Shift{tap * sliding.spacing, tap * sliding.weight};
+    });
+  }
+
+  Sliding sliding_of(std::size_t axis) const {
+    const core::SpatialAxis& along = tile_shape_.axes[axis];
+    return {along.kernel, along.stride, along.dilation, along.tap_step()};
+  }
+
+  /// Windows with all their taps, and the origins of their first.
+  Step padded_step(std::size_t axis, std::span<const Step::Shift> own_taps, std::int64_t stride,
+                   std::int64_t first) {
+    const core::SpatialAxis& along = tile_shape_.axes[axis];
+    const std::int64_t start = first_slot(axis);
+    const std::int64_t count = windows_[axis].size();
+    return {count,
+            own_taps,
+            stride,
+            first,
+            {},
+            origins(along.origin_weight != 0 ? count : 0, [&](std::int64_t i) {
+              return (start + i * along.stride) * along.origin_weight;
+            })};
+  }
+
+  Step masked(std::size_t axis) {
+    const Sliding sliding = sliding_of(axis);
+    return padded_step(axis, taps(sliding, sliding.kernel), sliding.stride, first_slot(axis));
+  }
+
+  /// Windows with only their taps in the input, and the origins of the first of those.
+  Step clipped(std::size_t axis) {
+    const core::SpatialAxis& along = tile_shape_.axes[axis];
+    const std::int64_t count = windows_[axis].size();
+    const std::span<Range> ranges = arena_.list<Range>(count);
+    const std::span<std::int64_t> starts = arena_.list<std::int64_t>(count);
+    std::int64_t most = 0;
+    for (std::int64_t i = 0; i < count; ++i) {
+      const core::Taps own = along.taps(windows_[axis].begin + i);
+      const std::int64_t slot = own.origin + own.begin * along.dilation - reach_[axis].begin;
+      ranges[i] = {slot, slot + own.count()};
+      starts[i] = slot * along.origin_weight + own.begin * along.tap_weight;
+      most = std::max(most, own.count());
+    }
+    return {count, taps(sliding_of(axis), most), along.stride, 0, ranges, starts};
+  }
+
+  /// The pass that gives padding slots of its own, `group` taps to a slot. Such a slot beats
+  /// nothing, and has the position of the nearest tap in the input, so a tie with it does no harm.
+  void add_padding(std::size_t axis, const Sliding& sliding, std::int64_t slots,
+                   std::int64_t group) {
+    const std::int64_t first = first_slot(axis);
+    const std::int64_t last = reach_[axis].size() - 1;
+    const auto taps_to_input = [&](std::int64_t i) {
+      const std::int64_t slot = first + i * group;
+      if (slot + group <= 0) return core::divide_up(-slot, sliding.spacing);
+      return slot > last ? -core::divide_up(slot - last, sliding.spacing) : 0;
+    };
+    Step step{slots / group, taps(sliding, group), group, first};
+    if (!tile_shape_.axes[axis].are_whole(windows_[axis]))
+      step.origins =
+          origins(step.outputs, [&](std::int64_t i) { return taps_to_input(i) * sliding.weight; });
+    if (!is_row(axis)) {
+      step.clipped = list<Range>(slots, [&](std::int64_t i) {
+        const std::int64_t slot = first + i + taps_to_input(i) * sliding.spacing;
+        return Range{slot, slot + 1};
+      });
+    }
+    pending_[axis] = step;
+    add(Sink::shifted);
+  }
+
+  /// Adds the passes that leave an axis with few taps, and returns the step that folds those.
+  Step narrowed(std::size_t axis) {
+    Sliding sliding = sliding_of(axis);
+    std::int64_t slots =
+        (windows_[axis].size() - 1) * sliding.stride + tile_shape_.axes[axis].span();
+    if (!halves(axis, sliding) && !tile_shape_.axes[axis].are_whole(windows_[axis]))
+      add_padding(axis, sliding, slots, 1);
+    for (bool is_first = true; halves(axis, sliding); is_first = false, slots /= 2) {
+      if (is_first) {
+        add_padding(axis, sliding, slots, 2);
+      } else {
+        pending_[axis] = Step{slots / 2, taps(sliding, 2), 2};
+        flush();
+      }
+      sliding = {sliding.kernel / 2, sliding.stride / 2, 1, sliding.weight * 2};
+    }
+
+    std::int64_t run = 1;
+    if (tile_shape_.doubles(axis, sliding.kernel, sliding.stride)) {
+      constexpr double kMostTapsInPass = 4;
+      const auto kernel = static_cast<double>(sliding.kernel);
+      const double passes = std::ceil(std::log(kernel) / std::log(kMostTapsInPass));
+      const auto growth = static_cast<std::int64_t>(std::ceil(std::pow(kernel, 1 / passes) - 1e-9));
+      for (; run * growth < sliding.kernel; run *= growth) {
+        pending_[axis] =
+            Step{slots - (run * growth - 1) * sliding.spacing, taps(sliding, run * growth, run)};
+        flush();
+      }
+    }
+    return padded_step(axis, taps(sliding, sliding.kernel, run), sliding.stride, 0);
+  }
+
+  void flush() {
+    if (pending_[kX] || pending_[kY] || pending_[kZ]) add(Sink::scratch);
+  }
+
+  /// The axes that have no pending step stay as they are.
+  void add(Sink sink) {
+    static constexpr Step::Shift kItself{0, 0};
+    Spatial<Step> steps;
+    for (std::size_t axis = 0; axis < steps.size(); ++axis) {
+      steps[axis] = std::exchange(pending_[axis], std::nullopt)
+                        .value_or(Step{writer_.slots(axis), {&kItself, 1}});
+      if (sink == Sink::outputs) steps[axis].origins = origins_[axis];
+    }
+    writer_.add(steps, sink);
+  }
+
+  const TileShape& tile_shape_;
+  Spatial<Range> windows_;
+  Spatial<Range> reach_;
+  Arena& arena_;
+  PassWriter writer_;
+  Spatial<std::optional<Step>> pending_;
+  /// Only the last pass adds them.
+  Spatial<std::span<const std::int64_t>> origins_;
+};
+
+}  // namespace
+
+PassList pass_list_for(const TileShape& tile_shape, const Box& box, const TileAreas& areas) {
+  PassList pass_list;
+  Planner(tile_shape, box, areas, pass_list).plan();
+  return pass_list;
+}
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,231 @@
+#include "cpu/sets/merge_kernels.h"
+
+#include <algorithm>
+#include <limits>
+#include <type_traits>
+
+#include "core/arithmetic.h"
+#include "cpu/keys/writer.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/sets/merge_kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/keys/key-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+template <typename K, bool kPriorities>
+struct EntryVector {
+  static HWY_INLINE EntryVector at(EntryRows<K> entries, std::int64_t i) {
+    return {hn::LoadU(Tag<K>(), entries.keys + i),
+            kPriorities ? hn::LoadU(Tag<K>(), entries.priorities + i) : splat<K>(0)};
+  }
+
+  HWY_INLINE void store(EntryRows<K> entries, std::int64_t i) const {
+    hn::StoreU(key, Tag<K>(), entries.keys + i);
+    if (kPriorities) hn::StoreU(priority, Tag<K>(), entries.priorities + i);
+  }
+
+  HWY_INLINE EntryVector merged(const EntryVector& other) const {
+    if (!kPriorities) return {larger_lanes(key, other.key), priority};
+    return {larger_lanes(key, other.key),
+            larger_lanes(hn::IfThenZeroElse(hn::Gt(other.key, key), priority),
+                         hn::IfThenZeroElse(hn::Gt(key, other.key), other.priority))};
+  }
+
+  Vector<K> key;
+  Vector<K> priority;
+};
+
+/// The branch is seldom taken once a set has met a few entries.
+template <bool kPriorities, typename K>
+HWY_INLINE void offer(K& best_key, K& best_priority, const K& key, const K& priority) {
+  if (kPriorities && HWY_LIKELY(key < best_key)) return;
+  if (kPriorities) best_priority = key > best_key ? priority : std::max(priority, best_priority);
+  best_key = std::max(best_key, key);
+}
+
+template <typename K, bool kPriorities>
+void set_priorities(const core::SetPlan& plan, EntryRows<K> entries, std::int64_t first,
+                    std::int64_t rows, const StridedRange& lanes) {
+  const Numbering numbering(plan);
+  const bool is_along = entries.pitch == 1;
+  const std::int64_t count = is_along ? rows : lanes.loop.length;
+  const std::int64_t step = is_along ? plan.along.step.mask : lanes.loop.step.mask;
+  const std::int64_t lift = lift_of(*plan.key);
+  const auto rise = static_cast<K>(is_along ? numbering.direction : 0);
+  for (std::int64_t row = 0; row < (is_along ? 1 : rows); ++row) {
+    K* HWY_RESTRICT priorities = entries.priorities + row * entries.pitch;
+    K* HWY_RESTRICT keys = entries.keys + row * entries.pitch;
+    for (std::int64_t i = 0; !kPriorities && lift != 0 && i < count; i += kLanes<K>)
+      hn::StoreU(hn::Add(hn::LoadU(Tag<K>(), keys + i), splat<K>(lift)), Tag<K>(), keys + i);
+    Vector<K> v = hn::Iota(Tag<K>(), 0);
+    v = rise == 0 ? hn::Zero(Tag<K>()) : rise < 0 ? hn::Neg(v) : v;
+    v = hn::Add(v, splat<K>(numbering.base + numbering.direction * (first + row)));
+    for (std::int64_t i = 0; kPriorities && i < count;
+         i += kLanes<K>, v = hn::Add(v, splat<K>(rise * kLanes<K>)))
+      hn::StoreU(v, Tag<K>(), priorities + i);
+    if (plan.mask.handle == nullptr) continue;
+    const std::byte* HWY_RESTRICT mask =
+        plan.mask.data() + lanes.first.mask + row * plan.along.step.mask;
+    const K flip = plan.mask.hides ? -1 : 0;
+    const auto hide = [&](std::int64_t stride) ARGPEAK_INLINE_LAMBDA {
+      for (std::int64_t i = 0; i < count; ++i) {
+        const K competes = -static_cast<K>(mask[i * stride] != std::byte{}) ^ flip;
+        if (kPriorities) priorities[i] &= competes;
+        if (!kPriorities) keys[i] = competes != 0 ? keys[i] : std::numeric_limits<K>::min();
+      }
+    };
+    step == 1 ? hide(1) : hide(step);
+  }
+}
+
+template <typename K, bool kPriorities>
+HWY_INLINE void merge(EntryRows<K> best, EntryRows<K> others, std::int64_t rows) {
+  for (std::int64_t i = 0; i < rows * best.pitch; i += kLanes<K>)
+    EntryVector<K, kPriorities>::at(best, i)
+        .merged(EntryVector<K, kPriorities>::at(others, i))
+        .store(best, i);
+}
+
+template <typename K, bool kPriorities>
+void scatter(EntryRows<K> table, std::int64_t count, EntryRows<K> entries,
+             const std::int64_t* targets, std::int64_t rows) {
+  const auto is_inside = [&](std::int64_t row) {
+    return static_cast<std::uint64_t>(targets[row]) < static_cast<std::uint64_t>(count);
+  };
+  for (std::int64_t row = 0; table.pitch == 1 && row < rows; ++row) {
+    if (is_inside(row))
+      offer<kPriorities>(table.keys[targets[row]], table.priorities[targets[row]],
+                         entries.keys[row], entries.priorities[row]);
+  }
+  constexpr std::int64_t kRowsAhead = 8;
+  for (std::int64_t row = -kRowsAhead; table.pitch > 1 && row < rows; ++row) {
+    if (row + kRowsAhead < rows && is_inside(row + kRowsAhead)) {
+      const EntryRows<K> coming = table.from(targets[row + kRowsAhead]);
+      for (std::int64_t i = 0; i < table.pitch; i += kCacheLine / kWidth<K>) {
+        __builtin_prefetch(coming.keys + i);
+        if (kPriorities) __builtin_prefetch(coming.priorities + i);
+      }
+    }
+    if (row >= 0 && is_inside(row))
+      merge<K, kPriorities>(table.from(targets[row]), entries.from(row), 1);
+  }
+}
+
+template <typename K, bool kPriorities>
+void merge_ranges(EntryRows<K> table, EntryRows<K> entries, const std::int64_t* cuts,
+                  std::int64_t count) {
+  const Tag<K> d;
+  const EntryVector<K, kPriorities> none{lowest_keys<K>(), hn::Zero(d)};
+  for (std::int64_t set = 0; table.pitch == 1 && set < count; ++set) {
+    EntryVector<K, kPriorities> best = none;
+    const std::int64_t end = cuts[set + 1];
+    std::int64_t i = cuts[set];
+    for (; i + kLanes<K> < end; i += kLanes<K>)
+      best = best.merged(EntryVector<K, kPriorities>::at(entries, i));
+    const auto is_own = hn::FirstN(d, static_cast<std::size_t>(end - i));
+    const EntryVector<K, kPriorities> last = EntryVector<K, kPriorities>::at(entries, i);
+    best = best.merged(
+        {hn::IfThenElse(is_own, last.key, none.key), hn::IfThenElseZero(is_own, last.priority)});
+    const Vector<K> key = hn::MaxOfLanes(d, best.key);
+    const Vector<K> priority =
+        hn::MaxOfLanes(d, hn::IfThenElseZero(hn::Eq(best.key, key), best.priority));
+    offer<kPriorities>(table.keys[set], table.priorities[set], hn::GetLane(key),
+                       hn::GetLane(priority));
+  }
+  for (std::int64_t set = 0; table.pitch > 1 && set < count; ++set) {
+    for (std::int64_t row = cuts[set]; row < cuts[set + 1]; ++row)
+      merge<K, kPriorities>(table.from(set), entries.from(row), 1);
+  }
+}
+
+template <typename K, bool kPriorities>
+void accumulate(EntryRows<K> entries, std::int64_t rows) {
+  const Tag<K> d;
+  for (std::int64_t row = 0; entries.pitch > 1 && row < rows; ++row)
+    merge<K, kPriorities>(entries.from(row + 1), entries.from(row), 1);
+  K key = entries.keys[0];
+  K priority = kPriorities ? entries.priorities[0] : 0;
+  for (std::int64_t first = 1; entries.pitch == 1 && first <= rows; first += kLanes<K>) {
+    // Records are rare, so most vectors only repeat the last.
+    const EntryVector<K, kPriorities> best{splat<K>(key), splat<K>(priority)};
+    const EntryVector<K, kPriorities> merged =
+        best.merged(EntryVector<K, kPriorities>::at(entries, first));
+    if (hn::AllTrue(
+            d, hn::And(hn::Eq(merged.key, best.key), hn::Eq(merged.priority, best.priority)))) {
+      best.store(entries, first);
+      continue;
+    }
+    for (std::int64_t i = first; i < std::min(first + kLanes<K>, rows + 1); ++i) {
+      offer<kPriorities>(key, priority, entries.keys[i], entries.priorities[i]);
+      entries.keys[i] = key;
+      if (kPriorities) entries.priorities[i] = priority;
+    }
+  }
+}
+
+void repeat(const core::SetPlan& plan, const StridedRange& results) {
+  for (std::size_t i = 0; i < plan.output_count(); ++i) {
+    core::with_width(plan.outputs[i].width, [&](auto zero) HWY_ATTR {
+      using T = decltype(zero);
+      const auto [to, width, step] = slots_of(plan, i, results.first, results.loop.step);
+      const T last = core::load<T>(to - step);
+      const std::int64_t count = results.loop.length;
+      for (std::int64_t at = 0; step == kWidth<T> && at < count * step; at += kCacheLine)
+        prefetch(to, at + kPrefetchBytes);
+      for (std::int64_t n = 0; step == kWidth<T> && n < count; ++n)
+        core::store(to + n * kWidth<T>, last);
+      for (std::int64_t n = 0; step != kWidth<T> && n < count; ++n)
+        core::store(to + n * step, last);
+    });
+  }
+}
+
+template <typename K>
+K highest(const K* keys, std::int64_t count) {
+  Vector<K> best = lowest_keys<K>();
+  for (; count > kLanes<K>; count -= kLanes<K>, keys += kLanes<K>)
+    best = larger_lanes(best, hn::LoadU(Tag<K>(), keys));
+  const auto is_own = hn::FirstN(Tag<K>(), static_cast<std::size_t>(count));
+  best = larger_lanes(best, hn::IfThenElse(is_own, hn::LoadU(Tag<K>(), keys), best));
+  return hn::GetLane(hn::MaxOfLanes(Tag<K>(), best));
+}
+
+template <typename K, bool kPriorities>
+void merge_rows(EntryRows<K> best, EntryRows<K> others, std::int64_t rows) {
+  merge<K, kPriorities>(best, others, rows);
+}
+
+template <typename K, bool kPriorities>
+inline constexpr SetKernels<K> kSetKernels{set_priorities<K, kPriorities>,
+                                           merge_rows<K, kPriorities>,
+                                           scatter<K, kPriorities>,
+                                           merge_ranges<K, kPriorities>,
+                                           accumulate<K, kPriorities>,
+                                           repeat,
+                                           highest<K>};
+
+template <typename K>
+SetKernels<K> select_set_kernels(bool has_priorities) {
+  return has_priorities ? kSetKernels<K, true> : kSetKernels<K, false>;
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace argpeak::cpu {
+
+template <typename K>
+SetKernels<K> set_kernels(Target target, bool has_priorities) {
+  return ARGPEAK_DISPATCH(target, select_set_kernels<K>)(has_priorities);
+}
+
+template SetKernels<std::int32_t> set_kernels(Target, bool);
+template SetKernels<std::int64_t> set_kernels(Target, bool);
+
+}  // namespace argpeak::cpu
+#endif

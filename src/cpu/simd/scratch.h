@@ -1,0 +1,93 @@
+// Working memory for one call.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "core/arithmetic.h"
+#include "cpu/simd/targets.h"
+
+namespace argpeak::cpu {
+
+/// Uninitialised, aligned bytes: on the stack when they are few.
+class Scratch {
+ public:
+  explicit Scratch(std::int64_t bytes) {
+    auto room = static_cast<std::size_t>(bytes + kCacheLine);
+    if (room <= local_.size()) {
+      data_ = local_.data();
+      return;
+    }
+    heap_.reset(new std::byte[room]);
+    void* start = heap_.get();
+    data_ = static_cast<std::byte*>(std::align(kCacheLine, room - kCacheLine, start, room));
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  std::byte* data() const { return data_; }
+
+ private:
+  alignas(kCacheLine) std::array<std::byte, 4096> local_;
+  std::unique_ptr<std::byte[]> heap_;  // NOLINT(modernize-avoid-c-arrays): a vector would zero it.
+  std::byte* data_;
+};
+
+/// Aligned bytes that grow on demand. They start as zeros, and growing loses their contents.
+class GrowingScratch {
+ public:
+  std::byte* at_least(std::int64_t bytes) {
+    auto room = static_cast<std::size_t>(bytes + kCacheLine);
+    if (room > memory_.size()) {
+      memory_.assign(room, {});
+      void* start = memory_.data();
+      data_ = static_cast<std::byte*>(std::align(kCacheLine, room - kCacheLine, start, room));
+    }
+    return data_;
+  }
+
+  void clear() { std::fill(memory_.begin(), memory_.end(), std::byte{}); }
+
+ private:
+  std::vector<std::byte> memory_;
+  std::byte* data_ = nullptr;
+};
+
+/// Uninitialised lists of trivial items, which last as long as it does.
+class Arena {
+ public:
+  template <typename T>
+  std::span<T> list(std::int64_t count) {
+    const std::int64_t bytes = core::round_up(count * std::int64_t{sizeof(T)}, 8);
+    if (bytes > left_) {
+      left_ = std::max(bytes, kChunkBytes);
+      next_ = chunks_.emplace_back(new std::byte[static_cast<std::size_t>(left_)]).get();
+    }
+    left_ -= bytes;
+    return {reinterpret_cast<T*>(std::exchange(next_, next_ + bytes)),
+            static_cast<std::size_t>(count)};
+  }
+
+  /// The same, from the start of a cache line.
+  template <typename T>
+  std::span<T> aligned_list(std::int64_t count) {
+    const std::span<T> room = list<T>(count + kCacheLine / std::int64_t{sizeof(T)});
+    const std::size_t excess = -reinterpret_cast<std::uintptr_t>(room.data()) % kCacheLine;
+    return room.subspan(excess / sizeof(T), static_cast<std::size_t>(count));
+  }
+
+ private:
+  static constexpr std::int64_t kChunkBytes = 16384;
+
+  std::vector<std::unique_ptr<std::byte[]>> chunks_;  // NOLINT(modernize-avoid-c-arrays)
+  std::byte* next_ = nullptr;
+  std::int64_t left_ = 0;
+};
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,39 @@
+// The instruction sets that kernels are compiled for, and the one in use.
+//
+// argpeak keeps its own choice: Highway's is shared with every other library in the process.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace argpeak::cpu {
+
+enum class Target : std::uint8_t { avx512, avx2, sse4, neon, fallback };
+
+inline constexpr std::size_t kTargetCount = 5;
+inline constexpr std::int64_t kCacheLine = 64;
+
+/// WebAssembly has no prefetch instruction, so there only a few long runs are read ahead.
+#ifdef __wasm__
+inline constexpr bool kCanPrefetch = false;
+#else
+inline constexpr bool kCanPrefetch = true;
+#endif
+inline constexpr std::int64_t kMaxVectorBytes = 64;
+/// Kernels may read and write this many keys past the end of an array of them.
+inline constexpr std::int64_t kSpareKeys = kMaxVectorBytes;
+
+Target active_target();
+
+/// Elements of `width` bytes in one of the target's vectors.
+std::int64_t vector_lanes(Target target, std::int64_t width);
+
+}  // namespace argpeak::cpu
+
+/// The version of a per-target function that was compiled for `target`.
+#define ARGPEAK_DISPATCH(target, function)                                              \
+  (*std::array<decltype(&HWY_STATIC_DISPATCH(function)), ::argpeak::cpu::kTargetCount>{ \
+      HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX2(function), HWY_CHOOSE_SSE4(function),  \
+      HWY_CHOOSE_NEON(function),                                                        \
+      &HWY_STATIC_DISPATCH(function)}[static_cast<std::size_t>(target)])

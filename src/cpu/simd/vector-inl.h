@@ -1,0 +1,199 @@
+// Vector operations that the oldest supported Highway lacks, and shorthands for the rest.
+// Highway includes this once for each target, so it has a toggle in place of a guard.
+#if defined(ARGPEAK_CPU_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ARGPEAK_CPU_VECTOR_INL_H
+#undef ARGPEAK_CPU_VECTOR_INL_H
+#else
+#define ARGPEAK_CPU_VECTOR_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "cpu/simd/targets.h"
+
+#define ARGPEAK_INLINE_LAMBDA __attribute__((always_inline))
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <typename T>
+using Tag = hn::ScalableTag<T>;
+
+template <typename T>
+using Vector = hn::Vec<Tag<T>>;
+
+template <typename T>
+inline constexpr std::int64_t kWidth = sizeof(T);
+
+template <typename T>
+inline constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(Tag<T>()));
+
+template <typename T>
+inline constexpr std::int64_t kVectorBytes = kLanes<T> * kWidth<T>;
+
+template <typename T>
+HWY_INLINE Vector<T> splat(std::int64_t value) {
+  return hn::Set(Tag<T>(), static_cast<T>(value));
+}
+
+/// Highway's WebAssembly takes the larger of 64-bit lanes one at a time.
+template <typename T>
+inline constexpr bool kSelectsByMask = HWY_TARGET == HWY_WASM && sizeof(T) == 8;
+
+template <typename V>
+HWY_INLINE V larger_lanes(V a, V b) {
+  if constexpr (kSelectsByMask<hn::TFromV<V>>) return hn::IfThenElse(hn::Gt(a, b), a, b);
+  return hn::Max(a, b);
+}
+
+template <typename V>
+HWY_INLINE V smaller_lanes(V a, V b) {
+  if constexpr (kSelectsByMask<hn::TFromV<V>>) return hn::IfThenElse(hn::Gt(a, b), b, a);
+  return hn::Min(a, b);
+}
+
+/// From any address, aligned to the element or not.
+template <typename D>
+HWY_INLINE hn::Vec<D> load_as(D d, const std::byte* address) {
+#if HWY_TARGET == HWY_SCALAR
+  hn::TFromD<D> value;
+  std::memcpy(&value, address, sizeof(value));
+  return hn::Set(d, value);
+#else
+  const hn::Repartition<std::uint8_t, D> bytes;
+  return hn::BitCast(d, hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(address)));
+#endif
+}
+
+template <typename D>
+HWY_INLINE void store_as([[maybe_unused]] D d, hn::Vec<D> v, std::byte* address) {
+#if HWY_TARGET == HWY_SCALAR
+  const auto value = hn::GetLane(v);
+  std::memcpy(address, &value, sizeof(value));
+#else
+  const hn::Repartition<std::uint8_t, D> bytes;
+  hn::StoreU(hn::BitCast(bytes, v), bytes, reinterpret_cast<std::uint8_t*>(address));
+#endif
+}
+
+template <typename T>
+HWY_INLINE Vector<T> load_vector(const std::byte* address) {
+  return load_as(Tag<T>(), address);
+}
+
+template <typename T>
+HWY_INLINE void store_vector(Vector<T> v, std::byte* address) {
+  store_as(Tag<T>(), v, address);
+}
+
+/// Loads the bytes that lie before `end`, and zeros for the rest.
+template <typename T>
+HWY_INLINE Vector<T> load_vector_before(const std::byte* address, const std::byte* end) {
+  if (HWY_LIKELY(end - address >= kVectorBytes<T>)) return load_vector<T>(address);
+  std::array<std::byte, kVectorBytes<T>> padded{};
+  std::memcpy(padded.data(), address, static_cast<std::size_t>(end - address));
+  return load_vector<T>(padded.data());
+}
+
+/// Touches only the first `bytes`, which may be none or more than the vector has.
+template <typename D>
+HWY_INLINE void store_some(D d, hn::Vec<D> v, std::int64_t bytes, std::byte* address) {
+  constexpr std::int64_t kBytes = hn::MaxLanes(D()) * sizeof(hn::TFromD<D>);
+  if (bytes >= kBytes) return store_as(d, v, address);
+  if (bytes <= 0) return;
+#if HWY_TARGET == HWY_AVX3
+  const hn::Repartition<std::uint8_t, D> narrow;
+  hn::BlendedStore(hn::BitCast(narrow, v), hn::FirstN(narrow, static_cast<std::size_t>(bytes)),
+                   narrow, reinterpret_cast<std::uint8_t*>(address));
+#else
+  std::array<std::byte, kBytes> whole;
+  store_as(d, v, whole.data());
+#pragma GCC unroll 8
+  for (std::int64_t piece = kBytes / 2; piece > 0; piece /= 2) {
+    const std::int64_t at = bytes & -(2 * piece);
+    if ((bytes & piece) != 0)
+      std::memcpy(address + at, whole.data() + at, static_cast<std::size_t>(piece));
+  }
+#endif
+}
+
+/// Stores base + each lane, as an Index. With kIsPartial, only for the first `count` lanes.
+template <typename Index, bool kIsPartial, typename Lane>
+HWY_INLINE void store_indices(Vector<Lane> lanes, std::int64_t base, std::int64_t count,
+                              std::byte* address) {
+  static_assert(std::is_unsigned_v<Index> && std::is_unsigned_v<Lane>);
+#if HWY_TARGET == HWY_SCALAR
+  (void)count;
+  const auto index = static_cast<Index>(hn::GetLane(lanes) + static_cast<std::uint64_t>(base));
+  std::memcpy(address, &index, sizeof(index));
+#else
+  if constexpr (sizeof(Index) > sizeof(Lane)) {
+    using Wide = hwy::MakeWide<Lane>;
+    const hn::Half<Tag<Lane>> half;
+    store_indices<Index, kIsPartial, Wide>(hn::PromoteTo(Tag<Wide>(), hn::LowerHalf(half, lanes)),
+                                           base, count, address);
+    if (kIsPartial && count <= kLanes<Wide>) return;
+    store_indices<Index, kIsPartial, Wide>(hn::PromoteTo(Tag<Wide>(), hn::UpperHalf(half, lanes)),
+                                           base, count - kLanes<Wide>,
+                                           address + kLanes<Wide> * kWidth<Index>);
+  } else {
+    const hn::Rebind<Index, Tag<Lane>> d;
+    hn::Vec<decltype(d)> indices;
+    if constexpr (sizeof(Index) == sizeof(Lane)) {
+      indices = hn::Add(lanes, splat<Lane>(base));
+    } else {
+      indices = hn::TruncateTo(d, hn::Add(lanes, splat<Lane>(base)));
+    }
+    kIsPartial ? store_some(d, indices, count * kWidth<Index>, address)
+               : store_as(d, indices, address);
+  }
+#endif
+}
+
+/// How far ahead of a sequential read to prefetch. Hardware prefetchers stop at each 4 KiB page.
+inline constexpr std::int64_t kPrefetchBytes = 4096;
+
+/// The sum may lie outside the tensor.
+HWY_INLINE const std::byte* beyond(const std::byte* base, std::int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<const std::byte*>(reinterpret_cast<std::uintptr_t>(base) +
+                                            static_cast<std::uintptr_t>(offset));
+}
+
+/// Keeps the compiler from taking the sum apart again, which costs an instruction for each load.
+HWY_INLINE const std::byte* opaque(const std::byte* base, std::int64_t offset) {
+  const std::byte* address = beyond(base, offset);
+  asm("" : "+r"(address));
+  return address;
+}
+
+/// Into the cache of that level. A hint, never a read.
+template <int kLevel = 1>
+HWY_INLINE void prefetch(const std::byte* base, std::int64_t offset) {
+  __builtin_prefetch(beyond(base, offset), 0, 4 - kLevel);
+}
+
+/// Bit i is set if lane i is true.
+template <typename T>
+HWY_INLINE std::uint64_t bits_of(hn::Mask<Tag<T>> mask) {
+#if HWY_TARGET == HWY_AVX3
+  return mask.raw;
+#else
+  std::uint64_t bits = 0;
+  hn::StoreMaskBits(Tag<T>(), mask, reinterpret_cast<std::uint8_t*>(&bits));
+  return bits;
+#endif
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,23 @@
+// OpenMP's threads, or the system's in a build without them.
+#pragma once
+
+#include <functional>
+
+namespace argpeak::cpu {
+
+inline constexpr int kMaxThreads = 1024;
+
+const char* name_of_team();
+
+/// `requested` is 0 for OpenMP's own limit.
+int largest_team(int requested);
+
+/// Whether this thread's team is likely to save time on a job of `bytes` now: see
+/// cpu/threads/policy.h.
+bool is_team_worthwhile(double bytes);
+
+/// Calls task(i) for each i in [0, count), on at most `limit` threads: fewer if the system has no
+/// room for them. Tasks must not throw.
+void run_on_team(int count, int limit, const std::function<void(int)>& task);
+
+}  // namespace argpeak::cpu

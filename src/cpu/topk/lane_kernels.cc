@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <array>
+
+#include "cpu/topk/lane_kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/topk/lane_kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+template <typename K, std::size_t kCount>
+using Vectors = std::array<Vector<K>, kCount>;
+
+/// From the first place that a new key beats, each entry moves one place down. With kAppends, what
+/// falls off the `filled` keys takes the next place.
+template <typename K, bool kAppends, std::size_t kCount>
+HWY_INLINE void enter(const LaneTopK<K>& lists, std::int64_t lane, std::int64_t filled,
+                      const Vectors<K, kCount>& key, Vectors<K, kCount> moved_position) {
+  const Tag<K> d;
+  const auto [best, positions, lanes, places] = lists;
+  Vectors<K, kCount> moved_key = key;
+  for (std::int64_t at = lane; at < filled; at += lanes) {
+    Vector<K> held_key = hn::LoadU(d, best + at);
+    Vector<K> held_position = hn::LoadU(d, positions + at);
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < kCount; ++i) {
+      const Vector<K> old_key = held_key;
+      const Vector<K> old_position = held_position;
+      const auto beats = hn::Gt(key[i], old_key);
+      held_key = hn::Max(moved_key[i], old_key);
+      held_position = hn::IfThenElse(beats, moved_position[i], old_position);
+      moved_key[i] = hn::Min(key[i], old_key);
+      moved_position[i] = hn::IfThenElse(beats, old_position, moved_position[i]);
+    }
+    hn::StoreU(held_key, d, best + at);
+    hn::StoreU(held_position, d, positions + at);
+  }
+  if (!kAppends) return;
+  hn::StoreU(moved_key[0], d, best + filled + lane);
+  hn::StoreU(moved_position[0], d, positions + filled + lane);
+}
+
+template <typename K>
+HWY_INLINE void insert_one(const LaneTopK<K> lists, const K* keys, std::int64_t position) {
+  const Tag<K> d;
+  const std::int64_t lanes = lists.lanes;
+  const std::int64_t filled = std::min(position, lists.places) * lanes;
+  for (std::int64_t lane = 0; lane < lanes; lane += kLanes<K>) {
+    const Vector<K> key = hn::LoadU(d, keys + lane);
+    if (position < lists.places) {
+      enter<K, true, 1>(lists, lane, filled, {key}, {splat<K>(position)});
+    } else if (!hn::AllFalse(d, hn::Gt(key, hn::LoadU(d, lists.keys + filled - lanes + lane)))) {
+      enter<K, false, 1>(lists, lane, filled, {key}, {splat<K>(position)});
+    }
+  }
+}
+
+/// In one pass over the lists, which are full. Further on in a row, seldom does more than the
+/// best of the four enter.
+template <typename K>
+HWY_INLINE void insert_four(const LaneTopK<K> lists, const K* keys, std::int64_t position,
+                            const Upcoming upcoming) {
+  const Tag<K> d;
+  const std::int64_t lanes = lists.lanes;
+  const std::int64_t filled = lists.places * lanes;
+  const bool may_be_alone = lists.places > 3 && position > 12 * lists.places + 40;
+  Vectors<K, 4> at;
+  for (std::size_t i = 0; i < 4; ++i) at[i] = splat<K>(position + static_cast<std::int64_t>(i));
+  for (std::int64_t lane = 0; lane < lanes; lane += kLanes<K>) {
+    Vectors<K, 4> key;
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < 4; ++i) {
+      key[i] = hn::LoadU(d, keys + i * lanes + lane);
+      prefetch<2>(upcoming.first, i * upcoming.position_stride + lane * upcoming.lane_stride);
+    }
+    const Vector<K> threshold = hn::LoadU(d, lists.keys + filled - lanes + lane);
+    const Vector<K> early = hn::Max(key[0], key[1]);
+    const Vector<K> late = hn::Max(key[2], key[3]);
+    const Vector<K> best = hn::Max(early, late);
+    if (hn::AllFalse(d, hn::Gt(best, threshold))) continue;
+    if (may_be_alone) {
+      const Vector<K> second =
+          hn::Max(hn::Min(early, late), hn::Max(hn::Min(key[0], key[1]), hn::Min(key[2], key[3])));
+      if (hn::AllFalse(d, hn::Gt(second, threshold))) {
+        const Vector<K> own = hn::IfThenElse(hn::Gt(late, early),
+                                             hn::IfThenElse(hn::Gt(key[3], key[2]), at[3], at[2]),
+                                             hn::IfThenElse(hn::Gt(key[1], key[0]), at[1], at[0]));
+        enter<K, false, 1>(lists, lane, filled, {best}, {own});
+        continue;
+      }
+    }
+    enter<K, false, 4>(lists, lane, filled, key, at);
+  }
+}
+
+template <typename K>
+void insert(const LaneTopK<K>& lists, const K* keys, std::int64_t first, std::int64_t count,
+            const Upcoming& upcoming) {
+  for (std::int64_t done = 0; done < count;) {
+    if (first + done >= lists.places && done + 4 <= count) {
+      insert_four(lists, keys + done * lists.lanes, first + done,
+                  {beyond(upcoming.first, done * upcoming.position_stride),
+                   upcoming.position_stride, upcoming.lane_stride});
+      done += 4;
+    } else {
+      insert_one(lists, keys + done * lists.lanes, first + done);
+      ++done;
+    }
+  }
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace argpeak::cpu {
+
+template <typename K>
+InsertKernel<K> insert_kernel(Target target) {
+  return &ARGPEAK_DISPATCH(target, insert<K>);
+}
+
+template InsertKernel<std::int32_t> insert_kernel(Target);
+template InsertKernel<std::int64_t> insert_kernel(Target);
+
+}  // namespace argpeak::cpu
+#endif

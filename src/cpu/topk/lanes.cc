@@ -1,0 +1,109 @@
+// For a small k over short rows or a strided axis: each lane keeps one row's best, in order.
+#include <algorithm>
+
+#include "core/odometer.h"
+#include "cpu/keys/reader.h"
+#include "cpu/simd/scratch.h"
+#include "cpu/threads/threads.h"
+#include "cpu/topk/job.h"
+#include "cpu/topk/lane_kernels.h"
+
+namespace argpeak::cpu {
+namespace {
+
+constexpr std::int64_t kLargestK = 64;
+constexpr std::int64_t kTileBytes = 16384;
+/// A multiple of every vector's wide keys.
+constexpr std::int64_t kFewestLanes = 16;
+
+template <typename K>
+class LaneSelector {
+ public:
+  /// The lists' two arrays and the tile.
+  static constexpr std::int64_t kScratchBytes = 3 * kTileBytes + kSpareKeys * sizeof(K);
+
+  /// Wide blocks read a strided axis in long runs. Short rows must stay in the nearest cache.
+  static std::int64_t lanes_for(const TopKJob& job) {
+    if (!job.is_strided()) return kTileKeys / kLargestK;
+    const std::int64_t most = kTileKeys / std::max<std::int64_t>(job.k, 8);
+    const std::int64_t blocks =
+        core::divide_up(job.rows[0].length, most / kFewestLanes * kFewestLanes);
+    return core::round_up(core::divide_up(job.rows[0].length, blocks), kFewestLanes);
+  }
+
+  LaneSelector(const TopKJob& job, std::byte* scratch)
+      : job_(job),
+        reader_(job, job.rule, job.target),
+        insert_(insert_kernel<K>(job.target)),
+        writer_(job.rule, job.target, sizeof(K)),
+        keys_(reinterpret_cast<K*>(scratch)) {}
+
+  /// For `count` rows from `at` on.
+  void run(const core::Offsets& at, std::int64_t count) {
+    const LaneTopK<K> lists{keys_, keys_ + kTileKeys, core::round_up(count, kFewestLanes), job_.k};
+    K* tile = keys_ + 2 * kTileKeys;
+    const std::int64_t length = job_.along.length;
+    const core::Offsets& across = job_.rows[0].step;
+    // Earlier entries win ties, so the last of equals needs a walk from the end.
+    const std::int64_t base = job_.first_wins ? 0 : length - 1;
+    const std::int64_t sign = job_.first_wins ? 1 : -1;
+    const core::Offsets step = job_.along.step.times(sign);
+    const core::Offsets start = at.moved(job_.along.step, base);
+    const std::int64_t batch = kTileKeys / lists.lanes / 4 * 4;
+    for (std::int64_t first = 0; first < length; first += batch) {
+      const std::int64_t positions = std::min(batch, length - first);
+      reader_.read_across(start.moved(step, first), {count, across}, {positions, step}, tile,
+                          lists.lanes);
+      const std::int64_t next = first + positions < length ? first + positions : 0;
+      insert_(lists, tile, first, positions,
+              job_.is_strided() ? Upcoming{job_.input.data() + start.moved(step, next).input,
+                                           step.input, across.input}
+                                : Upcoming{job_.input.data(), 0, 0});
+    }
+    core::Offsets place = at;
+    for (std::int64_t i = 0; i < job_.k; ++i, place.add(job_.place_step, 1))
+      job_.write(writer_, place, {count, across}, lists.keys + i * lists.lanes,
+                 {lists.positions + i * lists.lanes, sizeof(K), base, sign});
+  }
+
+ private:
+  static constexpr std::int64_t kTileKeys = kTileBytes / sizeof(K);
+
+  const TopKJob& job_;
+  KeyReader<K> reader_;
+  InsertKernel<K> insert_;
+  ResultWriter writer_;
+  K* keys_;
+};
+
+}  // namespace
+
+bool lanes_accept(const TopKJob& job) {
+  return !job.rows.empty() && job.along.length <= INT32_MAX && job.k <= kLargestK;
+}
+
+template <typename K>
+void select_by_lanes(const TopKJob& job) {
+  const std::int64_t lanes = LaneSelector<K>::lanes_for(job);
+  const core::Loop& across = job.rows[0];
+  core::Loops blocks = job.rows;
+  const std::int64_t count = core::divide_up(across.length, lanes);
+  blocks[0] = {count, across.step.times(count > 1 ? lanes : 0)};
+  const std::int64_t total = core::iteration_count(blocks);
+  const auto workers = static_cast<int>(std::min<std::int64_t>(
+      worker_count(static_cast<double>(core::iteration_count(job.rows) * job.along.length) *
+                   static_cast<double>(8 + job.k)),
+      total));
+  const Scratch scratch(workers * LaneSelector<K>::kScratchBytes);
+  for_each_share(workers, total, [&](int worker, Range share) {
+    LaneSelector<K> selector(job, scratch.data() + worker * LaneSelector<K>::kScratchBytes);
+    core::Odometer block(blocks, job.origin, share.begin);
+    for (std::int64_t left = share.size(); left > 0; --left, block.advance())
+      selector.run(block.offsets(), std::min(lanes, across.length - block.counter(0) * lanes));
+  });
+}
+
+template void select_by_lanes<std::int32_t>(const TopKJob&);
+template void select_by_lanes<std::int64_t>(const TopKJob&);
+
+}  // namespace argpeak::cpu

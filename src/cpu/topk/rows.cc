@@ -1,0 +1,168 @@
+// The best k elements lie in the k chunks with the best maxima. One pass without branches finds
+// those, so the order of the input hardly matters, and only they are read again.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <deque>
+#include <vector>
+
+#include "core/odometer.h"
+#include "cpu/keys/reader.h"
+#include "cpu/keys/shortlist.h"
+#include "cpu/threads/threads.h"
+#include "cpu/topk/job.h"
+
+namespace argpeak::cpu {
+namespace {
+
+template <typename K>
+class alignas(kCacheLine) RowSelector {
+ public:
+  /// For parts of rows up to `length`, and up to `absorbed` entries from other selectors.
+  RowSelector(const TopKJob& job, std::int64_t length, std::int64_t absorbed)
+      : job_(job),
+        chunk_(chunk_length(length)),
+        batch_(std::min(length, std::clamp<std::int64_t>(16 * job.k, 4 * kPiece, 32 * kPiece))),
+        keys_(static_cast<std::size_t>(batch_ + kSpareKeys)),
+        reader_(job, job.rule, job.target),
+        writer_(job.rule, job.target, sizeof(K)),
+        chunks_(job.target, job.k, job.first_wins),
+        elements_(job.target, job.k, job.first_wins) {
+    if (chunk_ != 0) chunks_.reserve(length / chunk_, batch_);
+    elements_.reserve(length + absorbed, batch_);
+  }
+
+  void select(const core::Offsets& row, Range part) {
+    row_ = row;
+    const std::int64_t count = chunk_ == 0 ? 0 : part.size() / chunk_;
+    if (count >= job_.k) offer_best_chunks(part, count);
+    // The best chunks hold k entries, unless another thread has written to them since.
+    if (count < job_.k || elements_.size() < job_.k) {
+      elements_.restart();
+      offer(part);
+    }
+  }
+
+  /// The other's part comes after all that this one has seen.
+  void absorb(RowSelector& other) {
+    const Entries<K> best = other.elements_.best();
+    for (std::int64_t i = 0; i < best.count; ++i) elements_.offer(best.keys[i], best.ordinals[i]);
+  }
+
+  void write(const core::Offsets& row) {
+    const Entries<K> best = elements_.sorted();
+    job_.write(writer_, row, {job_.k, job_.place_step}, best.keys,
+               {best.ordinals, 8, ordinal_of(0), job_.first_wins ? 1 : -1});
+  }
+
+ private:
+  static constexpr std::int64_t kPiece = KeyReader<K>::kLongestRow;
+  static constexpr std::int64_t kChunksAhead = 2;
+
+  /// Balances the number of maxima against the elements that are read again. 0 means no chunks.
+  std::int64_t chunk_length(std::int64_t length) const {
+    const auto balanced = static_cast<std::uint64_t>(3 * std::sqrt(length / job_.k));
+    const std::int64_t chunk = std::clamp(static_cast<std::int64_t>(std::bit_floor(balanced)),
+                                          kMaxVectorBytes / job_.rule.width, kPiece);
+    return length / chunk >= 8 * job_.k ? chunk : 0;
+  }
+
+  /// Also the position of an ordinal.
+  std::int64_t ordinal_of(std::int64_t position) const {
+    return job_.first_wins ? position : ~position;
+  }
+
+  std::span<const K> first_keys(std::int64_t count) const {
+    return {keys_.data(), static_cast<std::size_t>(count)};
+  }
+
+  void offer_best_chunks(Range part, std::int64_t count) {
+    const core::Offsets& step = job_.along.step;
+    chunks_.restart();
+    for (std::int64_t first = 0; first < count; first += batch_) {
+      const std::int64_t batch = std::min(batch_, count - first);
+      const std::int64_t begin = part.begin + first * chunk_;
+      reader_.read_best(row_.moved(step, begin), {chunk_, step}, {batch, step.times(chunk_)},
+                        keys_.data());
+      chunks_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? chunk_ : -chunk_);
+    }
+    const Entries<K> best = chunks_.best();
+    elements_.restart(*std::min_element(best.keys, best.keys + best.count));
+    for (std::int64_t i = 0; i < best.count; ++i) {
+      const std::int64_t begin = ordinal_of(best.ordinals[i]);
+      if (i + kChunksAhead < best.count) fetch(ordinal_of(best.ordinals[i + kChunksAhead]));
+      offer({begin, begin + chunk_});
+    }
+    offer({part.begin + count * chunk_, part.end});
+  }
+
+  void fetch(std::int64_t begin) const {
+    for (std::int64_t i = 0; i < chunk_; i += kCacheLine / job_.rule.width)
+      __builtin_prefetch(job_.input.data() + row_.input + (begin + i) * job_.along.step.input);
+  }
+
+  void offer(Range range) {
+    const core::Offsets& step = job_.along.step;
+    for (std::int64_t begin = range.begin; begin < range.end; begin += batch_) {
+      const std::int64_t batch = std::min(batch_, range.end - begin);
+      for (std::int64_t i = 0; i < batch; i += kPiece)
+        reader_.read(row_.moved(step, begin + i), {std::min(kPiece, batch - i), step}, {1, {}},
+                     &keys_[i], 0);
+      elements_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? 1 : -1);
+    }
+  }
+
+  const TopKJob& job_;
+  std::int64_t chunk_;
+  /// So many keys are offered together.
+  std::int64_t batch_;
+  std::vector<K> keys_;
+  core::Offsets row_{};
+  KeyReader<K> reader_;
+  ResultWriter writer_;
+  Shortlist<K> chunks_;
+  Shortlist<K> elements_;
+};
+
+}  // namespace
+
+template <typename K>
+void select_by_rows(const TopKJob& job) {
+  const std::int64_t length = job.along.length;
+  const std::int64_t rows = core::iteration_count(job.rows);
+  // Each result costs about as much as reading a few cache lines.
+  const double row_work =
+      static_cast<double>(length * job.rule.width) + 256.0 * static_cast<double>(job.k);
+  const int most = worker_count(row_work * static_cast<double>(rows));
+  const auto parts = static_cast<int>(std::min<std::int64_t>(most, length / job.k / 4));
+  const bool splits_rows = parts > rows;
+  const int workers = splits_rows ? parts : static_cast<int>(std::min<std::int64_t>(most, rows));
+  std::deque<RowSelector<K>> selectors;
+  for (int i = 0; i < workers; ++i) {
+    const bool absorbs = splits_rows && i == 0;
+    selectors.emplace_back(job, splits_rows ? core::divide_up(length, parts) : length,
+                           absorbs ? job.k * (parts - 1) : 0);
+  }
+
+  if (!splits_rows) {
+    return for_each_share(workers, rows, [&](int worker, Range share) {
+      core::Odometer row(job.rows, job.origin, share.begin);
+      for (std::int64_t left = share.size(); left > 0; --left, row.advance()) {
+        selectors[worker].select(row.offsets(), {0, length});
+        selectors[worker].write(row.offsets());
+      }
+    });
+  }
+  core::Odometer row(job.rows, job.origin, 0);
+  for (std::int64_t left = rows; left > 0; --left, row.advance()) {
+    for_each_share(parts, length,
+                   [&](int part, Range share) { selectors[part].select(row.offsets(), share); });
+    for (int part = 1; part < parts; ++part) selectors[0].absorb(selectors[part]);
+    selectors[0].write(row.offsets());
+  }
+}
+
+template void select_by_rows<std::int32_t>(const TopKJob&);
+template void select_by_rows<std::int64_t>(const TopKJob&);
+
+}  // namespace argpeak::cpu

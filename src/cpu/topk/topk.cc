@@ -1,0 +1,79 @@
+// Chooses the method, and writes the results.
+#include <atomic>
+#include <utility>
+
+#include "cpu/reduce/reduce.h"
+#include "cpu/topk/job.h"
+#include "cpu/topk/topk.h"
+
+namespace argpeak::cpu {
+namespace {
+
+std::atomic<std::optional<TopKMethod>> forced;
+
+/// Fewer rows leave the lanes idle.
+constexpr std::int64_t kFewestRows = 8;
+
+/// Each element meets all k places, which in a long row costs more than setting the row up.
+bool are_rows_short(const core::TopKPlan& plan) {
+  constexpr std::int64_t kMostInsertions = 1150;
+  return plan.along.length <= kMostInsertions / (plan.k + 1);
+}
+
+/// The first loop over rows is the one for the lanes.
+TopKJob job_for(const core::TopKPlan& plan) {
+  TopKJob job{plan};
+  if (job.rows.size() > 1 && job.rows[0].length < kFewestRows && are_rows_short(plan))
+    std::swap(job.rows[0], job.rows[1]);
+  return job;
+}
+
+TopKMethod choose(const TopKJob& job) {
+  using enum TopKMethod;
+  const std::optional<TopKMethod> wanted = forced;
+  if (wanted == rows || (wanted == lanes && lanes_accept(job))) return *wanted;
+  if (job.k == 1) return reduction;
+  if (!lanes_accept(job) || job.rows[0].length < kFewestRows) return rows;
+  return job.is_strided() || are_rows_short(job) ? lanes : rows;
+}
+
+}  // namespace
+
+void TopKJob::write(const ResultWriter& writer, const core::Offsets& first,
+                    const core::Loop& results, const void* keys, const Positions& positions) const {
+  const Slots values = slots_of(*this, 0, first, results.step);
+  const Slots indices = slots_of(*this, 1, first, results.step);
+  writer.write_values(keys, results.length, values);
+  writer.write_indices(positions.scaled(first.ordinal, along.step.ordinal), results.length,
+                       indices);
+  writer.write_exceptions(keys, results.length, values, indices, [&](std::int64_t i) {
+    return input.data() + first.input + i * results.step.input + positions[i] * along.step.input;
+  });
+}
+
+TopKMethod method_for(const core::TopKPlan& plan) { return choose(job_for(plan)); }
+
+void force_topk_method(std::optional<TopKMethod> method) { forced = method; }
+
+void run(const core::TopKPlan& plan) {
+  const TopKJob job = job_for(plan);
+  const TopKMethod method = choose(job);
+  if (method == TopKMethod::reduction) {
+    // A reduction numbers its elements as its loop runs, so that must be the index's way.
+    core::Offsets origin = plan.origin;
+    core::Loops along;
+    along.push_back({plan.along.length, plan.along.step.times(plan.along.step.ordinal)});
+    origin.add(plan.along.step, origin.ordinal);
+    return run(core::ReducePlan(plan, core::Returns::values_and_indices, {plan.key}, plan.ties,
+                                plan.rows, along, origin));
+  }
+  const bool is_wide = job.rule.width == 8;
+  if (method == TopKMethod::lanes) {
+    is_wide ? select_by_lanes<std::int64_t>(job) : select_by_lanes<std::int32_t>(job);
+  } else {
+    is_wide ? select_by_rows<std::int64_t>(job) : select_by_rows<std::int32_t>(job);
+  }
+  if (job.mask.handle != nullptr) fix_masked_ties(job);
+}
+
+}  // namespace argpeak::cpu
