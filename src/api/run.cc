@@ -62,6 +62,12 @@ Peaks search(const Request& request, const char* name) {
   return cpu::run(planned);
 }
 
+bool fills_vectors(const Run& run, core::Returns returns) {
+  return core::has_indices(returns) &&
+         run.stride == static_cast<std::int64_t>(size_of(run.dtype)) &&
+         run.length >= cpu::kMaxVectorBytes;
+}
+
 }  // namespace
 
 void run(const core::ReduceRequest& request, core::Outputs outputs) {
@@ -98,10 +104,11 @@ Peaks run(const core::LocalRequest& request) { return search(request, "local max
 bool suits_reduce_run(const Run& run, core::Returns returns) {
   // A plan and a second thread cost as much as they save on this much.
   constexpr std::int64_t kBytesAlwaysAlone = 8 * cpu::kBytesPerWorker;
-  if (run.length <= cpu::kSmallLength) return run.length > 0 && run.where == nullptr;
-  if (run.where != nullptr && !cpu::has_masked_kernels(run.dtype)) return false;
-  const bool has_one_index = core::has_indices(returns) && core::side_count(returns) == 1;
-  if (!has_one_index || run.stride != static_cast<std::int64_t>(size_of(run.dtype))) return false;
+  if (!fills_vectors(run, returns))
+    return run.length > 0 && run.length <= cpu::kSmallLength && run.where == nullptr;
+  if (run.where != nullptr &&
+      (!cpu::has_masked_kernels(run.dtype) || core::side_count(returns) == 2))
+    return false;
   const std::int64_t bytes = run.length * run.stride;
   return bytes <= kBytesAlwaysAlone || cpu::worker_count(static_cast<double>(bytes)) == 1;
 }
@@ -109,24 +116,26 @@ bool suits_reduce_run(const Run& run, core::Returns returns) {
 std::optional<RunResults> reduce_run(const Run& run, Order order, core::Returns returns) {
   const auto* elements = static_cast<const std::byte*>(run.data);
   const bool is_alone = !core::has_indices(returns);
-  RunResults results{};
-  for (std::size_t side = 0; side < core::side_count(returns); ++side) {
-    const core::KeyRule& rule =
-        core::key_rule(run.dtype, side == 0 ? order : Order::max, Nan::propagate, !is_alone);
-    auto* value = reinterpret_cast<std::byte*>(&results[side]);
-    std::int64_t index = 0;
-    if (run.length <= cpu::kSmallLength) {
-      index =
-          cpu::pick_small({elements, run.length, run.stride}, rule, Ties::first, value, is_alone);
-    } else {
-      index =
-          cpu::find_in_row(elements, run.length, rule, static_cast<const std::byte*>(run.where));
-      if (index < 0) return std::nullopt;
-      cpu::pick_small({elements + index * run.stride, 1, 0}, rule, Ties::first, value, false);
+  const std::size_t sides = core::side_count(returns);
+  const std::array rules{&core::key_rule(run.dtype, order, Nan::propagate, !is_alone),
+                         &core::key_rule(run.dtype, Order::max, Nan::propagate, !is_alone)};
+  RunResults values{};
+  RunResults indices{};
+  const auto value = [&](std::size_t side) { return reinterpret_cast<std::byte*>(&values[side]); };
+  if (fills_vectors(run, returns)) {
+    indices = cpu::find_in_row(elements, run.length, {rules.data(), sides},
+                               static_cast<const std::byte*>(run.where));
+    if (indices[0] < 0) return std::nullopt;
+    cpu::pick_small({elements + indices[0] * run.stride, 1, 0}, *rules[0], Ties::first, value(0),
+                    false);
+  } else {
+    for (std::size_t side = 0; side < sides; ++side) {
+      indices[side] = cpu::pick_small({elements, run.length, run.stride}, *rules[side], Ties::first,
+                                      value(side), is_alone);
     }
-    if (!is_alone) results[returns == core::Returns::values_and_indices ? 1 : side] = index;
   }
-  return results;
+  if (returns == core::Returns::values_and_indices) return RunResults{values[0], indices[0]};
+  return is_alone ? values : indices;
 }
 
 const char* thread_pool() { return cpu::name_of_team(); }

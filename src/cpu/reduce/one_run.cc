@@ -41,35 +41,42 @@ std::int64_t pick_small(const SmallVector& vector, const core::KeyRule& rule, Ti
   });
 }
 
-std::int64_t find_in_row(const std::byte* data, std::int64_t length, const core::KeyRule& rule,
-                         const std::byte* truths) {
+std::array<std::int64_t, 2> find_in_row(const std::byte* data, std::int64_t length,
+                                        std::span<const core::KeyRule* const> rules,
+                                        const std::byte* truths) {
   const Target target = active_target();
+  const core::KeyRule& rule = *rules[0];
+  const core::Returns returns =
+      rules.size() == 2 ? core::Returns::both_indices : core::Returns::indices;
   const std::int64_t width = rule.width;
   FloatShortcut shortcut(has_float_keys(target, rule));
   std::optional<Blender> blender;
   if (truths != nullptr) blender.emplace(core::Buffer(), core::Mask(), rule, target);
-  std::int64_t winner = 0;
+  std::array<std::int64_t, 2> winners{};
   // What was written last is the likeliest to be in a near cache, so it is read first.
   for (std::int64_t end = length; end > 0; end -= kLargestBlock / width) {
     const std::int64_t first = std::max<std::int64_t>(end - kLargestBlock / width, 0);
-    const std::int64_t steps = std::max(end - first, kSmallLength);
-    std::array<std::byte, kMaxVectorBytes> keys;
-    std::array<std::byte, 8> position;
+    const std::int64_t steps = std::max(end - first, kMaxVectorBytes / width);
+    std::array<std::array<std::byte, kMaxVectorBytes>, 2> keys;
+    std::array<std::array<std::byte, 8>, 2> positions;
     Block block{data + first * width, 1, 0, steps, width, 1, 0, false, nullptr, nullptr, {}};
     if (blender) block.mask = {&*blender, truths + first, 0, 1};
     const auto scan = [&](bool as_floats) {
-      rows_kernel(target, {rule, core::Returns::indices, as_floats, blender.has_value()})(
-          block, rule, {{keys.data()}, {position.data()}});
+      rows_kernel(target, {rule, returns, as_floats, blender.has_value()})(
+          block, rule,
+          {{keys[0].data(), keys[1].data()}, {positions[0].data(), positions[1].data()}});
     };
     shortcut.run([&](const FloatUnit& unit) { return scan(true), !unit.saw_nan(); },
                  [&] { scan(false); });
-    const std::int64_t candidate = first + core::load<std::int64_t>(position.data());
-    if (blender && truths[candidate] == std::byte{}) return -1;
-    const SmallVector pair{data + candidate * width, 2, (winner - candidate) * width};
-    if (end == length || pick_small(pair, rule, Ties::first, nullptr, false) == 0)
-      winner = candidate;
+    for (std::size_t side = 0; side < rules.size(); ++side) {
+      const std::int64_t candidate = first + core::load<std::int64_t>(positions[side].data());
+      if (blender && truths[candidate] == std::byte{}) return {-1, -1};
+      const SmallVector pair{data + candidate * width, 2, (winners[side] - candidate) * width};
+      if (end == length || pick_small(pair, *rules[side], Ties::first, nullptr, false) == 0)
+        winners[side] = candidate;
+    }
   }
-  return winner;
+  return winners;
 }
 
 bool reduce_small(const core::ReducePlan& plan) {

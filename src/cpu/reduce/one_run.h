@@ -2,8 +2,10 @@
 // short, or if the call comes after other work, with none of this code in the cache.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "core/reduce_plan.h"
 
@@ -24,11 +26,13 @@ struct SmallVector {
 std::int64_t pick_small(const SmallVector& vector, const core::KeyRule& rule, Ties ties,
                         std::byte* value, bool is_alone);
 
-/// The index of the first winner among more than kSmallLength adjacent elements, on this thread.
-/// The rule propagates NaN. Unless null, `truths` is a mask of adjacent bools; the result is then
-/// -1 if a masked value won, which only a whole reduction can fix.
-std::int64_t find_in_row(const std::byte* data, std::int64_t length, const core::KeyRule& rule,
-                         const std::byte* truths);
+/// The index of the first winner under one rule or under it and its opposite, among adjacent
+/// elements that fill kMaxVectorBytes, on this thread. The rules propagate NaN. Unless null,
+/// `truths` is a mask of adjacent bools for one rule; the index is then -1 if a masked value won,
+/// which only a whole reduction can fix.
+std::array<std::int64_t, 2> find_in_row(const std::byte* data, std::int64_t length,
+                                        std::span<const core::KeyRule* const> rules,
+                                        const std::byte* truths);
 
 /// Returns false, and does nothing, if the reduction is not of that kind.
 bool reduce_small(const core::ReducePlan& plan);
