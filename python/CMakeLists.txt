@@ -9,7 +9,9 @@ nanobind_add_module(_native STABLE_ABI NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_W
   native/numpy.cc
   native/outputs.cc
   native/pool.cc
+  native/probabilities.cc
   native/reduce.cc
+  native/resize.cc
   native/select.cc
   native/tensors.cc)
 target_link_libraries(_native PRIVATE argpeak_internal Python::NumPy)

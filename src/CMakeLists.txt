@@ -2,6 +2,7 @@
 
 set(kernels
   cpu/keys/encode.cc
+  cpu/keys/floats.cc
   cpu/keys/list_kernels.cc
   cpu/keys/mask.cc
   cpu/keys/writer.cc
@@ -13,10 +14,13 @@ set(kernels
   cpu/reduce/rows.cc
   cpu/reduce/short_rows.cc
   cpu/reduce/winner_kernels.cc
+  cpu/resize/strip_kernels.cc
   cpu/sets/merge_kernels.cc
   cpu/simd/copy.cc
   cpu/simd/pack.cc
   cpu/simd/transposes.cc
+  cpu/softmax/lanes.cc
+  cpu/softmax/row_kernels.cc
   cpu/topk/lane_kernels.cc
   cpu/unpool/band_kernels.cc
   cpu/unpool/pixels.cc)
@@ -27,7 +31,9 @@ add_library(argpeak_objects OBJECT
   ${kernels}
   api/backends.cc
   api/pool.cc
+  api/probabilities.cc
   api/reduce.cc
+  api/resize.cc
   api/run.cc
   api/select.cc
   api/transfer.cc
@@ -45,7 +51,9 @@ add_library(argpeak_objects OBJECT
   core/pool_request.cc
   core/reduce_plan.cc
   core/reduce_request.cc
+  core/resize_request.cc
   core/set_request.cc
+  core/softmax_request.cc
   core/topk_request.cc
   core/view.cc
   core/windows.cc
@@ -75,9 +83,12 @@ add_library(argpeak_objects OBJECT
   cpu/reduce/scanner.cc
   cpu/reduce/schedule.cc
   cpu/reduce/tile_writer.cc
+  cpu/resize/resize.cc
   cpu/sets/blocks.cc
   cpu/sets/forms.cc
   cpu/simd/targets.cc
+  cpu/softmax/likely.cc
+  cpu/softmax/sample.cc
   cpu/threads/team.cc
   cpu/threads/threads.cc
   cpu/topk/lanes.cc

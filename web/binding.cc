@@ -1,6 +1,7 @@
 // The WebAssembly module's entry point: it fills in a request, runs it and lists the results.
 #include <emscripten/emscripten.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <new>
@@ -21,6 +22,7 @@ EM_JS(int, argpeak_fetch, (const char* name, double* numbers), {
   for (let i = 0; i < field.length; ++i) HEAPF64[(numbers >> 3) + i] = field[i];
   return 1;
 });
+EM_JS(double, argpeak_random, (), { return Math.random(); });
 // clang-format on
 
 namespace argpeak::web {
@@ -37,6 +39,9 @@ enum class Command : std::uint8_t {
   pool,
   unpool,
   topk,
+  most_likely,
+  sample,
+  argmax_resized,
   find_peaks,
   local_extrema,
   to_device,
@@ -162,6 +167,51 @@ void select_top(const View& x) {
   run(core::TopKRequest{&x, get<std::int64_t>("k"), options});
 }
 
+template <typename Options>
+void read_logit_options(Options& options) {
+  read("axis", options.axis);
+  read("temperature", options.temperature);
+  read("where", options.where);
+  read("indexDtype", options.index_dtype);
+  read("device", options.device);
+}
+
+void find_likely(const View& logits) {
+  LikelyOptions options;
+  read_logit_options(options);
+  read("k", options.k);
+  read("log", options.log);
+  read("ties", options.ties);
+  run(core::LikelyRequest{&logits, options});
+}
+
+/// JavaScript's list of uniform numbers is flat, or left to be drawn here.
+void draw(const View& logits) {
+  SampleOptions options;
+  read_logit_options(options);
+  read("topK", options.top_k);
+  read("topP", options.top_p);
+  read("minP", options.min_p);
+  const Tensor drawn(DType::float64,
+                     check(core::SampleRequest{&logits, nullptr, options}, {}).shape);
+  View uniform = get<std::optional<View>>("uniform").value_or(drawn);
+  if (uniform.data() == drawn.data()) {
+    std::generate_n(drawn.data<double>(), drawn.size(), argpeak_random);
+  } else if (uniform.rank() == 1 && uniform.size() == drawn.size() && uniform.data() != nullptr &&
+             uniform.strides()[0] == static_cast<std::int64_t>(size_of(uniform.dtype()))) {
+    uniform = View(uniform.data(), uniform.dtype(), drawn.shape());
+  }
+  run(core::SampleRequest{&logits, &uniform, options});
+}
+
+void resize(const View& x) {
+  ResizeOptions options;
+  read("layout", options.layout);
+  read("alignCorners", options.align_corners);
+  read_rules(options);
+  run(core::ResizeRequest{&x, get<PerAxis>("size"), get<bool>("returnProbabilities"), options});
+}
+
 void search_peaks(const View& x) {
   PeakOptions options;
   read("threshold", options.threshold);
@@ -203,6 +253,12 @@ void perform(Command command) {
       return unpool(get_view("x"));
     case Command::topk:
       return select_top(get_view("x"));
+    case Command::most_likely:
+      return find_likely(get_view("x"));
+    case Command::sample:
+      return draw(get_view("x"));
+    case Command::argmax_resized:
+      return resize(get_view("x"));
     case Command::find_peaks:
       return search_peaks(get_view("x"));
     case Command::local_extrema:

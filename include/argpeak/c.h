@@ -1,9 +1,9 @@
 /* argpeak for C99, and for any language that can call it. docs/c.md has an example and the rules.
  *
  * Arrays are DLPack's tensors, on the host, CUDA or OpenCL. Options may be null, for the defaults,
- * except those of pooling and find_peaks. A field beside a has_ flag must be 0 without it, and
- * one that the call has no use for must keep its default. A refused call writes nothing. A _shape
- * function reads none of its input, whose `data` may be null; `shape` needs room for as many
+ * except those of pooling, resizing and find_peaks. A field beside a has_ flag must be 0 without
+ * it, and one that the call has no use for must keep its default. A refused call writes nothing. A
+ * _shape function reads none of its input, whose `data` may be null; `shape` needs room for as many
  * lengths as the input has. */
 #ifndef ARGPEAK_C_H
 #define ARGPEAK_C_H
@@ -116,6 +116,79 @@ ARGPEAK_API argpeak_status argpeak_topk_shape(const DLTensor* x, int64_t k,
 ARGPEAK_API argpeak_status argpeak_topk(const DLTensor* x, int64_t k,
                                         const argpeak_topk_options* options, const DLTensor* values,
                                         const DLTensor* indices);
+
+/* From logits, on the host: the winners with their float32 softmax, or a random draw. */
+
+typedef struct argpeak_likely_options {
+  size_t size;
+  int64_t axis;       /* By default -1. */
+  double temperature; /* By default 1. */
+  const DLTensor* where;
+  int64_t k;
+  int32_t has_k; /* Without it, the winner, and the axis is dropped. */
+  int32_t log;
+  int32_t ties;
+  int32_t reserved; /* 0 */
+} argpeak_likely_options;
+
+ARGPEAK_API argpeak_status argpeak_likely_options_init(argpeak_likely_options* options,
+                                                       size_t size);
+ARGPEAK_API argpeak_status argpeak_most_likely_shape(const DLTensor* logits,
+                                                     const argpeak_likely_options* options,
+                                                     int32_t* ndim, int64_t* shape);
+ARGPEAK_API argpeak_status argpeak_most_likely(const DLTensor* logits,
+                                               const argpeak_likely_options* options,
+                                               const DLTensor* probabilities,
+                                               const DLTensor* indices);
+
+typedef struct argpeak_sample_options {
+  size_t size;
+  int64_t axis;       /* By default -1. */
+  double temperature; /* By default 1. */
+  const DLTensor* where;
+  int64_t top_k;
+  double top_p;
+  double min_p;
+  int32_t has_top_k;
+  int32_t has_top_p;
+  int32_t has_min_p;
+  int32_t reserved; /* 0 */
+} argpeak_sample_options;
+
+ARGPEAK_API argpeak_status argpeak_sample_options_init(argpeak_sample_options* options,
+                                                       size_t size);
+ARGPEAK_API argpeak_status argpeak_sample_shape(const DLTensor* logits,
+                                                const argpeak_sample_options* options,
+                                                int32_t* ndim, int64_t* shape);
+/* `uniform` has that shape, and a random float in [0, 1) for each set. */
+ARGPEAK_API argpeak_status argpeak_sample(const DLTensor* logits, const DLTensor* uniform,
+                                          const argpeak_sample_options* options,
+                                          const DLTensor* indices);
+
+/* The argmax over channels, after the spatial axes are resized linearly. */
+
+typedef struct argpeak_resize_options {
+  size_t size;
+  void* queue;
+  int64_t output_size[3];
+  int32_t spatial_count; /* 1 to 3. By default 2. */
+  int32_t layout;
+  int32_t align_corners;
+  int32_t nan;
+  int32_t ties;
+  int32_t reserved; /* 0 */
+} argpeak_resize_options;
+
+ARGPEAK_API argpeak_status argpeak_resize_options_init(argpeak_resize_options* options,
+                                                       size_t size);
+ARGPEAK_API argpeak_status argpeak_argmax_resized_shape(const DLTensor* x,
+                                                        const argpeak_resize_options* options,
+                                                        int32_t* ndim, int64_t* shape);
+/* `probabilities` is null or, on the host, float32. */
+ARGPEAK_API argpeak_status argpeak_argmax_resized(const DLTensor* x,
+                                                  const argpeak_resize_options* options,
+                                                  const DLTensor* probabilities,
+                                                  const DLTensor* indices);
 
 /* Pooling. Each array has an entry for each spatial axis. */
 

@@ -11,6 +11,7 @@ from argpeak._ops.pooling import (
     max_unpool,
     min_pool,
 )
+from argpeak._ops.probabilities import most_likely, sample
 from argpeak._ops.reductions import (
     absmax,
     absmin,
@@ -23,6 +24,7 @@ from argpeak._ops.reductions import (
     min,
     minmax,
 )
+from argpeak._ops.resizing import argmax_resized
 from argpeak._ops.selection import find_peaks, local_maxima, local_minima, topk
 from argpeak._ops.settings import (
     get_instruction_set,
@@ -32,7 +34,7 @@ from argpeak._ops.settings import (
     set_num_threads,
 )
 from argpeak._sets import Blocks, Labels, Offsets, Rolling, Running
-from argpeak._types import MinMax, Peaks, ValuesAndIndices
+from argpeak._types import MinMax, Peaks, ProbabilitiesAndIndices, ValuesAndIndices
 
 __all__ = [
     "Blocks",
@@ -41,6 +43,7 @@ __all__ = [
     "MinMax",
     "Offsets",
     "Peaks",
+    "ProbabilitiesAndIndices",
     "Rolling",
     "Running",
     "ValuesAndIndices",
@@ -52,6 +55,7 @@ __all__ = [
     "argabsmax",
     "argabsmin",
     "argmax",
+    "argmax_resized",
     "argmin",
     "argminmax",
     "devices",
@@ -68,6 +72,8 @@ __all__ = [
     "min",
     "min_pool",
     "minmax",
+    "most_likely",
+    "sample",
     "set_instruction_set",
     "set_num_threads",
     "to_device",

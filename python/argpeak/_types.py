@@ -23,6 +23,13 @@ class ValuesAndIndices(NamedTuple):
     indices: Array
 
 
+class ProbabilitiesAndIndices(NamedTuple):
+    """The winners' softmax, in float32, and where they are."""
+
+    probabilities: Array
+    indices: Array
+
+
 class Peaks(NamedTuple):
     """The peaks' values, of shape (P,), and their coordinates, of shape (P, x.ndim)."""
 

@@ -58,6 +58,8 @@ void import_classes() {
               find("argpeak._types", "ValuesAndIndices"),
               find("argpeak._types", "MinMax"),
               find("argpeak._types", "Peaks"),
+              find("argpeak._types", "ProbabilitiesAndIndices"),
+              find("argpeak._calls.draws", "uniform"),
               {nb::handle(), find("argpeak._sets", "Blocks"), find("argpeak._sets", "Offsets"),
                find("argpeak._sets", "Labels"), find("argpeak._sets", "Rolling"),
                find("argpeak._sets", "Running")}};
@@ -145,7 +147,7 @@ void convert(const char* name, nb::handle value, double& field) {
   field = PyFloat_AsDouble(value.ptr());
   if (PyErr_Occurred() == nullptr) return;
   PyErr_Clear();
-  core::fail<ValueError>(name, " must be None or one number, not ", shown(value));
+  core::fail<ValueError>(name, " must be one number, not ", shown(value));
 }
 
 /// An integer is not rounded on the way, if any element could equal it.

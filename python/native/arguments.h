@@ -19,12 +19,14 @@ namespace argpeak::python {
 
 namespace nb = nanobind;
 
-/// Classes of Python's, which are never released.
+/// Classes and functions of Python's, which are never released.
 struct Classes {
   nb::handle axis_error;
   nb::handle values_and_indices;
   nb::handle min_max;
   nb::handle peaks;
+  nb::handle probabilities_and_indices;
+  nb::handle draw_uniform;
   /// In Over's order.
   std::array<nb::handle, std::variant_size_v<Over>> set_forms;
 };

@@ -26,7 +26,7 @@ struct Call {
 
   Input input;
   core::Returns returns;
-  bool return_indices = false;
+  bool gives_pair = false;
   Outputs outputs;
   /// The input's library's, for results and scratch memory on a GPU.
   nb::handle allocate;
@@ -61,6 +61,8 @@ struct Operation {
 std::vector<Operation> reductions();
 std::vector<Operation> poolings();
 std::vector<Operation> selections();
+std::vector<Operation> probabilities();
+std::vector<Operation> resizings();
 
 /// A base for `Own`, which has a static options() and a run().
 template <typename Own>
@@ -88,7 +90,7 @@ struct CallOf : Call {
     Own own;
     try {
       for (const auto& [row, value] : given) row->read(row->name, value, own);
-      if (own.return_indices) own.returns = core::Returns::values_and_indices;
+      if (own.gives_pair) own.returns = core::Returns::values_and_indices;
       own.outputs.expect(core::output_count(own.returns));
     } catch (const std::exception&) {
       if (caller == Caller::user) return {};

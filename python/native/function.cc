@@ -22,7 +22,8 @@ const std::vector<Operation>& operations() {
   // Never destroyed: a daemon thread may be in a call while the process exits.
   static const auto& all = *[] {
     auto* list = new std::vector<Operation>;
-    for (const auto& family : {reductions(), poolings(), selections()})
+    for (const auto& family :
+         {reductions(), poolings(), selections(), probabilities(), resizings()})
       list->insert(list->end(), family.begin(), family.end());
     return list;
   }();

@@ -23,6 +23,7 @@ class Outputs {
   /// `out` is an array or a tuple of them.
   void take(nb::handle out);
   bool are_given() const { return is_given_; }
+  core::Outputs views() const { return {pointers_.data(), count_}; }
   /// Throws if the caller gave another number.
   void expect(std::size_t count) const;
 
@@ -56,7 +57,6 @@ class Outputs {
   nb::object as_tuple() const;
 
  private:
-  core::Outputs views() const { return {pointers_.data(), count_}; }
   void add_new(const Input& input, const core::Results& results, nb::handle allocate);
   void lend_scratch(const View& x, nb::handle allocate);
 

@@ -31,7 +31,7 @@ struct Pool : CallOf<Pool>, PoolOptions {
   static std::vector<Option> options() {
     return with_window<Pool>(
         {option<&Pool::input>("x", is_plain_array), option<&Pool::order>("order"),
-         option<&Pool::output_size>("output_size"), option<&Pool::return_indices>("return_indices"),
+         option<&Pool::output_size>("output_size"), option<&Pool::gives_pair>("return_indices"),
          option<&Pool::nan>("nan"), option<&Pool::ties>("ties"),
          option<&Pool::index_dtype>("index_dtype"), option<&Pool::gives_winners>("gives_winners"),
          option<&Pool::gives_geometry>("gives_geometry")});
@@ -40,7 +40,7 @@ struct Pool : CallOf<Pool>, PoolOptions {
   void run() {
     const core::PoolRequest request{.x = &input.view(),
                                     .order = order,
-                                    .with_indices = return_indices,
+                                    .with_indices = gives_pair,
                                     .options = *this,
                                     .output_size = is_adaptive(*this) ? &output_size : nullptr,
                                     .gives_winners = gives_winners};
@@ -59,7 +59,7 @@ struct Pool : CallOf<Pool>, PoolOptions {
                                  axis.stride, axis.dilation, axis.before));
     }
     nb::list weights;
-    for (std::size_t axis = 0; return_indices && axis < request.x->rank(); ++axis)
+    for (std::size_t axis = 0; gives_pair && axis < request.x->rank(); ++axis)
       weights.append(windows.index_weight(axis));
     outputs.add(axes);
     outputs.add(weights);

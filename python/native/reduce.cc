@@ -16,7 +16,7 @@ struct Reduce : CallOf<Reduce>, ReduceOptions, core::InputFlags {
     return {option<&Reduce::input>("x", is_plain_array),
             option<&Reduce::order>("order"),
             option<&Reduce::returns>("returns"),
-            option<&Reduce::return_indices>("return_indices"),
+            option<&Reduce::gives_pair>("return_indices"),
             option<&Reduce::axes>("axis"),
             option<&Reduce::keepdims>("keepdims"),
             option<&Reduce::where>("where", is_plain_array),

@@ -7,7 +7,9 @@
 #include "cpu/reduce/one_run.h"
 #include "cpu/reduce/reduce.h"
 #include "cpu/reduce/scan.h"
+#include "cpu/resize/resize.h"
 #include "cpu/sets/sets.h"
+#include "cpu/softmax/softmax.h"
 #include "cpu/threads/team.h"
 #include "cpu/threads/threads.h"
 #include "cpu/topk/topk.h"
@@ -56,9 +58,20 @@ void dispatch(const Request& request, core::Outputs outputs) {
 }
 
 template <typename Request>
+void require_host(const Request& request, const char* name) {
+  if (const Queue queue = queue_for(request); !queue.is_host()) queue.driver().lacks(name);
+}
+
+template <typename Request>
+void run_on_host(const Request& request, core::Outputs outputs, const char* name) {
+  require_host(request, name);
+  if (outputs[0]->size() != 0) cpu::run(plan(request, outputs));
+}
+
+template <typename Request>
 Peaks search(const Request& request, const char* name) {
   const auto planned = plan(request);
-  if (const Queue queue = queue_for(request); !queue.is_host()) queue.driver().lacks(name);
+  require_host(request, name);
   return cpu::run(planned);
 }
 
@@ -97,6 +110,19 @@ void run(const core::UnpoolRequest& request, core::Outputs outputs) {
 }
 
 void run(const core::TopKRequest& request, core::Outputs outputs) { dispatch(request, outputs); }
+
+void run(const core::LikelyRequest& request, core::Outputs outputs) {
+  run_on_host(request, outputs, "most_likely");
+}
+
+void run(const core::SampleRequest& request, core::Outputs outputs) {
+  run_on_host(request, outputs, "sample");
+}
+
+void run(const core::ResizeRequest& request, core::Outputs outputs) {
+  if (request.with_probabilities) require_host(request, "argmax_resized with probabilities");
+  dispatch(request, outputs);
+}
 
 Peaks run(const core::PeakRequest& request) { return search(request, "find_peaks"); }
 Peaks run(const core::LocalRequest& request) { return search(request, "local maxima and minima"); }

@@ -203,6 +203,33 @@ TopKOptions options_of(const argpeak_topk_options& given) {
           .ties = choice<Ties>("ties", given.ties)};
 }
 
+LikelyOptions options_of(const argpeak_likely_options& given) {
+  check_reserved(given.reserved);
+  return {.axis = given.axis,
+          .k = flagged("k", given.has_k, given.k),
+          .temperature = given.temperature,
+          .log = given.log != 0,
+          .ties = choice<Ties>("ties", given.ties)};
+}
+
+SampleOptions options_of(const argpeak_sample_options& given) {
+  check_reserved(given.reserved);
+  return {.axis = given.axis,
+          .temperature = given.temperature,
+          .top_k = flagged("top_k", given.has_top_k, given.top_k),
+          .top_p = flagged("top_p", given.has_top_p, given.top_p),
+          .min_p = flagged("min_p", given.has_min_p, given.min_p)};
+}
+
+ResizeOptions options_of(const argpeak_resize_options& given) {
+  check_reserved(given.reserved);
+  check_unused("output_size", given.output_size, given.spatial_count, kPastTheAxes);
+  return {.layout = choice<Layout>("layout", given.layout),
+          .align_corners = given.align_corners != 0,
+          .nan = choice<Nan>("nan", given.nan),
+          .ties = choice<Ties>("ties", given.ties)};
+}
+
 PoolOptions options_of(const argpeak_pool_options& given) {
   PoolOptions options{.layout = choice<Layout>("layout", given.layout),
                       .index = choice<Index>("index", given.index),

@@ -31,6 +31,9 @@ Dims dims_of(const char* name, const std::int64_t* entries, std::int32_t count);
 Order order_of(std::int32_t order, bool allows_magnitudes);
 ReduceOptions options_of(const argpeak_reduce_options& given);
 TopKOptions options_of(const argpeak_topk_options& given);
+LikelyOptions options_of(const argpeak_likely_options& given);
+SampleOptions options_of(const argpeak_sample_options& given);
+ResizeOptions options_of(const argpeak_resize_options& given);
 PoolOptions options_of(const argpeak_pool_options& given);
 PeakOptions options_of(const argpeak_peak_options& given, DType dtype);
 LocalOptions options_of(const argpeak_local_options& given, DType dtype);
@@ -41,6 +44,14 @@ template <typename Options>
 inline constexpr Options kDefaults{};
 template <>
 inline constexpr argpeak_topk_options kDefaults<argpeak_topk_options>{.axis = -1};
+template <>
+inline constexpr argpeak_likely_options kDefaults<argpeak_likely_options>{.axis = -1,
+                                                                          .temperature = 1};
+template <>
+inline constexpr argpeak_sample_options kDefaults<argpeak_sample_options>{.axis = -1,
+                                                                          .temperature = 1};
+template <>
+inline constexpr argpeak_resize_options kDefaults<argpeak_resize_options>{.spatial_count = 2};
 template <>
 inline constexpr argpeak_pool_options kDefaults<argpeak_pool_options>{.spatial_count = 2,
                                                                       .dilation = {1, 1, 1}};

@@ -56,9 +56,17 @@ View input(const char* name, const DLTensor* x, void* queue) {
   return view_of(name, x, queue_of(name, x, queue));
 }
 
-std::optional<View> mask_of(const DLTensor* where, const View& x) {
-  if (where == nullptr) return std::nullopt;
-  return view_of("where", where, x.memory().queue);
+View host_input(const char* name, const DLTensor* x) {
+  if (required(name, x).device.device_type == detail::kDLPackOpenCl)
+    core::fail<DeviceError>(name, " is in OpenCL memory, but this call runs only on the host");
+  return view_of(name, x, {});
+}
+
+template <typename Given>
+auto options_with_mask(const Given& given, const View& x) {
+  auto options = options_of(given);
+  if (given.where != nullptr) options.where = view_of("where", given.where, x.memory().queue);
+  return options;
 }
 
 void give_shape(const Dims& lengths, std::int32_t* ndim, std::int64_t* shape) {
@@ -72,8 +80,7 @@ void reduce(const DLTensor* tensor, const argpeak_reduce_options* from, Returns 
             const Outputs&... outputs) {
   const argpeak_reduce_options given = whole(from);
   const View x = input("x", tensor, given.queue);
-  ReduceOptions options = options_of(given);
-  options.where = mask_of(given.where, x);
+  const ReduceOptions options = options_with_mask(given, x);
   const bool is_both = core::side_count(returns) == 2;
   const Order order = order_of(given.order, !is_both);
   write(core::ReduceRequest{&x, is_both ? Order::min : order, returns, options}, outputs...);
@@ -113,9 +120,7 @@ argpeak_status deliver(const DLTensor* x, DLManagedTensor** values, DLManagedTen
   return status_of([&] {
     required("values", values);
     required("coordinates", coordinates);
-    if (required("x", x).device.device_type == detail::kDLPackOpenCl)
-      throw DeviceError("x is in OpenCL memory, but peaks and local extrema are found on the host");
-    const Peaks peaks = search(view_of("x", x, {}));
+    const Peaks peaks = search(host_input("x", x));
     const auto drop = [](DLManagedTensor* tensor) { tensor->deleter(tensor); };
     std::unique_ptr<DLManagedTensor, decltype(drop)> first(to_dlpack<DLManagedTensor>(peaks.values),
                                                            drop);
@@ -143,6 +148,18 @@ argpeak_status argpeak_reduce_options_init(argpeak_reduce_options* options, std:
 }
 
 argpeak_status argpeak_topk_options_init(argpeak_topk_options* options, std::size_t size) {
+  return status_of([&] { init(options, size); });
+}
+
+argpeak_status argpeak_likely_options_init(argpeak_likely_options* options, std::size_t size) {
+  return status_of([&] { init(options, size); });
+}
+
+argpeak_status argpeak_sample_options_init(argpeak_sample_options* options, std::size_t size) {
+  return status_of([&] { init(options, size); });
+}
+
+argpeak_status argpeak_resize_options_init(argpeak_resize_options* options, std::size_t size) {
   return status_of([&] { init(options, size); });
 }
 
@@ -204,9 +221,71 @@ argpeak_status argpeak_topk(const DLTensor* x, std::int64_t k, const argpeak_top
   return status_of([&] {
     const argpeak_topk_options given = whole(options);
     const View view = input("x", x, given.queue);
-    TopKOptions own = options_of(given);
-    own.where = mask_of(given.where, view);
-    write(core::TopKRequest{&view, k, own}, Named{"values", values}, Named{"indices", indices});
+    write(core::TopKRequest{&view, k, options_with_mask(given, view)}, Named{"values", values},
+          Named{"indices", indices});
+  });
+}
+
+argpeak_status argpeak_most_likely_shape(const DLTensor* logits,
+                                         const argpeak_likely_options* options, std::int32_t* ndim,
+                                         std::int64_t* shape) {
+  return status_of([&] {
+    const View blank = stand_in("logits", logits);
+    give_shape(check(core::LikelyRequest{&blank, options_of(whole(options))}, {}).shape, ndim,
+               shape);
+  });
+}
+
+argpeak_status argpeak_most_likely(const DLTensor* logits, const argpeak_likely_options* options,
+                                   const DLTensor* probabilities, const DLTensor* indices) {
+  return status_of([&] {
+    const View x = host_input("logits", logits);
+    write(core::LikelyRequest{&x, options_with_mask(whole(options), x)},
+          Named{"probabilities", probabilities}, Named{"indices", indices});
+  });
+}
+
+argpeak_status argpeak_sample_shape(const DLTensor* logits, const argpeak_sample_options* options,
+                                    std::int32_t* ndim, std::int64_t* shape) {
+  return status_of([&] {
+    const View blank = stand_in("logits", logits);
+    give_shape(check(core::SampleRequest{&blank, nullptr, options_of(whole(options))}, {}).shape,
+               ndim, shape);
+  });
+}
+
+argpeak_status argpeak_sample(const DLTensor* logits, const DLTensor* uniform,
+                              const argpeak_sample_options* options, const DLTensor* indices) {
+  return status_of([&] {
+    const View x = host_input("logits", logits);
+    const View numbers = host_input("uniform", uniform);
+    write(core::SampleRequest{&x, &numbers, options_with_mask(whole(options), x)},
+          Named{"indices", indices});
+  });
+}
+
+argpeak_status argpeak_argmax_resized_shape(const DLTensor* x,
+                                            const argpeak_resize_options* options,
+                                            std::int32_t* ndim, std::int64_t* shape) {
+  return status_of([&] {
+    const argpeak_resize_options given = whole(&required("options", options));
+    const View blank = stand_in("x", x);
+    const PerAxis size = per_axis("output_size", given.output_size, given.spatial_count);
+    give_shape(check(core::ResizeRequest{&blank, size, false, options_of(given)}, {}).shape, ndim,
+               shape);
+  });
+}
+
+argpeak_status argpeak_argmax_resized(const DLTensor* x, const argpeak_resize_options* options,
+                                      const DLTensor* probabilities, const DLTensor* indices) {
+  return status_of([&] {
+    const argpeak_resize_options given = whole(&required("options", options));
+    const View view = input("x", x, given.queue);
+    const PerAxis size = per_axis("output_size", given.output_size, given.spatial_count);
+    const ResizeOptions own = options_of(given);
+    const core::ResizeRequest request{&view, size, probabilities != nullptr, own};
+    if (probabilities == nullptr) return write(request, Named{"indices", indices});
+    write(request, Named{"probabilities", probabilities}, Named{"indices", indices});
   });
 }
 

@@ -1,4 +1,4 @@
-// The 16-bit floats, to and from float32, in integer arithmetic.
+// The narrow types, as float32 and back, in integer arithmetic.
 #pragma once
 
 #include <cstdint>
@@ -65,6 +65,32 @@ struct Float16 {
   }
 
   std::uint16_t bits;
+};
+
+struct Float8E5M2 {
+  explicit operator float() const {
+    return static_cast<float>(bits_as<Float16>(static_cast<std::uint16_t>(bits << 8)));
+  }
+
+  std::uint8_t bits;
+};
+
+struct Float8E4M3 {
+  explicit operator float() const {
+    const int size = (bits & 0x7F) == 0x7F ? Float16::kNan : (bits & 0x7F) << 7;
+    // As a float16, its exponent has a bias that is 8 too high.
+    const auto half = static_cast<std::uint16_t>((bits & 0x80) << 8 | size);
+    return static_cast<float>(bits_as<Float16>(half)) * 256;
+  }
+
+  std::uint8_t bits;
+};
+
+/// A bool, whose byte may be anything.
+struct Truth {
+  explicit operator float() const { return bits != 0 ? 1 : 0; }
+
+  std::uint8_t bits;
 };
 
 /// The bits of Half(0.0F + float(term)), without the conversions.

@@ -1,4 +1,4 @@
-// What the reductions and top-k share: which elements compete, and by which keys.
+// Which elements compete, and by which keys.
 #include "argpeak/errors.h"
 #include "core/message.h"
 #include "core/requests.h"
@@ -13,10 +13,10 @@ bool MaskedInput::may_lack_winners(Nan nan) const {
   return where != nullptr || (nan == Nan::omit && (flags.is_time || is_float(x->dtype())));
 }
 
-void MaskedInput::check(Order order, Outputs outputs) const {
+void MaskedInput::check(Order order, Outputs outputs, const char* name) const {
   if (flags.is_time && is_abs(order))
     throw TypeError("x holds times, which have only the orders max and min");
-  check_apart(outputs, "x", *x);
+  check_apart(outputs, name, *x);
   if (where == nullptr) return;
   if (where->dtype() != DType::boolean)
     fail<TypeError>("where has dtype ", where->dtype(), ", but must be bool");
@@ -26,8 +26,8 @@ void MaskedInput::check(Order order, Outputs outputs) const {
     broadcasts = length == 1 || length == x->shape()[x->rank() - i];
   }
   if (!broadcasts) {
-    fail<ValueError>("where has shape ", where->shape(), ", which does not broadcast to x's, ",
-                     x->shape());
+    fail<ValueError>("where has shape ", where->shape(), ", which does not broadcast to that of ",
+                     name, ", ", x->shape());
   }
   check_is_with(*x, "where", *where);
   check_apart(outputs, "where", *where);

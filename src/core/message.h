@@ -1,7 +1,9 @@
 // Builds error messages, spelling values as Python does.
 #pragma once
 
+#include <array>
 #include <concepts>
+#include <cstdio>
 #include <string>
 #include <string_view>
 
@@ -18,6 +20,12 @@ inline void append(std::string& text, DType dtype) { text += name_of(dtype); }
 template <std::integral T>
 void append(std::string& text, T number) {
   text += std::to_string(number);
+}
+
+inline void append(std::string& text, double number) {
+  std::array<char, 32> digits;
+  std::snprintf(digits.data(), digits.size(), "%.16g", number);
+  text += digits.data();
 }
 
 inline void append(std::string& text, const Dims& dims) {

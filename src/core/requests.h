@@ -5,13 +5,17 @@
 #pragma once
 
 #include "argpeak/pool.h"
+#include "argpeak/probabilities.h"
 #include "argpeak/reduce.h"
+#include "argpeak/resize.h"
 #include "argpeak/select.h"
 #include "core/checks.h"
 #include "core/pool_plan.h"
 #include "core/reduce_plan.h"
+#include "core/resize_plan.h"
 #include "core/select_plan.h"
 #include "core/set_plan.h"
+#include "core/softmax_plan.h"
 #include "core/windows.h"
 
 namespace argpeak::core {
@@ -24,11 +28,11 @@ struct InputFlags {
   bool where_hides = false;
 };
 
-/// The elements of a reduction or a top-k.
+/// The elements of a call that takes `where`.
 struct MaskedInput {
   const KeyRule& key(Order order, Nan nan, bool with_indices) const;
   bool may_lack_winners(Nan nan) const;
-  void check(Order order, Outputs outputs) const;
+  void check(Order order, Outputs outputs, const char* name = "x") const;
   /// Through x and the mask.
   Loop loop_along(std::size_t axis) const;
   Buffers buffers(Outputs outputs) const;
@@ -110,6 +114,50 @@ struct TopKRequest {
 
 Results check(const TopKRequest& request, Outputs outputs);
 TopKPlan plan(const TopKRequest& request, Outputs outputs);
+
+struct LikelyRequest {
+  MaskedInput input() const { return {x, where, flags}; }
+
+  const View* x;
+  const LikelyOptions& options;
+  InputFlags flags = {};
+  const View* where = pointer_to(options.where);
+};
+
+Results check(const LikelyRequest& request, Outputs outputs);
+LikelyPlan plan(const LikelyRequest& request, Outputs outputs);
+
+struct SampleRequest {
+  MaskedInput input() const { return {x, where, flags}; }
+
+  const View* x;
+  /// Null will do for check(), which gives the shape that it needs.
+  const View* uniform;
+  const SampleOptions& options;
+  InputFlags flags = {};
+  const View* where = pointer_to(options.where);
+};
+
+Results check(const SampleRequest& request, Outputs outputs);
+SamplePlan plan(const SampleRequest& request, Outputs outputs);
+
+/// Some of the outputs along the first spatial axis, from the part of that axis which x holds.
+struct Slab {
+  Range outputs;
+  std::int64_t first_element;
+  std::int64_t whole_length;
+};
+
+struct ResizeRequest {
+  const View* x;
+  const PerAxis& size;
+  bool with_probabilities;
+  const ResizeOptions& options;
+  const Slab* slab = nullptr;
+};
+
+Results check(const ResizeRequest& request, Outputs outputs);
+ResizePlan plan(const ResizeRequest& request, Outputs outputs);
 
 struct PeakRequest {
   const View* x;

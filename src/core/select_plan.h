@@ -11,7 +11,7 @@
 
 namespace argpeak::core {
 
-/// An element's ordinal is its index.
+/// An element's ordinal is its index. On the CPU, for k above 1, the values may be absent.
 struct TopKPlan : Buffers {
   const KeyRule* key;
   Ties ties;

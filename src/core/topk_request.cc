@@ -9,10 +9,7 @@ Results check(const TopKRequest& request, Outputs outputs) {
   const TopKOptions& options = request.options;
   const std::size_t axis = checked_axis(options.axis, x.rank());
   const std::int64_t length = x.shape()[axis];
-  if (request.k < 0 || request.k > length) {
-    fail<ValueError>("k is ", request.k, ", but must be from 0 to ", length,
-                     ", the length of axis ", axis);
-  }
+  checked_k(request.k, 0, length, axis);
   check_rules(options.nan, options.ties);
   check_choice("order", options.order);
   Results results{x.shape()};

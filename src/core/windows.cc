@@ -110,6 +110,10 @@ bool WindowAxis::has_empty_window() const {
   return false;
 }
 
+Dims spatial_sizes(const char* name, const PerAxis& sizes, std::size_t rank) {
+  return entries_of(name, sizes, count_spatial_axes(name, sizes, rank), 1);
+}
+
 Windows::Windows(const Dims& shape, const char* option, const PerAxis& sizes, Layout layout,
                  Index index)
     : input_shape_(shape),

@@ -10,6 +10,9 @@
 
 namespace argpeak::core {
 
+/// The option that gives the number of spatial axes, with an entry of at least 1 for each.
+Dims spatial_sizes(const char* name, const PerAxis& sizes, std::size_t rank);
+
 class Windows {
  public:
   /// Each throws for bad geometry.

@@ -8,6 +8,7 @@
 #include "argpeak/device.h"
 #include "core/pool_plan.h"
 #include "core/reduce_plan.h"
+#include "core/resize_plan.h"
 #include "core/select_plan.h"
 #include "core/set_plan.h"
 
@@ -46,6 +47,7 @@ class Driver {
   virtual void run(const core::UnpoolPlan& /*plan*/) { lacks("unpooling and the backward pass"); }
   virtual void run(const core::TopKPlan& /*plan*/) { lacks("topk"); }
   virtual void run(const core::SetPlan& /*plan*/) { lacks("over"); }
+  virtual void run(const core::ResizePlan& /*plan*/) { lacks("argmax_resized"); }
 
   [[noreturn]] void lacks(const char* operation) const;
 };

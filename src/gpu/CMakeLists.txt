@@ -4,7 +4,7 @@ set(generated "${CMAKE_CURRENT_BINARY_DIR}")
 set(program "${CMAKE_CURRENT_SOURCE_DIR}/kernels/program.cl")
 file(GLOB kernel_files CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/kernels/*")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
-target_sources(argpeak_objects PRIVATE arguments.cc pieces.cc pool.cc reduce.cc topk.cc)
+target_sources(argpeak_objects PRIVATE arguments.cc pieces.cc pool.cc reduce.cc resize.cc topk.cc)
 target_include_directories(argpeak_objects PRIVATE "${generated}")
 
 find_path(ARGPEAK_OPENCL_HEADERS CL/cl.h)

@@ -67,6 +67,7 @@ class Launcher : public device::Driver {
   void run(const core::UnpoolPlan& plan) final;
   void run(const core::TopKPlan& plan) final;
   void run(const core::SetPlan& plan) final;
+  void run(const core::ResizePlan& plan) final;
 
   virtual Limits own_limits() const = 0;
   /// Tests pose as other devices, to reach every kernel and launch shape on any.

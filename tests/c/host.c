@@ -109,6 +109,60 @@ static void top_k(void) {
   REFUSED(argpeak_topk_shape(x, 5, NULL, &ndim, indices), ARGPEAK_VALUE_ERROR, "k is 5");
 }
 
+static void logits(void) {
+  float even[] = {3, 3, 3, 3, -INFINITY, 0, -INFINITY, 0};
+  const DLTensor* x = TENSOR(even, kDLFloat, 2, 4);
+  float probabilities[2];
+  uint8_t indices[2];
+  int32_t ndim = 0;
+  int64_t shape[2];
+  argpeak_likely_options likely;
+  OK(argpeak_likely_options_init(&likely, sizeof likely));
+  likely.ties = ARGPEAK_TIES_LAST;
+  OK(argpeak_most_likely(x, &likely, TENSOR(probabilities, kDLFloat, 2),
+                         TENSOR(indices, kDLUInt, 2)));
+  HOLDS(probabilities, float, 0.25F, 0.5F);
+  HOLDS(indices, uint8_t, 3, 3);
+  likely.has_k = 1;
+  likely.k = 3;
+  OK(argpeak_most_likely_shape(x, &likely, &ndim, shape));
+  HOLDS(shape, int64_t, 2, 3);
+
+  double uniform[] = {0.9, 0.1};
+  argpeak_sample_options options;
+  OK(argpeak_sample_options_init(&options, sizeof options));
+  options.top_p = 0.75;
+  REFUSED(argpeak_sample_shape(x, &options, &ndim, shape), ARGPEAK_VALUE_ERROR, "has_top_p");
+  options.has_top_p = 1;
+  OK(argpeak_sample_shape(x, &options, &ndim, shape));
+  CHECK(ndim == 1 && shape[0] == 2);
+  OK(argpeak_sample(x, TENSOR(uniform, kDLFloat, 2), &options, TENSOR(indices, kDLUInt, 2)));
+  HOLDS(indices, uint8_t, 2, 1);
+  REFUSED(argpeak_sample(x, NULL, NULL, TENSOR(indices, kDLUInt, 2)), ARGPEAK_VALUE_ERROR,
+          "uniform is null");
+}
+
+static void resizing(void) {
+  const DLTensor* x = TENSOR(numbers, kDLFloat, 2, 4);
+  float probabilities[2];
+  uint8_t indices[2];
+  int32_t ndim = 0;
+  int64_t shape[2];
+  argpeak_resize_options options;
+  OK(argpeak_resize_options_init(&options, sizeof options));
+  options.spatial_count = 1;
+  options.output_size[0] = 2;
+  OK(argpeak_argmax_resized_shape(x, &options, &ndim, shape));
+  CHECK(ndim == 1 && shape[0] == 2);
+  OK(argpeak_argmax_resized(x, &options, NULL, TENSOR(indices, kDLUInt, 2)));
+  HOLDS(indices, uint8_t, 0, 1);
+  options.align_corners = 1;
+  OK(argpeak_argmax_resized(x, &options, TENSOR(probabilities, kDLFloat, 2),
+                            TENSOR(indices, kDLUInt, 2)));
+  HOLDS(indices, uint8_t, 0, 0);
+  CHECK(probabilities[0] > 0.731F && probabilities[0] < 0.7311F);
+}
+
 static void pooling(void) {
   const DLTensor* x = TENSOR(numbers, kDLFloat, 1, 8);
   float values[4];
@@ -350,6 +404,8 @@ int main(void) {
   reductions();
   masks_and_sets();
   top_k();
+  logits();
+  resizing();
   pooling();
   searches();
   fields_without_a_meaning();

@@ -28,9 +28,11 @@ add_executable(argpeak_tests
   reduce_api_test.cc
   reduce_method_test.cc
   reduce_property_test.cc
+  resize_property_test.cc
   select_api_test.cc
   select_property_test.cc
   sets_api_test.cc
+  softmax_property_test.cc
   threads_test.cc
   view_test.cc)
 target_link_libraries(argpeak_tests PRIVATE

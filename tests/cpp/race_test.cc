@@ -79,6 +79,28 @@ TEST_P(Race, TopK) {
   }
 }
 
+TEST_P(Race, Probabilities) {
+  if (skips_case() || Format(dtype()).exponent == 0) return;
+  for (const Dims& shape : {Dims(1, 9000, 1), Dims(1, 300, 20)}) {
+    check(shape, shape[1], [](const View& x, Ties ties) {
+      return most_likely(x, {.axis = 1, .k = ties == Ties::first ? 1 : 3}).indices;
+    });
+    check(shape, shape[1], [](const View& x, Ties ties) {
+      const double uniform = 0.7;
+      const View numbers(&uniform, {1, x.shape()[2]}, {0, 0});
+      // A set that is caught with a NaN is refused.
+      for (int tries = 0;; ++tries) {
+        try {
+          return sample(x, numbers,
+                        {.axis = 1, .top_k = ties == Ties::first ? 9000 : 5, .top_p = 0.9});
+        } catch (const ValueError&) {
+          if (tries == 1'000'000) throw;
+        }
+      }
+    });
+  }
+}
+
 TEST_P(Race, MasksBoundsAndLabels) {
   if (skips_case()) return;
   constexpr std::int64_t kLength = 3000;

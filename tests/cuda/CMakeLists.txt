@@ -18,7 +18,7 @@ foreach(program IN LISTS programs)
   target_compile_definitions(${name} PRIVATE ${settings})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   # A GPU stops at a misaligned access.
-  target_compile_options(${name} PRIVATE -O1 -w -fno-strict-aliasing -fwrapv
+  target_compile_options(${name} PRIVATE -O1 -w -fno-strict-aliasing -fwrapv -ffp-contract=off
     -fsanitize=alignment,bounds -fsanitize-undefined-trap-on-error)
   target_link_libraries(cuda_stand_in PRIVATE ${name})
 endforeach()

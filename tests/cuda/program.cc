@@ -20,6 +20,8 @@
 #define __shfl_down_sync(mask, value, distance) \
   static_cast<decltype(value)>(stand_in::shuffle_down(value, distance))
 #define __umulhi(a, b) static_cast<unsigned>(std::uint64_t{a} * (b) >> 32)
+#define __fmul_rn(a, b) ((a) * (b))
+#define __dmul_rn __fmul_rn
 #define __uint_as_float std::bit_cast<float>
 #define __float_as_uint std::bit_cast<unsigned>
 #define __longlong_as_double std::bit_cast<double>
@@ -44,6 +46,8 @@ using Parameters = ReduceParameters;
 using Parameters = PoolParameters;
 #elif FAMILY == FAMILY_TOPK
 using Parameters = TopKParameters;
+#elif FAMILY == FAMILY_RESIZE
+using Parameters = ResizeParameters;
 #endif
 
 extern "C" const stand_in::Program IN_PROGRAM(program, FAMILY, WIDTH, INT_BITS){

@@ -15,7 +15,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
     [
         ("deep_field", "Saved peaks.png"),
         ("resnet18", "input gradients equal PyTorch's"),
-        ("distilgpt2", "Top-k sampling, the same tokens as PyTorch"),
+        ("class_map", "Saved class_map.png"),
+        ("decode_text", "The likeliest first tokens"),
     ],
 )
 def test_example(name, line, tmp_path):

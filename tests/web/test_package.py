@@ -86,6 +86,38 @@ def test_float_compares_miss_no_rare_value(page):
         check_with_any_rules(page, rng, "cpu", x, name, options)
 
 
+def test_probabilities_and_draws_are_the_native_librarys(page):
+    rng = np.random.default_rng(0)
+    for dtype in ["float16", "bfloat16", "float32", "float64"] * 3:
+        for shape in (3, 5000), (40, 21):
+            x, axis = rng.normal(0, 3, shape).astype(dtype), int(rng.integers(2))
+            shared = {"axis": axis, "temperature": rng.uniform(0.3, 2)}
+            uniform = rng.random(shape[1 - axis])
+            for rule in {"top_p": 0.9}, {"top_k": 9, "min_p": 0.1, "uniform": uniform.tolist()}:
+                check_against_native(page, "sample", [x], shared | {"uniform": uniform} | rule)
+            x.flat[:6] = awkward(rng, x.dtype, 6)
+            for rule in {}, {"k": 3, "log": True, "where": rng.random(shape) < 0.5}:
+                check_against_native(page, "most_likely", [x], shared | rule)
+    logits = "{data: new Float32Array(900), shape: [300, 3]}"
+    body = f"return [...argpeak.sample({logits}).data].map(Number)"
+    assert set(run(page, body)) == {0, 1, 2}
+
+
+def test_resized_masks_are_the_native_librarys(page):
+    rng = np.random.default_rng(0)
+    for dtype in (one for one in DTYPES if one.itemsize <= 2 or one.kind == "f"):
+        for size in [50], [9, 40], [5, 7, 3]:
+            x = rng.uniform(0, 3, (4, 5, 6, 7)).astype(dtype)
+            x.flat[:3] = awkward(rng, dtype, 3)
+            options = {
+                "size": size,
+                "layout": str(rng.choice(["channels_first", "channels_last"])),
+                "align_corners": bool(rng.integers(2)),
+                "return_probabilities": bool(rng.integers(2)),
+            }
+            check_against_native(page, "argmax_resized", [x], options)
+
+
 def test_masks_sets_and_top_k_are_the_native_librarys(page):
     rng = np.random.default_rng(0)
     for dtype in DTYPES:

@@ -32,6 +32,7 @@ const enum Returns {
 
 type Options = Staged & { returnIndices?: boolean };
 const PAIR = ["values", "indices"];
+const LIKELIEST = ["probabilities", "indices"];
 const PEAKS = ["values", "coordinates"];
 const TIES = spell.oneOf("first", "last");
 const LAYOUT = spell.orNull(spell.oneOf("channels_first", "channels_last"));
@@ -63,6 +64,16 @@ const TOP = {
   where: spell.staged,
   ...RULES,
 };
+const LOGITS = { axis: spell.whole, temperature: spell.real, where: spell.staged, ...INDEXING, out: spell.staged };
+const LIKELY = { k: spell.orNull(spell.whole), log: spell.flag, ties: TIES, ...LOGITS };
+const SAMPLE = {
+  topK: spell.orNull(spell.whole),
+  topP: spell.orNull(spell.real),
+  minP: spell.orNull(spell.real),
+  uniform: spell.staged,
+  ...LOGITS,
+};
+const RESIZE = { size: spell.perAxis, layout: LAYOUT, alignCorners: spell.flag, returnProbabilities: spell.flag, ...RULES };
 const SEARCH = { threshold: spell.orNull(spell.exact), k: spell.orNull(spell.whole), ...INDEXING };
 const PEAK = { window: spell.perAxis, per: spell.oneOf("plane", "sample"), layout: LAYOUT, ties: TIES, ...SEARCH };
 const LOCAL = {
@@ -137,6 +148,32 @@ export const maxUnpool = ((values: Input, indices: Input, options: Options): unk
 /** The k best along an axis, best first. */
 export const topk = ((x: Input, options: Options): unknown =>
   call(native.Command.topk, input(x), spell.request(options, TOP, ["k"]), options, PAIR)) as typed.TopK;
+
+/** The winner along an axis, or the best k, with their softmax. */
+export const mostLikely = ((logits: Input, options: Options = {}): unknown => {
+  const request = spell.request(options, LIKELY);
+  return call(native.Command.mostLikely, input(logits, "logits"), request, options, LIKELIEST);
+}) as typed.MostLikely;
+
+/** An index along an axis, drawn at random by the softmax of the logits. */
+export const sample = ((logits: Input, options: Options & typed.SampleOptions = {}): unknown => {
+  const request = spell.request(options, SAMPLE);
+  const operands = input(logits, "logits");
+  const { uniform } = options;
+  if (uniform != null) {
+    const isPlain = typeof uniform === "number" || Array.isArray(uniform);
+    const numbers = isPlain ? Float64Array.from([uniform].flat(), (u) => spell.real("uniform", u)[0]) : uniform;
+    operands.push({ field: "uniform", name: "uniform", tensor: numbers as Input });
+  }
+  return call(native.Command.sample, operands, request, options);
+}) as typed.Sampling;
+
+/** The best channel at each position of x once it is resized linearly. That tensor is never made. */
+export const argmaxResized = ((x: Input, options: Options & { returnProbabilities?: boolean }): unknown => {
+  const request = spell.request(options, RESIZE, ["size"]);
+  const names = options.returnProbabilities ? LIKELIEST : undefined;
+  return call(native.Command.argmaxResized, input(x), request, options, names);
+}) as typed.Resizing;
 
 /** A detector's rule: the elements that win the window centred on them. See also localMaxima. */
 export function findPeaks<X extends Input>(x: X, options: typed.PeakOptions): typed.Peaks<X> {

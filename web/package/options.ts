@@ -74,6 +74,36 @@ export interface TopKOptions extends Rules, Masking {
   order?: "max" | "min" | "absmax" | "absmin";
 }
 
+interface Softmax extends Indexing, Masking {
+  /** By default the last. */
+  axis?: number;
+  /** The logits are divided by it. At 0 only the largest count. */
+  temperature?: number;
+}
+
+export interface LikelyOptions extends Softmax {
+  /** The best k, along an axis of that length. */
+  k?: number | null;
+  /** Gives the probabilities' natural logarithms. */
+  log?: boolean;
+  ties?: "first" | "last";
+}
+
+/** The filters apply in the order where, topK, topP, minP. */
+export interface SampleOptions extends Softmax {
+  topK?: number | null;
+  topP?: number | null;
+  minP?: number | null;
+  /** A number in [0, 1) for each set. By default from Math.random. */
+  uniform?: HostInput | readonly number[] | number | null;
+}
+
+export interface ResizeOptions extends Rules, Layout {
+  /** The new length of each spatial axis. */
+  size: PerAxis;
+  alignCorners?: boolean;
+}
+
 interface Search extends Indexing {
   /** The worst value to keep. It is compared exactly. */
   threshold?: number | bigint | null;
@@ -98,6 +128,7 @@ export interface LocalOptions extends Search {
 
 export type Result<X> = X extends DeviceArray ? DeviceArray : Tensor;
 export type ValuesAndIndices<X> = { values: Result<X>; indices: Result<X> };
+export type ProbabilitiesAndIndices = { probabilities: Tensor; indices: Tensor };
 export type MinMax<X> = { min: Result<X>; max: Result<X> };
 /** `coordinates` has a row for each peak, and a column for each axis of x. */
 export type Peaks<X> = { values: Result<X>; coordinates: Result<X> };
@@ -118,7 +149,17 @@ export interface Reduction {
   <X extends Input>(x: X, options: ReduceOptions & { returnIndices?: boolean }): Result<X> | ValuesAndIndices<X>;
 }
 
+export interface Resizing {
+  (x: HostInput, options: ResizeOptions & { returnProbabilities: true; out?: ProbabilitiesAndIndices }): ProbabilitiesAndIndices;
+  (x: HostInput, options: ResizeOptions & { returnProbabilities?: false; out?: Tensor }): Tensor;
+}
+
 export type ArgReduction = <X extends Input>(x: X, options?: ReduceOptions & One<X>) => Result<X>;
 export type RangeReduction = <X extends Input>(x: X, options?: ReduceOptions & { out?: MinMax<X> }) => MinMax<X>;
 export type Unpooling = <X extends Input>(values: X, indices: Input, options: UnpoolOptions & One<X>) => Result<X>;
+export type MostLikely = (
+  logits: HostInput,
+  options?: LikelyOptions & { out?: ProbabilitiesAndIndices },
+) => ProbabilitiesAndIndices;
+export type Sampling = (logits: HostInput, options?: SampleOptions & { out?: Tensor }) => Tensor;
 export type TopK = <X extends Input>(x: X, options: TopKOptions & Pair<X>) => ValuesAndIndices<X>;

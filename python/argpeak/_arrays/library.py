@@ -15,6 +15,9 @@ Allocator: TypeAlias = Callable[[list[int], list[int], str], tuple[Array, int]]
 class Library:
     """NumPy's way, which the other libraries change."""
 
+    # Its users seed PyTorch's generator, not NumPy's.
+    has_generator = False
+
     def export(self, name: str, x: Array) -> object:
         """x's elements as the native module takes them."""
         if has_mask(x):

@@ -64,6 +64,8 @@ def library_of(_: Array) -> DLPackLibrary:
 
 
 class _Torch(DLPackLibrary):
+    has_generator = True
+
     def export(self, name: str, x: Array) -> object:
         if torch.compiler.is_dynamo_compiling():  # It cannot trace DLPack.
             return torch.compiler.disable(self.export)(name, x)

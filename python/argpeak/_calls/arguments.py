@@ -11,7 +11,7 @@ from argpeak._arrays import library_of, read
 from argpeak._arrays.columns import has_mask, whole
 from argpeak._arrays.names import aligned, check_along
 from argpeak._arrays.operand import Operand
-from argpeak._calls.operation import Operation, Request, output_name
+from argpeak._calls.operation import SAMPLE, Operation, Request, output_name
 from argpeak._sets import Labels, Offsets, Over
 from argpeak._types import Array
 
@@ -38,18 +38,23 @@ def request_of(operation: Operation, arguments: Request) -> tuple[Request, Opera
         request[name] = aligned(name, other, x)
     if request.get("over") is not None:
         request["over"] = _sets_of(request["over"], x, request.get("axis"))
+    if operation == SAMPLE:
+        request["uniform"] = _uniform_of(request["uniform"])
+        request["is_exported_tensor"] = not x.is_lazy and library_of(x.data).has_generator
     if request.get("out") is not None:
         request["out"] = _outputs_of(request["out"], results.pair is not None)
     if request.get("index_dtype") is not None:
         request["index_dtype"] = numpy_dtype(request["index_dtype"])
 
+    if results.needs_weights:
+        x.refuse_unit(first)
     if x.unit is not None and results.value_count:
         if x.unit.attach is None or x.unit.convert is None or request.get("out") is not None:
             x.refuse_unit(first)
         else:
             given = [name for name in _LEVELS if request.get(name) is not None]
             request |= {name: _level(name, request[name], x.unit) for name in given}
-    if results.value_count and not x.is_lazy:
+    if results.has_gradient and not x.is_lazy:
         library_of(x.data).check_gradient_is_kept(first, x.data)
     return request, x
 
@@ -74,6 +79,16 @@ def numpy_dtype(dtype: Any) -> np.dtype[Any]:
         return np.dtype(str(dtype).removeprefix("torch.") if is_torch else dtype)
     except Exception:  # NumPy parses a string as Python code, so it may raise anything.
         raise TypeError(f"index_dtype is {dtype!r}, but must be an integer type") from None
+
+
+def _uniform_of(uniform: Any) -> Array:
+    if uniform is None or isinstance(uniform, int | float):
+        return uniform if uniform is None else np.array(uniform, np.float64)
+    operand = read("uniform", uniform)
+    operand.refuse_unit("uniform")
+    if operand.is_lazy:
+        raise lazy_error("uniform")
+    return with_nulls_as_nan(operand).data
 
 
 def _level(name: str, level: Any, unit: Any) -> Any:

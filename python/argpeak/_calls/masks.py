@@ -9,19 +9,19 @@ from argpeak._arrays.columns import has_mask, whole
 from argpeak._types import Array
 
 
-def with_one_mask(x: Array, where: Array) -> dict[str, Any]:
+def with_one_mask(name: str, x: Array, where: Array) -> dict[str, Any]:
     """A missing element of `where` is false, as in pandas' and Polars' filters."""
     x, where = whole(x), whole(where)
     if has_mask(where):
         where = where.filled(False)
     if not has_mask(x):
-        return {"x": x, "where": where}
+        return {name: x, "where": where}
     hidden = np.ma.getmaskarray(x)
     if where is not None:
         where = np.asarray(where)
         check_where(where, x.shape)
         hidden = hidden >= where
-    return {"x": np.asarray(x), "where": hidden, "where_hides": True}
+    return {name: np.asarray(x), "where": hidden, "where_hides": True}
 
 
 def check_where(where: Array, shape: tuple[int, ...]) -> None:
@@ -34,7 +34,9 @@ def check_where(where: Array, shape: tuple[int, ...]) -> None:
         for own, length in zip(where.shape[::-1], shape[::-1], strict=False)
     ]
     if where.ndim > len(shape) or not all(fits):
-        raise ValueError(f"where has shape {where.shape}, which does not broadcast to x's, {shape}")
+        raise ValueError(
+            f"where has shape {where.shape}, which does not broadcast to that of x, {shape}"
+        )
 
 
 def part_of(where: Array, tile: tuple[slice, ...]) -> Array:

@@ -9,7 +9,7 @@ from argpeak import _native
 from argpeak._arrays import library_of
 from argpeak._calls.masks import with_one_mask
 from argpeak._calls.mesa import prepared_name
-from argpeak._types import Array, MinMax, Peaks, ValuesAndIndices
+from argpeak._types import Array, MinMax, Peaks, ProbabilitiesAndIndices, ValuesAndIndices
 
 # A call's arguments by name. `out` is None or a tuple.
 Request: TypeAlias = dict[str, Any]
@@ -20,6 +20,12 @@ class Results(NamedTuple):
     pair: Callable[[Array, Array], Any] | None
     # So many of the first hold x's elements.
     value_count: int
+    # They depend on exp(x), so x can have no unit.
+    needs_weights: bool = False
+
+    @property
+    def has_gradient(self) -> bool:
+        return self.value_count > 0 or self.pair is ProbabilitiesAndIndices
 
     def packed(self, results: Any) -> Any:
         return results[0] if self.pair is None else self.pair(*results)
@@ -35,6 +41,8 @@ RESULTS = {
     "both_values": Results(MinMax, 2),
     "both_indices": Results(MinMax, 0),
     "peaks": Results(Peaks, 1),
+    "probabilities_and_indices": Results(ProbabilitiesAndIndices, 0, needs_weights=True),
+    "draws": Results(None, 0, needs_weights=True),
 }
 
 
@@ -45,12 +53,14 @@ class Operation(NamedTuple):
     returns: str
     # The first one's library and device are the results'.
     inputs: tuple[str, ...] = ("x",)
-    # It also takes masked arrays and times.
+    # It also takes masked arrays and, unless it needs weights, times.
     takes_where: bool = False
 
     def returns_of(self, request: Request) -> str:
         if request.get("return_indices"):
             return "values_and_indices"
+        if request.get("return_probabilities"):
+            return "probabilities_and_indices"
         return str(request.get("returns", self.returns))
 
     def results_of(self, request: Request) -> Results:
@@ -60,9 +70,10 @@ class Operation(NamedTuple):
         """The results, which are never masked arrays."""
         if not self.takes_where:
             return self._call(request)
-        request = request | with_one_mask(request["x"], request.get("where"))
-        x, out, results = request["x"], request.get("out"), self.results_of(request)
-        if not isinstance(x, np.ndarray) or x.dtype.kind not in "mM":
+        name, out, results = self.inputs[0], request.get("out"), self.results_of(request)
+        request = request | with_one_mask(name, request[name], request.get("where"))
+        x = request[name]
+        if results.needs_weights or not isinstance(x, np.ndarray) or x.dtype.kind not in "mM":
             return self._call(request)
         request |= {"x": x.view(np.int64), "is_time": True}
         if out is None:
@@ -74,7 +85,7 @@ class Operation(NamedTuple):
         own, out = dict(request), request.get("out")
         x = request[self.inputs[0]]
         library, lent = library_of(x), []
-        for name in (*self.inputs, "where"):
+        for name in (*self.inputs, "where", "uniform"):
             if (array := request.get(name)) is not None:
                 own[name] = library_of(array).export(name, array)
                 lent.append((array, own[name]))
@@ -113,6 +124,9 @@ def _as_integers(out: Array, x: Array) -> Array:
 
 REDUCE = Operation("reduce", "values", takes_where=True)
 TOPK = Operation("topk", "values_and_indices", takes_where=True)
+MOST_LIKELY = Operation("most_likely", "probabilities_and_indices", ("logits",), takes_where=True)
+SAMPLE = Operation("sample", "draws", ("logits",), takes_where=True)
+ARGMAX_RESIZED = Operation("argmax_resized", "indices")
 POOL = Operation("pool", "values")
 UNPOOL = Operation("unpool", "values", ("values", "indices"))
 POOL_BACKWARD = Operation("pool_backward", "values", ("grad", "indices"))

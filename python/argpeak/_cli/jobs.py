@@ -1,13 +1,16 @@
 """The command's options as a job that fills its outputs from mapped files."""
 
+import itertools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from argpeak._arrays import elements_of
 from argpeak._calls.arguments import request_of
 from argpeak._calls.masks import part_of
-from argpeak._calls.operation import REDUCE, TOPK, Operation, Request
+from argpeak._calls.operation import ARGMAX_RESIZED, REDUCE, TOPK, Operation, Request
 from argpeak._chunked import tiles
 from argpeak._chunked.pieces import arrays_of, stand_in
 from argpeak._chunked.reduction import PiecewiseReduction
@@ -82,6 +85,34 @@ def _along_lines(operation: Operation, request: Request) -> FileJob:
             report(done / len(lines))
 
     return FileJob([(empty.shape[:-1], empty.dtype) for empty in empties], fill)
+
+
+def resize_job(options: Request, x: Array) -> FileJob:
+    request, _ = request_of(ARGMAX_RESIZED, options | {"x": np.zeros(())})
+    size, spatial = request["size"], -len(request["size"])
+    # A batch without items is checked, and nothing is computed. It must not pass for the channels.
+    shape = [0, *x.shape] if x.ndim > len(size) and all(x.shape[spatial - 1 :]) else x.shape
+    empties = ARGMAX_RESIZED.run(stand_in(request | {"x": x}, shape))
+    axis = spatial - (request["layout"] == "channels_last")
+    length, output_bytes = x.shape[axis], math.prod(size) * sum(one.itemsize for one in empties)
+    item_bytes = max(math.prod(x.shape[spatial - 1 :]) * x.itemsize, output_bytes)
+    items, rows = max(TILE_BYTES // item_bytes, 1), max(size[0] * TILE_BYTES // item_bytes, 1)
+
+    def fill(outputs: Sequence[Array], report: Report) -> None:
+        *outer, inner = x[None].shape[: spatial - 1]
+        starts = np.ndindex(*outer), range(0, inner, items), range(0, size[0], rows)
+        slabs = list(itertools.product(*starts))
+        for done, (place, item, begin) in enumerate(slabs, 1):
+            batch, end = (*place, slice(item, item + items)), min(begin + rows, size[0])
+            # These elements suffice under both conventions for corners.
+            first, last = max(begin * length // size[0] - 1, 0), end * length // size[0] + 1
+            part = x[None][batch].swapaxes(0, axis)[first : last + 1].swapaxes(0, axis)
+            out = tuple(np.asarray(array)[None][batch][:, begin:end] for array in outputs)
+            slab = {"x": elements_of("x", part), "slab": (begin, end, first, length), "out": out}
+            ARGMAX_RESIZED.run(request | slab)
+            report(done / len(slabs))
+
+    return FileJob([(empty.shape[1:], empty.dtype) for empty in empties], fill)
 
 
 def search_job(search: Callable[..., Any], options: Request, x: Array) -> FileJob:

@@ -1,6 +1,7 @@
 """The argpeak command: what this build can do, and jobs on .npy files."""
 
 import argparse
+import math
 import os
 import signal
 import sys
@@ -16,7 +17,7 @@ from argpeak import _native
 from argpeak._calls.mesa import prepared_name
 from argpeak._calls.operation import REDUCE
 from argpeak._cli import npy
-from argpeak._cli.jobs import TILE_BYTES, FileJob, reduction_job, search_job, topk_job
+from argpeak._cli.jobs import TILE_BYTES, FileJob, reduction_job, resize_job, search_job, topk_job
 from argpeak._types import Array
 
 _ORDERS = ("max", "min", "absmax", "absmin")
@@ -34,8 +35,8 @@ _PAIRS = {
 _BAR_WIDTH = 40
 
 
-def axes(text: str) -> list[int]:
-    return [int(axis) for axis in text.split(",")]
+def integers(text: str) -> list[int]:
+    return [int(one) for one in text.split(",")]
 
 
 def number(text: str) -> int | float:
@@ -45,7 +46,7 @@ def number(text: str) -> int | float:
 
 def _add_reduction_flags(command: argparse.ArgumentParser, returns: str) -> None:
     add = command.add_argument
-    add("--axis", type=axes, action="extend", help="such as 1, 2,3 or =-2,-1; default: all")
+    add("--axis", type=integers, action="extend", help="such as 1, 2,3 or =-2,-1; default: all")
     add("--keepdims", action="store_true", help="keep the reduced axes, with length 1")
     if returns == "values":
         add("--return-indices", action="store_true", help="give values, then indices")
@@ -64,9 +65,20 @@ def _add_topk_flags(command: argparse.ArgumentParser) -> None:
     _add_rule_flags(command)
 
 
-def _add_rule_flags(command: argparse.ArgumentParser) -> None:
+def _add_resize_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("--where", type=Path, metavar="FILE", help="a .npy file of bools: who competes")
+    add("--size", type=integers, required=True, help="of each spatial axis, such as 300,512,512")
+    layouts = ["channels_first", "channels_last"]
+    add("--layout", choices=layouts, default=layouts[0], help=f"default: {layouts[0]}")
+    add("--align-corners", action="store_true", help="as in PyTorch's interpolate")
+    add("--return-probabilities", action="store_true", help="give probabilities, then indices")
+    _add_rule_flags(command, takes_where=False)
+
+
+def _add_rule_flags(command: argparse.ArgumentParser, takes_where: bool = True) -> None:
+    add = command.add_argument
+    if takes_where:
+        add("--where", type=Path, metavar="FILE", help="a .npy file of bools: who competes")
     add("--nan", choices=["propagate", "omit"], default="propagate", help="default: propagate")
     add("--ties", choices=["first", "last"], default="first", help="default: first")
     add("--index-dtype", metavar="TYPE", help="such as uint8; default: int64")
@@ -74,7 +86,7 @@ def _add_rule_flags(command: argparse.ArgumentParser) -> None:
 
 def _add_search_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("--axis", type=axes, action="extend", help="1 to 3 axes to search; default: all")
+    add("--axis", type=integers, action="extend", help="1 to 3 axes to search; default: all")
     add("--threshold", type=number, help="drop those that are worse")
     add("--distance", type=float, help="drop those nearer than this to a better one")
     add("--prominence", type=float, help="drop those with less; for one axis")
@@ -87,7 +99,13 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=argpeak.__version__)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     commands.add_parser("info", help="the version, instruction set, threads and back ends")
-    for name in (*_REDUCTIONS, "topk", "local_maxima", "local_minima"):
+    others = {
+        "argmax_resized": _add_resize_flags,
+        "topk": _add_topk_flags,
+        "local_maxima": _add_search_flags,
+        "local_minima": _add_search_flags,
+    }
+    for name in (*_REDUCTIONS, *others):
         summary = getattr(argpeak, name).__doc__.splitlines()[0].split(";")[0].rstrip(".")
         command = commands.add_parser(name, help=f"t{summary[1:]}", description=summary)
         add = command.add_argument
@@ -95,7 +113,7 @@ def _parser() -> argparse.ArgumentParser:
         if name in _REDUCTIONS:
             _add_reduction_flags(command, _REDUCTIONS[name]["returns"])
         else:
-            (_add_topk_flags if name == "topk" else _add_search_flags)(command)
+            others[name](command)
         add("--device", default="cpu", help="one that `argpeak info` lists; default: cpu")
         add(
             "-o",
@@ -154,6 +172,9 @@ def _job_of(options: argparse.Namespace) -> tuple[Callable[[Array], FileJob], li
     flags = {name: value for name, value in vars(options).items() if name not in own}
     if options.command == "topk":
         return partial(topk_job, flags), _PAIRS["values_and_indices"]
+    if options.command == "argmax_resized":
+        names = ["probabilities", "indices"] if options.return_probabilities else ["one result"]
+        return partial(resize_job, flags), names
     if options.command not in _REDUCTIONS:
         search = getattr(argpeak, options.command)
         return partial(search_job, search, flags), ["values", "coordinates"]
@@ -168,7 +189,8 @@ def _run(options: argparse.Namespace) -> None:
     _native.Queue.of(prepared_name(options.device))
     x = npy.load(options.file)
     job = plan(x)
-    has_bar = sys.stderr.isatty() and x.nbytes > TILE_BYTES
+    sizes = [math.prod(shape) * dtype.itemsize for shape, dtype in job.results]
+    has_bar = sys.stderr.isatty() and max(x.nbytes, *sizes) > TILE_BYTES
     with (
         npy.replacing(options.output, job.results)
         if options.output

@@ -11,6 +11,9 @@ _PARAMETERS = {
     "x": "An array of NumPy, PyTorch, JAX or any library with DLPack, or what NumPy can convert. "
     "Results belong to the same library. The reductions, topk, pooling and find_peaks keep a Dask "
     "array lazy.",
+    "logits": "An array of float16, bfloat16, float32 or float64 in memory, of NumPy, PyTorch, "
+    "JAX or any library with DLPack. Results belong to the same library.",
+    "temperature": "The logits are divided by it. At 0 only the largest count.",
     "axis": "None for all axes, an integer or a tuple. An index counts in C order over these axes.",
     "keepdims": "Keep the reduced axes, with length 1.",
     "where": "Bools that broadcast to x's shape. Only the elements where it is true compete; if "

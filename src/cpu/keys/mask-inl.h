@@ -15,9 +15,11 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 template <typename T>
 class VectorBlender {
  public:
+  HWY_INLINE VectorBlender(std::int64_t masked_value, bool hides)
+      : masked_value_(splat<T>(masked_value)),
+        is_zero_hidden_(hn::FirstN(Tag<T>(), hides ? 0 : kLanes<T>)) {}
   HWY_INLINE explicit VectorBlender(const Blender& blender)
-      : masked_value_(splat<T>(blender.masked_value)),
-        is_zero_hidden_(hn::FirstN(Tag<T>(), blender.mask.hides ? 0 : kLanes<T>)) {}
+      : VectorBlender(blender.masked_value, blender.mask.hides) {}
 
   /// Takes a byte of `truths` for each lane.
   HWY_INLINE Vector<T> blend(Vector<T> bits, const std::byte* truths) const {

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "core/arithmetic.h"
 #include "core/buffers.h"
@@ -35,6 +36,11 @@ struct Positions {
 struct Slots {
   void store(std::int64_t i, std::int64_t bits) const {
     if (first != nullptr) core::store_index(first + i * step, width, bits);
+  }
+
+  void store_each(const float* floats, std::int64_t count) const {
+    if (step == sizeof(float)) return void(std::memcpy(first, floats, count * sizeof(float)));
+    for (std::int64_t i = 0; i < count; ++i) core::store(first + i * step, floats[i]);
   }
 
   std::byte* first;

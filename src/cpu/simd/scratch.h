@@ -82,6 +82,13 @@ class Arena {
     return room.subspan(excess / sizeof(T), static_cast<std::size_t>(count));
   }
 
+  template <typename T>
+  T* zeros(std::int64_t count) {
+    const std::span<T> items = aligned_list<T>(count);
+    std::fill(items.begin(), items.end(), T{});
+    return items.data();
+  }
+
  private:
   static constexpr std::int64_t kChunkBytes = 16384;
 

@@ -193,6 +193,21 @@ HWY_INLINE std::uint64_t bits_of(hn::Mask<Tag<T>> mask) {
 #endif
 }
 
+/// Stores the chosen lanes side by side, and counts them. It writes a whole vector.
+template <typename T>
+HWY_INLINE std::int64_t append_lanes(Vector<T> v, hn::Mask<Tag<T>> chosen, T* to) {
+#if HWY_TARGET == HWY_AVX3  // AMD's instruction for doing both at once is many times slower.
+  if constexpr (sizeof(T) == 4) {
+    _mm512_storeu_si512(to, _mm512_maskz_compress_epi32(chosen.raw, (__m512i)v.raw));
+  } else {
+    _mm512_storeu_si512(to, _mm512_maskz_compress_epi64(chosen.raw, (__m512i)v.raw));
+  }
+#else
+  hn::StoreU(hn::Compress(v, chosen), Tag<T>(), to);
+#endif
+  return static_cast<std::int64_t>(hn::CountTrue(Tag<T>(), chosen));
+}
+
 }  // namespace argpeak::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

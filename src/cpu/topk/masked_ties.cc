@@ -53,8 +53,8 @@ class MaskedTies {
 
   void write(const core::Offsets& row, std::int64_t place, std::int64_t value,
              std::int64_t index) const {
-    core::store_index(result(0, row, place), job_.rule.width, value);
-    core::store_index(result(1, row, place), job_.outputs[1].width, index);
+    slots_of(job_, 0, row, job_.place_step).store(place, value);
+    slots_of(job_, 1, row, job_.place_step).store(place, index);
   }
 
   const TopKJob& job_;

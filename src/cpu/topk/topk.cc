@@ -43,7 +43,7 @@ void TopKJob::write(const ResultWriter& writer, const core::Offsets& first,
                     const core::Loop& results, const void* keys, const Positions& positions) const {
   const Slots values = slots_of(*this, 0, first, results.step);
   const Slots indices = slots_of(*this, 1, first, results.step);
-  writer.write_values(keys, results.length, values);
+  if (values.first != nullptr) writer.write_values(keys, results.length, values);
   writer.write_indices(positions.scaled(first.ordinal, along.step.ordinal), results.length,
                        indices);
   writer.write_exceptions(keys, results.length, values, indices, [&](std::int64_t i) {

@@ -102,7 +102,9 @@ class Cuda final : public Launcher {
   std::shared_ptr<void> buffer_with(const std::vector<std::int64_t>& integers) override {
     const Context::Current current(context_);
     if (is_capturing())
-      throw DeviceError("Offsets sends its bounds at each call, so a CUDA graph cannot capture it");
+      throw DeviceError(
+          "Offsets and argmax_resized send a table at each call, so a CUDA graph cannot capture "
+          "them");
     const std::int64_t bytes = std::ssize(integers) * 8;
     std::shared_ptr<void> buffer = for_one_call(bytes);
     check(api().cuMemcpyHtoDAsync(address_of({{}, buffer.get()}), integers.data(), bytes, stream_),

@@ -24,6 +24,8 @@ typedef unsigned long long u64;
 #define from_higher_lane(value, distance) __shfl_down_sync(0xFFFFFFFF, value, distance)
 #define atomic_inc(counter) atomicAdd(counter, 1U)
 #define mul_hi __umulhi
+#define unfused_product __fmul_rn
+#define unfused_double_product __dmul_rn
 #define as_float __uint_as_float
 #define as_uint __float_as_uint
 #define as_double __longlong_as_double
@@ -74,6 +76,9 @@ typedef ulong u64;
 #define group_id() ((int)get_group_id(0))
 #define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
 #define from_higher_lane(value, distance) (value)
+#pragma OPENCL FP_CONTRACT OFF
+#define unfused_product(a, b) ((a) * (b))
+#define unfused_double_product unfused_product
 #define stepped(address, count, stride) ((address) + (count) * (stride))
 
 FUNCTION float from_half(unsigned short bits) { return vload_half(0, (const half*)&bits); }

@@ -5,4 +5,5 @@
 #define FAMILY_POOL 2
 #define FAMILY_UNPOOL 3
 #define FAMILY_TOPK 4
+#define FAMILY_RESIZE 5
 // NOLINTEND(modernize-macro-to-enum)

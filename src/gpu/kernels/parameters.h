@@ -182,4 +182,19 @@ typedef struct {
   i64 partner_bits;
 } TopKParameters;
 
+/// How an element of 1 or 2 bytes becomes a float. kAsHalf is for the top bits of a float16.
+enum { kAsUnsigned, kAsSigned, kAsHalf, kAsOtherFloat, kAsTruth };
+
+/// Items are numbered over the outputs of the axes, from the last, and then the grid's loops.
+typedef struct {
+  Grid grid;
+  GpuLoop axes[3];
+  i64 items;
+  /// In the tie rule's order. A class's ordinal is its index.
+  ReducedLoop classes;
+  i64 reading;
+  i64 omits_nan;
+  i64 index_width;
+} ResizeParameters;
+
 // NOLINTEND(modernize-*, performance-enum-size)

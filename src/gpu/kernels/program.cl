@@ -32,4 +32,7 @@
 
 #elif FAMILY == FAMILY_TOPK
 #include "topk.cl"
+
+#elif FAMILY == FAMILY_RESIZE
+#include "resize.cl"
 #endif

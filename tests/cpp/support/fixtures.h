@@ -12,6 +12,7 @@
 #include "argpeak/argpeak.h"
 #include "cpu/pool/pool.h"
 #include "cpu/reduce/reduce.h"
+#include "cpu/softmax/softmax.h"
 #include "cpu/threads/threads.h"
 #include "cpu/topk/topk.h"
 #include "cpu/unpool/unpool.h"
@@ -28,6 +29,7 @@ class CpuTest : public testing::Test {
     cpu::force_method(std::nullopt);
     cpu::force_reduce_method(std::nullopt);
     cpu::force_topk_method(std::nullopt);
+    cpu::force_likely_method(std::nullopt);
     cpu::force_unpool_method(std::nullopt);
     cpu::set_bytes_per_worker(cpu::kBytesPerWorker);
   }

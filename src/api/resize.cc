@@ -1,0 +1,27 @@
+#include "argpeak/resize.h"
+
+#include "api/run.h"
+
+namespace argpeak {
+
+Tensor argmax_resized(const View& x, const PerAxis& size, const ResizeOptions& options) {
+  return api::single(core::ResizeRequest{&x, size, false, options});
+}
+
+void argmax_resized(const View& x, const PerAxis& size, const MutableView& indices,
+                    const ResizeOptions& options) {
+  api::into(core::ResizeRequest{&x, size, false, options}, indices);
+}
+
+ProbabilitiesAndIndices argmax_resized_with_probabilities(const View& x, const PerAxis& size,
+                                                          const ResizeOptions& options) {
+  return api::pair<ProbabilitiesAndIndices>(core::ResizeRequest{&x, size, true, options});
+}
+
+void argmax_resized_with_probabilities(const View& x, const PerAxis& size,
+                                       const MutableView& probabilities, const MutableView& indices,
+                                       const ResizeOptions& options) {
+  api::into(core::ResizeRequest{&x, size, true, options}, probabilities, indices);
+}
+
+}  // namespace argpeak

@@ -1,0 +1,108 @@
+#include "argpeak/errors.h"
+#include "core/choices.h"
+#include "core/requests.h"
+
+namespace argpeak::core {
+namespace {
+
+struct Geometry {
+  explicit Geometry(const ResizeRequest& request)
+      : sizes(spatial_sizes("size", request.size, request.x->rank())) {
+    const Dims& shape = request.x->shape();
+    check_choice("layout", request.options.layout);
+    if (shape.size() <= sizes.size()) {
+      fail<ValueError>("size is ", sizes, ", so x needs a channel axis and ", sizes.size(),
+                       " more, but its shape is ", shape);
+    }
+    first_output_axis = shape.size() - sizes.size() - 1;
+    const bool is_last = request.options.layout == Layout::channels_last;
+    channel_axis = is_last ? shape.size() - 1 : first_output_axis;
+    first_spatial = first_output_axis + (is_last ? 0 : 1);
+    for (std::size_t axis = first_output_axis; axis < shape.size(); ++axis) {
+      if (shape[axis] == 0)
+        fail<ValueError>("x has shape ", shape, ", but axis ", axis, " must not be empty");
+    }
+  }
+
+  ResizeAxis axis(const ResizeRequest& request, std::size_t i) const {
+    const std::int64_t length = request.x->shape()[first_spatial + i];
+    ResizeAxis axis{sizes[i], {}, request.options.align_corners, length, sizes[i]};
+    if (i != 0 || request.slab == nullptr) return axis;
+    const auto& [outputs, first_element, whole_length] = *request.slab;
+    axis = {outputs.size(), {},           axis.aligns_corners, whole_length, sizes[i],
+            first_element,  outputs.begin};
+    const bool is_inside = outputs.begin >= 0 && outputs.begin < outputs.end &&
+                           outputs.end <= sizes[i] && first_element >= 0 && whole_length > 0;
+    const Blend<double> last =
+        is_inside ? axis.blend_of<double>(axis.outputs - 1) : Blend<double>{};
+    if (!is_inside || axis.blend_of<double>(0).first < 0 ||
+        last.first + (last.weight != 0 ? 1 : 0) >= length)
+      throw ValueError("x does not hold the elements that its slab of outputs needs");
+    return axis;
+  }
+
+  Dims sizes;
+  /// The results' first spatial axis.
+  std::size_t first_output_axis;
+  std::size_t channel_axis;
+  std::size_t first_spatial;
+};
+
+}  // namespace
+
+Results check(const ResizeRequest& request, Outputs outputs) {
+  const View& x = *request.x;
+  const ResizeOptions& options = request.options;
+  if (!is_float(x.dtype()) && size_of(x.dtype()) > 2) {
+    fail<TypeError>("x has dtype ", x.dtype(),
+                    ", but must be a float or an integer of up to 16 bits: convert it first");
+  }
+  check_rules(options.nan, options.ties);
+  const Geometry geometry(request);
+  if (x.shape()[geometry.channel_axis] > INT32_MAX)
+    fail<ValueError>("x has shape ", x.shape(), ", but must have fewer than 2^31 channels");
+  Results results{std::span(x.shape().begin(), geometry.first_output_axis)};
+  for (std::size_t i = 0; i < geometry.sizes.size(); ++i)
+    results.shape.push_back(geometry.axis(request, i).outputs);
+  if (request.with_probabilities) results.add_values(x, DType::float32, outputs);
+  results.add_indices(x, options.index_dtype, x.shape()[geometry.channel_axis] - 1,
+                      options.nan == Nan::omit && is_float(x.dtype()), outputs);
+  check_apart(outputs, "x", x);
+  check_device(options.device, x);
+  return results;
+}
+
+ResizePlan plan(const ResizeRequest& request, Outputs outputs) {
+  const View& x = *request.x;
+  const Geometry geometry(request);
+  const View& indices = *outputs.back();
+  const View* probabilities = request.with_probabilities ? outputs[0] : nullptr;
+  ResizePlan plan{{x, indices, probabilities}, request.options.nan};
+  // The stride of an axis of length 1 may be anything.
+  const auto stride = [](const View* view, std::size_t axis) {
+    return view != nullptr && view->shape()[axis] > 1 ? view->strides()[axis] : 0;
+  };
+  const auto step = [&](std::size_t axis, std::size_t output_axis) {
+    return Offsets{stride(&x, axis),
+                   {stride(&indices, output_axis), stride(probabilities, output_axis)}};
+  };
+
+  plan.classes = {x.shape()[geometry.channel_axis], {stride(&x, geometry.channel_axis), {}, 1}};
+  if (request.options.ties == Ties::last) {
+    plan.origin.add(plan.classes.step, plan.classes.length - 1);
+    plan.classes.step = plan.classes.step.times(-1);
+  }
+  for (std::size_t i = 0; i < geometry.sizes.size(); ++i) {
+    ResizeAxis& axis = plan.axes[i + 1 == geometry.sizes.size() ? 2 : i];
+    axis = geometry.axis(request, i);
+    axis.step = step(geometry.first_spatial + i, geometry.first_output_axis + i);
+  }
+  for (std::size_t axis = 0; axis < geometry.first_output_axis; ++axis) {
+    if (x.shape()[axis] > 1)
+      plan.batch.push_back(forwards({x.shape()[axis], step(axis, axis)}, plan.origin));
+  }
+  sort_and_merge(plan.batch);
+  return plan;
+}
+
+}  // namespace argpeak::core

@@ -1,0 +1,162 @@
+#include "cpu/keys/floats.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+#include <type_traits>
+
+#include "core/arithmetic.h"
+#include "core/half.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/keys/floats.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/keys/mask-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+template <typename Element, typename Real>
+struct Converter {
+  using Bits = hwy::MakeSigned<Real>;
+
+  static HWY_INLINE Real one(const std::byte* address) {
+    const auto element = core::load<Element>(address);
+    if constexpr (std::is_class_v<Element>) {
+      return static_cast<float>(element);
+    } else {
+      return static_cast<Real>(element);
+    }
+  }
+
+  static HWY_INLINE Vector<Real> adjacent(const std::byte* address) {
+    const Tag<Real> d;
+    constexpr bool kIsSingle = std::is_same_v<Real, float>;
+    if constexpr (std::is_same_v<Element, Real>) {
+      return load_vector<Real>(address);
+    } else if constexpr (std::is_same_v<Element, core::BFloat16> && kIsSingle) {
+      const auto bits = load_as(hn::Rebind<std::uint16_t, Tag<Real>>(), address);
+      return hn::BitCast(d, hn::ShiftLeft<16>(hn::PromoteTo(Tag<std::uint32_t>(), bits)));
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2  // Elsewhere Highway loses inf and NaN.
+    } else if constexpr (std::is_same_v<Element, core::Float16> && kIsSingle) {
+      return hn::PromoteTo(d, load_as(hn::Rebind<hwy::float16_t, Tag<Real>>(), address));
+#endif
+    } else {
+      std::array<Real, kLanes<Real>> lanes;
+      for (std::int64_t i = 0; i < kLanes<Real>; ++i) lanes[i] = one(address + i * kWidth<Element>);
+      return hn::LoadU(d, lanes.data());
+    }
+  }
+
+  static void hide(const core::Mask& mask, std::int64_t first, std::int64_t step,
+                   std::int64_t length, Real* floats) {
+    constexpr Real kHidden = -std::numeric_limits<Real>::infinity();
+    const VectorBlender<Bits> blender(core::bits_as<Bits>(kHidden), mask.hides);
+    std::int64_t i = 0;
+    for (; step == 1 && i + kLanes<Real> <= length; i += kLanes<Real>) {
+      auto* address = reinterpret_cast<std::byte*>(floats + i);
+      store_vector<Bits>(blender.blend(load_vector<Bits>(address), mask.data() + first + i),
+                         address);
+    }
+    if (step == 0 && mask.allows(first)) return;
+    for (; i < length; ++i) floats[i] = mask.allows(first + i * step) ? floats[i] : kHidden;
+  }
+
+  static void convert(const core::Buffers& buffers, const core::Offsets& first,
+                      const core::Loop& run, const core::Loop& runs, Real* to, std::int64_t pitch,
+                      std::int64_t ahead) {
+    const auto [length, step] = run;
+    const auto [count, stride] = std::pair{runs.length, runs.step.input};
+    const std::int64_t padded_bytes = core::round_up(length, kLanes<Real>) * kWidth<Element>;
+    const bool is_one_run = count == 1 || stride == length * kWidth<Element>;
+    if (ahead == 0) ahead = is_one_run ? kPrefetchBytes : padded_bytes;
+    const std::byte* const start = buffers.input.data() + first.input;
+    const std::byte* const end = buffers.input.end();
+    for (std::int64_t r = 0; r < count; ++r) {
+      const std::byte* from = start + r * stride;
+      Real* floats = to + r * pitch;
+      const std::int64_t whole = end - from >= padded_bytes ? length : length & -kLanes<Real>;
+      const std::int64_t in_vectors = step.input == kWidth<Element> ? whole : 0;
+      std::int64_t i = 0;
+      for (; i < in_vectors; i += kLanes<Real>) {
+        prefetch<2>(from, i * kWidth<Element> + ahead);
+        hn::StoreU(adjacent(from + i * kWidth<Element>), Tag<Real>(), floats + i);
+      }
+      for (; i < length; ++i) floats[i] = one(from + i * step.input);
+    }
+    for (std::int64_t r = 0; buffers.mask.handle != nullptr && r < count; ++r)
+      hide(buffers.mask, first.mask + r * runs.step.mask, step.mask, length, to + r * pitch);
+  }
+};
+
+template <typename Real>
+void spread(const Real* vectors, std::int64_t count, Real* to, std::int64_t pitch) {
+  for (std::int64_t i = 0; i < count; ++i)
+    hn::StoreU(hn::Load(Tag<Real>(), vectors + i * kLanes<Real>), Tag<Real>(), to + i * pitch);
+}
+
+template <typename Real>
+FloatKernels<Real> select_float_kernels(DType dtype) {
+  const auto from = []<typename Element>(Element) {
+    return FloatKernels<Real>{Converter<Element, Real>::convert, spread<Real>};
+  };
+  if constexpr (std::is_same_v<Real, double>) {
+    if (dtype == DType::float64) return from(double{});
+  } else {
+    if (dtype == DType::boolean) return from(core::Truth{});
+    if (dtype == DType::int8) return from(std::int8_t{});
+    if (dtype == DType::uint8) return from(std::uint8_t{});
+    if (dtype == DType::int16) return from(std::int16_t{});
+    if (dtype == DType::uint16) return from(std::uint16_t{});
+    if (dtype == DType::float8_e4m3fn) return from(core::Float8E4M3{});
+    if (dtype == DType::float8_e5m2) return from(core::Float8E5M2{});
+  }
+  if (dtype == DType::float16) return from(core::Float16{});
+  return dtype == DType::bfloat16 ? from(core::BFloat16{}) : from(float{});
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace argpeak::cpu {
+
+template <typename Real>
+FloatReader<Real>::FloatReader(const core::Buffers& buffers, Target target)
+    : buffers_(buffers),
+      kernels_(ARGPEAK_DISPATCH(target, select_float_kernels<Real>)(buffers.input.dtype)),
+      transposes_(transposes(target, sizeof(Real))),
+      lanes_(vector_lanes(target, sizeof(Real))) {}
+
+template <typename Real>
+void FloatReader<Real>::read(const core::Offsets& first, const core::Loop& run,
+                             const core::Loop& runs, Real* to, std::int64_t pitch) {
+  const std::int64_t width = buffers_.input.width;
+  const bool is_transposed = runs.length > 1 && runs.step.input == width && run.step.input != width;
+  if (is_transposed && pitch >= core::round_up(run.length, lanes_))
+    return read_across(first, run, runs, to, pitch);
+  kernels_.convert(buffers_, first, run, runs, to, pitch, ahead);
+}
+
+template <typename Real>
+void FloatReader<Real>::read_across(const core::Offsets& first, const core::Loop& run,
+                                    const core::Loop& runs, Real* to, std::int64_t pitch) {
+  for (std::int64_t lane = 0; lane < run.length; lane += lanes_) {
+    for (std::int64_t done = 0; done < runs.length; done += kBatch) {
+      const std::int64_t count = std::min(kBatch, runs.length - done);
+      kernels_.convert(buffers_, first.moved(run.step, lane).moved(runs.step, done),
+                       {count, runs.step}, {std::min(lanes_, run.length - lane), run.step},
+                       rows_.data(), kBatch, ahead);
+      transposes_.into_lanes(reinterpret_cast<std::byte*>(rows_.data()), kBatch * sizeof(Real),
+                             count, reinterpret_cast<std::byte*>(vectors_.data()));
+      kernels_.spread(vectors_.data(), count, to + done * pitch + lane, pitch);
+    }
+  }
+}
+
+template class FloatReader<float>;
+template class FloatReader<double>;
+
+}  // namespace argpeak::cpu
+#endif

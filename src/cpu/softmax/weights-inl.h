@@ -1,0 +1,95 @@
+// The weights of weights.h, a vector at a time. Highway includes this once for each target.
+#if defined(ARGPEAK_CPU_WEIGHTS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ARGPEAK_CPU_WEIGHTS_INL_H
+#undef ARGPEAK_CPU_WEIGHTS_INL_H
+#else
+#define ARGPEAK_CPU_WEIGHTS_INL_H
+#endif
+
+#include "cpu/simd/vector-inl.h"
+#include "cpu/softmax/weights.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+/// Weights are float32 whatever the logits are.
+template <typename Real>
+class Weigher {
+ public:
+  using Singles = hn::Rebind<float, Tag<Real>>;
+  using Integers = hn::Rebind<std::int32_t, Tag<Real>>;
+  using Bits = hn::Rebind<std::uint32_t, Tag<Real>>;
+
+  static HWY_INLINE Vector<Real> exponent(Vector<Real> x, Vector<Real> best, Vector<Real> scale) {
+    return hn::Mul(hn::Sub(x, best), scale);
+  }
+
+  /// For exponents from -125 to 0, right to 2e-7. It is 0 where `counts` is false.
+  static HWY_INLINE hn::Vec<Singles> power_of_two(Vector<Real> exponent,
+                                                  hn::Mask<Tag<Real>> counts) {
+    if constexpr (std::is_same_v<Real, float>) {
+      return hn::IfThenElseZero(counts, power_of_two(exponent));
+    } else {
+      const auto t =
+          hn::DemoteTo(Singles(), hn::IfThenElse(counts, exponent, hn::Set(Tag<Real>(), 1)));
+      return hn::IfThenZeroElse(hn::Eq(t, single(1)), power_of_two(t));
+    }
+  }
+
+  HWY_INLINE Weigher() : high_(hn::Zero(Bits())), low_(hn::Zero(Bits())) {}
+
+  /// Adding a large number rounds a small one to its last place, and leaves that in the low bits.
+  HWY_INLINE void add(hn::Vec<Singles> weight) {
+    const auto rounded = hn::Add(weight, single(kHighOffset));
+    const auto rest = hn::Sub(weight, hn::Sub(rounded, single(kHighOffset)));
+    high_ = hn::Add(high_, hn::BitCast(Bits(), rounded));
+    low_ = hn::Add(low_, hn::BitCast(Bits(), hn::Add(rest, single(kLowOffset))));
+    ++terms_;
+  }
+
+  /// Calls take(lane, high, low), and starts again.
+  template <typename Take>
+  HWY_INLINE void flush(const Take& take) {
+    std::array<std::int32_t, kLanes<Real>> high;
+    std::array<std::int32_t, kLanes<Real>> low;
+    hn::StoreU(without(kHighOffset, high_), Integers(), high.data());
+    hn::StoreU(without(kLowOffset, low_), Integers(), low.data());
+    for (std::int64_t lane = 0; lane < kLanes<Real>; ++lane) take(lane, high[lane], low[lane]);
+    high_ = low_ = hn::Zero(Bits());
+    terms_ = 0;
+  }
+
+ private:
+  /// Their last places are 2^-22 and 2^-44.
+  static constexpr float kHighOffset = 2;
+  static constexpr float kLowOffset = 0x1.8p-21F;
+
+  static HWY_INLINE hn::Vec<Singles> single(float value) { return hn::Set(Singles(), value); }
+
+  static HWY_INLINE hn::Vec<Singles> power_of_two(hn::Vec<Singles> t) {
+    const auto rounder = single(0x1.8p23F);
+    const auto whole = hn::Add(t, rounder);
+    const auto f = hn::Sub(t, hn::Sub(whole, rounder));
+    // The polynomial with the least relative error from -1/2 to 1/2, among those that give 1 at 0.
+    auto sum = single(0.0013264727F);
+#pragma GCC unroll 5
+    for (const float term : {0.009671513F, 0.055507336F, 0.24022242F, 0.693147F, 1.0F})
+      sum = hn::Add(hn::Mul(sum, f), single(term));
+    const auto shift = hn::ShiftLeft<23>(hn::BitCast(Bits(), whole));
+    return hn::BitCast(Singles(), hn::Add(hn::BitCast(Bits(), sum), shift));
+  }
+
+  HWY_INLINE hn::Vec<Integers> without(float offset, hn::Vec<Bits> sums) const {
+    const std::uint32_t each = core::bits_as<std::uint32_t>(offset);
+    return hn::BitCast(Integers(), hn::Sub(sums, hn::Set(Bits(), each * terms_)));
+  }
+
+  hn::Vec<Bits> high_;
+  hn::Vec<Bits> low_;
+  std::uint32_t terms_ = 0;
+};
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

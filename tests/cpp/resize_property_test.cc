@@ -1,0 +1,129 @@
+// argmax_resized against resizing everything first, bit for bit, on each back end.
+#include <cmath>
+#include <cstring>
+
+#include "support/conformance.h"
+#include "support/select_reference.h"
+
+namespace argpeak::test {
+namespace {
+
+/// The contract's arithmetic, for the axes from `axis` up to before `end`.
+template <typename Real>
+Real resized_at(const View& x, const Dims& shape, Dims at, std::size_t axis, std::size_t end,
+                bool aligns_corners) {
+  if (axis == end) return static_cast<Real>(number_in(read(x, at), x.dtype()));
+  const auto i = static_cast<double>(at[axis]);
+  const auto n = static_cast<double>(x.shape()[axis]);
+  const auto m = static_cast<double>(shape[axis]);
+  const double place =
+      aligns_corners ? i * (n - 1) / std::max(m - 1, 1.0) : std::max(0.0, (i + 0.5) * n / m - 0.5);
+  const auto weight = static_cast<Real>(place - std::floor(place));
+  at[axis] = static_cast<std::int64_t>(place);
+  const Real a = resized_at<Real>(x, shape, at, axis + 1, end, aligns_corners);
+  if (weight == 0 || ++at[axis] == x.shape()[axis]) return a;
+  const volatile Real left = a * (1 - weight);
+  const volatile Real right =
+      resized_at<Real>(x, shape, at, axis + 1, end, aligns_corners) * weight;
+  return left + right;
+}
+
+class ResizeProperty : public Conformance {
+ protected:
+  void check(const Dims& lengths, const Dims& size, std::int64_t classes) {
+    if (skips_case()) return;
+    const ResizeOptions options{
+        .layout = random.among({Layout::channels_first, Layout::channels_last}),
+        .align_corners = sometimes(),
+        .nan = random.among({Nan::propagate, Nan::omit}),
+        .ties = random.among({Ties::first, Ties::last})};
+    const bool is_last = options.layout == Layout::channels_last;
+    const std::int64_t batch = between(1, 2);
+    const auto with_classes = [&](const Dims& spatial, std::int64_t count) {
+      Dims shape(batch);
+      if (!is_last && count > 0) shape.push_back(count);
+      for (const std::int64_t length : spatial) shape.push_back(length);
+      if (is_last && count > 0) shape.push_back(count);
+      return shape;
+    };
+    const Dims shape = with_classes(lengths, classes);
+    const Guarded x(
+        dtype(), shape,
+        sometimes() ? any_order(random, dtype(), shape, true) : c_order(random, dtype(), shape));
+    fill(x.view());
+    const Dims result = with_classes(size, 0);
+    std::vector outputs{output(index_dtype_for(classes), result)};
+    const bool has_probabilities =
+        queue.is_host() && options.nan == Nan::propagate && random.one_in(2);
+    if (has_probabilities) outputs.push_back(output(DType::float32, result));
+    SCOPED_TRACE(testing::Message() << "size " << describe(size) << " last " << is_last);
+    expect_same(
+        {&x}, outputs,
+        [&](const Views& in, const Views& out) {
+          const Tensor large = resized(in[0], with_classes(size, classes), options, size.size());
+          const std::int64_t axis = is_last ? -1 : 1;
+          if (has_probabilities)
+            most_likely(large, out[1], out[0], {.axis = axis, .ties = options.ties});
+          reduce(large, Order::max, {.axes = axis, .nan = options.nan, .ties = options.ties},
+                 nullptr, out.data());
+        },
+        [&](const Views& in, const Views& out) {
+          has_probabilities
+              ? argmax_resized_with_probabilities(in[0], size, out[1], out[0], options)
+              : argmax_resized(in[0], size, out[0], options);
+        });
+  }
+
+ private:
+  /// Ties and neighbours that rounding settles, among which awkward values may be rare or common.
+  void fill(const MutableView& x) {
+    fill_awkwardly(random, x);
+    const Format format(dtype());
+    const Bits one = (format.exponent >> 1) & format.exponent;
+    const int awkward_one_in = random.among({1, 50, 1'000'000, 1'000'000});
+    const Bits range = random.among<Bits>({3, 3, format.quiet * 4 + 2});
+    Dims at = origin_of(x.shape());
+    do {
+      // A device may flush subnormals, and products of small numbers.
+      const bool is_tiny = std::abs(number_in(read(x, at), dtype())) < 1e-30L;
+      if (!random.one_in(awkward_one_in) || (is_tiny && !queue.is_host()))
+        write(x, at, one + random.bits() % range);
+    } while (advance(at, x.shape()));
+  }
+
+  static Tensor resized(const View& x, const Dims& shape, const ResizeOptions& options,
+                        std::size_t count) {
+    const bool is_wide = x.dtype() == DType::float64;
+    const Tensor large(is_wide ? DType::float64 : DType::float32, shape);
+    const std::size_t first = options.layout == Layout::channels_last ? 1 : 2;
+    const auto write_all = [&]<typename Real>(Real* next) {
+      Dims at = origin_of(shape);
+      do {
+        *next++ = resized_at<Real>(x, shape, at, first, first + count, options.align_corners);
+      } while (advance(at, shape));
+    };
+    is_wide ? write_all(large.data<double>()) : write_all(large.data<float>());
+    return large;
+  }
+};
+
+TEST_P(ResizeProperty, AnyRatio) {
+  const bool is_float = Format(dtype()).exponent != 0;
+  const bool lacks_float64 = dtype() == DType::float64 && !can_add();
+  if ((!is_float && size_of(dtype()) > 2) || !can_unpool() || lacks_float64)
+    GTEST_SKIP() << "it is refused";
+  for (int i = 0; i < (is_float ? 5 : 2); ++i) {
+    check({between(1, 90)}, {between(1, 200)}, between(1, 40));
+    check({between(1, 700)}, {between(1, 50)}, between(1, 9));
+    check({between(1, 12), between(1, 20)}, {between(1, 20), between(1, 70)}, between(1, 7));
+    check({between(1, 150), 2}, {between(120, 270), 3}, 3);
+    check({between(1, 4), between(1, 9), 5}, {between(1, 7), between(1, 30), between(1, 9)}, 3);
+    check({2, 2, 3}, {3, between(1, 5), 4}, between(250, 530));
+  }
+  check({7}, {17000}, 2);
+}
+
+ARGPEAK_CONFORMANCE_SUITE(ResizeProperty);
+
+}  // namespace
+}  // namespace argpeak::test

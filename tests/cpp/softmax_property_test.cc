@@ -1,0 +1,176 @@
+// most_likely and sample give the same bits however a set is reached, and those are right.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+#include "support/conformance.h"
+#include "support/select_reference.h"
+
+namespace argpeak::test {
+namespace {
+
+class SoftmaxProperty : public Conformance {
+ protected:
+  struct Case {
+    Guarded logits;
+    std::optional<Guarded> mask;
+    std::int64_t axis;
+
+    std::vector<const Guarded*> inputs() const {
+      return mask ? std::vector{&logits, &*mask} : std::vector{&logits};
+    }
+    std::optional<View> where() const {
+      return mask ? std::optional<View>(mask->view()) : std::nullopt;
+    }
+  };
+
+  /// Magnitudes from 1/16 up to 2, 16 or 128, with many ties or few.
+  Case any_case(bool is_awkward) {
+    const std::int64_t length =
+        random.among({between(1, 40), near_boundary(5, 9), between(1, 9000)});
+    const std::int64_t most = std::clamp<std::int64_t>(12000 / length, 1, 600);
+    const Dims shape = random.one_in(2) ? Dims(between(1, 3), length, between(1, most))
+                                        : Dims(between(1, most), length, 1);
+    Case made{
+        {dtype(), shape,
+         sometimes() ? any_order(random, dtype(), shape, true) : c_order(random, dtype(), shape)},
+        std::nullopt,
+        1};
+    if (is_awkward) fill_awkwardly(random, made.logits.view());
+    const Format format(dtype());
+    const Bits binade = format.quiet * 2;
+    const Bits one = (format.exponent >> 1) & format.exponent;
+    const Bits range = binade * random.among({5, 8, 11});
+    const Bits grain = random.one_in(2) ? 1 : binade / 2;
+    const int kept_one_in = is_awkward ? random.among({1, 30, 3000}) : 0;
+    Dims at = origin_of(shape);
+    do {
+      if (kept_one_in != 0 && random.one_in(kept_one_in)) continue;
+      const Bits size = one - 4 * binade + random.bits() % range / grain * grain;
+      write(made.logits.view(), at, size | (random.one_in(2) ? format.sign : 0));
+    } while (advance(at, shape));
+    if (sometimes()) made.mask.emplace(any_mask(random, shape));
+    return made;
+  }
+
+  double any_temperature() { return random.among({1.0, 1.0, 0.7, 0.05, 9.0, 1e-35, 1e35}); }
+
+  /// Calls visit(coordinates, logits) for each set, with -inf for what the mask hides.
+  template <typename Visit>
+  static void for_each_set(const Case& given, const Visit& visit) {
+    const Dims& shape = given.logits.view().shape();
+    Dims at = origin_of(shape);
+    const std::optional<View> where = given.where();
+    do {
+      std::vector<double> set(shape[1]);
+      for (at[1] = 0; at[1] < shape[1]; ++at[1]) {
+        const auto logit = static_cast<double>(number_in(read(given.logits.view(), at), dtype()));
+        set[at[1]] = is_allowed(where, at) ? logit : -HUGE_VAL;
+      }
+      at[1] = 0;
+      visit(at, set);
+    } while (advance(at, Dims(shape[0], 1, shape[2])));
+  }
+
+  static void use_plainest_settings() {
+    set_instruction_set(instruction_sets().back());
+    use_workers(1);
+    cpu::force_likely_method(cpu::LikelyMethod::rows);
+  }
+
+  static void check_probabilities(const Case& given, const LikelyOptions& options,
+                                  const View& probabilities, const View& indices) {
+    for_each_set(given, [&](Dims at, const std::vector<double>& set) {
+      const bool has_nan = std::any_of(set.begin(), set.end(), [](double x) { return x != x; });
+      const double best = *std::max_element(set.begin(), set.end());
+      double total = 0;
+      for (const double x : set) total += std::exp((x - best) / options.temperature);
+      for (; at[1] < probabilities.shape()[1]; ++at[1]) {
+        const Bits index = read(indices, at);
+        const long double found = number_in(read(probabilities, at), DType::float32);
+        if (index >= set.size()) {
+          EXPECT_EQ(found, options.log ? -HUGE_VAL : 0);
+        } else if (has_nan || std::isinf(best)) {
+          EXPECT_EQ(read(probabilities, at), Format(DType::float32).plain_nan);
+        } else {
+          const double expected = std::exp((set[index] - best) / options.temperature) / total;
+          ASSERT_NEAR(options.log ? std::exp(found) : found, expected, 2e-5 * expected + 1e-15);
+        }
+      }
+    });
+  }
+};
+
+TEST_P(SoftmaxProperty, MostLikely) {
+  for (int i = 0; i < 40 && !skips_case(); ++i) {
+    const Case given = any_case(sometimes());
+    const View& x = given.logits.view();
+    Dims result = x.shape();
+    const std::int64_t length = result[1];
+    result[1] = std::min(random.among<std::int64_t>({1, 1, 2, 7}), length);
+    const LikelyOptions options{.axis = 1,
+                                .k = result[1],
+                                .temperature = any_temperature(),
+                                .log = sometimes(),
+                                .where = given.where(),
+                                .ties = random.among({Ties::first, Ties::last})};
+    expect_same(
+        given.inputs(), {output(DType::float32, result), output(index_dtype_for(length), result)},
+        [&](const Views&, const Views& out) {
+          use_plainest_settings();
+          most_likely(x, out[0], out[1], options);
+          check_probabilities(given, options, out[0], out[1]);
+          sort_and_cut(x, {.axis = 1, .ties = options.ties, .where = options.where},
+                       Tensor(dtype(), result), out[1]);
+        },
+        [&](const Views&, const Views& out) {
+          cpu::force_likely_method(static_cast<cpu::LikelyMethod>(method));
+          most_likely(x, out[0], out[1], options);
+        },
+        2);
+  }
+}
+
+TEST_P(SoftmaxProperty, Sample) {
+  for (int i = 0; i < 40 && !skips_case(); ++i) {
+    Case given = any_case(false);
+    const View& x = given.logits.view();
+    bool has_empty_set = false;
+    for_each_set(given, [&](const Dims&, const std::vector<double>& set) {
+      has_empty_set |= std::isinf(*std::max_element(set.begin(), set.end()));
+    });
+    if (has_empty_set) given.mask.reset();
+    SampleOptions options{.axis = 1, .temperature = any_temperature(), .where = given.where()};
+    if (random.one_in(2)) options.top_k = between(1, random.among({3, 60, 5000}));
+    if (random.one_in(2)) options.top_p = random.among({1e-9, 0.5, 0.9, 0.99999, 1.0});
+    if (sometimes()) options.min_p = random.among({0.0, 1e-6, 0.1, 1.0});
+    const Dims result(x.shape()[0], x.shape()[2]);
+    const Tensor uniform(DType::float64, result);
+    std::generate_n(uniform.data<double>(), uniform.size(),
+                    [&] { return static_cast<double>(random.bits() >> 11) * 0x1p-53; });
+    const auto draw = [&](const Views&, const Views& out) { sample(x, uniform, out[0], options); };
+    expect_same(
+        given.inputs(), {output(index_dtype_for(x.shape()[1]), result)},
+        [&](const Views& in, const Views& out) {
+          use_plainest_settings();
+          draw(in, out);
+          for_each_set(given, [&](const Dims& at, const std::vector<double>& set) {
+            const double drawn = set.at(read(out[0], Dims(at[0], at[2])));
+            const auto better =
+                std::count_if(set.begin(), set.end(), [&](double other) { return other > drawn; });
+            EXPECT_TRUE(std::isfinite(drawn) && better < options.top_k.value_or(INT64_MAX));
+          });
+        },
+        draw);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, SoftmaxProperty,
+                         testing::Combine(testing::Values(Backend::cpu),
+                                          testing::Values(DType::float16, DType::bfloat16,
+                                                          DType::float32, DType::float64)),
+                         name_of_case);
+
+}  // namespace
+}  // namespace argpeak::test
