@@ -11,7 +11,7 @@ from playwright.sync_api import Browser, sync_playwright
 import chromium
 import workloads
 from chromium import camel
-from pages import PERFORMANCE, replace_section
+from pages import FIGURES, replace_section
 
 MEASURE = """async (job) =>
     (await import("/bench/measure.js")).measure(job, "/bench/input.bin")"""
@@ -63,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("scripts/bench --browser", description=__doc__)
     parser.add_argument("--only", default="", metavar="REGEX", help="the workloads to run")
     parser.add_argument("--gpu", action="store_true", help="use the GPU, not SwiftShader")
-    parser.add_argument("--write-docs", action="store_true", help="update docs/performance.md")
+    parser.add_argument("--write-docs", action="store_true", help="update docs/figures.md")
     options = parser.parse_args()
     data = chromium.SITE / "bench" / "input.bin"
     rows = {}
@@ -81,7 +81,7 @@ def main() -> None:
         text = report(rows, browser.version, evaluate(browser, url, RENDERER))
     print(text)
     if options.write_docs:
-        replace_section(PERFORMANCE, "browser", text)
+        replace_section(FIGURES, "browser", text)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 
 import argpeak
 import timing
-from pages import PERFORMANCE, replace_section
+from pages import FIGURES, replace_section
 from workloads import Workload
 
 RECORD = Workload("climate", "argmax", "float32", [3650, 180, 360], {}, "gaps")
@@ -23,7 +23,7 @@ def compute(function: Any, x: Any) -> Any:
 
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/bench --dask", description=__doc__)
-    parser.add_argument("--write-docs", action="store_true", help="update docs/performance.md")
+    parser.add_argument("--write-docs", action="store_true", help="update docs/figures.md")
     options = parser.parse_args()
     lines = [f"| Chunks; time in ms | argpeak | Dask {dask.__version__} | Times as fast |"]
     lines.append("| --- | ---: | ---: | ---: |")
@@ -37,7 +37,7 @@ def main() -> None:
         lines.append(f"| {chunks} | {a * 1e3:.0f} | {b * 1e3:.0f} | {b / a:.1f} |")
     print(text := "\n".join(lines))
     if options.write_docs:
-        replace_section(PERFORMANCE, "dask", text)
+        replace_section(FIGURES, "dask", text)
 
 
 if __name__ == "__main__":

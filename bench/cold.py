@@ -13,7 +13,7 @@ import numpy as np
 
 import argpeak
 import timing
-from pages import PERFORMANCE, replace_section
+from pages import FIGURES, replace_section
 from workloads import Array
 
 LENGTHS = [50257, 128256, 262144, 500000, 1000000]
@@ -107,9 +107,9 @@ def busy_table() -> list[str]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("scripts/bench --cold", description=__doc__)
-    parser.add_argument("--write-docs", action="store_true", help="update docs/performance.md")
+    parser.add_argument("--write-docs", action="store_true", help="update docs/figures.md")
     options = parser.parse_args()
     text = "\n".join([*cold_table(), "", *busy_table()])
     print(text)
     if options.write_docs:
-        replace_section(PERFORMANCE, "cold", text)
+        replace_section(FIGURES, "cold", text)

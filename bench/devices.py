@@ -13,7 +13,7 @@ import numpy as np
 import argpeak
 import workloads
 from device_peers import Cuda, OpenCl
-from pages import PERFORMANCE, replace_section
+from pages import FIGURES, replace_section
 
 
 def parts_of(result: Any) -> list[Any]:
@@ -74,7 +74,7 @@ def main() -> None:
     parser.add_argument("--device", action="append", help="default: all of OpenCL and CUDA")
     parser.add_argument("--only", default="", metavar="REGEX", help="the workloads to run")
     parser.add_argument("--at-least", type=int, default=0, metavar="MB", help="scale the inputs up")
-    parser.add_argument("--write-docs", action="store_true", help="update docs/performance.md")
+    parser.add_argument("--write-docs", action="store_true", help="update docs/figures.md")
     options = parser.parse_args()
     usable = [name for name in argpeak.devices() if name.startswith(("opencl", "cuda"))]
     if not (devices := options.device or usable):
@@ -82,7 +82,7 @@ def main() -> None:
     text = "\n\n".join(run(device, options) for device in devices)
     print(f"\n{text}")
     if options.write_docs:
-        replace_section(PERFORMANCE, "devices", text)
+        replace_section(FIGURES, "devices", text)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
-from pages import PERFORMANCE, replace_section
+from pages import FIGURES, replace_section
 
 PROGRAM = Path(__file__).parents[1] / "src/gpu/kernels/program.cl"
 FAMILIES = [0, 2, 3, 4]
@@ -142,8 +142,8 @@ def report() -> str:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("scripts/bench --instructions", description=__doc__)
-    parser.add_argument("--write-docs", action="store_true", help="update docs/performance.md")
+    parser.add_argument("--write-docs", action="store_true", help="update docs/figures.md")
     writes_docs = parser.parse_args().write_docs
     print(table := report())
     if writes_docs:
-        replace_section(PERFORMANCE, "instructions", table)
+        replace_section(FIGURES, "instructions", table)

@@ -11,9 +11,17 @@ import report
 import workloads
 from frameworks import CORES
 from measure import measure, plain_call
-from pages import PERFORMANCE, replace_section
+from pages import FIGURES, PERFORMANCE, replace_row, replace_section
 
-SUITES = ["reduce", "pool", "train", "topk", "peaks", "maxima", "sets"]
+SUITES = {
+    "reduce": "Reductions",
+    "sets": "Masks and sets",
+    "pool": "Pooling",
+    "train": "Gradients and training",
+    "topk": "Top-k",
+    "peaks": "A detector's peaks",
+    "maxima": "Local maxima",
+}
 CHARTED = ["reduce", "pool"]
 PACKAGES = [
     "numpy",
@@ -40,7 +48,7 @@ def arguments() -> argparse.Namespace:
     add("--rounds", type=int, default=5, help="turns that each contender gets")
     add("--no-peers", action="store_true", help="time only argpeak and the limit")
     add("--verbose", action="store_true", help="say why a peer cannot run a workload")
-    add("--write-docs", action="store_true", help="update docs/performance.md and its charts")
+    add("--write-docs", action="store_true", help="update the figures and charts in docs/")
     options = parser.parse_args()
     if options.write_docs and (options.only or options.no_peers or options.scale != 1):
         parser.error("--write-docs needs whole suites, with peers, at their own sizes")
@@ -75,7 +83,8 @@ def run_suite(suite: str, options: argparse.Namespace) -> None:
         text += f"\n\n{report.table(rows, general)}"
     print(f"\n{text}\n")
     if options.write_docs:
-        replace_section(PERFORMANCE, suite, text)
+        replace_section(FIGURES, suite, text)
+        replace_row(PERFORMANCE, SUITES[suite], report.headline(rows, general))
     if options.write_docs and suite in CHARTED:
         report.chart(rows, general, PERFORMANCE.with_name(f"{suite}.png"))
 

@@ -14,6 +14,11 @@ def _fastest(row: Row, peers: list[str]) -> float:
     return min(row.seconds[peer] for peer in peers if peer in row.seconds)
 
 
+def _share(row: Row, name: str = OURS) -> float:
+    """Of the limit. A call that beats the plain reading of its bytes has only met the limit."""
+    return min(row.seconds[LIMIT] / row.seconds[name], 1)
+
+
 def _cell(row: Row, name: str) -> str:
     if name not in row.seconds:
         return "-"
@@ -24,9 +29,9 @@ def _cell(row: Row, name: str) -> str:
 
 def progress_line(row: Row, general: list[str]) -> str:
     ours = row.seconds[OURS]
-    line = f"{row.name:24}{_cell(row, OURS):>8} us {row.seconds[LIMIT] / ours:5.0%} of the limit"
+    line = f"{row.name:24}{_cell(row, OURS):>8} us {_share(row):5.0%} of the limit"
     if AVX2 in row.seconds:
-        line += f" (AVX2 {row.seconds[LIMIT] / row.seconds[AVX2]:.0%})"
+        line += f" (AVX2 {_share(row, AVX2):.0%})"
     return line + (f", {_fastest(row, general) / ours:.1f}x the fastest peer" if general else "")
 
 
@@ -35,7 +40,7 @@ def summary(rows: list[Row], general: list[str]) -> str:
     for name in (OURS, AVX2):
         if name not in rows[0].seconds:
             continue
-        share = geometric_mean(row.seconds[LIMIT] / row.seconds[name] for row in rows)
+        share = geometric_mean(_share(row, name) for row in rows)
         lines.append(f"- {name}: **{share:.0%} of the limit**")
         if general:
             gains = [_fastest(row, general) / row.seconds[name] for row in rows]
@@ -48,6 +53,16 @@ def summary(rows: list[Row], general: list[str]) -> str:
             lines.append(f"- {geometric_mean(gains):.1f} times {peer} on its {len(gains)}")
             lines[-1] += f"{', at the same work' * (own == SAME_WORK)} (lowest {min(gains):.1f})"
     return "\n".join(["Geometric means:", "", *lines])
+
+
+def headline(rows: list[Row], general: list[str]) -> list[str]:
+    """The mean gains on the best instruction set and on AVX2, the worst job, and the mean share."""
+    cells = []
+    for name in (OURS, AVX2):
+        gains = [_fastest(row, general) / row.seconds[name] for row in rows if name in row.seconds]
+        cells.append(f"{geometric_mean(gains):.1f}" if gains else "-")
+    worst, name = min((_fastest(row, general) / row.seconds[OURS], row.name) for row in rows)
+    return [*cells, f"{worst:.1f} ({name})", f"{geometric_mean(map(_share, rows)):.0%}"]
 
 
 def _peers(rows: list[Row]) -> list[str]:
@@ -63,7 +78,7 @@ def table(rows: list[Row], general: list[str]) -> str:
         ours = row.seconds[OURS]
         gain = f"{_fastest(row, general) / ours:.1f}" if general else "-"
         times = [_cell(row, name) for name in columns]
-        lines.append([row.name, *times, f"{row.seconds[LIMIT] / ours:.0%}", gain])
+        lines.append([row.name, *times, f"{_share(row):.0%}", gain])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
@@ -71,11 +86,11 @@ def chart(rows: list[Row], general: list[str], path: Path) -> None:
     figure = Figure(figsize=(8, 1 + 0.26 * len(rows)), layout="constrained")
     axes = figure.subplots()
     names = [row.name for row in rows]
-    ours = [100 * row.seconds[LIMIT] / row.seconds[OURS] for row in rows]
+    ours = [100 * _share(row) for row in rows]
     peers = [100 * row.seconds[LIMIT] / _fastest(row, general) for row in rows]
     bars = axes.barh(names, ours, color="#1f6fb4", label="argpeak")
     axes.barh(names, peers, color="#f0a13a", height=0.45, label="fastest peer")
-    gains = [f"{a / b:.1f}x" for a, b in zip(ours, peers, strict=True)]
+    gains = [f"{_fastest(row, general) / row.seconds[OURS]:.1f}x" for row in rows]
     axes.bar_label(bars, gains, padding=3, fontsize=8)
     axes.set(xlabel="Speed, % of the memory limit", ylim=(len(rows) - 0.4, -0.6))
     axes.set_xlim(0, max(100, *ours) + 10)

@@ -10,7 +10,7 @@ import numpy as np
 
 import argpeak
 import timing
-from pages import PERFORMANCE, replace_section
+from pages import FIGURES, replace_section
 from workloads import Array
 
 SIZES = (1_000_000, 10_000_000)
@@ -52,7 +52,7 @@ JOBS: dict[str, tuple[Callable[[int], Array], dict[str, Any]]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/bench --scaling", description=__doc__)
-    parser.add_argument("--write-docs", action="store_true", help="update docs/performance.md")
+    parser.add_argument("--write-docs", action="store_true", help="update docs/figures.md")
     options = parser.parse_args()
     lines = ["| ns for each element | 1 million | 10 million |", "|---|---:|---:|"]
     for name, (make, filters) in JOBS.items():
@@ -61,7 +61,7 @@ def main() -> None:
         lines.append(f"| {name} | {each[0] * 1e9:.1f} | {each[1] * 1e9:.1f} |")
     print(table := "\n".join(lines))
     if options.write_docs:
-        replace_section(PERFORMANCE, "scaling", table)
+        replace_section(FIGURES, "scaling", table)
 
 
 if __name__ == "__main__":

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import argpeak
 import timing
 from measure import limit_forms, supported
-from pages import PERFORMANCE, replace_section
+from pages import FIGURES, replace_section
 from sweep_jobs import GROUPS, Draw, Job
 
-# A loss is a job on which a peer is over a tenth faster, in two more races too.
+# A loss is a job on which a peer is over a tenth faster.
 LOSS = 1 / 1.1
 TURN = 0.01
 
@@ -37,21 +37,17 @@ def arguments() -> argparse.Namespace:
         action="append",
         help="awkward adds views, uneven windows, other rules, NaN, -inf and -0",
     )
-    add("--write-docs", action="store_true", help="update docs/performance.md")
+    add("--write-docs", action="store_true", help="update docs/figures.md")
     return parser.parse_args()
 
 
 def measure(job: Job) -> Result:
     limits = limit_forms(job.inputs, job.ours(), is_thorough=False)
-    own = timing.race({"ours": [job.ours], "limit": limits}, 2, TURN)
     peers = timing.fastest(supported("a peer", list(job.peers), verbose=False))
-    best = timing.race({"peer": peers}, 1, TURN)["peer"] if peers else math.inf
-    gain = best / own["ours"]
-    for _ in range(2):
-        if gain < LOSS:
-            again = timing.race({"ours": [job.ours], "peer": peers}, 1, TURN)
-            gain = max(gain, again["peer"] / again["ours"])
-    return Result(min(own["limit"] / own["ours"], 1), gain, job.name)
+    contenders = {"ours": [job.ours], "limit": limits} | ({"peer": peers} if peers else {})
+    seconds = timing.race(contenders, 2, TURN)
+    gain = seconds.get("peer", math.inf) / seconds["ours"]
+    return Result(min(seconds["limit"] / seconds["ours"], 1), gain, job.name)
 
 
 def sweep(group: str, mix: str, options: argparse.Namespace) -> str:
@@ -86,4 +82,4 @@ if __name__ == "__main__":
     )
     print(f"\n{text}")
     if chosen.write_docs:
-        replace_section(PERFORMANCE, "sweep", text)
+        replace_section(FIGURES, "sweep", text)

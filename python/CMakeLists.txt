@@ -13,6 +13,7 @@ nanobind_add_module(_native STABLE_ABI NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_W
   native/reduce.cc
   native/resize.cc
   native/select.cc
+  native/series.cc
   native/tensors.cc)
 target_link_libraries(_native PRIVATE argpeak_internal Python::NumPy)
 if(TARGET nanobind-static)  # Its own sources are not written for our warnings.

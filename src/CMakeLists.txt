@@ -21,6 +21,7 @@ set(kernels
   cpu/simd/transposes.cc
   cpu/softmax/lanes.cc
   cpu/softmax/row_kernels.cc
+  cpu/topk/cut_kernels.cc
   cpu/topk/lane_kernels.cc
   cpu/unpool/band_kernels.cc
   cpu/unpool/pixels.cc)
@@ -40,6 +41,7 @@ add_library(argpeak_objects OBJECT
   c/arguments.cc
   c/functions.cc
   core/checks.cc
+  core/cut_request.cc
   core/device_name.cc
   core/dlpack.cc
   core/dtype.cc
@@ -59,6 +61,7 @@ add_library(argpeak_objects OBJECT
   core/windows.cc
   cpu/extrema/filters.cc
   cpu/extrema/local_maxima.cc
+  cpu/extrema/measures.cc
   cpu/extrema/plateaus.cc
   cpu/extrema/prominence.cc
   cpu/peaks/find_peaks.cc
@@ -84,16 +87,18 @@ add_library(argpeak_objects OBJECT
   cpu/reduce/schedule.cc
   cpu/reduce/tile_writer.cc
   cpu/resize/resize.cc
-  cpu/sets/blocks.cc
   cpu/sets/forms.cc
+  cpu/sets/reductions.cc
   cpu/simd/targets.cc
   cpu/softmax/likely.cc
   cpu/softmax/sample.cc
   cpu/threads/team.cc
   cpu/threads/threads.cc
+  cpu/topk/cut.cc
   cpu/topk/lanes.cc
   cpu/topk/masked_ties.cc
   cpu/topk/rows.cc
+  cpu/topk/short_sets.cc
   cpu/topk/topk.cc
   cpu/unpool/bands.cc
   cpu/unpool/boxes.cc

@@ -39,6 +39,8 @@ enum class Command : std::uint8_t {
   pool,
   unpool,
   topk,
+  kth,
+  topk_mask,
   most_likely,
   sample,
   argmax_resized,
@@ -110,7 +112,8 @@ Over over() {
   if (form == 2) return Offsets{get_view("overList")};
   if (form == 3) return Labels{get_view("overList"), flag ? std::optional(number) : std::nullopt};
   if (form == 4) return Rolling{number, flag};
-  return Running{};
+  if (form == 5) return Running{};
+  return Ranges{get_view("overList"), get_view("overStops")};
 }
 
 void reduce(const View& x) {
@@ -164,7 +167,30 @@ void select_top(const View& x) {
   read("order", options.order);
   read_rules(options);
   read("where", options.where);
+  read("sorted", options.sorted);
+  options.over = over();
   run(core::TopKRequest{&x, get<std::int64_t>("k"), options});
+}
+
+void select_kth(const View& x) {
+  KthOptions options;
+  read("axis", options.axes);
+  read("order", options.order);
+  read("keepdims", options.keepdims);
+  read_rules(options);
+  read("where", options.where);
+  run(core::KthRequest{&x, get<std::int64_t>("k"), get<bool>("returnIndices"), options});
+}
+
+void mark_top(const View& x) {
+  TopKMaskOptions options{.over = over()};
+  read("axis", options.axes);
+  read("order", options.order);
+  read("nan", options.nan);
+  read("ties", options.ties);
+  read("device", options.device);
+  read("where", options.where);
+  run(core::TopKMaskRequest{&x, get<std::int64_t>("k"), options});
 }
 
 template <typename Options>
@@ -253,6 +279,10 @@ void perform(Command command) {
       return unpool(get_view("x"));
     case Command::topk:
       return select_top(get_view("x"));
+    case Command::kth:
+      return select_kth(get_view("x"));
+    case Command::topk_mask:
+      return mark_top(get_view("x"));
     case Command::most_likely:
       return find_likely(get_view("x"));
     case Command::sample:

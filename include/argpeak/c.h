@@ -4,7 +4,7 @@
  * except those of pooling, resizing and find_peaks. A field beside a has_ flag must be 0 without
  * it, and one that the call has no use for must keep its default. A refused call writes nothing. A
  * _shape function reads none of its input, whose `data` may be null; `shape` needs room for as many
- * lengths as the input has. */
+ * lengths as the input has, or one more for top-k with sets. */
 #ifndef ARGPEAK_C_H
 #define ARGPEAK_C_H
 
@@ -56,7 +56,8 @@ enum {
   ARGPEAK_OVER_OFFSETS,
   ARGPEAK_OVER_LABELS,
   ARGPEAK_OVER_ROLLING,
-  ARGPEAK_OVER_RUNNING
+  ARGPEAK_OVER_RUNNING,
+  ARGPEAK_OVER_RANGES
 };
 
 /* Reductions. Each _init takes sizeof the struct, so that a program outlives its header. */
@@ -75,10 +76,11 @@ typedef struct argpeak_reduce_options {
   int32_t has_over;      /* Cuts the one axis into sets, each with a result. */
   int32_t over;
   int64_t over_n;            /* The length of a block or a rolling window. */
-  const DLTensor* over_list; /* The bounds or the labels, on the host. */
+  const DLTensor* over_list; /* The bounds, the labels or the starts, on the host. */
   int32_t over_center;       /* For a rolling window. */
   int32_t has_over_count;    /* For labels. Without it, the largest + 1. */
   int64_t over_count;
+  const DLTensor* over_stops; /* For ranges. */
 } argpeak_reduce_options;
 
 ARGPEAK_API argpeak_status argpeak_reduce_options_init(argpeak_reduce_options* options,
@@ -106,7 +108,15 @@ typedef struct argpeak_topk_options {
   int32_t order;
   int32_t nan;
   int32_t ties;
+  int32_t unsorted; /* The same elements, in the order of their indices. */
+  int32_t
+      has_over; /* Blocks, offsets or labels, as in a reduction. The results get one more axis. */
+  int32_t over;
+  int64_t over_n;
+  const DLTensor* over_list;
+  int32_t has_over_count;
   int32_t reserved; /* 0 */
+  int64_t over_count;
 } argpeak_topk_options;
 
 ARGPEAK_API argpeak_status argpeak_topk_options_init(argpeak_topk_options* options, size_t size);
@@ -116,6 +126,18 @@ ARGPEAK_API argpeak_status argpeak_topk_shape(const DLTensor* x, int64_t k,
 ARGPEAK_API argpeak_status argpeak_topk(const DLTensor* x, int64_t k,
                                         const argpeak_topk_options* options, const DLTensor* values,
                                         const DLTensor* indices);
+
+/* These take a reduction's options, with one axis or all. */
+
+/* The k-th best, for k from 1. It has the shape of argpeak_reduce_shape, and takes no sets.
+ * `indices` may be null. */
+ARGPEAK_API argpeak_status argpeak_kth(const DLTensor* x, int64_t k,
+                                       const argpeak_reduce_options* options,
+                                       const DLTensor* values, const DLTensor* indices);
+/* Bools of x's shape, true at the k best, or at those of each block, range of offsets or label. */
+ARGPEAK_API argpeak_status argpeak_topk_mask(const DLTensor* x, int64_t k,
+                                             const argpeak_reduce_options* options,
+                                             const DLTensor* mask);
 
 /* From logits, on the host: the winners with their float32 softmax, or a random draw. */
 

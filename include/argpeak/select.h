@@ -23,12 +23,56 @@ struct TopKOptions {
   std::optional<Device> device = std::nullopt;
   /// Bools that broadcast to x's shape. Only the elements where it is true compete.
   std::optional<View> where = std::nullopt;
+  /// Without it, the same elements come in the order of their indices.
+  bool sorted = true;
+  /// Blocks, Offsets or Labels. The axis then becomes two, (sets, k), and k may exceed a set's
+  /// size.
+  Over over = {};
 };
 
 /// The k best along the axis, best first. The results have x's shape, with k for that length.
 ARGPEAK_API ValuesAndIndices topk(const View& x, std::int64_t k, const TopKOptions& options = {});
 ARGPEAK_API void topk(const View& x, std::int64_t k, const MutableView& values,
                       const MutableView& indices, const TopKOptions& options = {});
+
+struct KthOptions {
+  /// One axis, or all.
+  Axes axes = Axes::all();
+  Order order = Order::max;
+  Flag keepdims = false;
+  Nan nan = Nan::propagate;
+  Ties ties = Ties::first;
+  /// By default the type of the caller's output, or int64.
+  std::optional<DType> index_dtype = std::nullopt;
+  std::optional<Device> device = std::nullopt;
+  std::optional<View> where = std::nullopt;
+};
+
+/// The last place of topk, for k from 1, in time and memory that do not grow with k.
+ARGPEAK_API Tensor kth(const View& x, std::int64_t k, const KthOptions& options = {});
+ARGPEAK_API void kth(const View& x, std::int64_t k, const MutableView& values,
+                     const KthOptions& options = {});
+ARGPEAK_API ValuesAndIndices kth_with_indices(const View& x, std::int64_t k,
+                                              const KthOptions& options = {});
+ARGPEAK_API void kth_with_indices(const View& x, std::int64_t k, const MutableView& values,
+                                  const MutableView& indices, const KthOptions& options = {});
+
+struct TopKMaskOptions {
+  /// One axis, or all.
+  Axes axes = Axes::all();
+  Order order = Order::max;
+  Nan nan = Nan::propagate;
+  Ties ties = Ties::first;
+  std::optional<Device> device = std::nullopt;
+  std::optional<View> where = std::nullopt;
+  /// Blocks, Offsets or Labels: k of each set are true.
+  Over over = {};
+};
+
+/// Bools of x's shape, true at the elements that topk gives.
+ARGPEAK_API Tensor topk_mask(const View& x, std::int64_t k, const TopKMaskOptions& options = {});
+ARGPEAK_API void topk_mask(const View& x, std::int64_t k, const MutableView& mask,
+                           const TopKMaskOptions& options = {});
 
 /// What peaks are grouped by: the spatial axes, or those and the channel axis.
 enum class Per : std::uint8_t { plane, sample };

@@ -37,6 +37,13 @@ struct Rolling {
 /// Set i is [0, i].
 struct Running {};
 
-using Over = std::variant<std::monostate, Blocks, Offsets, Labels, Rolling, Running>;
+/// Set i is [starts[i], stops[i]). Both are integers on the host, and neither falls. Sets may
+/// overlap.
+struct Ranges {
+  View starts;
+  View stops;
+};
+
+using Over = std::variant<std::monostate, Blocks, Offsets, Labels, Rolling, Running, Ranges>;
 
 }  // namespace argpeak

@@ -25,7 +25,7 @@ from argpeak._ops.reductions import (
     minmax,
 )
 from argpeak._ops.resizing import argmax_resized
-from argpeak._ops.selection import find_peaks, local_maxima, local_minima, topk
+from argpeak._ops.selection import find_peaks, kth, local_maxima, local_minima, topk, topk_mask
 from argpeak._ops.settings import (
     get_instruction_set,
     get_num_threads,
@@ -33,7 +33,7 @@ from argpeak._ops.settings import (
     set_instruction_set,
     set_num_threads,
 )
-from argpeak._sets import Blocks, Labels, Offsets, Rolling, Running
+from argpeak._sets import Blocks, Labels, Offsets, Ranges, Rolling, Running
 from argpeak._types import MinMax, Peaks, ProbabilitiesAndIndices, ValuesAndIndices
 
 __all__ = [
@@ -44,6 +44,7 @@ __all__ = [
     "Offsets",
     "Peaks",
     "ProbabilitiesAndIndices",
+    "Ranges",
     "Rolling",
     "Running",
     "ValuesAndIndices",
@@ -63,6 +64,7 @@ __all__ = [
     "get_instruction_set",
     "get_num_threads",
     "instruction_sets",
+    "kth",
     "local_maxima",
     "local_minima",
     "max",
@@ -78,4 +80,5 @@ __all__ = [
     "set_num_threads",
     "to_device",
     "topk",
+    "topk_mask",
 ]

@@ -1,7 +1,10 @@
 """The ways to cut one axis into sets, each of which gets a result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import SupportsIndex, TypeAlias
+
+import numpy as np
 
 from argpeak._types import Array
 
@@ -37,10 +40,23 @@ class Labels:
 
 @dataclass(frozen=True)
 class Rolling:
-    """Set i is [i - n + 1, i] or, centred, [i - n // 2, i + (n - 1) // 2], cut off at the ends."""
+    """Set i is [i - n + 1, i] or, centred, [i - n // 2, i + (n - 1) // 2], cut off at the ends.
 
-    n: SupportsIndex
+    With `on`, which has a time for each position, n is a span such as "30D" or a timedelta. Set i
+    is then the positions up to i whose time is above on[i] - n. Both may also be plain numbers.
+    """
+
+    n: SupportsIndex | float | str | timedelta | np.timedelta64
     center: bool = False
+    on: Array = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Ranges:
+    """Set i is [starts[i], stops[i]). Sets may overlap, but neither array may fall."""
+
+    starts: Array
+    stops: Array
 
 
 @dataclass(frozen=True)
@@ -48,4 +64,4 @@ class Running:
     """Set i is [0, i]."""
 
 
-Over: TypeAlias = Blocks | Offsets | Labels | Rolling | Running | None
+Over: TypeAlias = Blocks | Offsets | Labels | Ranges | Rolling | Running | None

@@ -13,6 +13,7 @@ Layout: TypeAlias = Literal["channels_first", "channels_last"]
 PerAxis: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Padding: TypeAlias = SupportsIndex | Sequence[PerAxis] | Literal["valid", "same", "same_lower"]
 Nan: TypeAlias = Literal["propagate", "omit"]
+Order: TypeAlias = Literal["max", "min", "absmax", "absmin"]
 Ties: TypeAlias = Literal["first", "last"]
 
 

@@ -5,8 +5,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import xarray as xr
+
+try:
+    import pandas as pd
+    import xarray as xr
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(f"{error}: pip install 'argpeak[xarray]'") from error
 
 import argpeak
 from argpeak._arrays import read

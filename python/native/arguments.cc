@@ -62,7 +62,7 @@ void import_classes() {
               find("argpeak._calls.draws", "uniform"),
               {nb::handle(), find("argpeak._sets", "Blocks"), find("argpeak._sets", "Offsets"),
                find("argpeak._sets", "Labels"), find("argpeak._sets", "Rolling"),
-               find("argpeak._sets", "Running")}};
+               find("argpeak._sets", "Running"), find("argpeak._sets", "Ranges")}};
 }
 
 const Classes& classes() { return imported; }
@@ -72,6 +72,10 @@ bool is_plain_array(nb::handle value) { return is_plain_ndarray(value) || is_pla
 bool is_plain_over(nb::handle value) {
   const auto form = static_cast<core::SetForm>(form_of(value));
   if (form == core::SetForm::offsets) return is_plain_array(nb::getattr(value, "bounds"));
+  if (form == core::SetForm::rolling) return nb::getattr(value, "on").is_none();
+  if (form == core::SetForm::ranges)
+    return is_plain_array(nb::getattr(value, "starts")) &&
+           is_plain_array(nb::getattr(value, "stops"));
   return form != core::SetForm::labels || is_plain_array(nb::getattr(value, "labels"));
 }
 
@@ -251,10 +255,14 @@ void convert(const char* /*name*/, nb::handle value, Over& field) {
     case core::SetForm::running:
       field = Running{};
       return;
+    case core::SetForm::ranges:
+      field =
+          Ranges{attribute<Input>(value, "starts").view(), attribute<Input>(value, "stops").view()};
+      return;
   }
   core::fail<ValueError>(
-      "over must be None, Blocks(n), Offsets(bounds), Labels(labels), Rolling(n) or Running(), "
-      "not ",
+      "over must be None, Blocks(n), Offsets(bounds), Labels(labels), Ranges(starts, stops), "
+      "Rolling(n) or Running(), not ",
       text_of((value.is_type() ? value : value.type()).attr("__name__")));
 }
 

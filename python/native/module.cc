@@ -10,6 +10,7 @@
 #include "function.h"
 #include "interpreter.h"
 #include "numpy.h"
+#include "series.h"
 #include "tensors.h"
 
 namespace argpeak::python {
@@ -26,6 +27,8 @@ NB_MODULE(_native, module) {
     return surviving_exit([&] { return function(argument); });
   });
   module.def("accept_tensors", accept_tensors);
+  module.def("find_starts", find_starts);
+  module.def("measure_peaks", measure_peaks);
   module.attr("version") = ARGPEAK_VERSION;
   module.def("instruction_sets", instruction_sets);
   module.def("get_instruction_set", get_instruction_set);

@@ -14,6 +14,8 @@ struct TopK : CallOf<TopK>, TopKOptions, core::InputFlags {
             option<&TopK::k>("k"),
             option<&TopK::axis>("axis"),
             option<&TopK::order>("order"),
+            option<&TopK::sorted>("sorted"),
+            option<&TopK::over>("over", is_plain_over),
             option<&TopK::where>("where", is_plain_array),
             option<&TopK::nan>("nan"),
             option<&TopK::ties>("ties"),
@@ -23,6 +25,50 @@ struct TopK : CallOf<TopK>, TopKOptions, core::InputFlags {
   }
 
   void run() { run_request(core::TopKRequest{&input.view(), k, *this, *this}); }
+
+  std::int64_t k = 0;
+};
+
+struct Kth : CallOf<Kth>, KthOptions, core::InputFlags {
+  Kth() : CallOf(Returns::values) {}
+
+  static std::vector<Option> options() {
+    return {option<&Kth::input>("x", is_plain_array),
+            option<&Kth::k>("k"),
+            option<&Kth::axes>("axis"),
+            option<&Kth::order>("order"),
+            option<&Kth::keepdims>("keepdims"),
+            option<&Kth::gives_pair>("return_indices"),
+            option<&Kth::where>("where", is_plain_array),
+            option<&Kth::nan>("nan"),
+            option<&Kth::ties>("ties"),
+            option<&Kth::index_dtype>("index_dtype"),
+            option<&Kth::is_time>("is_time"),
+            option<&Kth::where_hides>("where_hides")};
+  }
+
+  void run() { run_request(core::KthRequest{&input.view(), k, gives_pair, *this, *this}); }
+
+  std::int64_t k = 0;
+};
+
+struct TopKMask : CallOf<TopKMask>, TopKMaskOptions, core::InputFlags {
+  TopKMask() : CallOf(Returns::indices) {}
+
+  static std::vector<Option> options() {
+    return {option<&TopKMask::input>("x", is_plain_array),
+            option<&TopKMask::k>("k"),
+            option<&TopKMask::axes>("axis"),
+            option<&TopKMask::order>("order"),
+            option<&TopKMask::where>("where", is_plain_array),
+            option<&TopKMask::over>("over", is_plain_over),
+            option<&TopKMask::nan>("nan"),
+            option<&TopKMask::ties>("ties"),
+            option<&TopKMask::is_time>("is_time"),
+            option<&TopKMask::where_hides>("where_hides")};
+  }
+
+  void run() { run_request(core::TopKMaskRequest{&input.view(), k, *this, *this}); }
 
   std::int64_t k = 0;
 };
@@ -83,8 +129,8 @@ struct LocalExtrema : Search<LocalExtrema>, LocalOptions {
 }  // namespace
 
 std::vector<Operation> selections() {
-  return {TopK::operation("topk"), FindPeaks::operation("find_peaks"),
-          LocalExtrema::operation("local_extrema")};
+  return {TopK::operation("topk"), Kth::operation("kth"), TopKMask::operation("topk_mask"),
+          FindPeaks::operation("find_peaks"), LocalExtrema::operation("local_extrema")};
 }
 
 }  // namespace argpeak::python

@@ -85,6 +85,8 @@ bool fills_vectors(const Run& run, core::Returns returns) {
 
 void run(const core::ReduceRequest& request, core::Outputs outputs) {
   if (request.where == nullptr && !request.has_sets()) return dispatch(request, outputs);
+  if (request.where == nullptr && queue_for(request).is_host())
+    return dispatch(core::SetRequest{request}, outputs);
   // A masked value loses under one order only, so min and max take a pass each.
   const bool is_both = core::side_count(request.returns) == 2;
   for (std::size_t side = 0; side < core::side_count(request.returns); ++side) {
@@ -109,7 +111,22 @@ void run(const core::UnpoolRequest& request, core::Outputs outputs) {
   dispatch(request, outputs);
 }
 
-void run(const core::TopKRequest& request, core::Outputs outputs) { dispatch(request, outputs); }
+void run(const core::TopKRequest& request, core::Outputs outputs) {
+  const bool has_sets = request.options.over.index() != 0;
+  if (request.options.sorted && !has_sets) return dispatch(request, outputs);
+  require_host(request, has_sets ? "topk with over" : "unsorted topk");
+  if (outputs[0]->size() == 0) return;
+  if (has_sets) return cpu::run(plan_as_cut(request, outputs));
+  cpu::run_unsorted(plan(request, outputs), plan_as_cut(request, outputs));
+}
+
+void run(const core::KthRequest& request, core::Outputs outputs) {
+  run_on_host(request, outputs, "kth");
+}
+
+void run(const core::TopKMaskRequest& request, core::Outputs outputs) {
+  run_on_host(request, outputs, "topk_mask");
+}
 
 void run(const core::LikelyRequest& request, core::Outputs outputs) {
   run_on_host(request, outputs, "most_likely");
@@ -126,6 +143,8 @@ void run(const core::ResizeRequest& request, core::Outputs outputs) {
 
 Peaks run(const core::PeakRequest& request) { return search(request, "find_peaks"); }
 Peaks run(const core::LocalRequest& request) { return search(request, "local maxima and minima"); }
+
+void measure_peaks(const core::PeakMeasures& job) { cpu::measure_peaks(job); }
 
 bool suits_reduce_run(const Run& run, core::Returns returns) {
   // A plan and a second thread cost as much as they save on this much.

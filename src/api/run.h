@@ -13,12 +13,16 @@ void run(const core::ReduceRequest& request, core::Outputs outputs);
 void run(const core::PoolRequest& request, core::Outputs outputs);
 void run(const core::UnpoolRequest& request, core::Outputs outputs);
 void run(const core::TopKRequest& request, core::Outputs outputs);
+void run(const core::KthRequest& request, core::Outputs outputs);
+void run(const core::TopKMaskRequest& request, core::Outputs outputs);
 void run(const core::LikelyRequest& request, core::Outputs outputs);
 void run(const core::SampleRequest& request, core::Outputs outputs);
 void run(const core::ResizeRequest& request, core::Outputs outputs);
 
 Peaks run(const core::PeakRequest& request);
 Peaks run(const core::LocalRequest& request);
+
+void measure_peaks(const core::PeakMeasures& job);
 
 /// Evenly spaced elements on the host.
 struct Run {

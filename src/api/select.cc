@@ -13,6 +13,32 @@ void topk(const View& x, std::int64_t k, const MutableView& values, const Mutabl
   api::into(core::TopKRequest{&x, k, options}, values, indices);
 }
 
+Tensor kth(const View& x, std::int64_t k, const KthOptions& options) {
+  return api::single(core::KthRequest{&x, k, false, options});
+}
+
+void kth(const View& x, std::int64_t k, const MutableView& values, const KthOptions& options) {
+  api::into(core::KthRequest{&x, k, false, options}, values);
+}
+
+ValuesAndIndices kth_with_indices(const View& x, std::int64_t k, const KthOptions& options) {
+  return api::pair(core::KthRequest{&x, k, true, options});
+}
+
+void kth_with_indices(const View& x, std::int64_t k, const MutableView& values,
+                      const MutableView& indices, const KthOptions& options) {
+  api::into(core::KthRequest{&x, k, true, options}, values, indices);
+}
+
+Tensor topk_mask(const View& x, std::int64_t k, const TopKMaskOptions& options) {
+  return api::single(core::TopKMaskRequest{&x, k, options});
+}
+
+void topk_mask(const View& x, std::int64_t k, const MutableView& mask,
+               const TopKMaskOptions& options) {
+  api::into(core::TopKMaskRequest{&x, k, options}, mask);
+}
+
 Peaks find_peaks(const View& x, const PerAxis& window, const PeakOptions& options) {
   return api::run(core::PeakRequest{&x, window, options});
 }

@@ -58,19 +58,22 @@ Axes axes_of(const Options& given) {
   return dims_of("axes", given.axes, given.axis_count);
 }
 
-Over over_of(const argpeak_reduce_options& given) {
+template <typename Options>
+Over over_of(const Options& given, std::int32_t center = 0, const DLTensor* stops = nullptr) {
   const bool has_count = given.has_over_count != 0 || given.over_count != 0;
   const bool is_filled = given.over != 0 || given.over_n != 0 || given.over_list != nullptr ||
-                         given.over_center != 0 || has_count;
+                         center != 0 || stops != nullptr || has_count;
   if (!is_set("over", given.has_over, is_filled)) return {};
-  constexpr std::array kForms{"blocks", "offsets", "labels", "rolling", "running"};
+  constexpr std::array kForms{"blocks", "offsets", "labels", "rolling", "running", "ranges"};
   const std::size_t form = place_among("over", given.over, kForms);
   const bool takes_n = form == ARGPEAK_OVER_BLOCKS || form == ARGPEAK_OVER_ROLLING;
-  const bool takes_list = form == ARGPEAK_OVER_OFFSETS || form == ARGPEAK_OVER_LABELS;
+  const bool takes_list =
+      form == ARGPEAK_OVER_OFFSETS || form == ARGPEAK_OVER_LABELS || form == ARGPEAK_OVER_RANGES;
   check_unused("over_n", given.over_n != 0 && !takes_n, "except for blocks and rolling windows");
   check_unused("over_list", given.over_list != nullptr && !takes_list,
-               "except for offsets and labels");
-  check_unused("over_center", given.over_center != 0 && form != ARGPEAK_OVER_ROLLING,
+               "except for offsets, labels and ranges");
+  check_unused("over_stops", stops != nullptr && form != ARGPEAK_OVER_RANGES, "except for ranges");
+  check_unused("over_center", center != 0 && form != ARGPEAK_OVER_ROLLING,
                "except for rolling windows");
   check_unused("over_count", has_count && form != ARGPEAK_OVER_LABELS, "except for labels");
   switch (form) {
@@ -82,7 +85,9 @@ Over over_of(const argpeak_reduce_options& given) {
       return Labels{view_of("over_list", given.over_list, {}),
                     flagged("over_count", given.has_over_count, given.over_count)};
     case ARGPEAK_OVER_ROLLING:
-      return Rolling{given.over_n, given.over_center != 0};
+      return Rolling{given.over_n, center != 0};
+    case ARGPEAK_OVER_RANGES:
+      return Ranges{view_of("over_list", given.over_list, {}), view_of("over_stops", stops, {})};
     default:
       return Running{};
   }
@@ -192,7 +197,7 @@ ReduceOptions options_of(const argpeak_reduce_options& given) {
           .keepdims = given.keepdims != 0,
           .nan = choice<Nan>("nan", given.nan),
           .ties = choice<Ties>("ties", given.ties),
-          .over = over_of(given)};
+          .over = over_of(given, given.over_center, given.over_stops)};
 }
 
 TopKOptions options_of(const argpeak_topk_options& given) {
@@ -200,7 +205,9 @@ TopKOptions options_of(const argpeak_topk_options& given) {
   return {.axis = given.axis,
           .order = order_of(given.order, true),
           .nan = choice<Nan>("nan", given.nan),
-          .ties = choice<Ties>("ties", given.ties)};
+          .ties = choice<Ties>("ties", given.ties),
+          .sorted = given.unsorted == 0,
+          .over = over_of(given)};
 }
 
 LikelyOptions options_of(const argpeak_likely_options& given) {

@@ -226,6 +226,41 @@ argpeak_status argpeak_topk(const DLTensor* x, std::int64_t k, const argpeak_top
   });
 }
 
+argpeak_status argpeak_kth(const DLTensor* x, std::int64_t k, const argpeak_reduce_options* options,
+                           const DLTensor* values, const DLTensor* indices) {
+  return status_of([&] {
+    const argpeak_reduce_options given = whole(options);
+    if (given.has_over != 0) throw ValueError("over is set, but has no meaning for kth");
+    const View view = host_input("x", x);
+    const ReduceOptions all = options_with_mask(given, view);
+    const KthOptions own{.axes = all.axes,
+                         .order = order_of(given.order, true),
+                         .keepdims = all.keepdims,
+                         .nan = all.nan,
+                         .ties = all.ties,
+                         .where = all.where};
+    const core::KthRequest request{&view, k, indices != nullptr, own};
+    if (indices == nullptr) return write(request, Named{"values", values});
+    write(request, Named{"values", values}, Named{"indices", indices});
+  });
+}
+
+argpeak_status argpeak_topk_mask(const DLTensor* x, std::int64_t k,
+                                 const argpeak_reduce_options* options, const DLTensor* mask) {
+  return status_of([&] {
+    const argpeak_reduce_options given = whole(options);
+    const View view = host_input("x", x);
+    const ReduceOptions all = options_with_mask(given, view);
+    const TopKMaskOptions own{.axes = all.axes,
+                              .order = order_of(given.order, true),
+                              .nan = all.nan,
+                              .ties = all.ties,
+                              .where = all.where,
+                              .over = all.over};
+    write(core::TopKMaskRequest{&view, k, own}, Named{"mask", mask});
+  });
+}
+
 argpeak_status argpeak_most_likely_shape(const DLTensor* logits,
                                          const argpeak_likely_options* options, std::int32_t* ndim,
                                          std::int64_t* shape) {

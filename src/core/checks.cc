@@ -36,10 +36,11 @@ std::size_t checked_axis(std::int64_t axis, std::size_t rank) {
   return static_cast<std::size_t>(axis < 0 ? axis + count : axis);
 }
 
-std::int64_t checked_k(std::int64_t k, std::int64_t least, std::int64_t length, std::size_t axis) {
+std::int64_t checked_k(std::int64_t k, std::int64_t least, std::int64_t length,
+                       std::optional<std::size_t> axis) {
   if (k < least || k > length) {
     fail<ValueError>("k is ", k, ", but must be from ", least, " to ", length,
-                     ", the length of axis ", axis);
+                     axis ? message(", the length of axis ", *axis) : ", the size of x");
   }
   return k;
 }

@@ -24,8 +24,9 @@ void check_rules(Nan nan, Ties ties);
 /// The axis counted from the front.
 std::size_t checked_axis(std::int64_t axis, std::size_t rank);
 
-/// From `least` to the length of that axis.
-std::int64_t checked_k(std::int64_t k, std::int64_t least, std::int64_t length, std::size_t axis);
+/// From `least` to the length of that axis or, without one, of all.
+std::int64_t checked_k(std::int64_t k, std::int64_t least, std::int64_t length,
+                       std::optional<std::size_t> axis);
 
 /// Checks that indices up to `largest`, and -1 if `may_be_missing`, fit the type `argument` names.
 void check_index_dtype(const char* argument, DType dtype, std::int64_t largest,

@@ -9,6 +9,10 @@ const KeyRule& MaskedInput::key(Order order, Nan nan, bool with_indices) const {
   return flags.is_time ? time_rule(order, nan) : key_rule(x->dtype(), order, nan, with_indices);
 }
 
+const KeyRule& MaskedInput::ranking(Order order, Nan nan) const {
+  return flags.is_time ? time_rule(order, nan) : ranking_rule(x->dtype(), order, nan);
+}
+
 bool MaskedInput::may_lack_winners(Nan nan) const {
   return where != nullptr || (nan == Nan::omit && (flags.is_time || is_float(x->dtype())));
 }

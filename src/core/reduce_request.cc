@@ -71,6 +71,8 @@ core::Results core::check(const ReduceRequest& request, Outputs outputs) {
   }
   request.input().check(request.order, outputs);
   if (list != nullptr) check_apart(outputs, "over", *list);
+  if (const auto* form = std::get_if<Ranges>(&options.over))
+    check_apart(outputs, "over", form->stops);
   check_device(options.device, x);
   return results;
 }

@@ -10,6 +10,7 @@
 #include "argpeak/resize.h"
 #include "argpeak/select.h"
 #include "core/checks.h"
+#include "core/cut_plan.h"
 #include "core/pool_plan.h"
 #include "core/reduce_plan.h"
 #include "core/resize_plan.h"
@@ -31,6 +32,7 @@ struct InputFlags {
 /// The elements of a call that takes `where`.
 struct MaskedInput {
   const KeyRule& key(Order order, Nan nan, bool with_indices) const;
+  const KeyRule& ranking(Order order, Nan nan) const;
   bool may_lack_winners(Nan nan) const;
   void check(Order order, Outputs outputs, const char* name = "x") const;
   /// Through x and the mask.
@@ -57,7 +59,7 @@ struct ReduceRequest {
 };
 
 Results check(const ReduceRequest& request, Outputs outputs);
-/// With a mask or sets, it must be for one order.
+/// With a mask, it must be for one order.
 ReducePlan plan(const ReduceRequest& request, Outputs outputs);
 
 /// One that has sets.
@@ -68,8 +70,12 @@ SetPlan plan(const SetRequest& request, Outputs outputs);
 std::uint64_t bits_of_axes(std::size_t rank, const Axes& axes);
 std::size_t axis_of_sets(std::size_t rank, const Axes& axes);
 std::int64_t count_sets(const Over& over, std::int64_t length);
-/// The bounds, the labels, or null.
+/// The bounds, the labels, the starts, or null.
 const View* list_in(const Over& over);
+IntegerList list_of(const View& list);
+/// count_sets() for the calls that take the k best of each.
+std::int64_t count_ranked_sets(const Over& over, std::int64_t length, std::int64_t k,
+                               Outputs outputs);
 
 struct PoolRequest {
   const View* x;
@@ -113,7 +119,36 @@ struct TopKRequest {
 };
 
 Results check(const TopKRequest& request, Outputs outputs);
+/// For one without sets.
 TopKPlan plan(const TopKRequest& request, Outputs outputs);
+CutPlan plan_as_cut(const TopKRequest& request, Outputs outputs);
+
+struct KthRequest {
+  MaskedInput input() const { return {x, where, flags}; }
+
+  const View* x;
+  std::int64_t k;
+  bool with_indices;
+  const KthOptions& options;
+  InputFlags flags = {};
+  const View* where = pointer_to(options.where);
+};
+
+Results check(const KthRequest& request, Outputs outputs);
+CutPlan plan(const KthRequest& request, Outputs outputs);
+
+struct TopKMaskRequest {
+  MaskedInput input() const { return {x, where, flags}; }
+
+  const View* x;
+  std::int64_t k;
+  const TopKMaskOptions& options;
+  InputFlags flags = {};
+  const View* where = pointer_to(options.where);
+};
+
+Results check(const TopKMaskRequest& request, Outputs outputs);
+CutPlan plan(const TopKMaskRequest& request, Outputs outputs);
 
 struct LikelyRequest {
   MaskedInput input() const { return {x, where, flags}; }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "core/buffers.h"
 #include "core/key.h"
@@ -65,6 +66,21 @@ struct LocalPlan : SearchPlan {
   std::int64_t distance = 1;
   /// 0 drops nothing.
   double prominence = 0;
+};
+
+/// SciPy's measures of some peaks of a signal. The results have an entry for each, and pairs are
+/// for the left and the right.
+struct PeakMeasures {
+  std::span<const double> signal;
+  std::span<const std::int64_t> peaks;
+  /// How far from a peak its bases may lie.
+  std::int64_t reach;
+  double* prominences;
+  std::array<std::int64_t*, 2> bases;
+  /// Unless `levels` is null, widths are measured this share of the prominence below each peak.
+  double relative_height = 0;
+  double* levels = nullptr;
+  std::array<double*, 2> crossings{};
 };
 
 }  // namespace argpeak::core

@@ -1,4 +1,4 @@
-// Several sets along one axis, for one order, as loops over memory.
+// Several sets along one axis, as loops over memory.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 namespace argpeak::core {
 
 /// In Over's order.
-enum class SetForm : std::uint8_t { blocks = 1, offsets, labels, rolling, running };
+enum class SetForm : std::uint8_t { blocks = 1, offsets, labels, rolling, running, ranges };
 
 /// Bounds or labels, of any integer type.
 struct IntegerList {
@@ -36,7 +36,11 @@ struct SetPlan : Buffers {
   Loops lines{};
   Offsets origin{};
 
+  /// If the results are for both orders, which only the CPU takes, the second one's.
+  const KeyRule* opposite_key = nullptr;
+  /// The bounds, the labels or the starts.
   IntegerList list{};
+  IntegerList stops{};
   /// A block's length, or a rolling window's, which starts `before` its own position.
   std::int64_t length = 0;
   std::int64_t before = 0;

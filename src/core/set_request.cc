@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 #include <new>
-#include <span>
 #include <string_view>
 
 #include "argpeak/errors.h"
@@ -25,13 +24,7 @@ struct TooManySets : std::bad_alloc {
   }
 };
 
-IntegerList list_of(const View& list) {
-  return {static_cast<const std::byte*>(list.data()), list.dtype(), list.strides()[0], list.size()};
-}
-
-/// Calls visit(place, integers) for each few.
-template <typename Visit>
-void check_list(const char* name, const View& list, const Visit& visit) {
+void check_list(const char* name, const View& list) {
   if (!is_integer(list.dtype())) {
     fail<TypeError>(name, " has dtype ", list.dtype(), ", but must hold integers",
                     name == std::string_view("labels") ? "; pd.factorize numbers other keys" : "");
@@ -41,28 +34,46 @@ void check_list(const char* name, const View& list, const Visit& visit) {
     fail<ValueError>(name, " is on '", list.memory().queue.device().name(),
                      "', but must be on the host, where it is checked");
   }
-  std::array<std::int64_t, 256> some;
-  for (std::int64_t first = 0; first < list.size(); first += std::ssize(some)) {
-    const std::int64_t count = std::min<std::int64_t>(std::ssize(some), list.size() - first);
-    list_of(list).read(first, count, some.data());
-    visit(first, std::span(some.data(), static_cast<std::size_t>(count)));
+}
+
+/// They never fall, lie within the axis and are at least any `floors`.
+void check_positions(const char* name, const View& list, std::int64_t length,
+                     const View* floors = nullptr) {
+  constexpr std::int64_t kBatch = 256;
+  std::array<std::int64_t, kBatch> positions;
+  std::array<std::int64_t, kBatch> least{};
+  std::int64_t last = 0;
+  for (std::int64_t first = 0; first < list.size(); first += kBatch) {
+    const std::int64_t count = std::min(kBatch, list.size() - first);
+    list_of(list).read(first, count, positions.data());
+    if (floors != nullptr) list_of(*floors).read(first, count, least.data());
+    for (std::int64_t i = 0; i < count; last = positions[i++]) {
+      if (positions[i] >= last && positions[i] >= least[i] && positions[i] <= length) continue;
+      fail<ValueError>(name, "[", first + i, "] is ", positions[i], ", but must be from ",
+                       std::max(last, least[i]), " to ", length, ": ", name,
+                       " never fall, and lie within the axis",
+                       floors != nullptr ? " and from their starts on" : "");
+    }
   }
 }
 
 std::int64_t count_of(const argpeak::Offsets& form, std::int64_t length) {
-  std::int64_t last = 0;
-  check_list("bounds", form.bounds, [&](std::int64_t place, auto bounds) {
-    for (const std::int64_t bound : bounds) {
-      if (bound < last || bound > length) {
-        fail<ValueError>("bounds[", place, "] is ", bound, ", but must be from ", last, " to ",
-                         length, ": bounds never fall, and lie within the axis");
-      }
-      last = bound;
-      ++place;
-    }
-  });
+  check_list("bounds", form.bounds);
+  check_positions("bounds", form.bounds, length);
   if (form.bounds.size() == 0) throw ValueError("bounds is empty, but m sets need m + 1 bounds");
   return form.bounds.size() - 1;
+}
+
+std::int64_t count_of(const Ranges& form, std::int64_t length) {
+  check_list("starts", form.starts);
+  check_list("stops", form.stops);
+  if (form.starts.size() != form.stops.size()) {
+    fail<ValueError>("starts has ", form.starts.size(), " entries and stops ", form.stops.size(),
+                     ", but each set needs one of each");
+  }
+  check_positions("starts", form.starts, length);
+  check_positions("stops", form.stops, length, &form.starts);
+  return form.starts.size();
 }
 
 std::int64_t count_of(const Labels& form, std::int64_t length) {
@@ -73,27 +84,27 @@ std::int64_t count_of(const Labels& form, std::int64_t length) {
   }
   if (form.count.value_or(0) < 0)
     fail<ValueError>("count is ", form.count.value_or(0), ", but must be at least 0");
-  const std::int64_t limit = form.count.value_or(INT64_MAX);
+  check_list("labels", form.labels);
   std::int64_t largest = -1;
-  check_list("labels", form.labels, [&](std::int64_t place, auto labels) {
-    // Where no label is above the largest so far, every difference has its top bit clear.
-    std::uint64_t differences = 0;
-    for (const std::int64_t label : labels)
-      differences |= static_cast<std::uint64_t>(largest) - static_cast<std::uint64_t>(label);
-    if (differences >> 63 == 0) return;
-    const auto highest = std::max_element(labels.begin(), labels.end());
-    const std::int64_t label = *highest;
-    place += highest - labels.begin();
-    if (label >= limit && form.count)
-      fail<ValueError>("labels[", place, "] is ", label, ", but must be below count, ", limit);
-    largest = std::max(largest, label);
-  });
+  if (length > 0) {
+    // With vectors and threads: a plain loop would take longer than the reduction that follows.
+    std::int64_t place = 0;
+    argmax(form.labels, MutableView(&place, {}));
+    list_of(form.labels).read(place, 1, &largest);
+    if (form.count && largest >= *form.count)
+      fail<ValueError>("labels[", place, "] is ", largest, ", but must be below count, ",
+                       *form.count);
+  }
   // No memory holds so many results.
   if (form.count.value_or(largest) >= std::int64_t{1} << 44) throw TooManySets();
-  return form.count.value_or(largest + 1);
+  return form.count.value_or(std::max<std::int64_t>(largest + 1, 0));
 }
 
 }  // namespace
+
+IntegerList list_of(const View& list) {
+  return {static_cast<const std::byte*>(list.data()), list.dtype(), list.strides()[0], list.size()};
+}
 
 void IntegerList::read(std::int64_t first, std::int64_t count, std::int64_t* integers) const {
   const auto read_as = [&, from = data + first * stride, step = stride](auto zero) {
@@ -130,12 +141,14 @@ std::int64_t count_sets(const Over& over, std::int64_t length) {
     return divide_up(length, checked_length("Blocks", form->n));
   if (const auto* form = std::get_if<argpeak::Offsets>(&over)) return count_of(*form, length);
   if (const auto* form = std::get_if<Labels>(&over)) return count_of(*form, length);
+  if (const auto* form = std::get_if<Ranges>(&over)) return count_of(*form, length);
   if (const auto* form = std::get_if<Rolling>(&over)) checked_length("Rolling", form->n);
   return length;
 }
 
 const View* list_in(const Over& over) {
   if (const auto* form = std::get_if<argpeak::Offsets>(&over)) return &form->bounds;
+  if (const auto* form = std::get_if<Ranges>(&over)) return &form->starts;
   const auto* form = std::get_if<Labels>(&over);
   return form != nullptr ? &form->labels : nullptr;
 }
@@ -163,6 +176,9 @@ SetPlan plan(const SetRequest& request, Outputs outputs) {
   if (plan.set_count == 1) plan.set_step = {};
 
   if (const View* list = list_in(options.over)) plan.list = list_of(*list);
+  if (const auto* form = std::get_if<Ranges>(&options.over)) plan.stops = list_of(form->stops);
+  if (side_count(request.returns) == 2)
+    plan.opposite_key = &request.input().key(Order::max, options.nan, has_indices(request.returns));
   if (const auto* form = std::get_if<Blocks>(&options.over))
     plan.length = std::min(form->n, plan.along.length);
   if (const auto* form = std::get_if<Rolling>(&options.over)) {

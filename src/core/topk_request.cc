@@ -9,14 +9,19 @@ Results check(const TopKRequest& request, Outputs outputs) {
   const TopKOptions& options = request.options;
   const std::size_t axis = checked_axis(options.axis, x.rank());
   const std::int64_t length = x.shape()[axis];
-  checked_k(request.k, 0, length, axis);
   check_rules(options.nan, options.ties);
   check_choice("order", options.order);
-  Results results{x.shape()};
-  results.shape[axis] = request.k;
+  const bool has_sets = options.over.index() != 0;
+  Results results;
+  for (std::size_t i = 0; i < x.rank(); ++i) {
+    if (i == axis && has_sets)
+      results.shape.push_back(count_ranked_sets(options.over, length, request.k, outputs));
+    results.shape.push_back(i == axis ? request.k : x.shape()[i]);
+  }
+  if (!has_sets) checked_k(request.k, 0, length, axis);
   results.add_values(x, value_dtype(x.dtype(), options.order), outputs);
   results.add_indices(x, options.index_dtype, length - 1,
-                      request.input().may_lack_winners(options.nan), outputs);
+                      has_sets || request.input().may_lack_winners(options.nan), outputs);
   request.input().check(options.order, outputs);
   check_device(options.device, x);
   return results;
@@ -26,9 +31,8 @@ TopKPlan plan(const TopKRequest& request, Outputs outputs) {
   const View& x = *request.x;
   const TopKOptions& options = request.options;
   const MaskedInput input = request.input();
-  const KeyRule& rule = request.flags.is_time ? time_rule(options.order, options.nan)
-                                              : ranking_rule(x.dtype(), options.order, options.nan);
-  TopKPlan plan{input.buffers(outputs), &rule, options.ties, request.k};
+  TopKPlan plan{input.buffers(outputs), &input.ranking(options.order, options.nan), options.ties,
+                request.k};
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
     const std::array steps{outputs[0]->strides()[axis], outputs[1]->strides()[axis]};
     Loop loop = input.loop_along(axis);

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "argpeak/errors.h"
+#include "core/global_pool.h"
 #include "core/message.h"
 #include "device/formula.h"
 #include "gpu/pieces.h"
@@ -71,6 +72,26 @@ core::Loop take_channels(const core::WindowPlan& plan, core::Loops& batch) {
   std::rotate(batch.begin(), batch.begin() + 1, batch.end());
   batch.pop_back();
   return channels;
+}
+
+/// An item takes a whole window, so one large window would leave the device idle.
+std::optional<core::ReducePlan> as_reduction(core::PoolPlan plan) {
+  constexpr std::int64_t kManyTaps = 256;
+  const bool has_indices = plan.index_width() != 0;
+  core::Loops taps;
+  for (std::int64_t i = kX, count = 1; i >= kZ; count *= plan.axes[i--].kernel) {
+    SpatialAxis& axis = plan.axes[i];
+    if (axis.kernel > axis.length) return std::nullopt;
+    taps.push_back({axis.kernel, {axis.kernel > 1 ? axis.dilation * axis.input_stride : 0}});
+    if (!has_indices) axis.tap_weight = count;
+  }
+  // A reduction gives the winning elements only with their indices.
+  if (!core::are_indices_tap_numbers(plan) || core::iteration_count(taps) < kManyTaps ||
+      (!has_indices && plan.key->zeros_tie))
+    return std::nullopt;
+  return core::ReducePlan(plan,
+                          has_indices ? core::Returns::values_and_indices : core::Returns::values,
+                          {plan.key}, plan.ties, plan.planes, taps, plan.origin);
 }
 
 class Pooling {
@@ -158,6 +179,7 @@ class Pooling {
 }  // namespace
 
 void Launcher::run(const core::PoolPlan& given) {
+  if (const auto reduction = as_reduction(given)) return run(*reduction);
   core::PoolPlan plan = given;
   if (plan.ties == Ties::last) mirror(plan);
   // Kernels slide along the middle axis, so that is where the one axis of wide windows goes.

@@ -272,17 +272,20 @@ void Launcher::run(const core::ReducePlan& given) {
 
 void Launcher::run(const core::SetPlan& sets) {
   const bool is_blocks = sets.form == core::SetForm::blocks;
-  if (!is_blocks && sets.form != core::SetForm::offsets) lacks("Labels, Rolling and Running");
+  if (!is_blocks && sets.form != core::SetForm::offsets)
+    lacks("Labels, Ranges, Rolling and Running");
   const std::int64_t length = sets.along.length;
   std::shared_ptr<void> bounds;
+  std::int64_t longest = std::max<std::int64_t>(sets.length, 1);
   if (!is_blocks) {
     std::vector<std::int64_t> list(sets.set_count + 1);
     sets.list.read(0, std::ssize(list), list.data());
     for (std::int64_t& bound : list) bound = std::clamp<std::int64_t>(bound, 0, length);
+    for (std::size_t i = 1; i < list.size(); ++i)
+      longest = std::max(longest, list[i] - list[i - 1]);
     bounds = buffer_with(list);
   }
-  const Ranges ranges{is_blocks ? kBlocks : kOffsets,
-                      is_blocks ? sets.length : length / sets.set_count + 1, bounds.get()};
+  const Ranges ranges{is_blocks ? kBlocks : kOffsets, longest, bounds.get()};
 
   // The loops are given as they are: a plan would drop a broadcast axis, and its positions with it.
   core::ReducePlan plan(sets, sets.returns, {sets.key}, Ties::first, {}, {}, sets.origin);

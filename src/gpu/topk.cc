@@ -45,24 +45,24 @@ class Selection {
   void run() {
     if (suits_items()) return launch_items("topk_alone", rows_);
     const std::int64_t shortlist = limits_.most_items * kShortlistPerItem;
-    if (plan_.k > shortlist) {
-      select(1, 0, nullptr);
-      return sort();
-    }
+    const bool sorts_later = plan_.k > shortlist;
+    const std::int64_t room = sorts_later ? 0 : shortlist;
     // The second launch has parts * k candidates, which should be no more than a part has.
     const std::int64_t list_bytes = rows_ * plan_.k * program_.bits / 8;
+    const std::int64_t most_bytes = std::max(kScratchBytes, sorts_later ? rows_ * length_ / 4 : 0);
     const std::int64_t parts = std::min({limits_.busy_items / limits_.group_size / rows_,
                                          length_ / (kElementsPerItem * limits_.group_size),
                                          static_cast<std::int64_t>(std::sqrt(length_ / plan_.k)),
-                                         kScratchBytes / list_bytes});
+                                         most_bytes / list_bytes});
     const std::shared_ptr<void> lists =
         parts >= 4 ? launcher_.scratch(parts * list_bytes) : nullptr;
     if (lists != nullptr) {
-      select(parts, shortlist, lists.get());
+      select(parts, room, lists.get());
       p_.reads_list = 1;
       p_.candidates = p_.parts * plan_.k;
     }
-    select(1, shortlist, lists.get());
+    select(1, room, lists.get());
+    if (sorts_later) sort();
   }
 
  private:

@@ -76,6 +76,12 @@ static void masks_and_sets(void) {
   options.over_list = TENSOR(list, kDLInt, 4);
   OK(argpeak_reduce(x, &options, NULL, TENSOR(indices, kDLInt, 3)));
   HOLDS(indices, int8_t, 1, -1, 3);
+  options.over = ARGPEAK_OVER_RANGES;
+  options.over_list = TENSOR(list + 8, kDLInt, 3);
+  options.over_stops = TENSOR(list + 1, kDLInt, 3);
+  OK(argpeak_reduce(x, &options, NULL, TENSOR(indices, kDLInt, 3)));
+  HOLDS(indices, int8_t, 1, 1, 3);
+  options.over_stops = NULL;
   options.over = ARGPEAK_OVER_LABELS;
   options.over_list = TENSOR(list + 4, kDLInt, 8);
   options.has_over_count = 1;
@@ -107,6 +113,31 @@ static void top_k(void) {
   options.reserved = 1;
   REFUSED(argpeak_topk_shape(x, 1, &options, &ndim, indices), ARGPEAK_VALUE_ERROR, "reserved");
   REFUSED(argpeak_topk_shape(x, 5, NULL, &ndim, indices), ARGPEAK_VALUE_ERROR, "k is 5");
+}
+
+static void cuts(void) {
+  const DLTensor* x = TENSOR(numbers, kDLFloat, 8);
+  float values[4];
+  int8_t indices[4];
+  uint8_t mask[8];
+  argpeak_reduce_options options = along_rows();
+  options.keepdims = 1;
+  OK(argpeak_kth(x, 2, &options, TENSOR(values, kDLFloat, 1), TENSOR(indices, kDLInt, 1)));
+  CHECK(values[0] == 7 && indices[0] == 3);
+  options.order = ARGPEAK_ORDER_ABSMAX;
+  options.has_over = 1;
+  options.over_n = 4;
+  OK(argpeak_topk_mask(x, 2, &options, TENSOR(mask, kBool, 8)));
+  HOLDS(mask, uint8_t, 0, 1, 1, 0, 0, 1, 0, 1);
+  REFUSED(argpeak_kth(x, 2, &options, x, NULL), ARGPEAK_VALUE_ERROR, "no meaning for kth");
+
+  argpeak_topk_options top;
+  OK(argpeak_topk_options_init(&top, sizeof top));
+  top.order = ARGPEAK_ORDER_MIN;
+  top.unsorted = top.has_over = 1;
+  top.over_n = 4;
+  OK(argpeak_topk(x, 2, &top, TENSOR(values, kDLFloat, 2, 2), TENSOR(indices, kDLInt, 2, 2)));
+  HOLDS(indices, int8_t, 0, 2, 4, 6);
 }
 
 static void logits(void) {
@@ -404,6 +435,7 @@ int main(void) {
   reductions();
   masks_and_sets();
   top_k();
+  cuts();
   logits();
   resizing();
   pooling();

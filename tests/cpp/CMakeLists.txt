@@ -15,6 +15,7 @@ target_link_libraries(argpeak_reference PUBLIC argpeak_internal)
 add_executable(argpeak_tests
   support/conformance.cc
   abi_test.cc
+  cut_property_test.cc
   device_test.cc
   dlpack_test.cc
   large_test.cc

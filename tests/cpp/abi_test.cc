@@ -17,7 +17,7 @@ TEST(Abi, TheSonameChangesWithThePublicStructs) {
   const std::array sizes{sizeof(View),        sizeof(Queue),         sizeof(Device),
                          sizeof(Over),        sizeof(ReduceOptions), sizeof(PoolOptions),
                          sizeof(TopKOptions), sizeof(PeakOptions),   sizeof(LocalOptions)};
-  EXPECT_THAT(sizes, testing::ElementsAre(1112, 16, 8, 1136, 2808, 2672, 1152, 64, 640));
+  EXPECT_THAT(sizes, testing::ElementsAre(1112, 16, 8, 2232, 3904, 2672, 3392, 64, 640));
 }
 
 }  // namespace

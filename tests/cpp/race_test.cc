@@ -79,6 +79,18 @@ TEST_P(Race, TopK) {
   }
 }
 
+TEST_P(Race, Cuts) {
+  for (const std::int64_t length : {3000, 70000}) {
+    check({length}, length + 1, [&](const View& x, Ties ties) {
+      topk_mask(x, 40, {.ties = ties});
+      const Tensor indices = topk(x, 400, {.ties = ties, .sorted = false}).indices;
+      // A place may be left over.
+      for (std::int64_t i = 0; i < indices.size(); ++i) ++indices.data<std::int64_t>()[i];
+      return indices;
+    });
+  }
+}
+
 TEST_P(Race, Probabilities) {
   if (skips_case() || Format(dtype()).exponent == 0) return;
   for (const Dims& shape : {Dims(1, 9000, 1), Dims(1, 300, 20)}) {
@@ -112,18 +124,19 @@ TEST_P(Race, MasksBoundsAndLabels) {
       std::memset(zeros->bytes().data(), 0, zeros->bytes().size());
     const Rewriter truths(mask.view(), 499, 1);
     const Rewriter integers(list.view(), kLength - 1, 0x40000000);
-    std::array<int, 4> accepted{};
+    std::array<int, 5> accepted{};
     // A list that is caught with a bad entry is refused, so each form is tried until it has run.
     for (int i = 0; i < 300 || *std::min_element(accepted.begin(), accepted.end()) == 0; ++i) {
       ASSERT_LT(i, 1'000'000) << "one form is always refused";
-      const std::array<Over, 3> forms{Over(), Offsets{list.view()}, Labels{list.view(), 5}};
+      const std::array<Over, 4> forms{Over(), Offsets{list.view()}, Labels{list.view(), 5},
+                                      Ranges{list.view(), list.view()}};
       std::vector<std::int64_t> indices;
       refusal<ValueError>([&] {
         indices = contents<std::int64_t>(
-            i % 4 == 3 ? topk(x.view(), 9, {.axis = 0, .where = mask.view()}).indices
-                       : argmax(x.view(), {.axes = 0, .where = mask.view(), .over = forms[i % 4]}));
+            i % 5 == 4 ? topk(x.view(), 9, {.axis = 0, .where = mask.view()}).indices
+                       : argmax(x.view(), {.axes = 0, .where = mask.view(), .over = forms[i % 5]}));
       });
-      accepted[i % 4] += indices.empty() ? 0 : 1;
+      accepted[i % 5] += indices.empty() ? 0 : 1;
       for (const std::int64_t index : indices) ASSERT_TRUE(index >= -1 && index < kLength) << index;
     }
   }

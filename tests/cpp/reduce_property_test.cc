@@ -67,7 +67,7 @@ class SetProperty : public Reductions {
   /// Each form that the device has. The reference takes quadratic time on windows.
   void check_forms(const Dims& shape, std::int64_t axis) {
     const std::int64_t work = View(&axis, dtype(), shape).size() * shape[axis];
-    for (int form = 1; form <= (!queue.is_host() ? 2 : work > 400'000 ? 4 : 5); ++form) {
+    for (int form = 1; form <= (!queue.is_host() ? 2 : work > 400'000 ? 4 : 6); ++form) {
       AnySets sets(random, form, shape[axis]);
       if (auto* rolling = std::get_if<Rolling>(&sets.over); rolling != nullptr && work > 400'000)
         rolling->n = rolling->n % 70 + 1;
@@ -158,6 +158,7 @@ TEST_P(SetProperty, AlongAnyAxis) {
 TEST_P(SetProperty, LongerThanATile) {
   check({9000}, 0, sometimes(), Blocks{between(2100, 5000)});
   if (!queue.is_host()) return;
+  check({9000}, 0, sometimes(), Rolling{1100});
   check({2100}, 0, sometimes(), Running{});
   check({2500}, 0, sometimes(), Rolling{between(700, 1100), sometimes()});
   check({300, 17}, 0, sometimes(), Running{});

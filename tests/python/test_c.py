@@ -45,7 +45,7 @@ class TopKOptions(ctypes.Structure):
         ("queue", c_void_p),
         ("axis", c_int64),
         ("where", c_void_p),
-        *((name, c_int32) for name in ("order", "nan", "ties", "reserved")),
+        *((name, c_int32) for name in ("order", "nan", "ties", "unsorted")),
     ]
 
 

@@ -14,6 +14,7 @@ import pytest
 import argpeak
 from argpeak._chunked import tiles
 from argpeak._chunked.reduction import PiecewiseReduction
+from argpeak._cli import jobs, main
 from samples import assert_same_bits, awkward
 
 COMMAND = [sys.executable, "-m", "argpeak"]
@@ -252,3 +253,34 @@ def test_a_failed_write_keeps_the_output():
     assert (done.returncode, done.stderr) == (1, "argpeak: mask.npy: File too large\n")
     assert np.load("mask.npy").tolist() == [7]
     assert sorted(os.listdir()) == ["long.npy", "mask.npy", "scores.npy"]
+
+
+@pytest.mark.parametrize(
+    ("words", "call"),
+    [
+        (["topk", "-k", "3"], lambda x, **mask: argpeak.topk(x, 3, **mask)),
+        (
+            ["max", "--blocks", "7", "--return-indices"],
+            lambda x, **mask: argpeak.max(x, over=argpeak.Blocks(7), return_indices=True, **mask),
+        ),
+    ],
+)
+def test_a_long_line_in_the_other_byte_order_is_swapped_in_pieces(
+    words, call, tmp_path, monkeypatch
+):
+    rng = np.random.default_rng(0)
+    x, where = rng.integers(0, 50, 3_000_000).astype(">i8"), rng.random(3_000_000) < 0.3
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(jobs, "TILE_BYTES", 1 << 20)
+    np.save("x.npy", x)
+    np.save("where.npy", where)
+    options = main._parser().parse_args(
+        [*words, "x.npy", "--where", "where.npy", "-o", "v.npy", "-o", "i.npy"]
+    )
+    tracemalloc.start()
+    main._run(options)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < x.nbytes / 2
+    for name, expected in zip(("v.npy", "i.npy"), call(x, where=where), strict=True):
+        assert np.array_equal(np.load(name), expected)

@@ -76,7 +76,7 @@ def test_names_that_are_not_text():
 
 def test_a_sparse_matrix():
     with pytest.raises(TypeError, match=r"x is sparse.*x\.todense\(\)"):
-        argpeak.argmax(scipy.sparse.eye(3))
+        argpeak.topk(scipy.sparse.eye(3), 1)
 
 
 def test_tensors_that_have_no_order_or_no_memory(torch):

@@ -177,3 +177,33 @@ def test_times_as_users_have_them():
         argpeak.absmax(days - days[0])
     with pytest.raises(TypeError, match="datetime64"):
         argpeak.max_pool(days, 2)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.int64])
+def test_a_mask_in_the_other_memory_order(dtype, instruction_set):
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 3, (300, 270)).astype(dtype)
+    for where in rng.random(x.shape) < 0.01, np.tri(*x.shape, dtype=bool):
+        for axis in 0, 1, None:
+            expected = np.where(where.any(axis), np.where(where, x + 1, 0).argmax(axis), -1)
+            for mask in where, np.asfortranarray(where):
+                assert np.array_equal(argpeak.argmax(x, axis, where=mask), expected)
+
+
+@pytest.mark.parametrize("shape", [(90_000, 1), (3000, 40)])
+def test_long_offsets_with_empty_sets_among_them(shape):
+    x = np.random.default_rng(0).integers(-99, 99, shape, np.int32)
+    bounds = np.array([0.1, 0.1, 0.3, 0.31, 0.9, 0.9]) * len(x)
+    starts, stops = bounds[:-1].astype(int), bounds[1:].astype(int)
+    for function in argpeak.argminmax, argpeak.minmax:
+        found = function(x, 0, over=Offsets(bounds.astype(int)), ties="last")
+        expected = function(x, 0, over=argpeak.Ranges(starts, stops), ties="last")
+        assert np.array_equal(found, expected)
+
+
+@pytest.mark.parametrize("indices", [False, True])
+def test_one_large_window_on_each_device(device, indices):
+    x = np.random.default_rng(0).integers(0, 99, (2, 3, 40, 50), np.int16)
+    options = {"return_indices": indices, "ties": "last"}
+    found = argpeak.adaptive_max_pool(x, 1, device=device, **options)
+    assert np.array_equal(np.ravel(found), np.ravel(argpeak.max(x, (2, 3), **options)))

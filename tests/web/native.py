@@ -35,6 +35,8 @@ def spelt(value):
             return {"offsets": value.bounds}
         case argpeak.Labels():
             return {"labels": value.labels, "count": value.count}
+        case argpeak.Ranges():
+            return {"starts": value.starts, "stops": value.stops}
         case argpeak.Rolling():
             return {"rolling": value.n, "center": value.center}
     return {"running": True}

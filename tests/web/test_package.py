@@ -118,6 +118,20 @@ def test_resized_masks_are_the_native_librarys(page):
             check_against_native(page, "argmax_resized", [x], options)
 
 
+def test_cuts_are_the_native_librarys(page):
+    rng = np.random.default_rng(0)
+    for dtype in DTYPES:
+        x, rules = awkward(rng, dtype, (3, 30_000)), {"order": "absmax", "ties": "last"}
+        labels = argpeak.Labels(rng.integers(-1, 4, 50))
+        for name, part, options in (
+            ("kth", x, {"k": 20_000, "return_indices": True}),
+            ("topk_mask", x[:, :900], {"k": 300, "axis": 1, "nan": "omit"}),
+            ("topk_mask", x[:, :50], {"k": 2, "axis": 1, "over": argpeak.Blocks(4)}),
+            ("topk", x[:, :50], {"k": 14, "over": labels, "sorted": False}),
+        ):
+            check_against_native(page, name, [part], rules | options)
+
+
 def test_masks_sets_and_top_k_are_the_native_librarys(page):
     rng = np.random.default_rng(0)
     for dtype in DTYPES:
@@ -132,6 +146,7 @@ def test_masks_sets_and_top_k_are_the_native_librarys(page):
                 argpeak.Labels(rng.integers(0, 5, length, np.uint8)),
                 argpeak.Rolling(6, center=bool(axis)),
                 argpeak.Running(),
+                argpeak.Ranges([0, 1, 1], np.array([2, 2, length], np.int32)),
             ]
             for over in forms:
                 where = [None, rng.random(shape) < 0.4, rng.random(shape[1]) < 0.4][rng.integers(3)]

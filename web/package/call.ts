@@ -37,9 +37,9 @@ export function call(
   names?: readonly string[],
 ): unknown {
   if (where != null) operands.push({ field: "where", name: "where", tensor: maskOf(where) });
-  for (const name of over == null ? [] : ["offsets", "labels"]) {
+  for (const name of over == null ? [] : ["offsets", "labels", "starts", "stops"]) {
     const list = (over as Record<string, HostInput | undefined>)[name];
-    if (list !== undefined) operands.push({ field: "overList", name, tensor: listOf(name, list) });
+    if (list !== undefined) operands.push({ field: name === "stops" ? "overStops" : "overList", name, tensor: listOf(name, list) });
   }
   if (out == null) {
     const owned = run(command, operands, request, names?.length ?? 1);

@@ -37,7 +37,8 @@ const PEAKS = ["values", "coordinates"];
 const TIES = spell.oneOf("first", "last");
 const LAYOUT = spell.orNull(spell.oneOf("channels_first", "channels_last"));
 const INDEXING = { indexDtype: spell.oneOf(...DTYPES), device: spell.device };
-const RULES = { nan: spell.oneOf("propagate", "omit"), ties: TIES, ...INDEXING, out: spell.staged };
+const NAN = spell.oneOf("propagate", "omit");
+const RULES = { nan: NAN, ties: TIES, ...INDEXING, out: spell.staged };
 const REDUCE = {
   axis: spell.orNull(spell.axes),
   keepdims: spell.flag,
@@ -57,13 +58,11 @@ const WINDOW = {
 const POOL = { ...WINDOW, returnIndices: spell.flag, ...RULES };
 const ADAPTIVE = { outputSize: spell.perAxis, ...COUNTING, returnIndices: spell.flag, ...RULES };
 const UNPOOL = { inputSize: spell.perAxis, ...WINDOW, device: spell.device, out: spell.staged };
-const TOP = {
-  k: spell.whole,
-  axis: spell.whole,
-  order: spell.oneOf("max", "min", "absmax", "absmin"),
-  where: spell.staged,
-  ...RULES,
-};
+const RANKING = { k: spell.whole, order: spell.oneOf("max", "min", "absmax", "absmin"), where: spell.staged };
+const ONE_OR_ALL = { axis: spell.orNull(spell.axes) };
+const TOP = { ...RANKING, axis: spell.whole, sorted: spell.flag, over: REDUCE.over, ...RULES };
+const KTH = { ...RANKING, ...ONE_OR_ALL, keepdims: spell.flag, returnIndices: spell.flag, ...RULES };
+const MASK = { ...RANKING, ...ONE_OR_ALL, over: REDUCE.over, nan: NAN, ties: TIES, device: spell.device, out: spell.staged };
 const LOGITS = { axis: spell.whole, temperature: spell.real, where: spell.staged, ...INDEXING, out: spell.staged };
 const LIKELY = { k: spell.orNull(spell.whole), log: spell.flag, ties: TIES, ...LOGITS };
 const SAMPLE = {
@@ -148,6 +147,16 @@ export const maxUnpool = ((values: Input, indices: Input, options: Options): unk
 /** The k best along an axis, best first. */
 export const topk = ((x: Input, options: Options): unknown =>
   call(native.Command.topk, input(x), spell.request(options, TOP, ["k"]), options, PAIR)) as typed.TopK;
+
+/** The k-th best element, from 1 on. */
+export const kth = ((x: Input, options: Options): unknown => {
+  const request = spell.request(options, KTH, ["k"]);
+  return call(native.Command.kth, input(x), request, options, options.returnIndices ? PAIR : undefined);
+}) as typed.Kth;
+
+/** Bools of x's shape that are true at the k best elements. */
+export const topkMask = ((x: Input, options: Options): unknown =>
+  call(native.Command.topkMask, input(x), spell.request(options, MASK, ["k"]), options)) as typed.TopKMask;
 
 /** The winner along an axis, or the best k, with their softmax. */
 export const mostLikely = ((logits: Input, options: Options = {}): unknown => {

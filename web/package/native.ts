@@ -7,6 +7,8 @@ export const enum Command {
   pool,
   unpool,
   topk,
+  kth,
+  topkMask,
   mostLikely,
   sample,
   argmaxResized,

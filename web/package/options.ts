@@ -31,7 +31,8 @@ export type Over =
   | { offsets: HostInput | readonly number[] }
   | { labels: HostInput | readonly number[]; count?: number | null }
   | { rolling: number; center?: boolean }
-  | { running: true };
+  | { running: true }
+  | { starts: HostInput | readonly number[]; stops: HostInput | readonly number[] };
 
 export interface ReduceOptions extends Rules, Masking {
   /** By default all. An index counts in C order over these axes. */
@@ -67,11 +68,32 @@ export interface UnpoolOptions extends Placement, Window {
   inputSize: PerAxis;
 }
 
-export interface TopKOptions extends Rules, Masking {
+interface Ranking extends Rules, Masking {
   k: number;
+  order?: "max" | "min" | "absmax" | "absmin";
+}
+
+type ApartSets = Exclude<Over, { rolling: number } | { running: true } | { starts: unknown }>;
+
+export interface TopKOptions extends Ranking {
   /** By default the last. */
   axis?: number;
-  order?: "max" | "min" | "absmax" | "absmin";
+  /** With false, the same elements come in the order of their indices. */
+  sorted?: boolean;
+  /** The axis then becomes two: the sets, and k. */
+  over?: ApartSets | null;
+}
+
+export interface KthOptions extends Ranking {
+  /** By default all. */
+  axis?: number | null;
+  keepdims?: boolean;
+}
+
+export interface TopKMaskOptions extends Omit<Ranking, "indexDtype"> {
+  /** By default all. */
+  axis?: number | null;
+  over?: ApartSets | null;
 }
 
 interface Softmax extends Indexing, Masking {
@@ -154,6 +176,12 @@ export interface Resizing {
   (x: HostInput, options: ResizeOptions & { returnProbabilities?: false; out?: Tensor }): Tensor;
 }
 
+export interface Kth {
+  (x: HostInput, options: KthOptions & Pair<HostInput> & { returnIndices: true }): ValuesAndIndices<HostInput>;
+  (x: HostInput, options: KthOptions & One<HostInput> & { returnIndices?: false }): Tensor;
+}
+
+export type TopKMask = (x: HostInput, options: TopKMaskOptions & One<HostInput>) => Tensor;
 export type ArgReduction = <X extends Input>(x: X, options?: ReduceOptions & One<X>) => Result<X>;
 export type RangeReduction = <X extends Input>(x: X, options?: ReduceOptions & { out?: MinMax<X> }) => MinMax<X>;
 export type Unpooling = <X extends Input>(values: X, indices: Input, options: UnpoolOptions & One<X>) => Result<X>;

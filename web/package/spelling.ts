@@ -70,14 +70,15 @@ const FORMS: Record<string, Record<string, Spelling>> = {
   labels: { labels: staged, count: orNull(whole) },
   rolling: { rolling: whole, center: flag },
   running: { running: oneOf(true) },
+  starts: { starts: staged, stops: (name, value) => (value == null ? refuse(name, value, "given") : undefined) },
 };
 
 /** The form's place from 1 on, a flag and a number. */
 export function over(name: string, value: unknown): number[] {
   const forms = Object.keys(FORMS);
   const place = forms.findIndex((form) => Object(value)[form] !== undefined);
-  if (place < 0) refuse(name, value, "{blocks}, {offsets}, {labels, count}, {rolling, center} or {running: true}");
-  const { blocks, count, rolling, center } = request(value, FORMS[forms[place]]);
+  if (place < 0) refuse(name, value, "{blocks}, {offsets}, {labels, count}, {rolling, center}, {running: true} or {starts, stops}");
+  const { blocks, count, rolling, center } = request(value, FORMS[forms[place]], ["stops"]);
   return [place + 1, count ? 1 : center?.[0] ?? 0, (blocks ?? count ?? rolling)?.[0] ?? 0];
 }
 

@@ -19,8 +19,8 @@ def read(name: str, x: Array) -> Operand:
         raise ValueError(f"{name} is lazy, but not an array. Pass {name}.compute()")
     if hasattr(x, "todense"):
         raise TypeError(
-            f"{name} is sparse, and argpeak reads dense arrays. Pass {name}.todense(), "
-            f"or {name}.data for the stored elements without the zeros"
+            f"{name} is sparse, which only x of a reduction may be, as a 2-D array of SciPy's. "
+            f"Pass {name}.todense(), or {name}.data for the stored elements without the zeros"
         )
     # DLPack has neither nulls nor masks.
     if hasattr(x, "__arrow_c_stream__") or hasattr(x, "__arrow_c_array__"):

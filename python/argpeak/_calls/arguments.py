@@ -12,7 +12,8 @@ from argpeak._arrays.columns import has_mask, whole
 from argpeak._arrays.names import aligned, check_along
 from argpeak._arrays.operand import Operand
 from argpeak._calls.operation import SAMPLE, Operation, Request, output_name
-from argpeak._sets import Labels, Offsets, Over
+from argpeak._calls.spans import ranges_of
+from argpeak._sets import Labels, Offsets, Over, Ranges, Rolling
 from argpeak._types import Array
 
 # The options that are measured as x is.
@@ -118,6 +119,22 @@ def _outputs_of(out: Any, is_pair: bool) -> tuple[Array, ...]:
 
 
 def _sets_of(over: Over, x: Operand, axis: Any) -> Over:
+    along = _only_axis(axis, len(x.indexes or ()))
+    is_timed = isinstance(over, Rolling) and over.on is not None
+    if x.is_lazy and (is_timed or isinstance(over, Ranges)):
+        raise ValueError(
+            "x is lazy, so over cannot be Ranges or a span of time, whose sets may lie anywhere "
+            "among the chunks. Pass x.compute(), or call this on each block"
+        )
+    if isinstance(over, Rolling) and is_timed:
+        times = read("on", over.on)
+        if along is not None:
+            check_along("on", times, x, along)
+        cut = _only_axis(axis, len(x.data.shape))
+        return ranges_of(over, times, None if cut is None else x.data.shape[cut])
+    if isinstance(over, Ranges):
+        lists = {"starts": over.starts, "stops": over.stops}
+        return Ranges(*(_exported(name, _integers(name, one), x) for name, one in lists.items()))
     if isinstance(over, Offsets):
         return replace(over, bounds=_exported("bounds", _integers("bounds", over.bounds), x))
     if not isinstance(over, Labels):
@@ -128,7 +145,7 @@ def _sets_of(over: Over, x: Operand, axis: Any) -> Over:
         raise TypeError(
             f"labels must be integers; pd.factorize(keys)[0] numbers any other keys. Here {error}"
         ) from None
-    if (along := _only_axis(axis, len(x.indexes or ()))) is not None:
+    if along is not None:
         check_along("labels", labels, x, along)
     return replace(over, labels=_exported("labels", labels, x))
 

@@ -9,7 +9,7 @@ from argpeak._arrays.columns import has_mask, whole
 from argpeak._types import Array
 
 
-def with_one_mask(name: str, x: Array, where: Array) -> dict[str, Any]:
+def with_one_mask(x: Array, where: Array, name: str = "x") -> dict[str, Any]:
     """A missing element of `where` is false, as in pandas' and Polars' filters."""
     x, where = whole(x), whole(where)
     if has_mask(where):

@@ -40,6 +40,7 @@ RESULTS = {
     "values_and_indices": Results(ValuesAndIndices, 1),
     "both_values": Results(MinMax, 2),
     "both_indices": Results(MinMax, 0),
+    "mask": Results(None, 0),
     "peaks": Results(Peaks, 1),
     "probabilities_and_indices": Results(ProbabilitiesAndIndices, 0, needs_weights=True),
     "draws": Results(None, 0, needs_weights=True),
@@ -71,7 +72,7 @@ class Operation(NamedTuple):
         if not self.takes_where:
             return self._call(request)
         name, out, results = self.inputs[0], request.get("out"), self.results_of(request)
-        request = request | with_one_mask(name, request[name], request.get("where"))
+        request = request | with_one_mask(request[name], request.get("where"), name)
         x = request[name]
         if results.needs_weights or not isinstance(x, np.ndarray) or x.dtype.kind not in "mM":
             return self._call(request)
@@ -95,7 +96,9 @@ class Operation(NamedTuple):
                 for i, array in enumerate(out)
             )
             lent += zip(out, own["out"], strict=True)
-        elif (index_dtype := library.index_dtype(request.get("index_dtype"))) is not None:
+        elif self.returns != "mask" and (
+            (index_dtype := library.index_dtype(request.get("index_dtype"))) is not None
+        ):
             own["index_dtype"] = index_dtype
         if request.get("device") is not None:
             own["device"] = prepared_name(request["device"])
@@ -124,6 +127,8 @@ def _as_integers(out: Array, x: Array) -> Array:
 
 REDUCE = Operation("reduce", "values", takes_where=True)
 TOPK = Operation("topk", "values_and_indices", takes_where=True)
+KTH = Operation("kth", "values", takes_where=True)
+TOPK_MASK = Operation("topk_mask", "mask", takes_where=True)
 MOST_LIKELY = Operation("most_likely", "probabilities_and_indices", ("logits",), takes_where=True)
 SAMPLE = Operation("sample", "draws", ("logits",), takes_where=True)
 ARGMAX_RESIZED = Operation("argmax_resized", "indices")

@@ -21,7 +21,8 @@ def run_in_memory(operation: Operation, request: Request, x: Operand) -> tuple[A
     if len(found) > results.value_count:
         is_empty = np.asarray(~found[1] == 0)
     elif _may_stand_for_nothing(values):
-        (indices,) = _run(operation, request | {"returns": "indices", "index_dtype": None})
+        wanted = {"returns": "indices"} if operation == REDUCE else {"return_indices": True}
+        *_, indices = _run(operation, request | wanted | {"index_dtype": None})
         is_empty = np.asarray(indices < 0)
     else:
         is_empty = np.zeros(values.shape, bool)
@@ -50,7 +51,11 @@ def _is_too_long_to_expand(request: Request) -> bool:
     is_column = isinstance(x, Column) or isinstance(where, Column)
     if not is_column and (where is None or not (has_mask(x) or has_mask(where))):
         return False
-    if request["out"] is not None or request.get("over") is not None:
+    if (
+        request["out"] is not None
+        or request.get("over") is not None
+        or not request.get("sorted", True)
+    ):
         return False
     if not all(isinstance(one, np.ndarray | Column | None) for one in (x, where)):
         return False

@@ -14,6 +14,7 @@ from argpeak._calls.operation import ARGMAX_RESIZED, REDUCE, TOPK, Operation, Re
 from argpeak._chunked import tiles
 from argpeak._chunked.pieces import arrays_of, stand_in
 from argpeak._chunked.reduction import PiecewiseReduction
+from argpeak._chunked.topk import PiecewiseTopK
 from argpeak._cli import npy
 from argpeak._sets import Blocks, Labels, Rolling
 from argpeak._types import Array
@@ -80,11 +81,39 @@ def _along_lines(operation: Operation, request: Request) -> FileJob:
         lines = list(tiles.whole_lines(x, axis, TILE_BYTES)) if outputs[0].size else []
         for done, tile in enumerate(lines, 1):
             out = tuple(np.asarray(array)[tile] for array in outputs)
-            arrays = arrays_of(x[tile], part_of(request["where"], tile))
-            operation.run(request | arrays | {"out": out})
+            own = request | {"x": x[tile], "where": part_of(request["where"], tile), "axis": axis}
+            _fill_lines(operation, own, out)
             report(done / len(lines))
 
     return FileJob([(empty.shape[:-1], empty.dtype) for empty in empties], fill)
+
+
+def _fill_lines(operation: Operation, request: Request, out: tuple[Array, ...]) -> None:
+    """Long lines whose bytes must be swapped go in pieces, where their results allow that."""
+    x, where, axis, over = request["x"], request["where"], request["axis"], request.get("over")
+    is_long = not x.dtype.isnative and x.nbytes > TILE_BYTES
+    if is_long and operation == TOPK:
+        for array, found in zip(
+            out, tiles.topk(x, where, PiecewiseTopK.plan(request)), strict=True
+        ):
+            array[...] = found
+    elif is_long and isinstance(over, Blocks):
+        n, value_count = int(over.n), operation.results_of(request).value_count
+        blocks = max(x.shape[axis] * TILE_BYTES // x.nbytes // n, 1)
+        for first in range(0, out[0].shape[axis], blocks):
+            tile, region = ([slice(None)] * x.ndim for _ in range(2))
+            tile[axis], region[axis] = (
+                slice(first * n, (first + blocks) * n),
+                slice(first, first + blocks),
+            )
+            arrays = arrays_of(x[tuple(tile)], part_of(where, tuple(tile)))
+            found = operation.run(request | arrays | {"index_dtype": None})
+            for which, (array, own) in enumerate(zip(out, found, strict=True)):
+                array[tuple(region)] = (
+                    own if which < value_count else np.where(own < 0, -1, own + first * n)
+                )
+    else:
+        operation.run(request | arrays_of(x, where) | {"out": out})
 
 
 def resize_job(options: Request, x: Array) -> FileJob:

@@ -40,6 +40,11 @@ def _reduce(request: Request) -> list[Array]:
 
 
 def _topk(request: Request) -> list[Array]:
+    if request["over"] is not None or not request["sorted"]:
+        raise ValueError(
+            "x is lazy, so topk takes neither over nor sorted=False: its chunks are merged best "
+            "first. Pass x.compute(), or call this on each block"
+        )
     return in_a_tree(PiecewiseTopK.plan(request), request["x"], request["where"])
 
 

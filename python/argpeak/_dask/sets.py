@@ -28,15 +28,19 @@ def reduce_sets(request: Request) -> list[Array]:
     if isinstance(over, Running):
         return _running(job, x, where)
     if isinstance(over, Rolling):
-        after = (int(over.n) - 1) // 2 if over.center else 0
-        cuts = Cuts.around_each(chunks, int(over.n) - 1 - after, after)
+        window = int(request["over"].n)
+        after = (window - 1) // 2 if over.center else 0
+        cuts = Cuts.around_each(chunks, window - 1 - after, after)
         return _in_whole_sets(job, partial(_unmoved, over), cuts, x, where)
     if isinstance(over, Labels):
         shape = [length if other == axis else 1 for other in range(x.ndim)]
         labels = over.labels.astype(np.int64).reshape(shape)
         if length == 0:
             return _in_whole_sets(job, partial(_unmoved, over), _uncut(job), x, where)
-        return in_a_tree(_SharedSets(job, None), x, where, da.from_array(labels, chunks=-1))
+        # Each partial result can be as large as the whole one, so few may wait for a merge.
+        return in_a_tree(
+            _SharedSets(job, None), x, where, da.from_array(labels, chunks=-1), fan_in=2
+        )
 
     if isinstance(over, Blocks):
         n = int(over.n)
@@ -104,9 +108,9 @@ def _each(change: Callable[[Array], Array], sides: list[Partial]) -> list[Partia
 
 
 class _Stretch(NamedTuple):
-    """The winners so far of some neighbouring sets."""
+    """The winners so far of some sets, whose numbers rise."""
 
-    sets: range
+    sets: Array
     sides: list[Partial]
 
 
@@ -134,50 +138,54 @@ class _SharedSets:
         start, length = corner[self.axes[0]], chunk.shape[self.axes[0]]
         over: Over
         if self.bounds is None:
-            labels = np.maximum(labels.ravel(), -1)
-            end = int(labels.max()) + 1
-            first = int(labels.min(initial=end, where=labels >= 0))
-            over = Labels(labels - first, end - first)
+            # Only the groups that the chunk has, which may be few of many.
+            sets, own = np.unique(
+                np.append(np.maximum(labels.ravel(), -1), -1), return_inverse=True
+            )
+            sets, over = sets[1:], Labels(own[:-1] - 1, len(sets) - 1)
         else:
             end = min(int(np.searchsorted(self.bounds, start + length)), self.result_length)
             first = min(max(int(np.searchsorted(self.bounds, start, "right")) - 1, 0), end)
+            sets = np.arange(first, end)
             over = Offsets(np.clip(self.bounds[first : end + 1] - start, 0, length))
-        return _Stretch(range(first, end), self.whole.partial(chunk, where, corner, over))
+        return _Stretch(sets, self.whole.partial(chunk, where, corner, over))
 
-    def merge(self, stretches: Sequence[_Stretch], sets: range | None = None) -> _Stretch:
+    def merge(self, stretches: Sequence[_Stretch], sets: Array = None) -> _Stretch:
         (axis,) = self.axes
-        filled = [one for one in stretches if one.sets]
         if sets is None:
-            if len(filled) <= 1:
-                return (filled or stretches)[0]
-            sets = range(
-                min(one.sets.start for one in filled), max(one.sets.stop for one in filled)
-            )
+            # They are sorted runs, which a stable sort only merges.
+            sets = np.sort(np.concatenate([one.sets for one in stretches]), kind="stable")
+            sets = sets[np.diff(sets, prepend=-1) != 0]
         shape = list(stretches[0].sides[0].values.shape)
         shape[axis] = len(sets)
         result = self.whole.blank([one.sides for one in stretches], shape)
-        reached = 0
-        for own, sides in filled:
-            first = own.start - sets.start
-            # Those beyond all that earlier chunks have reached need only a copy.
-            shared = min(max(reached - first, 0), len(own))
-            pair = [
-                _each(itemgetter(_along(axis, start, start + shared)), one)
-                for one, start in ((result, first), (sides, 0))
-            ]
-            seam = self.whole.merge(pair)
-            _put(result, _along(axis, first, first + len(own)), sides)
-            _put(result, _along(axis, first, first + shared), seam)
-            reached = max(reached, first + len(own))
+        is_met = np.zeros(len(sets), bool)
+        for own, sides in (one for one in stretches if len(one.sets)):
+            places = np.searchsorted(sets, own)
+            # Those that no earlier chunk has met need only a copy.
+            (shared,) = np.nonzero(is_met[places])
+            seam = _picks(axis, places[shared])
+            pair = [_each(itemgetter(seam), result), _each(itemgetter(_picks(axis, shared)), sides)]
+            merged = self.whole.merge(pair)
+            _put(result, _picks(axis, places), sides)
+            _put(result, seam, merged)
+            is_met[places] = True
         return _Stretch(sets, result)
 
     def result(self, stretch: _Stretch, which: int) -> Array:
         if len(stretch.sets) < self.result_length:
-            stretch = self.merge([stretch], range(self.result_length))
+            stretch = self.merge([stretch], np.arange(self.result_length))
         return self.whole.result(stretch.sides, which)
 
 
-def _put(sides: list[Partial], region: tuple[slice, ...], others: list[Partial]) -> None:
+def _picks(axis: int, places: Array) -> tuple[Any, ...]:
+    """An index for these rising places: a slice, which copies nothing, if they have no gap."""
+    if len(places) and places[-1] - places[0] == len(places) - 1:
+        return _along(axis, places[0], places[-1] + 1)
+    return (*[slice(None)] * axis, places)
+
+
+def _put(sides: list[Partial], region: tuple[Any, ...], others: list[Partial]) -> None:
     for side, other in zip(sides, others, strict=True):
         for array, new in zip(side, other, strict=True):
             if array is not None:

@@ -23,12 +23,12 @@ class Box:
         return int(sizeof(self.contents))
 
 
-def in_a_tree(job: Any, x: Array, *beside: Array) -> list[Array]:
+def in_a_tree(job: Any, x: Array, *beside: Array, fan_in: int | None = None) -> list[Array]:
     """The job's results, which share their tasks. Its partial() also gets the chunks beside x's."""
     is_empty = any(x.shape[axis] == 0 for axis in job.axes)
     tree = boxes_of(job.partial if is_empty else partial(_unless_empty, job), x, beside, job.axes)
     if job.axes:
-        tree = merged(tree, job.merge, job.axes)
+        tree = merged(tree, job.merge, job.axes, fan_in)
     lengths: dict[int, tuple[int, ...]] = dict.fromkeys(job.axes, (job.result_length,))
     return unboxed(tree, job.result, job.result_dtypes, lengths)
 
@@ -44,7 +44,9 @@ def boxes_of(
     return da.map_blocks(task, x, *others, chunks=chunks, meta=_meta(x), token="argpeak-chunk")
 
 
-def merged(boxes: Array, merge: Callable[[list[Any]], Any], axes: Sequence[int]) -> Array:
+def merged(
+    boxes: Array, merge: Callable[[list[Any]], Any], axes: Sequence[int], fan_in: int | None = None
+) -> Array:
     return da.reduction(
         boxes,
         _unchanged,
@@ -52,6 +54,7 @@ def merged(boxes: Array, merge: Callable[[list[Any]], Any], axes: Sequence[int])
         axis=tuple(axes),
         keepdims=True,
         dtype=boxes.dtype,
+        split_every=fan_in,
         concatenate=False,
         meta=_meta(boxes),
         name="argpeak",

@@ -1,6 +1,7 @@
 """The parameters' documentation, written once for all the functions that share them."""
 
 import inspect
+import re
 import textwrap
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -15,11 +16,14 @@ _PARAMETERS = {
     "JAX or any library with DLPack. Results belong to the same library.",
     "temperature": "The logits are divided by it. At 0 only the largest count.",
     "axis": "None for all axes, an integer or a tuple. An index counts in C order over these axes.",
+    "order": 'What is best: "max", "min", "absmax" or "absmin". The last two return magnitudes.',
     "keepdims": "Keep the reduced axes, with length 1.",
     "where": "Bools that broadcast to x's shape. Only the elements where it is true compete; if "
     "none does, the index is -1 and the value NaN, or for integers the order's worst.",
-    "over": "Blocks, Offsets, Labels, Rolling or Running: cuts one axis into sets, each with a "
-    "result. An index is then a position along the whole axis.",
+    "over": "Blocks, Offsets, Labels, Ranges, Rolling or Running: cuts one axis into sets, each "
+    "with a result. An index is then a position along the whole axis.",
+    "values": "The pooled values.",
+    "grad": "The gradient with respect to the pooled values.",
     "indices": "Those that the forward call returned. -1 is skipped.",
     "input_size": "The spatial lengths of the forward call's input.",
     "output_size": "The result's length along each of 1 to 3 spatial axes.",
@@ -50,13 +54,24 @@ _PARAMETERS = {
 }
 
 
+# A name, and its text from column 16 on. A long name has a line of its own.
+_ROW = re.compile(r"^(\w+)(?: {2,}|\n {16})(\S.*(?:\n {16}.*)*)", re.MULTILINE)
+
+
 def documented(function: Function) -> Function:
-    """Appends the function's parameters to its docstring, unless a line of it starts with one."""
-    own = inspect.getdoc(function) or ""
-    entries = [
-        textwrap.fill(f"{name:16}{_PARAMETERS[name]}", 96, subsequent_indent=" " * 16)
+    """Gives the docstring NumPy's sections. It has text, then rows for `returns` and for any
+    parameters that mean something of their own, then an example."""
+    prose, prompt, example = (inspect.getdoc(function) or "").partition(">>> ")
+    texts = _PARAMETERS | {name: " ".join(text.split()) for name, text in _ROW.findall(prose)}
+    rows = [
+        f"{name}\n{textwrap.indent(textwrap.fill(texts[name], 92), '    ')}"
         for name in inspect.signature(function).parameters
-        if name in _PARAMETERS and f"\n{name} " not in own
     ]
-    function.__doc__ = "\n".join([own, "", *entries])
+    sections = {
+        "Parameters": "\n".join(rows),
+        "Returns": "returns" in texts and f"result\n    {texts['returns']}",
+        "Examples": prompt + example,
+    }
+    filled = [f"{title}\n{'-' * len(title)}\n{text}" for title, text in sections.items() if text]
+    function.__doc__ = "\n\n".join([_ROW.sub("", prose).strip(), *filled])
     return function

@@ -11,19 +11,23 @@ from typing import Any, cast
 
 from argpeak import _native
 from argpeak._calls.arguments import request_of
-from argpeak._calls.operation import Operation, Request
+from argpeak._calls.operation import REDUCE, Operation, Request
+from argpeak._calls.sparse import is_sparse, reduce_sparse
 from argpeak._chunked.memory import run_in_memory
 from argpeak._ops.docs import Function, documented
 
 
-def entry(operation: Operation, **fixed: object) -> Callable[[Function], Function]:
-    """`fixed` are the operation's options that the signature does not offer."""
+def entry(
+    operation: Operation, advice: str = "", **fixed: object
+) -> Callable[[Function], Function]:
+    """`fixed` are the operation's options that the signature does not offer. `advice` is for a call
+    that does not fit the signature."""
 
     def replace(signature: Function) -> Function:
         parameters = inspect.signature(documented(signature)).parameters.values()
         function = _native.function(
             operation.name,
-            signature=signature,
+            signature=functools.partial(_refuse, signature, advice),
             names=[one.name for one in parameters],
             positional_count=sum(one.kind != one.KEYWORD_ONLY for one in parameters),
             defaults={one.name: one.default for one in parameters if one.default is not one.empty},
@@ -37,7 +41,16 @@ def entry(operation: Operation, **fixed: object) -> Callable[[Function], Functio
     return replace
 
 
+def _refuse(signature: Callable[..., Any], advice: str, /, *args: Any, **kwargs: Any) -> None:
+    try:
+        signature(*args, **kwargs)
+    except TypeError as error:
+        raise TypeError(f"{error}{advice and '. '}{advice}") from None
+
+
 def run(operation: Operation, arguments: Request) -> Any:
+    if operation == REDUCE and is_sparse(arguments["x"]):
+        return operation.results_of(arguments).packed(reduce_sparse(arguments))
     request, x = request_of(operation, arguments)
     if x.is_lazy:
         from argpeak._dask import run_lazily

@@ -2,9 +2,21 @@
 
 from typing import Literal, SupportsFloat, SupportsIndex
 
-from argpeak._calls.operation import FIND_PEAKS, LOCAL_EXTREMA, TOPK
+from argpeak._calls.operation import FIND_PEAKS, KTH, LOCAL_EXTREMA, TOPK, TOPK_MASK
 from argpeak._ops.entry import entry
-from argpeak._types import Array, Axis, DType, Layout, Nan, Peaks, PerAxis, Ties, ValuesAndIndices
+from argpeak._sets import Blocks, Labels, Offsets
+from argpeak._types import (
+    Array,
+    Axis,
+    DType,
+    Layout,
+    Nan,
+    Order,
+    Peaks,
+    PerAxis,
+    Ties,
+    ValuesAndIndices,
+)
 
 
 @entry(TOPK)
@@ -13,8 +25,10 @@ def topk(
     k: SupportsIndex,
     axis: SupportsIndex = -1,
     *,
-    order: Literal["max", "min", "absmax", "absmin"] = "max",
+    order: Order = "max",
+    sorted: bool = True,
     where: Array = None,
+    over: Blocks | Offsets | Labels | None = None,
     nan: Nan | None = None,
     ties: Ties = "first",
     index_dtype: DType = None,
@@ -26,11 +40,62 @@ def topk(
     k               From 0 to the axis's length. Places left over have the index -1, and the
                     order's worst value.
     axis            One integer.
-    order           What is best. The abs orders return magnitudes.
+    sorted          With False, the same elements come in the order of their indices.
+    over            Blocks, Offsets or Labels: the k best of each set. The axis becomes two,
+                    (sets, k), and k may exceed a set's size.
     """
 
 
-@entry(FIND_PEAKS)
+@entry(KTH)
+def kth(
+    x: Array,
+    k: SupportsIndex,
+    axis: SupportsIndex | None = None,
+    *,
+    order: Order = "max",
+    keepdims: bool = False,
+    return_indices: bool = False,
+    where: Array = None,
+    nan: Nan | None = None,
+    ties: Ties = "first",
+    index_dtype: DType = None,
+    out: Array = None,
+    device: object = None,
+) -> Array:
+    """The k-th best element: the last place of topk, with no sort.
+
+    k               From 1, the best, to the number of elements. If fewer compete, the index is -1
+                    and the value the order's worst.
+    axis            One integer, or None for all axes.
+    device          None or "cpu".
+    """
+
+
+@entry(TOPK_MASK)
+def topk_mask(
+    x: Array,
+    k: SupportsIndex,
+    axis: SupportsIndex | None = None,
+    *,
+    order: Order = "max",
+    where: Array = None,
+    over: Blocks | Offsets | Labels | None = None,
+    nan: Nan | None = None,
+    ties: Ties = "first",
+    out: Array = None,
+    device: object = None,
+) -> Array:
+    """Bools of x's shape that are true at the k best elements, and at no equal beyond those.
+
+    k               From 0 to the number of elements.
+    axis            One integer, or None for all axes.
+    where           Bools that broadcast to x's shape. Only the elements where it is true compete.
+    over            Blocks, Offsets or Labels: k of each set are true, or all of a smaller one.
+    device          None or "cpu".
+    """
+
+
+@entry(FIND_PEAKS, "For SciPy's function of this name, use argpeak.signal.find_peaks")
 def find_peaks(
     x: Array,
     window: PerAxis,
@@ -44,7 +109,7 @@ def find_peaks(
 ) -> Peaks:
     """The elements that win the window centred on them, as (values, coordinates).
 
-    This is an object detector's rule, not SciPy's: for signals and images, see local_maxima.
+    This is an object detector's rule, not SciPy's: see local_maxima and argpeak.signal.
     NaNs are omitted. Groups come in C order, each best first.
 
     window          An odd length for each of 1 to 3 spatial axes. A bare integer means 1-D at

@@ -8,4 +8,6 @@ namespace argpeak::cpu {
 
 Peaks run(const core::LocalPlan& plan);
 
+void measure_peaks(const core::PeakMeasures& job);
+
 }  // namespace argpeak::cpu

@@ -70,53 +70,85 @@ struct List {
     given.count = list.count;
   }
 
-  /// count_above() reads whole vectors.
   static HWY_INLINE void pad(const Entries<K>& list) {
     hn::StoreU(splat<K>(kLowest), Tag<K>(), list.keys + list.count);
   }
 
-  static HWY_INLINE std::int64_t count_above(const Entries<K>& list, K key) {
-    std::size_t count = 0;
+  /// Calls visit(keys, is_inside) for each vector.
+  template <typename Visit>
+  static HWY_INLINE void for_each_vector(const K* keys, std::int64_t count, const Visit& visit) {
+    const Tag<K> d;
+    std::int64_t i = 0;
 #pragma GCC unroll 2
-    for (std::int64_t i = 0; i < list.count; i += kLanes<K>) {
-      count += hn::CountTrue(Tag<K>(), hn::Gt(hn::LoadU(Tag<K>(), list.keys + i), splat<K>(key)));
-    }
-    return static_cast<std::int64_t>(count);
+    for (; i + kLanes<K> <= count; i += kLanes<K>)
+      visit(hn::LoadU(d, keys + i), hn::FirstN(d, kLanes<K>));
+    if (i < count)
+      visit(hn::LoadU(d, keys + i), hn::FirstN(d, static_cast<std::size_t>(count - i)));
   }
 
-  /// `reaching` keys are at least `key`. Unless that is at most k + slack, `above` are above it.
-  struct Cut {
-    K key;
-    std::int64_t reaching;
-    std::int64_t above;
-  };
+  static Kept keep_between(K* keys, std::int64_t count, K low, K high) {
+    Kept kept{};
+    for_each_vector(keys, count, [&](Vector<K> key, auto is_inside) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+      const auto is_above = hn::And(is_inside, hn::Gt(key, splat<K>(high)));
+      const auto is_outside = hn::Or(is_above, hn::Gt(splat<K>(low), key));
+      kept.above += static_cast<std::int64_t>(hn::CountTrue(Tag<K>(), is_above));
+      kept.inside += append_lanes<K>(key, hn::AndNot(is_outside, is_inside), keys + kept.inside);
+    });
+    return kept;
+  }
 
-  /// By bisection, whose cost does not depend on the keys' order.
-  static HWY_INLINE Cut cut_for(const Entries<K>& list, std::int64_t k, std::int64_t slack) {
-    const Tag<K> d;
-    hn::StoreU(splat<K>(list.keys[0]), d, list.keys + list.count);
-    Vector<K> least = splat<K>(list.keys[0]);
-    Vector<K> most = least;
-    for (std::int64_t i = 0; i < list.count; i += kLanes<K>) {
-      least = smaller_lanes(least, hn::LoadU(d, list.keys + i));
-      most = larger_lanes(most, hn::LoadU(d, list.keys + i));
+  static constexpr std::int64_t kSampleSize = 16;
+
+  /// The k-th best of up to kSampleSize: the lowest that fewer than k are above.
+  static HWY_INLINE K kth_by_counting(const K* keys, std::int64_t count, std::int64_t k) {
+    const Vector<K> none = splat<K>(std::numeric_limits<K>::max());
+    Vector<K> lowest = none;
+    for_each_vector(keys, count, [&](Vector<K> key, auto is_inside) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+      Vector<K> room = splat<K>(k);
+      for (std::int64_t i = 0; i < count; ++i)
+        room = hn::Add(room, hn::VecFromMask(Tag<K>(), hn::Gt(splat<K>(keys[i]), key)));
+      const auto is_kept = hn::And(is_inside, hn::Gt(room, splat<K>(0)));
+      lowest = smaller_lanes(lowest, hn::IfThenElse(is_kept, key, none));
+    });
+    return hn::GetLane(hn::MinOfLanes(Tag<K>(), lowest));
+  }
+
+  /// Of a random sample, a little nearer the middle than the k-th, so that the smaller side holds
+  /// that.
+  static HWY_INLINE K pivot_for(const K* keys, std::int64_t count, std::int64_t k,
+                                std::uint64_t& random) {
+    if (count <= kSampleSize) return kth_by_counting(keys, count, k);
+    std::array<K, kSampleSize + kLanes<K>> sample;
+    for (K& key : std::span(sample.data(), kSampleSize)) {
+      random = random * 6364136223846793005U + 1442695040888963407U;
+      key = keys[static_cast<std::int64_t>(core::Wide{random >> 1} * count >> 63)];
     }
-    pad(list);
-    Cut cut{hn::GetLane(hn::MinOfLanes(d, least)), list.count, 0};
-    for (K high = hn::GetLane(hn::MaxOfLanes(d, most));
-         cut.key < high && cut.reaching > k + slack;) {
-      const K middle = std::midpoint(cut.key, high);
-      const std::int64_t count = count_above(list, middle);
-      // Masks, because the compiler would branch, and be wrong half the time.
-      const std::int64_t is_enough = (k - 1 - count) >> 63;
-      const auto either = [&](std::int64_t yes, std::int64_t no) {
-        return no ^ ((yes ^ no) & is_enough);
-      };
-      cut = {static_cast<K>(either(middle + 1, cut.key)), either(count, cut.reaching),
-             either(cut.above, count)};
-      high = static_cast<K>(either(high, middle));
+    const double share = static_cast<double>(k) / static_cast<double>(count);
+    return kth_by_counting(sample.data(), kSampleSize, static_cast<std::int64_t>(2.5 + 13 * share));
+  }
+
+  static Selected<K> select(std::span<const K> keys, std::int64_t k, K* spare) {
+    K* const higher = spare;
+    K* const lower = spare + keys.size() + kSpareKeys;
+    const K* rest = keys.data();
+    std::uint64_t random = reinterpret_cast<std::uintptr_t>(spare);
+    for (std::int64_t count = std::ssize(keys), before = 0;;) {
+      const K pivot = pivot_for(rest, count, k - before, random);
+      std::int64_t above = 0;
+      std::int64_t below = 0;
+      for_each_vector(rest, count,
+                      [&](Vector<K> key, auto is_inside) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+                        above += append_lanes<K>(
+                            key, hn::And(is_inside, hn::Gt(key, splat<K>(pivot))), higher + above);
+                        below += append_lanes<K>(
+                            key, hn::And(is_inside, hn::Gt(splat<K>(pivot), key)), lower + below);
+                      });
+      const std::int64_t reaching = before + count - below;
+      if (before + above < k && k <= reaching) return {pivot, before + above, reaching};
+      rest = k <= reaching ? higher : lower;
+      count = k <= reaching ? above : below;
+      before = k <= reaching ? before : reaching;
     }
-    return cut;
   }
 
   /// Each of about 3 k lanes takes the best of its own keys. The k-th of those is low enough.
@@ -132,12 +164,15 @@ struct List {
         best = larger_lanes(best, hn::LoadU(d, &keys[i]));
       hn::StoreU(best, d, spare + lane);
     }
-    return cut_for({spare, nullptr, groups}, k, k / 16).key;
+    if (groups <= kSampleSize) return kth_by_counting(spare, groups, k);
+    return select({spare, static_cast<std::size_t>(groups)}, k, spare + groups + kSpareKeys).key;
   }
 
-  static K keep_best(Entries<K>& given, std::int64_t k, std::int64_t* spare_ordinals) {
+  static K keep_best(Entries<K>& given, std::int64_t k, K* spare_keys,
+                     std::int64_t* spare_ordinals) {
     const Entries<K> list = given;
-    const Cut found = cut_for(list, k, 0);
+    const Selected<K> found =
+        select({list.keys, static_cast<std::size_t>(list.count)}, k, spare_keys);
     const K cut = found.key;
     std::int64_t last_ordinal = INT64_MAX;
     if (found.reaching != k) {
@@ -150,17 +185,15 @@ struct List {
       last_ordinal = spare_ordinals[k - found.above - 1];
     }
     std::int64_t kept = 0;
-    K worst = std::numeric_limits<K>::max();
     for_each_reaching(list.keys, list.count, cut, [&](std::int64_t i) ARGPEAK_INLINE_LAMBDA {
       const K key = list.keys[i];
       const std::int64_t ordinal = list.ordinals[i];
       if (ordinal > last_ordinal && key == cut) return;
       list.keys[kept] = key;
       list.ordinals[kept++] = ordinal;
-      worst = std::min(worst, key);
     });
     given.count = k;
-    return worst;
+    return cut;
   }
 
   /// They mostly arrive in order, or in reverse. `spare` is null, or has room for them all.
@@ -261,7 +294,8 @@ struct List {
 
 template <typename K>
 ListKernels<K> select_list_kernels() {
-  return {List<K>::threshold_for, List<K>::append, List<K>::keep_best, List<K>::sort};
+  return {List<K>::select, List<K>::keep_between, List<K>::threshold_for,
+          List<K>::append, List<K>::keep_best,    List<K>::sort};
 }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE

@@ -1,5 +1,8 @@
 #include "cpu/keys/mask.h"
 
+#include <algorithm>
+#include <array>
+
 #include "core/arithmetic.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -7,9 +10,42 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/keys/mask-inl.h"
+#include "cpu/simd/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
+
+/// For a mask in the other memory order, a square of it at a time. Gives how much of each run it
+/// did.
+template <typename T>
+std::int64_t blend_across(const Blender& blender, const core::Offsets& first, const core::Loop run,
+                          const core::Loop runs, std::byte* to) {
+  constexpr std::int64_t kSide = kLanes<std::int8_t>;
+  constexpr std::int64_t kMostRuns = 64;
+  const VectorBlender<T> vectors(blender);
+  alignas(kCacheLine) std::array<std::byte, kMostRuns * kSide> truths;
+  std::int64_t done = 0;
+  for (; done + kSide <= run.length; done += kSide) {
+    const core::Offsets corner = first.moved(run.step, done);
+    const std::byte* masks = blender.mask.data() + corner.mask;
+    // A transposition reads at least 16 bytes from each element on.
+    if (blender.mask.end() - masks < (kSide - 1) * run.step.mask + runs.length + 16) break;
+    for (std::int64_t r = 0; r < runs.length; ++r) {
+      if (r % kMostRuns == 0) {
+        transpose_rows<std::int8_t>(masks + r, run.step.mask, std::min(kMostRuns, runs.length - r),
+                                    truths.data(), {kSide * run.step.mask, run.step.mask});
+      }
+      const std::byte* input = blender.input.data() + corner.input + r * runs.step.input;
+      for (std::int64_t i = 0; i < kSide; i += kLanes<T>) {
+        prefetch<2>(input, (i + kSide) * kWidth<T>);
+        store_vector<T>(vectors.blend(load_vector<T>(input + i * kWidth<T>),
+                                      &truths[r % kMostRuns * kSide + i]),
+                        to + (r * run.length + done + i) * kWidth<T>);
+      }
+    }
+  }
+  return done;
+}
 
 template <typename T>
 void blend(const Blender& blender, const core::Offsets& first, const core::Loop& given_run,
@@ -29,6 +65,8 @@ void blend(const Blender& blender, const core::Offsets& first, const core::Loop&
   const std::byte* const mask_end = blender.mask.end();
   const std::byte* const inputs = blender.input.data() + first.input;
   const std::byte* const masks = blender.mask.data() + first.mask;
+  const bool is_across = step.input == kWidth<T> && step.mask > 1 && runs.step.mask == 1;
+  const std::int64_t done = is_across ? blend_across<T>(blender, first, given_run, runs, to) : 0;
 
   for (std::int64_t r = 0; r < runs.length; ++r, to += length * kWidth<T>) {
     const std::byte* input = inputs + r * runs.step.input;
@@ -42,7 +80,7 @@ void blend(const Blender& blender, const core::Offsets& first, const core::Loop&
     const bool has_room =
         input_end - input >= padded * kWidth<T> && (step.mask == 0 || mask_end - mask >= padded);
     const std::int64_t in_vectors = !has_vectors ? 0 : has_room ? length : length & -kLanes<T>;
-    std::int64_t i = 0;
+    std::int64_t i = done;
     for (; i < in_vectors; i += kLanes<T>) {
       prefetch(input, i * kWidth<T> + ahead);
       prefetch(mask, i + mask_ahead);
@@ -73,7 +111,7 @@ Blender::Blender(const core::Buffer& elements, const core::Mask& truths, const c
                  Target target)
     : input(elements),
       mask(truths),
-      masked_value(rule.omits_nan ? rule.plain_nan : rule.worst),
+      masked_value(masked_value_of(rule)),
       masked_key(core::key_of(rule, masked_value)),
       kernel_(ARGPEAK_DISPATCH(target, select_blend)(rule.width)) {}
 

@@ -12,6 +12,10 @@
 
 namespace argpeak::cpu {
 
+inline std::int64_t masked_value_of(const core::KeyRule& rule) {
+  return rule.omits_nan ? rule.plain_nan : rule.worst;
+}
+
 class Blender {
  public:
   Blender(const core::Buffer& elements, const core::Mask& truths, const core::KeyRule& rule,

@@ -72,6 +72,16 @@ class KeyReader {
     }
   }
 
+  /// The same for rows of any length.
+  void read_rows(const core::Offsets& first, const core::Loop& row, const core::Loop& rows, K* keys,
+                 std::int64_t pitch) {
+    for (std::int64_t done = 0; done < row.length; done += kLongestRow) {
+      const core::Loop piece{std::min(kLongestRow, row.length - done), row.step};
+      rows.length > 1 ? read_across(first.moved(row.step, done), piece, rows, keys + done, pitch)
+                      : read(first.moved(row.step, done), piece, rows, keys + done, pitch);
+    }
+  }
+
   /// The best key of each row. Their length is a multiple of kMaxVectorBytes in bytes.
   void read_best(const core::Offsets& first, const core::Loop& row, const core::Loop& rows,
                  K* keys) {

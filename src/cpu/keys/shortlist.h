@@ -79,7 +79,7 @@ class Shortlist {
   static constexpr std::int64_t kQuickToSort = 16;
 
   void trim() {
-    least_ = kernels_.keep_best(list_, k_, spare_.ordinals);
+    least_ = kernels_.keep_best(list_, k_, spare_.keys, spare_.ordinals);
     if (first_wins_ && least_ != std::numeric_limits<K>::max()) ++least_;
   }
 
@@ -89,7 +89,7 @@ class Shortlist {
 
   void grow(std::int64_t capacity) {
     const std::int64_t each = capacity + kSpareKeys;
-    Array<K> keys(new K[2 * each]);
+    Array<K> keys(new K[4 * each]);
     Array<std::int64_t> ordinals(new std::int64_t[2 * each]);
     std::copy_n(list_.keys, list_.count, keys.get());
     std::copy_n(list_.ordinals, list_.count, ordinals.get());

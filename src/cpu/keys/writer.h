@@ -38,9 +38,15 @@ struct Slots {
     if (first != nullptr) core::store_index(first + i * step, width, bits);
   }
 
-  void store_each(const float* floats, std::int64_t count) const {
-    if (step == sizeof(float)) return void(std::memcpy(first, floats, count * sizeof(float)));
-    for (std::int64_t i = 0; i < count; ++i) core::store(first + i * step, floats[i]);
+  /// As an unsigned number.
+  std::int64_t load(std::int64_t i) const {
+    return core::load_index(first + i * step, width, false);
+  }
+
+  template <typename T>
+  void store_each(const T* items, std::int64_t count) const {
+    if (step == sizeof(T)) return void(std::memcpy(first, items, count * sizeof(T)));
+    for (std::int64_t i = 0; i < count; ++i) core::store(first + i * step, items[i]);
   }
 
   std::byte* first;

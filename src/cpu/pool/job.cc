@@ -1,9 +1,24 @@
 #include "cpu/pool/job.h"
 
+#include <algorithm>
+
 namespace argpeak::cpu {
+namespace {
+
+/// Vectors run along the last axis, so one of length 1 must not be there.
+core::PoolPlan with_unit_axes_first(core::PoolPlan plan) {
+  for (int turn = 0; turn < 2; ++turn) {
+    const core::SpatialAxis& last = plan.axes.back();
+    if (last.length == 1 && last.outputs == 1 && last.kernel == 1 && last.before == 0)
+      std::rotate(plan.axes.begin(), plan.axes.end() - 1, plan.axes.end());
+  }
+  return plan;
+}
+
+}  // namespace
 
 PoolJob::PoolJob(const core::PoolPlan& plan)
-    : core::PoolPlan(plan), loops(plan), windows(all_windows(plan)) {
+    : core::PoolPlan(with_unit_axes_first(plan)), loops(*this), windows(all_windows(*this)) {
   for (std::size_t i = 0; i < axes.size(); ++i) {
     if (!axes[i].has_empty_window()) continue;
     windows[i] = axes[i].length == 0 ? Range{} : axes[i].outputs_over({0, axes[i].length});

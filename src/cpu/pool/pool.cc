@@ -66,8 +66,8 @@ PoolMethod choose(const PoolJob& job) {
       static_cast<double>(count) / static_cast<double>(core::round_up(count, lanes));
   if (are_rows_wasteful && plane_fill > row_fill && count >= 3 && accepts(planes)) return planes;
   // Scalar code gets a small share once a column of many taps has become one element.
-  if (barely_overlap && height >= (x.is_adaptive ? 6 : 12) && x.kernel > 4 && accepts(columns))
-    return columns;
+  const bool are_tall = x.is_adaptive ? height >= 6 : height >= 12 && x.kernel > 4;
+  if (barely_overlap && are_tall && accepts(columns)) return columns;
   if (accepts(rows)) return rows;
   if (pixel == 1 && count >= 3 && accepts(planes)) return planes;
   return accepts(channels) ? channels : elements;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/global_pool.h"
 #include "cpu/pool/job.h"
 #include "cpu/reduce/reduce.h"
 
@@ -21,20 +22,6 @@ std::vector<Range> segments_of(const PoolJob& job, std::size_t i) {
   for (std::int64_t at = job.windows[i].begin; at < job.windows[i].end; at = segments.back().end)
     segments.push_back(at == whole.begin && whole.size() > 0 ? whole : Range{at, at + 1});
   return segments;
-}
-
-/// As in global pooling.
-bool are_indices_tap_numbers(const PoolJob& job) {
-  std::int64_t taps = 1;
-  for (const std::size_t i : {kX, kY, kZ}) {
-    const core::SpatialAxis& axis = job.axes[i];
-    if (axis.outputs > 1 || !axis.are_whole({0, 1}) || (axis.kernel > 1 && axis.tap_step() != taps))
-      return false;
-    taps *= axis.kernel;
-  }
-  return job.origin.ordinal == 0 &&
-         std::all_of(job.planes.begin(), job.planes.end(),
-                     [](const core::Loop& loop) { return loop.step.ordinal == 0; });
 }
 
 /// The reduction numbered the taps that each window has in the input.
@@ -101,7 +88,7 @@ void pool_as_reduction(const PoolJob& job) {
                  [&](int /*worker*/, Range share) {
                    for (std::int64_t i = share.begin; i < share.end; ++i) reduce_box(job, boxes[i]);
                  });
-  if (job.index_width() != 0 && !are_indices_tap_numbers(job)) renumber(job);
+  if (job.index_width() != 0 && !core::are_indices_tap_numbers(job)) renumber(job);
 }
 
 }  // namespace argpeak::cpu

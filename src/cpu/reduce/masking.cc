@@ -87,12 +87,12 @@ void Masking::fix_masked_ties(const core::Offsets& first, std::int64_t count,
   const KeyTest is_masked{blender_.masked_key, highest, blender_.masked_key};
   const bool are_adjacent = box_.size() == 1 && is_kept(box_[0]) && box_[0].step.mask == 1;
   std::int64_t known = 0;
-  std::uint64_t nonempty = UINT64_MAX;
+  std::array<std::int64_t, 64> firsts;
   writer_.for_each_key(keys, count, is_masked, [&](std::int64_t output) {
     if (are_adjacent && output >= known) {
       const std::int64_t begin = output & -64;
       known = std::min(begin + 64, count);
-      nonempty = find_nonempty(first.moved(box_[0].step, begin), known - begin);
+      firsts = find_firsts(first.moved(box_[0].step, begin), known - begin);
     }
     core::Offsets set = first;
     auto rest = static_cast<std::uint32_t>(output);
@@ -102,24 +102,38 @@ void Masking::fix_masked_ties(const core::Offsets& first, std::int64_t count,
       set.add(loop.step, rest < length ? rest : rest % length);
       rest = rest < length ? 0 : rest / length;
     }
-    (nonempty >> (output & 63) & 1) != 0 ? fix_set(set) : write_nothing(set);
+    if (!are_adjacent) return fix_set(set);
+    firsts[output & 63] >= 0 ? write_winner(set, firsts[output & 63]) : write_nothing(set);
   });
 }
 
-std::uint64_t Masking::find_nonempty(const core::Offsets& first, std::int64_t count) const {
-  std::array<std::uint8_t, 64> any{};
+std::array<std::int64_t, 64> Masking::find_firsts(const core::Offsets& first,
+                                                  std::int64_t count) const {
+  std::array<std::int64_t, 64> firsts;
+  firsts.fill(-1);
+  std::array<std::uint8_t, 64> is_open;
+  is_open.fill(1);
   const bool hides = plan_.mask.hides;
+  const auto [length, step] = run_;
   core::Odometer run(search_, first.moved(to_first_ordinal_, 1), 0);
-  for (std::int64_t left = core::iteration_count(search_); left > 0; --left, run.advance()) {
-    for (std::int64_t step = 0; step < run_.length; ++step) {
-      const std::byte* truths = plan_.mask.data() + run.offsets().mask + step * run_.step.mask;
-      for (std::int64_t i = 0; i < count; ++i)
-        any[i] |= (truths[i] != std::byte{}) != hides ? 1 : 0;
+  std::int64_t open = count;
+  for (std::int64_t n = 0; n < core::iteration_count(search_) && open > 0; ++n, run.advance()) {
+    for (std::int64_t place = 0; place < length && open > 0; ++place) {
+      const std::byte* truths = plan_.mask.data() + run.offsets().mask + place * step.mask;
+      const auto is_found = [&](std::int64_t i) -> std::uint8_t {
+        return is_open[i] & ((truths[i] != std::byte{}) != hides ? 1 : 0);
+      };
+      std::uint8_t any = 0;
+      for (std::int64_t i = 0; i < count; ++i) any |= is_found(i);
+      for (std::int64_t i = 0; any != 0 && i < count; ++i) {
+        if (is_found(i) == 0) continue;
+        firsts[i] = n * length + place;
+        is_open[i] = 0;
+        --open;
+      }
     }
   }
-  std::uint64_t nonempty = 0;
-  for (std::int64_t i = 0; i < count; ++i) nonempty |= std::uint64_t{any[i]} << i;
-  return nonempty;
+  return firsts;
 }
 
 std::int64_t Masking::first_in_run(std::int64_t start) const {
@@ -135,18 +149,22 @@ std::int64_t Masking::first_in_run(std::int64_t start) const {
 }
 
 /// Any elements that compete all tie, so the first wins.
-void Masking::fix_set(core::Offsets set) const {
-  const core::KeyRule& rule = *plan_.keys[0];
-  set.add(to_first_ordinal_, 1);
-  core::Odometer element(search_, set, 0);
-  std::int64_t left = core::iteration_count(search_);
-  std::int64_t place = 0;
-  for (; left > 0 && (place = first_in_run(element.offsets().mask)) == run_.length; --left)
-    element.advance();
-  if (left == 0) return write_nothing(set);
-  if (!core::has_indices(plan_.returns)) return;
+void Masking::fix_set(const core::Offsets& set) const {
+  core::Odometer run(search_, set.moved(to_first_ordinal_, 1), 0);
+  for (std::int64_t n = 0; n < core::iteration_count(search_); ++n, run.advance()) {
+    if (const std::int64_t place = first_in_run(run.offsets().mask); place < run_.length)
+      return write_winner(set, n * run_.length + place);
+  }
+  write_nothing(set);
+}
 
-  const core::Offsets winner = element.offsets().moved(run_.step, place);
+void Masking::write_winner(const core::Offsets& set, std::int64_t before) const {
+  if (!core::has_indices(plan_.returns)) return;
+  const core::KeyRule& rule = *plan_.keys[0];
+  const std::int64_t runs = before < run_.length ? 0 : before / run_.length;
+  const core::Offsets winner = core::Odometer(search_, set.moved(to_first_ordinal_, 1), runs)
+                                   .offsets()
+                                   .moved(run_.step, before - runs * run_.length);
   const std::int64_t bits = core::load_index(plan_.input.data() + winner.input, rule.width, true);
   write(set, core::result_of(rule, bits),
         plan_.index_of_ordinal_zero + plan_.index_direction * winner.ordinal);

@@ -2,6 +2,8 @@
 // are fixed.
 #pragma once
 
+#include <array>
+
 #include "cpu/keys/mask.h"
 #include "cpu/keys/writer.h"
 #include "cpu/reduce/scan.h"
@@ -25,11 +27,14 @@ class Masking {
   void fix_masked_ties(const core::Offsets& first, std::int64_t count, const std::byte* keys) const;
 
  private:
-  /// Bit i is set if anything competes in set i of up to 64 that are adjacent in the mask.
-  std::uint64_t find_nonempty(const core::Offsets& first, std::int64_t count) const;
+  /// For up to 64 sets that are adjacent in the mask: how many of each one's elements, in the order
+  /// of the search, come before the first that competes. It is -1 if none does.
+  std::array<std::int64_t, 64> find_firsts(const core::Offsets& first, std::int64_t count) const;
   /// The first of the run's elements that competes, or its length.
   std::int64_t first_in_run(std::int64_t start) const;
-  void fix_set(core::Offsets set) const;
+  void fix_set(const core::Offsets& set) const;
+  /// The winner has so many before it in the search.
+  void write_winner(const core::Offsets& set, std::int64_t before) const;
   void write(const core::Offsets& set, std::int64_t value, std::int64_t index) const;
   void write_nothing(const core::Offsets& set) const { write(set, plan_.keys[0]->nothing, -1); }
 

@@ -1,5 +1,6 @@
-// Offsets, labels, rolling and running sets, each as merges of a tile of entries at a time.
+// Offsets, ranges, labels, rolling and running sets, each as merges of a tile of entries at a time.
 #include <deque>
+#include <optional>
 
 #include "cpu/sets/lines.h"
 #include "cpu/sets/sets.h"
@@ -14,8 +15,13 @@ using core::SetPlan;
 /// Long enough runs of a strided axis.
 constexpr std::int64_t kMostLanes = 256;
 
+/// Doubling takes a pass for each bit of the window, but keeps its vectors full on a single line.
+bool doubles(const SetPlan& plan, std::int64_t pitch) {
+  return plan.form == SetForm::rolling && plan.length <= (pitch == 1 ? 1024 : 8);
+}
+
 std::int64_t rows_in_tile(const SetPlan& plan, std::int64_t pitch) {
-  if (plan.form == SetForm::rolling) return std::max(kTileEntries / pitch, 3 * plan.length);
+  if (doubles(plan, pitch)) return std::max(kTileEntries / pitch, 3 * plan.length);
   // Running is all memory traffic, and in short turns its prefetched reads and writes overlap.
   const std::int64_t entries = plan.form == SetForm::running && pitch == 1 ? 256 : kTileEntries;
   return std::max<std::int64_t>(entries / pitch, 8);
@@ -27,9 +33,9 @@ class SetWorker {
   SetWorker(const SetPlan& plan, std::int64_t pitch, std::int64_t table_rows)
       : lines_(plan, active_target()),
         rows_(rows_in_tile(plan, pitch)),
-        tile_(plan, rows_ + plan.length + 1, pitch),
-        table_(plan, plan.form == SetForm::offsets ? rows_ : table_rows, pitch),
-        integers_(plan.list.data != nullptr ? 2 * rows_ + 2 : 0) {}
+        tile_(plan, rows_ + (doubles(plan, pitch) ? plan.length : 0) + 1, pitch),
+        table_(plan, plan.form == SetForm::labels ? table_rows : rows_, pitch),
+        integers_(2 * rows_ + 2) {}
 
   void offsets(const StridedRange& lanes, Range sets) {
     std::int64_t* bounds = integers_.data();
@@ -69,6 +75,31 @@ class SetWorker {
         lines_.kernels.merge(tile_.from(0), tile_.from(shift), rows -= shift);
       }
       lines_.write(lanes, {first, first + count}, tile_.from(0));
+    }
+  }
+
+  /// A stretch of the line, twice as long as a window, serves all the windows that lie within it.
+  void sliding(const StridedRange& lanes, Range sets) {
+    std::int64_t* starts = integers_.data();
+    std::int64_t* stops = starts + rows_;
+    Range held{0, 0};
+    Range last{0, 0};
+    Slide<K> slide{tile_.from(0), tile_.from(0)};
+    for (std::int64_t first = sets.begin; first < sets.end; first += rows_) {
+      const std::int64_t count = std::min(rows_, sets.end - first);
+      read_windows({first, first + count}, last, starts, stops);
+      for (std::int64_t done = 0, end = 0; done < count; done = end) {
+        if (stops[done] > held.end) {
+          const std::int64_t rows = std::max(2 * (stops[done] - starts[done]), 4 * rows_);
+          held = {starts[done], std::min(starts[done] + rows, lines_.plan.along.length)};
+          slide = {stretch_of(held.size()), tile_.from(0), held.begin, held.begin, held.begin};
+          lines_.read(lanes, held, slide.entries);
+        }
+        end = std::upper_bound(stops + done, stops + count, held.end) - stops;
+        lines_.kernels.merge_sliding(table_.from(done), slide, starts + done, stops + done,
+                                     end - done);
+      }
+      lines_.write(lanes, {first, first + count}, table_.from(0));
     }
   }
 
@@ -114,6 +145,33 @@ class SetWorker {
   }
 
  private:
+  /// Whatever another thread has written to the lists, they stay in order after `last`.
+  void read_windows(Range sets, Range& last, std::int64_t* starts, std::int64_t* stops) const {
+    const SetPlan& plan = lines_.plan;
+    const bool is_listed = plan.form == SetForm::ranges;
+    if (is_listed) plan.list.read(sets.begin, sets.size(), starts);
+    if (is_listed) plan.stops.read(sets.begin, sets.size(), stops);
+    const std::int64_t length = plan.along.length;
+    const std::int64_t window = plan.length;
+    Range own = last;
+    for (std::int64_t i = 0, start = sets.begin - plan.before; i < sets.size(); ++i, ++start) {
+      own.begin = std::max(own.begin, std::min(is_listed ? starts[i] : start, length));
+      own.end = std::max(
+          own.end, std::max(own.begin, std::min(is_listed ? stops[i] : start + window, length)));
+      starts[i] = own.begin;
+      stops[i] = own.end;
+    }
+    last = own;
+  }
+
+  EntryRows<K> stretch_of(std::int64_t rows) {
+    if (!stretch_ || rows > stretch_rows_) {
+      stretch_rows_ = std::min(rows + rows / 2, lines_.plan.along.length);
+      stretch_.emplace(lines_.plan, stretch_rows_, tile_.from(0).pitch);
+    }
+    return stretch_->from(0);
+  }
+
   /// Whether a single line's best so far beats all these rows after it.
   bool lacks_records(std::int64_t rows) const {
     const EntryRows<K> best = tile_.from(0);
@@ -139,35 +197,32 @@ class SetWorker {
   EntryTable<K> tile_;
   EntryTable<K> table_;
   std::vector<std::int64_t> integers_;
+  std::optional<EntryTable<K>> stretch_;
+  std::int64_t stretch_rows_ = 0;
 };
 
-/// Parts of equal work: by their elements for offsets, and else by their number.
-std::int64_t first_set_of(const SetPlan& plan, std::int64_t parts, std::int64_t part) {
-  if (part == 0 || part == parts) return part == 0 ? 0 : plan.set_count;
-  if (plan.form != SetForm::offsets) return share_of(plan.set_count, parts, part).begin;
-  const std::int64_t position = share_of(plan.along.length, parts, part).begin;
-  Range sets{0, plan.set_count};
-  while (sets.size() > 0) {
-    const std::int64_t middle = sets.begin + sets.size() / 2;
-    std::int64_t bound = 0;
-    plan.list.read(middle, 1, &bound);
-    sets = bound < position ? Range{middle + 1, sets.end} : Range{sets.begin, middle};
+std::int64_t typical_window(const SetPlan& plan) {
+  Range window{0, plan.length};
+  if (plan.form == SetForm::ranges) {
+    plan.list.read(plan.set_count / 2, 1, &window.begin);
+    plan.stops.read(plan.set_count / 2, 1, &window.end);
   }
-  return sets.begin;
+  return window.begin >= 0 && window.end > window.begin ? window.size() : 1;
 }
 
 template <typename Worker>
 void run_in_order(const SetPlan& plan, int workers) {
-  // A rolling tile holds four windows, which should stay in the second-level cache.
-  const LineGroups groups(
-      plan, plan.form == SetForm::rolling ? std::min(kMostLanes, 8192 / plan.length) : kMostLanes);
+  // Two windows of every lane should stay in a cache.
+  constexpr std::int64_t kWindowEntries = 1 << 19;
+  const LineGroups groups(plan, std::min(kMostLanes, kWindowEntries / typical_window(plan)));
   const std::int64_t parts = groups.count() < 4 * workers ? workers : 1;
   std::vector<std::int64_t> firsts{0};
   for (std::int64_t part = 1; part <= parts; ++part)
     firsts.push_back(std::max(firsts.back(), first_set_of(plan, parts, part)));
   const auto form = plan.form == SetForm::offsets   ? &Worker::offsets
-                    : plan.form == SetForm::rolling ? &Worker::rolling
-                                                    : &Worker::running;
+                    : plan.form == SetForm::running ? &Worker::running
+                    : doubles(plan, groups.pitch()) ? &Worker::rolling
+                                                    : &Worker::sliding;
   for_each_share(workers, groups.count() * parts, [&](int, Range share) {
     Worker worker(plan, groups.pitch(), 0);
     for (std::int64_t item = share.begin; item < share.end; ++item) {
@@ -184,7 +239,7 @@ void run_labels(const SetPlan& plan, int workers) {
   const std::int64_t table_rows =
       std::min(plan.set_count, std::max<std::int64_t>(plan.along.length, 4096));
   const std::int64_t lines = core::iteration_count(plan.lines);
-  constexpr std::int64_t kTableEntries = std::int64_t{1} << 23;
+  constexpr std::int64_t kTableEntries = std::int64_t{1} << 21;
   // Threads share out narrow rows by position: parts of rows would read memory in short runs.
   const std::int64_t lanes_each = std::max<std::int64_t>(core::divide_up(lines, workers), 128);
   const LineGroups groups(plan, std::min({kMostLanes, kTableEntries / table_rows, lanes_each}));
@@ -229,10 +284,43 @@ void run_as(const SetPlan& plan) {
                                : run_in_order<Worker>(plan, workers);
 }
 
+SetPlan one_side(const SetPlan& both, std::size_t side) {
+  SetPlan plan = both;
+  plan.returns = core::has_indices(both.returns) ? core::Returns::indices : core::Returns::values;
+  plan.key = side == 0 ? both.key : both.opposite_key;
+  plan.opposite_key = nullptr;
+  plan.outputs = {both.outputs[side], {}};
+  const auto keep_side = [side](core::Offsets& offsets) {
+    offsets.output = {offsets.output[side], 0};
+  };
+  keep_side(plan.set_step);
+  keep_side(plan.origin);
+  for (core::Loop& line : plan.lines) keep_side(line.step);
+  return plan;
+}
+
 }  // namespace
 
+std::int64_t first_set_of(const SetPlan& plan, std::int64_t parts, std::int64_t part) {
+  if (part == 0 || part == parts) return part == 0 ? 0 : plan.set_count;
+  if (plan.form != SetForm::offsets) return share_of(plan.set_count, parts, part).begin;
+  const std::int64_t position = share_of(plan.along.length, parts, part).begin;
+  Range sets{0, plan.set_count};
+  while (sets.size() > 0) {
+    const std::int64_t middle = sets.begin + sets.size() / 2;
+    std::int64_t bound = 0;
+    plan.list.read(middle, 1, &bound);
+    sets = bound < position ? Range{middle + 1, sets.end} : Range{sets.begin, middle};
+  }
+  return sets.begin;
+}
+
 void run(const SetPlan& plan) {
-  if (plan.form == SetForm::blocks) return reduce_blocks(plan);
+  if (suits_reductions(plan)) return run_as_reductions(plan);
+  if (plan.opposite_key != nullptr) {
+    run(one_side(plan, 0));
+    return run(one_side(plan, 1));
+  }
   if (plan.key->width == 8) return run_as<SetWorker<std::int64_t, std::int64_t>>(plan);
   if (plan.along.length > std::int64_t{1} << 30)
     return run_as<SetWorker<std::int64_t, std::int32_t>>(plan);

@@ -23,10 +23,11 @@ class LineGroups {
  public:
   /// Lines go side by side if they are nearer than a line's elements, or short.
   LineGroups(const core::SetPlan& plan, std::int64_t most_lanes) : plan_(plan), loops_(plan.lines) {
-    constexpr std::int64_t kFewestLanes = 6;
+    // Where memory is short, no lane may be idle.
+    const std::int64_t fewest_lanes = most_lanes < kPitchLanes ? kPitchLanes : 6;
     constexpr std::int64_t kShortLine = 64;
     const auto suits = [&](const core::Loop& loop) {
-      return loop.length >= kFewestLanes &&
+      return loop.length >= fewest_lanes &&
              (loop.step.input < std::abs(plan.along.step.input) || plan.along.length < kShortLine);
     };
     core::Loop* chosen = std::find_if(loops_.begin(), loops_.end(), suits);

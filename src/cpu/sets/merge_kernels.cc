@@ -18,6 +18,7 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 
 template <typename K, bool kPriorities>
 struct EntryVector {
+  static HWY_INLINE EntryVector none() { return {lowest_keys<K>(), splat<K>(0)}; }
   static HWY_INLINE EntryVector at(EntryRows<K> entries, std::int64_t i) {
     return {hn::LoadU(Tag<K>(), entries.keys + i),
             kPriorities ? hn::LoadU(Tag<K>(), entries.priorities + i) : splat<K>(0)};
@@ -96,7 +97,14 @@ void scatter(EntryRows<K> table, std::int64_t count, EntryRows<K> entries,
   const auto is_inside = [&](std::int64_t row) {
     return static_cast<std::uint64_t>(targets[row]) < static_cast<std::uint64_t>(count);
   };
+  // Beyond a near cache, misses should overlap.
+  constexpr std::int64_t kCachedKeys = 1 << 16;
+  constexpr std::int64_t kKeysAhead = 32;
   for (std::int64_t row = 0; table.pitch == 1 && row < rows; ++row) {
+    if (count > kCachedKeys && row + kKeysAhead < rows && is_inside(row + kKeysAhead)) {
+      __builtin_prefetch(table.keys + targets[row + kKeysAhead]);
+      if (kPriorities) __builtin_prefetch(table.priorities + targets[row + kKeysAhead]);
+    }
     if (is_inside(row))
       offer<kPriorities>(table.keys[targets[row]], table.priorities[targets[row]],
                          entries.keys[row], entries.priorities[row]);
@@ -119,7 +127,7 @@ template <typename K, bool kPriorities>
 void merge_ranges(EntryRows<K> table, EntryRows<K> entries, const std::int64_t* cuts,
                   std::int64_t count) {
   const Tag<K> d;
-  const EntryVector<K, kPriorities> none{lowest_keys<K>(), hn::Zero(d)};
+  const auto none = EntryVector<K, kPriorities>::none();
   for (std::int64_t set = 0; table.pitch == 1 && set < count; ++set) {
     EntryVector<K, kPriorities> best = none;
     const std::int64_t end = cuts[set + 1];
@@ -139,6 +147,75 @@ void merge_ranges(EntryRows<K> table, EntryRows<K> entries, const std::int64_t* 
   for (std::int64_t set = 0; table.pitch > 1 && set < count; ++set) {
     for (std::int64_t row = cuts[set]; row < cuts[set + 1]; ++row)
       merge<K, kPriorities>(table.from(set), entries.from(row), 1);
+  }
+}
+
+/// One entry as one integer, whose larger is found without a branch.
+template <typename K, bool kPriorities>
+struct PackedEntry {
+  using Bits = std::conditional_t<!kPriorities, K,
+                                  std::conditional_t<sizeof(K) == 4, std::int64_t, core::Wide>>;
+  static constexpr int kShift = kPriorities ? 8 * sizeof(K) : 0;
+
+  static HWY_INLINE PackedEntry none() { return {Bits{std::numeric_limits<K>::min()} << kShift}; }
+  static HWY_INLINE PackedEntry at(EntryRows<K> entries, std::int64_t i) {
+    const auto priority =
+        static_cast<std::make_unsigned_t<K>>(kPriorities ? entries.priorities[i] : 0);
+    return {Bits{entries.keys[i]} << kShift | static_cast<Bits>(priority)};
+  }
+
+  HWY_INLINE void store(EntryRows<K> entries, std::int64_t i) const {
+    entries.keys[i] = static_cast<K>(bits >> kShift);
+    if (kPriorities) entries.priorities[i] = static_cast<K>(bits);
+  }
+
+  HWY_INLINE PackedEntry merged(PackedEntry other) const {
+    return {bits < other.bits ? other.bits : bits};
+  }
+
+  Bits bits;
+};
+
+/// For the lanes that one Entry holds, from `lane` on.
+template <typename Entry, typename K>
+HWY_INLINE void slide_lanes(EntryRows<K> table, Slide<K>& slide, std::int64_t lane,
+                            std::int64_t pitch, const std::int64_t* starts,
+                            const std::int64_t* stops, std::int64_t count) {
+  const EntryRows<K> entries = slide.entries;
+  const std::int64_t origin = lane - slide.first * pitch;
+  std::int64_t middle = slide.middle;
+  std::int64_t next = slide.next;
+  Entry tail = Entry::at(slide.tail, lane);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::int64_t start = starts[i];
+    const std::int64_t stop = stops[i];
+    if (start >= middle) {
+      Entry best = tail = Entry::none();
+      for (std::int64_t at = stop - 1; at >= start; --at) {
+        best = best.merged(Entry::at(entries, origin + at * pitch));
+        best.store(entries, origin + at * pitch);
+      }
+      middle = next = stop;
+      best.store(table, lane + i * pitch);
+      continue;
+    }
+    for (; next < stop; ++next) tail = tail.merged(Entry::at(entries, origin + next * pitch));
+    tail.merged(Entry::at(entries, origin + start * pitch)).store(table, lane + i * pitch);
+  }
+  tail.store(slide.tail, lane);
+  slide.middle = middle;
+  slide.next = next;
+}
+
+template <typename K, bool kPriorities>
+void merge_sliding(EntryRows<K> table, Slide<K>& slide, const std::int64_t* starts,
+                   const std::int64_t* stops, std::int64_t count) {
+  if (table.pitch == 1)
+    return slide_lanes<PackedEntry<K, kPriorities>>(table, slide, 0, 1, starts, stops, count);
+  const Slide<K> before = slide;
+  for (std::int64_t lane = 0; lane < table.pitch; lane += kLanes<K>) {
+    slide = before;
+    slide_lanes<EntryVector<K, kPriorities>>(table, slide, lane, table.pitch, starts, stops, count);
   }
 }
 
@@ -204,6 +281,7 @@ inline constexpr SetKernels<K> kSetKernels{set_priorities<K, kPriorities>,
                                            merge_rows<K, kPriorities>,
                                            scatter<K, kPriorities>,
                                            merge_ranges<K, kPriorities>,
+                                           merge_sliding<K, kPriorities>,
                                            accumulate<K, kPriorities>,
                                            repeat,
                                            highest<K>};

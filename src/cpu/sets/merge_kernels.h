@@ -55,6 +55,18 @@ struct StridedRange {
   core::Loop loop;
 };
 
+/// How far some windows have come along a stretch of entries, which starts at position `first`.
+/// Each entry from a window's start to `middle` has met all the later ones up to there, and `tail`
+/// has met those from `middle` to `next`. So a window is the merge of two.
+template <typename K>
+struct Slide {
+  EntryRows<K> entries;
+  EntryRows<K> tail;
+  std::int64_t first = 0;
+  std::int64_t middle = 0;
+  std::int64_t next = 0;
+};
+
 template <typename K>
 struct SetKernels {
   /// Gives `rows` rows the priorities of the positions from `first` on. `lanes` starts at that
@@ -69,6 +81,9 @@ struct SetKernels {
   /// The rows from cuts[i] to cuts[i + 1] meet row i of the table.
   void (*merge_ranges)(EntryRows<K> table, EntryRows<K> entries, const std::int64_t* cuts,
                        std::int64_t count);
+  /// Row i of the table becomes the merge of the positions from starts[i] to stops[i].
+  void (*merge_sliding)(EntryRows<K> table, Slide<K>& slide, const std::int64_t* starts,
+                        const std::int64_t* stops, std::int64_t count);
   /// Each of `rows` rows after the first meets all before it.
   void (*accumulate)(EntryRows<K> entries, std::int64_t rows);
   /// The results become copies of the one before them.

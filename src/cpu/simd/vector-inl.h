@@ -193,6 +193,18 @@ HWY_INLINE std::uint64_t bits_of(hn::Mask<Tag<T>> mask) {
 #endif
 }
 
+/// For each set of lanes, their numbers. Highway 1.0.3 copies its own table at every use.
+template <typename T>
+inline constexpr auto kChosenLanes = [] {
+  std::array<std::array<T, kLanes<T>>, std::size_t{1} << kLanes<T>> table{};
+  for (std::size_t set = 0; set < table.size(); ++set) {
+    for (T lane = 0, count = 0; lane < kLanes<T>; ++lane) {
+      if ((set >> lane & 1) != 0) table[set][count++] = lane;
+    }
+  }
+  return table;
+}();
+
 /// Stores the chosen lanes side by side, and counts them. It writes a whole vector.
 template <typename T>
 HWY_INLINE std::int64_t append_lanes(Vector<T> v, hn::Mask<Tag<T>> chosen, T* to) {
@@ -203,7 +215,9 @@ HWY_INLINE std::int64_t append_lanes(Vector<T> v, hn::Mask<Tag<T>> chosen, T* to
     _mm512_storeu_si512(to, _mm512_maskz_compress_epi64(chosen.raw, (__m512i)v.raw));
   }
 #else
-  hn::StoreU(hn::Compress(v, chosen), Tag<T>(), to);
+  using Lane = hwy::MakeSigned<T>;
+  const auto lanes = hn::LoadU(Tag<Lane>(), kChosenLanes<Lane>[bits_of<T>(chosen)].data());
+  hn::StoreU(hn::TableLookupLanes(v, hn::IndicesFromVec(Tag<T>(), lanes)), Tag<T>(), to);
 #endif
   return static_cast<std::int64_t>(hn::CountTrue(Tag<T>(), chosen));
 }

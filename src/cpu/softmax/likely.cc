@@ -143,9 +143,8 @@ class LikelyBlocks {
     const core::Offsets results = first.moved(plan_.along.step, place);
     const Slots indices = slots_of(plan_, 1, results, across_);
     for (std::int64_t i = 0; i < sums_.lanes; ++i) {
-      const std::int64_t index =
-          core::load_index(indices.first + i * indices.step, indices.width, false);
-      winners_[i] = index < plan_.along.length ? index : -1;
+      const std::int64_t index = indices.load(i);
+      winners_[i] = index >= 0 && index < plan_.along.length ? index : -1;
       const core::Offsets set = first.moved(across_, i);
       reader_.read(set.moved(plan_.along.step, std::max<std::int64_t>(winners_[i], 0)), {1, {}},
                    {1, {}}, logits_ + i, 0);

@@ -12,7 +12,7 @@ namespace {
 class MaskedTies {
  public:
   explicit MaskedTies(const TopKJob& job)
-      : job_(job), masked_key_(Blender(job.input, job.mask, job.rule, job.target).masked_key) {}
+      : job_(job), masked_key_(core::key_of(job.rule, masked_value_of(job.rule))) {}
 
   void fix(const core::Offsets& row) const {
     std::int64_t place = job_.k;
@@ -36,14 +36,8 @@ class MaskedTies {
     return core::load_index(job_.input.data() + at.input, job_.rule.width, true);
   }
 
-  std::byte* result(std::size_t output, const core::Offsets& row, std::int64_t place) const {
-    return job_.outputs[output].data() + row.output[output] +
-           place * job_.place_step.output[output];
-  }
-
   bool is_sure(const core::Offsets& row, std::int64_t place) const {
-    const std::int64_t index =
-        core::load_index(result(1, row, place), job_.outputs[1].width, false);
+    const std::int64_t index = slots_of(job_, 1, row, job_.place_step).load(place);
     if (index < 0 || index >= job_.along.length) return false;
     core::Offsets at = row;
     at.add(job_.along.step, (index - row.ordinal) * job_.along.step.ordinal);

@@ -9,6 +9,7 @@
 #include "core/odometer.h"
 #include "cpu/keys/reader.h"
 #include "cpu/keys/shortlist.h"
+#include "cpu/simd/scratch.h"
 #include "cpu/threads/threads.h"
 #include "cpu/topk/job.h"
 
@@ -35,11 +36,31 @@ class alignas(kCacheLine) RowSelector {
   void select(const core::Offsets& row, Range part) {
     row_ = row;
     const std::int64_t count = chunk_ == 0 ? 0 : part.size() / chunk_;
-    if (count >= job_.k) offer_best_chunks(part, count);
-    // The best chunks hold k entries, unless another thread has written to them since.
-    if (count < job_.k || elements_.size() < job_.k) {
+    elements_.restart();
+    if (count >= job_.k) {
+      offer_best_chunks(part, count);
+    } else if (part.size() > batch_) {
+      elements_.restart(guess_least(part));
+      offer(part);
+    }
+    // A guess can be too high, and another thread can write to the best chunks.
+    if (elements_.size() < job_.k) {
       elements_.restart();
       offer(part);
+    }
+  }
+
+  /// Neighbouring rows, whose elements are adjacent.
+  void select_together(core::Offsets row, const core::Loop& rows) {
+    const std::int64_t length = job_.along.length;
+    const std::int64_t pitch = staging_pitch(length);
+    auto* keys = reinterpret_cast<K*>(staged_.at_least(rows.length * pitch * sizeof(K)));
+    reader_.read_rows(row, job_.along, rows, keys, pitch);
+    for (std::int64_t i = 0; i < rows.length; ++i, row.add(rows.step, 1)) {
+      elements_.restart();
+      elements_.offer({keys + i * pitch, static_cast<std::size_t>(length)}, ordinal_of(0),
+                      job_.first_wins ? 1 : -1);
+      write(row);
     }
   }
 
@@ -76,6 +97,22 @@ class alignas(kCacheLine) RowSelector {
     return {keys_.data(), static_cast<std::size_t>(count)};
   }
 
+  /// A key that a few more than k should reach, from short runs that are spread over the part.
+  K guess_least(Range part) {
+    constexpr std::int64_t kRun = 16;
+    const std::int64_t runs = batch_ / 4 / kRun;
+    const std::int64_t size = runs * kRun;
+    const core::Offsets& step = job_.along.step;
+    reader_.read(row_.moved(step, part.begin), {kRun, step}, {runs, step.times(part.size() / runs)},
+                 keys_.data(), kRun);
+    const double expected = static_cast<double>(job_.k * size) / static_cast<double>(part.size());
+    const auto rank = static_cast<std::int64_t>(expected + 3 * std::sqrt(expected)) + kRun;
+    if (rank >= size) return std::numeric_limits<K>::min();
+    return list_kernels<K>(job_.target)
+        .select(first_keys(size), rank, &keys_[size + kSpareKeys])
+        .key;
+  }
+
   void offer_best_chunks(Range part, std::int64_t count) {
     const core::Offsets& step = job_.along.step;
     chunks_.restart();
@@ -105,9 +142,7 @@ class alignas(kCacheLine) RowSelector {
     const core::Offsets& step = job_.along.step;
     for (std::int64_t begin = range.begin; begin < range.end; begin += batch_) {
       const std::int64_t batch = std::min(batch_, range.end - begin);
-      for (std::int64_t i = 0; i < batch; i += kPiece)
-        reader_.read(row_.moved(step, begin + i), {std::min(kPiece, batch - i), step}, {1, {}},
-                     &keys_[i], 0);
+      reader_.read_rows(row_.moved(step, begin), {batch, step}, {1, {}}, keys_.data(), 0);
       elements_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? 1 : -1);
     }
   }
@@ -117,6 +152,7 @@ class alignas(kCacheLine) RowSelector {
   /// So many keys are offered together.
   std::int64_t batch_;
   std::vector<K> keys_;
+  GrowingScratch staged_;
   core::Offsets row_{};
   KeyReader<K> reader_;
   ResultWriter writer_;
@@ -145,11 +181,20 @@ void select_by_rows(const TopKJob& job) {
   }
 
   if (!splits_rows) {
+    const std::int64_t together =
+        rows > 1 && job.is_strided() ? rows_to_stage(length, job.rule.width) : 1;
     return for_each_share(workers, rows, [&](int worker, Range share) {
+      RowSelector<K>& selector = selectors[worker];
       core::Odometer row(job.rows, job.origin, share.begin);
-      for (std::int64_t left = share.size(); left > 0; --left, row.advance()) {
-        selectors[worker].select(row.offsets(), {0, length});
-        selectors[worker].write(row.offsets());
+      for (std::int64_t left = share.size(), count = 1; left > 0; left -= count) {
+        if (together > 1) {
+          count = std::min({together, left, job.rows[0].length - row.counter(0)});
+          selector.select_together(row.offsets(), {count, job.rows[0].step});
+        } else {
+          selector.select(row.offsets(), {0, length});
+          selector.write(row.offsets());
+        }
+        for (std::int64_t i = 0; i < count; ++i) row.advance();
       }
     });
   }

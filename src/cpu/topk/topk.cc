@@ -1,8 +1,11 @@
 // Chooses the method, and writes the results.
 #include <atomic>
 #include <utility>
+#include <vector>
 
+#include "core/odometer.h"
 #include "cpu/reduce/reduce.h"
+#include "cpu/threads/threads.h"
 #include "cpu/topk/job.h"
 #include "cpu/topk/topk.h"
 
@@ -37,6 +40,22 @@ TopKMethod choose(const TopKJob& job) {
   return job.is_strided() || are_rows_short(job) ? lanes : rows;
 }
 
+/// As an unsigned number, -1 stays last.
+void order_by_index(const core::TopKPlan& plan, Range share) {
+  std::vector<std::pair<std::uint64_t, std::int64_t>> places(plan.k);
+  core::Odometer row(plan.rows, plan.origin, share.begin);
+  for (std::int64_t left = share.size(); left > 0; --left, row.advance()) {
+    const Slots values = slots_of(plan, 0, row.offsets(), plan.place_step);
+    const Slots indices = slots_of(plan, 1, row.offsets(), plan.place_step);
+    for (std::int64_t i = 0; i < plan.k; ++i) places[i] = {indices.load(i), values.load(i)};
+    std::sort(places.begin(), places.end());
+    for (std::int64_t i = 0; i < plan.k; ++i) {
+      indices.store(i, static_cast<std::int64_t>(places[i].first));
+      values.store(i, places[i].second);
+    }
+  }
+}
+
 }  // namespace
 
 void TopKJob::write(const ResultWriter& writer, const core::Offsets& first,
@@ -54,6 +73,15 @@ void TopKJob::write(const ResultWriter& writer, const core::Offsets& first,
 TopKMethod method_for(const core::TopKPlan& plan) { return choose(job_for(plan)); }
 
 void force_topk_method(std::optional<TopKMethod> method) { forced = method; }
+
+void run_unsorted(const core::TopKPlan& sorted, const core::CutPlan& cut) {
+  // A cut reads a row twice, which costs more than sorting a few twice.
+  if (sorted.k > 8 + sorted.along.length / 512) return run(cut);
+  run(sorted);
+  const std::int64_t rows = core::iteration_count(sorted.rows);
+  for_each_share(worker_count(256.0 * static_cast<double>(rows * sorted.k)), rows,
+                 [&](int, Range share) { order_by_index(sorted, share); });
+}
 
 void run(const core::TopKPlan& plan) {
   const TopKJob job = job_for(plan);

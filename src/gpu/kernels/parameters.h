@@ -175,7 +175,7 @@ typedef struct {
   i64 parts;
   i64 part_length;
   /// The selection may end with so many. If k is larger, it ends with k ordinals, in any order, in
-  /// the index output.
+  /// its part's list or the index output.
   i64 room;
   i64 ordinal_bytes;
   /// For a step of the sort: each place meets the one whose number differs in these bits.

@@ -171,6 +171,8 @@ KERNEL(topk_in_groups)(ARGUMENTS(TopKParameters)) {
   const RadixKey threshold = find_threshold(p, memory, candidates, bins, sums);
 
   const bool is_sorted_later = k > (Int)p->room;
+  GLOBAL Int* list =
+      (GLOBAL Int*)scratch + ((Int)p->parts > 1 ? (row * (Int)p->parts + part) * k : 0);
   const Int room = max((Int)p->room, k);
   UNROLLED
   for (Int i = candidates.begin + local_id(); i < candidates.end; i += group_size()) {
@@ -182,7 +184,9 @@ KERNEL(topk_in_groups)(ARGUMENTS(TopKParameters)) {
       continue;
     const Int slot = (Int)atomic_inc(&listed);
     if (slot >= room) continue;
-    if (is_sorted_later) {
+    if (is_sorted_later && (Int)p->parts > 1) {
+      list[slot] = ordinal;
+    } else if (is_sorted_later) {
       set_unsorted(p, memory, candidates.row, slot, ordinal);
     } else {
       keys[slot] = key;
@@ -203,10 +207,10 @@ KERNEL(topk_in_groups)(ARGUMENTS(TopKParameters)) {
         place += beats(keys[other], ordinals[other], key, ordinal);
     }
     if (place >= k) continue;
-    if (is_sorted_later) {
+    if ((Int)p->parts > 1) {
+      list[place] = ordinal;
+    } else if (is_sorted_later) {
       set_unsorted(p, memory, candidates.row, place, ordinal);
-    } else if ((Int)p->parts > 1) {
-      ((GLOBAL Int*)scratch)[(row * (Int)p->parts + part) * k + place] = ordinal;
     } else {
       write_place(p, memory, candidates.row, place, ordinal);
     }

@@ -64,8 +64,8 @@ void fuzz_sets(Choices& choose) {
   const View& x = input.view();
   const std::int64_t axis = choose.between(0, rank - 1);
   const std::int64_t length = x.shape()[axis];
-  // The reference takes quadratic time on the last two forms.
-  const auto form = static_cast<int>(choose.between(1, x.size() * length > 100'000 ? 3 : 5));
+  // The reference takes quadratic time on the last three forms.
+  const auto form = static_cast<int>(choose.between(1, x.size() * length > 100'000 ? 3 : 6));
   const AnySets sets(choose.random(), form, length);
   ReduceOptions options{axis, choose.one_in(2), choose.up_to(Nan::omit), choose.up_to(Ties::last)};
   options.over = sets.over;

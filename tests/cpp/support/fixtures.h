@@ -30,6 +30,7 @@ class CpuTest : public testing::Test {
     cpu::force_reduce_method(std::nullopt);
     cpu::force_topk_method(std::nullopt);
     cpu::force_likely_method(std::nullopt);
+    cpu::force_cut_method(std::nullopt);
     cpu::force_unpool_method(std::nullopt);
     cpu::set_bytes_per_worker(cpu::kBytesPerWorker);
   }

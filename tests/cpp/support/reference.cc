@@ -189,6 +189,9 @@ std::vector<std::vector<std::int64_t>> members_of(const Over& over, std::int64_t
       if (label >= std::ssize(sets)) sets.resize(label + 1);
       if (label >= 0) sets[label].push_back(i);
     }
+  } else if (const auto* ranges = std::get_if<Ranges>(&over)) {
+    for (std::int64_t i = 0; i < ranges->starts.size(); ++i)
+      add(integer_at(ranges->starts, i), integer_at(ranges->stops, i));
   } else if (const auto* rolling = std::get_if<Rolling>(&over)) {
     const std::int64_t n = rolling->n;
     for (std::int64_t i = 0; i < length; ++i)

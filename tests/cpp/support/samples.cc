@@ -133,6 +133,25 @@ AnySets::AnySets(Random& random, int form, std::int64_t length) {
   if (form == 1) over = Blocks{n};
   if (form == 4) over = Rolling{n, random.one_in(2)};
   if (form == 5) over = Running{};
+  if (form == 6) {
+    const std::int64_t count = random.between(0, random.among({length / 9 + 1, length + 9}));
+    const Dims shape(2, count);
+    const MutableView& both =
+        list_.emplace(DType::int32, shape, any_order(random, DType::int32, shape, false)).view();
+    std::vector<std::int64_t> starts(count);
+    for (std::int64_t& start : starts) start = random.between(0, length);
+    std::sort(starts.begin(), starts.end());
+    for (std::int64_t i = 0, stop = 0; i < count; ++i) {
+      stop = std::clamp(starts[i] + random.between(0, scale), stop, length);
+      write(both, {0, i}, starts[i]);
+      write(both, {1, i}, stop);
+    }
+    const auto row = [&](std::int64_t i) {
+      return View(static_cast<std::byte*>(both.data()) + (count > 0 ? i * both.strides()[0] : 0),
+                  DType::int32, Dims(count), Dims(both.strides()[1]));
+    };
+    over = Ranges{row(0), row(1)};
+  }
   if (form != 2 && form != 3) return;
 
   const std::int64_t count = random.one_in(20) ? length + 5000 : 2 * length / scale + 1;

@@ -115,6 +115,14 @@ void TileShape::choose_size(const PoolJob& job, std::int64_t pixel) {
       is_along_rows ? pixel
                     : std::min(pixel, core::round_up(core::even_piece(pixel, kLongestPixel / width),
                                                      lanes()));
+  // Under a large window, the smallest tile is large too, so it takes fewer channels.
+  constexpr double kLargestTileBytes = 1 << 20;
+  double least_pixels = 1;
+  for (const core::SpatialAxis& axis : axes)
+    least_pixels *= spanned(axis, std::min(least_side(axis), axis.outputs));
+  while (!is_along_rows && size.channels > lanes() &&
+         least_pixels * static_cast<double>(size.channels * width) > kLargestTileBytes)
+    size.channels = core::round_up(size.channels / 2, lanes());
   const bool has_scratch =
       starts_pass[kY] || starts_pass[kZ] || doubles(kX, axes[kX].kernel, x_stride);
   const double budget =

@@ -1,0 +1,102 @@
+"""Rolling(span, on=times) as the ranges of positions that it stands for."""
+
+import math
+import numbers
+import re
+from datetime import timedelta
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from argpeak import _native
+from argpeak._arrays.columns import whole
+from argpeak._arrays.operand import Operand
+from argpeak._sets import Ranges, Rolling
+from argpeak._types import Array
+
+_SECONDS = {"W": 604800, "D": 86400, "h": 3600, "min": 60, "s": 1} | {
+    unit: Fraction(1, 1000**i) for i, unit in enumerate(["ms", "us", "ns", "ps", "fs", "as"], 1)
+}
+_TERM = r"(\d+(?:\.\d+)?)?(min|ms|us|ns|W|D|d|h|s)"
+
+
+def ranges_of(rolling: Rolling, on: Operand, length: int | None) -> Ranges:
+    if rolling.center:
+        raise ValueError(
+            "Rolling with on ends each window at its own time, so center must be False"
+        )
+    on.refuse_unit("on")
+    times = _array_of(on, length)
+    if times.dtype.kind in "mM":
+        if np.datetime_data(times.dtype)[0] in "YM" and times.dtype.kind == "M":
+            times = times.astype("M8[D]")
+        span: Any = _seconds_in(rolling.n) / _seconds_in(
+            np.ones((), times.dtype.str.replace("M", "m", 1))[()]
+        )
+    else:
+        span = rolling.n
+        if not isinstance(span, numbers.Real) or isinstance(span, np.timedelta64):
+            raise ValueError(f"on holds numbers, so Rolling's span must be one too, not {span!r}")
+    if not span > 0:
+        raise ValueError(f"Rolling's span is {rolling.n!r}, but must be above 0")
+
+    starts = np.empty(len(times), np.int64)
+    if times.dtype.kind == "f":
+        fault = _native.find_starts(np.require(times, np.float64, "CA"), float(span), starts)
+    else:
+        fault = _native.find_starts(_ticks_of(times), math.ceil(min(span, 2**64 - 1)), starts)
+    # NaT is the lowest tick, so anywhere else it falls.
+    if len(times) and times[0] != times[0]:
+        fault = 0
+    if fault >= 0 and times[fault] != times[fault]:
+        raise _missing_error(fault)
+    if fault >= 0:
+        raise ValueError(
+            f"on falls at position {fault}, from {times[fault - 1]} to {times[fault]}. "
+            "Sort the data by time first"
+        )
+    return Ranges(starts, np.arange(1, len(times) + 1, dtype=np.min_scalar_type(len(times) + 1)))
+
+
+def _array_of(on: Operand, length: int | None) -> Array:
+    times = np.asanyarray(whole(on.data))
+    if times.dtype.kind not in "iufmM":
+        raise TypeError(f"on has dtype {times.dtype}, but must hold NumPy's times, or numbers")
+    if times.ndim != 1 or length not in (None, len(times)):
+        raise ValueError(
+            f"on has shape {times.shape}, but must have one time for each of the {length} "
+            "positions along the axis"
+        )
+    if np.ma.is_masked(times):
+        raise _missing_error(int(np.ma.getmaskarray(times).argmax()))
+    return np.asarray(times)
+
+
+def _missing_error(position: int) -> ValueError:
+    return ValueError(f"on has no time at position {position}. Drop such positions first")
+
+
+def _ticks_of(times: Array) -> Array:
+    """As int64, with the same differences."""
+    if times.dtype == np.uint64:
+        times = times ^ np.uint64(1 << 63)
+    return np.require(times.view(np.int64) if times.itemsize == 8 else times, np.int64, "CA")
+
+
+def _seconds_in(span: Any) -> Fraction:
+    # pandas' spans have nanoseconds, which Python's lack.
+    span = span.to_timedelta64() if hasattr(span, "to_timedelta64") else span
+    if isinstance(span, timedelta):
+        return Fraction(span // timedelta(microseconds=1), 10**6)
+    if isinstance(span, np.timedelta64) and not np.isnat(span):
+        unit, count = np.datetime_data(span.dtype)
+        if seconds := _SECONDS.get("min" if unit == "m" else unit):
+            return Fraction(int(span.astype(np.int64)) * count * seconds)
+    if isinstance(span, str) and re.fullmatch(f"({_TERM})+", span.replace(" ", "")):
+        terms = re.findall(_TERM, span.replace(" ", "").replace("d", "D"))
+        return sum((Fraction(count or 1) * _SECONDS[unit] for count, unit in terms), Fraction())
+    raise ValueError(
+        f"on holds times, so Rolling's span must be a fixed length of time, not {span!r}: a "
+        "timedelta, or text such as '30D' or '1h30min', in W, D, h, min, s, ms, us or ns"
+    )

@@ -1,0 +1,91 @@
+"""The best rows of each group of a pandas data frame."""
+
+import operator
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+try:
+    import pandas as pd
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(f"{error}: pip install 'argpeak[pandas]'") from error
+
+import argpeak
+from argpeak._types import Array, Order, Ties
+
+__all__ = ["best_rows"]
+
+_POSITION = "argpeak's position"
+_WINNERS = {
+    "max": argpeak.argmax,
+    "min": argpeak.argmin,
+    "absmax": argpeak.argabsmax,
+    "absmin": argpeak.argabsmin,
+}
+
+
+def best_rows(
+    frame: Any, column: Hashable, *, by: Any, k: int = 1, order: Order = "max", ties: Ties = "first"
+) -> Any:
+    """The k best rows of each group, with the frame's index and types.
+
+    Groups come in the order of their first rows, each best first. A row whose value or key is
+    missing is never given, so a group can have fewer than k.
+
+    frame           A pandas DataFrame.
+    column          The name of the numbers or times to compare.
+    by              What groupby takes: one or several names, arrays, a Grouper and so on.
+    k               The most rows of each group.
+    order           What is best: "max", "min", "absmax" or "absmin".
+    ties            Whether the "first" or the "last" of equal rows is better.
+    """
+    if not isinstance(frame, pd.DataFrame):
+        raise TypeError(f"frame is a {type(frame).__name__}, but must be a pandas DataFrame")
+    values = frame[column]
+    if not isinstance(values, pd.Series):
+        raise ValueError(f"column is {column!r}, but must name exactly one column")
+    if order not in _WINNERS:
+        raise ValueError(f"order is {order!r}, but must be one of {', '.join(map(repr, _WINNERS))}")
+    labels, is_in_order = _labels_of(frame, by)
+    groups = argpeak.Labels(labels)
+    if operator.index(k) == 1:
+        rows = _WINNERS[order](values, over=groups, ties=ties)[:, None]
+    elif k * (int(labels.max(initial=0)) + 1) <= 4 * len(frame):
+        rows = argpeak.topk(values, k, over=groups, order=order, ties=ties).indices
+    else:
+        return frame.take(_few_in_most_groups(values, labels, k, order, ties))
+    if not is_in_order:
+        rows = rows[np.argsort(_first_rows(labels))]
+    return frame.take(rows[rows >= 0])
+
+
+def _labels_of(frame: Any, by: Any) -> tuple[Array, bool]:
+    """Each row's group or -1, and whether the groups' numbers follow their first rows."""
+    name = by[0] if isinstance(by, list) and len(by) == 1 else by
+    if isinstance(name, str) and name not in frame.index.names:
+        keys = frame[name]
+        if isinstance(keys, pd.Series) and isinstance(keys.dtype, pd.CategoricalDtype):
+            return keys.array.codes, False
+        if isinstance(keys, pd.Series):
+            return pd.factorize(keys)[0], True
+    grouped = frame.groupby(by, sort=False, observed=True)
+    if not any(isinstance(one, pd.Grouper) for one in (by if isinstance(by, list) else [by])):
+        return grouped.ngroup().to_numpy(np.int64, na_value=-1), False
+    # With a Grouper, pandas may sort the rows before it numbers them.
+    positions = frame.assign(**{_POSITION: np.arange(len(frame))})
+    labels = np.full(len(frame), -1)
+    for label, (_, members) in enumerate(positions.groupby(by, observed=True)[_POSITION]):
+        labels[members.to_numpy()] = label
+    return labels, False
+
+
+def _first_rows(labels: Array) -> Array:
+    return argpeak.argmax(np.broadcast_to(False, labels.shape), over=argpeak.Labels(labels))
+
+
+def _few_in_most_groups(values: Any, labels: Array, k: int, order: Order, ties: Ties) -> Array:
+    """Where a table of k places for each group would be mostly empty."""
+    is_kept = argpeak.topk_mask(values, k, over=argpeak.Labels(labels), order=order, ties=ties)
+    rows = argpeak.topk(values, is_kept.sum(), where=is_kept, order=order, ties=ties).indices
+    return rows[np.argsort(_first_rows(labels)[labels[rows]], kind="stable")]

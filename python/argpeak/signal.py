@@ -1,0 +1,158 @@
+"""A stand-in for scipy.signal.find_peaks, on the engine of local_maxima. It needs no SciPy."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+import argpeak
+from argpeak import _native
+from argpeak._arrays import elements_of
+from argpeak._arrays.columns import whole
+from argpeak._types import Array
+
+__all__ = ["find_peaks"]
+
+
+def find_peaks(
+    x: Array,
+    height: Any = None,
+    threshold: Any = None,
+    distance: float | None = None,
+    prominence: Any = None,
+    width: Any = None,
+    wlen: float | None = None,
+    rel_height: float = 0.5,
+    plateau_size: Any = None,
+) -> tuple[Array, dict[str, Array]]:
+    """The positions of a signal's peaks and a dict of their properties, as from SciPy.
+
+    Each of height, threshold, prominence, width and plateau_size is a least value or a pair (least,
+    most), of numbers, None or arrays like x. Giving one also adds its properties. It differs from
+    SciPy in two ways: a NaN counts as outside the signal, and of two equal peaks distance keeps the
+    first.
+
+    x               A 1-D signal. It is read as float64.
+    height          Bounds a peak's value.
+    threshold       Bounds its rise above the samples on both sides.
+    distance        From the highest on, drop one that is nearer than this to a kept one.
+    prominence      Bounds its rise above the higher of its two bases.
+    width           Bounds its width, in samples.
+    wlen            The window around a peak in which its bases must lie.
+    rel_height      The width is measured this share of the prominence below the peak.
+    plateau_size    Bounds the length of its flat top.
+    """
+    signal = _signal_of(x)
+    least, most = _bounds("height", height, signal)
+    # The search itself applies the filters that come first, if they are all of its kind.
+    is_plain = np.ndim(least) == 0 and not (least is not None and np.isnan(least))
+    is_all = is_plain and most is None and threshold is None and plateau_size is None
+    found = _Peaks(
+        signal,
+        float(least) if is_plain and least is not None else None,
+        distance if is_all else None,
+    )
+
+    if plateau_size is not None:
+        left, right = _plateau_edges(signal, found.places)
+        found.add(plateau_sizes=right - left + 1, left_edges=left, right_edges=right)
+        found.require("plateau_size", plateau_size, "plateau_sizes")
+    if height is not None:
+        found.add(peak_heights=signal[found.places])
+        found.require("height", height, "peak_heights")
+    if threshold is not None:
+        left, right = (signal[found.places] - signal[found.places + side] for side in (-1, 1))
+        found.add(left_thresholds=left, right_thresholds=right)
+        found.require("threshold", threshold, "left_thresholds", "right_thresholds")
+    if distance is not None and not is_all:
+        found.space_out(distance)
+    if prominence is not None or width is not None:
+        found.add(**_measures(signal, found.places, wlen, None if width is None else rel_height))
+        found.require("prominence", prominence, "prominences")
+        found.require("width", width, "widths")
+    return found.places, found.properties
+
+
+class _Peaks:
+    """Those that are left, with their properties so far."""
+
+    def __init__(self, signal: Array, least: float | None, distance: float | None) -> None:
+        self._signal = signal
+        self.places = _maxima(signal, least, distance)
+        self.properties: dict[str, Array] = {}
+
+    def add(self, **properties: Array) -> None:
+        self.properties |= properties
+
+    def require(self, option: str, bounds: Any, *names: str) -> None:
+        sides = zip(
+            _bounds(option, bounds, self._signal), (np.greater_equal, np.less_equal), strict=True
+        )
+        for bound, is_within in sides:
+            for name in names if bound is not None else ():
+                own = bound[self.places] if np.ndim(bound) else bound
+                self._keep(is_within(self.properties[name], own))
+
+    def space_out(self, distance: float) -> None:
+        alone = np.full(len(self._signal), -np.inf)
+        alone[self.places] = self._signal[self.places]
+        self._keep(np.searchsorted(self.places, _maxima(alone, None, distance)))
+
+    def _keep(self, which: Array) -> None:
+        self.places = self.places[which]
+        self.properties = {name: values[which] for name, values in self.properties.items()}
+
+
+def _signal_of(x: Array) -> Array:
+    elements = np.asanyarray(whole(elements_of("x", x)))
+    if elements.ndim != 1:
+        raise ValueError(
+            f"x has shape {elements.shape}, but must be 1-D. argpeak.local_maxima takes batches"
+        )
+    if elements.dtype.kind in "cmMSU":
+        raise TypeError(f"x has dtype {elements.dtype}, but must hold real numbers")
+    return np.require(np.ma.filled(elements.astype(np.float64, copy=False), np.nan), None, "CAE")
+
+
+def _maxima(signal: Array, least: float | None, distance: float | None) -> Array:
+    found = argpeak.local_maxima(signal, threshold=least, distance=distance, border=1)
+    return found.coordinates.ravel()
+
+
+def _bounds(option: str, given: Any, signal: Array) -> tuple[Any, Any]:
+    is_pair = hasattr(given, "__len__") and getattr(given, "ndim", 1) > 0 and len(given) == 2
+    least, most = (
+        one if one is None else np.asarray(one, np.float64)
+        for one in (given if is_pair else (given, None))
+    )
+    for bound in least, most:
+        if bound is not None and bound.shape not in ((), signal.shape):
+            raise ValueError(
+                f"{option} has shape {bound.shape}, but must have x's, {signal.shape}, or none"
+            )
+    return least, most
+
+
+def _plateau_edges(signal: Array, places: Array) -> tuple[Array, Array]:
+    (ends,) = np.nonzero(signal[:-1] != signal[1:])
+    after = np.searchsorted(ends, places)
+    return ends[after - 1] + 1, ends[after]
+
+
+def _measures(
+    signal: Array, places: Array, wlen: float | None, rel_height: float | None
+) -> dict[str, Array]:
+    if wlen is not None and not wlen > 1:
+        raise ValueError(f"wlen is {wlen}, but must be above 1")
+    if rel_height is not None and not rel_height >= 0:
+        raise ValueError(f"rel_height is {rel_height}, but must be 0 or more")
+    reach = len(signal) if wlen is None else math.ceil(min(wlen, 2 * len(signal))) // 2
+    bases = np.empty((2, len(places)), np.int64)
+    rows = np.empty((1 if rel_height is None else 4, len(places)))
+    _native.measure_peaks(signal, places, reach, float(rel_height or 0), bases, rows)
+    measures = {"prominences": rows[0], "left_bases": bases[0], "right_bases": bases[1]}
+    if rel_height is None:
+        return measures
+    _, levels, left, right = rows
+    ends = {"left_ips": left, "right_ips": right}
+    return measures | {"widths": right - left, "width_heights": levels} | ends

@@ -1,0 +1,130 @@
+// The checks and plans of kth and topk_mask, and the plan of a top-k that is made as they are.
+#include "argpeak/errors.h"
+#include "core/choices.h"
+#include "core/requests.h"
+
+namespace argpeak::core {
+namespace {
+
+/// Empty for all axes.
+std::optional<std::size_t> one_axis(std::size_t rank, const Axes& axes) {
+  if (axes.is_all()) return std::nullopt;
+  if (axes.listed().size() != 1)
+    fail<AxisError>("axis is ", axes.listed(), ", but must be one integer, or None for all axes");
+  return checked_axis(axes.listed()[0], rank);
+}
+
+/// Gives the number of elements in a set.
+template <typename Request>
+std::int64_t check_shared(const Request& request, Outputs outputs) {
+  const View& x = *request.x;
+  check_rules(request.options.nan, request.options.ties);
+  check_choice("order", request.options.order);
+  request.input().check(request.options.order, outputs);
+  check_device(request.options.device, x);
+  const std::optional<std::size_t> axis = one_axis(x.rank(), request.options.axes);
+  return axis ? x.shape()[*axis] : x.size();
+}
+
+/// strides_of(axis) gives the outputs' strides along one of x's axes.
+template <typename Request, typename StridesOf>
+CutPlan plan_cut(const Request& request, Outputs outputs, CutResult result,
+                 std::optional<std::size_t> cut, const Over& over, const StridesOf& strides_of) {
+  const View& x = *request.x;
+  CutPlan plan{request.input().buffers(outputs), result,
+               &request.input().ranking(request.options.order, request.options.nan),
+               request.options.ties, request.k};
+  for (std::size_t axis = x.rank(); axis-- > 0;) {
+    if (x.shape()[axis] == 1) continue;
+    // The strides of an empty view have not been checked.
+    Loop loop = x.size() != 0 ? request.input().loop_along(axis) : Loop{x.shape()[axis], {}};
+    const bool is_cut = cut.value_or(axis) == axis;
+    if (!is_cut || result == CutResult::mask) loop.step.output = strides_of(axis);
+    is_cut ? append_merging(plan.elements, loop)
+           : plan.lines.push_back(forwards(loop, plan.origin));
+  }
+  if (plan.elements.empty()) plan.elements.push_back({1, {}});
+  sort_and_merge(plan.lines);
+  plan.block_length = iteration_count(plan.elements);
+  if (over.index() == 0) return plan;
+  plan.form = static_cast<SetForm>(over.index());
+  plan.set_count = result == CutResult::mask ? count_sets(over, plan.block_length)
+                                             : outputs[0]->shape()[cut.value_or(0)];
+  if (const View* list = list_in(over)) plan.list = list_of(*list);
+  if (const auto* form = std::get_if<Blocks>(&over))
+    plan.block_length = std::min(form->n, plan.block_length);
+  return plan;
+}
+
+std::array<std::int64_t, 2> strides_at(Outputs outputs, std::size_t axis) {
+  return {outputs[0]->strides()[axis], outputs.size() == 2 ? outputs[1]->strides()[axis] : 0};
+}
+
+}  // namespace
+
+std::int64_t count_ranked_sets(const Over& over, std::int64_t length, std::int64_t k,
+                               Outputs outputs) {
+  if (static_cast<SetForm>(over.index()) > SetForm::labels)
+    throw ValueError("over must be Blocks, Offsets or Labels here, whose sets do not overlap");
+  if (k < 0) fail<ValueError>("k is ", k, ", but must be 0 or more");
+  const std::int64_t count = count_sets(over, length);
+  if (const View* list = list_in(over)) check_apart(outputs, "over", *list);
+  return count;
+}
+
+Results check(const KthRequest& request, Outputs outputs) {
+  const View& x = *request.x;
+  const KthOptions& options = request.options;
+  const std::int64_t length = check_shared(request, outputs);
+  Results results{reduced_shape(x.shape(), {.axes = options.axes, .keepdims = options.keepdims})};
+  checked_k(request.k, 1, length, one_axis(x.rank(), options.axes));
+  results.add_values(x, value_dtype(x.dtype(), options.order), outputs);
+  if (request.with_indices) {
+    results.add_indices(x, options.index_dtype, length - 1,
+                        request.input().may_lack_winners(options.nan), outputs);
+  }
+  return results;
+}
+
+CutPlan plan(const KthRequest& request, Outputs outputs) {
+  const std::optional<std::size_t> cut = one_axis(request.x->rank(), request.options.axes);
+  return plan_cut(request, outputs, CutResult::kth, cut, {}, [&](std::size_t axis) {
+    return strides_at(outputs, axis > cut && !request.options.keepdims ? axis - 1 : axis);
+  });
+}
+
+Results check(const TopKMaskRequest& request, Outputs outputs) {
+  const View& x = *request.x;
+  const TopKMaskOptions& options = request.options;
+  const std::int64_t length = check_shared(request, outputs);
+  if (options.over.index() == 0) {
+    checked_k(request.k, 0, length, one_axis(x.rank(), options.axes));
+  } else {
+    count_ranked_sets(options.over, x.shape()[axis_of_sets(x.rank(), options.axes)], request.k,
+                      outputs);
+  }
+  Results results{.shape = x.shape(), .follow_input = true};
+  results.add_values(x, DType::boolean, outputs);
+  return results;
+}
+
+CutPlan plan(const TopKMaskRequest& request, Outputs outputs) {
+  return plan_cut(request, outputs, CutResult::mask,
+                  one_axis(request.x->rank(), request.options.axes), request.options.over,
+                  [&](std::size_t axis) { return strides_at(outputs, axis); });
+}
+
+CutPlan plan_as_cut(const TopKRequest& request, Outputs outputs) {
+  const TopKOptions& options = request.options;
+  const std::size_t cut = checked_axis(options.axis, request.x->rank());
+  const std::size_t extra = options.over.index() != 0 ? 1 : 0;
+  CutPlan plan = plan_cut(
+      request, outputs, options.sorted ? CutResult::best_first : CutResult::index_order, cut,
+      options.over,
+      [&](std::size_t axis) { return strides_at(outputs, axis > cut ? axis + extra : axis); });
+  if (plan.set_count > 1) plan.set_step.output = strides_at(outputs, cut);
+  plan.place_step.output = strides_at(outputs, cut + extra);
+  return plan;
+}
+
+}  // namespace argpeak::core

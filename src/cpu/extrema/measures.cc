@@ -1,0 +1,121 @@
+// The prominences and widths of a signal's peaks. A walk from a peak skips blocks by their
+// lowest and highest samples, so it takes a few steps for each level of blocks, however far it
+// goes.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <vector>
+
+#include "cpu/extrema/extrema.h"
+#include "cpu/reduce/reduce.h"
+#include "cpu/threads/threads.h"
+#include "system/float_unit.h"
+
+namespace argpeak::cpu {
+namespace {
+
+/// Each level's blocks hold 2^kLevelBits of the last one's.
+constexpr int kLevelBits = 4;
+
+/// Comparisons with NaN are false, so walks step over it.
+class Pyramid {
+ public:
+  explicit Pyramid(std::span<const double> signal)
+      : lowest_{signal.data()}, highest_{signal.data()} {
+    for (std::int64_t count = std::ssize(signal) >> kLevelBits; count > 0; count >>= kLevelBits) {
+      lowest_.push_back(blocks_of(lowest_.back(), count, Order::min));
+      highest_.push_back(blocks_of(highest_.back(), count, Order::max));
+    }
+  }
+
+  /// The first position from `from` on, in that direction and before `end`, that does not pass, or
+  /// else `end`. passes(lowest, highest, position) judges a block, or one sample.
+  template <typename Passes>
+  std::int64_t walk(std::int64_t from, std::int64_t end, std::int64_t direction,
+                    const Passes& passes) const {
+    while (from != end) {
+      const auto boundary = static_cast<std::uint64_t>(direction > 0 ? from : from + 1);
+      const auto room = static_cast<std::uint64_t>((end - from) * direction);
+      int level = std::min<int>(std::countr_zero(boundary), std::bit_width(room) - 1) / kLevelBits;
+      for (; !passes(at(lowest_, level, from), at(highest_, level, from), from); --level) {
+        if (level == 0) return from;
+      }
+      from += direction * (std::int64_t{1} << level * kLevelBits);
+    }
+    return end;
+  }
+
+ private:
+  static double at(const std::vector<const double*>& levels, int level, std::int64_t position) {
+    return levels[level][position >> level * kLevelBits];
+  }
+
+  const double* blocks_of(const double* samples, std::int64_t count, Order order) {
+    const Tensor& results = memory_.emplace_back(DType::float64, Dims(count));
+    constexpr std::int64_t kBlock = 1 << kLevelBits;
+    core::Loops blocks;
+    core::Loops elements;
+    blocks.push_back({count, {8 * kBlock, {8, 0}}});
+    elements.push_back({kBlock, {8}});
+    run(core::ReducePlan(
+        {View(samples, Dims(count, kBlock)), results, nullptr}, core::Returns::values,
+        {&core::key_rule(DType::float64, order, Nan::omit, false)}, Ties::first, blocks, elements));
+    return results.data<double>();
+  }
+
+  std::vector<Tensor> memory_;
+  std::vector<const double*> lowest_;
+  std::vector<const double*> highest_;
+};
+
+/// The nearest of the lowest samples before a higher one than the peak.
+std::int64_t base_of(const Pyramid& pyramid, std::int64_t peak, double height, std::int64_t end,
+                     std::int64_t direction) {
+  double least = height;
+  std::int64_t block = peak;
+  pyramid.walk(peak, end, direction, [&](double lowest, double highest, std::int64_t position) {
+    if (highest > height) return false;
+    if (lowest < least) block = position;
+    least = lowest < least ? lowest : least;
+    return true;
+  });
+  return pyramid.walk(block, end - direction, direction,
+                      [&](double lowest, double, std::int64_t) { return !(lowest <= least); });
+}
+
+/// Where the signal falls to the level, between samples, on the way from the peak to its base.
+double crossing_of(const Pyramid& pyramid, const double* signal, std::int64_t peak, double level,
+                   std::int64_t base, std::int64_t direction) {
+  const std::int64_t i =
+      pyramid.walk(peak, base, direction,
+                   [&](double lowest, double, std::int64_t) { return !(lowest <= level); });
+  const bool is_between = i != peak && signal[i] < level && !std::isnan(signal[i - direction]);
+  const double back = is_between ? (level - signal[i]) / (signal[i - direction] - signal[i]) : 0;
+  return static_cast<double>(i) - static_cast<double>(direction) * back;
+}
+
+}  // namespace
+
+void measure_peaks(const core::PeakMeasures& job) {
+  const Pyramid pyramid(job.signal);
+  const double* signal = job.signal.data();
+  const std::int64_t count = std::ssize(job.peaks);
+  for_each_share(worker_count(2048.0 * static_cast<double>(count)), count, [&](int, Range share) {
+    const system::FloatUnit exact;
+    for (std::int64_t i = share.begin; i < share.end; ++i) {
+      const std::int64_t peak = job.peaks[i];
+      const double height = signal[peak];
+      const std::int64_t before = peak - std::min(job.reach, peak) - 1;
+      const std::int64_t after = peak + std::min(job.reach, std::ssize(job.signal) - 1 - peak) + 1;
+      const std::int64_t left = job.bases[0][i] = base_of(pyramid, peak, height, before, -1);
+      const std::int64_t right = job.bases[1][i] = base_of(pyramid, peak, height, after, 1);
+      job.prominences[i] = height - std::max(signal[left], signal[right]);
+      if (job.levels == nullptr) continue;
+      const double level = job.levels[i] = height - job.prominences[i] * job.relative_height;
+      job.crossings[0][i] = crossing_of(pyramid, signal, peak, level, left, -1);
+      job.crossings[1][i] = crossing_of(pyramid, signal, peak, level, right, 1);
+    }
+  });
+}
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,67 @@
+#include "cpu/topk/cut_kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/topk/cut_kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/keys/key-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+/// The compiler narrows these vectors well.
+template <typename K>
+bool mark_above(const K* HWY_RESTRICT keys, std::int64_t count, K cut,
+                std::byte* HWY_RESTRICT truths) {
+  K has_equal = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    truths[i] = static_cast<std::byte>(keys[i] > cut);
+    has_equal |= -static_cast<K>(keys[i] == cut);
+  }
+  return has_equal != 0;
+}
+
+template <typename K>
+void rank(const ShortSets<K>& given, bool first_wins, K least, K* ranks) {
+  const Tag<K> d;
+  const auto [keys, places, count, step, size] = given;
+  // Members are taken in the tie rule's order.
+  const std::int64_t onwards = first_wins ? step : -step;
+  for (std::int64_t i = 0; i < count; i += kLanes<K>) {
+    const Vector<K> key = hn::LoadU(d, keys + i);
+    const Vector<K> place = hn::LoadU(d, places + i);
+    const Vector<K> before = first_wins ? place : hn::Sub(splat<K>(size - 1), place);
+    // All that come before it beat it, unless they are lower.
+    Vector<K> rank = hn::Neg(before);
+    for (std::int64_t apart = 1; apart < size; ++apart) {
+      const auto has_later = hn::Lt(before, splat<K>(size - apart));
+      const Vector<K> later = hn::LoadU(d, keys + i + apart * onwards);
+      const Vector<K> earlier = hn::LoadU(d, keys + i + (apart - size) * onwards);
+      rank = hn::Add(rank, hn::VecFromMask(d, hn::And(has_later, hn::Gt(later, key))));
+      rank = hn::Sub(rank, hn::VecFromMask(d, hn::AndNot(has_later, hn::Gt(key, earlier))));
+    }
+    hn::StoreU(hn::IfThenElse(hn::Gt(splat<K>(least), key), lowest_keys<K>(), rank), d, ranks + i);
+  }
+}
+
+template <typename K>
+CutKernels<K> select_cut_kernels() {
+  return {mark_above<K>, rank<K>};
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace argpeak::cpu {
+
+template <typename K>
+CutKernels<K> cut_kernels(Target target) {
+  return ARGPEAK_DISPATCH(target, select_cut_kernels<K>)();
+}
+
+template CutKernels<std::int32_t> cut_kernels(Target);
+template CutKernels<std::int64_t> cut_kernels(Target);
+
+}  // namespace argpeak::cpu
+#endif

@@ -1,0 +1,34 @@
+// The kernels that turn keys into a mask.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/simd/targets.h"
+
+namespace argpeak::cpu {
+
+/// Keys of short sets of one size. Key i is member places[i] of its set, whose members are `step`
+/// keys apart. The keys of a whole set before them and after them may be read.
+template <typename K>
+struct ShortSets {
+  const K* keys;
+  const K* places;
+  std::int64_t count;
+  std::int64_t step;
+  std::int64_t size;
+};
+
+template <typename K>
+struct CutKernels {
+  /// Says whether any key equals `cut`.
+  bool (*mark_above)(const K* keys, std::int64_t count, K cut, std::byte* truths);
+  /// Gives each key the negated number of those in its set that beat it, or the lowest number if it
+  /// is below `least`. It writes whole vectors.
+  void (*rank)(const ShortSets<K>& sets, bool first_wins, K least, K* ranks);
+};
+
+template <typename K>
+CutKernels<K> cut_kernels(Target target);
+
+}  // namespace argpeak::cpu

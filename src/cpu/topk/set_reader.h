@@ -1,0 +1,87 @@
+// One thread's access to the sets of a cut, whatever their form.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/cut_plan.h"
+#include "core/odometer.h"
+#include "cpu/keys/reader.h"
+
+namespace argpeak::cpu {
+
+/// Its members are numbered from 0, in the order of their indices.
+struct Set {
+  /// In the input and a mask, the start of its line. In other outputs, its own first result.
+  core::Offsets line;
+  /// The members' indices or, with `listed`, their places in that list of indices.
+  core::Range members;
+  const std::int64_t* listed = nullptr;
+
+  std::int64_t size() const { return members.size(); }
+  std::int64_t index_of(std::int64_t member) const {
+    return listed != nullptr ? listed[members.begin + member] : members.begin + member;
+  }
+};
+
+template <typename K>
+class SetReader {
+ public:
+  SetReader(const core::CutPlan& plan, Target target)
+      : masked_key(static_cast<K>(core::key_of(*plan.key, masked_value_of(*plan.key)))),
+        plan_(plan),
+        reader_(plan, *plan.key, target) {}
+
+  core::Offsets at(const Set& set, std::int64_t member) const {
+    if (plan_.elements.size() == 1) return set.line.moved(step(), set.index_of(member));
+    return core::Odometer(plan_.elements, set.line, set.index_of(member)).offsets();
+  }
+
+  bool allows(const core::Offsets& element) const {
+    return plan_.mask.handle == nullptr || plan_.mask.allows(element.mask);
+  }
+
+  std::int64_t bits_at(const core::Offsets& element) const {
+    return core::load_index(plan_.input.data() + element.input, plan_.input.width, true);
+  }
+
+  K key_at(const core::Offsets& element) const {
+    return allows(element) ? static_cast<K>(core::key_of(*plan_.key, bits_at(element)))
+                           : masked_key;
+  }
+
+  /// Calls visit(first, count, done) for each run of these members that step() leads along.
+  template <typename Visit>
+  void for_each_run(const Set& set, core::Range members, const Visit& visit) const {
+    const std::int64_t length = plan_.elements[0].length;
+    for (std::int64_t next = members.begin, count = 1; next < members.end; next += count) {
+      if (set.listed == nullptr) count = members.end - next;
+      if (plan_.elements.size() > 1) count = std::min(count, length - next % length);
+      visit(at(set, next), count, next - members.begin);
+    }
+  }
+
+  void read(const Set& set, core::Range members, K* keys) {
+    for_each_run(set, members,
+                 [&](const core::Offsets& first, std::int64_t count, std::int64_t done) {
+                   if (count == 1) return void(keys[done] = key_at(first));
+                   reader_.read_rows(first, {count, step()}, {1, {}}, keys + done, 0);
+                 });
+  }
+
+  /// All of one set that is not listed, in each of several lines.
+  void read_lines(const Set& set, const core::Loop& lines, K* keys, std::int64_t pitch) {
+    reader_.read_rows(at(set, 0), {set.size(), step()}, lines, keys, pitch);
+  }
+
+  const core::Offsets& step() const { return plan_.elements[0].step; }
+
+  /// Hidden members have it, and others may.
+  const K masked_key;
+
+ private:
+  const core::CutPlan& plan_;
+  KeyReader<K> reader_;
+};
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,82 @@
+// A mask over many short sets, such as 2:4 sparsity: each element counts those that beat it.
+#include <vector>
+
+#include "core/odometer.h"
+#include "cpu/keys/reader.h"
+#include "cpu/keys/writer.h"
+#include "cpu/threads/threads.h"
+#include "cpu/topk/cut_kernels.h"
+#include "cpu/topk/job.h"
+
+namespace argpeak::cpu {
+namespace {
+
+/// A tile is a run of whole sets or, where those do not follow each other, a row for each member.
+template <typename K>
+void mark_sets(const core::CutPlan& plan, const core::Loop& members, const core::Loops& sets,
+               const core::Offsets& origin) {
+  const std::int64_t size = members.length;
+  const bool is_one_run = sets[0].step == members.step.times(size);
+  const std::int64_t most = is_one_run ? KeyReader<K>::kLongestRow / size : 256;
+  const Target target = active_target();
+  const CutKernels<K> kernels = cut_kernels<K>(target);
+  const auto least = static_cast<K>(plan.key->lowest);
+  const auto cut = static_cast<K>(-std::min(plan.k, size));
+  const std::int64_t total = core::iteration_count(sets);
+  for_each_share(
+      worker_count(8.0 * static_cast<double>(total * size)), total, [&](int, Range share) {
+        KeyReader<K> reader(plan, *plan.key, target);
+        const std::int64_t room = most * size + kSpareKeys;
+        std::vector<K> memory(5 * room);
+        K* const keys = &memory[room];
+        K* const places = &memory[3 * room];
+        K* const ranks = &memory[4 * room];
+        std::vector<std::byte> truths(room);
+        for (std::int64_t i = 0; i < most * size; ++i)
+          places[i] = static_cast<K>(is_one_run ? i % size : i / most);
+
+        for (std::int64_t next = share.begin, count = 0; next < share.end; next += count) {
+          const core::Odometer set(sets, origin, next);
+          count = std::min({most, share.end - next, sets[0].length - set.counter(0)});
+          const core::Loop row =
+              is_one_run ? core::Loop{count * size, members.step} : core::Loop{count, sets[0].step};
+          const core::Loop rows = is_one_run ? core::Loop{1, {}} : members;
+          reader.read_across(set.offsets(), row, rows, keys, most);
+          for (std::int64_t r = 0; r < rows.length; ++r) {
+            kernels.rank(
+                {keys + r * most, places + r * most, row.length, is_one_run ? 1 : most, size},
+                plan.ties == Ties::first, least, ranks);
+            const Slots slots = slots_of(plan, 0, set.offsets().moved(rows.step, r), row.step);
+            kernels.mark_above(ranks, row.length, cut,
+                               slots.step == 1 ? slots.first : truths.data());
+            if (slots.step != 1) slots.store_each(truths.data(), row.length);
+          }
+        }
+      });
+}
+
+}  // namespace
+
+bool short_sets_accept(const core::CutPlan& plan) {
+  constexpr std::int64_t kLongest = 32;
+  return plan.result == core::CutResult::mask && plan.form == core::SetForm::blocks &&
+         plan.block_length <= kLongest && plan.elements.size() == 1 && plan.mask.handle == nullptr;
+}
+
+void mark_short_sets(const core::CutPlan& plan) {
+  const auto& [length, step] = plan.elements[0];
+  const auto mark = [&, step = step](std::int64_t first, std::int64_t count, std::int64_t size) {
+    if (count == 0 || size == 0) return;
+    core::Loops sets = plan.lines;
+    core::Offsets origin = plan.origin.moved(step, first);
+    if (count > 1 || sets.empty())
+      sets.push_back(core::forwards({count, step.times(size)}, origin));
+    core::sort_and_merge(sets);
+    (plan.input.width == 8 ? mark_sets<std::int64_t> : mark_sets<std::int32_t>)(plan, {size, step},
+                                                                                sets, origin);
+  };
+  mark(0, length / plan.block_length, plan.block_length);
+  mark(length - length % plan.block_length, 1, length % plan.block_length);
+}
+
+}  // namespace argpeak::cpu
