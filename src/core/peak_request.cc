@@ -160,6 +160,11 @@ LocalPlan plan(const LocalRequest& request) {
   plan.distance =
       distance < static_cast<double>(longest) ? static_cast<std::int64_t>(distance) : longest;
   plan.prominence = options.prominence.value_or(0);
+  // Short rows would leave vectors empty, but the filters that rank need their maxima in C order.
+  constexpr std::int64_t kShortRow = 16;
+  if (plan.field[2].length < std::min(kShortRow, plan.field[1].length) && plan.distance <= 2 &&
+      !options.k)
+    std::swap(plan.field[1], plan.field[2]);
   return plan;
 }
 

@@ -1,6 +1,7 @@
 // The checks and the plan of a reduction with `over`.
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <new>
 #include <string_view>
 
@@ -109,8 +110,8 @@ IntegerList list_of(const View& list) {
 void IntegerList::read(std::int64_t first, std::int64_t count, std::int64_t* integers) const {
   const auto read_as = [&, from = data + first * stride, step = stride](auto zero) {
     using T = decltype(zero);
-    const auto at = [&](std::int64_t offset) {
-      const auto integer = static_cast<std::int64_t>(load<T>(from + offset));
+    const auto widened = [](T own) {
+      const auto integer = static_cast<std::int64_t>(own);
       return std::is_same_v<T, std::uint64_t> && integer < 0 ? INT64_MAX : integer;
     };
     constexpr std::int64_t kWidth = sizeof(T);
@@ -119,11 +120,12 @@ void IntegerList::read(std::int64_t first, std::int64_t count, std::int64_t* int
     std::int64_t i = 0;
     for (; step == kWidth && i + kBatch <= count; i += kBatch) {
       __builtin_prefetch(from + (std::min(first + i + kAhead, size) - first) * kWidth);
-      std::array<std::int64_t, kBatch> batch;
-      for (std::int64_t j = 0; j < kBatch; ++j) batch[j] = at((i + j) * kWidth);
-      std::copy(batch.begin(), batch.end(), integers + i);
+      std::array<T, kBatch> batch;
+      std::memcpy(batch.data(), from + i * kWidth, sizeof(batch));
+#pragma GCC unroll 8
+      for (std::int64_t j = 0; j < kBatch; ++j) integers[i + j] = widened(batch[j]);
     }
-    for (; i < count; ++i) integers[i] = at(i * step);
+    for (; i < count; ++i) integers[i] = widened(load<T>(from + i * step));
   };
   with_width(size_of(dtype), [&](auto zero) {
     is_signed_integer(dtype) ? read_as(zero) : read_as(std::make_unsigned_t<decltype(zero)>{});

@@ -59,16 +59,21 @@ std::int64_t centre_of(const Field& field, std::span<const Run> runs) {
   // The column nearest the centroid, and the lower of two.
   const auto column = static_cast<std::int64_t>((2 * sums[2] + count - 1) / (2 * count));
   sums[2] -= count * column;
-  std::pair<Wide, std::int64_t> best{0, -1};
+  std::pair<Wide, std::int64_t> best;
+  std::int64_t centre = -1;
+  const auto& [layers, rows, columns] = field.plan.field;
   for (const Run& run : runs) {
     const std::int64_t x = std::clamp(column, run.x.begin, run.x.end - 1);
     const std::array<Wide, 3> at{run.z - first.z, run.y - first.y, x - column};
     // The squared distance times the count, less what is the same for all.
-    std::pair<Wide, std::int64_t> own{0, field.row_at(run.z, run.y) + x};
+    std::pair<Wide, std::int64_t> own{
+        0, run.z * layers.step.ordinal + run.y * rows.step.ordinal + x * columns.step.ordinal};
     for (std::size_t a = 0; a < at.size(); ++a) own.first += at[a] * (count * at[a] - 2 * sums[a]);
-    if (best.second < 0 || own < best) best = own;
+    if (centre >= 0 && own >= best) continue;
+    best = own;
+    centre = field.row_at(run.z, run.y) + x;
   }
-  return best.second;
+  return centre;
 }
 
 template <typename T>

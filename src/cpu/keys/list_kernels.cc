@@ -99,12 +99,15 @@ struct List {
 
   static constexpr std::int64_t kSampleSize = 16;
 
-  /// The k-th best of up to kSampleSize: the lowest that fewer than k are above.
+  static constexpr std::int64_t kFewKeys = 32;
+
+  /// The k-th best of a few: the lowest that fewer than k are above.
   static HWY_INLINE K kth_by_counting(const K* keys, std::int64_t count, std::int64_t k) {
     const Vector<K> none = splat<K>(std::numeric_limits<K>::max());
     Vector<K> lowest = none;
     for_each_vector(keys, count, [&](Vector<K> key, auto is_inside) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
       Vector<K> room = splat<K>(k);
+#pragma GCC unroll 4
       for (std::int64_t i = 0; i < count; ++i)
         room = hn::Add(room, hn::VecFromMask(Tag<K>(), hn::Gt(splat<K>(keys[i]), key)));
       const auto is_kept = hn::And(is_inside, hn::Gt(room, splat<K>(0)));
@@ -117,7 +120,7 @@ struct List {
   /// that.
   static HWY_INLINE K pivot_for(const K* keys, std::int64_t count, std::int64_t k,
                                 std::uint64_t& random) {
-    if (count <= kSampleSize) return kth_by_counting(keys, count, k);
+    if (count <= kFewKeys) return kth_by_counting(keys, count, k);
     std::array<K, kSampleSize + kLanes<K>> sample;
     for (K& key : std::span(sample.data(), kSampleSize)) {
       random = random * 6364136223846793005U + 1442695040888963407U;
@@ -164,7 +167,7 @@ struct List {
         best = larger_lanes(best, hn::LoadU(d, &keys[i]));
       hn::StoreU(best, d, spare + lane);
     }
-    if (groups <= kSampleSize) return kth_by_counting(spare, groups, k);
+    if (groups <= kFewKeys) return kth_by_counting(spare, groups, k);
     return select({spare, static_cast<std::size_t>(groups)}, k, spare + groups + kSpareKeys).key;
   }
 

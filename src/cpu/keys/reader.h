@@ -55,7 +55,8 @@ class KeyReader {
     // A transposition reads at least 16 bytes from each element on.
     std::int64_t whole =
         rows.step.input == rule_.width && !blender_ ? row.length / lanes_ * lanes_ : 0;
-    while (whole > 0 && end_ - start < (whole - 1) * step + rows.length * rule_.width + 16)
+    const std::int64_t rise = std::max<std::int64_t>(step, 0);
+    while (whole > 0 && end_ - start < (whole - 1) * rise + rows.length * rule_.width + 16)
       whole -= lanes_;
     // These come first, since their keys overrun into the next row's.
     if (whole < row.length)

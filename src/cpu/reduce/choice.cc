@@ -35,6 +35,8 @@ std::atomic<std::optional<ReduceMethod>> forced;
 /// merge.
 constexpr std::int64_t kBlendedBlock = 32768;
 constexpr std::int64_t kBlendedTileBytes = 1024;
+/// A mask in the other memory order is transposed, so a block needs several rows.
+constexpr std::int64_t kRowsUnderMask = 32;
 
 std::int64_t largest_block(bool is_blended) { return is_blended ? kBlendedBlock : kLargestBlock; }
 
@@ -59,7 +61,9 @@ class Chooser {
         is_blended_(is_blended),
         loops_(loops),
         width_(plan.keys[0]->width),
-        vector_(vector_lanes(target, width_)) {}
+        vector_(vector_lanes(target, width_)),
+        is_mask_across_(is_blended && loops.size() > 1 && loops[0].step.mask > 1 &&
+                        loops[1].step.mask == 1) {}
 
   Choice choose() {
     // Long rows need no count, which would be a tenth of a call on cached logits.
@@ -141,7 +145,8 @@ class Chooser {
   }
 
   std::int64_t rows_in_block(std::int64_t length) const {
-    return std::clamp<std::int64_t>(largest_block(is_blended_) / width_ / length, 1, kRowTileLanes);
+    return std::clamp<std::int64_t>(largest_block(is_blended_) / width_ / length,
+                                    is_mask_across_ ? kRowsUnderMask : 1, kRowTileLanes);
   }
 
   std::size_t next(std::size_t place) const { return place_.has(place) ? place + 1 : place; }
@@ -174,8 +179,9 @@ class Chooser {
   }
 
   void offer(const Choice& choice) {
-    const double cycles =
+    double cycles =
         cycles_for(plan_, loops_, choice, vector_) * (forced_ == choice.method ? 1e-9 : 1);
+    if (is_mask_across_ && choice.lanes.empty()) cycles *= kRowsUnderMask;
     if (cycles >= least_) return;
     least_ = cycles;
     best_ = choice;
@@ -186,6 +192,7 @@ class Chooser {
   const Loops& loops_;
   std::int64_t width_;
   std::int64_t vector_;
+  bool is_mask_across_;
   std::optional<ReduceMethod> forced_ = forced;
   /// The loop whose outputs are adjacent, if there is one.
   std::size_t nearest_ = loops_.size();

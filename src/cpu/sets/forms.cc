@@ -1,5 +1,6 @@
 // Offsets, ranges, labels, rolling and running sets, each as merges of a tile of entries at a time.
 #include <deque>
+#include <numeric>
 #include <optional>
 
 #include "cpu/sets/lines.h"
@@ -17,14 +18,15 @@ constexpr std::int64_t kMostLanes = 256;
 
 /// Doubling takes a pass for each bit of the window, but keeps its vectors full on a single line.
 bool doubles(const SetPlan& plan, std::int64_t pitch) {
-  return plan.form == SetForm::rolling && plan.length <= (pitch == 1 ? 1024 : 8);
+  return plan.form == SetForm::rolling && (pitch == 1 || plan.length <= 8);
 }
 
 std::int64_t rows_in_tile(const SetPlan& plan, std::int64_t pitch) {
-  if (doubles(plan, pitch)) return std::max(kTileEntries / pitch, 3 * plan.length);
-  // Running is all memory traffic, and in short turns its prefetched reads and writes overlap.
-  const std::int64_t entries = plan.form == SetForm::running && pitch == 1 ? 256 : kTileEntries;
-  return std::max<std::int64_t>(entries / pitch, 8);
+  if (doubles(plan, pitch))
+    return std::min(std::max(kTileEntries / pitch, 2 * plan.length), plan.along.length + 1);
+  // These are mostly memory traffic, which in short turns is prefetched during the work.
+  const bool streams = plan.form == SetForm::running || plan.form == SetForm::labels;
+  return std::max<std::int64_t>((streams && pitch == 1 ? 256 : kTileEntries) / pitch, 8);
 }
 
 template <typename K, typename ReadKey>
@@ -34,8 +36,9 @@ class SetWorker {
       : lines_(plan, active_target()),
         rows_(rows_in_tile(plan, pitch)),
         tile_(plan, rows_ + (doubles(plan, pitch) ? plan.length : 0) + 1, pitch),
-        table_(plan, plan.form == SetForm::labels ? table_rows : rows_, pitch),
-        integers_(2 * rows_ + 2) {}
+        table_(plan, plan.form == SetForm::labels ? table_rows : std::min(rows_, kTileEntries),
+               pitch),
+        integers_(2 * std::min(rows_, kTileEntries) + 2) {}
 
   void offsets(const StridedRange& lanes, Range sets) {
     std::int64_t* bounds = integers_.data();
@@ -71,6 +74,10 @@ class SetWorker {
       tile_.clear({0, inside.begin - start});
       tile_.clear({inside.end - start, rows});
       for (std::int64_t span = 1; span < window; span *= 2) {
+        if (span == kPitchLanes && window >= kLongWindow) {
+          span = window / kPitchLanes * kPitchLanes;
+          slide_folded(rows -= span - kPitchLanes, span);
+        }
         const std::int64_t shift = std::min(span, window - span);
         lines_.kernels.merge(tile_.from(0), tile_.from(shift), rows -= shift);
       }
@@ -145,6 +152,28 @@ class SetWorker {
   }
 
  private:
+  /// From here on, sliding takes fewer passes than the doublings that it replaces.
+  static constexpr std::int64_t kLongWindow = 256;
+
+  /// Entries that stand for kPitchLanes positions come to stand for `span`. Folded into rows of
+  /// that many, a single line slides down its columns.
+  void slide_folded(std::int64_t count, std::int64_t span) {
+    const auto folded = [](EntryRows<K> line) {
+      return EntryRows<K>{line.keys, line.priorities, kPitchLanes};
+    };
+    Slide<K> slide{folded(tile_.from(0)), folded(table_.from(0))};
+    const std::int64_t rows = core::divide_up(count, kPitchLanes);
+    const std::int64_t batch = std::ssize(integers_) / 2;
+    std::int64_t* starts = integers_.data();
+    std::int64_t* stops = starts + batch;
+    for (std::int64_t first = 0; first < rows; first += batch) {
+      const std::int64_t own = std::min(batch, rows - first);
+      std::iota(starts, starts + own, first);
+      std::iota(stops, stops + own, first + span / kPitchLanes);
+      lines_.kernels.merge_sliding(slide.entries.from(first), slide, starts, stops, own);
+    }
+  }
+
   /// Whatever another thread has written to the lists, they stay in order after `last`.
   void read_windows(Range sets, Range& last, std::int64_t* starts, std::int64_t* stops) const {
     const SetPlan& plan = lines_.plan;

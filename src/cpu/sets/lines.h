@@ -131,7 +131,8 @@ class Lines {
 
   /// Adjacent entries become results. `results` is at position 0 in the input.
   void write_row(EntryRows<K> entries, const StridedRange& results) const {
-    const auto& [count, step] = results.loop;
+    const std::int64_t count = results.loop.length;
+    const core::Offsets& step = results.loop.step;
     const bool has_priorities = needs_priorities(plan);
     Slots values{};
     Slots indices{};

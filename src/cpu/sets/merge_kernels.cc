@@ -40,6 +40,32 @@ struct EntryVector {
   Vector<K> priority;
 };
 
+/// One entry as one integer, whose larger is found without a branch.
+template <typename K, bool kPriorities>
+struct PackedEntry {
+  using Bits = std::conditional_t<!kPriorities, K,
+                                  std::conditional_t<sizeof(K) == 4, std::int64_t, core::Wide>>;
+  static constexpr int kShift = kPriorities ? 8 * sizeof(K) : 0;
+
+  static HWY_INLINE PackedEntry none() { return {Bits{std::numeric_limits<K>::min()} << kShift}; }
+  static HWY_INLINE PackedEntry at(EntryRows<K> entries, std::int64_t i) {
+    const auto priority =
+        static_cast<std::make_unsigned_t<K>>(kPriorities ? entries.priorities[i] : 0);
+    return {Bits{entries.keys[i]} << kShift | static_cast<Bits>(priority)};
+  }
+
+  HWY_INLINE void store(EntryRows<K> entries, std::int64_t i) const {
+    entries.keys[i] = static_cast<K>(bits >> kShift);
+    if (kPriorities) entries.priorities[i] = static_cast<K>(bits);
+  }
+
+  HWY_INLINE PackedEntry merged(PackedEntry other) const {
+    return {bits < other.bits ? other.bits : bits};
+  }
+
+  Bits bits;
+};
+
 /// The branch is seldom taken once a set has met a few entries.
 template <bool kPriorities, typename K>
 HWY_INLINE void offer(K& best_key, K& best_priority, const K& key, const K& priority) {
@@ -100,14 +126,24 @@ void scatter(EntryRows<K> table, std::int64_t count, EntryRows<K> entries,
   // Beyond a near cache, misses should overlap.
   constexpr std::int64_t kCachedKeys = 1 << 16;
   constexpr std::int64_t kKeysAhead = 32;
-  for (std::int64_t row = 0; table.pitch == 1 && row < rows; ++row) {
-    if (count > kCachedKeys && row + kKeysAhead < rows && is_inside(row + kKeysAhead)) {
+  if (table.pitch == 1 && count <= kCachedKeys) {
+#pragma GCC unroll 4
+    for (std::int64_t row = 0; row < rows; ++row) {
+      if (HWY_LIKELY(is_inside(row)))
+        offer<kPriorities>(table.keys[targets[row]], table.priorities[targets[row]],
+                           entries.keys[row], entries.priorities[row]);
+    }
+  }
+  for (std::int64_t row = -kKeysAhead; table.pitch == 1 && count > kCachedKeys && row < rows;
+       ++row) {
+    if (row + kKeysAhead < rows && is_inside(row + kKeysAhead)) {
       __builtin_prefetch(table.keys + targets[row + kKeysAhead]);
       if (kPriorities) __builtin_prefetch(table.priorities + targets[row + kKeysAhead]);
     }
-    if (is_inside(row))
-      offer<kPriorities>(table.keys[targets[row]], table.priorities[targets[row]],
-                         entries.keys[row], entries.priorities[row]);
+    // So many sets are small, and a branch on their records would be a guess.
+    using Entry = PackedEntry<K, kPriorities>;
+    if (row >= 0 && is_inside(row))
+      Entry::at(table, targets[row]).merged(Entry::at(entries, row)).store(table, targets[row]);
   }
   constexpr std::int64_t kRowsAhead = 8;
   for (std::int64_t row = -kRowsAhead; table.pitch > 1 && row < rows; ++row) {
@@ -149,32 +185,6 @@ void merge_ranges(EntryRows<K> table, EntryRows<K> entries, const std::int64_t* 
       merge<K, kPriorities>(table.from(set), entries.from(row), 1);
   }
 }
-
-/// One entry as one integer, whose larger is found without a branch.
-template <typename K, bool kPriorities>
-struct PackedEntry {
-  using Bits = std::conditional_t<!kPriorities, K,
-                                  std::conditional_t<sizeof(K) == 4, std::int64_t, core::Wide>>;
-  static constexpr int kShift = kPriorities ? 8 * sizeof(K) : 0;
-
-  static HWY_INLINE PackedEntry none() { return {Bits{std::numeric_limits<K>::min()} << kShift}; }
-  static HWY_INLINE PackedEntry at(EntryRows<K> entries, std::int64_t i) {
-    const auto priority =
-        static_cast<std::make_unsigned_t<K>>(kPriorities ? entries.priorities[i] : 0);
-    return {Bits{entries.keys[i]} << kShift | static_cast<Bits>(priority)};
-  }
-
-  HWY_INLINE void store(EntryRows<K> entries, std::int64_t i) const {
-    entries.keys[i] = static_cast<K>(bits >> kShift);
-    if (kPriorities) entries.priorities[i] = static_cast<K>(bits);
-  }
-
-  HWY_INLINE PackedEntry merged(PackedEntry other) const {
-    return {bits < other.bits ? other.bits : bits};
-  }
-
-  Bits bits;
-};
 
 /// For the lanes that one Entry holds, from `lane` on.
 template <typename Entry, typename K>

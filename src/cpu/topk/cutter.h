@@ -35,7 +35,9 @@ struct Tally {
 template <typename K>
 class alignas(kCacheLine) Cutter {
  public:
-  static constexpr std::int64_t kPiece = 2048;
+  /// Shorter than the reader prefetches, so that the next piece arrives during the work on this
+  /// one.
+  static constexpr std::int64_t kPiece = 512;
 
   Cutter(const core::CutPlan& plan, Target target)
       : reader(plan, target),

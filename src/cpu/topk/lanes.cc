@@ -11,7 +11,7 @@
 namespace argpeak::cpu {
 namespace {
 
-constexpr std::int64_t kLargestK = 64;
+constexpr std::int64_t kLargestK = 32;
 constexpr std::int64_t kTileBytes = 16384;
 /// A multiple of every vector's wide keys.
 constexpr std::int64_t kFewestLanes = 16;
@@ -24,7 +24,7 @@ class LaneSelector {
 
   /// Wide blocks read a strided axis in long runs. Short rows must stay in the nearest cache.
   static std::int64_t lanes_for(const TopKJob& job) {
-    if (!job.is_strided()) return kTileKeys / kLargestK;
+    if (!job.is_strided()) return kTileKeys / (2 * kLargestK);
     const std::int64_t most = kTileKeys / std::max<std::int64_t>(job.k, 8);
     const std::int64_t blocks =
         core::divide_up(job.rows[0].length, most / kFewestLanes * kFewestLanes);
