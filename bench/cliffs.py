@@ -85,9 +85,9 @@ def peaks(draw: Draw) -> "partial[Any]":
 
 def logits(draw: Draw) -> "partial[Any]":
     x, axis = draw.array(2, ("f2", "f4")), draw.among(0, 1)
-    return draw.among(
-        partial(argpeak.most_likely, x, axis), partial(argpeak.sample, x, axis, top_p=0.9)
-    )
+    if draw.among(False, True):
+        return partial(argpeak.most_likely, x, axis)
+    return partial(argpeak.sample, x, axis, top_p=0.9)
 
 
 def resizing(draw: Draw) -> "partial[Any]":

@@ -57,6 +57,43 @@ def circle_the_brightest(image: Any, brightness: Any) -> None:
     save("peaks.png", circled)
 
 
+def mask_of_colours(image: Any) -> None:
+    """The colours of a small copy stand for a model's logits."""
+    small = image[::8, ::8].astype(np.float32)
+
+    def stretched(x: Any, axis: int) -> Any:
+        length = x.shape[axis]
+        places = ((np.arange(8 * length) + 0.5) / 8 - 0.5).clip(0, length - 1)
+        lower, shares = places.astype(int), (places % 1).astype("f4").reshape(-1, *[1] * (2 - axis))
+        return x.take(lower, axis) * (1 - shares) + x.take(lower + 1, axis, mode="clip") * shares
+
+    mask = compare(
+        f"A mask of {image.shape[:2]} from logits of {small.shape}",
+        lambda: argpeak.argmax_resized(small, image.shape[:2], layout="channels_last"),
+        lambda: stretched(stretched(small, 1), 0).argmax(axis=2),
+    )
+    save("mask.png", 255 * np.eye(3, dtype=np.uint8)[mask])
+
+
+def draw_a_token() -> None:
+    """The logits follow Zipf's law, as a language model's do."""
+    rng = np.random.default_rng(0)
+    logits, uniform = -1.5 * np.log(rng.permutation(150_000) + 1, dtype="f4"), rng.random()
+
+    def by_sorting() -> Any:
+        order = np.argsort(-logits)
+        running = np.exp(logits[order] - logits[order[0]]).cumsum(dtype=np.float64)
+        kept = running[np.searchsorted(running, 0.9 * running[-1])]
+        return order[np.searchsorted(running, uniform * kept, "right")]
+
+    token = compare(
+        f"A token from {len(logits)} logits, with top_p=0.9",
+        lambda: argpeak.sample(logits, top_p=0.9, uniform=uniform),
+        by_sorting,
+    )
+    print(f"  token {token}")
+
+
 def save(name: str, picture: Any) -> None:
     path = Path(sys.argv[1] if len(sys.argv) > 1 else ".") / name
     io.imsave(path, picture, check_contrast=False)
@@ -90,6 +127,8 @@ def main() -> None:
 
     pool_and_unpool(image)
     circle_the_brightest(image, brightness)
+    mask_of_colours(image)
+    draw_a_token()
 
     print("\nThe same jobs on each device:")
     for device in argpeak.devices():

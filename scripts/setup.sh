@@ -10,6 +10,8 @@ export PYTHONPYCACHEPREFIX="$PWD/build/pycache"
 # shellcheck disable=SC2034 # The scripts use it.
 test_packages=(pytest ml_dtypes pandas scipy scikit-image "dask[array,distributed]" xarray h5py nanoarrow polars pyarrow
   astropy pint netCDF4)
+# shellcheck disable=SC2034
+framework_packages=(torch jax onnx onnxscript onnxruntime transformers)
 
 say() { printf '\n== %s\n' "$*" >&2; }
 

@@ -18,28 +18,44 @@ Ties: TypeAlias = Literal["first", "last"]
 
 
 class ValuesAndIndices(NamedTuple):
-    """The winning elements and where they are."""
+    """The winning elements and where they are.
+
+    >>> argpeak.topk([3, 9, 7], 2).indices
+    array([1, 2])
+    """
 
     values: Array
     indices: Array
 
 
 class ProbabilitiesAndIndices(NamedTuple):
-    """The winners' softmax, in float32, and where they are."""
+    """The winners' softmax, in float32, and where they are.
+
+    >>> argpeak.most_likely([[0.0, 0.0]]).probabilities
+    array([0.5], dtype=float32)
+    """
 
     probabilities: Array
     indices: Array
 
 
 class Peaks(NamedTuple):
-    """The peaks' values, of shape (P,), and their coordinates, of shape (P, x.ndim)."""
+    """The peaks' values, of shape (P,), and their coordinates, of shape (P, x.ndim).
+
+    >>> argpeak.local_maxima([[0, 1, 0], [0, 0, 5]]).coordinates
+    array([[1, 2]])
+    """
 
     values: Array
     coordinates: Array
 
 
 class MinMax(NamedTuple):
-    """The results for the smallest and the largest elements."""
+    """The results for the smallest and the largest elements.
+
+    >>> argpeak.minmax([[3, 9, 7]], axis=1).max
+    array([9])
+    """
 
     min: Array
     max: Array

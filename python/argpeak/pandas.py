@@ -12,6 +12,7 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError(f"{error}: pip install 'argpeak[pandas]'") from error
 
 import argpeak
+from argpeak._ops.docs import documented
 from argpeak._types import Array, Order, Ties
 
 __all__ = ["best_rows"]
@@ -25,6 +26,7 @@ _WINNERS = {
 }
 
 
+@documented
 def best_rows(
     frame: Any, column: Hashable, *, by: Any, k: int = 1, order: Order = "max", ties: Ties = "first"
 ) -> Any:
@@ -39,6 +41,14 @@ def best_rows(
     k               The most rows of each group.
     order           What is best: "max", "min", "absmax" or "absmin".
     ties            Whether the "first" or the "last" of equal rows is better.
+    returns         A DataFrame of those rows.
+
+    >>> import pandas as pd
+    >>> runs = pd.DataFrame({"model": list("abab"), "loss": [0.9, 0.4, 0.3, 0.7]})
+    >>> argpeak.pandas.best_rows(runs, "loss", by="model", order="min")
+      model  loss
+    2     a   0.3
+    1     b   0.4
     """
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"frame is a {type(frame).__name__}, but must be a pandas DataFrame")

@@ -9,11 +9,13 @@ import argpeak
 from argpeak import _native
 from argpeak._arrays import elements_of
 from argpeak._arrays.columns import whole
+from argpeak._ops.docs import documented
 from argpeak._types import Array
 
 __all__ = ["find_peaks"]
 
 
+@documented
 def find_peaks(
     x: Array,
     height: Any = None,
@@ -41,6 +43,11 @@ def find_peaks(
     wlen            The window around a peak in which its bases must lie.
     rel_height      The width is measured this share of the prominence below the peak.
     plateau_size    Bounds the length of its flat top.
+    returns         The peaks' positions, and a dict with an array for each property.
+
+    >>> peaks, properties = argpeak.signal.find_peaks([0, 4, 1, 2, 0, 9, 0], prominence=3)
+    >>> peaks, properties["prominences"]
+    (array([1, 5]), array([4., 9.]))
     """
     signal = _signal_of(x)
     least, most = _bounds("height", height, signal)
@@ -111,7 +118,9 @@ def _signal_of(x: Array) -> Array:
         )
     if elements.dtype.kind in "cmMSU":
         raise TypeError(f"x has dtype {elements.dtype}, but must hold real numbers")
-    return np.require(np.ma.filled(elements.astype(np.float64, copy=False), np.nan), None, "CAE")
+    return np.require(
+        np.ma.filled(elements.astype(np.float64, copy=False), np.nan), None, ["C", "A", "E"]
+    )
 
 
 def _maxima(signal: Array, least: float | None, distance: float | None) -> Array:

@@ -11,6 +11,7 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError(f"{error}: pip install 'argpeak[transformers]'") from error
 
 import argpeak
+from argpeak._ops.docs import documented
 
 __all__ = ["generate"]
 
@@ -32,14 +33,27 @@ _UNUSED = {
 }
 
 
+@documented
 def generate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """model.generate(*args, **kwargs), drawing each token with argpeak.sample.
+    """What model.generate does with these arguments, drawing each token with argpeak.sample.
 
     The tokens have the same distribution, and torch.manual_seed repeats them. They are not the ones
     that model.generate draws from that seed.
 
     It calls model.generate unchanged unless that would sample one sequence for each prompt, on the
     CPU, by temperature, top_k, top_p and min_p alone, and without output_scores.
+
+    model           A model of transformers that has `generate`.
+    args            As for model.generate.
+    kwargs          As for model.generate.
+    returns         What model.generate returns.
+
+    >>> import torch, transformers
+    >>> model = transformers.GPT2LMHeadModel(transformers.GPT2Config(n_layer=1, n_embd=24))
+    >>> prompt = torch.tensor([[5, 6, 7]])
+    >>> options = {"do_sample": True, "top_p": 0.9, "min_new_tokens": 4, "max_new_tokens": 4}
+    >>> argpeak.transformers.generate(model, prompt, **options).shape
+    torch.Size([1, 7])
     """
     if getattr(model.generate, "__func__", None) is not transformers.GenerationMixin.generate:
         return model.generate(*args, **kwargs)
@@ -70,7 +84,7 @@ def _setting(name: str, model: Any, given: dict[str, Any]) -> Any:
 def _samples_plainly(model: Any, given: dict[str, Any]) -> bool:
     """transformers also gets the values that only it takes, or refuses in its own words."""
 
-    def is_unset_or(name: str, kind: type, lowest: float, highest: float = torch.inf) -> bool:
+    def is_unset_or(name: str, kind: type[Any], lowest: float, highest: float = torch.inf) -> bool:
         value = _setting(name, model, given)
         return value is None or (isinstance(value, kind) and lowest <= value <= highest)
 

@@ -14,11 +14,13 @@ except ModuleNotFoundError as error:
 
 import argpeak
 from argpeak._arrays import read
+from argpeak._ops.docs import documented
 from argpeak._types import Array, Nan, Ties
 
 __all__ = ["idxmax", "idxmin"]
 
 
+@documented
 def idxmax(
     array: Any, dim: Hashable, *, by: Any = None, nan: Nan = "omit", ties: Ties = "first"
 ) -> Any:
@@ -29,6 +31,13 @@ def idxmax(
                     then stand in its place.
     nan             With "omit", a set of only NaNs gives NaN or NaT. With "propagate", a NaN wins.
     ties            Whether the "first" or the "last" of equal elements wins.
+    dim             A dimension that has a coordinate.
+    returns         An object of array's kind, with the coordinate's values.
+
+    >>> import xarray as xr
+    >>> heat = xr.DataArray([24.0, 31.5, np.nan], {"day": [10, 20, 30]})
+    >>> float(argpeak.xarray.idxmax(heat, "day"))
+    20.0
     """
     return _labelled(
         partial(argpeak.argmax, nan=nan, ties=ties), array, dim, by, nan != "propagate"
@@ -38,7 +47,13 @@ def idxmax(
 def idxmin(
     array: Any, dim: Hashable, *, by: Any = None, nan: Nan = "omit", ties: Ties = "first"
 ) -> Any:
-    """The coordinate along dim of each smallest element. See idxmax."""
+    """The coordinate along dim of each smallest element. It takes and gives what idxmax does.
+
+    >>> import xarray as xr
+    >>> heat = xr.DataArray([24.0, 31.5, np.nan], {"day": [10, 20, 30]})
+    >>> float(argpeak.xarray.idxmin(heat, "day"))
+    10.0
+    """
     return _labelled(
         partial(argpeak.argmin, nan=nan, ties=ties), array, dim, by, nan != "propagate"
     )

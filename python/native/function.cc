@@ -56,7 +56,7 @@ class Signature {
       return checked(PyObject_Vectorcall(python_signature_.ptr(), arguments, count, keywords));
     }
     if (nb::object result = call_if_plain(values)) return result;
-    nb::dict request = nb::steal<nb::dict>(checked(PyDict_Copy(defaults_.ptr())).release());
+    auto request = nb::steal<nb::dict>(checked(PyDict_Copy(defaults_.ptr())).release());
     for (std::size_t i = 0; i < parameters_.size(); ++i) {
       if (values[i] != nullptr) request[parameters_[i].name] = nb::handle(values[i]);
     }

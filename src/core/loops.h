@@ -53,8 +53,8 @@ struct Loop {
 /// small stack.
 class Loops {
  public:
-  Loops() {}  // NOLINT(modernize-use-equals-default): "= default" would zero every loop.
-  Loops(const Loops& other) { *this = other; }
+  Loops() { items_ = usual_.data(); }
+  Loops(const Loops& other) : Loops() { *this = other; }
   Loops& operator=(const Loops& other) {
     if (this == &other) return *this;
     if (other.size_ > kUsualCount) move_to_heap();
@@ -87,7 +87,7 @@ class Loops {
   void move_to_heap();
 
   std::size_t size_ = 0;
-  Loop* items_ = usual_.data();
+  Loop* items_;
   std::unique_ptr<std::array<Loop, kMaxRank>> many_;
   std::array<Loop, kUsualCount> usual_;
 };

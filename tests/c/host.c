@@ -234,7 +234,8 @@ static void pooling(void) {
   OK(argpeak_pool(x, &options, pooled, NULL));
   HOLDS(values, float, -9, -9, 0, 2);
   options.order = ARGPEAK_ORDER_MAX;
-  options.padding = options.has_stride = options.stride[0] = options.kernel[0] = 0;
+  options.padding = options.has_stride = 0;
+  options.stride[0] = options.kernel[0] = 0;
   options.has_output_size = 1;
   options.output_size[0] = 4;
   OK(argpeak_pool(x, &options, pooled, winners));

@@ -55,6 +55,7 @@ class CutProperty : public Conformance {
                (options.nan == Nan::omit && Format(x.dtype()).is_nan(read(x, at)));
       });
       std::vector<std::pair<Bits, std::size_t>> order;
+      order.reserve(members.size());
       for (std::size_t i = 0; i < members.size(); ++i) order.emplace_back(read(x, members[i]), i);
       if (options.ties == Ties::last) std::reverse(order.begin(), order.end());
       std::stable_sort(order.begin(), order.end(), [&](const auto& a, const auto& b) {

@@ -109,7 +109,7 @@ class ResizeProperty : public Conformance {
 
 TEST_P(ResizeProperty, AnyRatio) {
   const bool is_float = Format(dtype()).exponent != 0;
-  const bool lacks_float64 = dtype() == DType::float64 && !can_add();
+  const bool lacks_float64 = can_unpool() && dtype() == DType::float64 && !can_add();
   if ((!is_float && size_of(dtype()) > 2) || !can_unpool() || lacks_float64)
     GTEST_SKIP() << "it is refused";
   for (int i = 0; i < (is_float ? 5 : 2); ++i) {

@@ -70,7 +70,7 @@ except RuntimeError as error:
     print(error)
 print("then", argpeak.max([1, 2]))
 """
-    output = python(code, **({"OCL_ICD_VENDORS": "pocl.icd"} | environment))
+    output = python(code, may_complain=True, **({"OCL_ICD_VENDORS": "pocl.icd"} | environment))
     assert message in output
     assert "then 2" in output
 
@@ -103,7 +103,11 @@ def test_a_forked_child_is_refused_at_once(device):
 import os, argpeak
 x = argpeak.to_device([1, 2], {device!r})
 if os.fork() == 0:
-    argpeak.max(x)
+    try:
+        argpeak.max(x)
+    except RuntimeError as error:
+        print(error, flush=True)
+    os._exit(0)
 os.wait()
 """
     assert "start processes with spawn" in python(code)

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -46,10 +47,26 @@ def test_outputs_are_as_shown(code, tmp_path, monkeypatch):
     check_outputs(code)
 
 
-def check_outputs(text):
-    test = doctest.DocTestParser().get_doctest(text, {"argpeak": argpeak, "np": np}, "", "", 0)
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("argpeak", "argpeak.pandas", "argpeak.signal", "argpeak.xarray"),
+        pytest.param("argpeak.torch", marks=pytest.mark.integration),
+        pytest.param("argpeak.transformers", marks=pytest.mark.integration),
+    ],
+)
+def test_every_public_name_has_an_example_that_holds(name):
+    module = import_module(name)
+    names = {"torch": module.torch} if name == "argpeak.torch" else {}
+    for public in set(module.__all__) - {"__version__"}:
+        check_outputs(getattr(module, public).__doc__, **names)
+
+
+def check_outputs(text, **names):
+    names |= {"argpeak": argpeak, "np": np}
+    test = doctest.DocTestParser().get_doctest(text, names, "", "", 0)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test)
-    assert (failed, attempted > 0) == (0, True)
+    assert (failed, attempted > 0) == (0, True), text[:200]
 
 
 def test_the_command(tmp_path):

@@ -207,3 +207,24 @@ def test_one_large_window_on_each_device(device, indices):
     options = {"return_indices": indices, "ties": "last"}
     found = argpeak.adaptive_max_pool(x, 1, device=device, **options)
     assert np.array_equal(np.ravel(found), np.ravel(argpeak.max(x, (2, 3), **options)))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
+@pytest.mark.parametrize("axis", [0, 1, None])
+def test_long_rows_under_a_mask_in_the_other_order(dtype, axis, instruction_set):
+    rng = np.random.default_rng(0)
+    x, where = rng.integers(1, 250, (70, 4133)).astype(dtype), rng.random((70, 4133)) < 0.5
+    found = argpeak.argmax(x, axis, where=np.asfortranarray(where))
+    np.testing.assert_array_equal(found, (x * where).argmax(axis))
+
+
+@pytest.mark.parametrize("window", [255, 256, 271, 1000, 2999, 5000])
+def test_long_windows_along_one_line(window, instruction_set):
+    x = np.random.default_rng(window).integers(0, 400, 3000)
+    for center in False, True:
+        starts = np.arange(len(x)) - (window // 2 if center else window - 1)
+        expected = [max(i, 0) + x[max(i, 0) : i + window].argmax() for i in starts]
+        for own in x, x.astype("f4"):
+            over = argpeak.Rolling(window, center)
+            np.testing.assert_array_equal(argpeak.argmax(own, over=over), expected)
+            np.testing.assert_array_equal(argpeak.max(own, over=over), x[expected])

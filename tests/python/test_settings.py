@@ -12,10 +12,11 @@ import pytest
 import argpeak
 
 
-def python(code, **environment):
+def python(code, may_complain=False, **environment):
     command = [sys.executable, "-c", code]
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, timeout=120)
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.returncode == 0, done.stderr
+    assert may_complain or not done.stderr
     return done.stdout.decode().strip()
 
 

@@ -17,7 +17,12 @@ _NO_STREAM = -1
 
 
 class DeviceArray:
-    """An array on a device, from to_device(). Operations on one give more, without waiting."""
+    """An array on a device, from to_device(). Operations on one give more, without waiting.
+
+    >>> resident = argpeak.to_device([[1, 7, 3]], "cpu")
+    >>> argpeak.argmax(resident, axis=1).to_host()
+    array([1])
+    """
 
     def __init__(self, tensor: _native.Tensor) -> None:
         self._tensor = tensor

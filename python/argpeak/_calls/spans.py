@@ -43,7 +43,7 @@ def ranges_of(rolling: Rolling, on: Operand, length: int | None) -> Ranges:
 
     starts = np.empty(len(times), np.int64)
     if times.dtype.kind == "f":
-        fault = _native.find_starts(np.require(times, np.float64, "CA"), float(span), starts)
+        fault = _native.find_starts(np.require(times, np.float64, ["C", "A"]), float(span), starts)
     else:
         fault = _native.find_starts(_ticks_of(times), math.ceil(min(span, 2**64 - 1)), starts)
     # NaT is the lowest tick, so anywhere else it falls.
@@ -81,7 +81,7 @@ def _ticks_of(times: Array) -> Array:
     """As int64, with the same differences."""
     if times.dtype == np.uint64:
         times = times ^ np.uint64(1 << 63)
-    return np.require(times.view(np.int64) if times.itemsize == 8 else times, np.int64, "CA")
+    return np.require(times.view(np.int64) if times.itemsize == 8 else times, np.int64, ["C", "A"])
 
 
 def _seconds_in(span: Any) -> Fraction:

@@ -161,7 +161,7 @@ class _SharedSets:
         result = self.whole.blank([one.sides for one in stretches], shape)
         is_met = np.zeros(len(sets), bool)
         for own, sides in (one for one in stretches if len(one.sets)):
-            places = np.searchsorted(sets, own)
+            places: Array = np.searchsorted(sets, own)
             # Those that no earlier chunk has met need only a copy.
             (shared,) = np.nonzero(is_met[places])
             seam = _picks(axis, places[shared])

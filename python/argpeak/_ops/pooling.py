@@ -23,7 +23,13 @@ def max_pool(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The largest element of each window. The result follows x's memory format."""
+    """The largest element of each window. The result follows x's memory format.
+
+    returns         A value for each window. With return_indices, ValuesAndIndices.
+
+    >>> argpeak.max_pool([[1, 5, 2, 0], [3, 4, 8, 6]], (2, 2), return_indices=True)
+    ValuesAndIndices(values=array([[5, 8]]), indices=array([[1, 6]]))
+    """
 
 
 @entry(POOL, order="min")
@@ -44,7 +50,13 @@ def min_pool(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The smallest element of each window. The result follows x's memory format."""
+    """The smallest element of each window. The result follows x's memory format.
+
+    returns         A value for each window. With return_indices, ValuesAndIndices.
+
+    >>> argpeak.min_pool([4, 1, 5, 9, 2], 3, stride=1)
+    array([1, 1, 2])
+    """
 
 
 @entry(POOL)
@@ -61,7 +73,13 @@ def adaptive_max_pool(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The largest element of each window [floor(i n / m), ceil((i + 1) n / m)), as in PyTorch."""
+    """The largest element of each window [floor(i n / m), ceil((i + 1) n / m)), as in PyTorch.
+
+    returns         A value for each window. With return_indices, ValuesAndIndices.
+
+    >>> argpeak.adaptive_max_pool([4, 1, 5, 9, 2], 2)
+    array([5, 9])
+    """
 
 
 @entry(UNPOOL)
@@ -83,6 +101,12 @@ def max_unpool(
     """Puts each value where it came from, and zero elsewhere.
 
     The options are the forward call's. Of windows that share a winner, the last one's value stays.
+
+    returns         An array in the forward input's shape, of the values' type.
+
+    >>> values, indices = argpeak.max_pool([1, 5, 8, 6], 2, return_indices=True)
+    >>> argpeak.max_unpool(values, indices, 4, 2)
+    array([0, 5, 8, 0])
     """
 
 
@@ -105,6 +129,12 @@ def max_pool_backward(
     """The gradient of max_pool or min_pool with respect to its input.
 
     The options are the forward call's. Sums go in C order, in float32 or float64, and round once.
+
+    returns         An array in the forward input's shape, of grad's type.
+
+    >>> _, indices = argpeak.max_pool([1.0, 5, 2], 2, 1, return_indices=True)
+    >>> argpeak.max_pool_backward([0.5, 0.25], indices, 3, 2, 1)
+    array([0.  , 0.75, 0.  ])
     """
 
 
@@ -119,4 +149,11 @@ def adaptive_max_pool_backward(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The gradient of adaptive_max_pool with respect to its input."""
+    """The gradient of adaptive_max_pool with respect to its input.
+
+    returns         An array in the forward input's shape, of grad's type.
+
+    >>> _, indices = argpeak.adaptive_max_pool([4.0, 1, 5], 2, return_indices=True)
+    >>> argpeak.adaptive_max_pool_backward([0.5, 0.25], indices, 3)
+    array([0.5 , 0.  , 0.25])
+    """

@@ -31,6 +31,11 @@ def most_likely(
     where           Bools that broadcast to the logits' shape. Only the elements where it is true
                     compete. A place left over has the index -1 and the probability 0.
     device          None or "cpu".
+    returns         ProbabilitiesAndIndices, without the axis or, with k, of that length along it.
+
+    >>> probabilities, indices = argpeak.most_likely(np.log([0.1, 0.6, 0.3]), k=2)
+    >>> probabilities.round(4), indices
+    (array([0.6, 0.3], dtype=float32), array([1, 2]))
     """
 
 
@@ -66,4 +71,9 @@ def sample(
                     Generator in a loop.
     uniform         In place of rng: a float in [0, 1) for each set, in the result's shape.
     device          None or "cpu".
+    returns         An index for each set, without the axis.
+
+    >>> logits = np.log([[0.1, 0.6, 0.3], [0.1, 0.6, 0.3]])
+    >>> argpeak.sample(logits, top_k=2, uniform=np.array([0.2, 0.99]))
+    array([1, 2])
     """

@@ -21,7 +21,14 @@ def max(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The largest element; with return_indices, (values, indices)."""
+    """The largest element; with return_indices, (values, indices).
+
+    returns         Values of x's type, without the reduced axes. With return_indices,
+                    ValuesAndIndices.
+
+    >>> argpeak.max([[1, -7, 3], [9, 2, -4]], axis=1)
+    array([3, 9])
+    """
 
 
 @entry(REDUCE, order="min")
@@ -39,7 +46,14 @@ def min(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The smallest element; with return_indices, (values, indices)."""
+    """The smallest element; with return_indices, (values, indices).
+
+    returns         Values of x's type, without the reduced axes. With return_indices,
+                    ValuesAndIndices.
+
+    >>> argpeak.min([[1, -7, 3], [9, 2, -4]], axis=1)
+    array([-7, -4])
+    """
 
 
 @entry(REDUCE, order="absmax")
@@ -60,6 +74,11 @@ def absmax(
     """The largest magnitude; with return_indices, (values, indices).
 
     A signed integer's magnitude has the unsigned type of the same width.
+
+    returns         Magnitudes, without the reduced axes. With return_indices, ValuesAndIndices.
+
+    >>> argpeak.absmax([[1, -7, 3], [9, 2, -4]], axis=1)
+    array([7, 9], dtype=uint64)
     """
 
 
@@ -81,6 +100,11 @@ def absmin(
     """The smallest magnitude; with return_indices, (values, indices).
 
     A signed integer's magnitude has the unsigned type of the same width.
+
+    returns         Magnitudes, without the reduced axes. With return_indices, ValuesAndIndices.
+
+    >>> argpeak.absmin([[1, -7, 3], [9, 2, -4]], axis=1)
+    array([1, 2], dtype=uint64)
     """
 
 
@@ -98,7 +122,13 @@ def argmax(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The index of the largest element."""
+    """The index of the largest element.
+
+    returns         Indices, without the reduced axes. -1 means that nothing competed.
+
+    >>> argpeak.argmax([[1, -7, 3], [9, 2, -4]], axis=1)
+    array([2, 0])
+    """
 
 
 @entry(REDUCE, order="min", returns="indices")
@@ -115,7 +145,13 @@ def argmin(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The index of the smallest element."""
+    """The index of the smallest element.
+
+    returns         Indices, without the reduced axes. -1 means that nothing competed.
+
+    >>> argpeak.argmin([[1, -7, 3], [9, 2, -4]], axis=1)
+    array([1, 2])
+    """
 
 
 @entry(REDUCE, order="absmax", returns="indices")
@@ -132,7 +168,13 @@ def argabsmax(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The index of the largest magnitude."""
+    """The index of the largest magnitude.
+
+    returns         Indices, without the reduced axes. -1 means that nothing competed.
+
+    >>> argpeak.argabsmax([[1, -7, 3], [9, 2, -4]], axis=1)
+    array([1, 0])
+    """
 
 
 @entry(REDUCE, order="absmin", returns="indices")
@@ -149,7 +191,13 @@ def argabsmin(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The index of the smallest magnitude."""
+    """The index of the smallest magnitude.
+
+    returns         Indices, without the reduced axes. -1 means that nothing competed.
+
+    >>> argpeak.argabsmin([[1, -7, 3], [9, 2, -4]], axis=1)
+    array([0, 1])
+    """
 
 
 @entry(REDUCE, order="min", returns="both_values")
@@ -166,7 +214,13 @@ def minmax(
     out: tuple[Array, Array] | None = None,
     device: object = None,
 ) -> MinMax:
-    """The smallest and the largest element, as (min, max)."""
+    """The smallest and the largest element, as (min, max).
+
+    returns         MinMax, of values without the reduced axes.
+
+    >>> argpeak.minmax([[1, -7, 3], [9, 2, -4]], axis=1)
+    MinMax(min=array([-7, -4]), max=array([3, 9]))
+    """
 
 
 @entry(REDUCE, order="min", returns="both_indices")
@@ -183,4 +237,10 @@ def argminmax(
     out: tuple[Array, Array] | None = None,
     device: object = None,
 ) -> MinMax:
-    """The indices of the smallest and the largest element, as (min, max)."""
+    """The indices of the smallest and the largest element, as (min, max).
+
+    returns         MinMax, of indices without the reduced axes.
+
+    >>> argpeak.argminmax([[1, -7, 3], [9, 2, -4]], axis=1)
+    MinMax(min=array([1, 2]), max=array([2, 0]))
+    """

@@ -31,4 +31,9 @@ def argmax_resized(
                     rather than the outer edges.
     return_probabilities
                     Return (probabilities, indices), as most_likely does. On the CPU only.
+    returns         Indices in the new size, without the channel axis.
+
+    >>> logits = np.array([[[4.0, 0]], [[0, 1]]])  # Two classes of 1 x 2.
+    >>> argpeak.argmax_resized(logits, (1, 8), index_dtype=np.uint8)
+    array([[0, 0, 0, 0, 0, 1, 1, 1]], dtype=uint8)
     """

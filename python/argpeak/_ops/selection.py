@@ -43,6 +43,10 @@ def topk(
     sorted          With False, the same elements come in the order of their indices.
     over            Blocks, Offsets or Labels: the k best of each set. The axis becomes two,
                     (sets, k), and k may exceed a set's size.
+    returns         ValuesAndIndices, with length k along the axis.
+
+    >>> argpeak.topk([3, -9, 7, 3], 3)
+    ValuesAndIndices(values=array([7, 3, 3]), indices=array([2, 0, 3]))
     """
 
 
@@ -68,6 +72,10 @@ def kth(
                     and the value the order's worst.
     axis            One integer, or None for all axes.
     device          None or "cpu".
+    returns         Values, without the axis. With return_indices, ValuesAndIndices.
+
+    >>> argpeak.kth([[3, -9, 7], [1, 5, 2]], 2, axis=1)
+    array([3, 2])
     """
 
 
@@ -92,6 +100,10 @@ def topk_mask(
     where           Bools that broadcast to x's shape. Only the elements where it is true compete.
     over            Blocks, Offsets or Labels: k of each set are true, or all of a smaller one.
     device          None or "cpu".
+    returns         Bools in x's shape.
+
+    >>> argpeak.topk_mask([3, -9, 1, 3], 2, order="absmax")
+    array([ True,  True, False, False])
     """
 
 
@@ -118,6 +130,10 @@ def find_peaks(
     k               The most peaks in each group.
     per             A group is a "plane", or a "sample" with all its channels.
     device          None or "cpu".
+    returns         Peaks: P values, and their coordinates in the shape (P, x.ndim).
+
+    >>> argpeak.find_peaks([0, 4, 1, 0, 9, 2], 3, threshold=3).coordinates.tolist()
+    [[4], [1]]
     """
 
 
@@ -144,6 +160,10 @@ def local_maxima(
     threshold       The least value. It is compared exactly, not rounded to x's type.
     k               The most to keep in each line, plane or volume.
     device          None or "cpu".
+    returns         Peaks: P values, and their coordinates in the shape (P, x.ndim).
+
+    >>> argpeak.local_maxima([0, 7, 7, 7, 2, 3, 0]).coordinates.tolist()
+    [[2], [5]]
     """
 
 
@@ -167,4 +187,8 @@ def local_minima(
     threshold       The greatest value. It is compared exactly, not rounded to x's type.
     k               The most to keep in each line, plane or volume.
     device          None or "cpu".
+    returns         Peaks: P values, and their coordinates in the shape (P, x.ndim).
+
+    >>> argpeak.local_minima([5, 1, 4, 2, 6]).values
+    array([1, 2])
     """

@@ -36,7 +36,7 @@ class Pyramid {
     while (from != end) {
       const auto boundary = static_cast<std::uint64_t>(direction > 0 ? from : from + 1);
       const auto room = static_cast<std::uint64_t>((end - from) * direction);
-      int level = std::min<int>(std::countr_zero(boundary), std::bit_width(room) - 1) / kLevelBits;
+      int level = std::min(std::countr_zero(boundary), 63 - std::countl_zero(room)) / kLevelBits;
       for (; !passes(at(lowest_, level, from), at(highest_, level, from), from); --level) {
         if (level == 0) return from;
       }

@@ -134,7 +134,7 @@ struct List {
     K* const higher = spare;
     K* const lower = spare + keys.size() + kSpareKeys;
     const K* rest = keys.data();
-    std::uint64_t random = reinterpret_cast<std::uintptr_t>(spare);
+    auto random = std::uint64_t{reinterpret_cast<std::uintptr_t>(spare)};
     for (std::int64_t count = std::ssize(keys), before = 0;;) {
       const K pivot = pivot_for(rest, count, k - before, random);
       std::int64_t above = 0;

@@ -24,7 +24,7 @@ template <typename T, typename Position>
 void merge_with_ordinals(const std::byte* HWY_RESTRICT keys, const Positions ordinals,
                          std::int64_t lanes, std::byte* HWY_RESTRICT best_keys,
                          std::byte* HWY_RESTRICT best_ordinals) {
-  const std::byte* HWY_RESTRICT positions = static_cast<const std::byte*>(ordinals.data);
+  const auto* HWY_RESTRICT positions = static_cast<const std::byte*>(ordinals.data);
   for (std::int64_t i = 0; i < lanes; ++i) {
     const T key = load<T>(keys + i * kWidth<T>);
     const T best = load<T>(best_keys + i * kWidth<T>);

@@ -14,7 +14,7 @@ HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
 template <typename Real>
-struct Strips {
+struct ResizedStrips {
   using V = Vector<Real>;
   using Position = typename LaneSums<Real>::Position;
   using Limits = std::numeric_limits<Real>;
@@ -139,7 +139,7 @@ struct Strips {
 
 template <typename Real>
 StripKernels<Real> select_strip_kernels() {
-  using Own = Strips<Real>;
+  using Own = ResizedStrips<Real>;
   return {Own::stretch, Own::mix, Own::rank_mixture, Own::rank_by_keys};
 }
 

@@ -185,8 +185,8 @@ class SetWorker {
     Range own = last;
     for (std::int64_t i = 0, start = sets.begin - plan.before; i < sets.size(); ++i, ++start) {
       own.begin = std::max(own.begin, std::min(is_listed ? starts[i] : start, length));
-      own.end = std::max(
-          own.end, std::max(own.begin, std::min(is_listed ? stops[i] : start + window, length)));
+      const std::int64_t stop = std::min(is_listed ? stops[i] : start + window, length);
+      own.end = std::max({own.end, own.begin, stop});
       starts[i] = own.begin;
       stops[i] = own.end;
     }

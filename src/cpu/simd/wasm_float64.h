@@ -9,6 +9,7 @@ namespace hwy::N_WASM {
 using Doubles = Vec128<double>;
 
 HWY_API Doubles Set(Full128<double>, double value) { return {wasm_f64x2_splat(value)}; }
+HWY_API double GetLane(Doubles a) { return wasm_f64x2_extract_lane(a.raw, 0); }
 HWY_API Doubles operator+(Doubles a, Doubles b) { return {wasm_f64x2_add(a.raw, b.raw)}; }
 HWY_API Doubles operator-(Doubles a, Doubles b) { return {wasm_f64x2_sub(a.raw, b.raw)}; }
 HWY_API Doubles operator*(Doubles a, Doubles b) { return {wasm_f64x2_mul(a.raw, b.raw)}; }

@@ -59,7 +59,7 @@ class LikelyBlocks {
   /// For `count` sets from `first` on.
   void run(const core::Offsets& first, std::int64_t count) {
     sums_.lanes = count;
-    const Positions winners = row_ ? sum_by_rows(first) : sum_by_lanes(first);
+    const Positions winners = row_ ? sum_by_rows(*row_, first) : sum_by_lanes(first);
     if (plan_.k == 1) return write_winners(first, winners);
     for (std::int64_t place = 0; place < plan_.k; ++place) write_place(first, place);
   }
@@ -78,16 +78,16 @@ class LikelyBlocks {
   /// A power of two would crowd a few sets of the cache.
   std::int64_t pitch() const { return most_sets + kLine; }
 
-  Positions sum_by_rows(const core::Offsets& first) {
+  Positions sum_by_rows(LogitRow<Real>& row, const core::Offsets& first) {
     for (std::int64_t i = 0; i < sums_.lanes; ++i) {
-      row_->load(first.moved(across_, i));
-      const bool is_finite = std::isfinite(row_->best);
-      const WeightSum sum = is_finite ? row_->weigh(row_->logits) : WeightSum{};
-      sums_.best[i] = row_->best;
+      row.load(first.moved(across_, i));
+      const bool is_finite = std::isfinite(row.best);
+      const WeightSum sum = is_finite ? row.weigh(row.logits) : WeightSum{};
+      sums_.best[i] = row.best;
       sums_.high[i] = static_cast<double>(sum.high);
       sums_.low[i] = static_cast<double>(sum.low);
       const std::int64_t rank = plan_.ties == Ties::first ? 0 : INT64_MAX;
-      winners_[i] = plan_.k == 1 ? row_->kernels.locate(row_->logits, row_->best, rank) : 0;
+      winners_[i] = plan_.k == 1 ? row.kernels.locate(row.logits, row.best, rank) : 0;
     }
     return {winners_, 8, 0, 1};
   }

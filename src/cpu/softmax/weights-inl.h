@@ -81,7 +81,7 @@ class Weigher {
   }
 
   HWY_INLINE hn::Vec<Integers> without(float offset, hn::Vec<Bits> sums) const {
-    const std::uint32_t each = core::bits_as<std::uint32_t>(offset);
+    const auto each = core::bits_as<std::uint32_t>(offset);
     return hn::BitCast(Integers(), hn::Sub(sums, hn::Set(Bits(), each * terms_)));
   }
 

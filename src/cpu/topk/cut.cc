@@ -74,9 +74,9 @@ class SetList {
 
 /// The threads that work on one set at a time.
 template <typename K>
-class Team {
+class CutTeam {
  public:
-  Team(const CutPlan& plan, int workers, Target target) : plan_(plan) {
+  CutTeam(const CutPlan& plan, int workers, Target target) : plan_(plan) {
     for (int i = 0; i < workers; ++i) cutters_.emplace_back(plan, target);
   }
 
@@ -96,12 +96,12 @@ class Team {
   using Limits = std::numeric_limits<K>;
 
   /// Omitted NaNs are never kept.
-  Cut<K> settled(Cut<K> cut) const {
-    return cut.key < plan_.key->lowest ? Cut<K>{static_cast<K>(plan_.key->lowest - 1), 0} : cut;
+  Cutoff<K> settled(Cutoff<K> cut) const {
+    return cut.key < plan_.key->lowest ? Cutoff<K>{static_cast<K>(plan_.key->lowest - 1), 0} : cut;
   }
 
   /// A kth that needs no index is known from its key, unless several elements have that key.
-  bool writes_from_key(const Set& set, const Cut<K>& cut) {
+  bool writes_from_key(const Set& set, const Cutoff<K>& cut) {
     const core::KeyRule& rule = *plan_.key;
     const bool is_shared =
         rule.kind == core::KeyKind::floating && (cut.key == rule.bias || cut.key > rule.highest);
@@ -114,8 +114,8 @@ class Team {
 
   void cut_staged(const Set& set, const K* keys) {
     const std::int64_t k = std::min(plan_.k, set.size());
-    const Cut<K> cut =
-        k == 0 ? Cut<K>{Limits::max(), 0}
+    const Cutoff<K> cut =
+        k == 0 ? Cutoff<K>{Limits::max(), 0}
                : settled(cutters_[0].cut_of({keys, static_cast<std::size_t>(set.size())}, k));
     if (writes_from_key(set, cut)) return;
     cutters_[0].keep(set, {0, set.size()}, cut, keys);
@@ -124,11 +124,11 @@ class Team {
 
   void cut_bracketed(const Set& set) {
     const std::int64_t k = std::min(plan_.k, set.size());
-    std::optional<Cut<K>> found;
-    if (k == 0) found = Cut<K>{Limits::max(), 0};
+    std::optional<Cutoff<K>> found;
+    if (k == 0) found = Cutoff<K>{Limits::max(), 0};
     // Three deviations miss once in 400 times. Enough of them take in every key.
     for (double deviations = 3; !found; deviations *= 3) found = try_bracket(set, k, deviations);
-    const Cut<K> cut = settled(*found);
+    const Cutoff<K> cut = settled(*found);
     if (writes_from_key(set, cut)) return;
 
     // The tallies cannot tell hidden members from their equals.
@@ -156,7 +156,7 @@ class Team {
     return std::count(tally.between.begin(), tally.between.end(), key);
   }
 
-  std::optional<Cut<K>> try_bracket(const Set& set, std::int64_t k, double deviations) {
+  std::optional<Cutoff<K>> try_bracket(const Set& set, std::int64_t k, double deviations) {
     choose_bracket(set, k, deviations);
     for_each_share(static_cast<int>(cutters_.size()), set.size(), [&](int worker, Range members) {
       cutters_[worker].count_around(set, members, low_, high_);
@@ -169,13 +169,16 @@ class Team {
       all.between.insert(all.between.end(), cutter.tally.between.begin(),
                          cutter.tally.between.end());
     }
-    if ((k -= all.above) <= 0) return std::nullopt;
-    if (k <= all.at_high) return Cut<K>{high_, k};
+    k -= all.above;
+    if (k <= 0) return std::nullopt;
+    if (k <= all.at_high) return Cutoff<K>{high_, k};
+    k -= all.at_high;
     const std::size_t between = all.between.size();
     all.between.resize(between + kSpareKeys);
-    if ((k -= all.at_high) <= static_cast<std::int64_t>(between))
+    if (k <= static_cast<std::int64_t>(between))
       return cutters_[0].cut_of({all.between.data(), between}, k);
-    if ((k -= static_cast<std::int64_t>(between)) <= all.at_low) return Cut<K>{low_, k};
+    k -= static_cast<std::int64_t>(between);
+    if (k <= all.at_low) return Cutoff<K>{low_, k};
     return std::nullopt;
   }
 
@@ -237,7 +240,7 @@ void cut_sets(const CutPlan& plan) {
   batches[0] = {core::divide_up(across.length, batch),
                 across.step.times(across.length > batch ? batch : 0)};
   const auto run_share = [&](int team_size, Range share) {
-    const auto team = std::make_unique<Team<K>>(plan, team_size, target);
+    const auto team = std::make_unique<CutTeam<K>>(plan, team_size, target);
     core::Odometer line(batches, plan.origin, share.begin / plan.set_count);
     for (std::int64_t left = share.size(), set = share.begin % plan.set_count; left > 0; --left) {
       team->cut(sets.at(line.offsets(), set),

@@ -18,7 +18,7 @@ namespace argpeak::cpu {
 
 /// All members above `key` are kept, and the first `equals` that compete with that key.
 template <typename K>
-struct Cut {
+struct Cutoff {
   K key;
   std::int64_t equals;
 };
@@ -50,7 +50,7 @@ class alignas(kCacheLine) Cutter {
         truths_(kPiece + 8) {}
 
   /// The k-th best of keys that are all in memory.
-  Cut<K> cut_of(std::span<const K> keys, std::int64_t k) {
+  Cutoff<K> cut_of(std::span<const K> keys, std::int64_t k) {
     auto* spare = reinterpret_cast<K*>(spare_.at_least(2 * (keys.size() + kSpareKeys) * sizeof(K)));
     const auto [key, above, reaching] = lists.select(keys, k, spare);
     return {key, k - above};
@@ -75,7 +75,7 @@ class alignas(kCacheLine) Cutter {
   }
 
   /// Goes through these members in the tie rule's order. `keys` is null, or has the whole set's.
-  void keep(const Set& set, core::Range members, Cut<K> cut, const K* keys = nullptr) {
+  void keep(const Set& set, core::Range members, Cutoff<K> cut, const K* keys = nullptr) {
     const std::int64_t pieces = core::divide_up(members.size(), kPiece);
     kept_.restart();
     last_equal_ = -1;
@@ -123,7 +123,7 @@ class alignas(kCacheLine) Cutter {
   bool first_wins() const { return plan_.ties == Ties::first; }
   bool wants_kth() const { return plan_.result == core::CutResult::kth; }
 
-  void keep_in_piece(const Set& set, core::Range piece, const K* keys, Cut<K>& cut) {
+  void keep_in_piece(const Set& set, core::Range piece, const K* keys, Cutoff<K>& cut) {
     const bool wants_mask = plan_.result == core::CutResult::mask;
     const bool is_in_place = wants_mask && set.listed == nullptr && plan_.elements.size() == 1 &&
                              reader.step().output[0] == 1;

@@ -1,0 +1,23 @@
+"""The site's settings. Its source folder is the repository's root, for the README's sake."""
+
+import argpeak
+
+project = "argpeak"
+release = argpeak.__version__
+extensions = ["myst_parser", "breathe", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+root_doc = "docs/index"
+include_patterns = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "docs/reference/*"]
+exclude_patterns = ["build"]
+
+myst_heading_anchors = 3
+autodoc_typehints = "none"
+autodoc_inherit_docstrings = False
+breathe_projects = {"argpeak": "../build/doxygen/xml"}
+breathe_default_project = "argpeak"
+breathe_default_members = ("members", "undoc-members")
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = f"argpeak {release}"
+html_show_copyright = False
+html_copy_source = False
