@@ -10,11 +10,14 @@ include_patterns = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md",
 exclude_patterns = ["build"]
 
 myst_heading_anchors = 3
+napoleon_custom_sections = ["Returns"]
 autodoc_typehints = "none"
 autodoc_inherit_docstrings = False
 breathe_projects = {"argpeak": "../build/doxygen/xml"}
 breathe_default_project = "argpeak"
 breathe_default_members = ("members", "undoc-members")
+# Each header opens the namespace again.
+suppress_warnings = ["duplicate_declaration.cpp"]
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"

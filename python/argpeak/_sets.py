@@ -79,7 +79,15 @@ class Rolling:
 
     n: SupportsIndex | float | str | timedelta | np.timedelta64
     center: bool = False
-    on: Array = field(default=None, kw_only=True)
+    on: Array = field(default=None, kw_only=True, hash=False)
+
+    def __eq__(self, other: object) -> bool:
+        """Times are the same only as one object, like the arrays of the other forms."""
+        return (
+            isinstance(other, Rolling)
+            and (self.n, self.center) == (other.n, other.center)
+            and self.on is other.on
+        )
 
 
 @documented

@@ -12,6 +12,7 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError(f"{error}: pip install 'argpeak[pandas]'") from error
 
 import argpeak
+from argpeak._arrays import read
 from argpeak._ops.docs import documented
 from argpeak._types import Array, Order, Ties
 
@@ -51,15 +52,19 @@ def best_rows(
     1     b   0.4
     """
     if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"frame is a {type(frame).__name__}, but must be a pandas DataFrame")
+        raise TypeError(f"frame is a {type(frame)}, but must be a pandas DataFrame")
+    if not hasattr(k, "__index__"):
+        raise TypeError(f"k is {k!r}, but must be an integer")
+    k = operator.index(k)
     values = frame[column]
     if not isinstance(values, pd.Series):
         raise ValueError(f"column is {column!r}, but must name exactly one column")
+    read(f"column {column!r}", values[:0])
     if order not in _WINNERS:
         raise ValueError(f"order is {order!r}, but must be one of {', '.join(map(repr, _WINNERS))}")
     labels, is_in_order = _labels_of(frame, by)
     groups = argpeak.Labels(labels)
-    if operator.index(k) == 1:
+    if k == 1:
         rows = _WINNERS[order](values, over=groups, ties=ties)[:, None]
     elif k * (int(labels.max(initial=0)) + 1) <= 4 * len(frame):
         rows = argpeak.topk(values, k, over=groups, order=order, ties=ties).indices

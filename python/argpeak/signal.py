@@ -1,18 +1,24 @@
 """A stand-in for scipy.signal.find_peaks, on the engine of local_maxima. It needs no SciPy."""
 
 import math
+import numbers
 from typing import Any
 
 import numpy as np
 
 import argpeak
 from argpeak import _native
-from argpeak._arrays import elements_of
+from argpeak._arrays import read
 from argpeak._arrays.columns import whole
+from argpeak._arrays.names import aligned
+from argpeak._arrays.operand import Operand
 from argpeak._ops.docs import documented
 from argpeak._types import Array
 
 __all__ = ["find_peaks"]
+
+# The neighbour that each is measured from. A NaN there sets no bound.
+_SIDES = {"left_thresholds": -1, "right_thresholds": 1}
 
 
 @documented
@@ -49,12 +55,14 @@ def find_peaks(
     >>> peaks, properties["prominences"]
     (array([1, 5]), array([4., 9.]))
     """
-    signal = _signal_of(x)
-    least, most = _bounds("height", height, signal)
+    operand = read("x", x)
+    signal = _signal_of(operand)
+    least, most = _bounds("height", height, operand)
     # The search itself applies the filters that come first, if they are all of its kind.
     is_plain = np.ndim(least) == 0 and not (least is not None and np.isnan(least))
     is_all = is_plain and most is None and threshold is None and plateau_size is None
     found = _Peaks(
+        operand,
         signal,
         float(least) if is_plain and least is not None else None,
         distance if is_all else None,
@@ -68,9 +76,9 @@ def find_peaks(
         found.add(peak_heights=signal[found.places])
         found.require("height", height, "peak_heights")
     if threshold is not None:
-        left, right = (signal[found.places] - signal[found.places + side] for side in (-1, 1))
-        found.add(left_thresholds=left, right_thresholds=right)
-        found.require("threshold", threshold, "left_thresholds", "right_thresholds")
+        heights = signal[found.places]
+        found.add(**{name: heights - signal[found.places + side] for name, side in _SIDES.items()})
+        found.require("threshold", threshold, *_SIDES)
     if distance is not None and not is_all:
         found.space_out(distance)
     if prominence is not None or width is not None:
@@ -83,7 +91,10 @@ def find_peaks(
 class _Peaks:
     """Those that are left, with their properties so far."""
 
-    def __init__(self, signal: Array, least: float | None, distance: float | None) -> None:
+    def __init__(
+        self, x: Operand, signal: Array, least: float | None, distance: float | None
+    ) -> None:
+        self._x = x
         self._signal = signal
         self.places = _maxima(signal, least, distance)
         self.properties: dict[str, Array] = {}
@@ -93,12 +104,15 @@ class _Peaks:
 
     def require(self, option: str, bounds: Any, *names: str) -> None:
         sides = zip(
-            _bounds(option, bounds, self._signal), (np.greater_equal, np.less_equal), strict=True
+            _bounds(option, bounds, self._x), (np.greater_equal, np.less_equal), strict=True
         )
         for bound, is_within in sides:
             for name in names if bound is not None else ():
                 own = bound[self.places] if np.ndim(bound) else bound
-                self._keep(is_within(self.properties[name], own))
+                is_kept = is_within(self.properties[name], own)
+                if name in _SIDES:
+                    is_kept |= np.isnan(self._signal[self.places + _SIDES[name]])
+                self._keep(is_kept)
 
     def space_out(self, distance: float) -> None:
         alone = np.full(len(self._signal), -np.inf)
@@ -110,8 +124,9 @@ class _Peaks:
         self.properties = {name: values[which] for name, values in self.properties.items()}
 
 
-def _signal_of(x: Array) -> Array:
-    elements = np.asanyarray(whole(elements_of("x", x)))
+def _signal_of(x: Operand) -> Array:
+    x.refuse_unit("x")
+    elements = np.asanyarray(whole(x.data))
     if elements.ndim != 1:
         raise ValueError(
             f"x has shape {elements.shape}, but must be 1-D. argpeak.local_maxima takes batches"
@@ -128,18 +143,22 @@ def _maxima(signal: Array, least: float | None, distance: float | None) -> Array
     return found.coordinates.ravel()
 
 
-def _bounds(option: str, given: Any, signal: Array) -> tuple[Any, Any]:
+def _bounds(option: str, given: Any, x: Operand) -> tuple[Any, Any]:
     is_pair = hasattr(given, "__len__") and getattr(given, "ndim", 1) > 0 and len(given) == 2
-    least, most = (
-        one if one is None else np.asarray(one, np.float64)
-        for one in (given if is_pair else (given, None))
-    )
-    for bound in least, most:
-        if bound is not None and bound.shape not in ((), signal.shape):
-            raise ValueError(
-                f"{option} has shape {bound.shape}, but must have x's, {signal.shape}, or none"
-            )
-    return least, most
+    least, most = given if is_pair else (given, None)
+    return _bound(option, least, x), _bound(option, most, x)
+
+
+def _bound(option: str, given: Any, x: Operand) -> Any:
+    """No peak meets a bound that is missing."""
+    if given is None:
+        return None
+    operand = read(option, float(given) if isinstance(given, numbers.Real) else given)
+    operand.refuse_unit(option)
+    bound = np.asanyarray(whole(aligned(option, operand, x)), np.float64)
+    if bound.shape not in ((), shape := tuple(x.data.shape)):
+        raise ValueError(f"{option} has shape {bound.shape}, but must have x's, {shape}, or none")
+    return np.ma.filled(bound, np.nan)
 
 
 def _plateau_edges(signal: Array, places: Array) -> tuple[Array, Array]:

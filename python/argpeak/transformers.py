@@ -94,7 +94,9 @@ def _samples_plainly(model: Any, given: dict[str, Any]) -> bool:
         and all(_setting(name, model, given) in (None, off) for name, off in _UNUSED.items())
         and _setting("cache_implementation", model, given) != "paged"
         and all(one.device.type == "cpu" for one in (model, *tensors))
-        and (is_unset_or("temperature", float, 1e-30) or is_unset_or("temperature", int, 1, 1))
+        and (
+            is_unset_or("temperature", float, 1e-30, 1e30) or is_unset_or("temperature", int, 1, 1)
+        )
         and is_unset_or("top_k", int, 0)
         and (is_unset_or("top_p", float, 1e-30, 1) or is_unset_or("top_p", int, 1, 1))
         and is_unset_or("min_p", float, 0, 1)

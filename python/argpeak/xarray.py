@@ -44,10 +44,17 @@ def idxmax(
     )
 
 
+@documented
 def idxmin(
     array: Any, dim: Hashable, *, by: Any = None, nan: Nan = "omit", ties: Ties = "first"
 ) -> Any:
-    """The coordinate along dim of each smallest element. It takes and gives what idxmax does.
+    """The coordinate along dim of each smallest element, as from xarray's own idxmin.
+
+    array           As for idxmax.
+    dim             A dimension that has a coordinate.
+    by              A grouping, as for idxmax.
+    nan             "omit" or "propagate", as for idxmax.
+    returns         An object of array's kind, with the coordinate's values.
 
     >>> import xarray as xr
     >>> heat = xr.DataArray([24.0, 31.5, np.nan], {"day": [10, 20, 30]})

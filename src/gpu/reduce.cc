@@ -48,7 +48,7 @@ core::ReducePlan as_kernels_expect(core::ReducePlan plan) {
 /// For a plan whose one reduced loop is cut into ranges. A kept loop's ordinals number them.
 struct Ranges {
   i64 form = kOneSet;
-  /// A block's, or the mean.
+  /// The longest's.
   std::int64_t length = 0;
   void* bounds = nullptr;
 };
@@ -256,40 +256,10 @@ class Reduction {
   Loops passes_;
 };
 
-}  // namespace
-
-void Launcher::run(const core::ReducePlan& given) {
-  const core::ReducePlan plan = as_kernels_expect(given);
-  // A team's members look for their steps up to a group past the end.
-  const double steps = kMostItems * std::abs(static_cast<double>(plan.reduced[0].step.input) +
-                                             static_cast<double>(plan.reduced[0].step.ordinal));
-  const double largest = plan.reduced.size() > kMostReducedLoopsIn32Bits
-                             ? HUGE_VAL
-                             : std::max(static_cast<double>(plan.set_size), steps);
-  for_each_piece(*this, {plan, plan.origin, plan.kept, plan.reduced, largest},
-                 [&](const Piece& piece) { Reduction(*this, plan, piece).run(); });
-}
-
-void Launcher::run(const core::SetPlan& sets) {
-  const bool is_blocks = sets.form == core::SetForm::blocks;
-  if (!is_blocks && sets.form != core::SetForm::offsets)
-    lacks("Labels, Ranges, Rolling and Running");
-  const std::int64_t length = sets.along.length;
-  std::shared_ptr<void> bounds;
-  std::int64_t longest = std::max<std::int64_t>(sets.length, 1);
-  if (!is_blocks) {
-    std::vector<std::int64_t> list(sets.set_count + 1);
-    sets.list.read(0, std::ssize(list), list.data());
-    for (std::int64_t& bound : list) bound = std::clamp<std::int64_t>(bound, 0, length);
-    for (std::size_t i = 1; i < list.size(); ++i)
-      longest = std::max(longest, list[i] - list[i - 1]);
-    bounds = buffer_with(list);
-  }
-  const Ranges ranges{is_blocks ? kBlocks : kOffsets, longest, bounds.get()};
-
+void reduce_ranges(Launcher& launcher, const core::SetPlan& sets, const Ranges& ranges) {
   // The loops are given as they are: a plan would drop a broadcast axis, and its positions with it.
   core::ReducePlan plan(sets, sets.returns, {sets.key}, Ties::first, {}, {}, sets.origin);
-  Loop along{std::max<std::int64_t>(length, 1), sets.along.step};
+  Loop along{std::max<std::int64_t>(sets.along.length, 1), sets.along.step};
   along.step.ordinal = 1;
   if (sets.ties == Ties::last) {
     plan.index_of_ordinal_zero = plan.origin.ordinal = along.length - 1;
@@ -305,8 +275,50 @@ void Launcher::run(const core::SetPlan& sets) {
     std::rotate(outer, plan.kept.end() - 1, plan.kept.end());
   }
   plan = as_kernels_expect(plan);
-  for_each_piece(*this, {plan, plan.origin, plan.kept, plan.reduced, HUGE_VAL},
-                 [&](const Piece& piece) { Reduction(*this, plan, piece, ranges).run(); });
+  for_each_piece(launcher, {plan, plan.origin, plan.kept, plan.reduced, HUGE_VAL},
+                 [&](const Piece& piece) { Reduction(launcher, plan, piece, ranges).run(); });
+}
+
+}  // namespace
+
+void Launcher::run(const core::ReducePlan& given) {
+  const core::ReducePlan plan = as_kernels_expect(given);
+  // A team's members look for their steps up to a group past the end.
+  const double steps = kMostItems * std::abs(static_cast<double>(plan.reduced[0].step.input) +
+                                             static_cast<double>(plan.reduced[0].step.ordinal));
+  const double largest = plan.reduced.size() > kMostReducedLoopsIn32Bits
+                             ? HUGE_VAL
+                             : std::max(static_cast<double>(plan.set_size), steps);
+  for_each_piece(*this, {plan, plan.origin, plan.kept, plan.reduced, largest},
+                 [&](const Piece& piece) { Reduction(*this, plan, piece).run(); });
+}
+
+void Launcher::run(const core::SetPlan& sets) {
+  if (sets.form == core::SetForm::blocks)
+    return reduce_ranges(*this, sets, {kBlocks, std::max<std::int64_t>(sets.length, 1)});
+  if (sets.form != core::SetForm::offsets) lacks("Labels, Ranges, Rolling and Running");
+  std::vector<std::int64_t> list(sets.set_count + 1);
+  sets.list.read(0, std::ssize(list), list.data());
+  for (std::int64_t& bound : list) bound = std::clamp<std::int64_t>(bound, 0, sets.along.length);
+
+  // The sets of a launch are cut into parts alike, so each of the few huge ones gets its own.
+  constexpr std::int64_t kMostHuge = 64;
+  const std::int64_t usual = std::max<std::int64_t>(sets.along.length / kMostHuge, 1 << 16);
+  const auto size_of_set = [&](std::int64_t set) { return list[set + 1] - list[set]; };
+  const auto is_huge = [&](std::int64_t set) {
+    return sets.set_count > kMostHuge && size_of_set(set) > usual;
+  };
+  for (std::int64_t first = 0, end = 0; first < sets.set_count; first = end) {
+    std::int64_t longest = 1;
+    do {
+      longest = std::max(longest, size_of_set(end++));
+    } while (end < sets.set_count && !is_huge(first) && !is_huge(end));
+    core::SetPlan some = sets;
+    some.set_count = end - first;
+    some.origin.add(sets.set_step, first);
+    const auto bounds = buffer_with({list.begin() + first, list.begin() + end + 1});
+    reduce_ranges(*this, some, {kOffsets, longest, bounds.get()});
+  }
 }
 
 }  // namespace argpeak::gpu

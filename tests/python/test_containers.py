@@ -20,6 +20,7 @@ from astropy.utils.masked import Masked
 
 import argpeak
 from argpeak import Blocks, Labels, Offsets, Rolling, Running
+from argpeak.signal import find_peaks
 from samples import as_tuple
 
 UNITS = pint.UnitRegistry()
@@ -310,6 +311,38 @@ def test_rows_are_matched_by_their_index():
     square = pd.DataFrame(np.eye(2))
     with pytest.raises(ValueError, match="several axes"):
         argpeak.max(square, where=square[0] > 0)
+
+
+@pytest.mark.parametrize(("table", "column"), [(pl.DataFrame, pl.Series), (pa.table, pa.array)])
+def test_a_column_masks_the_rows_of_a_table(table, column):
+    x = table({"a": [1, 2, 9], "b": [3, 4, 9]})
+    assert argpeak.max(x, 0, where=column([True, True, False])).tolist() == [2, 4]
+    assert argpeak.max(x, 1, where=column([True, False])).tolist() == [1, 2, 9]
+    with pytest.raises(ValueError, match="several axes"):
+        argpeak.max(x[:2], where=column([True, False]))
+
+
+def test_a_series_goes_along_the_dimension_that_its_index_names():
+    grid = xr.DataArray([[1, 2], [3, 4]], dims=("a", "b"))
+    assert argpeak.max(grid, where=pd.Series([True, False], pd.Index([0, 1], name="a"))) == 2
+
+
+@pytest.mark.parametrize("wrap", [lambda table: table, nanoarrow.Array])
+def test_the_index_in_a_table_from_pandas_never_competes(wrap):
+    stored = pa.Table.from_pandas(pd.DataFrame({"v": [1.0, 5, 3]}, [100, 200, 350]))
+    with pytest.raises(ValueError, match=r"pandas index.*__index_level_0__"):
+        argpeak.max(wrap(stored))
+    assert argpeak.max(wrap(stored.select(["v"]))) == 5
+    assert argpeak.max(wrap(pa.Table.from_pandas(pd.DataFrame({"v": [1, 5]})))) == 5
+
+
+def test_the_bounds_of_peaks_mean_what_their_libraries_do():
+    x, heights = pd.Series([0, 5, 0, 2, 0.0]), pd.Series([0, 1, 0, 9, 0.0])
+    assert find_peaks(x, heights)[0].tolist() == [1]
+    assert find_peaks(x, np.ma.masked_equal([0, 1, 0, -9, 0], -9))[0].tolist() == [1]
+    for height, message in (heights[::-1], "different indexes"), (300 * u.cm, "unit"):
+        with pytest.raises(ValueError, match=message):
+            find_peaks(x, height)
 
 
 @pytest.mark.parametrize(

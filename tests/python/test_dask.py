@@ -1,6 +1,7 @@
 """Lazy reductions give the whole array's bits, however it is chunked."""
 
 import itertools
+import tracemalloc
 from functools import partial
 
 import dask
@@ -275,3 +276,15 @@ def test_sets_of_an_empty_array_of_several_chunks(over, axis):
     x = da.zeros((0, 3), chunks=((0, 0), (2, 1)))
     expected = argpeak.argmax(np.zeros((0, 3)), axis, over=over)
     assert_same_bits(argpeak.argmax(x, axis, over=over, where=x > 0).compute(), expected)
+
+
+def test_days_of_the_year_take_a_few_results_of_memory():
+    x = np.random.default_rng(0).integers(0, 99, (4 * 365, 3, 2001), np.uint8)
+    days, where = argpeak.Labels(np.arange(len(x)) % 365), x[0] > 5
+    lazy = argpeak.argmax(da.from_array(x, (365, 2, -1), name=False), 0, over=days, where=where)
+    tracemalloc.start()
+    found = lazy.compute(scheduler="synchronous")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    np.testing.assert_array_equal(found, argpeak.argmax(x, 0, over=days, where=where))
+    assert peak < 4 * found.nbytes

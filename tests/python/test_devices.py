@@ -48,6 +48,16 @@ def test_topk_gives_the_cpus_bits(device):
     assert_same_bits(argpeak.topk(x, 40, device=device), argpeak.topk(x, 40))
 
 
+@pytest.mark.parametrize("ties", ["first", "last"])
+@pytest.mark.parametrize("device", ["opencl:0", "cuda:0"], indirect=True)
+def test_huge_sets_among_small_ones(device, ties):
+    x = np.random.default_rng(0).integers(0, 200, (2, 230_000), np.uint8)
+    sizes = [70_000, *range(50), 70_001, 70_002, *range(50)]
+    options = {"over": argpeak.Offsets(np.cumsum([3, *sizes])), "ties": ties}
+    for function in argpeak.argmax, argpeak.minmax:
+        assert_same_bits(function(x, 1, device=device, **options), function(x, 1, **options))
+
+
 def test_a_host_array_goes_there_and_back(device):
     assert_same_bits(argpeak.minmax(X.T, device=device), argpeak.minmax(X))
     assert type(argpeak.argmax(X, device=device)) is np.int64

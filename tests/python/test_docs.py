@@ -72,7 +72,10 @@ def check_outputs(text, **names):
 def test_the_command(tmp_path):
     np.save(tmp_path / "scores.npy", np.zeros((1, 3, 4, 4)))
     np.save(tmp_path / "land.npy", np.ones((4, 4), bool))
-    (code,) = (code for page, code in examples("sh") if page == "command.md")
+    np.save(tmp_path / "logits.npy", np.zeros((2, 2, 2, 2), np.float32))
+    code = "".join(
+        code for page, code in examples("sh")[::-1] if page in ("command.md", "masks.md")
+    )
     function = f'argpeak() {{ {shlex.quote(sys.executable)} -m argpeak "$@"; }}\n'
     subprocess.run(["bash", "-ec", function + code], cwd=tmp_path, check=True)
     assert np.load(tmp_path / "mask.npy").shape == (1, 4, 4)

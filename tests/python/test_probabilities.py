@@ -203,3 +203,10 @@ def test_tensors_follow_pytorchs_generator(torch):
         assert torch.equal(argpeak.sample(logits), expected)
     with pytest.raises(ValueError, match="requires grad"):
         argpeak.most_likely(x.requires_grad_())
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_a_set_of_minus_infinity_has_a_winner_but_no_probability(dtype):
+    x = np.array([5, -np.inf, -np.inf], dtype)
+    np.testing.assert_equal(tuple(argpeak.most_likely(x[1:])), (np.nan, 0))
+    np.testing.assert_equal(tuple(argpeak.most_likely(x, where=x < 0, log=True)), (np.nan, 1))

@@ -75,3 +75,8 @@ def test_bad_arguments(options, message):
 def test_the_detectors_function_points_here():
     with pytest.raises(TypeError, match=r"'height'.*use argpeak\.signal\.find_peaks"):
         argpeak.find_peaks(np.zeros(3), height=1)
+
+
+def test_an_infinite_peak_has_no_width_and_a_nan_sets_no_threshold():
+    assert find_peaks([0, 1, np.inf, 1, 0], width=0)[1]["widths"].tolist() == [0]
+    assert find_peaks([0, 5, 0, np.nan, 2, 0], threshold=1)[0].tolist() == [1, 4]

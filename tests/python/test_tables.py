@@ -13,6 +13,7 @@ import scipy.sparse
 import xarray as xr
 
 import argpeak
+import argpeak.pandas
 from argpeak import Ranges, Rolling
 from argpeak.pandas import best_rows
 from samples import as_tuple, assert_same_bits
@@ -187,3 +188,28 @@ def test_a_sparse_array_is_never_made_dense():
     assert argpeak.argmax(x) == 2 * 10**12 + 10**11
     with pytest.raises(ValueError, match="x is sparse, so where must be None"):
         argpeak.max(x, where=np.array(True))
+
+
+def test_a_span_needs_times_in_the_order_of_x():
+    times = pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-05"])
+    price, span = pd.Series([4.0, 3, 2], times), argpeak.Rolling("2D", on=times)
+    with pytest.raises(ValueError, match="another order"):
+        argpeak.max(price[::-1], over=span)
+    with pytest.raises(ValueError, match="needs on="):
+        argpeak.max(price, over=argpeak.Rolling("2D"))
+    assert span in {argpeak.Rolling("2D", on=times), argpeak.Rolling("2D", on=times[1:])}
+
+
+def test_a_sparse_array_costs_only_what_it_stores_and_is_never_written():
+    tall = scipy.sparse.csc_array(([1.0], ([7], [1])), shape=(10**12, 2))
+    assert argpeak.max(tall, return_indices=True) == (1, 15)
+    x = scipy.sparse.csr_array([[0, -2, -1], [0, 0, 0], [0, 0, 5]])
+    with pytest.raises(ValueError, match="overlaps"):
+        argpeak.max(x, 1, out=x.data)
+
+
+def test_best_rows_takes_a_narrow_k_and_names_a_bad_column():
+    frame = pd.DataFrame({"key": np.arange(900) % 300, "loss": np.arange(900), "name": "a"})
+    assert len(argpeak.pandas.best_rows(frame, "loss", by="key", k=np.int8(2))) == 600
+    with pytest.raises(TypeError, match="column 'name'"):
+        argpeak.pandas.best_rows(frame, "name", by="key")

@@ -1,5 +1,6 @@
 """Arrow's buffers as a Column, and any object with Arrow's protocol, through nanoarrow."""
 
+import json
 from collections.abc import Sequence
 from functools import partial
 from importlib.util import find_spec
@@ -52,6 +53,16 @@ def _part_of(array: Buffers, dtype: np.dtype[Any], part: slice) -> tuple[Array, 
     return np.frombuffer(array.values, stored, stop)[start:].astype(dtype, copy=False), nulls
 
 
+def refuse_pandas_index(name: str, names: Sequence[str], metadata: Any) -> None:
+    """A table from pandas or its Parquet files holds the frame's index as further columns."""
+    notes = json.loads(dict((metadata or {}).items()).get(b"pandas", "{}"))
+    if stored := [one for one in notes.get("index_columns", []) if one in names]:
+        raise ValueError(
+            f"{name} holds a pandas index, which must not compete, in the columns {stored}. "
+            f"Drop them, or pass {name}.to_pandas()"
+        )
+
+
 def read(name: str, x: Array) -> Operand:
     if find_spec("nanoarrow") is None:
         raise ValueError(f"{name} holds Arrow data. To read it, pip install nanoarrow")
@@ -67,6 +78,8 @@ def read(name: str, x: Array) -> Operand:
         return _column(name, schema, arrays)
     if any(array.view().null_count for array in arrays):
         raise type_error(name, "struct, with nulls")
+    names = [field.name for field in schema.fields]
+    refuse_pandas_index(name, names, schema.metadata)
     # A table's offset and length apply to each of its columns.
     columns = [
         _column(
@@ -76,7 +89,7 @@ def read(name: str, x: Array) -> Operand:
         )
         for i, field in enumerate(schema.fields)
     ]
-    return table(name, [field.name for field in schema.fields], columns, sum(map(len, arrays)))
+    return table(name, names, columns, sum(map(len, arrays)))
 
 
 def _column(name: str, schema: Any, arrays: Sequence[Any]) -> Operand:

@@ -78,7 +78,8 @@ def has_mask(data: Array) -> bool:
 
 
 def column(data: Array, is_zoned: bool = False) -> Operand:
-    return Operand(data, "omit", has_nulls=has_mask(data), is_zoned=is_zoned)
+    indexes = (None,) if data.ndim == 1 else None
+    return Operand(data, "omit", indexes=indexes, has_nulls=has_mask(data), is_zoned=is_zoned)
 
 
 def rows_of(elements: Operand, shape: Sequence[int], nulls: Array | None) -> Operand:

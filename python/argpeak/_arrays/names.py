@@ -34,6 +34,18 @@ def check_along(name: str, other: Operand, x: Operand, axis: int) -> None:
         _check_axis(name, other, 0, x, axis)
 
 
+def check_times(on: Any, x: Operand, axis: int) -> None:
+    """An index of times has no index of its own, but may be x's in another order."""
+    own = (x.indexes or ())[axis]
+    if (
+        type(own) is type(on)
+        and hasattr(own, "equals")
+        and not own.is_monotonic_increasing
+        and own.sort_values().equals(on)
+    ):
+        raise ValueError("on is x's index in another order. Sort x by its index first")
+
+
 def _axes_by_name(name: str, other: Operand, x: Operand) -> list[int] | None:
     if x.dims is None or other.dims is None:
         return None
@@ -43,18 +55,31 @@ def _axes_by_name(name: str, other: Operand, x: Operand) -> list[int] | None:
 
 
 def _axes_by_index(name: str, other: Operand, x: Operand) -> list[int]:
-    """A series goes along the one axis that has its index. All else counts from the last axis."""
-    theirs, ours = other.indexes or (), x.indexes or ()
-    if len(theirs) == 1 < len(ours) and theirs[0] is not None:
-        axes = [i for i, one in enumerate(ours) if one is not None and _are_equal(one, theirs[0])]
-        if len(axes) > 1:
-            raise ValueError(
-                f"{name} has the index of several axes of x. Pass an array of x's rank, "
-                f"such as {name}.to_numpy()[:, None] for the rows"
-            )
-        if axes:
-            return axes
-    return list(range(len(ours) - len(theirs), len(ours)))
+    """A series goes along the one axis that suits it. All else counts from the last axis."""
+    rank, own_rank = len(x.indexes or ()), len(other.indexes or ())
+    axes = _axes_of_series(other, x) if own_rank == 1 < rank else []
+    if len(axes) > 1:
+        raise ValueError(
+            f"{name} could run along several axes of x. Pass an array of x's rank, "
+            f"such as np.asarray({name})[:, None] for the rows"
+        )
+    return axes or list(range(rank - own_rank, rank))
+
+
+def _axes_of_series(series: Operand, x: Operand) -> list[int]:
+    """Those with its name, or else its index. A bare column suits a table's axes of its length."""
+    (title,), (index,) = _titles_of(series), series.indexes or ()
+    if title is not None and title in _titles_of(x):
+        return [_titles_of(x).index(title)]
+    ours = x.indexes or ()
+    if index is not None:
+        return [i for i, one in enumerate(ours) if one is not None and _are_equal(one, index)]
+    is_table = x.dims is None and ours[-1] is not None
+    return [i for i, n in enumerate(x.data.shape) if is_table and 1 < n == series.data.shape[0]]
+
+
+def _titles_of(operand: Operand) -> list[Any]:
+    return list(operand.dims or [getattr(one, "name", None) for one in operand.indexes or ()])
 
 
 def _check_axis(name: str, other: Operand, own: int, x: Operand, axis: int) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from argpeak._arrays.arrow import Buffers, column_of
+from argpeak._arrays.arrow import Buffers, column_of, refuse_pandas_index
 from argpeak._arrays.columns import column_name, rows_of, table, type_error
 from argpeak._arrays.operand import Operand
 from argpeak._types import Array
@@ -22,6 +22,7 @@ def read(name: str, x: Array) -> Operand:
     if isinstance(x, pa.RecordBatchReader):
         x = x.read_all()
     if isinstance(x, pa.Table | pa.RecordBatch):
+        refuse_pandas_index(name, x.column_names, x.schema.metadata)
         pairs = zip(x.column_names, x.columns, strict=True)
         columns = [read(column_name(name, label), one) for label, one in pairs]
         return table(name, x.column_names, columns, x.num_rows)

@@ -3,13 +3,14 @@
 import operator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 
 from argpeak._arrays import library_of, read
 from argpeak._arrays.columns import has_mask, whole
-from argpeak._arrays.names import aligned, check_along
+from argpeak._arrays.names import aligned, check_along, check_times
 from argpeak._arrays.operand import Operand
 from argpeak._calls.operation import SAMPLE, Operation, Request, output_name
 from argpeak._calls.spans import ranges_of
@@ -130,8 +131,13 @@ def _sets_of(over: Over, x: Operand, axis: Any) -> Over:
         times = read("on", over.on)
         if along is not None:
             check_along("on", times, x, along)
+            check_times(over.on, x, along)
         cut = _only_axis(axis, len(x.data.shape))
         return ranges_of(over, times, None if cut is None else x.data.shape[cut])
+    if isinstance(over, Rolling) and isinstance(over.n, str | timedelta | np.timedelta64):
+        raise ValueError(
+            f"Rolling's span is {over.n!r}, so it needs on=, with each position's time"
+        )
     if isinstance(over, Ranges):
         lists = {"starts": over.starts, "stops": over.stops}
         return Ranges(*(_exported(name, _integers(name, one), x) for name, one in lists.items()))

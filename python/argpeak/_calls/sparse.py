@@ -29,15 +29,22 @@ def reduce_sparse(arguments: Request) -> tuple[Array, ...]:
         raise AxisError("x is sparse, so axis must name one axis or both")
     blanks = REDUCE.run(request | {"out": None})
 
-    lines = _canonical_rows(x.T if axes.size == 1 and axes[0] % 2 == 0 else x)
+    stored = [getattr(x, name, None) for name in ("data", "indices", "indptr", "row", "col")]
+    for out in request["out"] or ():
+        if any(isinstance(one, np.ndarray) and np.may_share_memory(one, out) for one in stored):
+            raise ValueError("out overlaps the arrays that x is stored in")
+
+    # All the elements in C order are one line.
+    turned = x.tocoo().reshape(1, -1) if axes.size == 2 else x.T if axes[0] % 2 == 0 else x
+    lines = _canonical_rows(turned)
     returns = REDUCE.returns_of(request)
     found: list[Array] = []
     for order in ("min", "max") if returns.startswith("both") else (request["order"],):
         rules = {"order": order, "nan": request["nan"], "ties": request["ties"]}
         if returns.endswith("values"):
-            found.append(_values(lines, rules, axes.size == 2))
+            found.append(_values(lines, rules))
         else:
-            values, indices = _winners(lines, rules, axes.size == 2)
+            values, indices = _winners(lines, rules)
             found += [values, indices] if returns == "values_and_indices" else [indices]
 
     results = [
@@ -60,15 +67,15 @@ def _canonical_rows(x: Array) -> Array:
     return rows
 
 
-def _values(lines: Array, rules: Request, of_all: bool) -> Array:
+def _values(lines: Array, rules: Request) -> Array:
     counts, length = np.diff(lines.indptr), lines.shape[1]
     (stored,) = REDUCE.run(rules | {"x": lines.data, "over": Offsets(lines.indptr)})
     pairs = np.stack([stored, np.zeros_like(stored)])
     compete = np.stack([counts > 0, counts < length])
-    return REDUCE.run(rules | {"x": pairs, "where": compete, "axis": None if of_all else 0})[0]
+    return REDUCE.run(rules | {"x": pairs, "where": compete, "axis": 0})[0]
 
 
-def _winners(lines: Array, rules: Request, of_all: bool) -> tuple[Array, Array]:
+def _winners(lines: Array, rules: Request) -> tuple[Array, Array]:
     rules = rules | {"return_indices": True}
     stored, places = REDUCE.run(rules | {"x": lines.data, "over": Offsets(lines.indptr)})
     columns = np.where(places >= 0, lines.indices.take(places), -1) if lines.nnz else places
@@ -80,11 +87,7 @@ def _winners(lines: Array, rules: Request, of_all: bool) -> tuple[Array, Array]:
     pairs = np.stack([np.where(is_swapped, zero, stored), np.where(is_swapped, stored, zero)])
     indices = np.stack([np.minimum(gaps, columns), np.maximum(gaps, columns)])
     values, picks = REDUCE.run(rules | {"x": pairs, "where": indices >= 0, "axis": 0})
-    winners = np.where(picks < 0, -1, np.where(picks == 0, *indices))
-    if not of_all:
-        return values, winners
-    value, line = REDUCE.run(rules | {"x": values, "where": winners >= 0})
-    return value, line * lines.shape[1] + winners[line] if line >= 0 else -1
+    return values, np.where(picks < 0, -1, np.where(picks == 0, *indices))
 
 
 def _preferred_gaps(lines: Array, ties: str) -> Array:

@@ -1,5 +1,6 @@
 """Reductions of a Dask array over several sets along an axis."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +19,9 @@ from argpeak._dask.overlap import Cuts, map_overlapped
 from argpeak._dask.tree import Box, alone, in_a_tree, unboxed
 from argpeak._sets import Blocks, Labels, Offsets, Over, Rolling, Running
 from argpeak._types import Array
+
+_STRIP_RESULTS = 1 << 18
+_MOST_STRIPS = 16
 
 
 def reduce_sets(request: Request) -> list[Array]:
@@ -38,9 +42,8 @@ def reduce_sets(request: Request) -> list[Array]:
         if length == 0:
             return _in_whole_sets(job, partial(_unmoved, over), _uncut(job), x, where)
         # Each partial result can be as large as the whole one, so few may wait for a merge.
-        return in_a_tree(
-            _SharedSets(job, None), x, where, da.from_array(labels, chunks=-1), fan_in=2
-        )
+        lazy_labels = da.from_array(labels, chunks=-1)
+        return in_a_tree(_SharedSets(job, None), _in_strips(job, x), where, lazy_labels, fan_in=2)
 
     if isinstance(over, Blocks):
         n = int(over.n)
@@ -55,6 +58,20 @@ def reduce_sets(request: Request) -> list[Array]:
         return in_a_tree(_SharedSets(job, bounds), x, where, None)
     cuts = Cuts.near(chunks, job.result_length, bounds.item, (0, 0))
     return _in_whole_sets(job, partial(_own_offsets, bounds), cuts, x, where)
+
+
+def _in_strips(job: PiecewiseReduction, x: Array) -> Array:
+    """Cuts the chunks along a kept axis if their results are large, as a merge copies several."""
+    kept = [axis for axis in range(x.ndim) if axis not in job.axes]
+    if not kept or np.isnan(x.size):
+        return x
+    results = job.result_length * math.prod(x.chunksize[axis] for axis in kept)
+    strips = min(results // _STRIP_RESULTS, _MOST_STRIPS)
+    axis = next((axis for axis in kept if x.chunksize[axis] >= strips), None)
+    if strips < 2 or axis is None:
+        return x
+    lengths = [(whole + i) // strips for whole in x.chunks[axis] for i in range(strips)]
+    return x.rechunk({axis: tuple(filter(None, lengths))})
 
 
 def _uncut(job: PiecewiseReduction) -> Cuts:

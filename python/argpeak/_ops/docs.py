@@ -69,7 +69,7 @@ def documented(function: Function) -> Function:
     ]
     sections = {
         "Parameters": "\n".join(rows),
-        "Returns": "returns" in texts and f"result\n    {texts['returns']}",
+        "Returns": texts.get("returns"),
         "Examples": prompt + example,
     }
     filled = [f"{title}\n{'-' * len(title)}\n{text}" for title, text in sections.items() if text]

@@ -86,6 +86,8 @@ std::int64_t base_of(const Pyramid& pyramid, std::int64_t peak, double height, s
 /// Where the signal falls to the level, between samples, on the way from the peak to its base.
 double crossing_of(const Pyramid& pyramid, const double* signal, std::int64_t peak, double level,
                    std::int64_t base, std::int64_t direction) {
+  // Below an infinite peak.
+  if (std::isnan(level)) return static_cast<double>(peak);
   const std::int64_t i =
       pyramid.walk(peak, base, direction,
                    [&](double lowest, double, std::int64_t) { return !(lowest <= level); });

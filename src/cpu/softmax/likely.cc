@@ -133,7 +133,7 @@ class LikelyBlocks {
       if (plan_.mask.handle != nullptr && !plan_.mask.allows(at.mask)) continue;
       const std::int64_t key =
           core::key_of(rule_, core::load_index(plan_.input.data() + at.input, rule_.width, true));
-      if (key > best || (key == best && plan_.ties == Ties::last)) winner = i;
+      if (winner < 0 || key > best || (key == best && plan_.ties == Ties::last)) winner = i;
       best = std::max(best, key);
     }
     return winner;
