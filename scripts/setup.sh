@@ -92,7 +92,8 @@ build_sanitized() {
   sanitized=build/sanitize
   if [[ $1 == native ]]; then
     sanitized+=-native
-    flags+=" -march=native -DHWY_COMPILE_ONLY_STATIC"
+    # Marking the scope of every inlined vector would triple the time to compile the kernels.
+    flags+=" -march=native -DHWY_COMPILE_ONLY_STATIC -fno-sanitize-address-use-after-scope"
   fi
   build "${sanitized#build/}" -DARGPEAK_TESTS=ON -DARGPEAK_CUDA=OFF -DCMAKE_BUILD_TYPE=None \
     -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS="$flags" -- "$2"
