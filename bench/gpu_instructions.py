@@ -15,7 +15,7 @@ from typing import NamedTuple
 from pages import FIGURES, replace_section
 
 PROGRAM = Path(__file__).parents[1] / "src/gpu/kernels/program.cl"
-FAMILIES = [0, 2, 3, 4]
+FAMILIES = [f"FAMILY_{name}" for name in ("REDUCE", "POOL", "UNPOOL", "TOPK", "RESIZE")]
 OCLGRIND = {
     "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
     "OCLGRIND_INST_COUNTS": "1",
@@ -91,7 +91,7 @@ def parsed(listing: str, registers: int, spilled_bytes: int) -> Kernel:
     return Kernel(registers, spilled_bytes, len(code) - 1, loops, stores)
 
 
-def kernels_of(family: int, folder: str) -> dict[str, Kernel]:
+def kernels_of(family: str, folder: str) -> dict[str, Kernel]:
     nvdisasm = next(one for one in files("nvidia-cuda-nvdisasm") or [] if one.name == "nvdisasm")
     settings = [f"-DFAMILY={family}", "-DWIDTH=4", "-DINT_BITS=32", "-Xptxas=-v"]
     code = ["-x=cu", "-cubin", "-gencode=arch=compute_75,code=sm_90", "-o", f"{folder}/code"]
