@@ -23,6 +23,7 @@ set(kernels
   cpu/softmax/row_kernels.cc
   cpu/topk/cut_kernels.cc
   cpu/topk/lane_kernels.cc
+  cpu/topk/screen_kernels.cc
   cpu/unpool/band_kernels.cc
   cpu/unpool/pixels.cc)
 set(folds cpu/pool/tile/input_folds.cc cpu/pool/tile/scratch_folds.cc cpu/reduce/matrices.cc)

@@ -49,7 +49,9 @@ TEST_F(ReduceMethods, CommonReductions) {
 TEST_F(ReduceMethods, CommonSelections) {
   using enum cpu::TopKMethod;
   expect(rows, {1, 151936}, 50, 1);
-  expect(rows, {4096, 1000}, 5, 1);
+  expect(rows, {4096, 1000}, 50, 1);
+  expect(screened, {4096, 1000}, 5, 1);
+  expect(screened, {4096, 256}, 8, 1);
   expect(lanes, {4096, 64}, 8, 1);
   expect(lanes, {1000, 256}, 5, 0);
   expect(reduction, {4096, 1000}, 1, 1);

@@ -174,6 +174,7 @@ TEST_P(TopKProperty, OfLongRows) {
 
 TEST_P(TopKProperty, OfManyShortRows) {
   for (int i = 0; i < 60; ++i) check_topk({between(7, 140), between(2, 70)}, 1, 20);
+  for (int i = 0; i < 8; ++i) check_topk({between(8, 40), between(100, 600)}, 1, 32);
 }
 
 TEST_P(TopKProperty, AlongAnyAxis) {

@@ -131,3 +131,11 @@ def test_results_belong_to_the_framework(torch, jax):
             assert type(values) is type(places) is type(x)
             assert (values.tolist(), str(places.dtype)[-5:]) == ([3], index)
         assert argpeak.find_peaks(x, 3, threshold=x[1] + 1).coordinates.shape == (0, 1)
+
+
+@pytest.mark.parametrize("length", [20, 300, 3000])
+def test_topk_orders_neighbours_beside_an_outlier(length):
+    x = np.random.default_rng(length).integers(0, length // 2, length)
+    x[length // 3] = 2**62
+    expected = np.argsort(-x, kind="stable")
+    np.testing.assert_array_equal(argpeak.topk(x, length).indices, expected)

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/keys/encode.cc"
@@ -11,6 +14,19 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
+
+/// A bool for each of the first `count` bits.
+HWY_INLINE void store_truths(std::uint64_t bits, std::int64_t count, std::byte* truths) {
+  using Byte = std::uint8_t;
+  prefetch(truths, kPrefetchBytes);
+#pragma GCC unroll 4
+  for (std::int64_t i = 0; i < 64; i += kLanes<Byte>) {
+    const std::uint64_t own = bits >> i;
+    const auto is_true = hn::LoadMaskBits(Tag<Byte>(), reinterpret_cast<const Byte*>(&own));
+    if (i < count)
+      store_some(Tag<Byte>(), hn::IfThenElseZero(is_true, splat<Byte>(1)), count - i, truths + i);
+  }
+}
 
 template <typename Key>
 struct Encoder {
@@ -39,6 +55,15 @@ struct Encoder {
     const std::int64_t usual =
         is_one_run ? kPrefetchBytes : (rows.length < 128 ? 16 : 2) * rows.stride;
     const std::int64_t ahead = rows.ahead != 0 ? rows.ahead : usual;
+    // As a transposition leaves them. The loop below would take twice as long.
+    if (rows.length == kLanes<T>) {
+      for (std::int64_t r = 0; r < rows.count; ++r) {
+        const std::byte* row = rows.first + r * rows.stride;
+        prefetch(row, kVectorBytes<T> - 1 + ahead);
+        store_wide(key.capped(key.encode(load_vector<T>(row))), keys + r * pitch);
+      }
+      return;
+    }
     for (std::int64_t r = 0; r < rows.count; ++r) {
       const std::byte* row = rows.first + r * rows.stride;
       // A row that starts within a cache line may end in one more.
@@ -71,6 +96,66 @@ struct Encoder {
       store_wide(key.capped(best_of_each<Key>(batch, count)), keys + first);
     }
   }
+
+  /// A bit for each of 64 keys that equals `wanted`.
+  static HWY_NOINLINE std::uint64_t equal_to(const T* keys, T wanted) {
+    std::uint64_t bits = 0;
+    for (std::int64_t i = 0; i < 64; i += kLanes<T>)
+      bits |= bits_of<T>(hn::Eq(hn::Load(Tag<T>(), keys + i), splat<T>(wanted))) << i;
+    return bits;
+  }
+
+  static std::int64_t sift(const KeyRule& rule, const DenseRows& given, const Sieve<K>& sieve) {
+    constexpr std::int64_t kAtOnce = 4;
+    const Key key(rule);
+    const DenseRows row = given;
+    const auto [low, high, counts, keys, places, truths] = sieve;
+    std::int64_t listed = 0;
+    std::int64_t above_count = 0;
+    for (std::int64_t first = 0; first < row.length; first += 64) {
+      const std::int64_t count = std::min<std::int64_t>(row.length - first, 64);
+      alignas(kCacheLine) std::array<T, 64> own;
+      const std::byte* from = row.first + first * kWidth<T>;
+      if (HWY_UNLIKELY(row.end - from < 64 * kWidth<T>)) {
+        own.fill(0);
+        from = static_cast<std::byte*>(std::memcpy(own.data(), from, count * sizeof(T)));
+      }
+      std::uint64_t above = 0;
+      std::uint64_t below = 0;
+#pragma GCC unroll 8
+      for (std::int64_t i = 0; i < 64; i += kLanes<T>) {
+        if (i * kWidth<T> % kCacheLine == 0) prefetch(from, i * kWidth<T> + kPrefetchBytes);
+        const V v = key.capped(key.encode(load_vector<T>(from + i * kWidth<T>)));
+        hn::Store(v, Tag<T>(), &own[i]);
+        above |= bits_of<T>(hn::Gt(v, splat<T>(high))) << i;
+        below |= bits_of<T>(hn::Gt(splat<T>(low), v)) << i;
+      }
+      const std::uint64_t all = UINT64_MAX >> (64 - count);
+      std::uint64_t inside = all & ~(above | below);
+      above_count += std::popcount(above & all);
+      if (HWY_UNLIKELY(std::popcount(inside) > 2 * kAtOnce)) {
+        const std::uint64_t at_high = inside & equal_to(own.data(), static_cast<T>(high));
+        const std::uint64_t at_low = inside & ~at_high & equal_to(own.data(), static_cast<T>(low));
+        counts.at_high += std::popcount(at_high);
+        counts.at_low += std::popcount(at_low);
+        above |= at_high;
+        inside &= ~(at_high | at_low);
+      }
+      if (truths != nullptr) store_truths(above, count, truths + first);
+      // Listing a few too many saves a branch that would be a guess.
+      std::int64_t next = std::exchange(listed, listed + std::popcount(inside));
+      do {
+#pragma GCC unroll 4
+        for (std::int64_t n = 0; n < kAtOnce; ++n, ++next, inside &= inside - 1) {
+          const int i = std::countr_zero(inside) % 64;
+          keys[next] = own[i];
+          places[next] = static_cast<K>(first + i);
+        }
+      } while (inside != 0);
+    }
+    counts.above += above_count;
+    return listed;
+  }
 };
 
 template <typename K>
@@ -78,7 +163,7 @@ EncodeKernels<K> select_encode_kernels(const KeyRule& rule) {
   return with_key(rule, false, [](auto identity) -> EncodeKernels<K> {
     using Key = typename decltype(identity)::type;
     if constexpr (Key::kOrdersAll && std::is_same_v<typename Encoder<Key>::K, K>) {
-      return {Encoder<Key>::encode, Encoder<Key>::best_of_rows};
+      return {Encoder<Key>::encode, Encoder<Key>::best_of_rows, Encoder<Key>::sift};
     }
     return {};
   });

@@ -24,12 +24,34 @@ struct DenseRows {
   std::int64_t ahead = 0;
 };
 
+/// How some keys lie around a bracket.
+struct BracketCounts {
+  std::int64_t above = 0;
+  std::int64_t at_high = 0;
+  std::int64_t at_low = 0;
+};
+
+/// Keys from `low` to `high` are listed with their places, but for ends that are counted because
+/// there are many. The lists have kSpareKeys to spare.
+template <typename K>
+struct Sieve {
+  K low;
+  K high;
+  BracketCounts& counts;
+  K* keys;
+  K* places;
+  /// Unless null, each says whether its key is counted as at least `high`.
+  std::byte* truths;
+};
+
 template <typename K>
 struct EncodeKernels {
   /// Each row's keys go `pitch` after those of the last.
   void (*encode)(const core::KeyRule& rule, const DenseRows& rows, K* keys, std::int64_t pitch);
   /// The best key of each row. Their length is a multiple of kMaxVectorBytes in bytes.
   void (*best_of_rows)(const core::KeyRule& rule, const DenseRows& rows, K* keys);
+  /// For one row. Returns how many keys it lists.
+  std::int64_t (*sift)(const core::KeyRule& rule, const DenseRows& row, const Sieve<K>& sieve);
 };
 
 template <typename K>

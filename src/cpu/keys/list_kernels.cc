@@ -13,7 +13,7 @@
 #define HWY_TARGET_INCLUDE "cpu/keys/list_kernels.cc"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd/vector-inl.h"
+#include "cpu/keys/bitonic-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
@@ -21,41 +21,45 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 template <typename K>
 struct List {
   static constexpr K kLowest = std::numeric_limits<K>::min();
-  /// Up to here, counting the keys above each one is quicker than sorting by digits.
-  static constexpr std::int64_t kMostToCount = 14 * kLanes<K>;
+  /// Up to here, a network is quicker than sorting by digits.
+  static constexpr std::int64_t kMostByNetwork = 256 * kLanes<std::int32_t>;
 
-  /// Visits the places of the keys that are at least `least`, in order. They are listed first, with
-  /// few branches that depend on them.
+  /// Visits the places of the keys that are at least `least`, in order. The groups that have any
+  /// are listed first and then their places, so that no branch depends on a key.
   template <typename Visit>
   static HWY_INLINE void for_each_reaching(const K* keys, std::int64_t size, K least,
                                            const Visit& visit) {
-    constexpr std::int64_t kWords = 16;
-    constexpr std::int64_t kAtOnce = 4;
-    for (std::int64_t first = 0; first < size; first += 64 * kWords) {
-      std::array<std::uint64_t, kWords> words;
-      std::array<std::uint16_t, kWords> starts;
-      std::size_t found = 0;
-      for (std::int64_t at = first; at < std::min(first + 64 * kWords, size); at += 64) {
-        std::uint64_t below = 0;
-#pragma GCC unroll 16
-        for (std::int64_t i = 0; i < 64; i += kLanes<K>)
-          below |= bits_of<K>(hn::Gt(splat<K>(least), hn::LoadU(Tag<K>(), keys + at + i))) << i;
-        words[found] = ~below & UINT64_MAX >> std::max<std::int64_t>(at + 64 - size, 0);
-        starts[found] = static_cast<std::uint16_t>(at - first);
-        found += words[found] != 0 ? 1 : 0;
-      }
-      std::array<std::uint16_t, 64 * kWords + kAtOnce> places;
-      std::uint16_t* end = places.data();
-      for (std::size_t w = 0; w < found; ++w) {
-        std::uint64_t left = words[w];
-        std::uint16_t* next = std::exchange(end, end + std::popcount(left));
-        for (; next < end; next += kAtOnce) {
+    const Tag<K> d;
+    constexpr std::int64_t kGroup = 4 * kLanes<K>;
+    constexpr std::int64_t kBatch = 1024;
+    const auto reaches = [&](Vector<K> key) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+      return hn::Not(hn::Gt(splat<K>(least), key));
+    };
+    for (std::int64_t first = 0; first < size; first += kBatch, keys += kBatch) {
+      const std::int64_t count = std::min(kBatch, size - first);
+      std::array<K, kBatch / kGroup> groups;
+      K* groups_end = groups.data();
+      for (std::int64_t at = 0; at < count; at += kGroup) {
+        Vector<K> best = hn::LoadU(d, keys + at);
 #pragma GCC unroll 4
-          for (std::int64_t i = 0; i < kAtOnce; ++i, left &= left - 1)
-            next[i] = static_cast<std::uint16_t>(starts[w] + std::countr_zero(left));
+        for (std::int64_t i = kLanes<K>; i < kGroup; i += kLanes<K>)
+          best = larger_lanes(best, hn::LoadU(d, keys + at + i));
+        *groups_end = static_cast<K>(at);
+        groups_end += hn::AllFalse(d, reaches(best)) ? 0 : 1;
+      }
+      std::array<K, kBatch + kLanes<K>> places;
+      K* end = places.data();
+      for (const K* group = groups.data(); group < groups_end; ++group) {
+#pragma GCC unroll 4
+        for (std::int64_t i = 0; i < kGroup; i += kLanes<K>) {
+          const Vector<K> place = hn::Add(splat<K>(*group), hn::Iota(d, static_cast<K>(i)));
+          const auto is_inside = hn::Gt(splat<K>(count), place);
+          end += append_lanes<K>(place,
+                                 hn::And(is_inside, reaches(hn::LoadU(d, keys + *group + i))), end);
         }
       }
-      for (const std::uint16_t* place = places.data(); place < end; ++place) visit(first + *place);
+#pragma GCC unroll 2
+      for (const K* place = places.data(); place < end; ++place) visit(first + *place);
     }
   }
 
@@ -70,10 +74,6 @@ struct List {
     given.count = list.count;
   }
 
-  static HWY_INLINE void pad(const Entries<K>& list) {
-    hn::StoreU(splat<K>(kLowest), Tag<K>(), list.keys + list.count);
-  }
-
   /// Calls visit(keys, is_inside) for each vector.
   template <typename Visit>
   static HWY_INLINE void for_each_vector(const K* keys, std::int64_t count, const Visit& visit) {
@@ -86,48 +86,30 @@ struct List {
       visit(hn::LoadU(d, keys + i), hn::FirstN(d, static_cast<std::size_t>(count - i)));
   }
 
-  static Kept keep_between(K* keys, std::int64_t count, K low, K high) {
-    Kept kept{};
-    for_each_vector(keys, count, [&](Vector<K> key, auto is_inside) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
-      const auto is_above = hn::And(is_inside, hn::Gt(key, splat<K>(high)));
-      const auto is_outside = hn::Or(is_above, hn::Gt(splat<K>(low), key));
-      kept.above += static_cast<std::int64_t>(hn::CountTrue(Tag<K>(), is_above));
-      kept.inside += append_lanes<K>(key, hn::AndNot(is_outside, is_inside), keys + kept.inside);
-    });
-    return kept;
-  }
-
   static constexpr std::int64_t kSampleSize = 16;
 
-  static constexpr std::int64_t kFewKeys = 32;
+  static constexpr std::int64_t kFewKeys = std::max(16 * kLanes<K>, kSampleSize);
 
-  /// The k-th best of a few: the lowest that fewer than k are above.
-  static HWY_INLINE K kth_by_counting(const K* keys, std::int64_t count, std::int64_t k) {
-    const Vector<K> none = splat<K>(std::numeric_limits<K>::max());
-    Vector<K> lowest = none;
-    for_each_vector(keys, count, [&](Vector<K> key, auto is_inside) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
-      Vector<K> room = splat<K>(k);
-#pragma GCC unroll 4
-      for (std::int64_t i = 0; i < count; ++i)
-        room = hn::Add(room, hn::VecFromMask(Tag<K>(), hn::Gt(splat<K>(keys[i]), key)));
-      const auto is_kept = hn::And(is_inside, hn::Gt(room, splat<K>(0)));
-      lowest = smaller_lanes(lowest, hn::IfThenElse(is_kept, key, none));
-    });
-    return hn::GetLane(hn::MinOfLanes(Tag<K>(), lowest));
+  static HWY_INLINE K kth_of_few(const K* keys, std::int64_t count, std::int64_t k) {
+    alignas(kCacheLine) std::array<K, kFewKeys> sorted;
+    for (std::int64_t i = 0; i < count; i += kLanes<K>)
+      hn::Store(hn::LoadU(Tag<K>(), keys + i), Tag<K>(), &sorted[i]);
+    Bitonic<K>::sort(sorted.data(), count);
+    return sorted[count - k];
   }
 
   /// Of a random sample, a little nearer the middle than the k-th, so that the smaller side holds
   /// that.
   static HWY_INLINE K pivot_for(const K* keys, std::int64_t count, std::int64_t k,
                                 std::uint64_t& random) {
-    if (count <= kFewKeys) return kth_by_counting(keys, count, k);
+    if (count <= kFewKeys) return kth_of_few(keys, count, k);
     std::array<K, kSampleSize + kLanes<K>> sample;
     for (K& key : std::span(sample.data(), kSampleSize)) {
       random = random * 6364136223846793005U + 1442695040888963407U;
       key = keys[static_cast<std::int64_t>(core::Wide{random >> 1} * count >> 63)];
     }
     const double share = static_cast<double>(k) / static_cast<double>(count);
-    return kth_by_counting(sample.data(), kSampleSize, static_cast<std::int64_t>(2.5 + 13 * share));
+    return kth_of_few(sample.data(), kSampleSize, static_cast<std::int64_t>(2.5 + 13 * share));
   }
 
   static Selected<K> select(std::span<const K> keys, std::int64_t k, K* spare) {
@@ -154,11 +136,11 @@ struct List {
     }
   }
 
-  /// Each of about 3 k lanes takes the best of its own keys. The k-th of those is low enough.
+  /// Each of about 2.5 k lanes takes the best of its own keys. The k-th of those is low enough.
   static K threshold_for(std::span<const K> keys, std::int64_t k, K* spare) {
     const Tag<K> d;
     const std::int64_t whole = std::ssize(keys) / kLanes<K> * kLanes<K>;
-    const std::int64_t groups = std::min(core::round_up(3 * k, kLanes<K>), whole);
+    const std::int64_t groups = std::min(core::round_up(5 * k / 2, kLanes<K>), whole);
     if (groups <= k) return kLowest;
     for (std::int64_t lane = 0; lane < groups; lane += kLanes<K>) {
       Vector<K> best = hn::LoadU(d, &keys[lane]);
@@ -167,7 +149,7 @@ struct List {
         best = larger_lanes(best, hn::LoadU(d, &keys[i]));
       hn::StoreU(best, d, spare + lane);
     }
-    if (groups <= kFewKeys) return kth_by_counting(spare, groups, k);
+    if (groups <= kFewKeys) return kth_of_few(spare, groups, k);
     return select({spare, static_cast<std::size_t>(groups)}, k, spare + groups + kSpareKeys).key;
   }
 
@@ -214,65 +196,77 @@ struct List {
     }
   }
 
-  /// An entry's place is the number that are better, or equal and before it.
-  static void sort_by_counting(const Entries<K> list, const Entries<K> to) {
-    const Tag<K> d;
-    pad(list);
-    for (std::int64_t first = 0; first < list.count; first += kLanes<K>) {
-      const std::int64_t end = std::min(first + kLanes<K>, list.count);
-      const Vector<K> own = hn::LoadU(d, list.keys + first);
-      Vector<K> places = splat<K>(first);
-      Vector<K> later = hn::Zero(d);
-      const auto counted = [&](Vector<K> sum, auto mask) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
-        return HWY_TARGET == HWY_AVX3 ? hn::IfThenElse(mask, hn::Add(sum, splat<K>(1)), sum)
-                                      : hn::Sub(sum, hn::VecFromMask(d, mask));
-      };
-      Vector<K> worse = hn::Zero(d);
-#pragma GCC unroll 4
-      for (std::int64_t i = 0; i < first; ++i)
-        worse = counted(worse, hn::Gt(own, splat<K>(list.keys[i])));
-#pragma GCC unroll 4
-      for (std::int64_t i = first; i < list.count; ++i)
-        later = counted(later, hn::Gt(splat<K>(list.keys[i]), own));
-      for (std::int64_t i = first; i + 1 < end; ++i) {
-        places = counted(places, hn::AndNot(hn::FirstN(d, static_cast<std::size_t>(i - first + 1)),
-                                            hn::Eq(splat<K>(list.keys[i]), own)));
-      }
-      std::array<K, kLanes<K>> lanes;
-      hn::StoreU(hn::Sub(hn::Add(places, later), worse), d, lanes.data());
-      for (std::int64_t i = first; i < end; ++i) {
-        to.keys[lanes[i - first]] = list.keys[i];
-        to.ordinals[lanes[i - first]] = list.ordinals[i];
-      }
+  /// Keys are sorted by their distance from the best, which has few bits.
+  struct Spread {
+    using Distance = std::make_unsigned_t<K>;
+
+    HWY_INLINE explicit Spread(const Entries<K>& list) {
+      Vector<K> high = splat<K>(list.keys[0]);
+      Vector<K> low = high;
+      for_each_vector(list.keys, list.count,
+                      [&](Vector<K> key, auto is_inside) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+                        high = larger_lanes(high, hn::IfThenElse(is_inside, key, high));
+                        low = smaller_lanes(low, hn::IfThenElse(is_inside, key, low));
+                      });
+      best = hn::GetLane(hn::MaxOfLanes(Tag<K>(), high));
+      bits = static_cast<int>(std::bit_width(distance(hn::GetLane(hn::MinOfLanes(Tag<K>(), low)))));
     }
+
+    Distance distance(K key) const {
+      return static_cast<Distance>(best) - static_cast<Distance>(key);
+    }
+
+    K best;
+    int bits;
+  };
+
+  /// An entry's place and its distance's highest bits share 31. Those that only lower bits tell
+  /// apart are then moved by insertion, and it gives up if they are many.
+  static HWY_NOINLINE bool sort_by_network(const Entries<K> list, const Entries<K> to) {
+    const Spread spread(list);
+    const auto place_bits =
+        static_cast<int>(std::bit_width(static_cast<std::uint64_t>(list.count - 1)));
+    const int dropped = std::max(spread.bits + place_bits - 31, 0);
+    alignas(kCacheLine) std::array<std::int32_t, kMostByNetwork> words;
+    const auto padded = static_cast<std::int32_t>(core::round_up(list.count, kLanes<std::int32_t>));
+    for (std::int32_t i = 0; i < padded; ++i) {
+      const auto rough = static_cast<std::uint32_t>(spread.distance(list.keys[i]) >> dropped);
+      words[i] = static_cast<std::int32_t>(rough << place_bits) | i;
+    }
+    Bitonic<std::int32_t>::sort(words.data(), list.count);
+    std::int64_t moves_left = list.count + 256;
+    for (std::int64_t i = 0; i < list.count; ++i) {
+      const std::int32_t from = words[i] & ((1 << place_bits) - 1);
+      const K key = list.keys[from];
+      std::int64_t at = i;
+      for (; HWY_UNLIKELY(at > 0 && to.keys[at - 1] < key); --at) {
+        if (--moves_left < 0) return false;
+        to.keys[at] = to.keys[at - 1];
+        to.ordinals[at] = to.ordinals[at - 1];
+      }
+      to.keys[at] = key;
+      to.ordinals[at] = list.ordinals[from];
+    }
+    return true;
   }
 
-  /// The digits are those of a key's distance from the best, which has few.
-  static Entries<K> sort_by_digits(Entries<K> list, Entries<K> spare) {
-    using Distance = std::make_unsigned_t<K>;
-    K best = kLowest;
-    K worst = std::numeric_limits<K>::max();
-    for (std::int64_t i = 0; i < list.count; ++i) {
-      best = std::max(best, list.keys[i]);
-      worst = std::min(worst, list.keys[i]);
-    }
-    const auto distance = [best](K key) {
-      return static_cast<Distance>(best) - static_cast<Distance>(key);
-    };
-    const auto bits = static_cast<int>(std::bit_width(distance(worst)));
+  static HWY_NOINLINE Entries<K> sort_by_digits(Entries<K> list, Entries<K> spare) {
+    const Spread spread(list);
+    const int bits = spread.bits;
     constexpr int kMostBits = 11;
     const int widest = list.count < 1024 ? 9 : kMostBits;
     const int digit_bits = bits == 0 ? 1 : static_cast<int>(core::even_piece(bits, widest));
-    const Distance mask = (Distance{1} << digit_bits) - 1;
+    const auto mask = (typename Spread::Distance{1} << digit_bits) - 1;
     std::array<std::int64_t, 1 << kMostBits> next;
     for (int shift = 0; shift < bits; shift += digit_bits) {
       std::fill_n(next.begin(), mask + 1, 0);
       const std::int64_t count = list.count;
-      for (std::int64_t i = 0; i < count; ++i) ++next[distance(list.keys[i]) >> shift & mask];
+      for (std::int64_t i = 0; i < count; ++i)
+        ++next[spread.distance(list.keys[i]) >> shift & mask];
       std::exclusive_scan(next.begin(), next.begin() + mask + 1, next.begin(), std::int64_t{0});
       for (std::int64_t i = 0; i < count; ++i) {
         const K key = list.keys[i];
-        const std::int64_t to = next[distance(key) >> shift & mask]++;
+        const std::int64_t to = next[spread.distance(key) >> shift & mask]++;
         spare.keys[to] = key;
         spare.ordinals[to] = list.ordinals[i];
       }
@@ -281,13 +275,15 @@ struct List {
     return list;
   }
 
-  static Entries<K> sort(Entries<K> list, Entries<K> spare, bool is_in_order) {
+  static Entries<K> sort(Entries<K> list, Entries<K> spare) {
     spare.count = list.count;
-    const bool is_short = list.count <= kMostToCount;
-    if (is_short) sort_by_counting(list, spare);
-    const Entries<K> sorted = is_short ? spare : sort_by_digits(list, spare);
+    if (list.count < 2) return list;
+    std::int64_t falls = 0;
+    for (std::int64_t i = 1; i < list.count; ++i) falls += list.ordinals[i] < list.ordinals[i - 1];
+    const bool is_done = list.count <= kMostByNetwork && sort_by_network(list, spare);
+    const Entries<K> sorted = is_done ? spare : sort_by_digits(list, spare);
     std::int64_t* unused = sorted.ordinals == list.ordinals ? spare.ordinals : list.ordinals;
-    for (std::int64_t begin = 0, end = 1; !is_in_order && begin < sorted.count; begin = end++) {
+    for (std::int64_t begin = 0, end = 1; falls > 0 && begin < sorted.count; begin = end++) {
       while (end < sorted.count && sorted.keys[end] == sorted.keys[begin]) ++end;
       if (end - begin > 1) order_ordinals(sorted.ordinals + begin, sorted.ordinals + end, unused);
     }
@@ -297,8 +293,8 @@ struct List {
 
 template <typename K>
 ListKernels<K> select_list_kernels() {
-  return {List<K>::select, List<K>::keep_between, List<K>::threshold_for,
-          List<K>::append, List<K>::keep_best,    List<K>::sort};
+  return {List<K>::select, List<K>::threshold_for, List<K>::append, List<K>::keep_best,
+          List<K>::sort};
 }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE

@@ -23,18 +23,11 @@ struct Selected {
   std::int64_t reaching;
 };
 
-struct Kept {
-  std::int64_t above;
-  std::int64_t inside;
-};
-
 /// All may read and write a vector beyond the keys.
 template <typename K>
 struct ListKernels {
   /// In linear time for any keys. `spare` has room for them all, with kSpareKeys more, twice.
   Selected<K> (*select)(std::span<const K> keys, std::int64_t k, K* spare);
-  /// Moves the keys from `low` to `high` to the front.
-  Kept (*keep_between)(K* keys, std::int64_t count, K low, K high);
   /// A key that at least k of them reach and, for most orders, few more. `spare` has room for them
   /// all, with kSpareKeys more, three times.
   K (*threshold_for)(std::span<const K> keys, std::int64_t k, K* spare);
@@ -44,9 +37,8 @@ struct ListKernels {
                  std::int64_t ordinal_step);
   /// Keeps the best k, fewer than there are, in their order. Returns the worst key of those.
   K (*keep_best)(Entries<K>& list, std::int64_t k, K* spare_keys, std::int64_t* spare_ordinals);
-  /// Best first. The result lies in one of the two lists' arrays. With `is_in_order`, the
-  /// ordinals rise already.
-  Entries<K> (*sort)(Entries<K> list, Entries<K> spare, bool is_in_order);
+  /// Best first. The result lies in one of the two lists' arrays.
+  Entries<K> (*sort)(Entries<K> list, Entries<K> spare);
 };
 
 template <typename K>

@@ -78,8 +78,9 @@ class KeyReader {
                  std::int64_t pitch) {
     for (std::int64_t done = 0; done < row.length; done += kLongestRow) {
       const core::Loop piece{std::min(kLongestRow, row.length - done), row.step};
-      rows.length > 1 ? read_across(first.moved(row.step, done), piece, rows, keys + done, pitch)
-                      : read(first.moved(row.step, done), piece, rows, keys + done, pitch);
+      rows.length > kMostToPack
+          ? read_across(first.moved(row.step, done), piece, rows, keys + done, pitch)
+          : read(first.moved(row.step, done), piece, rows, keys + done, pitch);
     }
   }
 
@@ -89,6 +90,15 @@ class KeyReader {
     densely(first, row, rows, [&](const DenseRows& dense, std::int64_t done) {
       kernels_.best_of_rows(rule_, dense, keys + done);
     });
+  }
+
+  /// Returns how many keys it lists.
+  std::int64_t sift(const core::Offsets& first, const core::Loop& row, const Sieve<K>& sieve) {
+    std::int64_t listed = 0;
+    densely(first, row, {1, {}}, [&](const DenseRows& dense, std::int64_t) {
+      listed = kernels_.sift(rule_, dense, sieve);
+    });
+    return listed;
   }
 
  private:
@@ -110,6 +120,8 @@ class KeyReader {
     }
   }
 
+  /// So few interleaved rows are quicker to pack one by one than to transpose.
+  static constexpr std::int64_t kMostToPack = 4;
   static constexpr std::int64_t kPackedBytes = kLongestRow * 8;
 
   const core::KeyRule& rule_;

@@ -39,7 +39,7 @@ class Shortlist {
   void offer(std::span<const K> keys, std::int64_t first_ordinal, std::int64_t ordinal_step) {
     make_room(std::ssize(keys));
     // Without a threshold, all would enter.
-    if (least_ == std::numeric_limits<K>::min() && std::ssize(keys) > k_ + k_ / 4)
+    if (least_ == std::numeric_limits<K>::min() && is_worth_thinning(std::ssize(keys)))
       least_ = kernels_.threshold_for(keys, k_, spare_.keys);
     kernels_.append(list_, keys, least_, first_ordinal, ordinal_step);
     if (list_.count >= crowded_) trim();
@@ -68,15 +68,17 @@ class Shortlist {
 
   /// The same, best first. Only restart() may follow.
   Entries<K> sorted() {
-    if (list_.count > k_ + k_ / 3 + kQuickToSort) best();
-    const bool is_in_order = std::is_sorted(list_.ordinals, list_.ordinals + list_.count);
-    Entries<K> entries = kernels_.sort(list_, spare_, is_in_order);
+    if (is_worth_thinning(list_.count)) best();
+    Entries<K> entries = kernels_.sort(list_, spare_);
     entries.count = std::min(entries.count, k_);
     return entries;
   }
 
  private:
-  static constexpr std::int64_t kQuickToSort = 16;
+  /// Fewer are quicker to sort whole.
+  bool is_worth_thinning(std::int64_t count) const {
+    return count - k_ > std::max<std::int64_t>(k_ / 2, std::min<std::int64_t>(k_, 48) + 16);
+  }
 
   void trim() {
     least_ = kernels_.keep_best(list_, k_, spare_.keys, spare_.ordinals);

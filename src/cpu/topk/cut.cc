@@ -144,8 +144,12 @@ class CutTeam {
       left -= shares[worker] =
           i + 1 == workers ? left : std::min(left, equals_in(cutters_[worker].tally, cut.key));
     }
+    const bool is_nearly_marked =
+        cutters_[0].marks_in_place(set) && !is_alone && low_ < cut.key && cut.key < high_;
     for_each_share(workers, set.size(), [&](int worker, Range members) {
-      cutters_[worker].keep(set, members, {cut.key, shares[worker]});
+      const Cutoff<K> own{cut.key, shares[worker]};
+      is_nearly_marked ? cutters_[worker].mark_between(set, own)
+                       : cutters_[worker].keep(set, members, own);
     });
     for (int i = 1; i < workers; ++i) cutters_[in_tie_order(0)].absorb(cutters_[in_tie_order(i)]);
     cutters_[in_tie_order(0)].write(set);
@@ -185,17 +189,19 @@ class CutTeam {
   /// A larger sample costs more than the keys that it would keep out of the bracket.
   void choose_bracket(const Set& set, std::int64_t k, double deviations) {
     const auto size = static_cast<double>(set.size());
-    const double count = std::ceil(std::cbrt(size * size) / 8);
+    const double share = static_cast<double>(k) / size;
+    const double variance = share * (1 - share);
+    const double count = 64 + std::floor(std::cbrt(size * size * variance) / 2.5);
     std::vector<K> sample(static_cast<std::size_t>(count) + kSpareKeys);
     const std::span<K> keys(sample.data(), static_cast<std::size_t>(count));
     const SetReader<K>& reader = cutters_[0].reader;
     std::uniform_int_distribution<std::int64_t> any_member(0, set.size() - 1);
     for (K& key : keys) key = reader.key_at(reader.at(set, any_member(random_)));
 
-    const double share = static_cast<double>(k) / size;
-    const double margin = deviations * (1 + std::sqrt(count * share * (1 - share)));
+    const double margin = deviations * (1 + std::sqrt(count * variance));
+    const K highest = Limits::max() >> 8 * (sizeof(K) - plan_.key->width);
     const auto key_ranked = [&](double rank) {
-      if (rank < 1 || rank > count) return rank < 1 ? Limits::max() : Limits::min();
+      if (rank < 1 || rank > count) return rank < 1 ? highest : ~highest;
       return cutters_[0].cut_of(keys, static_cast<std::int64_t>(rank)).key;
     };
     high_ = key_ranked(count * share - margin);

@@ -13,6 +13,7 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 template <typename K>
 bool mark_above(const K* HWY_RESTRICT keys, std::int64_t count, K cut,
                 std::byte* HWY_RESTRICT truths) {
+  for (std::int64_t i = 0; i < count; i += kCacheLine) prefetch(truths, i + kPrefetchBytes);
   K has_equal = 0;
   for (std::int64_t i = 0; i < count; ++i) {
     truths[i] = static_cast<std::byte>(keys[i] > cut);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -23,54 +24,65 @@ struct Cutoff {
   std::int64_t equals;
 };
 
-/// How some keys lie around a bracket.
 template <typename K>
-struct Tally {
-  std::int64_t above = 0;
-  std::int64_t at_high = 0;
-  std::int64_t at_low = 0;
+struct Tally : BracketCounts {
   std::vector<K> between;
+  /// For a mask that is marked meanwhile, the member behind each of those.
+  std::vector<std::int64_t> members;
 };
 
 template <typename K>
 class alignas(kCacheLine) Cutter {
  public:
-  /// Shorter than the reader prefetches, so that the next piece arrives during the work on this
-  /// one.
-  static constexpr std::int64_t kPiece = 512;
+  static constexpr std::int64_t kPiece = KeyReader<K>::kLongestRow;
 
   Cutter(const core::CutPlan& plan, Target target)
       : reader(plan, target),
-        lists(list_kernels<K>(target)),
         plan_(plan),
-        mark_above_(cut_kernels<K>(target).mark_above),
+        lists_(list_kernels<K>(target)),
+        kernels_(cut_kernels<K>(target)),
         writer_(*plan.key, target, sizeof(K)),
-        kept_(target, plan.k, true),
-        piece_(kPiece + kSpareKeys),
-        truths_(kPiece + 8) {}
+        kept_(target, plan.k, true) {}
 
   /// The k-th best of keys that are all in memory.
   Cutoff<K> cut_of(std::span<const K> keys, std::int64_t k) {
     auto* spare = reinterpret_cast<K*>(spare_.at_least(2 * (keys.size() + kSpareKeys) * sizeof(K)));
-    const auto [key, above, reaching] = lists.select(keys, k, spare);
+    const auto [key, above, reaching] = lists_.select(keys, k, spare);
     return {key, k - above};
   }
 
+  /// Whether the result is a mask whose truths for this set are adjacent.
+  bool marks_in_place(const Set& set) const {
+    return plan_.result == core::CutResult::mask && set.listed == nullptr &&
+           plan_.elements.size() == 1 && reader.step().output[0] == 1;
+  }
+
+  /// Such a mask is marked on the way, as if the cut were just below `high`.
   void count_around(const Set& set, core::Range members, K low, K high) {
+    const bool marks = marks_in_place(set);
     tally.above = tally.at_high = tally.at_low = 0;
     tally.between.clear();
-    for (std::int64_t first = members.begin; first < members.end; first += kPiece) {
-      const std::int64_t count = std::min(kPiece, members.end - first);
-      reader.read(set, {first, first + count}, piece_.data());
-      const auto [above, inside] = lists.keep_between(piece_.data(), count, low, high);
-      tally.above += above;
-      // The ends are only counted, since there may be any number of each.
-      const auto [at_high, between] =
-          low < high ? lists.keep_between(piece_.data(), inside, low + 1, high - 1)
-                     : Kept{inside, 0};
-      tally.at_high += at_high;
-      tally.at_low += inside - at_high - between;
-      tally.between.insert(tally.between.end(), piece_.data(), piece_.data() + between);
+    tally.members.clear();
+    for (std::int64_t start = members.begin; start < members.end; start += kPiece) {
+      const auto sift = [&](const core::Offsets& run, std::int64_t count, std::int64_t done) {
+        const std::int64_t first = start + done;
+        std::byte* truths = marks ? truths_of(set, first) : nullptr;
+        const Sieve<K> sieve{low, high, tally, piece_.data(), places_.data(), truths};
+        note(sieve, reader.sift(run, count, sieve), first);
+      };
+      reader.for_each_run(set, {start, std::min(start + kPiece, members.end)}, sift);
+    }
+  }
+
+  /// Completes that mask, for a cut that lies between the bracket's ends.
+  void mark_between(const Set& set, Cutoff<K> cut) {
+    std::byte* const truths = truths_of(set, 0);
+    const std::span<const K> keys = tally.between;
+    const std::span<const std::int64_t> members = tally.members;
+    for (std::size_t n = 0; n < keys.size(); ++n) {
+      const std::size_t i = first_wins() ? n : keys.size() - 1 - n;
+      truths[members[i]] = static_cast<std::byte>(keys[i] > cut.key);
+      if (keys[i] == cut.key && cut.equals-- > 0) truths[members[i]] = std::byte{1};
     }
   }
 
@@ -116,21 +128,40 @@ class alignas(kCacheLine) Cutter {
   }
 
   SetReader<K> reader;
-  const ListKernels<K> lists;
   Tally<K> tally;
 
  private:
   bool first_wins() const { return plan_.ties == Ties::first; }
   bool wants_kth() const { return plan_.result == core::CutResult::kth; }
 
+  std::byte* truths_of(const Set& set, std::int64_t member) const {
+    return plan_.outputs[0].data() + reader.at(set, member).output[0];
+  }
+
+  /// The ends are only counted, since there may be any number of each.
+  void note(const Sieve<K>& sieve, std::int64_t listed, std::int64_t first) {
+    const auto [low, high, counts, keys, places, truths] = sieve;
+    std::int64_t at_high = 0;
+    std::int64_t between = 0;
+    for (std::int64_t i = 0; i < listed; ++i) {
+      const K key = keys[between] = keys[i];
+      const K place = places[between] = places[i];
+      at_high += key == high;
+      between += (key != high) & (key != low);
+      if (truths != nullptr) truths[place] = static_cast<std::byte>(key == high);
+    }
+    counts.at_high += at_high;
+    counts.at_low += listed - at_high - between;
+    tally.between.insert(tally.between.end(), keys, keys + between);
+    for (std::int64_t i = 0; truths != nullptr && i < between; ++i)
+      tally.members.push_back(first + places[i]);
+  }
+
   void keep_in_piece(const Set& set, core::Range piece, const K* keys, Cutoff<K>& cut) {
     const bool wants_mask = plan_.result == core::CutResult::mask;
-    const bool is_in_place = wants_mask && set.listed == nullptr && plan_.elements.size() == 1 &&
-                             reader.step().output[0] == 1;
-    std::byte* truths = is_in_place
-                            ? plan_.outputs[0].data() + reader.at(set, piece.begin).output[0]
-                            : truths_.data();
-    if (mark_above_(keys, piece.size(), cut.key, truths) && cut.equals > 0) {
+    const bool is_in_place = marks_in_place(set);
+    std::byte* truths = is_in_place ? truths_of(set, piece.begin) : truths_.data();
+    if (kernels_.mark_above(keys, piece.size(), cut.key, truths) && cut.equals > 0) {
       equals_.clear();
       const KeyTest is_equal{std::numeric_limits<K>::min(), std::numeric_limits<K>::max(), cut.key};
       writer_.for_each_key(keys, piece.size(), is_equal,
@@ -184,13 +215,15 @@ class alignas(kCacheLine) Cutter {
   }
 
   const core::CutPlan& plan_;
-  decltype(CutKernels<K>::mark_above) mark_above_;
+  ListKernels<K> lists_;
+  CutKernels<K> kernels_;
   ResultWriter writer_;
   Shortlist<K> kept_;
   /// The member at which the cut's equals ran out, or -1.
   std::int64_t last_equal_ = -1;
-  std::vector<K> piece_;
-  std::vector<std::byte> truths_;
+  alignas(kCacheLine) std::array<K, kPiece + kSpareKeys> piece_{};
+  std::array<K, kPiece + kSpareKeys> places_{};
+  std::array<std::byte, kPiece + 8> truths_{};
   std::vector<std::int64_t> equals_;
   GrowingScratch spare_;
 };

@@ -1,4 +1,4 @@
-// A top-k as rows to select from, and the two methods that run it.
+// A top-k as rows to select from, and the methods that run it.
 #pragma once
 
 #include <algorithm>
@@ -30,10 +30,10 @@ struct TopKJob : core::TopKPlan {
 template <typename K>
 void select_by_rows(const TopKJob& job);
 
-/// Takes neighbouring rows together, one in each lane.
+/// Takes neighbouring rows together, one in each lane. With `screens`, each is thinned out first.
 bool lanes_accept(const TopKJob& job);
 template <typename K>
-void select_by_lanes(const TopKJob& job);
+void select_by_lanes(const TopKJob& job, bool screens);
 
 /// For a job with a mask, after either.
 void fix_masked_ties(const TopKJob& job);

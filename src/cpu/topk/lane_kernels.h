@@ -8,6 +8,8 @@
 
 namespace argpeak::cpu {
 
+inline constexpr std::int64_t kMostPlaces = 32;
+
 /// The best so far of `lanes` rows, best first. Place p of row r is at p * lanes + r.
 template <typename K>
 struct LaneTopK {

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <deque>
-#include <vector>
 
 #include "core/odometer.h"
 #include "cpu/keys/reader.h"
@@ -24,7 +23,7 @@ class alignas(kCacheLine) RowSelector {
       : job_(job),
         chunk_(chunk_length(length)),
         batch_(std::min(length, std::clamp<std::int64_t>(16 * job.k, 4 * kPiece, 32 * kPiece))),
-        keys_(static_cast<std::size_t>(batch_ + kSpareKeys)),
+        keys_(reinterpret_cast<K*>(room_.at_least((batch_ + kSpareKeys) * sizeof(K)))),
         reader_(job, job.rule, job.target),
         writer_(job.rule, job.target, sizeof(K)),
         chunks_(job.target, job.k, job.first_wins),
@@ -94,7 +93,7 @@ class alignas(kCacheLine) RowSelector {
   }
 
   std::span<const K> first_keys(std::int64_t count) const {
-    return {keys_.data(), static_cast<std::size_t>(count)};
+    return {keys_, static_cast<std::size_t>(count)};
   }
 
   /// A key that a few more than k should reach, from short runs that are spread over the part.
@@ -104,7 +103,7 @@ class alignas(kCacheLine) RowSelector {
     const std::int64_t size = runs * kRun;
     const core::Offsets& step = job_.along.step;
     reader_.read(row_.moved(step, part.begin), {kRun, step}, {runs, step.times(part.size() / runs)},
-                 keys_.data(), kRun);
+                 keys_, kRun);
     const double expected = static_cast<double>(job_.k * size) / static_cast<double>(part.size());
     const auto rank = static_cast<std::int64_t>(expected + 3 * std::sqrt(expected)) + kRun;
     if (rank >= size) return std::numeric_limits<K>::min();
@@ -120,7 +119,7 @@ class alignas(kCacheLine) RowSelector {
       const std::int64_t batch = std::min(batch_, count - first);
       const std::int64_t begin = part.begin + first * chunk_;
       reader_.read_best(row_.moved(step, begin), {chunk_, step}, {batch, step.times(chunk_)},
-                        keys_.data());
+                        keys_);
       chunks_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? chunk_ : -chunk_);
     }
     const Entries<K> best = chunks_.best();
@@ -142,7 +141,7 @@ class alignas(kCacheLine) RowSelector {
     const core::Offsets& step = job_.along.step;
     for (std::int64_t begin = range.begin; begin < range.end; begin += batch_) {
       const std::int64_t batch = std::min(batch_, range.end - begin);
-      reader_.read_rows(row_.moved(step, begin), {batch, step}, {1, {}}, keys_.data(), 0);
+      reader_.read_rows(row_.moved(step, begin), {batch, step}, {1, {}}, keys_, 0);
       elements_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? 1 : -1);
     }
   }
@@ -151,7 +150,8 @@ class alignas(kCacheLine) RowSelector {
   std::int64_t chunk_;
   /// So many keys are offered together.
   std::int64_t batch_;
-  std::vector<K> keys_;
+  GrowingScratch room_;
+  K* keys_;
   GrowingScratch staged_;
   core::Offsets row_{};
   KeyReader<K> reader_;

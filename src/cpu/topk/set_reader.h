@@ -74,6 +74,14 @@ class SetReader {
     reader_.read_rows(at(set, 0), {set.size(), step()}, lines, keys, pitch);
   }
 
+  std::int64_t sift(const core::Offsets& first, std::int64_t count, const Sieve<K>& sieve) {
+    if (count > 1 || sieve.truths != nullptr) return reader_.sift(first, {count, step()}, sieve);
+    const K key = sieve.keys[0] = key_at(first);
+    sieve.places[0] = 0;
+    sieve.counts.above += key > sieve.high;
+    return key >= sieve.low && key <= sieve.high ? 1 : 0;
+  }
+
   const core::Offsets& step() const { return plan_.elements[0].step; }
 
   /// Hidden members have it, and others may.

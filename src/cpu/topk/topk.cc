@@ -17,16 +17,24 @@ std::atomic<std::optional<TopKMethod>> forced;
 /// Fewer rows leave the lanes idle.
 constexpr std::int64_t kFewestRows = 8;
 
-/// Each element meets all k places, which in a long row costs more than setting the row up.
+/// Each element meets all k places, which in a longer row costs more than screening it.
 bool are_rows_short(const core::TopKPlan& plan) {
-  constexpr std::int64_t kMostInsertions = 1150;
-  return plan.along.length <= kMostInsertions / (plan.k + 1);
+  constexpr std::int64_t kAlwaysShort = 100;
+  constexpr std::int64_t kMostInsertedBytes = 1024;
+  return plan.along.length <=
+         std::max(kAlwaysShort, kMostInsertedBytes / plan.input.width / plan.k);
+}
+
+/// A longer row pays for its own set-up, and few of its chunks are read twice.
+bool is_worth_screening(const core::TopKPlan& plan) {
+  return plan.along.length <= 256 * std::min<std::int64_t>(plan.k, 8);
 }
 
 /// The first loop over rows is the one for the lanes.
 TopKJob job_for(const core::TopKPlan& plan) {
   TopKJob job{plan};
-  if (job.rows.size() > 1 && job.rows[0].length < kFewestRows && are_rows_short(plan))
+  if (job.rows.size() > 1 && job.rows[0].length < kFewestRows && lanes_accept(job) &&
+      is_worth_screening(plan))
     std::swap(job.rows[0], job.rows[1]);
   return job;
 }
@@ -34,10 +42,14 @@ TopKJob job_for(const core::TopKPlan& plan) {
 TopKMethod choose(const TopKJob& job) {
   using enum TopKMethod;
   const std::optional<TopKMethod> wanted = forced;
-  if (wanted == rows || (wanted == lanes && lanes_accept(job))) return *wanted;
+  if (wanted == rows || (wanted && wanted != reduction && lanes_accept(job))) return *wanted;
   if (job.k == 1) return reduction;
   if (!lanes_accept(job) || job.rows[0].length < kFewestRows) return rows;
-  return job.is_strided() || are_rows_short(job) ? lanes : rows;
+  // Screening turns strided rows round, and reads them in short runs.
+  const bool stays_strided = job.is_strided() && (job.k <= 8 || job.rows[0].length > 128);
+  if (are_rows_short(job) || stays_strided) return lanes;
+  if (is_worth_screening(job)) return screened;
+  return job.is_strided() ? lanes : rows;
 }
 
 /// As an unsigned number, -1 stays last.
@@ -96,10 +108,12 @@ void run(const core::TopKPlan& plan) {
                                 plan.rows, along, origin));
   }
   const bool is_wide = job.rule.width == 8;
-  if (method == TopKMethod::lanes) {
-    is_wide ? select_by_lanes<std::int64_t>(job) : select_by_lanes<std::int32_t>(job);
-  } else {
+  if (method == TopKMethod::rows) {
     is_wide ? select_by_rows<std::int64_t>(job) : select_by_rows<std::int32_t>(job);
+  } else {
+    const bool screens = method == TopKMethod::screened;
+    is_wide ? select_by_lanes<std::int64_t>(job, screens)
+            : select_by_lanes<std::int32_t>(job, screens);
   }
   if (job.mask.handle != nullptr) fix_masked_ties(job);
 }

@@ -13,6 +13,7 @@ namespace argpeak::cpu {
 enum class TopKMethod : std::uint8_t {
   rows,       ///< One row at a time, through a shortlist: rows.cc.
   lanes,      ///< Neighbouring rows together, one in each lane: lanes.cc.
+  screened,   ///< The same, after a threshold has thinned out each row.
   reduction,  ///< For k = 1.
 };
 

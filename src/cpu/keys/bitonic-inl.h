@@ -1,0 +1,86 @@
+// A bitonic sorting network. No branch depends on the numbers, so it is quick for short lists.
+// Highway includes this once for each target, so it has a toggle in place of a guard.
+#if defined(ARGPEAK_CPU_BITONIC_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ARGPEAK_CPU_BITONIC_INL_H
+#undef ARGPEAK_CPU_BITONIC_INL_H
+#else
+#define ARGPEAK_CPU_BITONIC_INL_H
+#endif
+
+#include <bit>
+#include <limits>
+
+#include "core/arithmetic.h"
+#include "cpu/simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+template <typename T>
+class Bitonic {
+ public:
+  /// Lowest first. It reads and writes whole vectors.
+  static HWY_NOINLINE void sort(T* numbers, std::int64_t count) {
+    const Tag<T> d;
+    const std::int64_t end = core::round_up(count, kLanes<T>);
+    for (std::int64_t i = 0; i < end; i += kLanes<T>) {
+      const auto is_own = hn::Gt(splat<T>(count - i), hn::Iota(d, 0));
+      const V v = hn::IfThenElse(is_own, hn::LoadU(d, numbers + i),
+                                 splat<T>(std::numeric_limits<T>::max()));
+      hn::StoreU(sort_lanes<kLanes<T>>(v), d, numbers + i);
+    }
+    for (std::int64_t run = kLanes<T>; run < end; run *= 2) {
+      exchange_vectors<true>(numbers, end, run);
+      for (std::int64_t apart = run / 2; apart >= kLanes<T>; apart /= 2)
+        exchange_vectors<false>(numbers, end, apart);
+      for (std::int64_t i = 0; i < end; i += kLanes<T>)
+        hn::StoreU(merge_lanes<kLanes<T> / 2>(hn::LoadU(d, numbers + i)), d, numbers + i);
+    }
+  }
+
+ private:
+  using V = Vector<T>;
+
+  /// Lane i meets lane i ^ kPartner, and the higher lane takes the larger.
+  template <std::uint64_t kPartner>
+  static HWY_INLINE V exchange_lanes(V v) {
+    const V lane = hn::Iota(Tag<T>(), 0);
+    const V other =
+        hn::TableLookupLanes(v, hn::IndicesFromVec(Tag<T>(), hn::Xor(lane, splat<T>(kPartner))));
+    return hn::IfThenElse(hn::TestBit(lane, splat<T>(std::bit_floor(kPartner))),
+                          larger_lanes(v, other), smaller_lanes(v, other));
+  }
+
+  template <std::uint64_t kApart>
+  static HWY_INLINE V merge_lanes(V v) {
+    if constexpr (kApart > 0) v = merge_lanes<kApart / 2>(exchange_lanes<kApart>(v));
+    return v;
+  }
+
+  template <std::uint64_t kRun>
+  static HWY_INLINE V sort_lanes(V v) {
+    if constexpr (kRun > 1)
+      v = merge_lanes<kRun / 4>(exchange_lanes<kRun - 1>(sort_lanes<kRun / 2>(v)));
+    return v;
+  }
+
+  /// Every second run of `apart` numbers meets the run before it, or that run's mirror image. The
+  /// larger always go up, so any length works as if the highest number followed it.
+  template <bool kMirrors>
+  static HWY_INLINE void exchange_vectors(T* numbers, std::int64_t end, std::int64_t apart) {
+    const Tag<T> d;
+    for (std::int64_t high = apart; high < end; high = (high + kLanes<T>) | apart) {
+      const std::int64_t low = high ^ (kMirrors ? 2 * apart - kLanes<T> : apart);
+      const V a = hn::LoadU(d, numbers + low);
+      const V b =
+          kMirrors ? hn::Reverse(d, hn::LoadU(d, numbers + high)) : hn::LoadU(d, numbers + high);
+      hn::StoreU(smaller_lanes(a, b), d, numbers + low);
+      hn::StoreU(larger_lanes(a, b), d, numbers + high);
+    }
+  }
+};
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

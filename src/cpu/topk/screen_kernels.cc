@@ -1,0 +1,156 @@
+// A row is dealt into 2 k groups, and the k-th best of their maxima is a threshold that about 1.4 k
+// of its keys reach. Only those are inserted. No branch depends on a single row's keys.
+#include "cpu/topk/screen_kernels.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+#include "core/arithmetic.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/topk/screen_kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/keys/key-inl.h"
+#include "cpu/simd/transpose-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace argpeak::cpu::HWY_NAMESPACE {
+
+template <typename K>
+struct Screen {
+  static constexpr std::int64_t kMostGroups = 2 * kMostPlaces;
+  static constexpr std::int64_t kAtOnce = 4;
+
+  /// So many keys for each lane.
+  template <std::int64_t kEach>
+  struct alignas(kCacheLine) Tile : std::array<K, kEach * kLanes<K>> {};
+
+  static HWY_INLINE void into_lanes(const K* rows, std::int64_t pitch, std::int64_t length,
+                                    K* tile) {
+    transpose_rows<K>(reinterpret_cast<const std::byte*>(rows), pitch * kWidth<K>, length,
+                      reinterpret_cast<std::byte*>(tile), {});
+  }
+
+  /// Group g has the keys g, g + groups and so on.
+  static HWY_INLINE void fold(const K* keys, std::int64_t length, std::int64_t groups, K* maxima) {
+    for (std::int64_t group = 0; group < groups; group += kLanes<K>) {
+      Vector<K> best = lowest_keys<K>();
+#pragma GCC unroll 2
+      for (std::int64_t i = group; i < length; i += groups)
+        best = larger_lanes(best, hn::LoadU(Tag<K>(), keys + i));
+      hn::StoreU(best, Tag<K>(), maxima + group);
+    }
+  }
+
+  /// Leaves each lane's best `places` keys in order.
+  static HWY_INLINE void rank(const K* tile, std::int64_t count, std::int64_t places, K* best) {
+    const Tag<K> d;
+    std::fill_n(best, places * kLanes<K>, std::numeric_limits<K>::min());
+    for (std::int64_t first = 0; first < count; first += kAtOnce) {
+      std::array<Vector<K>, kAtOnce> moved;
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < kAtOnce; ++i)
+        moved[i] = hn::Load(d, tile + (first + i) * kLanes<K>);
+      for (std::int64_t place = 0; place < std::min(places, first + kAtOnce); ++place) {
+        Vector<K> held = hn::Load(d, best + place * kLanes<K>);
+#pragma GCC unroll 4
+        for (Vector<K>& key : moved)
+          key = smaller_lanes(key, std::exchange(held, larger_lanes(key, held)));
+        hn::Store(held, d, best + place * kLanes<K>);
+      }
+    }
+  }
+
+  /// Lists the positions of the keys that are at least `least`, and counts them.
+  static HWY_INLINE std::int64_t list_reaching(const K* keys, std::int64_t length, K least,
+                                               K* positions, const std::byte* upcoming,
+                                               std::int64_t stride) {
+    const Tag<K> d;
+    std::int64_t count = 0;
+    Vector<K> position = hn::Iota(d, 0);
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < length; i += kLanes<K>) {
+      prefetch<2>(upcoming, i * stride);
+      const auto reaches = hn::Not(hn::Gt(splat<K>(least), hn::LoadU(d, keys + i)));
+      count += append_lanes<K>(position, reaches, positions + count);
+      position = hn::Add(position, splat<K>(kLanes<K>));
+    }
+    return count;
+  }
+
+  static void run(const LaneTopK<K>& given_lists, const StagedRows<K>& given_rows,
+                  const Upcoming& upcoming, InsertKernel<K> insert) {
+    const LaneTopK<K> lists = given_lists;
+    const auto [keys, positions, pitch, length, count] = given_rows;
+    const std::int64_t groups = core::round_up(2 * lists.places, std::max(kLanes<K>, kAtOnce));
+    Tile<kMostGroups> maxima{};
+    Tile<kMostGroups> tile;
+    Tile<kMostPlaces> best;
+    for (std::int64_t row = 0; row < count; ++row)
+      hn::StoreU(lowest_keys<K>(), Tag<K>(), keys + row * pitch + length);
+    for (std::int64_t row = 0; row < count; ++row)
+      fold(keys + row * pitch, length, groups, &maxima[row * groups]);
+    into_lanes(maxima.data(), groups, groups, tile.data());
+    rank(tile.data(), groups, lists.places, best.data());
+
+    std::array<std::int64_t, kLanes<K>> found{};
+    for (std::int64_t row = 0; row < count; ++row) {
+      found[row] =
+          list_reaching(keys + row * pitch, length, best[(lists.places - 1) * kLanes<K> + row],
+                        positions + row * pitch, beyond(upcoming.first, row * upcoming.lane_stride),
+                        upcoming.position_stride);
+    }
+    // Shorter lists are padded with the lowest key, which comes last and so loses its ties.
+    const std::int64_t most = *std::max_element(found.begin(), found.end());
+    for (std::int64_t row = 0; row < count; ++row) {
+      for (std::int64_t i = 0; i < most; i += kLanes<K>)
+        hn::StoreU(splat<K>(length), Tag<K>(),
+                   positions + row * pitch + std::min(found[row] + i, most));
+    }
+    Tile<kMostPlaces> chosen;
+    for (std::int64_t first = 0; first < most; first += kMostGroups) {
+      const std::int64_t some = std::min(kMostGroups, most - first);
+      for (std::int64_t row = 0; row < count; ++row) {
+#pragma GCC unroll 4
+        for (std::int64_t i = 0; i < some; ++i)
+          tile[i * kLanes<K> + row] = keys[row * pitch + positions[row * pitch + first + i]];
+      }
+      insert({best.data(), chosen.data(), kLanes<K>, lists.places}, tile.data(), first, some,
+             {upcoming.first, 0, 0});
+    }
+    for (std::int64_t place = 0; place < lists.places; ++place) {
+      hn::StoreU(hn::Load(Tag<K>(), &best[place * kLanes<K>]), Tag<K>(),
+                 lists.keys + place * lists.lanes);
+#pragma GCC unroll 4
+      for (std::int64_t row = 0; row < count; ++row) {
+        lists.positions[place * lists.lanes + row] =
+            positions[row * pitch + chosen[place * kLanes<K> + row]];
+      }
+    }
+  }
+};
+
+template <typename K>
+ScreenKernel<K> select_screen_kernel() {
+  return Screen<K>::run;
+}
+
+}  // namespace argpeak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace argpeak::cpu {
+
+template <typename K>
+ScreenKernel<K> screen_kernel(Target target) {
+  return ARGPEAK_DISPATCH(target, select_screen_kernel<K>)();
+}
+
+template ScreenKernel<std::int32_t> screen_kernel(Target);
+template ScreenKernel<std::int64_t> screen_kernel(Target);
+
+}  // namespace argpeak::cpu
+#endif
