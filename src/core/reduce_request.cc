@@ -18,6 +18,13 @@ std::uint64_t checked_axes(const Dims& shape, const Axes& axes) {
   return mask;
 }
 
+Dims shape_over_sets(const Dims& shape, const ReduceOptions& options, core::LabelCheck when) {
+  const std::size_t axis = core::axis_of_sets(shape.size(), options.axes);
+  Dims result = shape;
+  result[axis] = core::count_sets(options.over, shape[axis], when);
+  return result;
+}
+
 }  // namespace
 
 std::uint64_t core::bits_of_axes(std::size_t rank, const Axes& axes) {
@@ -33,12 +40,7 @@ std::uint64_t core::bits_of_axes(std::size_t rank, const Axes& axes) {
 
 Dims reduced_shape(const Dims& shape, const ReduceOptions& options) {
   core::count_elements(shape, 1);
-  if (options.over.index() != 0) {
-    const std::size_t axis = core::axis_of_sets(shape.size(), options.axes);
-    Dims result = shape;
-    result[axis] = core::count_sets(options.over, shape[axis]);
-    return result;
-  }
+  if (options.over.index() != 0) return shape_over_sets(shape, options, core::LabelCheck::now);
   const std::uint64_t reduced_axes = checked_axes(shape, options.axes);
   Dims result;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -51,7 +53,9 @@ Dims reduced_shape(const Dims& shape, const ReduceOptions& options) {
 core::Results core::check(const ReduceRequest& request, Outputs outputs) {
   const View& x = *request.x;
   const ReduceOptions& options = request.options;
-  Results results{reduced_shape(x.shape(), options)};
+  Results results{request.has_sets() && x.size() != 0
+                      ? shape_over_sets(x.shape(), options, LabelCheck::while_running)
+                      : reduced_shape(x.shape(), options)};
   check_rules(options.nan, options.ties);
   const std::uint64_t reduced_axes = request.has_sets()
                                          ? std::uint64_t{1} << axis_of_sets(x.rank(), options.axes)

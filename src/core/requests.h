@@ -66,10 +66,14 @@ ReducePlan plan(const ReduceRequest& request, Outputs outputs);
 struct SetRequest : ReduceRequest {};
 SetPlan plan(const SetRequest& request, Outputs outputs);
 
+/// A reduction reads every label before it writes, so it can compare them with a given count then,
+/// and save a pass.
+enum class LabelCheck : std::uint8_t { now, while_running };
+
 /// These check their arguments.
 std::uint64_t bits_of_axes(std::size_t rank, const Axes& axes);
 std::size_t axis_of_sets(std::size_t rank, const Axes& axes);
-std::int64_t count_sets(const Over& over, std::int64_t length);
+std::int64_t count_sets(const Over& over, std::int64_t length, LabelCheck when = LabelCheck::now);
 /// The bounds, the labels, the starts, or null.
 const View* list_in(const Over& over);
 IntegerList list_of(const View& list);

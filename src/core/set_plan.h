@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "core/reduce_plan.h"
 
@@ -21,7 +22,11 @@ struct IntegerList {
   std::int64_t size;
 };
 
+/// Of at least one. Throws unless it is below any `count`.
+std::int64_t largest_label(const IntegerList& labels, std::optional<std::int64_t> count);
+
 /// The input may be empty. Another thread may have changed the list since it was checked.
+/// Labels may not have been: see LabelCheck.
 struct SetPlan : Buffers {
   Returns returns;
   const KeyRule* key;

@@ -77,7 +77,7 @@ std::int64_t count_of(const Ranges& form, std::int64_t length) {
   return form.starts.size();
 }
 
-std::int64_t count_of(const Labels& form, std::int64_t length) {
+std::int64_t count_of(const Labels& form, std::int64_t length, LabelCheck when) {
   if (form.labels.rank() == 1 && form.labels.size() != length) {
     fail<ValueError>("labels has ", form.labels.size(),
                      " entries, but must have one for each of the ", length,
@@ -86,16 +86,9 @@ std::int64_t count_of(const Labels& form, std::int64_t length) {
   if (form.count.value_or(0) < 0)
     fail<ValueError>("count is ", form.count.value_or(0), ", but must be at least 0");
   check_list("labels", form.labels);
-  std::int64_t largest = -1;
-  if (length > 0) {
-    // With vectors and threads: a plain loop would take longer than the reduction that follows.
-    std::int64_t place = 0;
-    argmax(form.labels, MutableView(&place, {}));
-    list_of(form.labels).read(place, 1, &largest);
-    if (form.count && largest >= *form.count)
-      fail<ValueError>("labels[", place, "] is ", largest, ", but must be below count, ",
-                       *form.count);
-  }
+  const bool can_wait = when == LabelCheck::while_running && form.count.value_or(0) > 0;
+  const std::int64_t largest =
+      length == 0 || can_wait ? -1 : largest_label(list_of(form.labels), form.count);
   // No memory holds so many results.
   if (form.count.value_or(largest) >= std::int64_t{1} << 44) throw TooManySets();
   return form.count.value_or(std::max<std::int64_t>(largest + 1, 0));
@@ -105,6 +98,17 @@ std::int64_t count_of(const Labels& form, std::int64_t length) {
 
 IntegerList list_of(const View& list) {
   return {static_cast<const std::byte*>(list.data()), list.dtype(), list.strides()[0], list.size()};
+}
+
+std::int64_t largest_label(const IntegerList& labels, std::optional<std::int64_t> count) {
+  // With vectors and threads: a plain loop would take longer than the reduction that follows.
+  std::int64_t place = 0;
+  argmax(View(labels.data, labels.dtype, {labels.size}, {labels.stride}), MutableView(&place, {}));
+  std::int64_t largest = 0;
+  labels.read(place, 1, &largest);
+  if (count && largest >= *count)
+    fail<ValueError>("labels[", place, "] is ", largest, ", but must be below count, ", *count);
+  return largest;
 }
 
 void IntegerList::read(std::int64_t first, std::int64_t count, std::int64_t* integers) const {
@@ -138,11 +142,11 @@ std::size_t axis_of_sets(std::size_t rank, const Axes& axes) {
   return axes.is_all() ? 0 : checked_axis(axes.listed()[0], rank);
 }
 
-std::int64_t count_sets(const Over& over, std::int64_t length) {
+std::int64_t count_sets(const Over& over, std::int64_t length, LabelCheck when) {
   if (const auto* form = std::get_if<Blocks>(&over))
     return divide_up(length, checked_length("Blocks", form->n));
   if (const auto* form = std::get_if<argpeak::Offsets>(&over)) return count_of(*form, length);
-  if (const auto* form = std::get_if<Labels>(&over)) return count_of(*form, length);
+  if (const auto* form = std::get_if<Labels>(&over)) return count_of(*form, length, when);
   if (const auto* form = std::get_if<Ranges>(&over)) return count_of(*form, length);
   if (const auto* form = std::get_if<Rolling>(&over)) checked_length("Rolling", form->n);
   return length;

@@ -73,7 +73,8 @@ TEST_P(Race, Reductions) {
 }
 
 TEST_P(Race, TopK) {
-  for (const Dims& shape : {Dims(1, 60000, 1), Dims(100, 60, 1), Dims(1, 60, 100)}) {
+  for (const Dims& shape :
+       {Dims(1, 60000, 1), Dims(100, 60, 1), Dims(20, 300, 1), Dims(1, 60, 100)}) {
     check(shape, shape[1],
           [](const View& x, Ties ties) { return topk(x, 12, {.axis = 1, .ties = ties}).indices; });
   }

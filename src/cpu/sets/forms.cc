@@ -131,15 +131,15 @@ class SetWorker {
     });
   }
 
-  /// Fills the table for these labels from these positions.
+  /// Fills the table for these labels from these positions. Throws at a label that is too large.
   void gather_labels(const StridedRange& lanes, Range labels, Range positions) {
     table_.clear({0, labels.size()});
     for_each_tile(lanes, positions, 0, [&](Range tile) {
-      lines_.plan.list.read(tile.begin, tile.size(), integers_.data());
-      for (std::int64_t i = 0; labels.begin != 0 && i < tile.size(); ++i)
-        integers_[i] = std::max<std::int64_t>(integers_[i], 0) - labels.begin;
-      lines_.kernels.scatter(table_.from(0), labels.size(), tile_.from(0), integers_.data(),
-                             tile.size());
+      const std::int64_t beyond =
+          lines_.kernels.scatter(table_.from(0), labels.size(), tile_.from(0),
+                                 labels_from(labels.begin, tile), tile.size());
+      if (beyond >= lines_.plan.set_count - labels.begin)
+        core::largest_label(lines_.plan.list, lines_.plan.set_count);
     });
   }
 
@@ -172,6 +172,18 @@ class SetWorker {
       std::iota(stops, stops + own, first + span / kPitchLanes);
       lines_.kernels.merge_sliding(slide.entries.from(first), slide, starts, stops, own);
     }
+  }
+
+  /// The labels of these positions, counted from `first`.
+  const std::int64_t* labels_from(std::int64_t first, Range positions) {
+    const core::IntegerList& list = lines_.plan.list;
+    if (first == 0 && list.dtype == DType::int64 && list.stride == 8 &&
+        reinterpret_cast<std::uintptr_t>(list.data) % 8 == 0)
+      return reinterpret_cast<const std::int64_t*>(list.data) + positions.begin;
+    list.read(positions.begin, positions.size(), integers_.data());
+    for (std::int64_t i = 0; first != 0 && i < positions.size(); ++i)
+      integers_[i] = std::max<std::int64_t>(integers_[i], 0) - first;
+    return integers_.data();
   }
 
   /// Whatever another thread has written to the lists, they stay in order after `last`.
@@ -271,7 +283,11 @@ void run_labels(const SetPlan& plan, int workers) {
   constexpr std::int64_t kTableEntries = std::int64_t{1} << 21;
   // Threads share out narrow rows by position: parts of rows would read memory in short runs.
   const std::int64_t lanes_each = std::max<std::int64_t>(core::divide_up(lines, workers), 128);
-  const LineGroups groups(plan, std::min({kMostLanes, kTableEntries / table_rows, lanes_each}));
+  // With few positions for each label, the idle lanes of a large table would be most of the job.
+  const bool goes_alone =
+      lines < kPitchLanes && table_rows > std::max<std::int64_t>(plan.along.length / 8, 4096);
+  const LineGroups groups(
+      plan, goes_alone ? 1 : std::min({kMostLanes, kTableEntries / table_rows, lanes_each}));
   const auto for_each_pass = [&](const auto& run) {
     for (std::int64_t first = 0; first < plan.set_count; first += table_rows)
       run(Range{first, std::min(first + table_rows, plan.set_count)});

@@ -118,45 +118,67 @@ HWY_INLINE void merge(EntryRows<K> best, EntryRows<K> others, std::int64_t rows)
 }
 
 template <typename K, bool kPriorities>
-void scatter(EntryRows<K> table, std::int64_t count, EntryRows<K> entries,
-             const std::int64_t* targets, std::int64_t rows) {
-  const auto is_inside = [&](std::int64_t row) {
-    return static_cast<std::uint64_t>(targets[row]) < static_cast<std::uint64_t>(count);
+std::int64_t scatter(EntryRows<K> table, std::int64_t count, EntryRows<K> entries,
+                     const std::int64_t* targets, std::int64_t rows) {
+  std::int64_t largest = -1;
+  // Each is read once for each use, since another thread may change it.
+  const auto with_target = [&](std::int64_t row, const auto& use) ARGPEAK_INLINE_LAMBDA {
+    const std::int64_t target = __atomic_load_n(targets + row, __ATOMIC_RELAXED);
+    if (HWY_LIKELY(static_cast<std::uint64_t>(target) < static_cast<std::uint64_t>(count)))
+      return use(target);
+    largest = std::max(largest, target);
   };
   // Beyond a near cache, misses should overlap.
   constexpr std::int64_t kCachedKeys = 1 << 16;
-  constexpr std::int64_t kKeysAhead = 32;
   if (table.pitch == 1 && count <= kCachedKeys) {
-#pragma GCC unroll 4
-    for (std::int64_t row = 0; row < rows; ++row) {
-      if (HWY_LIKELY(is_inside(row)))
-        offer<kPriorities>(table.keys[targets[row]], table.priorities[targets[row]],
-                           entries.keys[row], entries.priorities[row]);
+    const auto meet = [&](std::int64_t row) ARGPEAK_INLINE_LAMBDA {
+      with_target(row, [&](std::int64_t target) ARGPEAK_INLINE_LAMBDA {
+        // Sorted labels would otherwise wait for each other's stores.
+        if (HWY_LIKELY(entries.keys[row] < table.keys[target])) return;
+        offer<kPriorities>(table.keys[target], table.priorities[target], entries.keys[row],
+                           entries.priorities[row]);
+      });
+    };
+    constexpr std::int64_t kLine = kCacheLine / kWidth<std::int64_t>;
+    std::int64_t row = 0;
+    for (; row + kLine <= rows; row += kLine) {
+      prefetch(reinterpret_cast<const std::byte*>(targets + row), kPrefetchBytes);
+#pragma GCC unroll 8
+      for (std::int64_t i = 0; i < kLine; ++i) meet(row + i);
     }
+    for (; row < rows; ++row) meet(row);
+    return largest;
   }
-  for (std::int64_t row = -kKeysAhead; table.pitch == 1 && count > kCachedKeys && row < rows;
-       ++row) {
-    if (row + kKeysAhead < rows && is_inside(row + kKeysAhead)) {
-      __builtin_prefetch(table.keys + targets[row + kKeysAhead]);
-      if (kPriorities) __builtin_prefetch(table.priorities + targets[row + kKeysAhead]);
-    }
-    // So many sets are small, and a branch on their records would be a guess.
-    using Entry = PackedEntry<K, kPriorities>;
-    if (row >= 0 && is_inside(row))
-      Entry::at(table, targets[row]).merged(Entry::at(entries, row)).store(table, targets[row]);
-  }
-  constexpr std::int64_t kRowsAhead = 8;
-  for (std::int64_t row = -kRowsAhead; table.pitch > 1 && row < rows; ++row) {
-    if (row + kRowsAhead < rows && is_inside(row + kRowsAhead)) {
-      const EntryRows<K> coming = table.from(targets[row + kRowsAhead]);
-      for (std::int64_t i = 0; i < table.pitch; i += kCacheLine / kWidth<K>) {
-        __builtin_prefetch(coming.keys + i);
-        if (kPriorities) __builtin_prefetch(coming.priorities + i);
+  const auto in_turn = [&](std::int64_t ahead, std::int64_t pitch,
+                           const auto& meet) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+    for (std::int64_t row = -ahead; row < rows; ++row) {
+      if (row + ahead < rows) {
+        prefetch(reinterpret_cast<const std::byte*>(targets + (row + ahead)), kPrefetchBytes);
+        with_target(row + ahead, [&](std::int64_t target) ARGPEAK_INLINE_LAMBDA {
+          for (std::int64_t i = 0; i < pitch; i += kCacheLine / kWidth<K>) {
+            __builtin_prefetch(table.keys + target * pitch + i);
+            if (kPriorities) __builtin_prefetch(table.priorities + target * pitch + i);
+          }
+        });
       }
+      if (row >= 0)
+        with_target(row,
+                    [&](std::int64_t target) HWY_ATTR ARGPEAK_INLINE_LAMBDA { meet(target, row); });
     }
-    if (row >= 0 && is_inside(row))
-      merge<K, kPriorities>(table.from(targets[row]), entries.from(row), 1);
+  };
+  if (table.pitch > 1) {
+    in_turn(8, table.pitch,
+            [&](std::int64_t target, std::int64_t row) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+              merge<K, kPriorities>(table.from(target), entries.from(row), 1);
+            });
+    return largest;
   }
+  // So many sets are small, and a branch on their records would be a guess.
+  using Entry = PackedEntry<K, kPriorities>;
+  in_turn(32, 1, [&](std::int64_t target, std::int64_t row) ARGPEAK_INLINE_LAMBDA {
+    Entry::at(table, target).merged(Entry::at(entries, row)).store(table, target);
+  });
+  return largest;
 }
 
 template <typename K, bool kPriorities>
