@@ -59,41 +59,73 @@ KERNEL(reduce_short_rows)(ARGUMENTS(ReduceParameters)) {
 }
 
 #ifndef __CUDACC__
-/// For a CPU, an item takes the slot, a few rows at a time, which its compiler puts in a vector.
+#if WIDTH == 8
+typedef long16 Keys;
+#else
+typedef int16 Keys;
+#endif
+
+FUNCTION Key largest_of(Keys keys) {
+  keys.lo = max(keys.lo, keys.hi);
+  keys.lo.lo = max(keys.lo.lo, keys.lo.hi);
+  keys.s01 = max(keys.s01, keys.s23);
+  return max(keys.s0, keys.s1);
+}
+
+/// Step 0 is at `start`. It reads whole vectors.
+FUNCTION BestStep best_in_row(const Key* keys, int length, int start, int direction) {
+  if (length < 8) {
+    BestStep best = no_step();
+    EACH(step, 7) {
+      if (step < length) best = better_step(best, keys[start + step * direction], step);
+    }
+    return best;
+  }
+  Keys places = (Keys)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  Keys best = places < length ? vload16(0, keys) : (Keys)LOWEST_KEY;
+  Keys at = min(places, (Keys)(length - 1));
+#pragma unroll 1
+  for (int first = 16; first < length; first += 16) {
+    const Keys own = vload16(0, keys + first);
+    places += 16;
+    const Keys wins = (places < length) & (direction < 0 ? own >= best : own > best);
+    best = wins ? own : best;
+    at = wins ? places : at;
+  }
+  const Key key = largest_of(best);
+  const Keys negated_steps = direction < 0 ? at - start : -at;
+  const BestStep found = {key, -largest_of(best == key ? negated_steps : (Keys)LOWEST_KEY)};
+  return found;
+}
+
+/// For a CPU, an item takes the slot. It encodes a run of rows, and searches each in vectors.
+/// A lane for each row would need gathers, which are slower.
 KERNEL(reduce_rows_in_turn)(ARGUMENTS(ReduceParameters)) {
-  enum { kTogether = 16 };
+  enum { kRun = TILE / 8 };
   START_WINNERS
   const int item = item_number(&p->grid);
   if (item >= (int)p->slots) return;
   Place place = place_of(&p->grid, item);
-  const int pitch = (int)p->lane.input;
-  int left = min((int)p->slot_rows, (int)p->row_count - place.ordinal);
-  for (; left > 0; left -= kTogether) {
-    Steps rows[kTogether];
-    Key keys[SIDES][kTogether];
-    Key steps[SIDES][kTogether];
-    EACH(lane, kTogether) {
-      const Steps row = {memory.input + place.input + min(lane, left - 1) * pitch,
-                         (int)p->reduced[0].input, 0, 1, (int)p->reduced[0].length.value};
-      rows[lane] = row;
-      EACH(side, SIDES) {
-        keys[side][lane] = LOWEST_KEY;
-        steps[side][lane] = 0;
-      }
+  const int length = (int)p->reduced[0].length.value;
+  const int pitch = (int)((unsigned int)p->lane.input / WIDTH);
+  // The steps run backwards if the last of equals wins.
+  const int direction = (int)p->reduced[0].input < 0 ? -1 : 1;
+  const int start = direction < 0 ? length - 1 : 0;
+  const int most = kRun / pitch;
+  for (int left = min((int)p->slot_rows, (int)p->row_count - place.ordinal); left > 0;
+       left -= most) {
+    const int rows = min(left, most);
+    GLOBAL const Byte* from = memory.input + place.input - start * WIDTH;
+    Key keys[SIDES][kRun + 16];
+    for (int i = 0; i < (rows - 1) * pitch + length; ++i) {
+      const Key element = load_element(from + (i64)i * WIDTH, true);
+      EACH(side, SIDES) keys[side][i] = key_of(encoders[side], element);
     }
-    for (int step = 0; step < rows[0].count; ++step) {
-      EACH(side, SIDES) EACH(lane, kTogether) {
-        const Key key = key_of(encoders[side],
-                               load_element(STEPPED(rows[lane].input, step, rows[0].stride), true));
-        steps[side][lane] = key > keys[side][lane] ? step : steps[side][lane];
-        keys[side][lane] = max(key, keys[side][lane]);
-      }
-    }
-    EACH(lane, kTogether) {
-      if (lane >= left) break;
+    for (int row = 0; row < rows; ++row) {
+      const Steps steps = {memory.input + place.input, direction * WIDTH, 0, 1, length};
       EACH(side, SIDES) {
-        const BestStep best = {keys[side][lane], steps[side][lane]};
-        winners[side] = winner_at(rows[lane], best, true);
+        const BestStep best = best_in_row(keys[side] + row * pitch, length, start, direction);
+        winners[side] = winner_at(steps, best, true);
       }
       write_results(p, memory, place, winners);
       move_along(&place, &p->lane, 1);
