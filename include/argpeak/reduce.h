@@ -63,7 +63,7 @@ struct ReduceOptions {
   /// Bools that broadcast to x's shape. Only the elements where it is true compete.
   std::optional<View> where = std::nullopt;
   /// Cuts the one axis into sets, each with a result.
-  Over over = {};
+  Over over = std::monostate();
 };
 
 struct MinMax {

@@ -27,7 +27,7 @@ struct TopKOptions {
   bool sorted = true;
   /// Blocks, Offsets or Labels. The axis then becomes two, (sets, k), and k may exceed a set's
   /// size.
-  Over over = {};
+  Over over = std::monostate();
 };
 
 /// The k best along the axis, best first. The results have x's shape, with k for that length.
@@ -66,7 +66,7 @@ struct TopKMaskOptions {
   std::optional<Device> device = std::nullopt;
   std::optional<View> where = std::nullopt;
   /// Blocks, Offsets or Labels: k of each set are true.
-  Over over = {};
+  Over over = std::monostate();
 };
 
 /// Bools of x's shape, true at the elements that topk gives.

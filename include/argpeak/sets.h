@@ -44,6 +44,7 @@ struct Ranges {
   View stops;
 };
 
+// Options spell out the monostate: for "= {}", GCC would zero two views at every call.
 using Over = std::variant<std::monostate, Blocks, Offsets, Labels, Rolling, Running, Ranges>;
 
 }  // namespace argpeak

@@ -50,7 +50,8 @@ class Signature {
   }
 
   nb::object call(PyObject* const* arguments, std::size_t count, PyObject* keywords) const {
-    Values values{};
+    Values values;
+    std::fill_n(values.begin(), parameters_.size(), nullptr);
     if (!bind(arguments, count, keywords, values)) {
       // Python's own message names the mistake.
       return checked(PyObject_Vectorcall(python_signature_.ptr(), arguments, count, keywords));

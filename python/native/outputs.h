@@ -16,7 +16,7 @@ namespace argpeak::python {
 
 class Outputs {
  public:
-  Outputs() {}  // NOLINT(modernize-use-equals-default): "= default" could zero the views.
+  Outputs() = default;
   Outputs(const Outputs&) = delete;
   Outputs& operator=(const Outputs&) = delete;
 
@@ -57,12 +57,17 @@ class Outputs {
   nb::object as_tuple() const;
 
  private:
+  /// GCC would zero an array of plain optionals, which takes a sixth of a small call.
+  struct LaterView : std::optional<MutableView> {
+    LaterView() {}  // NOLINT(modernize-use-equals-default)
+  };
+
   void add_new(const Input& input, const core::Results& results, nb::handle allocate);
   void lend_scratch(const View& x, nb::handle allocate);
 
   bool is_given_ = false;
   std::size_t count_ = 0;
-  std::array<std::optional<MutableView>, 2> views_;
+  std::array<LaterView, 2> views_;
   std::array<const MutableView*, 2> pointers_{};
   std::array<nb::object, 2> arrays_;
   nb::object scratch_;
