@@ -11,15 +11,15 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 
 /// The compiler narrows these vectors well.
 template <typename K>
-bool mark_above(const K* HWY_RESTRICT keys, std::int64_t count, K cut,
-                std::byte* HWY_RESTRICT truths) {
+std::int64_t mark_above(const K* HWY_RESTRICT keys, std::int64_t count, K cut,
+                        std::byte* HWY_RESTRICT truths) {
   for (std::int64_t i = 0; i < count; i += kCacheLine) prefetch(truths, i + kPrefetchBytes);
-  K has_equal = 0;
+  K equals = 0;
   for (std::int64_t i = 0; i < count; ++i) {
     truths[i] = static_cast<std::byte>(keys[i] > cut);
-    has_equal |= -static_cast<K>(keys[i] == cut);
+    equals += static_cast<K>(keys[i] == cut);
   }
-  return has_equal != 0;
+  return equals;
 }
 
 template <typename K>

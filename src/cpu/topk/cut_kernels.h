@@ -21,8 +21,8 @@ struct ShortSets {
 
 template <typename K>
 struct CutKernels {
-  /// Says whether any key equals `cut`.
-  bool (*mark_above)(const K* keys, std::int64_t count, K cut, std::byte* truths);
+  /// Returns how many keys equal `cut`.
+  std::int64_t (*mark_above)(const K* keys, std::int64_t count, K cut, std::byte* truths);
   /// Gives each key the negated number of those in its set that beat it, or the lowest number if it
   /// is below `least`. It writes whole vectors.
   void (*rank)(const ShortSets<K>& sets, bool first_wins, K least, K* ranks);

@@ -161,7 +161,11 @@ class alignas(kCacheLine) Cutter {
     const bool wants_mask = plan_.result == core::CutResult::mask;
     const bool is_in_place = marks_in_place(set);
     std::byte* truths = is_in_place ? truths_of(set, piece.begin) : truths_.data();
-    if (kernels_.mark_above(keys, piece.size(), cut.key, truths) && cut.equals > 0) {
+    const std::int64_t equals = kernels_.mark_above(keys, piece.size(), cut.key, truths);
+    if (equals > 0 && equals < cut.equals && cut.key > reader.masked_key) {
+      kernels_.mark_above(keys, piece.size(), cut.key - 1, truths);
+      cut.equals -= equals;
+    } else if (equals > 0 && cut.equals > 0) {
       equals_.clear();
       const KeyTest is_equal{std::numeric_limits<K>::min(), std::numeric_limits<K>::max(), cut.key};
       writer_.for_each_key(keys, piece.size(), is_equal,
