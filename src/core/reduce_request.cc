@@ -53,9 +53,8 @@ Dims reduced_shape(const Dims& shape, const ReduceOptions& options) {
 core::Results core::check(const ReduceRequest& request, Outputs outputs) {
   const View& x = *request.x;
   const ReduceOptions& options = request.options;
-  Results results{request.has_sets() && x.size() != 0
-                      ? shape_over_sets(x.shape(), options, LabelCheck::while_running)
-                      : reduced_shape(x.shape(), options)};
+  Results results{request.has_sets() ? shape_over_sets(x.shape(), options, label_check_for(request))
+                                     : reduced_shape(x.shape(), options)};
   check_rules(options.nan, options.ties);
   const std::uint64_t reduced_axes = request.has_sets()
                                          ? std::uint64_t{1} << axis_of_sets(x.rank(), options.axes)

@@ -66,9 +66,10 @@ ReducePlan plan(const ReduceRequest& request, Outputs outputs);
 struct SetRequest : ReduceRequest {};
 SetPlan plan(const SetRequest& request, Outputs outputs);
 
-/// A reduction reads every label before it writes, so it can compare them with a given count then,
-/// and save a pass.
+/// One line's reduction reads every label before it writes, so it can compare them with a given
+/// count then, and save a pass.
 enum class LabelCheck : std::uint8_t { now, while_running };
+LabelCheck label_check_for(const ReduceRequest& request);
 
 /// These check their arguments.
 std::uint64_t bits_of_axes(std::size_t rank, const Axes& axes);

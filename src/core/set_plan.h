@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "core/reduce_plan.h"
 
@@ -22,11 +21,10 @@ struct IntegerList {
   std::int64_t size;
 };
 
-/// Of at least one. Throws unless it is below any `count`.
-std::int64_t largest_label(const IntegerList& labels, std::optional<std::int64_t> count);
+/// Throws at the first label that is not below `count`.
+void refuse_labels_from(std::int64_t count, const IntegerList& labels);
 
 /// The input may be empty. Another thread may have changed the list since it was checked.
-/// Labels may not have been: see LabelCheck.
 struct SetPlan : Buffers {
   Returns returns;
   const KeyRule* key;
@@ -46,6 +44,8 @@ struct SetPlan : Buffers {
   /// The bounds, the labels or the starts.
   IntegerList list{};
   IntegerList stops{};
+  /// They have not been compared with set_count yet: see LabelCheck.
+  bool checks_labels = false;
   /// A block's length, or a rolling window's, which starts `before` its own position.
   std::int64_t length = 0;
   std::int64_t before = 0;

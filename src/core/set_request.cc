@@ -86,9 +86,14 @@ std::int64_t count_of(const Labels& form, std::int64_t length, LabelCheck when) 
   if (form.count.value_or(0) < 0)
     fail<ValueError>("count is ", form.count.value_or(0), ", but must be at least 0");
   check_list("labels", form.labels);
-  const bool can_wait = when == LabelCheck::while_running && form.count.value_or(0) > 0;
-  const std::int64_t largest =
-      length == 0 || can_wait ? -1 : largest_label(list_of(form.labels), form.count);
+  std::int64_t largest = -1;
+  if (length > 0 && when == LabelCheck::now) {
+    // With vectors and threads: a plain loop would take longer than the reduction that follows.
+    std::int64_t place = 0;
+    argmax(form.labels, MutableView(&place, {}));
+    list_of(form.labels).read(place, 1, &largest);
+    if (form.count && largest >= *form.count) refuse_labels_from(*form.count, list_of(form.labels));
+  }
   // No memory holds so many results.
   if (form.count.value_or(largest) >= std::int64_t{1} << 44) throw TooManySets();
   return form.count.value_or(std::max<std::int64_t>(largest + 1, 0));
@@ -100,15 +105,22 @@ IntegerList list_of(const View& list) {
   return {static_cast<const std::byte*>(list.data()), list.dtype(), list.strides()[0], list.size()};
 }
 
-std::int64_t largest_label(const IntegerList& labels, std::optional<std::int64_t> count) {
-  // With vectors and threads: a plain loop would take longer than the reduction that follows.
-  std::int64_t place = 0;
-  argmax(View(labels.data, labels.dtype, {labels.size}, {labels.stride}), MutableView(&place, {}));
-  std::int64_t largest = 0;
-  labels.read(place, 1, &largest);
-  if (count && largest >= *count)
-    fail<ValueError>("labels[", place, "] is ", largest, ", but must be below count, ", *count);
-  return largest;
+void refuse_labels_from(std::int64_t count, const IntegerList& labels) {
+  for (std::int64_t place = 0, label = 0; place < labels.size; ++place) {
+    labels.read(place, 1, &label);
+    if (label >= count)
+      fail<ValueError>("labels[", place, "] is ", label, ", but must be below count, ", count);
+  }
+}
+
+LabelCheck label_check_for(const ReduceRequest& request) {
+  const auto* form = std::get_if<Labels>(&request.options.over);
+  if (form == nullptr || request.where != nullptr || side_count(request.returns) == 2)
+    return LabelCheck::now;
+  const std::int64_t count = form->count.value_or(0);
+  const bool is_one_line = request.x->size() == form->labels.size();
+  return is_one_line && count > 0 && count <= form->labels.size() ? LabelCheck::while_running
+                                                                  : LabelCheck::now;
 }
 
 void IntegerList::read(std::int64_t first, std::int64_t count, std::int64_t* integers) const {
@@ -182,6 +194,7 @@ SetPlan plan(const SetRequest& request, Outputs outputs) {
   if (plan.set_count == 1) plan.set_step = {};
 
   if (const View* list = list_in(options.over)) plan.list = list_of(*list);
+  plan.checks_labels = label_check_for(request) == LabelCheck::while_running;
   if (const auto* form = std::get_if<Ranges>(&options.over)) plan.stops = list_of(form->stops);
   if (side_count(request.returns) == 2)
     plan.opposite_key = &request.input().key(Order::max, options.nan, has_indices(request.returns));

@@ -183,7 +183,10 @@ def run():
             adaptive_max_pool(x, (3, 5), layout=layout, return_indices=True)
             local_maxima(x, (1, 2, 3), distance=3, k=5)
             local_maxima(x, 2, prominence=3)
-    print("done")
+    try:
+        argmax(np.ones(1000), over=Labels(np.arange(1000), 999))
+    except ValueError:
+        print("done")
 threading.stack_size(64 << 10)
 thread = threading.Thread(target=run)
 thread.start()

@@ -107,6 +107,7 @@ struct Encoder {
 
   static std::int64_t sift(const KeyRule& rule, const DenseRows& given, const Sieve<K>& sieve) {
     constexpr std::int64_t kAtOnce = 4;
+    constexpr int kMostToList = 8;
     const Key key(rule);
     const DenseRows row = given;
     const auto [low, high, counts, keys, places, truths] = sieve;
@@ -133,7 +134,7 @@ struct Encoder {
       const std::uint64_t all = UINT64_MAX >> (64 - count);
       std::uint64_t inside = all & ~(above | below);
       above_count += std::popcount(above & all);
-      if (HWY_UNLIKELY(std::popcount(inside) > 2 * kAtOnce)) {
+      if (HWY_UNLIKELY(std::popcount(inside) > kMostToList)) {
         const std::uint64_t at_high = inside & equal_to(own.data(), static_cast<T>(high));
         const std::uint64_t at_low = inside & ~at_high & equal_to(own.data(), static_cast<T>(low));
         counts.at_high += std::popcount(at_high);
@@ -142,7 +143,7 @@ struct Encoder {
         inside &= ~(at_high | at_low);
       }
       if (truths != nullptr) store_truths(above, count, truths + first);
-      // Listing a few too many saves a branch that would be a guess.
+      // Listing a few too many, as key 0, saves a branch that would be a guess.
       std::int64_t next = std::exchange(listed, listed + std::popcount(inside));
       do {
 #pragma GCC unroll 4

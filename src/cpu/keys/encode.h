@@ -31,8 +31,9 @@ struct BracketCounts {
   std::int64_t at_low = 0;
 };
 
-/// Keys from `low` to `high` are listed with their places, but for ends that are counted because
-/// there are many. The lists have kSpareKeys to spare.
+/// The keys above `high` are counted, and those from `low` to `high` listed with their places.
+/// Where they crowd, the two ends are counted instead. Both ends fit the elements' width, and the
+/// lists have kSpareKeys to spare.
 template <typename K>
 struct Sieve {
   K low;

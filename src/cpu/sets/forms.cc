@@ -131,16 +131,16 @@ class SetWorker {
     });
   }
 
-  /// Fills the table for these labels from these positions. Throws at a label that is too large.
+  /// Fills the table for these labels from these positions.
   void gather_labels(const StridedRange& lanes, Range labels, Range positions) {
     table_.clear({0, labels.size()});
+    bool has_higher = false;
     for_each_tile(lanes, positions, 0, [&](Range tile) {
-      const std::int64_t beyond =
-          lines_.kernels.scatter(table_.from(0), labels.size(), tile_.from(0),
-                                 labels_from(labels.begin, tile), tile.size());
-      if (beyond >= lines_.plan.set_count - labels.begin)
-        core::largest_label(lines_.plan.list, lines_.plan.set_count);
+      has_higher |= lines_.kernels.scatter(table_.from(0), labels.size(), tile_.from(0),
+                                           labels_from(labels.begin, tile), tile.size());
     });
+    if (has_higher && lines_.plan.checks_labels)
+      core::refuse_labels_from(lines_.plan.set_count, lines_.plan.list);
   }
 
   void absorb_labels(const SetWorker& other, Range labels) {

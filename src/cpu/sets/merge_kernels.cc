@@ -118,15 +118,15 @@ HWY_INLINE void merge(EntryRows<K> best, EntryRows<K> others, std::int64_t rows)
 }
 
 template <typename K, bool kPriorities>
-std::int64_t scatter(EntryRows<K> table, std::int64_t count, EntryRows<K> entries,
-                     const std::int64_t* targets, std::int64_t rows) {
-  std::int64_t largest = -1;
+bool scatter(EntryRows<K> table, std::int64_t count, EntryRows<K> entries,
+             const std::int64_t* targets, std::int64_t rows) {
+  bool has_higher = false;
   // Each is read once for each use, since another thread may change it.
   const auto with_target = [&](std::int64_t row, const auto& use) ARGPEAK_INLINE_LAMBDA {
     const std::int64_t target = __atomic_load_n(targets + row, __ATOMIC_RELAXED);
     if (HWY_LIKELY(static_cast<std::uint64_t>(target) < static_cast<std::uint64_t>(count)))
       return use(target);
-    largest = std::max(largest, target);
+    has_higher |= target >= count;
   };
   // Beyond a near cache, misses should overlap.
   constexpr std::int64_t kCachedKeys = 1 << 16;
@@ -147,7 +147,7 @@ std::int64_t scatter(EntryRows<K> table, std::int64_t count, EntryRows<K> entrie
       for (std::int64_t i = 0; i < kLine; ++i) meet(row + i);
     }
     for (; row < rows; ++row) meet(row);
-    return largest;
+    return has_higher;
   }
   const auto in_turn = [&](std::int64_t ahead, std::int64_t pitch,
                            const auto& meet) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
@@ -171,14 +171,14 @@ std::int64_t scatter(EntryRows<K> table, std::int64_t count, EntryRows<K> entrie
             [&](std::int64_t target, std::int64_t row) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
               merge<K, kPriorities>(table.from(target), entries.from(row), 1);
             });
-    return largest;
+    return has_higher;
   }
   // So many sets are small, and a branch on their records would be a guess.
   using Entry = PackedEntry<K, kPriorities>;
   in_turn(32, 1, [&](std::int64_t target, std::int64_t row) ARGPEAK_INLINE_LAMBDA {
     Entry::at(table, target).merged(Entry::at(entries, row)).store(table, target);
   });
-  return largest;
+  return has_higher;
 }
 
 template <typename K, bool kPriorities>

@@ -75,10 +75,10 @@ struct SetKernels {
                          std::int64_t rows, const StridedRange& lanes);
   /// Each row meets that of `others`, which may be later rows of the same array.
   void (*merge)(EntryRows<K> best, EntryRows<K> others, std::int64_t rows);
-  /// Row r meets row targets[r] of the table, unless that is outside [0, count). Returns the
-  /// largest of those others, or -1.
-  std::int64_t (*scatter)(EntryRows<K> table, std::int64_t count, EntryRows<K> entries,
-                          const std::int64_t* targets, std::int64_t rows);
+  /// Row r meets row targets[r] of the table, unless that is outside [0, count). Says whether any
+  /// was beyond it.
+  bool (*scatter)(EntryRows<K> table, std::int64_t count, EntryRows<K> entries,
+                  const std::int64_t* targets, std::int64_t rows);
   /// The rows from cuts[i] to cuts[i + 1] meet row i of the table.
   void (*merge_ranges)(EntryRows<K> table, EntryRows<K> entries, const std::int64_t* cuts,
                        std::int64_t count);

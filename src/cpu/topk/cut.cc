@@ -199,6 +199,7 @@ class CutTeam {
     for (K& key : keys) key = reader.key_at(reader.at(set, any_member(random_)));
 
     const double margin = deviations * (1 + std::sqrt(count * variance));
+    // A sieve compares keys at the elements' own width.
     const K highest = Limits::max() >> 8 * (sizeof(K) - plan_.key->width);
     const auto key_ranked = [&](double rank) {
       if (rank < 1 || rank > count) return rank < 1 ? highest : ~highest;

@@ -162,6 +162,7 @@ class alignas(kCacheLine) Cutter {
     const bool is_in_place = marks_in_place(set);
     std::byte* truths = is_in_place ? truths_of(set, piece.begin) : truths_.data();
     const std::int64_t equals = kernels_.mark_above(keys, piece.size(), cut.key, truths);
+    // The piece in which the equals run out must find the last of them.
     if (equals > 0 && equals < cut.equals && cut.key > reader.masked_key) {
       kernels_.mark_above(keys, piece.size(), cut.key - 1, truths);
       cut.equals -= equals;

@@ -35,7 +35,7 @@ bool lanes_accept(const TopKJob& job);
 template <typename K>
 void select_by_lanes(const TopKJob& job, bool screens);
 
-/// For a job with a mask, after either.
+/// For a job with a mask, after any of them.
 void fix_masked_ties(const TopKJob& job);
 
 bool short_sets_accept(const core::CutPlan& plan);

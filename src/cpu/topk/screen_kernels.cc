@@ -28,12 +28,6 @@ struct Screen {
   template <std::int64_t kEach>
   struct alignas(kCacheLine) Tile : std::array<K, kEach * kLanes<K>> {};
 
-  static HWY_INLINE void into_lanes(const K* rows, std::int64_t pitch, std::int64_t length,
-                                    K* tile) {
-    transpose_rows<K>(reinterpret_cast<const std::byte*>(rows), pitch * kWidth<K>, length,
-                      reinterpret_cast<std::byte*>(tile), {});
-  }
-
   /// Group g has the keys g, g + groups and so on.
   static HWY_INLINE void fold(const K* keys, std::int64_t length, std::int64_t groups, K* maxima) {
     for (std::int64_t group = 0; group < groups; group += kLanes<K>) {
@@ -81,55 +75,73 @@ struct Screen {
     return count;
   }
 
-  static void run(const LaneTopK<K>& given_lists, const StagedRows<K>& given_rows,
-                  const Upcoming& upcoming, InsertKernel<K> insert) {
-    const LaneTopK<K> lists = given_lists;
-    const auto [keys, positions, pitch, length, count] = given_rows;
-    const std::int64_t groups = core::round_up(2 * lists.places, std::max(kLanes<K>, kAtOnce));
+  /// For each row, a key that at least `places` of its own reach.
+  static HWY_NOINLINE Tile<1> thresholds(const StagedRows<K> rows, std::int64_t places) {
+    const std::int64_t groups = core::round_up(2 * places, std::max(kLanes<K>, kAtOnce));
     Tile<kMostGroups> maxima{};
-    Tile<kMostGroups> tile;
-    Tile<kMostPlaces> best;
-    for (std::int64_t row = 0; row < count; ++row)
-      hn::StoreU(lowest_keys<K>(), Tag<K>(), keys + row * pitch + length);
-    for (std::int64_t row = 0; row < count; ++row)
-      fold(keys + row * pitch, length, groups, &maxima[row * groups]);
-    into_lanes(maxima.data(), groups, groups, tile.data());
-    rank(tile.data(), groups, lists.places, best.data());
+    Tile<kMostGroups> in_lanes;
+    for (std::int64_t row = 0; row < rows.count; ++row)
+      fold(rows.keys + row * rows.pitch, rows.length, groups, &maxima[row * groups]);
+    transpose_rows<K>(reinterpret_cast<const std::byte*>(maxima.data()), groups * kWidth<K>, groups,
+                      reinterpret_cast<std::byte*>(in_lanes.data()), {});
+    rank(in_lanes.data(), groups, places, maxima.data());
+    Tile<1> least;
+    std::copy_n(&maxima[(places - 1) * kLanes<K>], kLanes<K>, least.data());
+    return least;
+  }
 
+  /// Lists the positions that reach each row's threshold, and returns the length of all lists.
+  /// Shorter ones end with the padding's position, which comes last and so loses its ties.
+  static HWY_INLINE std::int64_t list_candidates(const StagedRows<K> rows, const Tile<1>& least,
+                                                 const Upcoming upcoming) {
     std::array<std::int64_t, kLanes<K>> found{};
-    for (std::int64_t row = 0; row < count; ++row) {
-      found[row] =
-          list_reaching(keys + row * pitch, length, best[(lists.places - 1) * kLanes<K> + row],
-                        positions + row * pitch, beyond(upcoming.first, row * upcoming.lane_stride),
-                        upcoming.position_stride);
+    for (std::int64_t row = 0; row < rows.count; ++row) {
+      found[row] = list_reaching(
+          rows.keys + row * rows.pitch, rows.length, least[row], rows.positions + row * rows.pitch,
+          beyond(upcoming.first, row * upcoming.lane_stride), upcoming.position_stride);
     }
-    // Shorter lists are padded with the lowest key, which comes last and so loses its ties.
     const std::int64_t most = *std::max_element(found.begin(), found.end());
-    for (std::int64_t row = 0; row < count; ++row) {
+    for (std::int64_t row = 0; row < rows.count; ++row) {
       for (std::int64_t i = 0; i < most; i += kLanes<K>)
-        hn::StoreU(splat<K>(length), Tag<K>(),
-                   positions + row * pitch + std::min(found[row] + i, most));
+        hn::StoreU(splat<K>(rows.length), Tag<K>(),
+                   rows.positions + row * rows.pitch + std::min(found[row] + i, most));
     }
+    return most;
+  }
+
+  static HWY_NOINLINE void insert_candidates(const LaneTopK<K> lists, const StagedRows<K> rows,
+                                             std::int64_t candidates, InsertKernel<K> insert) {
+    constexpr std::int64_t kBatch = 32;
+    const auto [keys, positions, pitch, length, count] = rows;
+    Tile<kBatch> batch;
+    Tile<kMostPlaces> best;
     Tile<kMostPlaces> chosen;
-    for (std::int64_t first = 0; first < most; first += kMostGroups) {
-      const std::int64_t some = std::min(kMostGroups, most - first);
+    for (std::int64_t first = 0; first < candidates; first += kBatch) {
+      const std::int64_t some = std::min(kBatch, candidates - first);
       for (std::int64_t row = 0; row < count; ++row) {
 #pragma GCC unroll 4
         for (std::int64_t i = 0; i < some; ++i)
-          tile[i * kLanes<K> + row] = keys[row * pitch + positions[row * pitch + first + i]];
+          batch[i * kLanes<K> + row] = keys[row * pitch + positions[row * pitch + first + i]];
       }
-      insert({best.data(), chosen.data(), kLanes<K>, lists.places}, tile.data(), first, some,
-             {upcoming.first, 0, 0});
+      insert({best.data(), chosen.data(), kLanes<K>, lists.places}, batch.data(), first, some,
+             {reinterpret_cast<const std::byte*>(keys), 0, 0});
     }
     for (std::int64_t place = 0; place < lists.places; ++place) {
-      hn::StoreU(hn::Load(Tag<K>(), &best[place * kLanes<K>]), Tag<K>(),
-                 lists.keys + place * lists.lanes);
+      std::copy_n(&best[place * kLanes<K>], kLanes<K>, lists.keys + place * lists.lanes);
 #pragma GCC unroll 4
       for (std::int64_t row = 0; row < count; ++row) {
         lists.positions[place * lists.lanes + row] =
             positions[row * pitch + chosen[place * kLanes<K> + row]];
       }
     }
+  }
+
+  static void run(const LaneTopK<K>& lists, const StagedRows<K>& rows, const Upcoming& upcoming,
+                  InsertKernel<K> insert) {
+    for (std::int64_t row = 0; row < rows.count; ++row)
+      hn::StoreU(lowest_keys<K>(), Tag<K>(), rows.keys + row * rows.pitch + rows.length);
+    const std::int64_t candidates = list_candidates(rows, thresholds(rows, lists.places), upcoming);
+    insert_candidates(lists, rows, candidates, insert);
   }
 };
 

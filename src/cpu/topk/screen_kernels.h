@@ -18,7 +18,7 @@ struct StagedRows {
   std::int64_t count;
 };
 
-/// Fills the first `rows.count` lanes of the lists, and overwrites the rows.
+/// Fills the first `rows.count` lanes of the lists.
 template <typename K>
 using ScreenKernel = void (*)(const LaneTopK<K>& lists, const StagedRows<K>& rows,
                               const Upcoming& upcoming, InsertKernel<K> insert);

@@ -111,6 +111,7 @@ KERNEL(reduce_rows_in_turn)(ARGUMENTS(ReduceParameters)) {
   // The steps run backwards if the last of equals wins.
   const int direction = (int)p->reduced[0].input < 0 ? -1 : 1;
   const int start = direction < 0 ? length - 1 : 0;
+  // At least 8, since rows are short only if 64 of them fit a tile.
   const int most = kRun / pitch;
   for (int left = min((int)p->slot_rows, (int)p->row_count - place.ordinal); left > 0;
        left -= most) {
