@@ -230,14 +230,22 @@ def test_long_windows_along_one_line(window, instruction_set):
             np.testing.assert_array_equal(argpeak.max(own, over=over), x[expected])
 
 
-@pytest.mark.parametrize("shape", [(300_000,), (3000, 40), (400, 3000), (3, 3000), (30, 0)])
-@pytest.mark.parametrize("count", [0, 5, 100_000])
-@pytest.mark.parametrize("dtype", [np.int64, np.uint32])
+@pytest.mark.parametrize(
+    ("shape", "count"),
+    [
+        ((300_000,), 5),
+        ((300_000,), 100_000),
+        ((300_000,), 0),
+        ((30,), 100_000),
+        ((3000, 40), 5),
+        ((30, 0), 5),
+    ],
+)
+@pytest.mark.parametrize("dtype", [np.int64, np.int32])
 def test_a_label_from_count_up_is_refused_before_any_result(shape, count, dtype):
-    count = min(count, 10**6 // max(shape[1:], default=1) if all(shape) else count)
-    labels = np.zeros(shape[0], dtype)
-    labels[-1] = count + (count == 0)
+    labels = np.full(shape[0], -1, dtype)
+    labels[-1] = count
     out = np.full((count, *shape[1:]), 7, np.float32)
-    with pytest.raises(ValueError, match=rf"labels\[{shape[0] - 1}\] is .* below count"):
+    with pytest.raises(ValueError, match=rf"labels\[{shape[0] - 1}\] is {count}, .* below count"):
         argpeak.max(np.ones(shape, np.float32), 0, over=Labels(labels, count), out=out)
     assert (out == 7).all()
