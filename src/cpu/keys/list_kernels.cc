@@ -14,6 +14,7 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/keys/bitonic-inl.h"
+#include "cpu/keys/tree-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
@@ -88,7 +89,7 @@ struct List {
 
   static constexpr std::int64_t kSampleSize = 16;
 
-  static constexpr std::int64_t kFewKeys = std::max(16 * kLanes<K>, kSampleSize);
+  static constexpr std::int64_t kFewKeys = 16 * kLanes<K>;
 
   static HWY_INLINE K kth_of_few(const K* keys, std::int64_t count, std::int64_t k) {
     alignas(kCacheLine) std::array<K, kFewKeys> sorted;
@@ -138,17 +139,10 @@ struct List {
 
   /// Each of about 2.5 k lanes takes the best of its own keys. The k-th of those is low enough.
   static K threshold_for(std::span<const K> keys, std::int64_t k, K* spare) {
-    const Tag<K> d;
     const std::int64_t whole = std::ssize(keys) / kLanes<K> * kLanes<K>;
     const std::int64_t groups = std::min(core::round_up(5 * k / 2, kLanes<K>), whole);
     if (groups <= k) return kLowest;
-    for (std::int64_t lane = 0; lane < groups; lane += kLanes<K>) {
-      Vector<K> best = hn::LoadU(d, &keys[lane]);
-#pragma GCC unroll 2
-      for (std::int64_t i = lane + groups; i < whole; i += groups)
-        best = larger_lanes(best, hn::LoadU(d, &keys[i]));
-      hn::StoreU(best, d, spare + lane);
-    }
+    fold_into_groups(keys.data(), whole, groups, spare);
     if (groups <= kFewKeys) return kth_of_few(spare, groups, k);
     return select({spare, static_cast<std::size_t>(groups)}, k, spare + groups + kSpareKeys).key;
   }

@@ -23,7 +23,7 @@ struct Selected {
   std::int64_t reaching;
 };
 
-/// All may read and write a vector beyond the keys.
+/// All may read and write kSpareKeys beyond the keys.
 template <typename K>
 struct ListKernels {
   /// In linear time for any keys. `spare` has room for them all, with kSpareKeys more, twice.

@@ -1,4 +1,4 @@
-// Finds the best lane of each of several vectors at once, by a tree of shuffles.
+// Finds the best key of many sets at once: down the lanes, or across them by a tree of shuffles.
 // Highway includes this once for each target, so it has a toggle in place of a guard.
 #if defined(ARGPEAK_CPU_TREE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_TREE_INL_H
@@ -15,6 +15,20 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
+
+/// The best key of each group, where group g has the keys g, g + groups and so on. The groups fill
+/// whole vectors, and it reads whole vectors.
+template <typename K>
+HWY_INLINE void fold_into_groups(const K* keys, std::int64_t length, std::int64_t groups,
+                                 K* maxima) {
+  for (std::int64_t group = 0; group < groups; group += kLanes<K>) {
+    Vector<K> best = lowest_keys<K>();
+#pragma GCC unroll 2
+    for (std::int64_t i = group; i < length; i += groups)
+      best = larger_lanes(best, hn::LoadU(Tag<K>(), keys + i));
+    hn::StoreU(best, Tag<K>(), maxima + group);
+  }
+}
 
 /// Halves the lanes that each set has: the sets of `low`, then those of `high`. Within a 16-byte
 /// block, sets are interleaved instead, which is cheaper on every target.

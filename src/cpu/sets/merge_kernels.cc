@@ -117,68 +117,85 @@ HWY_INLINE void merge(EntryRows<K> best, EntryRows<K> others, std::int64_t rows)
         .store(best, i);
 }
 
-template <typename K, bool kPriorities>
-bool scatter(EntryRows<K> table, std::int64_t count, EntryRows<K> entries,
-             const std::int64_t* targets, std::int64_t rows) {
-  bool has_higher = false;
-  // Each is read once for each use, since another thread may change it.
-  const auto with_target = [&](std::int64_t row, const auto& use) ARGPEAK_INLINE_LAMBDA {
-    const std::int64_t target = __atomic_load_n(targets + row, __ATOMIC_RELAXED);
+/// The table's row for each entry. Another thread may change them, so each use reads its own once.
+struct Targets {
+  /// Says whether the target lies in the table.
+  HWY_INLINE bool read(std::int64_t row, std::int64_t& target) {
+    target = __atomic_load_n(list + row, __ATOMIC_RELAXED);
     if (HWY_LIKELY(static_cast<std::uint64_t>(target) < static_cast<std::uint64_t>(count)))
-      return use(target);
+      return true;
     has_higher |= target >= count;
+    return false;
+  }
+
+  HWY_INLINE void fetch_after(std::int64_t row) const {
+    prefetch(reinterpret_cast<const std::byte*>(list + row), kPrefetchBytes);
+  }
+
+  const std::int64_t* list;
+  std::int64_t count;
+  bool has_higher = false;
+};
+
+/// For one line, whose table is in a near cache.
+template <typename K, bool kPriorities>
+HWY_INLINE void scatter_cached(EntryRows<K> table, EntryRows<K> entries, Targets& targets,
+                               std::int64_t rows) {
+  const auto meet = [&](std::int64_t row) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+    std::int64_t target = 0;
+    // Without the compare, sorted labels would wait for each other's stores.
+    if (!targets.read(row, target) || HWY_LIKELY(entries.keys[row] < table.keys[target])) return;
+    offer<kPriorities>(table.keys[target], table.priorities[target], entries.keys[row],
+                       entries.priorities[row]);
   };
-  // Beyond a near cache, misses should overlap.
-  constexpr std::int64_t kCachedKeys = 1 << 16;
-  if (table.pitch == 1 && count <= kCachedKeys) {
-    const auto meet = [&](std::int64_t row) ARGPEAK_INLINE_LAMBDA {
-      with_target(row, [&](std::int64_t target) ARGPEAK_INLINE_LAMBDA {
-        // Sorted labels would otherwise wait for each other's stores.
-        if (HWY_LIKELY(entries.keys[row] < table.keys[target])) return;
-        offer<kPriorities>(table.keys[target], table.priorities[target], entries.keys[row],
-                           entries.priorities[row]);
-      });
-    };
-    constexpr std::int64_t kLine = kCacheLine / kWidth<std::int64_t>;
-    std::int64_t row = 0;
-    for (; row + kLine <= rows; row += kLine) {
-      prefetch(reinterpret_cast<const std::byte*>(targets + row), kPrefetchBytes);
+  constexpr std::int64_t kLine = kCacheLine / kWidth<std::int64_t>;
+  std::int64_t row = 0;
+  for (; row + kLine <= rows; row += kLine) {
+    targets.fetch_after(row);
 #pragma GCC unroll 8
-      for (std::int64_t i = 0; i < kLine; ++i) meet(row + i);
-    }
-    for (; row < rows; ++row) meet(row);
-    return has_higher;
+    for (std::int64_t i = 0; i < kLine; ++i) meet(row + i);
   }
-  const auto in_turn = [&](std::int64_t ahead, std::int64_t pitch,
-                           const auto& meet) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
-    for (std::int64_t row = -ahead; row < rows; ++row) {
-      if (row + ahead < rows) {
-        prefetch(reinterpret_cast<const std::byte*>(targets + (row + ahead)), kPrefetchBytes);
-        with_target(row + ahead, [&](std::int64_t target) ARGPEAK_INLINE_LAMBDA {
-          for (std::int64_t i = 0; i < pitch; i += kCacheLine / kWidth<K>) {
-            __builtin_prefetch(table.keys + target * pitch + i);
-            if (kPriorities) __builtin_prefetch(table.priorities + target * pitch + i);
-          }
-        });
+  for (; row < rows; ++row) meet(row);
+}
+
+/// Fetches the table's rows ahead, so that misses overlap.
+template <typename K, bool kPriorities, bool kIsOneLine>
+HWY_INLINE void scatter_ahead(EntryRows<K> table, EntryRows<K> entries, Targets& targets,
+                              std::int64_t rows) {
+  constexpr std::int64_t kAhead = kIsOneLine ? 32 : 8;
+  const std::int64_t pitch = kIsOneLine ? 1 : table.pitch;
+  for (std::int64_t row = -kAhead, target = 0; row < rows; ++row) {
+    if (row + kAhead < rows) targets.fetch_after(row + kAhead);
+    if (row + kAhead < rows && targets.read(row + kAhead, target)) {
+      for (std::int64_t i = 0; i < pitch; i += kCacheLine / kWidth<K>) {
+        __builtin_prefetch(table.keys + target * pitch + i);
+        if (kPriorities) __builtin_prefetch(table.priorities + target * pitch + i);
       }
-      if (row >= 0)
-        with_target(row,
-                    [&](std::int64_t target) HWY_ATTR ARGPEAK_INLINE_LAMBDA { meet(target, row); });
     }
-  };
-  if (table.pitch > 1) {
-    in_turn(8, table.pitch,
-            [&](std::int64_t target, std::int64_t row) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
-              merge<K, kPriorities>(table.from(target), entries.from(row), 1);
-            });
-    return has_higher;
+    if (row < 0 || !targets.read(row, target)) continue;
+    if constexpr (kIsOneLine) {
+      // So many sets are small, and a branch on their records would be a guess.
+      using Entry = PackedEntry<K, kPriorities>;
+      Entry::at(table, target).merged(Entry::at(entries, row)).store(table, target);
+    } else {
+      merge<K, kPriorities>(table.from(target), entries.from(row), 1);
+    }
   }
-  // So many sets are small, and a branch on their records would be a guess.
-  using Entry = PackedEntry<K, kPriorities>;
-  in_turn(32, 1, [&](std::int64_t target, std::int64_t row) ARGPEAK_INLINE_LAMBDA {
-    Entry::at(table, target).merged(Entry::at(entries, row)).store(table, target);
-  });
-  return has_higher;
+}
+
+template <typename K, bool kPriorities>
+bool scatter(EntryRows<K> table, std::int64_t count, EntryRows<K> entries, const std::int64_t* list,
+             std::int64_t rows) {
+  constexpr std::int64_t kCachedKeys = 1 << 16;
+  Targets targets{list, count};
+  if (table.pitch > 1) {
+    scatter_ahead<K, kPriorities, false>(table, entries, targets, rows);
+  } else if (count > kCachedKeys) {
+    scatter_ahead<K, kPriorities, true>(table, entries, targets, rows);
+  } else {
+    scatter_cached<K, kPriorities>(table, entries, targets, rows);
+  }
+  return targets.has_higher;
 }
 
 template <typename K, bool kPriorities>

@@ -13,7 +13,7 @@
 #define HWY_TARGET_INCLUDE "cpu/topk/screen_kernels.cc"
 #include <hwy/foreach_target.h>
 
-#include "cpu/keys/key-inl.h"
+#include "cpu/keys/tree-inl.h"
 #include "cpu/simd/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -27,17 +27,6 @@ struct Screen {
   /// So many keys for each lane.
   template <std::int64_t kEach>
   struct alignas(kCacheLine) Tile : std::array<K, kEach * kLanes<K>> {};
-
-  /// Group g has the keys g, g + groups and so on.
-  static HWY_INLINE void fold(const K* keys, std::int64_t length, std::int64_t groups, K* maxima) {
-    for (std::int64_t group = 0; group < groups; group += kLanes<K>) {
-      Vector<K> best = lowest_keys<K>();
-#pragma GCC unroll 2
-      for (std::int64_t i = group; i < length; i += groups)
-        best = larger_lanes(best, hn::LoadU(Tag<K>(), keys + i));
-      hn::StoreU(best, Tag<K>(), maxima + group);
-    }
-  }
 
   /// Leaves each lane's best `places` keys in order.
   static HWY_INLINE void rank(const K* tile, std::int64_t count, std::int64_t places, K* best) {
@@ -81,7 +70,7 @@ struct Screen {
     Tile<kMostGroups> maxima{};
     Tile<kMostGroups> in_lanes;
     for (std::int64_t row = 0; row < rows.count; ++row)
-      fold(rows.keys + row * rows.pitch, rows.length, groups, &maxima[row * groups]);
+      fold_into_groups(rows.keys + row * rows.pitch, rows.length, groups, &maxima[row * groups]);
     transpose_rows<K>(reinterpret_cast<const std::byte*>(maxima.data()), groups * kWidth<K>, groups,
                       reinterpret_cast<std::byte*>(in_lanes.data()), {});
     rank(in_lanes.data(), groups, places, maxima.data());
