@@ -9,7 +9,7 @@ export CCACHE_BASEDIR="$PWD"
 export PYTHONPYCACHEPREFIX="$PWD/build/pycache"
 # shellcheck disable=SC2034 # The scripts use it.
 test_packages=(pytest ml_dtypes pandas scipy scikit-image "dask[array,distributed]" xarray h5py nanoarrow polars pyarrow
-  astropy pint netCDF4)
+  astropy pint netCDF4 nibabel)
 # shellcheck disable=SC2034
 framework_packages=(torch jax onnx onnxscript onnxruntime transformers)
 

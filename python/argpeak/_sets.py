@@ -64,8 +64,9 @@ class Labels:
 class Rolling:
     """Set i is [i - n + 1, i] or, centred, [i - n // 2, i + (n - 1) // 2], cut off at the ends.
 
-    With `on`, which has a time for each position, n is a span such as "30D" or a timedelta. Set i
-    is then the positions up to i whose time is above on[i] - n. Both may also be plain numbers.
+    With `on`, which has a time for each position, n is a span: text such as "30D", a timedelta or
+    a fixed offset of pandas. Set i is then the positions up to i whose time is above on[i] - n.
+    Both may also be plain numbers.
 
     n               A number of positions or, with `on`, a span.
     center          Centre the window on its position.

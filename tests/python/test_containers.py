@@ -7,12 +7,14 @@ import astropy.units as u
 import dask.array as da
 import nanoarrow
 import netCDF4
+import nibabel
 import numpy as np
 import pandas as pd
 import pint
 import polars as pl
 import pyarrow as pa
 import pytest
+import scipy.io
 import xarray as xr
 from astropy.nddata import CCDData
 from astropy.table import MaskedColumn
@@ -182,6 +184,27 @@ def test_other_buffers_and_files():
     check_as_labels(netcdf(LABELS), X)
 
 
+def test_a_scaled_image_of_nibabel(tmp_path):
+    image = nibabel.Nifti1Image((X * -2).astype(np.int16), np.eye(4))
+    image.header.set_slope_inter(-0.5, 0)
+    image.to_filename(tmp_path / "scan.nii")
+    check_as_x(nibabel.load(tmp_path / "scan.nii").dataobj, OPERATIONS)
+
+
+def test_netcdf_variables_are_masked_and_scaled_as_their_file_was_opened(tmp_path):
+    path = str(tmp_path / "packed.nc")
+    with scipy.io.netcdf_file(path, "w") as file:
+        file.createDimension("time", None)
+        packed = file.createVariable("heat", "i2", ["time"])
+        packed[:] = [4, -99, -6, 2]
+        packed.scale_factor, packed._FillValue, packed.units = -0.5, np.int16(-99), "K"
+    for is_unpacked, expected in (True, (3, 2)), (False, (4, 0)):
+        with scipy.io.netcdf_file(path, mmap=False, maskandscale=is_unpacked) as file:
+            assert argpeak.max(file.variables["heat"], return_indices=True) == expected
+    with netCDF4.MFDataset([path]) as files:
+        assert argpeak.max(files["heat"], return_indices=True) == (3, 2)
+
+
 @pytest.mark.parametrize("name", QUANTITIES)
 def test_a_unit_is_kept_on_values(name):
     x = QUANTITIES[name](X)
@@ -296,6 +319,49 @@ def test_dimensions_are_matched_by_name(lazily):
             argpeak.max(x, where=where)
     with pytest.raises(ValueError, match="runs along 'lat', but axis 1 of x is 'lon'"):
         argpeak.max(x, 1, over=Labels(grid.lat // 100))
+
+
+STATIONS = xr.DataArray(
+    [1, 2, 3], {"id": ("row", [10, 20, 30]), "town": ("row", list("aab"))}, ["row"]
+)
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        STATIONS.set_xindex("id"),
+        STATIONS.set_xindex("town").set_xindex("id"),
+        STATIONS.set_xindex(["town", "id"]),
+        STATIONS.assign_coords(row=[0, 1, 2]).set_xindex("id"),
+    ],
+)
+def test_every_index_of_a_dimension_counts(x):
+    swapped = x[[1, 0, 2]]
+    unindexed = STATIONS[[1, 0, 2]]
+    renumbered = unindexed.assign_coords(row=[0, 1, 2]).set_xindex("id")
+    series = pd.Series([2, 1, 3], pd.Index([20, 10, 30], name="id"))
+    for other in swapped, unindexed, renumbered, series:
+        for options in (
+            {"where": other == 1},
+            {"over": Labels(other)},
+            {"over": Rolling(1, on=other * 0)},
+        ):
+            with pytest.raises(ValueError, match="different indexes along 'row'"):
+                argpeak.max(x, **options)
+    with pytest.raises(ValueError, match="another order"):
+        argpeak.max(swapped, over=Rolling(1, on=pd.Index([10, 20, 30])))
+    with pytest.raises(ValueError, match="different indexes along 'row'"):
+        argpeak.max(x.expand_dims(column=3, axis=1), where=series == 1)
+    for other in x, STATIONS, STATIONS.set_xindex("id"), series.sort_index():
+        assert argpeak.max(x, where=other < 3) == 2
+
+
+def test_the_levels_of_a_multiindex_are_matched_by_name():
+    grid = xr.DataArray([[1, 2], [3, 4]], {"a": [0, 1], "b": [0, 1]})
+    x, turned = grid.stack(z=["a", "b"]), grid.stack(z=["b", "a"])
+    for ours, theirs in (x, turned), (x.to_series(), turned.to_series()), (x, turned.to_series()):
+        with pytest.raises(ValueError, match="different indexes"):
+            argpeak.max(ours, where=theirs == 2)
 
 
 def test_rows_are_matched_by_their_index():

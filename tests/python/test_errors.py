@@ -1,9 +1,14 @@
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import scipy.sparse
 from numpy.exceptions import AxisError
 
 import argpeak
+from argpeak._calls import arguments
+from argpeak._cli import npy
 
 X = np.zeros((2, 300), np.float32)
 
@@ -100,3 +105,16 @@ def test_an_output_too_large_to_allocate():
         argpeak.argmax(x, axis=1)
     with pytest.raises(ValueError, match="too large"):
         argpeak.argmax(np.broadcast_to(np.int8(0), 2**61), axis=())
+
+
+@pytest.mark.parametrize("failure", [MemoryError, KeyboardInterrupt])
+def test_running_out_of_memory_or_an_interrupt_is_not_blamed_on_the_input(monkeypatch, failure):
+    def fail(*_):
+        raise failure
+
+    monkeypatch.setattr(npy, "open_memmap", fail)
+    with pytest.raises(failure):
+        npy.load(Path("whole.npy"))
+    monkeypatch.setattr(arguments, "np", SimpleNamespace(dtype=fail))
+    with pytest.raises(failure):
+        arguments.numpy_dtype("int32")

@@ -27,6 +27,32 @@ def test_torch_gradients_are_never_lost_silently(torch):
         assert argpeak.max(x) == 3
 
 
+@pytest.mark.parametrize(
+    ("name", "options", "is_in_torch"),
+    [
+        ("min", {}, True),
+        ("topk", {"k": 1, "order": "min"}, True),
+        ("max_pool", {"kernel": (2,)}, True),
+        ("adaptive_max_pool", {"output_size": (2,)}, True),
+        ("most_likely", {}, False),
+        ("kth", {"k": 1}, False),
+        ("absmax", {}, False),
+        ("minmax", {}, False),
+        ("max", {"axis": 1, "over": argpeak.Running()}, False),
+        ("max", {"where": np.array(True)}, False),
+        ("topk", {"k": 1, "order": "absmax"}, False),
+        ("min_pool", {"kernel": (2,)}, False),
+        ("local_maxima", {}, False),
+        ("argmax_resized", {"size": (8,), "return_probabilities": True}, False),
+        ("to_device", {"device": "cpu"}, False),
+    ],
+)
+def test_gradients_are_sent_only_to_functions_that_exist(torch, name, options, is_in_torch):
+    with pytest.raises(ValueError, match=r"requires grad.*detach") as refusal:
+        getattr(argpeak, name)(torch.ones(2, 4, requires_grad=True), **options)
+    assert ("argpeak.torch" in str(refusal.value)) == is_in_torch
+
+
 def test_torch_out_is_seen_by_autograd(torch):
     out = torch.zeros(2)
     product = (torch.ones(2, requires_grad=True) * out).sum()

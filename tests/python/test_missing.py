@@ -4,6 +4,7 @@ import datetime
 import decimal
 import tracemalloc
 
+import ml_dtypes
 import nanoarrow
 import numpy as np
 import pandas as pd
@@ -174,6 +175,56 @@ def test_masked_arrays():
     assert argpeak.argmax(x, where=[False, True]) == -1
     with pytest.raises(TypeError, match="must be bool"):
         argpeak.argmax(x, where=[0, 1])
+
+
+@pytest.mark.parametrize("order", ["max", "min", "absmax", "absmin"])
+@pytest.mark.parametrize("dtype", [*FLOATS, ml_dtypes.float8_e4m3fn, np.int8, bool])
+def test_a_rank_that_too_few_reach_is_masked(dtype, order):
+    x = np.ma.array(np.array([[1, 2, 3], [0, 0, 0]]).astype(dtype), mask=[[0, 1, 1], [0, 0, 1]])
+    for values in (
+        argpeak.kth(x, 2, 1, order=order),
+        argpeak.kth(x, 2, 1, order=order, return_indices=True, index_dtype=np.uint8).values,
+        argpeak.topk(x, 2, order=order).values[:, 1],
+    ):
+        assert values.mask.tolist() == [True, False]
+        assert values.data[1] == 0
+    assert argpeak.kth(x, 4, order=order) is np.ma.masked
+
+
+def test_an_infinite_rank_is_not_masked():
+    assert argpeak.kth(np.ma.array([1, -np.inf, 5], mask=[0, 0, 1]), 2) == -np.inf
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        *[pd.Series, pd.Index, pl.Series, pa.array, xr.DataArray],
+        lambda values: pl.Series(values).scatter(3, None),
+        lambda values: pa.chunked_array([values[:2], values[2:]]),
+    ],
+)
+def test_a_nan_that_its_library_omits_weighs_nothing(make):
+    values = np.array([1, np.nan, 3, np.nan, 2])
+    x, is_number = make(values), ~np.isnan(values)
+    assert argpeak.most_likely(x).indices == 2
+    assert argpeak.most_likely(x, k=4).indices.tolist() == [2, 4, 0, -1]
+    for where in None, values != 3, pl.Series([True, True, None, True, True]):
+        allowed = is_number if where is None else is_number & (values != 3)
+        for k in None, 4:
+            expected = argpeak.most_likely(values, k=k, where=allowed)
+            np.testing.assert_array_equal(argpeak.most_likely(x, k=k, where=where), expected)
+        for uniform in 0, 0.7, 0.999:
+            expected = argpeak.sample(values, where=allowed, uniform=uniform)
+            assert argpeak.sample(x, where=where, uniform=uniform) == expected
+    with pytest.raises(TypeError, match="must be bool"):
+        argpeak.most_likely(x, where=np.ones(5))
+
+
+def test_a_row_of_omitted_nans_is_an_empty_set():
+    x = pd.DataFrame([[np.nan, np.nan], [np.nan, 4]])
+    np.testing.assert_array_equal(argpeak.most_likely(x), ([0, 1], [-1, 1]))
+    with pytest.raises(ValueError, match=r"logits\[0, :\] has nothing above -inf"):
+        argpeak.sample(x)
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float32"])

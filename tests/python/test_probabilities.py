@@ -195,6 +195,21 @@ def test_seeds():
     assert (argpeak.sample(x) != argpeak.sample(x)).any()
 
 
+@pytest.mark.parametrize(
+    "rng",
+    [[1, 2, 3], (1, 2, 3), [1], np.arange(3), range(3), np.random.default_rng(0).spawn(3)],
+)
+def test_a_seed_for_each_set_is_refused(rng):
+    with pytest.raises(ValueError, match=r"rng is .*one seed.*pass uniform"):
+        argpeak.sample(np.zeros((3, 5)), rng=rng)
+
+
+def test_pytorchs_seeds_for_each_set_are_refused(torch):
+    for rng in torch.arange(3), [torch.Generator()] * 3:
+        with pytest.raises(ValueError, match="pass uniform"):
+            argpeak.sample(torch.zeros(3, 5), rng=rng)
+
+
 def test_tensors_follow_pytorchs_generator(torch):
     x = torch.zeros(20, 1000, dtype=torch.bfloat16)
     expected = argpeak.sample(x, rng=torch.Generator().manual_seed(1))

@@ -93,6 +93,42 @@ def test_windows_of_time_are_pandas(span):
     )
 
 
+@pytest.mark.parametrize(
+    ("span", "seconds"),
+    [
+        *[(text, 1800) for text in ("30 mins", "30mins", " 30 minutes ", ".5h", "0.5 hours")],
+        *[("2 hrs", 7200), ("1 h 30 min", 5400), ("2 days", 172800), ("min", 60), ("9 secs", 9)],
+        *[(pd.offsets.Minute(30), 1800), (pd.offsets.Day(2), 172800), (pd.offsets.Milli(3000), 3)],
+    ],
+)
+def test_a_span_has_exactly_the_length_that_it_spells(span, seconds):
+    end = seconds * 10**9
+    times = np.array([0, end - 1, end], "M8[ns]")
+    assert argpeak.argmax([3, 2, 1], over=Rolling(span, on=times)).tolist() == [0, 0, 1]
+    with pytest.raises(ValueError, match="needs on="):
+        argpeak.argmax([3, 2, 1], over=Rolling(span))
+
+
+@pytest.mark.parametrize(
+    "span",
+    [
+        *["2hs", "3Ds", "1h min", "1 30min", "5 m s", "1h30", "30m", "1MS", "1e3s", "-1D", ""],
+        *[pd.offsets.MonthEnd(), pd.offsets.BDay(2), pd.DateOffset(months=1)],
+    ],
+)
+def test_a_span_is_never_guessed(span):
+    with pytest.raises(ValueError, match="must be a fixed length of time"):
+        argpeak.max([1, 2, 3], over=Rolling(span, on=DAYS))
+
+
+@pytest.mark.parametrize("position", [0, 1, 2])
+@pytest.mark.parametrize("times", [np.array([0, 1, 2], "M8[s]"), np.arange(3.0)])
+def test_a_missing_time_in_the_index_is_named(times, position):
+    x = pd.Series([1, 2, 3], pd.Index(times).where(np.arange(3) != position))
+    with pytest.raises(ValueError, match=f"no time at position {position}"):
+        argpeak.max(x, over=Rolling("1D" if times.dtype.kind == "M" else 1, on=x.index))
+
+
 def test_spans_of_other_kinds():
     x, days = np.array([9, 1, 2, 0]), np.array([0, 1, 2, 5])
     for span, on in (
@@ -179,6 +215,34 @@ def test_sparse_arrays_give_the_dense_results(dtype):
             assert_same_bits(one, wanted)
         if x.format == "csr":
             assert np.array_equal(x.indices, before.indices)
+
+
+@pytest.mark.parametrize("form", ["dia", "bsr", "coo", "csc", "csr", "dok", "lil"])
+def test_every_sparse_format_along_every_axis(form):
+    rng = np.random.default_rng(3)
+    for _ in range(60):
+        # The stored diagonals may be shorter or longer than the array.
+        shape, offsets = tuple(rng.integers(1, 5, 2)), rng.permutation(9)[:3] - 4
+        diagonals, dense = rng.integers(-9, 9, (3, rng.integers(1, 8))), np.zeros(shape, int)
+        for (i, column), value in np.ndenumerate(diagonals):
+            if column < shape[1] and 0 <= column - offsets[i] < shape[0]:
+                dense[column - offsets[i], column] = value
+        x = scipy.sparse.dia_array((diagonals, offsets), shape).asformat(form)
+        for axis in 0, 1, None:
+            found = argpeak.max(x, axis, return_indices=True)
+            np.testing.assert_array_equal(found, (dense.max(axis), dense.argmax(axis)))
+
+
+def test_a_sparse_reduction_fills_a_tensor_or_leaves_it_alone(torch):
+    x = scipy.sparse.csr_array([[0, -2, 3.0], [0, 7, 0]])
+    values, indices = torch.full((2,), 9.0, dtype=torch.float64), torch.full((2,), 9).byte()
+    for unfit in torch.zeros(3).int(), torch.zeros(2).bfloat16(), np.broadcast_to(0, 2):
+        with pytest.raises((TypeError, ValueError), match=r"out\[1\]"):
+            argpeak.max(x, 1, return_indices=True, out=(values, unfit))
+        assert values.tolist() == [9, 9]
+    assert argpeak.max(x, 1, return_indices=True, out=(values, indices)).values is values
+    assert (values.tolist(), indices.tolist()) == ([3, 7], [2, 1])
+    assert argpeak.argmax(x, out=torch.tensor(9)) == 4
 
 
 def test_a_sparse_array_is_never_made_dense():

@@ -34,7 +34,10 @@ _KNOWN = (
     ("astropy.units", ("Quantity",), "astropy"),
     ("astropy.table", ("Column", "MaskedColumn"), "astropy"),
     ("astropy.nddata", ("NDData",), "astropy"),
-    ("netCDF4", ("Variable",), "netcdf"),
+    ("netCDF4._netCDF4", ("Variable", "_Variable"), "netcdf"),  # The second is an MFDataset's.
+    ("scipy.io", ("netcdf_variable",), "netcdf"),
+    ("nibabel.arrayproxy", ("ArrayProxy",), "nibabel"),
+    ("nibabel.parrec", ("PARRECArrayProxy",), "nibabel"),
     ("torch.fx", ("Proxy",), "torch"),
     ("jax.core", ("Tracer",), "jax"),
     ("builtins", ("list", "tuple"), "sequences"),

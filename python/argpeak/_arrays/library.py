@@ -42,8 +42,9 @@ class Library:
         """The type of new indices. None means int64."""
         return requested
 
-    def check_gradient_is_kept(self, name: str, x: Array) -> None:
-        """Raises if values computed from x would silently leave an autograd graph."""
+    def check_gradient_is_kept(self, name: str, x: Array, is_in_torch: bool) -> None:
+        """Raises if values computed from x would silently leave an autograd graph. `is_in_torch`
+        says whether the message may recommend argpeak.torch for this call."""
 
     def let_go(self, x: Array, exported: object) -> None:
         """Returns once x, which was exported for a call, may be freed."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from argpeak._arrays.columns import whole
+from argpeak._arrays.indexes import agreement, indexes_in, title_of
 from argpeak._arrays.operand import Operand
 from argpeak._types import Array
 
@@ -36,13 +37,18 @@ def check_along(name: str, other: Operand, x: Operand, axis: int) -> None:
 
 def check_times(on: Any, x: Operand, axis: int) -> None:
     """An index of times has no index of its own, but may be x's in another order."""
-    own = (x.indexes or ())[axis]
-    if (
-        type(own) is type(on)
-        and hasattr(own, "equals")
-        and not own.is_monotonic_increasing
-        and own.sort_values().equals(on)
-    ):
+    if not hasattr(on, "get_level_values"):  # Only pandas' indexes have it.
+        return
+    levels = [
+        index.get_level_values(level)
+        for index in indexes_in((x.indexes or ())[axis])
+        for level in range(getattr(index, "nlevels", 0))
+    ]
+    alike = [level for level in levels if type(level) is type(on)]
+    # If on is x's own index, then a missing or falling time is reported later, with its position.
+    if any(level.equals(on) for level in alike):
+        return
+    if any(level.sort_values().equals(on) for level in alike):
         raise ValueError("on is x's index in another order. Sort x by its index first")
 
 
@@ -72,20 +78,24 @@ def _axes_of_series(series: Operand, x: Operand) -> list[int]:
     if title is not None and title in _titles_of(x):
         return [_titles_of(x).index(title)]
     ours = x.indexes or ()
-    if index is not None:
-        return [i for i, one in enumerate(ours) if one is not None and _are_equal(one, index)]
+    if own := indexes_in(index):
+        titles = set(map(title_of, own)) - {None}
+        namesakes = [
+            i for i, one in enumerate(ours) if titles & set(map(title_of, indexes_in(one)))
+        ]
+        return namesakes or [i for i, one in enumerate(ours) if agreement(one, index)]
     is_table = x.dims is None and ours[-1] is not None
     return [i for i, n in enumerate(x.data.shape) if is_table and 1 < n == series.data.shape[0]]
 
 
 def _titles_of(operand: Operand) -> list[Any]:
-    return list(operand.dims or [getattr(one, "name", None) for one in operand.indexes or ()])
+    return list(operand.dims or map(title_of, operand.indexes or ()))
 
 
 def _check_axis(name: str, other: Operand, own: int, x: Operand, axis: int) -> None:
     theirs, ours = (other.indexes or ())[own], (x.indexes or ())[axis]
     where = repr(x.dims[axis]) if x.dims else f"axis {axis}"
-    if theirs is not None and ours is not None and not _are_equal(theirs, ours):
+    if agreement(ours, theirs) is False:
         raise ValueError(
             f"{name} and x have different indexes along {where}, so their positions do not match. "
             f"Reindex {name} like x, or pass {name}.to_numpy() to match by position"
@@ -93,10 +103,3 @@ def _check_axis(name: str, other: Operand, own: int, x: Operand, axis: int) -> N
     # A named axis of length 1 is one position, and does not broadcast.
     if x.dims and other.dims and other.data.shape[own] == 1 < x.data.shape[axis]:
         raise ValueError(f"{name} has length 1 along {where}, but x has {x.data.shape[axis]}")
-
-
-def _are_equal(a: Any, b: Any) -> bool:
-    """Each is a pandas index, or a list of columns' names."""
-    if isinstance(a, list) or isinstance(b, list):
-        return len(a) == len(b) and list(a) == list(b)
-    return bool(a.equals(b))

@@ -22,7 +22,7 @@ class Operand(NamedTuple):
     unit: Unit | None = None
     # The axes' names.
     dims: tuple[Hashable, ...] | None = None
-    # For each axis, the names of its positions, or None.
+    # For each axis, the names of its positions, in one of the forms that indexes.py compares.
     indexes: tuple[Any, ...] | None = None
     # What is masked is a column's nulls.
     has_nulls: bool = False

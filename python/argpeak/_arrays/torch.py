@@ -37,7 +37,8 @@ def read(name: str, x: Array) -> Operand:
     if _is_traced(x):
         raise ValueError(
             f"{name} is being traced or transformed, and the result would be recorded as a "
-            "constant. Use argpeak.torch, or call argpeak outside"
+            "constant. Call argpeak outside or, for max, min, topk and max pooling, use "
+            "argpeak.torch"
         )
     if type(x).__torch_dispatch__ is not Tensor.__torch_dispatch__:
         raise TypeError(
@@ -114,14 +115,15 @@ class _Torch(DLPackLibrary):
     def stream(self, x: Array) -> int:
         return int(torch.cuda.current_stream(x.device).cuda_stream)
 
-    def check_gradient_is_kept(self, name: str, x: Array) -> None:
+    def check_gradient_is_kept(self, name: str, x: Array, is_in_torch: bool) -> None:
+        alternative = "argpeak.torch" if is_in_torch else "PyTorch's own functions"
         if x.requires_grad and torch.is_grad_enabled():
             raise ValueError(
                 f"{name} requires grad, and the values would have none. Pass {name}.detach(), "
-                "or use argpeak.torch for autograd"
+                f"or use {alternative} for autograd"
             )
         # PyTorch would silently take the values' derivative as zero.
         if forward_ad.unpack_dual(x).tangent is not None:
             raise ValueError(
-                f"{name} has a tangent. Use argpeak.torch for forward-mode derivatives"
+                f"{name} has a tangent. Use {alternative} for forward-mode derivatives"
             )

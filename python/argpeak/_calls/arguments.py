@@ -3,7 +3,6 @@
 import operator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,8 @@ from argpeak._arrays import library_of, read
 from argpeak._arrays.columns import has_mask, whole
 from argpeak._arrays.names import aligned, check_along, check_times
 from argpeak._arrays.operand import Operand
+from argpeak._calls.durations import is_duration
+from argpeak._calls.masks import where_without_nans
 from argpeak._calls.operation import SAMPLE, Operation, Request, output_name
 from argpeak._calls.spans import ranges_of
 from argpeak._sets import Labels, Offsets, Over, Ranges, Rolling
@@ -38,6 +39,9 @@ def request_of(operation: Operation, arguments: Request) -> tuple[Request, Opera
         if other.is_lazy and not (x.is_lazy and name == "where"):
             raise lazy_error(name)
         request[name] = aligned(name, other, x)
+    # The calls on logits have no nan option, so the rule of x's library is applied as a mask.
+    if results.needs_weights and operation.takes_where and x.nan == "omit" and not x.is_lazy:
+        request["where"] = where_without_nans(x.data, request["where"])
     if request.get("over") is not None:
         request["over"] = _sets_of(request["over"], x, request.get("axis"))
     if operation == SAMPLE:
@@ -57,7 +61,7 @@ def request_of(operation: Operation, arguments: Request) -> tuple[Request, Opera
             given = [name for name in _LEVELS if request.get(name) is not None]
             request |= {name: _level(name, request[name], x.unit) for name in given}
     if results.has_gradient and not x.is_lazy:
-        library_of(x.data).check_gradient_is_kept(first, x.data)
+        library_of(x.data).check_gradient_is_kept(first, x.data, operation.is_in_torch(request))
     return request, x
 
 
@@ -79,6 +83,8 @@ def numpy_dtype(dtype: Any) -> np.dtype[Any]:
     is_torch = type(dtype).__module__ == "torch"
     try:
         return np.dtype(str(dtype).removeprefix("torch.") if is_torch else dtype)
+    except MemoryError:
+        raise
     except Exception:  # NumPy parses a string as Python code, so it may raise anything.
         raise TypeError(f"index_dtype is {dtype!r}, but must be an integer type") from None
 
@@ -134,7 +140,7 @@ def _sets_of(over: Over, x: Operand, axis: Any) -> Over:
             check_times(over.on, x, along)
         cut = _only_axis(axis, len(x.data.shape))
         return ranges_of(over, times, None if cut is None else x.data.shape[cut])
-    if isinstance(over, Rolling) and isinstance(over.n, str | timedelta | np.timedelta64):
+    if isinstance(over, Rolling) and is_duration(over.n):
         raise ValueError(
             f"Rolling's span is {over.n!r}, so it needs on=, with each position's time"
         )

@@ -1,6 +1,8 @@
 """The random numbers of a sample() that was given none. The native module calls this."""
 
+import reprlib
 import sys
+from collections.abc import Iterable, Sized
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,12 @@ def uniform(shape: list[int], rng: Any, is_for_tensor: bool) -> Any:
     torch: Any = sys.modules.get("torch")
     if is_for_tensor if rng is None else isinstance(rng, getattr(torch, "Generator", ())):
         return torch.rand(shape, generator=rng, dtype=torch.float64, device="cpu").numpy()
+    # NumPy would mix all the items into one seed, where a caller expects one seed for each set.
+    if isinstance(rng, Iterable | Sized) and not isinstance(rng, str):
+        raise ValueError(
+            f"rng is {reprlib.repr(rng)}, but must be one seed or one Generator for the whole "
+            "call. To control each set's draw, pass uniform, with a float in [0, 1) for each set"
+        )
     try:
         generator = np.random.default_rng(rng)
     except (TypeError, ValueError):

@@ -24,6 +24,22 @@ def with_one_mask(x: Array, where: Array, name: str = "x") -> dict[str, Any]:
     return {name: np.asarray(x), "where": hidden, "where_hides": True}
 
 
+def where_without_nans(x: Array, where: Array) -> Array:
+    """`where`, made false at the NaNs of x too. It is returned as it is if x has no NaN."""
+    if "float" not in str(x.dtype):
+        return where
+    x = whole(x)
+    elements = x.data if has_mask(x) else x
+    is_number = elements == elements
+    if is_number.all():
+        return where
+    if where is None:
+        return is_number
+    where = np.asarray(np.ma.filled(whole(where), False))
+    check_where(where, x.shape)
+    return np.asarray(is_number) & where
+
+
 def check_where(where: Array, shape: tuple[int, ...]) -> None:
     """For a mask that is cut or combined before the native module sees it."""
     if where.dtype != bool:

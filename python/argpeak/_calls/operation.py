@@ -67,6 +67,14 @@ class Operation(NamedTuple):
     def results_of(self, request: Request) -> Results:
         return RESULTS[self.returns_of(request)]
 
+    def is_in_torch(self, request: Request) -> bool:
+        """Whether argpeak.torch has a function that does this call with gradients."""
+        if request.get("where") is not None or request.get("over") is not None:
+            return False
+        if self in (REDUCE, TOPK):
+            return request["order"] in ("max", "min") and self.returns_of(request) != "both_values"
+        return self in (POOL, UNPOOL) and request.get("order") != "min"
+
     def run(self, request: Request) -> tuple[Array, ...]:
         """The results, which are never masked arrays."""
         if not self.takes_where:

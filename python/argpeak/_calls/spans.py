@@ -2,8 +2,6 @@
 
 import math
 import numbers
-import re
-from datetime import timedelta
 from fractions import Fraction
 from typing import Any
 
@@ -12,13 +10,9 @@ import numpy as np
 from argpeak import _native
 from argpeak._arrays.columns import whole
 from argpeak._arrays.operand import Operand
+from argpeak._calls.durations import seconds_in
 from argpeak._sets import Ranges, Rolling
 from argpeak._types import Array
-
-_SECONDS = {"W": 604800, "D": 86400, "h": 3600, "min": 60, "s": 1} | {
-    unit: Fraction(1, 1000**i) for i, unit in enumerate(["ms", "us", "ns", "ps", "fs", "as"], 1)
-}
-_TERM = r"(\d+(?:\.\d+)?)?(min|ms|us|ns|W|D|d|h|s)"
 
 
 def ranges_of(rolling: Rolling, on: Operand, length: int | None) -> Ranges:
@@ -85,18 +79,10 @@ def _ticks_of(times: Array) -> Array:
 
 
 def _seconds_in(span: Any) -> Fraction:
-    # pandas' spans have nanoseconds, which Python's lack.
-    span = span.to_timedelta64() if hasattr(span, "to_timedelta64") else span
-    if isinstance(span, timedelta):
-        return Fraction(span // timedelta(microseconds=1), 10**6)
-    if isinstance(span, np.timedelta64) and not np.isnat(span):
-        unit, count = np.datetime_data(span.dtype)
-        if seconds := _SECONDS.get("min" if unit == "m" else unit):
-            return Fraction(int(span.astype(np.int64)) * count * seconds)
-    if isinstance(span, str) and re.fullmatch(f"({_TERM})+", span.replace(" ", "")):
-        terms = re.findall(_TERM, span.replace(" ", "").replace("d", "D"))
-        return sum((Fraction(count or 1) * _SECONDS[unit] for count, unit in terms), Fraction())
-    raise ValueError(
-        f"on holds times, so Rolling's span must be a fixed length of time, not {span!r}: a "
-        "timedelta, or text such as '30D' or '1h30min', in W, D, h, min, s, ms, us or ns"
-    )
+    if (seconds := seconds_in(span)) is None:
+        raise ValueError(
+            f"on holds times, so Rolling's span must be a fixed length of time, not {span!r}: a "
+            "timedelta, a fixed offset of pandas, or text such as '30D' or '1h30min', in W, D, h, "
+            "min, s, ms, us or ns"
+        )
+    return seconds

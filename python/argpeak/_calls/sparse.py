@@ -2,14 +2,24 @@
 implicit zero that the tie rule prefers."""
 
 import sys
+from typing import NamedTuple
 
 import numpy as np
 from numpy.exceptions import AxisError
 
 from argpeak._calls.arguments import request_of
-from argpeak._calls.operation import REDUCE, Request
+from argpeak._calls.operation import REDUCE, Request, output_name
 from argpeak._sets import Offsets
 from argpeak._types import Array
+
+
+class _Lines(NamedTuple):
+    """The sets to reduce, stored as CSR stores rows, with sorted positions and no duplicates."""
+
+    data: Array
+    indices: Array
+    indptr: Array
+    length: int
 
 
 def is_sparse(x: Array) -> bool:
@@ -28,15 +38,9 @@ def reduce_sparse(arguments: Request) -> tuple[Array, ...]:
     if not axes.size:
         raise AxisError("x is sparse, so axis must name one axis or both")
     blanks = REDUCE.run(request | {"out": None})
+    out_views = _views_of(request["out"] or (), x)
 
-    stored = [getattr(x, name, None) for name in ("data", "indices", "indptr", "row", "col")]
-    for out in request["out"] or ():
-        if any(isinstance(one, np.ndarray) and np.may_share_memory(one, out) for one in stored):
-            raise ValueError("out overlaps the arrays that x is stored in")
-
-    # All the elements in C order are one line.
-    turned = x.tocoo().reshape(1, -1) if axes.size == 2 else x.T if axes[0] % 2 == 0 else x
-    lines = _canonical_rows(turned)
+    lines = _lines_of(x, axes)
     returns = REDUCE.returns_of(request)
     found: list[Array] = []
     for order in ("min", "max") if returns.startswith("both") else (request["order"],):
@@ -53,32 +57,70 @@ def reduce_sparse(arguments: Request) -> tuple[Array, ...]:
     ]
     if request["out"] is None:
         return tuple(results)
-    for out, result in zip(REDUCE.run(request), results, strict=True):
-        out[...] = result
+    _write_out(request, results, out_views)
     return tuple(request["out"])
 
 
-def _canonical_rows(x: Array) -> Array:
-    """As CSR, with sorted columns and no duplicates."""
-    rows = x.tocsr()
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
-    return rows
+def _views_of(outs: tuple[Array, ...], x: Array) -> list[Array]:
+    """NumPy's view of each output, which must lie on the host and outside x."""
+    stored = [
+        getattr(x, one, None) for one in ("data", "indices", "indptr", "row", "col", "offsets")
+    ]
+    views = []
+    for i, out in enumerate(outs):
+        name = output_name(outs, i)
+        try:
+            view = out if isinstance(out, np.ndarray) else np.from_dlpack(out)
+        except (BufferError, RuntimeError) as error:
+            raise ValueError(
+                f"x is sparse, so {name} must be an array on the host that NumPy can view: {error}"
+            ) from None
+        if any(isinstance(one, np.ndarray) and np.may_share_memory(one, view) for one in stored):
+            raise ValueError(f"{name} overlaps the arrays that x is stored in")
+        views.append(view)
+    return views
 
 
-def _values(lines: Array, rules: Request) -> Array:
-    counts, length = np.diff(lines.indptr), lines.shape[1]
+def _write_out(request: Request, results: list[Array], out_views: list[Array]) -> None:
+    """Copies the results into `out`. Everything that can fail comes before the first write."""
+    value_count = REDUCE.results_of(request).value_count
+    sources = [
+        np.asarray(result, None if i < value_count else view.dtype)
+        for i, (result, view) in enumerate(zip(results, out_views, strict=True))
+    ]
+    unused_indices = np.empty(sources[0].shape, np.uint8)
+    # The call on the stand-in zeros refuses an unfit `out` as a dense call would.
+    REDUCE.run(request)
+    # A reduction over no axis, with indices, copies every bit into an array of any library.
+    for source, out in zip(sources, request["out"], strict=True):
+        REDUCE.run({"x": source, "axis": (), "return_indices": True, "out": (out, unused_indices)})
+
+
+def _lines_of(x: Array, axes: Array) -> _Lines:
+    if axes.size == 2:  # All the elements, in C order, are one line.
+        compressed = x.tocoo().reshape(1, -1).tocsr()
+    else:
+        # x is never transposed, because SciPy does that wrongly for some diagonal arrays.
+        compressed = x.tocsc() if axes[0] % 2 == 0 else x.tocsr()
+    if not compressed.has_canonical_format:
+        compressed = compressed.copy()
+        compressed.sum_duplicates()
+    length = compressed.shape[0 if compressed.format == "csc" else 1]
+    return _Lines(compressed.data, compressed.indices, compressed.indptr, length)
+
+
+def _values(lines: _Lines, rules: Request) -> Array:
+    counts, length = np.diff(lines.indptr), lines.length
     (stored,) = REDUCE.run(rules | {"x": lines.data, "over": Offsets(lines.indptr)})
     pairs = np.stack([stored, np.zeros_like(stored)])
     compete = np.stack([counts > 0, counts < length])
     return REDUCE.run(rules | {"x": pairs, "where": compete, "axis": 0})[0]
 
 
-def _winners(lines: Array, rules: Request) -> tuple[Array, Array]:
+def _winners(lines: _Lines, rules: Request) -> tuple[Array, Array]:
     rules = rules | {"return_indices": True}
     stored, places = REDUCE.run(rules | {"x": lines.data, "over": Offsets(lines.indptr)})
-    columns = np.where(places >= 0, lines.indices.take(places), -1) if lines.nnz else places
+    columns = np.where(places >= 0, lines.indices.take(places), -1) if len(lines.data) else places
     gaps = _preferred_gaps(lines, rules["ties"])
 
     # Each pair stands in the order of its columns, so the tie rule holds.
@@ -90,10 +132,10 @@ def _winners(lines: Array, rules: Request) -> tuple[Array, Array]:
     return values, np.where(picks < 0, -1, np.where(picks == 0, *indices))
 
 
-def _preferred_gaps(lines: Array, ties: str) -> Array:
+def _preferred_gaps(lines: _Lines, ties: str) -> Array:
     """The first or the last column of each line that stores nothing, or -1."""
     starts, stops = lines.indptr[:-1].astype(np.int64), lines.indptr[1:].astype(np.int64)
-    length = lines.shape[1]
+    length = lines.length
     # Along a line, this drops at each gap. So it tells how many are stored before the first one.
     slack = np.arange(len(lines.indices), dtype=lines.indices.dtype) - lines.indices
     search = {"x": slack, "over": Offsets(lines.indptr), "return_indices": True}

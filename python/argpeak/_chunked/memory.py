@@ -4,7 +4,7 @@ import numpy as np
 
 from argpeak._arrays.columns import PIECE_BYTES, Column, has_mask
 from argpeak._arrays.operand import Operand
-from argpeak._calls.operation import REDUCE, TOPK, Operation, Request
+from argpeak._calls.operation import KTH, REDUCE, TOPK, Operation, Request
 from argpeak._chunked import tiles
 from argpeak._chunked.reduction import PiecewiseReduction
 from argpeak._chunked.topk import PiecewiseTopK
@@ -12,25 +12,34 @@ from argpeak._types import Array
 
 
 def run_in_memory(operation: Operation, request: Request, x: Operand) -> tuple[Array, ...]:
-    found, results = _run(operation, request), operation.results_of(request)
+    results = operation.results_of(request)
     # Among a column's floats and times, NaN and NaT stand for what is missing.
     keeps_mask = has_mask(x.data) and (not x.has_nulls or x.data.dtype.kind in "biu")
     if not keeps_mask or request.get("out") is not None or not results.value_count:
-        return found
+        return _run(operation, request)
+    found, is_empty = _run_and_find_empty(operation, request)
     values = found[0]
-    if len(found) > results.value_count:
-        is_empty = np.asarray(~found[1] == 0)
-    elif _may_stand_for_nothing(values):
-        wanted = {"returns": "indices"} if operation == REDUCE else {"return_indices": True}
-        *_, indices = _run(operation, request | wanted | {"index_dtype": None})
-        is_empty = np.asarray(indices < 0)
-    else:
-        is_empty = np.zeros(values.shape, bool)
     # NumPy has no fill of its own for ml_dtypes' floats.
     fill = values.dtype.type(np.nan) if values.dtype.isbuiltin == 2 else None
     return results.with_values(
         found, lambda one: np.ma.MaskedArray(one, is_empty.copy(), fill_value=fill)[()]
     )
+
+
+def _run_and_find_empty(operation: Operation, request: Request) -> tuple[tuple[Array, ...], Array]:
+    """The results, and bools that are true where no element won."""
+    if operation.returns_of(request) == "values_and_indices":
+        found = _run(operation, request)
+        return found, np.asarray(~found[1] == 0)  # -1 is all ones in the unsigned types too.
+    if operation == KTH:
+        # Its filler is an ordinary number, such as -inf or 0, so only the index tells them apart.
+        values, indices = _run(operation, request | {"return_indices": True, "index_dtype": None})
+        return (values,), np.asarray(indices < 0)
+    found = _run(operation, request)
+    if not _may_stand_for_nothing(found[0]):
+        return found, np.zeros(found[0].shape, bool)
+    *_, indices = _run(operation, request | {"returns": "indices", "index_dtype": None})
+    return found, np.asarray(indices < 0)
 
 
 def _run(operation: Operation, request: Request) -> tuple[Array, ...]:

@@ -20,7 +20,7 @@ def load(path: Path) -> Array:
     try:
         with _naming(path):
             x = open_memmap(path, "r")
-    except OSError:
+    except (OSError, MemoryError):
         raise
     except Exception as error:  # A damaged header raises whatever its parser does.
         raise ValueError(

@@ -36,6 +36,6 @@ def to_device(x: Array, device: object) -> DeviceArray:
     if operand.is_lazy:
         raise lazy_error("x")
     library = library_of(operand.data)
-    library.check_gradient_is_kept("x", operand.data)
+    library.check_gradient_is_kept("x", operand.data, is_in_torch=False)
     exported = library.export("x", operand.data)
     return DeviceArray(_native.to_device(exported, _native.Queue.of(prepared_name(device))))

@@ -23,7 +23,8 @@ def most_likely(
 ) -> ProbabilitiesAndIndices:
     """The winner along an axis and its softmax, as (probabilities, indices).
 
-    Probabilities are float32. A set with NaN, +inf or only -inf gives NaN.
+    Probabilities are float32. A set with NaN, +inf or only -inf gives NaN. But in an object
+    of pandas, Polars, Arrow or xarray, a NaN is a missing value and does not compete.
 
     axis            One integer.
     k               The best k, best first, along an axis of that length.
@@ -58,7 +59,8 @@ def sample(
     """An index along an axis, drawn at random by the softmax of the logits.
 
     The filters apply in the order where, top_k, top_p, min_p. A set with NaN, +inf or nothing above
-    -inf is an error.
+    -inf is an error. But in an object of pandas, Polars, Arrow or xarray, a NaN is a missing value
+    and is never drawn.
 
     axis            One integer.
     top_k           Keep exactly this many of the best.
@@ -66,9 +68,9 @@ def sample(
     min_p           Keep those that are at least this share as likely as the best.
     where           Bools that broadcast to the logits' shape. Only the elements where it is true
                     can be drawn.
-    rng             A seed, or a Generator of NumPy or PyTorch. Without it, a tensor follows
-                    torch.manual_seed. A seed gives the same numbers at each call, so pass a
-                    Generator in a loop.
+    rng             One seed, or one Generator of NumPy or PyTorch, for the whole call. Without it,
+                    a tensor follows torch.manual_seed. A seed gives the same numbers at each
+                    call, so pass a Generator in a loop.
     uniform         In place of rng: a float in [0, 1) for each set, in the result's shape.
     device          None or "cpu".
     returns         An index for each set, without the axis.
