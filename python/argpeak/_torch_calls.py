@@ -132,10 +132,23 @@ def reduce(order: str, x: Tensor, dim: int | None, keepdim: bool) -> Any:
     return pair(results if keepdim else tuple(one.squeeze(dim) for one in results))
 
 
-def topk(x: Tensor, k: int, dim: int, largest: bool) -> Any:
+def _count(k: int | Tensor) -> Any:
+    """Reads a k that is a tensor. Under torch.export, item() gives a symbol for its later value."""
+    # torch.jit.trace passes even lengths as tensors, and item() would freeze them.
+    if not isinstance(k, Tensor) or torch.jit.is_tracing():
+        return k
+    if k.numel() != 1 or k.is_floating_point() or k.is_complex() or k.dtype == torch.bool:
+        raise TypeError(
+            f"k is a tensor of {k.dtype} with shape {tuple(k.shape)}, but must hold one integer"
+        )
+    return k.item()
+
+
+def topk(x: Tensor, k: int | Tensor, dim: int, largest: bool) -> Any:
     if is_for_pytorch(x) or x.ndim == 0:
         return torch.topk(x, k, dim, largest)
     check_input(x)
+    k = _count(k)
     if not takes_derivatives_itself():
         return torch.return_types.topk(_max.topk(x, dim, k, largest))
     indices = _max.topk(x.detach(), dim, k, largest)[1]

@@ -108,14 +108,14 @@ def min(
 
 def topk(
     input: Tensor,
-    k: int,
+    k: int | Tensor,
     dim: int | None = None,
     largest: bool = True,
     sorted: bool = True,
     *,
     axis: int | None = None,
 ) -> Any:
-    """As torch.topk, and always sorted.
+    """As torch.topk, and always sorted. k may be a tensor that holds one integer.
 
     >>> argpeak.torch.topk(torch.tensor([1.0, 7, 3]), 2).values
     tensor([7., 3.])

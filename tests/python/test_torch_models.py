@@ -222,3 +222,22 @@ def test_topk_exports_with_sizes_from_the_data(torch, ours):
     program = torch.export.export(Model(), (torch.arange(10.0), torch.tensor(2))).module()
     found = program(torch.arange(10.0) * 2, torch.tensor(3))
     assert [one.tolist() for one in found] == [[18, 16, 14], [0, 2, 4]]
+
+
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("shape", [(), (1,)])
+def test_topk_exports_with_a_tensor_as_k(torch, ours, strict, shape):
+    class Model(torch.nn.Module):
+        def forward(self, x, k):
+            return ours.topk(x, k).values, ours.topk(x, (x > 14).sum(), largest=False).indices
+
+    x, k = torch.arange(10.0) * 2, torch.full(shape, 3)
+    program = torch.export.export(Model(), (torch.arange(10.0), k - 1), strict=strict).module()
+    for run in Model(), program:
+        assert [one.tolist() for one in run(x, k)] == [[18, 16, 14], [0, 1]]
+
+
+def test_topk_refuses_a_tensor_that_is_not_one_integer(torch, ours):
+    for k in torch.tensor(2.0), torch.tensor(True), torch.tensor([1, 2]):
+        with pytest.raises(TypeError, match=r"k is a tensor .* but must hold one integer"):
+            ours.topk(torch.arange(5.0), k)
