@@ -124,6 +124,24 @@ TEST_F(OwnCuda, TheCApiEnqueuesOnTheGivenStream) {
   output->deleter(output);
 }
 
+TEST_F(OwnCuda, AResultMayBeReplacedByOneFromAnotherStream) {
+  const std::array rows{to_device(row, own[0]), to_device(row, own[1])};
+  Tensor best = argmax(on(Queue::cuda(streams[0]), rows[0]));
+  // Each queue lasts as long as its result, and a later queue gets its address.
+  for (const int i : {1, 1, 0, 0, 1, 0, 1, 1, 0})
+    best = argmax(on(Queue::cuda(streams[i]), rows[i]));
+  EXPECT_THAT(contents<std::int64_t>(to_host(best)), ElementsAre(kLength - 1));
+  own[1].wait();
+}
+
+TEST_F(OwnCuda, BoundsMayChangeOnceTheCallHasReturned) {
+  const Tensor x = to_device(row, own[0]);
+  std::vector<std::int64_t> bounds{0, 10, 30};
+  const Tensor best = max(x, {.over = Offsets{View(bounds.data(), 3)}});
+  bounds = {0, 1, 2};
+  EXPECT_THAT(contents<std::int32_t>(to_host(best)), ElementsAre(9, 29));
+}
+
 TEST_F(OwnCuda, ResultsMayBeDroppedDuringACapture) {
   const Tensor x = to_device(row, own[0]);
   const Tensor best = max(x);

@@ -110,12 +110,12 @@ CUresult destroy(Handle* handle) {
   return call([&] { delete handle, --driver.live_handles; }, OnFailure::still_acts);
 }
 
-CUresult copy(void* to, const void* from, const void* on_device, std::size_t bytes, CUstream stream,
-              const std::shared_ptr<void>& kept = {}) {
+CUresult copy(const void* on_device, std::size_t bytes, CUstream stream,
+              const std::function<void()>& work) {
   return call([&] {
     CUstream own = stream_of(stream);
     driver.streams.require_room(on_device, bytes);
-    driver.streams.enqueue(own, {{on_device}, [=, alive = kept] { std::memcpy(to, from, bytes); }});
+    driver.streams.enqueue(own, {{on_device}, work});
   });
 }
 
@@ -334,13 +334,17 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
-  // Pageable memory is staged before the call returns.
-  const auto staged = std::make_shared<std::string>(static_cast<const char*>(from), bytes);
-  return copy(pointer_to(to), staged->data(), pointer_to(to), bytes, stream, staged);
+  // NVIDIA does not promise to read pageable memory before the call returns, so this reads it late.
+  const std::string at_the_call(static_cast<const char*>(from), bytes);
+  return copy(pointer_to(to), bytes, stream, [=] {
+    require(std::memcmp(from, at_the_call.data(), bytes) == 0, CUDA_ERROR_ILLEGAL_ADDRESS,
+            "the source of a copy was changed or freed before the copy ran");
+    std::memcpy(pointer_to(to), from, bytes);
+  });
 }
 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
-  return copy(to, pointer_to(from), pointer_to(from), bytes, stream);
+  return copy(pointer_to(from), bytes, stream, [=] { std::memcpy(to, pointer_to(from), bytes); });
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {

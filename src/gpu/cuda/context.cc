@@ -86,6 +86,7 @@ void Context::disown(Owner owner) noexcept {
   for (Dropped& dropped : dropped_) {
     if (dropped.owner == owner) dropped.owner = nullptr;
   }
+  move_tables(owner, tables_without_owner_);
 }
 
 // An error from a free is from earlier work, and a later call reports it too.
@@ -101,6 +102,9 @@ void Context::free_dropped(Owner owner, CUstream stream) {
 void Context::free_all_dropped() {
   const std::lock_guard lock(mutex_);
   check(api().cuCtxSynchronize(), "waiting to free memory");
+  tables_.clear();
+  tables_without_owner_.clear();
+  table_bytes_ = 0;
   for (const Dropped& dropped : std::exchange(dropped_, {}))
     api().cuMemFreeAsync(reinterpret_cast<CUdeviceptr>(dropped.buffer), CU_STREAM_LEGACY);
 }
@@ -110,6 +114,37 @@ std::int64_t Context::bytes_without_owner() {
   std::int64_t bytes = 0;
   for (const Dropped& dropped : dropped_) bytes += dropped.owner == nullptr ? dropped.bytes : 0;
   return bytes;
+}
+
+void Context::send_table(const std::vector<std::int64_t>& integers, CUdeviceptr to, Owner owner,
+                         CUstream stream) {
+  std::list<Table> sent{{integers, owner}};
+  const std::int64_t bytes = std::ssize(integers) * 8;
+  check(api().cuMemcpyHtoDAsync(to, sent.front().integers.data(), bytes, stream),
+        "copying to the device");
+  const std::lock_guard lock(mutex_);
+  tables_.splice(tables_.end(), sent);
+  table_bytes_ += bytes;
+}
+
+void Context::move_tables(Owner owner, std::list<Table>& to) noexcept {
+  for (auto next = tables_.begin(); next != tables_.end();) {
+    const auto table = next++;
+    if (table->owner == owner) to.splice(to.end(), tables_, table);
+  }
+}
+
+std::list<Context::Table> Context::take_tables(Owner owner) {
+  const std::lock_guard lock(mutex_);
+  std::list<Table> taken;
+  move_tables(owner, taken);
+  for (const Table& table : taken) table_bytes_ -= std::ssize(table.integers) * 8;
+  return taken;
+}
+
+std::int64_t Context::bytes_of_tables() {
+  const std::lock_guard lock(mutex_);
+  return table_bytes_;
 }
 
 Context::Current::Current(Context& context) : api_(api()) {

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <list>
 #include <map>
 #include <mutex>
 #include <set>
@@ -87,6 +88,18 @@ class Context {
   void free_all_dropped();
   std::int64_t bytes_without_owner();
 
+  /// The driver may read the source of a copy at any time until the stream reaches it. So a table
+  /// is sent from a copy on the host, which is kept until a wait for its owner or for the device.
+  struct Table {
+    std::vector<std::int64_t> integers;
+    Owner owner;
+  };
+
+  void send_table(const std::vector<std::int64_t>& integers, CUdeviceptr to, Owner owner,
+                  CUstream stream);
+  std::list<Table> take_tables(Owner owner);
+  std::int64_t bytes_of_tables();
+
  private:
   struct Dropped {
     void* buffer;
@@ -95,6 +108,9 @@ class Context {
   };
 
   explicit Context(int index);
+
+  /// Moves an owner's tables to another list. The caller holds the mutex.
+  void move_tables(Owner owner, std::list<Table>& to) noexcept;
 
   /// A context takes hundreds of megabytes, so listing a device must not create it.
   CUcontext retained();
@@ -111,6 +127,10 @@ class Context {
   std::map<std::pair<int, std::string_view>, CUfunction> functions_;
   std::set<void*> lent_;
   std::vector<Dropped> dropped_;
+  /// Tables move to the second list when their owner is gone.
+  std::list<Table> tables_;
+  std::list<Table> tables_without_owner_;
+  std::int64_t table_bytes_ = 0;
 };
 
 }  // namespace argpeak::gpu::cuda

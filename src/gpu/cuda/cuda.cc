@@ -9,7 +9,7 @@ CUdeviceptr address_of(const DeviceMemory& memory) {
   return reinterpret_cast<CUdeviceptr>(memory.buffer) + static_cast<CUdeviceptr>(memory.offset);
 }
 
-class Cuda final : public Launcher {
+class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
  public:
   Cuda(CUstream stream, int index)
       : stream_(stream != nullptr ? stream : CU_STREAM_LEGACY),
@@ -60,9 +60,11 @@ class Cuda final : public Launcher {
       status = api().cuMemAllocFromPoolAsync(&address, bytes, context_.pool(), stream_);
     }
     check(status, "allocating a tensor");
+    // A buffer names its owner by address, so it keeps that queue alive. Otherwise a new queue on
+    // another stream could get the same address, and free the buffer while it is in use.
     return {reinterpret_cast<void*>(address),  // NOLINT(performance-no-int-to-ptr)
-            [&context = context_, bytes, owner = owner_](void* buffer) {
-              context.drop(buffer, bytes, owner);
+            [queue = shared_from_this(), bytes](void* buffer) {
+              queue->context_.drop(buffer, bytes, queue->owner_);
             }};
   }
 
@@ -98,7 +100,6 @@ class Cuda final : public Launcher {
     return !is_capturing() && context_.has_pools() ? for_one_call(bytes) : nullptr;
   }
 
-  /// The driver has staged a copy from pageable memory by the time that it returns.
   std::shared_ptr<void> buffer_with(const std::vector<std::int64_t>& integers) override {
     const Context::Current current(context_);
     if (is_capturing())
@@ -107,8 +108,8 @@ class Cuda final : public Launcher {
           "them");
     const std::int64_t bytes = std::ssize(integers) * 8;
     std::shared_ptr<void> buffer = for_one_call(bytes);
-    check(api().cuMemcpyHtoDAsync(address_of({{}, buffer.get()}), integers.data(), bytes, stream_),
-          "copying to the device");
+    if (context_.bytes_of_tables() > kMostBytesWithoutOwner) context_.free_all_dropped();
+    context_.send_table(integers, address_of({{}, buffer.get()}), owner_, stream_);
     return buffer;
   }
 
@@ -138,6 +139,8 @@ class Cuda final : public Launcher {
   }
 
   void synchronize() {
+    // Tables that are sent during the wait must stay, so the earlier ones are taken before it.
+    const auto sent = context_.take_tables(owner_);
     check(api().cuStreamSynchronize(stream_), "waiting for a stream");
     context_.free_dropped(owner_, stream_);
   }
