@@ -17,7 +17,7 @@ from argpeak._types import Array
 
 __all__ = ["find_peaks"]
 
-# The neighbour that each is measured from. A NaN there sets no bound.
+# The neighbour that each of these properties is measured from.
 _SIDES = {"left_thresholds": -1, "right_thresholds": 1}
 
 
@@ -36,9 +36,8 @@ def find_peaks(
     """The positions of a signal's peaks and a dict of their properties, as from SciPy.
 
     Each of height, threshold, prominence, width and plateau_size is a least value or a pair (least,
-    most), of numbers, None or arrays like x. Giving one also adds its properties. It differs from
-    SciPy in two ways: a NaN counts as outside the signal, and of two equal peaks distance keeps the
-    first.
+    most), of numbers, None or arrays like x. Giving one also adds its properties. As in SciPy, a
+    sample beside a NaN is no peak, and a NaN ends the search for a peak's base.
 
     x               A 1-D signal. It is read as float64.
     height          Bounds a peak's value.
@@ -57,16 +56,12 @@ def find_peaks(
     """
     operand = read("x", x)
     signal = _signal_of(operand)
-    least, most = _bounds("height", height, operand)
-    # The search itself applies the filters that come first, if they are all of its kind.
-    is_plain = np.ndim(least) == 0 and not (least is not None and np.isnan(least))
-    is_all = is_plain and most is None and threshold is None and plateau_size is None
-    found = _Peaks(
-        operand,
-        signal,
-        float(least) if is_plain and least is not None else None,
-        distance if is_all else None,
-    )
+    least, _ = _bounds("height", height, operand)
+    if distance is not None and not distance >= 1:
+        raise ValueError(f"distance is {distance}, but must be 1 or more")
+    # The search is quicker if it applies the least height itself, which it can for one number.
+    is_number = least is not None and np.ndim(least) == 0 and not np.isnan(least)
+    found = _Peaks(operand, signal, float(least) if is_number else None)
 
     if plateau_size is not None:
         left, right = _plateau_edges(signal, found.places)
@@ -79,7 +74,7 @@ def find_peaks(
         heights = signal[found.places]
         found.add(**{name: heights - signal[found.places + side] for name, side in _SIDES.items()})
         found.require("threshold", threshold, *_SIDES)
-    if distance is not None and not is_all:
+    if distance is not None:
         found.space_out(distance)
     if prominence is not None or width is not None:
         found.add(**_measures(signal, found.places, wlen, None if width is None else rel_height))
@@ -91,12 +86,10 @@ def find_peaks(
 class _Peaks:
     """Those that are left, with their properties so far."""
 
-    def __init__(
-        self, x: Operand, signal: Array, least: float | None, distance: float | None
-    ) -> None:
+    def __init__(self, x: Operand, signal: Array, least: float | None) -> None:
         self._x = x
         self._signal = signal
-        self.places = _maxima(signal, least, distance)
+        self.places = _maxima(signal, least)
         self.properties: dict[str, Array] = {}
 
     def add(self, **properties: Array) -> None:
@@ -109,15 +102,14 @@ class _Peaks:
         for bound, is_within in sides:
             for name in names if bound is not None else ():
                 own = bound[self.places] if np.ndim(bound) else bound
-                is_kept = is_within(self.properties[name], own)
-                if name in _SIDES:
-                    is_kept |= np.isnan(self._signal[self.places + _SIDES[name]])
-                self._keep(is_kept)
+                self._keep(is_within(self.properties[name], own))
 
     def space_out(self, distance: float) -> None:
-        alone = np.full(len(self._signal), -np.inf)
-        alone[self.places] = self._signal[self.places]
-        self._keep(np.searchsorted(self.places, _maxima(alone, None, distance)))
+        # SciPy takes equal peaks in the order that NumPy's unstable sort gives them.
+        order = np.argsort(self._signal[self.places])
+        is_kept = np.ones(len(order), bool)
+        _native.space_out(self.places, order, float(distance), is_kept)
+        self._keep(is_kept)
 
     def _keep(self, which: Array) -> None:
         self.places = self.places[which]
@@ -138,9 +130,13 @@ def _signal_of(x: Operand) -> Array:
     )
 
 
-def _maxima(signal: Array, least: float | None, distance: float | None) -> Array:
-    found = argpeak.local_maxima(signal, threshold=least, distance=distance, border=1)
-    return found.coordinates.ravel()
+def _maxima(signal: Array, least: float | None) -> Array:
+    places = argpeak.local_maxima(signal, threshold=least, border=1).coordinates.ravel()
+    if len(places) == 0 or not np.isnan(argpeak.max(signal)):
+        return places
+    # local_maxima takes a NaN for the end of the signal, but SciPy wants a lower sample there.
+    left, right = _plateau_edges(signal, places)
+    return places[~np.isnan(signal[left - 1]) & ~np.isnan(signal[right + 1])]
 
 
 def _bounds(option: str, given: Any, x: Operand) -> tuple[Any, Any]:

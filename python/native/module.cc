@@ -28,6 +28,8 @@ NB_MODULE(_native, module) {
   });
   module.def("accept_tensors", accept_tensors);
   module.def("find_starts", find_starts);
+  module.def("space_out", space_out);
+  module.def("seed_random", api::seed_random);
   module.def("measure_peaks", measure_peaks);
   module.attr("version") = ARGPEAK_VERSION;
   module.def("instruction_sets", instruction_sets);

@@ -45,6 +45,24 @@ std::int64_t find_starts(nb::handle times, nb::handle span, nb::handle starts) {
       });
 }
 
+void space_out(nb::handle peaks, nb::handle order, double distance, nb::handle kept) {
+  const View all = view_of_ndarray("peaks", peaks, false);
+  const auto* places = all.data<std::int64_t>();
+  const auto* rising = view_of_ndarray("order", order, false).data<std::int64_t>();
+  bool* is_kept = view_of_ndarray("kept", kept, true).data<bool>();
+  const auto are_near = [&](std::int64_t left, std::int64_t right) {
+    return static_cast<double>(places[right] - places[left]) < distance;
+  };
+  run_without_gil(false, [&] {
+    for (std::int64_t turn = all.size(); turn-- > 0;) {
+      const std::int64_t peak = rising[turn];
+      if (!is_kept[peak]) continue;
+      for (std::int64_t i = peak - 1; i >= 0 && are_near(i, peak); --i) is_kept[i] = false;
+      for (std::int64_t i = peak + 1; i < all.size() && are_near(peak, i); ++i) is_kept[i] = false;
+    }
+  });
+}
+
 void measure_peaks(nb::handle signal, nb::handle peaks, std::int64_t reach, double relative_height,
                    nb::handle bases, nb::handle measures) {
   const View samples = view_of_ndarray("x", signal, false);

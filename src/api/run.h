@@ -43,6 +43,9 @@ using RunResults = std::array<std::int64_t, 2>;
 /// With the default rules. Under a mask it is empty if the answer takes a request.
 std::optional<RunResults> reduce_run(const Run& run, Order order, core::Returns returns);
 
+/// For tests: makes the CPU's pivots and samples the same in every process.
+void seed_random(std::uint64_t seed);
+
 /// Whose threads this build uses.
 const char* thread_pool();
 

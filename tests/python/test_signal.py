@@ -32,8 +32,10 @@ def test_it_is_scipys():
             "plateau_size": any_bounds(rng, n, 0, 4),
         }
         options = {name: value for name, value in options.items() if rng.random() < 0.4}
-        if "distance" not in options and rng.random() < 0.5:
+        if rng.random() < 0.5:
             x = x.astype(np.int16)
+        if rng.random() < 0.4:
+            x = np.where(rng.random(n) < rng.choice([0.002, 0.2]), np.nan, x)
         (peaks, properties), expected = (
             one(x, **options) for one in (find_peaks, scipy.signal.find_peaks)
         )
@@ -43,10 +45,10 @@ def test_it_is_scipys():
             np.testing.assert_allclose(values, expected[1][name], 1e-12, 1e-12, strict=True)
 
 
-def test_the_two_differences():
-    assert find_peaks([0, 3, 0, 3, 0], distance=3)[0].tolist() == [1]
-    peaks, properties = find_peaks([0, 4, np.nan, 1, 0, 9], prominence=1)
-    assert (peaks.tolist(), properties["right_bases"].tolist()) == ([1], [4])
+def test_a_nan_is_no_lower_sample_and_ends_a_base():
+    assert find_peaks([0, 1, 2, np.nan, 4, 5])[0].tolist() == []
+    peaks, properties = find_peaks([0, 4, 3, np.nan, 1, 0, 9], prominence=1)
+    assert (peaks.tolist(), properties["right_bases"].tolist()) == ([1], [2])
 
 
 def test_a_rising_sawtooth_whose_bases_are_all_far_away():
@@ -61,7 +63,7 @@ def test_a_rising_sawtooth_whose_bases_are_all_far_away():
     ("options", "message"),
     [
         ({"x": np.zeros((2, 2))}, "must be 1-D"),
-        ({"distance": 0.5}, "distance is under 1"),
+        ({"distance": 0.5}, "distance is 0.5"),
         ({"prominence": 1, "wlen": 1}, "wlen is 1"),
         ({"width": 1, "rel_height": -1}, "rel_height is -1"),
         ({"height": np.zeros(4)}, r"height has shape \(4,\)"),
@@ -77,6 +79,5 @@ def test_the_detectors_function_points_here():
         argpeak.find_peaks(np.zeros(3), height=1)
 
 
-def test_an_infinite_peak_has_no_width_and_a_nan_sets_no_threshold():
+def test_an_infinite_peak_has_no_width():
     assert find_peaks([0, 1, np.inf, 1, 0], width=0)[1]["widths"].tolist() == [0]
-    assert find_peaks([0, 5, 0, np.nan, 2, 0], threshold=1)[0].tolist() == [1, 4]

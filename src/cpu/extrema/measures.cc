@@ -17,14 +17,15 @@ namespace {
 /// Each level's blocks hold 2^kLevelBits of the last one's.
 constexpr int kLevelBits = 4;
 
-/// Comparisons with NaN are false, so walks step over it.
+/// A block's highest sample is NaN if it holds one, since a NaN ends the search for a base as a
+/// higher sample does. Its lowest sample leaves NaNs out.
 class Pyramid {
  public:
   explicit Pyramid(std::span<const double> signal)
       : lowest_{signal.data()}, highest_{signal.data()} {
     for (std::int64_t count = std::ssize(signal) >> kLevelBits; count > 0; count >>= kLevelBits) {
-      lowest_.push_back(blocks_of(lowest_.back(), count, Order::min));
-      highest_.push_back(blocks_of(highest_.back(), count, Order::max));
+      lowest_.push_back(blocks_of(lowest_.back(), count, Order::min, Nan::omit));
+      highest_.push_back(blocks_of(highest_.back(), count, Order::max, Nan::propagate));
     }
   }
 
@@ -50,7 +51,7 @@ class Pyramid {
     return levels[level][position >> level * kLevelBits];
   }
 
-  const double* blocks_of(const double* samples, std::int64_t count, Order order) {
+  const double* blocks_of(const double* samples, std::int64_t count, Order order, Nan nan) {
     const Tensor& results = memory_.emplace_back(DType::float64, Dims(count));
     constexpr std::int64_t kBlock = 1 << kLevelBits;
     core::Loops blocks;
@@ -59,7 +60,7 @@ class Pyramid {
     elements.push_back({kBlock, {8}});
     run(core::ReducePlan(
         {View(samples, Dims(count, kBlock)), results, nullptr}, core::Returns::values,
-        {&core::key_rule(DType::float64, order, Nan::omit, false)}, Ties::first, blocks, elements));
+        {&core::key_rule(DType::float64, order, nan, false)}, Ties::first, blocks, elements));
     return results.data<double>();
   }
 
@@ -68,13 +69,13 @@ class Pyramid {
   std::vector<const double*> highest_;
 };
 
-/// The nearest of the lowest samples before a higher one than the peak.
+/// The nearest of the lowest samples before a NaN or a sample that is higher than the peak.
 std::int64_t base_of(const Pyramid& pyramid, std::int64_t peak, double height, std::int64_t end,
                      std::int64_t direction) {
   double least = height;
   std::int64_t block = peak;
   pyramid.walk(peak, end, direction, [&](double lowest, double highest, std::int64_t position) {
-    if (highest > height) return false;
+    if (!(highest <= height)) return false;
     if (lowest < least) block = position;
     least = lowest < least ? lowest : least;
     return true;
@@ -91,7 +92,7 @@ double crossing_of(const Pyramid& pyramid, const double* signal, std::int64_t pe
   const std::int64_t i =
       pyramid.walk(peak, base, direction,
                    [&](double lowest, double, std::int64_t) { return !(lowest <= level); });
-  const bool is_between = i != peak && signal[i] < level && !std::isnan(signal[i - direction]);
+  const bool is_between = i != peak && signal[i] < level;
   const double back = is_between ? (level - signal[i]) / (signal[i - direction] - signal[i]) : 0;
   return static_cast<double>(i) - static_cast<double>(direction) * back;
 }
