@@ -21,7 +21,7 @@ set(kernels
   cpu/simd/transposes.cc
   cpu/softmax/lanes.cc
   cpu/softmax/row_kernels.cc
-  cpu/topk/cut_kernels.cc
+  cpu/rank/cut_kernels.cc
   cpu/topk/lane_kernels.cc
   cpu/topk/screen_kernels.cc
   cpu/unpool/band_kernels.cc
@@ -95,11 +95,12 @@ add_library(argpeak_objects OBJECT
   cpu/softmax/sample.cc
   cpu/threads/team.cc
   cpu/threads/threads.cc
-  cpu/topk/cut.cc
+  cpu/rank/cut.cc
+  cpu/rank/set_walk.cc
   cpu/topk/lanes.cc
   cpu/topk/masked_ties.cc
   cpu/topk/rows.cc
-  cpu/topk/short_sets.cc
+  cpu/rank/short_sets.cc
   cpu/topk/topk.cc
   cpu/unpool/bands.cc
   cpu/unpool/boxes.cc

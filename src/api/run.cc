@@ -2,8 +2,10 @@
 
 #include "api/devices.h"
 #include "cpu/extrema/extrema.h"
+#include "cpu/keys/random.h"
 #include "cpu/peaks/peaks.h"
 #include "cpu/pool/pool.h"
+#include "cpu/rank/rank.h"
 #include "cpu/reduce/one_run.h"
 #include "cpu/reduce/reduce.h"
 #include "cpu/reduce/scan.h"
@@ -183,6 +185,7 @@ std::optional<RunResults> reduce_run(const Run& run, Order order, core::Returns 
   return is_alone ? values : indices;
 }
 
+void seed_random(std::uint64_t seed) { cpu::random_seed() = seed; }
 const char* thread_pool() { return cpu::name_of_team(); }
 void work_alone(bool alone) { cpu::work_alone(alone); }
 

@@ -59,6 +59,11 @@ Results check(const ResizeRequest& request, Outputs outputs) {
   }
   check_rules(options.nan, options.ties);
   const Geometry geometry(request);
+  if (x.shape()[geometry.channel_axis] == 1) {
+    fail<ValueError>("x has shape ", x.shape(), ", whose axis ", geometry.channel_axis,
+                     " has one channel, so the argmax would always be 0. To compare one channel "
+                     "with a threshold, use threshold_resized");
+  }
   if (x.shape()[geometry.channel_axis] > INT32_MAX)
     fail<ValueError>("x has shape ", x.shape(), ", but must have fewer than 2^31 channels");
   Results results{std::span(x.shape().begin(), geometry.first_output_axis)};

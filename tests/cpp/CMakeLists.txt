@@ -2,15 +2,20 @@ find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(argpeak_reference STATIC
+  support/cut_reference.cc
   support/forms.cc
   support/local_reference.cc
   support/pages.cc
   support/pool_reference.cc
   support/reference.cc
+  support/resize_reference.cc
   support/samples.cc
-  support/select_reference.cc)
+  support/select_reference.cc
+  support/softmax_reference.cc)
 target_include_directories(argpeak_reference PUBLIC .)
 target_link_libraries(argpeak_reference PUBLIC argpeak_internal)
+# The references round each operation, as the contract does.
+target_compile_options(argpeak_reference PUBLIC -ffp-contract=off)
 
 add_executable(argpeak_tests
   support/conformance.cc
@@ -35,7 +40,8 @@ add_executable(argpeak_tests
   sets_api_test.cc
   softmax_property_test.cc
   threads_test.cc
-  view_test.cc)
+  view_test.cc
+  weight_test.cc)
 target_link_libraries(argpeak_tests PRIVATE
   argpeak_reference GTest::gmock Threads::Threads)
 # Their time goes to the library and the references, so optimising them only slows the build.
@@ -62,6 +68,7 @@ add_test(NAME argpeak_tests COMMAND argpeak_tests)
 
 # Only Clang has libFuzzer. scripts/fuzz builds this with coverage and sanitizers.
 add_executable(argpeak_fuzz EXCLUDE_FROM_ALL
-  fuzz/c_api.cc fuzz/choices.cc fuzz/local.cc fuzz/main.cc fuzz/pool.cc fuzz/reduce.cc)
+  fuzz/c_api.cc fuzz/choices.cc fuzz/local.cc fuzz/logits.cc fuzz/main.cc fuzz/pool.cc
+  fuzz/rank.cc fuzz/reduce.cc)
 target_link_libraries(argpeak_fuzz PRIVATE argpeak_reference)
 target_link_options(argpeak_fuzz PRIVATE -fsanitize=fuzzer)

@@ -3,30 +3,11 @@
 #include <cstring>
 
 #include "support/conformance.h"
+#include "support/resize_reference.h"
 #include "support/select_reference.h"
 
 namespace argpeak::test {
 namespace {
-
-/// The contract's arithmetic, for the axes from `axis` up to before `end`.
-template <typename Real>
-Real resized_at(const View& x, const Dims& shape, Dims at, std::size_t axis, std::size_t end,
-                bool aligns_corners) {
-  if (axis == end) return static_cast<Real>(number_in(read(x, at), x.dtype()));
-  const auto i = static_cast<double>(at[axis]);
-  const auto n = static_cast<double>(x.shape()[axis]);
-  const auto m = static_cast<double>(shape[axis]);
-  const double place =
-      aligns_corners ? i * (n - 1) / std::max(m - 1, 1.0) : std::max(0.0, (i + 0.5) * n / m - 0.5);
-  const auto weight = static_cast<Real>(place - std::floor(place));
-  at[axis] = static_cast<std::int64_t>(place);
-  const Real a = resized_at<Real>(x, shape, at, axis + 1, end, aligns_corners);
-  if (weight == 0 || ++at[axis] == x.shape()[axis]) return a;
-  const volatile Real left = a * (1 - weight);
-  const volatile Real right =
-      resized_at<Real>(x, shape, at, axis + 1, end, aligns_corners) * weight;
-  return left + right;
-}
 
 class ResizeProperty : public Conformance {
  protected:
@@ -60,7 +41,8 @@ class ResizeProperty : public Conformance {
     expect_same(
         {&x}, outputs,
         [&](const Views& in, const Views& out) {
-          const Tensor large = resized(in[0], with_classes(size, classes), options, size.size());
+          const Tensor large = resized(in[0], with_classes(size, classes), is_last ? 1 : 2,
+                                       size.size(), options.align_corners);
           const std::int64_t axis = is_last ? -1 : 1;
           if (has_probabilities)
             most_likely(large, out[1], out[0], {.axis = axis, .ties = options.ties});
@@ -90,21 +72,6 @@ class ResizeProperty : public Conformance {
         write(x, at, one + random.bits() % range);
     } while (advance(at, x.shape()));
   }
-
-  static Tensor resized(const View& x, const Dims& shape, const ResizeOptions& options,
-                        std::size_t count) {
-    const bool is_wide = x.dtype() == DType::float64;
-    const Tensor large(is_wide ? DType::float64 : DType::float32, shape);
-    const std::size_t first = options.layout == Layout::channels_last ? 1 : 2;
-    const auto write_all = [&]<typename Real>(Real* next) {
-      Dims at = origin_of(shape);
-      do {
-        *next++ = resized_at<Real>(x, shape, at, first, first + count, options.align_corners);
-      } while (advance(at, shape));
-    };
-    is_wide ? write_all(large.data<double>()) : write_all(large.data<float>());
-    return large;
-  }
 };
 
 TEST_P(ResizeProperty, AnyRatio) {
@@ -113,9 +80,9 @@ TEST_P(ResizeProperty, AnyRatio) {
   if ((!is_float && size_of(dtype()) > 2) || !can_unpool() || lacks_float64)
     GTEST_SKIP() << "it is refused";
   for (int i = 0; i < (is_float ? 5 : 2); ++i) {
-    check({between(1, 90)}, {between(1, 200)}, between(1, 40));
-    check({between(1, 700)}, {between(1, 50)}, between(1, 9));
-    check({between(1, 12), between(1, 20)}, {between(1, 20), between(1, 70)}, between(1, 7));
+    check({between(1, 90)}, {between(1, 200)}, between(2, 40));
+    check({between(1, 700)}, {between(1, 50)}, between(2, 9));
+    check({between(1, 12), between(1, 20)}, {between(1, 20), between(1, 70)}, between(2, 7));
     check({between(1, 150), 2}, {between(120, 270), 3}, 3);
     check({between(1, 4), between(1, 9), 5}, {between(1, 7), between(1, 30), between(1, 9)}, 3);
     check({2, 2, 3}, {3, between(1, 5), 4}, between(250, 530));

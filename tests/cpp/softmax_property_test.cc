@@ -6,6 +6,7 @@
 
 #include "support/conformance.h"
 #include "support/select_reference.h"
+#include "support/softmax_reference.h"
 
 namespace argpeak::test {
 namespace {
@@ -56,49 +57,10 @@ class SoftmaxProperty : public Conformance {
 
   double any_temperature() { return random.among({1.0, 1.0, 0.7, 0.05, 9.0, 1e-35, 1e35}); }
 
-  /// Calls visit(coordinates, logits) for each set, with -inf for what the mask hides.
-  template <typename Visit>
-  static void for_each_set(const Case& given, const Visit& visit) {
-    const Dims& shape = given.logits.view().shape();
-    Dims at = origin_of(shape);
-    const std::optional<View> where = given.where();
-    do {
-      std::vector<double> set(shape[1]);
-      for (at[1] = 0; at[1] < shape[1]; ++at[1]) {
-        const auto logit = static_cast<double>(number_in(read(given.logits.view(), at), dtype()));
-        set[at[1]] = is_allowed(where, at) ? logit : -HUGE_VAL;
-      }
-      at[1] = 0;
-      visit(at, set);
-    } while (advance(at, Dims(shape[0], 1, shape[2])));
-  }
-
   static void use_plainest_settings() {
     set_instruction_set(instruction_sets().back());
     use_workers(1);
     cpu::force_likely_method(cpu::LikelyMethod::rows);
-  }
-
-  static void check_probabilities(const Case& given, const LikelyOptions& options,
-                                  const View& probabilities, const View& indices) {
-    for_each_set(given, [&](Dims at, const std::vector<double>& set) {
-      const bool has_nan = std::any_of(set.begin(), set.end(), [](double x) { return x != x; });
-      const double best = *std::max_element(set.begin(), set.end());
-      double total = 0;
-      for (const double x : set) total += std::exp((x - best) / options.temperature);
-      for (; at[1] < probabilities.shape()[1]; ++at[1]) {
-        const Bits index = read(indices, at);
-        const long double found = number_in(read(probabilities, at), DType::float32);
-        if (index >= set.size()) {
-          EXPECT_EQ(found, options.log ? -HUGE_VAL : 0);
-        } else if (has_nan || std::isinf(best)) {
-          EXPECT_EQ(read(probabilities, at), Format(DType::float32).plain_nan);
-        } else {
-          const double expected = std::exp((set[index] - best) / options.temperature) / total;
-          ASSERT_NEAR(options.log ? std::exp(found) : found, expected, 2e-5 * expected + 1e-15);
-        }
-      }
-    });
   }
 };
 
@@ -120,7 +82,7 @@ TEST_P(SoftmaxProperty, MostLikely) {
         [&](const Views&, const Views& out) {
           use_plainest_settings();
           most_likely(x, out[0], out[1], options);
-          check_probabilities(given, options, out[0], out[1]);
+          EXPECT_EQ(wrong_probability(x, options, out[0], out[1]), "");
           sort_and_cut(x, {.axis = 1, .ties = options.ties, .where = options.where},
                        Tensor(dtype(), result), out[1]);
         },
@@ -134,13 +96,8 @@ TEST_P(SoftmaxProperty, MostLikely) {
 
 TEST_P(SoftmaxProperty, Sample) {
   for (int i = 0; i < 40 && !skips_case(); ++i) {
-    Case given = any_case(false);
+    const Case given = any_case(false);
     const View& x = given.logits.view();
-    bool has_empty_set = false;
-    for_each_set(given, [&](const Dims&, const std::vector<double>& set) {
-      has_empty_set |= std::isinf(*std::max_element(set.begin(), set.end()));
-    });
-    if (has_empty_set) given.mask.reset();
     SampleOptions options{.axis = 1, .temperature = any_temperature(), .where = given.where()};
     if (random.one_in(2)) options.top_k = between(1, random.among({3, 60, 5000}));
     if (random.one_in(2)) options.top_p = random.among({1e-9, 0.5, 0.9, 0.99999, 1.0});
@@ -149,20 +106,14 @@ TEST_P(SoftmaxProperty, Sample) {
     const Tensor uniform(DType::float64, result);
     std::generate_n(uniform.data<double>(), uniform.size(),
                     [&] { return static_cast<double>(random.bits() >> 11) * 0x1p-53; });
-    const auto draw = [&](const Views&, const Views& out) { sample(x, uniform, out[0], options); };
+    if (!sample_by_sorting(x, uniform, options, Tensor(DType::int64, result))) {
+      EXPECT_THROW(sample(x, uniform, options), ValueError);
+      options.where.reset();
+    }
     expect_same(
         given.inputs(), {output(index_dtype_for(x.shape()[1]), result)},
-        [&](const Views& in, const Views& out) {
-          use_plainest_settings();
-          draw(in, out);
-          for_each_set(given, [&](const Dims& at, const std::vector<double>& set) {
-            const double drawn = set.at(read(out[0], Dims(at[0], at[2])));
-            const auto better =
-                std::count_if(set.begin(), set.end(), [&](double other) { return other > drawn; });
-            EXPECT_TRUE(std::isfinite(drawn) && better < options.top_k.value_or(INT64_MAX));
-          });
-        },
-        draw);
+        [&](const Views&, const Views& out) { sample_by_sorting(x, uniform, options, out[0]); },
+        [&](const Views&, const Views& out) { sample(x, uniform, out[0], options); });
   }
 }
 

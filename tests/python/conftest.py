@@ -10,6 +10,7 @@ def pytest_addoption(parser):
         "--integration", action="store_true", help="only the tests of frameworks and pip"
     )
     parser.addoption("--full", action="store_true", help="every test")
+    parser.addoption("--without-jax", action="store_true", help="skip the tests that need JAX")
 
 
 def pytest_configure(config):
@@ -34,6 +35,7 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(autouse=True)
 def _restore_settings():
+    argpeak._native.seed_random(0)
     yield
     argpeak.set_instruction_set(argpeak.instruction_sets()[0])
     argpeak.set_num_threads(0)
@@ -64,7 +66,9 @@ def torch():
 
 
 @pytest.fixture
-def jax():
+def jax(request):
+    if request.config.getoption("--without-jax"):
+        pytest.skip("JAX is left out")
     import jax
 
     return jax

@@ -27,7 +27,7 @@ def test_long_sets(data, ties):
     order = np.lexsort([np.arange(SIZE) * (1 if ties == "first" else -1), ranks])
     for k in 1, 700, 20_000, SIZE // 2, SIZE:
         value, index = argpeak.kth(x.reshape(600, -1), k, return_indices=True, ties=ties)
-        assert index == order[k - 1]
+        assert index == order[0 if data == "NaN" else k - 1]
         for one in value, argpeak.kth(x, k, ties=ties):
             assert_same_bits(one, x[index])
         best = np.sort(order[:k])
@@ -95,3 +95,16 @@ def test_devices_split_a_large_k_and_refuse_the_new_forms(device):
     for function in argpeak.kth, argpeak.topk_mask:
         with pytest.raises(RuntimeError, match=f"lacks {function.__name__}"):
             function(x, 2, device=device)
+
+
+@pytest.mark.parametrize("length", [4, 70_000])
+@pytest.mark.parametrize("order", ["max", "min", "absmax", "absmin"])
+def test_kth_of_a_set_with_a_nan_is_that_nan(length, order):
+    x = np.resize([3.0, 5, 1, 2], length)
+    x[1] = x[3] = np.nan
+    for k in 1, 2, 3, length:
+        value, index = argpeak.kth(x, k, order=order, return_indices=True)
+        assert np.isnan(value)
+        assert index == 1
+    assert not np.isnan(argpeak.kth(x, 2, order=order, where=x == x))
+    assert np.isnat(argpeak.kth(x.astype("m8[s]"), 3, order=order.removeprefix("abs")))

@@ -50,7 +50,7 @@ def test_ties_nan_and_infinities(device):
 
     assert mask(x) == [1, 0, 0, 0, 0]
     assert mask(x, ties="last", nan="omit") == [1, 1, 0, 1, 1]
-    assert mask(x[:1], nan="omit") == [0, 0, 0, -1, -1]
+    assert mask(x[[0, 0]], nan="omit") == [0, 0, 0, -1, -1]
 
 
 def test_omitted_nans_weigh_nothing():
@@ -122,3 +122,15 @@ def test_the_command_works_in_slabs(shape, size, flags, tmp_path, monkeypatch):
     assert_same_bits(np.load("i.npy"), expected.indices)
     subprocess.run([sys.executable, "-m", "argpeak", *words, "-o", "mask.npy"], check=True)
     assert_same_bits(np.load("mask.npy"), expected.indices)
+
+
+def test_one_channel_is_refused():
+    with pytest.raises(ValueError, match=r"one channel.*threshold_resized"):
+        argpeak.argmax_resized(np.ones((1, 1, 4, 4)), (8, 8), return_probabilities=True)
+
+
+def test_a_size_may_be_a_tensor(torch):
+    x = np.ones((1, 2, 4, 4))
+    assert argpeak.argmax_resized(x, torch.tensor([8, 6])).shape == (1, 8, 6)
+    assert argpeak.argmax_resized(x, torch.tensor([8])).shape == (1, 2, 8)
+    assert argpeak.argmax_resized(x, torch.tensor(8)).shape == (1, 8, 8)

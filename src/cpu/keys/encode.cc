@@ -105,14 +105,23 @@ struct Encoder {
     return bits;
   }
 
+  /// A bit for each of 64 keys that is above `bound`.
+  static HWY_INLINE std::uint64_t greater_than(const T* keys, T bound) {
+    std::uint64_t bits = 0;
+    for (std::int64_t i = 0; i < 64; i += kLanes<T>)
+      bits |= bits_of<T>(hn::Gt(hn::Load(Tag<T>(), keys + i), splat<T>(bound))) << i;
+    return bits;
+  }
+
   static std::int64_t sift(const KeyRule& rule, const DenseRows& given, const Sieve<K>& sieve) {
     constexpr std::int64_t kAtOnce = 4;
     constexpr int kMostToList = 8;
     const Key key(rule);
     const DenseRows row = given;
-    const auto [low, high, counts, keys, places, truths] = sieve;
+    const auto [low, high, counts, keys, places, truths, watched] = sieve;
     std::int64_t listed = 0;
     std::int64_t above_count = 0;
+    std::int64_t watched_count = 0;
     for (std::int64_t first = 0; first < row.length; first += 64) {
       const std::int64_t count = std::min<std::int64_t>(row.length - first, 64);
       alignas(kCacheLine) std::array<T, 64> own;
@@ -123,6 +132,7 @@ struct Encoder {
       }
       std::uint64_t above = 0;
       std::uint64_t below = 0;
+      V highest = Key::lowest();
 #pragma GCC unroll 8
       for (std::int64_t i = 0; i < 64; i += kLanes<T>) {
         if (i * kWidth<T> % kCacheLine == 0) prefetch(from, i * kWidth<T> + kPrefetchBytes);
@@ -130,10 +140,13 @@ struct Encoder {
         hn::Store(v, Tag<T>(), &own[i]);
         above |= bits_of<T>(hn::Gt(v, splat<T>(high))) << i;
         below |= bits_of<T>(hn::Gt(splat<T>(low), v)) << i;
+        highest = larger_lanes(highest, v);
       }
       const std::uint64_t all = UINT64_MAX >> (64 - count);
       std::uint64_t inside = all & ~(above | below);
       above_count += std::popcount(above & all);
+      if (!hn::AllFalse(Tag<T>(), hn::Gt(highest, splat<T>(watched))))
+        watched_count += std::popcount(all & greater_than(own.data(), static_cast<T>(watched)));
       if (HWY_UNLIKELY(std::popcount(inside) > kMostToList)) {
         const std::uint64_t at_high = inside & equal_to(own.data(), static_cast<T>(high));
         const std::uint64_t at_low = inside & ~at_high & equal_to(own.data(), static_cast<T>(low));
@@ -155,6 +168,7 @@ struct Encoder {
       } while (inside != 0);
     }
     counts.above += above_count;
+    counts.watched += watched_count;
     return listed;
   }
 };

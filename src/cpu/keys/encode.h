@@ -29,6 +29,8 @@ struct BracketCounts {
   std::int64_t above = 0;
   std::int64_t at_high = 0;
   std::int64_t at_low = 0;
+  /// The keys above Sieve::watched.
+  std::int64_t watched = 0;
 };
 
 /// The keys above `high` are counted, and those from `low` to `high` listed with their places.
@@ -43,6 +45,8 @@ struct Sieve {
   K* places;
   /// Unless null, each says whether its key is counted as at least `high`.
   std::byte* truths;
+  /// The keys above this are counted too, which tells how many NaNs there are.
+  K watched = 0;
 };
 
 template <typename K>

@@ -8,6 +8,7 @@
 
 #include "core/arithmetic.h"
 #include "cpu/keys/list_kernels.h"
+#include "cpu/keys/random.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/keys/list_kernels.cc"
@@ -102,13 +103,10 @@ struct List {
   /// Of a random sample, a little nearer the middle than the k-th, so that the smaller side holds
   /// that.
   static HWY_INLINE K pivot_for(const K* keys, std::int64_t count, std::int64_t k,
-                                std::uint64_t& random) {
+                                RandomPlaces& random) {
     if (count <= kFewKeys) return kth_of_few(keys, count, k);
     std::array<K, kSampleSize + kLanes<K>> sample;
-    for (K& key : std::span(sample.data(), kSampleSize)) {
-      random = random * 6364136223846793005U + 1442695040888963407U;
-      key = keys[static_cast<std::int64_t>(core::Wide{random >> 1} * count >> 63)];
-    }
+    for (K& key : std::span(sample.data(), kSampleSize)) key = keys[random.below(count)];
     const double share = static_cast<double>(k) / static_cast<double>(count);
     return kth_of_few(sample.data(), kSampleSize, static_cast<std::int64_t>(2.5 + 13 * share));
   }
@@ -117,7 +115,7 @@ struct List {
     K* const higher = spare;
     K* const lower = spare + keys.size() + kSpareKeys;
     const K* rest = keys.data();
-    auto random = std::uint64_t{reinterpret_cast<std::uintptr_t>(spare)};
+    RandomPlaces random;
     for (std::int64_t count = std::ssize(keys), before = 0;;) {
       const K pivot = pivot_for(rest, count, k - before, random);
       std::int64_t above = 0;

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/arithmetic.h"
 #include "core/buffers.h"
 #include "cpu/keys/encode.h"
 #include "cpu/keys/mask.h"
@@ -15,6 +16,18 @@
 #include "cpu/simd/transposes.h"
 
 namespace argpeak::cpu {
+
+/// Strided rows are read a cache line's worth at a time, if their keys then fit a near cache.
+inline std::int64_t rows_to_stage(std::int64_t length, std::int64_t width) {
+  constexpr std::int64_t kMostKeys = 1 << 18;
+  return std::clamp<std::int64_t>(kMostKeys / std::max<std::int64_t>(length, 1), 1,
+                                  kCacheLine / width);
+}
+
+/// With room for a kernel's overrun. It is no power of two, which would crowd the cache.
+inline std::int64_t staging_pitch(std::int64_t length) {
+  return core::round_up(length, 32) + kSpareKeys + 16;
+}
 
 template <typename K>
 class KeyReader {

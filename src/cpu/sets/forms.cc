@@ -38,7 +38,10 @@ class SetWorker {
         tile_(plan, rows_ + (doubles(plan, pitch) ? plan.length : 0) + 1, pitch),
         table_(plan, plan.form == SetForm::labels ? table_rows : std::min(rows_, kTileEntries),
                pitch),
-        integers_(2 * std::min(rows_, kTileEntries) + 2) {}
+        integers_(2 * std::min(rows_, kTileEntries) + 2) {
+    if (plan.form == SetForm::rolling && !doubles(plan, pitch))
+      stretch_of(std::min(std::max(2 * plan.length, 4 * rows_), plan.along.length));
+  }
 
   void offsets(const StridedRange& lanes, Range sets) {
     std::int64_t* bounds = integers_.data();
@@ -251,6 +254,15 @@ std::int64_t typical_window(const SetPlan& plan) {
   return window.begin >= 0 && window.end > window.begin ? window.size() : 1;
 }
 
+/// The workers allocate before any of them writes, so that a lack of memory changes no output.
+template <typename Worker>
+std::deque<Worker> make_team(const SetPlan& plan, int size, std::int64_t pitch,
+                             std::int64_t table_rows) {
+  std::deque<Worker> team;
+  for (int i = 0; i < size; ++i) team.emplace_back(plan, pitch, table_rows);
+  return team;
+}
+
 template <typename Worker>
 void run_in_order(const SetPlan& plan, int workers) {
   // Two windows of every lane should stay in a cache.
@@ -264,8 +276,9 @@ void run_in_order(const SetPlan& plan, int workers) {
                     : plan.form == SetForm::running ? &Worker::running
                     : doubles(plan, groups.pitch()) ? &Worker::rolling
                                                     : &Worker::sliding;
-  for_each_share(workers, groups.count() * parts, [&](int, Range share) {
-    Worker worker(plan, groups.pitch(), 0);
+  std::deque<Worker> team = make_team<Worker>(plan, workers, groups.pitch(), 0);
+  for_each_share(workers, groups.count() * parts, [&](int number, Range share) {
+    Worker& worker = team[number];
     for (std::int64_t item = share.begin; item < share.end; ++item) {
       const std::int64_t part = item / groups.count();
       (worker.*form)(groups.at(item % groups.count()), {firsts[part], firsts[part + 1]});
@@ -296,8 +309,9 @@ void run_labels(const SetPlan& plan, int workers) {
       static_cast<int>(std::min<std::int64_t>(workers, plan.along.length / table_rows / 2));
   if (groups.count() >= parts) {
     workers = static_cast<int>(std::min<std::int64_t>(workers, groups.count()));
-    return for_each_share(workers, groups.count(), [&](int, Range share) {
-      Worker worker(plan, groups.pitch(), table_rows);
+    std::deque<Worker> team = make_team<Worker>(plan, workers, groups.pitch(), table_rows);
+    return for_each_share(workers, groups.count(), [&](int number, Range share) {
+      Worker& worker = team[number];
       for (std::int64_t group = share.begin; group < share.end; ++group) {
         for_each_pass([&](Range labels) {
           worker.gather_labels(groups.at(group), labels, {0, plan.along.length});
@@ -306,8 +320,7 @@ void run_labels(const SetPlan& plan, int workers) {
       }
     });
   }
-  std::deque<Worker> team;
-  for (int part = 0; part < parts; ++part) team.emplace_back(plan, groups.pitch(), table_rows);
+  std::deque<Worker> team = make_team<Worker>(plan, parts, groups.pitch(), table_rows);
   const Range labels{0, plan.set_count};
   for (std::int64_t group = 0; group < groups.count(); ++group) {
     const StridedRange lanes = groups.at(group);

@@ -3,8 +3,10 @@
 #include <atomic>
 #include <cmath>
 #include <cstdlib>
+#include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "core/odometer.h"
 #include "cpu/keys/writer.h"
@@ -178,24 +180,12 @@ class LikelyBlocks {
   Real* tile_ = nullptr;
 };
 
-template <typename Real>
-void run_share(const core::LikelyPlan& plan, LikelyMethod method, Target target, Range share) {
-  const system::FloatUnit unit;
-  const auto blocks = std::make_unique<LikelyBlocks<Real>>(plan, method, share.size(), target);
-  for (std::int64_t next = share.begin; next < share.end;) {
-    const core::Odometer set(plan.sets, plan.origin, next);
-    const std::int64_t count =
-        std::min({blocks->most_sets, share.end - next, plan.sets[0].length - set.counter(0)});
-    blocks->run(set.offsets(), count);
-    next += count;
-  }
-}
-
 void write_best_indices(const core::LikelyPlan& plan) {
   core::TopKPlan ranking{plan, &core::ranking_rule(plan.input.dtype, Order::max, Nan::propagate),
                          plan.ties, plan.k};
   ranking.outputs[0] = {};
   ranking.rows = plan.sets;
+  core::sort_and_merge(ranking.rows);
   for (core::Loop& loop : ranking.rows) loop.step.output[0] = 0;
   ranking.origin = plan.origin;
   ranking.origin.output[0] = 0;
@@ -205,24 +195,43 @@ void write_best_indices(const core::LikelyPlan& plan) {
   run(ranking);
 }
 
+template <typename Real>
+void run_as(const core::LikelyPlan& plan) {
+  const LikelyMethod method = choose(plan);
+  const std::int64_t sets = core::iteration_count(plan.sets);
+  const double work = 16 * static_cast<double>(sets) * static_cast<double>(plan.along.length);
+  const auto workers = static_cast<int>(std::min<std::int64_t>(worker_count(work), sets));
+  // All scratch memory is allocated first, so that a lack of it leaves the outputs untouched.
+  std::vector<std::unique_ptr<LikelyBlocks<Real>>> all_blocks(workers);
+  for (auto& blocks : all_blocks) {
+    const system::FloatUnit unit;
+    blocks = std::make_unique<LikelyBlocks<Real>>(plan, method, core::divide_up(sets, workers),
+                                                  active_target());
+  }
+  if (plan.k > 1) write_best_indices(plan);
+  for_each_share(workers, sets, [&](int worker, Range share) {
+    const system::FloatUnit unit;
+    LikelyBlocks<Real>& blocks = *all_blocks[worker];
+    for (std::int64_t next = share.begin; next < share.end;) {
+      const core::Odometer set(plan.sets, plan.origin, next);
+      const std::int64_t count =
+          std::min({blocks.most_sets, share.end - next, plan.sets[0].length - set.counter(0)});
+      blocks.run(set.offsets(), count);
+      next += count;
+    }
+  });
+}
+
 }  // namespace
 
 void force_likely_method(std::optional<LikelyMethod> method) { forced = method; }
 
 void run(const core::LikelyPlan& given) {
-  if (given.k > 1) write_best_indices(given);
   core::LikelyPlan plan = given;
   if (plan.sets.empty()) plan.sets.push_back({1, {}});
   if (plan.sets.size() > 1 && plan.sets[0].length < kFewestSets)
     std::swap(plan.sets[0], plan.sets[1]);
-  const LikelyMethod method = choose(plan);
-  const Target target = active_target();
-  const std::int64_t sets = core::iteration_count(plan.sets);
-  const double work = 16 * static_cast<double>(sets) * static_cast<double>(plan.along.length);
-  const auto workers = static_cast<int>(std::min<std::int64_t>(worker_count(work), sets));
-  const auto run_own =
-      needs_doubles(plan.input.dtype, plan.temperature) ? run_share<double> : run_share<float>;
-  for_each_share(workers, sets, [&](int, Range share) { run_own(plan, method, target, share); });
+  needs_doubles(plan.input.dtype, plan.temperature) ? run_as<double>(plan) : run_as<float>(plan);
 }
 
 }  // namespace argpeak::cpu

@@ -3,12 +3,12 @@
 #include <array>
 #include <cmath>
 #include <memory>
-#include <random>
 #include <vector>
 
 #include "argpeak/errors.h"
 #include "core/message.h"
 #include "core/odometer.h"
+#include "cpu/keys/random.h"
 #include "cpu/softmax/row.h"
 #include "cpu/softmax/softmax.h"
 #include "cpu/threads/threads.h"
@@ -26,8 +26,7 @@ class Sampler {
   Sampler(const core::SamplePlan& plan, Target target)
       : plan_(plan),
         row_(plan, plan.along, plan.temperature, target),
-        lists_(row_.new_list(3 * (plan.along.length + kSpareKeys))),
-        pivots_(static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(this) >> 4)) {}
+        lists_(row_.new_list(3 * (plan.along.length + kSpareKeys))) {}
 
   /// An index, or a Fault.
   std::int64_t draw(const core::Offsets& set, double uniform) {
@@ -142,16 +141,15 @@ class Sampler {
 
   Real pivot_of(const Logits<Real>& some) {
     const auto any = [&] {
-      const auto i = static_cast<std::int64_t>(core::Wide{pivots_()} * some.count >> 31);
-      return core::load<Real>(some.first + i * std::int64_t{sizeof(Real)});
+      return core::load<Real>(some.first + pivots_.below(some.count) * std::int64_t{sizeof(Real)});
     };
     const auto [a, b, c] = std::array{any(), any(), any()};
     return std::max(std::min(a, b), std::min(std::max(a, b), c));
   }
 
-  Weight weight_of(Real logit) {
-    alone_[0] = logit;
-    return row_.weigh(LogitRow<Real>::listed(alone_.data(), 1)).whole();
+  Weight weight_of(Real logit) const {
+    const auto exponent = static_cast<float>((logit - row_.best) * row_.scale);
+    return static_cast<std::int64_t>(argpeak_weight(exponent));
   }
 
   Logits<Real> gathered(const Logits<Real>& some, Real below, Real above, Real* to) const {
@@ -164,8 +162,7 @@ class Sampler {
   const core::SamplePlan& plan_;
   LogitRow<Real> row_;
   Real* lists_;
-  std::array<Real, 1 + kSpareKeys> alone_{};
-  std::minstd_rand pivots_;
+  RandomPlaces pivots_;
   /// What top_k leaves, or 0 if no filter needs to know.
   Weight total_ = 0;
   Logits<Real> candidates_{};

@@ -1,4 +1,4 @@
-// The weights of weights.h, a vector at a time. Highway includes this once for each target.
+// The weights of core/weight.h, a vector at a time. Highway includes this once for each target.
 #if defined(ARGPEAK_CPU_WEIGHTS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_WEIGHTS_INL_H
 #undef ARGPEAK_CPU_WEIGHTS_INL_H
@@ -67,17 +67,20 @@ class Weigher {
 
   static HWY_INLINE hn::Vec<Singles> single(float value) { return hn::Set(Singles(), value); }
 
-  static HWY_INLINE hn::Vec<Singles> power_of_two(hn::Vec<Singles> t) {
-    const auto rounder = single(0x1.8p23F);
-    const auto whole = hn::Add(t, rounder);
-    const auto f = hn::Sub(t, hn::Sub(whole, rounder));
-    // The polynomial with the least relative error from -1/2 to 1/2, among those that give 1 at 0.
-    auto sum = single(0.0013264727F);
+  /// These are the steps of argpeak_power_of_two(), which explains them.
+  static HWY_INLINE hn::Vec<Singles> power_of_two(hn::Vec<Singles> exponent) {
+    const auto rounded = hn::Add(exponent, single(ARGPEAK_ROUND_TO_INTEGER));
+    const auto whole = hn::Sub(rounded, single(ARGPEAK_ROUND_TO_INTEGER));
+    const auto fraction = hn::Sub(exponent, whole);
+
+    constexpr std::array kTerms = ARGPEAK_POWER_OF_TWO_TERMS;
+    auto power = single(kTerms[0]);
 #pragma GCC unroll 5
-    for (const float term : {0.009671513F, 0.055507336F, 0.24022242F, 0.693147F, 1.0F})
-      sum = hn::Add(hn::Mul(sum, f), single(term));
-    const auto shift = hn::ShiftLeft<23>(hn::BitCast(Bits(), whole));
-    return hn::BitCast(Singles(), hn::Add(hn::BitCast(Bits(), sum), shift));
+    for (std::size_t i = 1; i < kTerms.size(); ++i)
+      power = hn::Add(hn::Mul(power, fraction), single(kTerms[i]));
+
+    const auto whole_as_exponent = hn::ShiftLeft<23>(hn::BitCast(Bits(), rounded));
+    return hn::BitCast(Singles(), hn::Add(hn::BitCast(Bits(), power), whole_as_exponent));
   }
 
   HWY_INLINE hn::Vec<Integers> without(float offset, hn::Vec<Bits> sums) const {

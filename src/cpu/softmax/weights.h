@@ -1,5 +1,4 @@
-// An element's weight is 2^((x - best) * scale), rounded to a whole number of units. Whole numbers
-// add up alike in any order, so no result depends on the lanes, the threads or the layout.
+// Sums of the weights that core/weight.h defines, and the scale of their exponents.
 #pragma once
 
 #include <algorithm>
@@ -8,18 +7,18 @@
 
 #include "core/arithmetic.h"
 #include "core/half.h"
+#include "core/weight.h"
 
 namespace argpeak::cpu {
 
-/// In units of 2^-44, so that a billion roundings stay within the promised error.
+/// A sum of weights, in units of 2^-44.
 using Weight = core::Wide;
 
 /// Lanes are 32 bits wide, so they add up a weight in two parts: high * 2^22 + low.
-inline constexpr int kLowBits = 22;
+inline constexpr int kLowBits = ARGPEAK_WEIGHT_BITS / 2;
 /// So many weights fit a lane's sums.
 inline constexpr std::int64_t kMostTerms = 256;
-/// 2 to the minus this rounds to no weight.
-inline constexpr int kWeightlessDepth = 2 * kLowBits + 2;
+inline constexpr int kWeightlessDepth = ARGPEAK_WEIGHTLESS_DEPTH;
 
 struct WeightSum {
   Weight whole() const { return Weight{high} * (1 << kLowBits) + low; }

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/cut_plan.h"
 #include "core/select_plan.h"
 #include "cpu/keys/writer.h"
 
@@ -37,20 +36,5 @@ void select_by_lanes(const TopKJob& job, bool screens);
 
 /// For a job with a mask, after any of them.
 void fix_masked_ties(const TopKJob& job);
-
-bool short_sets_accept(const core::CutPlan& plan);
-void mark_short_sets(const core::CutPlan& plan);
-
-/// Strided rows are read a cache line's worth at a time, if their keys then fit a near cache.
-inline std::int64_t rows_to_stage(std::int64_t length, std::int64_t width) {
-  constexpr std::int64_t kMostKeys = 1 << 18;
-  return std::clamp<std::int64_t>(kMostKeys / std::max<std::int64_t>(length, 1), 1,
-                                  kCacheLine / width);
-}
-
-/// With room for a kernel's overrun. It is no power of two, which would crowd the cache.
-inline std::int64_t staging_pitch(std::int64_t length) {
-  return core::round_up(length, 32) + kSpareKeys + 16;
-}
 
 }  // namespace argpeak::cpu

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/odometer.h"
+#include "cpu/rank/rank.h"
 #include "cpu/reduce/reduce.h"
 #include "cpu/threads/threads.h"
 #include "cpu/topk/job.h"
@@ -52,9 +53,10 @@ TopKMethod choose(const TopKJob& job) {
   return job.is_strided() ? lanes : rows;
 }
 
-/// As an unsigned number, -1 stays last.
-void order_by_index(const core::TopKPlan& plan, Range share) {
-  std::vector<std::pair<std::uint64_t, std::int64_t>> places(plan.k);
+/// The index is unsigned, so that the padding's -1 stays last.
+using IndexAndValue = std::pair<std::uint64_t, std::int64_t>;
+
+void order_by_index(const core::TopKPlan& plan, Range share, std::vector<IndexAndValue>& places) {
   core::Odometer row(plan.rows, plan.origin, share.begin);
   for (std::int64_t left = share.size(); left > 0; --left, row.advance()) {
     const Slots values = slots_of(plan, 0, row.offsets(), plan.place_step);
@@ -89,10 +91,13 @@ void force_topk_method(std::optional<TopKMethod> method) { forced = method; }
 void run_unsorted(const core::TopKPlan& sorted, const core::CutPlan& cut) {
   // A cut reads a row twice, which costs more than sorting a few twice.
   if (sorted.k > 8 + sorted.along.length / 512) return run(cut);
-  run(sorted);
   const std::int64_t rows = core::iteration_count(sorted.rows);
-  for_each_share(worker_count(256.0 * static_cast<double>(rows * sorted.k)), rows,
-                 [&](int, Range share) { order_by_index(sorted, share); });
+  const int workers = worker_count(256.0 * static_cast<double>(rows * sorted.k));
+  // This is allocated first, so that a lack of memory leaves the outputs untouched.
+  std::vector places(workers, std::vector<IndexAndValue>(sorted.k));
+  run(sorted);
+  for_each_share(workers, rows,
+                 [&](int worker, Range share) { order_by_index(sorted, share, places[worker]); });
 }
 
 void run(const core::TopKPlan& plan) {

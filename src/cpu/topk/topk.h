@@ -1,4 +1,4 @@
-// The CPU back end's top-k, kth and topk_mask.
+// The CPU back end's top-k.
 #pragma once
 
 #include <cstdint>
@@ -17,20 +17,12 @@ enum class TopKMethod : std::uint8_t {
   reduction,  ///< For k = 1.
 };
 
-enum class CutMethod : std::uint8_t {
-  short_sets,  ///< For a mask: each element counts those that beat it.
-  staged,      ///< A quickselect among all of a set's keys.
-  bracketed,   ///< The same among those that lie between two keys of a sample.
-};
-
 void run(const core::TopKPlan& plan);
-void run(const core::CutPlan& plan);
 /// Both are plans of one call.
 void run_unsorted(const core::TopKPlan& sorted, const core::CutPlan& cut);
 
 /// For tests: the method that a plan gets, and one to use instead wherever it accepts the job.
 TopKMethod method_for(const core::TopKPlan& plan);
 void force_topk_method(std::optional<TopKMethod> method);
-void force_cut_method(std::optional<CutMethod> method);
 
 }  // namespace argpeak::cpu

@@ -65,6 +65,10 @@ bool is_refused(const Call& call) {
 void fuzz_reduction(Choices& choose);
 void fuzz_sets(Choices& choose);
 void fuzz_topk(Choices& choose);
+void fuzz_cuts(Choices& choose);
+void fuzz_sampling(Choices& choose);
+void fuzz_most_likely(Choices& choose);
+void fuzz_resizing(Choices& choose);
 void fuzz_peaks(Choices& choose);
 void fuzz_local_extrema(Choices& choose);
 void fuzz_pooling(Choices& choose);

@@ -1,6 +1,7 @@
 // The libFuzzer entry: the first bytes choose the settings and the operation.
 #include <array>
 
+#include "cpu/keys/random.h"
 #include "cpu/threads/threads.h"
 #include "fuzz/choices.h"
 
@@ -9,6 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace argpeak;
   test::Choices choose({data, size});
 
+  cpu::random_seed() = size;
   const auto sets = instruction_sets();
   set_instruction_set(sets[choose.between(0, std::ssize(sets) - 1)]);
   // Shares run one after another, so that coverage repeats.
@@ -21,7 +23,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   constexpr std::array kOperations = {
       test::fuzz_reduction,     test::fuzz_reduction, test::fuzz_pooling,       test::fuzz_pooling,
       test::fuzz_topk,          test::fuzz_peaks,     test::fuzz_extreme_sizes, test::fuzz_sets,
-      test::fuzz_local_extrema, test::fuzz_c_api};
+      test::fuzz_local_extrema, test::fuzz_c_api,     test::fuzz_cuts,          test::fuzz_sampling,
+      test::fuzz_most_likely,   test::fuzz_resizing};
   kOperations[choose.between(0, kOperations.size() - 1)](choose);
   return 0;
 }

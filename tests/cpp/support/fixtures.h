@@ -11,6 +11,7 @@
 
 #include "argpeak/argpeak.h"
 #include "cpu/pool/pool.h"
+#include "cpu/rank/rank.h"
 #include "cpu/reduce/reduce.h"
 #include "cpu/softmax/softmax.h"
 #include "cpu/threads/threads.h"
@@ -30,7 +31,7 @@ class CpuTest : public testing::Test {
     cpu::force_reduce_method(std::nullopt);
     cpu::force_topk_method(std::nullopt);
     cpu::force_likely_method(std::nullopt);
-    cpu::force_cut_method(std::nullopt);
+    cpu::force_rank_method(std::nullopt);
     cpu::force_unpool_method(std::nullopt);
     cpu::set_bytes_per_worker(cpu::kBytesPerWorker);
   }

@@ -1,9 +1,9 @@
-// One thread's share of a cut: finding the k-th best key of a set, and then the members to keep.
+// The second step of a cut, on one thread: it goes through members of a set, and keeps those that
+// make the cutoff, as a mask, a list or only the last of them.
 #pragma once
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -11,79 +11,40 @@
 
 #include "cpu/keys/shortlist.h"
 #include "cpu/keys/writer.h"
-#include "cpu/simd/scratch.h"
-#include "cpu/topk/cut_kernels.h"
-#include "cpu/topk/set_reader.h"
+#include "cpu/rank/cut_kernels.h"
+#include "cpu/rank/set_reader.h"
 
 namespace argpeak::cpu {
-
-/// All members above `key` are kept, and the first `equals` that compete with that key.
-template <typename K>
-struct Cutoff {
-  K key;
-  std::int64_t equals;
-};
-
-template <typename K>
-struct Tally : BracketCounts {
-  std::vector<K> between;
-  /// For a mask that is marked meanwhile, the member behind each of those.
-  std::vector<std::int64_t> members;
-};
 
 template <typename K>
 class alignas(kCacheLine) Cutter {
  public:
   static constexpr std::int64_t kPiece = KeyReader<K>::kLongestRow;
 
-  Cutter(const core::CutPlan& plan, Target target)
+  /// It allocates now for up to `most_members` members of a set.
+  Cutter(const core::CutPlan& plan, Target target, std::int64_t most_members)
       : reader(plan, target),
         plan_(plan),
-        lists_(list_kernels<K>(target)),
         kernels_(cut_kernels<K>(target)),
         writer_(*plan.key, target, sizeof(K)),
-        kept_(target, plan.k, true) {}
-
-  /// The k-th best of keys that are all in memory.
-  Cutoff<K> cut_of(std::span<const K> keys, std::int64_t k) {
-    auto* spare = reinterpret_cast<K*>(spare_.at_least(2 * (keys.size() + kSpareKeys) * sizeof(K)));
-    const auto [key, above, reaching] = lists_.select(keys, k, spare);
-    return {key, k - above};
+        kept_(target, plan.k, true) {
+    equals_.reserve(std::min(most_members, kPiece));
+    if (plan.result != core::CutResult::mask && !wants_kth())
+      kept_.reserve(std::min(most_members, plan.k), 1);
   }
 
-  /// Whether the result is a mask whose truths for this set are adjacent.
-  bool marks_in_place(const Set& set) const {
-    return plan_.result == core::CutResult::mask && set.listed == nullptr &&
-           plan_.elements.size() == 1 && reader.step().output[0] == 1;
+  /// If the result is a mask whose truths for this set are adjacent, gives the first. Else null.
+  std::byte* adjacent_truths(const Set& set) const {
+    const bool are_adjacent = plan_.result == core::CutResult::mask && set.listed == nullptr &&
+                              plan_.elements.size() == 1 && reader.step().output[0] == 1;
+    return are_adjacent ? plan_.outputs[0].data() + reader.at(set, 0).output[0] : nullptr;
   }
 
-  /// Such a mask is marked on the way, as if the cut were just below `high`.
-  void count_around(const Set& set, core::Range members, K low, K high) {
-    const bool marks = marks_in_place(set);
-    tally.above = tally.at_high = tally.at_low = 0;
-    tally.between.clear();
-    tally.members.clear();
-    for (std::int64_t start = members.begin; start < members.end; start += kPiece) {
-      const auto sift = [&](const core::Offsets& run, std::int64_t count, std::int64_t done) {
-        const std::int64_t first = start + done;
-        std::byte* truths = marks ? truths_of(set, first) : nullptr;
-        const Sieve<K> sieve{low, high, tally, piece_.data(), places_.data(), truths};
-        note(sieve, reader.sift(run, count, sieve), first);
-      };
-      reader.for_each_run(set, {start, std::min(start + kPiece, members.end)}, sift);
-    }
-  }
-
-  /// Completes that mask, for a cut that lies between the bracket's ends.
-  void mark_between(const Set& set, Cutoff<K> cut) {
-    std::byte* const truths = truths_of(set, 0);
-    const std::span<const K> keys = tally.between;
-    const std::span<const std::int64_t> members = tally.members;
-    for (std::size_t n = 0; n < keys.size(); ++n) {
-      const std::size_t i = first_wins() ? n : keys.size() - 1 - n;
-      truths[members[i]] = static_cast<std::byte>(keys[i] > cut.key);
-      if (keys[i] == cut.key && cut.equals-- > 0) truths[members[i]] = std::byte{1};
-    }
+  /// Calls visit(i) for each of the keys that equals `wanted`, in order.
+  template <typename Visit>
+  void for_each_equal(const K* keys, std::int64_t count, K wanted, const Visit& visit) const {
+    const KeyTest is_equal{std::numeric_limits<K>::min(), std::numeric_limits<K>::max(), wanted};
+    writer_.for_each_key(keys, count, is_equal, visit);
   }
 
   /// Goes through these members in the tie rule's order. `keys` is null, or has the whole set's.
@@ -100,7 +61,7 @@ class alignas(kCacheLine) Cutter {
     if (cut.equals > 0) last_equal_ = -1;
   }
 
-  /// What the other has kept comes later in the tie rule's order.
+  /// Takes over what another cutter has kept, whose members come later in the tie rule's order.
   void absorb(Cutter& other) {
     if (const Entries<K> entries = other.kept_.best(); entries.count > 0) kept_.add(entries);
     if (other.last_equal_ >= 0) last_equal_ = other.last_equal_;
@@ -108,18 +69,22 @@ class alignas(kCacheLine) Cutter {
 
   void write(const Set& set) {
     if (plan_.result == core::CutResult::mask) return;
+    if (wants_kth()) return write_kth(set, last_equal_);
     const Slots values = slots_of(plan_, 0, set.line, plan_.place_step);
     const Slots indices = slots_of(plan_, 1, set.line, plan_.place_step);
-    std::int64_t written = 0;
-    if (!wants_kth()) written = write_list(set, values, indices);
-    if (wants_kth() && last_equal_ >= 0) {
-      values.store(0, core::result_of(*plan_.key, reader.bits_at(reader.at(set, last_equal_))));
-      return indices.store(0, last_equal_);
+    for (std::int64_t place = write_list(set, values, indices); place < plan_.k; ++place) {
+      values.store(place, plan_.key->nothing);
+      indices.store(place, -1);
     }
-    for (; written < (wants_kth() ? 1 : plan_.k); ++written) {
-      values.store(written, plan_.key->nothing);
-      indices.store(written, -1);
-    }
+  }
+
+  /// The member is -1 if too few compete.
+  void write_kth(const Set& set, std::int64_t member) const {
+    const std::int64_t value =
+        member < 0 ? plan_.key->nothing
+                   : core::result_of(*plan_.key, reader.bits_at(reader.at(set, member)));
+    slots_of(plan_, 0, set.line, {}).store(0, value);
+    slots_of(plan_, 1, set.line, {}).store(0, member);
   }
 
   void write_value(const Set& set, K key) const {
@@ -128,49 +93,25 @@ class alignas(kCacheLine) Cutter {
   }
 
   SetReader<K> reader;
-  Tally<K> tally;
 
  private:
   bool first_wins() const { return plan_.ties == Ties::first; }
   bool wants_kth() const { return plan_.result == core::CutResult::kth; }
 
-  std::byte* truths_of(const Set& set, std::int64_t member) const {
-    return plan_.outputs[0].data() + reader.at(set, member).output[0];
-  }
-
-  /// The ends are only counted, since there may be any number of each.
-  void note(const Sieve<K>& sieve, std::int64_t listed, std::int64_t first) {
-    const auto [low, high, counts, keys, places, truths] = sieve;
-    std::int64_t at_high = 0;
-    std::int64_t between = 0;
-    for (std::int64_t i = 0; i < listed; ++i) {
-      const K key = keys[between] = keys[i];
-      const K place = places[between] = places[i];
-      at_high += key == high;
-      between += (key != high) & (key != low);
-      if (truths != nullptr) truths[place] = static_cast<std::byte>(key == high);
-    }
-    counts.at_high += at_high;
-    counts.at_low += listed - at_high - between;
-    tally.between.insert(tally.between.end(), keys, keys + between);
-    for (std::int64_t i = 0; truths != nullptr && i < between; ++i)
-      tally.members.push_back(first + places[i]);
-  }
-
   void keep_in_piece(const Set& set, core::Range piece, const K* keys, Cutoff<K>& cut) {
     const bool wants_mask = plan_.result == core::CutResult::mask;
-    const bool is_in_place = marks_in_place(set);
-    std::byte* truths = is_in_place ? truths_of(set, piece.begin) : truths_.data();
+    std::byte* const in_result = adjacent_truths(set);
+    const bool is_in_place = in_result != nullptr;
+    std::byte* truths = is_in_place ? in_result + piece.begin : truths_.data();
     const std::int64_t equals = kernels_.mark_above(keys, piece.size(), cut.key, truths);
-    // The piece in which the equals run out must find the last of them.
+    // All of a piece's equals are kept at once, unless the last one to keep is among them or some
+    // may be hidden members.
     if (equals > 0 && equals < cut.equals && cut.key > reader.masked_key) {
       kernels_.mark_above(keys, piece.size(), cut.key - 1, truths);
       cut.equals -= equals;
     } else if (equals > 0 && cut.equals > 0) {
       equals_.clear();
-      const KeyTest is_equal{std::numeric_limits<K>::min(), std::numeric_limits<K>::max(), cut.key};
-      writer_.for_each_key(keys, piece.size(), is_equal,
-                           [&](std::int64_t i) { equals_.push_back(i); });
+      for_each_equal(keys, piece.size(), cut.key, [&](std::int64_t i) { equals_.push_back(i); });
       if (!first_wins()) std::reverse(equals_.begin(), equals_.end());
       for (const std::int64_t i : equals_) {
         if (cut.key == reader.masked_key && !reader.allows(reader.at(set, piece.begin + i)))
@@ -188,6 +129,7 @@ class alignas(kCacheLine) Cutter {
                         });
   }
 
+  /// Adds the members whose truths are set to the list, skipping eight false ones at a time.
   void list_truths(const Set& set, core::Range piece, const K* keys) {
     std::fill_n(&truths_[piece.size()], 8, std::byte{});
     const std::int64_t words = core::divide_up(piece.size(), 8);
@@ -220,17 +162,14 @@ class alignas(kCacheLine) Cutter {
   }
 
   const core::CutPlan& plan_;
-  ListKernels<K> lists_;
   CutKernels<K> kernels_;
   ResultWriter writer_;
   Shortlist<K> kept_;
   /// The member at which the cut's equals ran out, or -1.
   std::int64_t last_equal_ = -1;
   alignas(kCacheLine) std::array<K, kPiece + kSpareKeys> piece_{};
-  std::array<K, kPiece + kSpareKeys> places_{};
   std::array<std::byte, kPiece + 8> truths_{};
   std::vector<std::int64_t> equals_;
-  GrowingScratch spare_;
 };
 
 }  // namespace argpeak::cpu

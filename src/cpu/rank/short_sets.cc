@@ -1,12 +1,13 @@
 // A mask over many short sets, such as 2:4 sparsity: each element counts those that beat it.
+#include "cpu/rank/short_sets.h"
+
 #include <vector>
 
 #include "core/odometer.h"
 #include "cpu/keys/reader.h"
 #include "cpu/keys/writer.h"
+#include "cpu/rank/cut_kernels.h"
 #include "cpu/threads/threads.h"
-#include "cpu/topk/cut_kernels.h"
-#include "cpu/topk/job.h"
 
 namespace argpeak::cpu {
 namespace {

@@ -1,13 +1,20 @@
-#include "cpu/topk/cut_kernels.h"
+#include "cpu/rank/cut_kernels.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/topk/cut_kernels.cc"
+#define HWY_TARGET_INCLUDE "cpu/rank/cut_kernels.cc"
 #include <hwy/foreach_target.h>
 
 #include "cpu/keys/key-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
+
+template <typename K>
+std::int64_t count_above(const K* keys, std::int64_t count, K bound) {
+  K above = 0;
+  for (std::int64_t i = 0; i < count; ++i) above += static_cast<K>(keys[i] > bound);
+  return above;
+}
 
 /// The compiler narrows these vectors well.
 template <typename K>
@@ -47,7 +54,7 @@ void rank(const ShortSets<K>& given, bool first_wins, K least, K* ranks) {
 
 template <typename K>
 CutKernels<K> select_cut_kernels() {
-  return {mark_above<K>, rank<K>};
+  return {count_above<K>, mark_above<K>, rank<K>};
 }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE

@@ -24,11 +24,24 @@ struct Set {
   }
 };
 
+/// All members above `key` are kept, and so are the first `equals` members that have that key.
+template <typename K>
+struct Cutoff {
+  K key;
+  std::int64_t equals;
+};
+
+/// Whether the rule's type has a NaN or a NaT, and that beats every number.
+inline bool propagates_nan(const core::KeyRule& rule) {
+  return rule.plain_nan != 0 && !rule.omits_nan;
+}
+
 template <typename K>
 class SetReader {
  public:
   SetReader(const core::CutPlan& plan, Target target)
       : masked_key(static_cast<K>(core::key_of(*plan.key, masked_value_of(*plan.key)))),
+        watched_key(watched_key_of(*plan.key)),
         plan_(plan),
         reader_(plan, *plan.key, target) {}
 
@@ -74,20 +87,32 @@ class SetReader {
     reader_.read_rows(at(set, 0), {set.size(), step()}, lines, keys, pitch);
   }
 
-  std::int64_t sift(const core::Offsets& first, std::int64_t count, const Sieve<K>& sieve) {
+  std::int64_t sift(const core::Offsets& first, std::int64_t count, Sieve<K> sieve) {
+    sieve.watched = watched_key;
     if (count > 1 || sieve.truths != nullptr) return reader_.sift(first, {count, step()}, sieve);
-    const K key = sieve.keys[0] = key_at(first);
+    const K key = key_at(first);
+    sieve.keys[0] = key;
     sieve.places[0] = 0;
     sieve.counts.above += key > sieve.high;
+    sieve.counts.watched += key > watched_key;
     return key >= sieve.low && key <= sieve.high ? 1 : 0;
   }
 
   const core::Offsets& step() const { return plan_.elements[0].step; }
 
-  /// Hidden members have it, and others may.
+  /// The members that a mask hides have this key. So may real elements of the worst value.
   const K masked_key;
+  /// If NaNs propagate, the keys above this are the NaNs. If they are omitted, the keys above it
+  /// are the members that compete.
+  const K watched_key;
 
  private:
+  static K watched_key_of(const core::KeyRule& rule) {
+    if (rule.omits_nan) return static_cast<K>(rule.lowest - 1);
+    return static_cast<K>(propagates_nan(rule) ? core::key_of(rule, rule.plain_nan) - 1
+                                               : rule.highest);
+  }
+
   const core::CutPlan& plan_;
   KeyReader<K> reader_;
 };

@@ -1,0 +1,51 @@
+// Sets that fit the cache are copied to scratch memory as keys, and a quickselect runs there.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "cpu/keys/list_kernels.h"
+#include "cpu/rank/set_walk.h"
+#include "cpu/simd/scratch.h"
+
+namespace argpeak::cpu {
+
+template <typename K>
+class StagedSets {
+ public:
+  StagedSets(const core::CutPlan& plan, const TeamNeeds& needs, Target target)
+      : reader_(plan, target),
+        select_(list_kernels<K>(target).select),
+        keys_(memory_.aligned_list<K>(needs.lines * staging_pitch(needs.largest_staged)).data()),
+        spare_(memory_.aligned_list<K>(2 * (needs.largest_staged + kSpareKeys)).data()) {}
+
+  /// Calls visit(set, keys) for the same set in each of some neighbouring lines. `keys` is null if
+  /// the set is too long to stage.
+  template <typename Visit>
+  void for_each(Set set, const core::Loop& lines, const Visit& visit) {
+    const bool stages = is_staged(set.size());
+    const std::int64_t pitch = staging_pitch(set.size());
+    if (stages && set.size() > 0) {
+      lines.length > 1 ? reader_.read_lines(set, lines, keys_, pitch)
+                       : reader_.read(set, {0, set.size()}, keys_);
+    }
+    for (std::int64_t i = 0; i < lines.length; ++i) {
+      visit(set, stages ? keys_ + i * pitch : nullptr);
+      set.line.add(lines.step, 1);
+    }
+  }
+
+  /// Finds the key of that rank, where the best has rank 1.
+  Selected<K> select(const K* keys, std::int64_t count, std::int64_t rank) const {
+    return select_({keys, static_cast<std::size_t>(count)}, rank, spare_);
+  }
+
+ private:
+  SetReader<K> reader_;
+  decltype(ListKernels<K>::select) select_;
+  Arena memory_;
+  K* keys_;
+  K* spare_;
+};
+
+}  // namespace argpeak::cpu

@@ -1,0 +1,112 @@
+// sample, most_likely and argmax_resized: any type, strides and settings, valid or not.
+#include <algorithm>
+#include <array>
+
+#include "fuzz/choices.h"
+#include "support/resize_reference.h"
+#include "support/select_reference.h"
+#include "support/softmax_reference.h"
+
+namespace argpeak::test {
+namespace {
+
+bool holds_logits(const View& x) {
+  return Format(x.dtype()).exponent != 0 && size_of(x.dtype()) > 1 && x.shape()[1] > 0;
+}
+
+double any_temperature(Choices& choose) {
+  constexpr std::array kTemperatures{1.0, 0.7, 30.0, 1e-35, 1e35};
+  return kTemperatures[choose.between(0, kTemperatures.size() - 1)];
+}
+
+double any_share(Choices& choose) { return static_cast<double>(choose.between(1, 255)) / 255; }
+
+}  // namespace
+
+void fuzz_sampling(Choices& choose) {
+  const Guarded input = choose.input(choose.shape(3));
+  const View& x = input.view();
+  SampleOptions options{.axis = 1, .temperature = choose.one_in(8) ? 0 : any_temperature(choose)};
+  if (choose.one_in(2)) options.top_k = choose.between(1, std::int64_t{2} << choose.between(0, 12));
+  if (choose.one_in(2)) options.top_p = any_share(choose);
+  if (choose.one_in(3)) options.min_p = any_share(choose);
+  std::optional<Guarded> mask;
+  if (choose.one_in(3)) options.where = mask.emplace(any_mask(choose.random(), x.shape())).view();
+  const Dims shape(x.shape()[0], x.shape()[2]);
+  const Tensor uniform(DType::float64, shape);
+  std::generate_n(uniform.data<double>(), uniform.size(),
+                  [&] { return static_cast<double>(choose.random().bits() >> 11) * 0x1p-53; });
+
+  const bool can_draw =
+      holds_logits(x) &&
+      (x.size() == 0 || sample_by_sorting(x, uniform, options, Tensor(DType::int64, shape)));
+  if (!can_draw)
+    return require(is_refused([&] { sample(x, uniform, options); }), "bad logits were accepted");
+  choose.expect_same(
+      {choose.indices(shape, x.shape()[1])},
+      [&](const auto& out) { sample_by_sorting(x, uniform, options, out[0]); },
+      [&](const auto& out) { sample(x, uniform, out[0], options); });
+}
+
+void fuzz_most_likely(Choices& choose) {
+  const Guarded input = choose.input(choose.shape(3));
+  const View& x = input.view();
+  Dims shape = x.shape();
+  shape[1] = std::min(choose.between(1, 9), shape[1]);
+  LikelyOptions options{.axis = 1,
+                        .k = shape[1],
+                        .temperature = any_temperature(choose),
+                        .log = choose.one_in(2),
+                        .ties = choose.up_to(Ties::last)};
+  if (x.shape()[1] == 0) return;
+  if (!holds_logits(x))
+    return require(is_refused([&] { most_likely(x, options); }), "a bad type was accepted");
+  std::optional<Guarded> mask;
+  if (choose.one_in(3)) options.where = mask.emplace(any_mask(choose.random(), x.shape())).view();
+  const Tensor probabilities(DType::float32, shape);
+  choose.expect_same(
+      {choose.indices(shape, x.shape()[1])},
+      [&](const auto& out) {
+        sort_and_cut(x, {.axis = 1, .ties = options.ties, .where = options.where},
+                     Tensor(x.dtype(), shape), out[0]);
+      },
+      [&](const auto& out) {
+        most_likely(x, probabilities, out[0], options);
+        if (x.size() == 0) return;
+        const std::string wrong = wrong_probability(x, options, probabilities, out[0]);
+        require(wrong.empty(), wrong);
+      });
+}
+
+void fuzz_resizing(Choices& choose) {
+  const std::int64_t axes = choose.between(1, 3);
+  const Guarded input = choose.input(choose.shape(axes + 1));
+  const View& x = input.view();
+  const ResizeOptions options{.layout = choose.up_to(Layout::channels_last),
+                              .align_corners = choose.one_in(2),
+                              .nan = choose.up_to(Nan::omit),
+                              .ties = choose.up_to(Ties::last)};
+  const std::int64_t channel_axis = options.layout == Layout::channels_last ? axes : 0;
+  const std::int64_t first_axis = channel_axis == 0 ? 1 : 0;
+  const std::int64_t channels = x.shape()[channel_axis];
+  Dims large = x.shape();
+  Dims size;
+  for (std::int64_t i = 0, room = 6000 / (channels + 1) + 1; i < axes; ++i) {
+    size.push_back(choose.between(1, std::min<std::int64_t>(room, 200)));
+    room /= size.back();
+    large[first_axis + i] = size.back();
+  }
+  const bool is_too_wide = Format(x.dtype()).exponent == 0 && size_of(x.dtype()) > 2;
+  if (x.size() == 0 || channels == 1 || is_too_wide)
+    return require(is_refused([&] { argmax_resized(x, size, options); }), "a bad x was accepted");
+  choose.expect_same(
+      {choose.indices(size, channels)},
+      [&](const auto& out) {
+        reduce(resized(x, large, first_axis, axes, options.align_corners), Order::max,
+               {.axes = channel_axis, .nan = options.nan, .ties = options.ties}, nullptr,
+               out.data());
+      },
+      [&](const auto& out) { argmax_resized(x, size, out[0], options); });
+}
+
+}  // namespace argpeak::test
