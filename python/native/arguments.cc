@@ -5,6 +5,7 @@
 
 #include "argpeak/errors.h"
 #include "dlpack.h"
+#include "errors.h"
 #include "interpreter.h"
 #include "numpy.h"
 #include "tensors.h"
@@ -12,11 +13,13 @@
 namespace argpeak::python {
 namespace {
 
-/// Empty unless `value` is a sequence, but not a string.
+/// Empty unless `value` is a sequence or an array, but not a string. Python does not count a tensor
+/// as a sequence, so this takes whatever can be subscripted, except a dict.
 std::optional<nb::tuple> as_tuple(nb::handle value) {
-  if (PySequence_Check(value.ptr()) == 0 || PyUnicode_Check(value.ptr())) return std::nullopt;
+  const bool has_items = PySequence_Check(value.ptr()) != 0 || PyMapping_Check(value.ptr()) != 0;
+  if (!has_items || PyUnicode_Check(value.ptr()) || PyDict_Check(value.ptr())) return std::nullopt;
   if (PyObject* tuple = PySequence_Tuple(value.ptr())) return nb::steal<nb::tuple>(tuple);
-  PyErr_Clear();
+  clear_conversion_error();
   return std::nullopt;
 }
 
@@ -70,7 +73,10 @@ const Classes& classes() { return imported; }
 bool is_plain_array(nb::handle value) { return is_plain_ndarray(value) || is_plain_tensor(value); }
 
 bool is_plain_over(nb::handle value) {
-  const auto form = static_cast<core::SetForm>(form_of(value));
+  const std::size_t place = form_of(value);
+  // A subclass may compute its arrays anew at each access, and nothing here would keep them alive.
+  if (place != 0 && !value.type().is(imported.set_forms[place])) return false;
+  const auto form = static_cast<core::SetForm>(place);
   if (form == core::SetForm::offsets) return is_plain_array(nb::getattr(value, "bounds"));
   if (form == core::SetForm::rolling) return nb::getattr(value, "on").is_none();
   if (form == core::SetForm::ranges)
@@ -96,7 +102,7 @@ std::optional<std::int64_t> as_integer(nb::handle value) {
   if (PyBool_Check(value.ptr()) || PyIndex_Check(value.ptr()) == 0) return std::nullopt;
   const std::int64_t integer = PyLong_AsLongLong(value.ptr());
   if (integer != -1 || PyErr_Occurred() == nullptr) return integer;
-  PyErr_Clear();
+  clear_conversion_error();
   return std::nullopt;
 }
 
@@ -126,7 +132,7 @@ void convert(const char* name, nb::handle value, bool& field) {
   const int truth = PyUnicode_Check(value.ptr()) ? -1 : PyObject_IsTrue(value.ptr());
   field = truth == 1;
   if (truth >= 0) return;
-  PyErr_Clear();
+  clear_conversion_error();
   core::fail<ValueError>(name, " must be True or False, not ", shown(value));
 }
 
@@ -150,7 +156,7 @@ void convert(const char* name, nb::handle value, double& field) {
   const KeepingSubnormals keeping;
   field = PyFloat_AsDouble(value.ptr());
   if (PyErr_Occurred() == nullptr) return;
-  PyErr_Clear();
+  clear_conversion_error();
   core::fail<ValueError>(name, " must be one number, not ", shown(value));
 }
 
@@ -164,12 +170,12 @@ void convert(const char* name, nb::handle value, Number& field) {
              index.is_valid() && nb::try_cast(index, large)) {
     field = static_cast<Number>(large);
   } else {
-    PyErr_Clear();
+    clear_conversion_error();
     const double number = PyFloat_AsDouble(value.ptr());
     field = number;
     if (PyErr_Occurred() == nullptr && (std::isnan(number) || nb::float_(number).equal(value)))
       return;
-    PyErr_Clear();
+    clear_conversion_error();
     core::fail<ValueError>(
         name, " must be None or one number that a float64 or a 64-bit integer holds, not ",
         shown(value));
@@ -188,10 +194,11 @@ void convert(const char* name, nb::handle value, Axes& field) {
 }
 
 void convert(const char* name, nb::handle value, PerAxis& field) {
-  if (const auto all = as_integer(value)) {
-    field = *all;
-  } else if (const auto listed = as_integers(value); listed && !listed->empty()) {
+  // A tensor of one element is an integer too, so the list is tried first.
+  if (const auto listed = as_integers(value); listed && !listed->empty()) {
     field = *listed;
+  } else if (const auto all = as_integer(value)) {
+    field = *all;
   } else {
     core::fail<ValueError>(name, " must be a 64-bit integer, or one for each spatial axis, not ",
                            shown(value));

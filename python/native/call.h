@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string_view>
 #include <vector>
 
@@ -92,7 +93,7 @@ struct CallOf : Call {
       for (const auto& [row, value] : given) row->read(row->name, value, own);
       if (own.gives_pair) own.returns = core::Returns::values_and_indices;
       own.outputs.expect(core::output_count(own.returns));
-    } catch (const std::exception&) {
+    } catch (const std::invalid_argument&) {
       if (caller == Caller::user) return {};
       throw;
     }

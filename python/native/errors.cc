@@ -8,6 +8,16 @@
 
 namespace argpeak::python {
 
+void clear_conversion_error() {
+  // PyTorch raises RuntimeError where NumPy raises ValueError, and NumPy parses the name of a type
+  // as Python code.
+  for (PyObject* type : {PyExc_TypeError, PyExc_ValueError, PyExc_OverflowError, PyExc_BufferError,
+                         PyExc_RuntimeError, PyExc_SyntaxError}) {
+    if (PyErr_ExceptionMatches(type) != 0) PyErr_Clear();
+  }
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+}
+
 void raise_in_python(const std::exception_ptr& exception) {
   // This way also takes text that is not UTF-8, as from the environment.
   const auto raise = [](PyObject* type, const std::exception& error) {

@@ -48,12 +48,16 @@ void import_numpy() {
 bool is_ndarray(nb::handle object) { return PyArray_Check(object.ptr()); }
 
 bool is_plain_ndarray(nb::handle object) {
-  return PyArray_CheckExact(object.ptr()) && PyArray_ISNOTSWAPPED(as_array(object));
+  return PyArray_CheckExact(object.ptr()) && PyArray_ISNOTSWAPPED(as_array(object)) &&
+         !PyArray_ISDATETIME(as_array(object));
 }
 
 nb::object as_numpy_dtype(nb::handle value) {
   PyArray_Descr* dtype = nullptr;
-  if (PyArray_DescrConverter(value.ptr(), &dtype) == 0) throw nb::python_error();
+  if (PyArray_DescrConverter(value.ptr(), &dtype) == 0) {
+    clear_conversion_error();
+    core::fail<TypeError>(shown(value), " is not a NumPy dtype");
+  }
   return nb::steal(reinterpret_cast<PyObject*>(dtype));
 }
 

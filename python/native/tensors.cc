@@ -42,6 +42,22 @@ bool has_plain_answer(const Question& question, nb::handle tensor) {
       .equal(nb::handle(question.answer));
 }
 
+/// PyTorch lets a storage shrink under its tensors, as sharded training does to free memory.
+bool fits_its_storage(nb::handle tensor, const DLTensor& described) {
+  static PyObject* const get_storage = PyUnicode_InternFromString("untyped_storage");
+  static PyObject* const get_bytes = PyUnicode_InternFromString("nbytes");
+  static PyObject* const get_offset = PyUnicode_InternFromString("storage_offset");
+  const auto ask = [](nb::handle object, PyObject* method) {
+    return checked(PyObject_CallMethodObjArgs(object.ptr(), method, nullptr));
+  };
+  if (described.strides == nullptr && described.ndim > 0) return false;
+  auto last = nb::cast<std::int64_t>(ask(tensor, get_offset));
+  for (int axis = 0; axis < described.ndim; ++axis)
+    last += (described.shape[axis] - 1) * described.strides[axis];
+  const auto bytes = nb::cast<std::int64_t>(ask(ask(tensor, get_storage), get_bytes));
+  return last < bytes / std::max(described.dtype.bits / 8, 1);
+}
+
 }  // namespace
 
 void accept_tensors(nb::handle type, const nb::list& about_tensor, const nb::list& about_process) {
@@ -66,12 +82,14 @@ bool is_plain_tensor(nb::handle object) {
   if (!is_tensor(object)) return false;
   DLTensor described{};
   if (table->describe(object.ptr(), &described) != 0) {
-    PyErr_Clear();
+    clear_conversion_error();
     return false;
   }
   return described.device.device_type == detail::kDLPackCpu && described.data != nullptr &&
-         std::all_of(questions().begin(), questions().end(),
-                     [&](const Question& question) { return has_plain_answer(question, object); });
+         std::all_of(
+             questions().begin(), questions().end(),
+             [&](const Question& question) { return has_plain_answer(question, object); }) &&
+         fits_its_storage(object, described);
 }
 
 MutableView view_of_tensor(nb::handle tensor) {

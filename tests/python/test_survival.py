@@ -193,3 +193,103 @@ thread.start()
 thread.join()
 """
     assert output_of(code, OMP_STACKSIZE="64K") == "done"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "argpeak.argmax(times)",
+        "argpeak.argmax(numbers, Slow())",
+        "argpeak.max_pool(numbers, [Slow()])",
+        "argpeak.sample(numbers, temperature=Slow(), uniform=0.5)",
+        "argpeak.max(numbers, keepdims=Slow())",
+    ],
+)
+def test_no_interrupt_is_lost(call):
+    code = f"""
+import signal
+times, numbers = np.zeros(3, "M8[s]"), np.zeros((1, 3))[0]
+class Slow:
+    def __index__(self): return sum(range(200)) * 0 + ("pool" in {call!r})
+    def __bool__(self): return bool(self.__index__())
+def interrupt(*_):
+    global fired
+    fired = True
+    raise KeyboardInterrupt
+signal.signal(signal.SIGALRM, interrupt)
+{call}
+lost = 0
+for _ in range(200):
+    fired = False
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.0005)
+        while not fired:
+            {call}
+        lost += 1
+    except KeyboardInterrupt:
+        pass
+print(lost)
+"""
+    assert output_of(code) == "0"
+
+
+def test_sets_whose_arrays_are_made_at_each_access():
+    code = """
+class Fresh:
+    labels = property(lambda _: np.arange(5_000_000) % 3)
+    bounds = starts = property(lambda _: np.arange(5_000_000))
+    stops = property(lambda _: np.arange(5_000_000) + 1)
+    def __init__(self): pass
+x = np.arange(5_000_000)
+for form in argpeak.Labels, argpeak.Offsets, argpeak.Ranges:
+    print(argpeak.max(x, over=type("Own", (Fresh, form), {})())[-1])
+"""
+    assert output_of(code).split() == ["4999997", "4999998", "4999999"]
+
+
+@pytest.mark.integration
+def test_a_tensor_whose_storage_has_shrunk_is_refused():
+    code = """
+import torch
+argpeak.max(torch.ones(2))
+for left in 0, 4096:
+    base, good = torch.zeros(1 << 24), torch.zeros(1 << 23)
+    view, truths = base[1 << 23 :], base.view(torch.bool)[1 << 23 : 1 << 24]
+    base.untyped_storage().resize_(left)
+    for call in (
+        lambda: argpeak.argmax(view),
+        lambda: argpeak.argmax(base),
+        lambda: argpeak.argmax(good, where=truths),
+        lambda: argpeak.max(good, axis=(), out=view),
+    ):
+        try:
+            call()
+        except ValueError as error:
+            print("storage" in str(error))
+"""
+    assert output_of(code).split() == ["True"] * 8
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "argpeak.topk_mask(x, 3, over=labels, out=out)",
+        "argpeak.topk_mask(x, len(x) // 2, out=out)",
+        "argpeak.most_likely(half, k=2, out=pair)",
+    ],
+)
+def test_a_lack_of_memory_leaves_out_untouched(call):
+    code = f"""
+import resource
+argpeak.set_num_threads(1)
+x = np.random.default_rng(0).random(1 << 24, np.float32)
+half, labels = x.astype(np.float16), argpeak.Labels(np.arange(len(x)) % 5)
+out, pair = np.ones(len(x), bool), (np.ones(2, np.float32), np.ones(2, np.int64))
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + (2 << 20), resource.RLIM_INFINITY))
+try:
+    {call}
+except MemoryError:
+    print(out.all(), pair[1].tolist())
+"""
+    assert output_of(code, MALLOC_MMAP_THRESHOLD_="131072") == "True [1, 1]"

@@ -60,6 +60,19 @@ def _is_traced(x: Array) -> bool:
     return get_proxy_mode() is not None
 
 
+def _check_storage(name: str, x: Array) -> None:
+    """PyTorch lets a storage shrink under its tensors, as sharded training does to free memory."""
+    if x.is_nested or x.numel() == 0:
+        return
+    last = x.storage_offset() + sum((n - 1) * s for n, s in zip(x.shape, x.stride(), strict=True))
+    needed, held = (last + 1) * x.element_size(), x.untyped_storage().nbytes()
+    if needed > held:
+        raise ValueError(
+            f"{name} needs {needed} bytes, but its storage has been resized to {held}. "
+            "Restore its contents first"
+        )
+
+
 def library_of(_: Array) -> DLPackLibrary:
     return _Torch(torch)
 
@@ -74,14 +87,15 @@ class _Torch(DLPackLibrary):
             raise TypeError(
                 f"{name} is complex, which has no order. Pass {name}.abs() or {name}.real"
             )
-        # Between other work, each question to PyTorch costs microseconds.
-        if type(x) is Tensor and x.is_cpu and not x.is_neg():
-            with suppress(BufferError, RuntimeError):  # The checks below name the cause.
-                return torch.to_dlpack(x)
         if x.layout != torch.strided:
             raise ValueError(
                 f"{name} has layout {x.layout}; it must be dense: pass {name}.to_dense()"
             )
+        _check_storage(name, x)
+        # Between other work, each question to PyTorch costs microseconds.
+        if type(x) is Tensor and x.is_cpu and not x.is_neg():
+            with suppress(BufferError, RuntimeError):  # The checks below name the cause.
+                return torch.to_dlpack(x)
         # DLPack has no flag for a negation that PyTorch has put off.
         plain = (x.detach() if x.requires_grad else x).resolve_neg()
         # PyTorch exports only from its current device.

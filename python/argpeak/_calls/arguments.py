@@ -2,7 +2,6 @@
 
 import operator
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -148,7 +147,7 @@ def _sets_of(over: Over, x: Operand, axis: Any) -> Over:
         lists = {"starts": over.starts, "stops": over.stops}
         return Ranges(*(_exported(name, _integers(name, one), x) for name, one in lists.items()))
     if isinstance(over, Offsets):
-        return replace(over, bounds=_exported("bounds", _integers("bounds", over.bounds), x))
+        return Offsets(_exported("bounds", _integers("bounds", over.bounds), x))
     if not isinstance(over, Labels):
         return over
     try:
@@ -159,7 +158,7 @@ def _sets_of(over: Over, x: Operand, axis: Any) -> Over:
         ) from None
     if along is not None:
         check_along("labels", labels, x, along)
-    return replace(over, labels=_exported("labels", labels, x))
+    return Labels(_exported("labels", labels, x), over.count)
 
 
 def _integers(name: str, integers: Array) -> Operand:
