@@ -14,7 +14,7 @@ import argpeak.transformers
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTION = [{"role": "user", "content": "Why is the sky blue?"}]
-SAMPLING = {"do_sample": True, "top_p": 0.9, "top_k": 0, "max_new_tokens": 32, "min_new_tokens": 32}
+SAMPLING = {"do_sample": True, "top_p": 0.9, "max_new_tokens": 32, "min_new_tokens": 32}
 
 
 def main() -> None:

@@ -1,47 +1,36 @@
-"""`generate(model, ...)` is transformers' `model.generate(...)` with argpeak's sampler."""
+"""Text generation in transformers with argpeak's sampler, for one call or for a whole model."""
 
-import copy
-import inspect
-from typing import Any
+from contextvars import ContextVar
+from typing import Any, TypeVar
 
 try:
-    import torch
+    import torch  # noqa: F401  Without it, transformers fails later and less clearly.
     import transformers
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(f"{error}: pip install 'argpeak[transformers]'") from error
 
-import argpeak
 from argpeak._ops.docs import documented
+from argpeak._transformers.decoding import generate_with_sampler, has_usual_loops, log_once
 
-__all__ = ["generate"]
+__all__ = ["convert", "generate"]
 
-# transformers' documented defaults. Greedy search takes these without a warning.
-_DEFAULTS = {"do_sample": False, "temperature": 1.0, "top_k": 50, "top_p": 1.0, "min_p": None}
-# With another value than None or this, the tokens or the outputs need transformers' own loop.
-_UNUSED = {
-    "num_beams": 1,
-    "num_return_sequences": 1,
-    "output_scores": False,
-    "typical_p": 1.0,
-    "epsilon_cutoff": 0.0,
-    "eta_cutoff": 0.0,
-    "penalty_alpha": 0.0,
-    "use_mtp": False,
-    **dict.fromkeys(["top_h", "watermarking_config", "constraints", "force_words_ids"]),
-    **dict.fromkeys(["assistant_model", "assistant_early_exit", "prompt_lookup_num_tokens"]),
-    **dict.fromkeys(["dola_layers", "custom_generate"]),
-}
+_Model = TypeVar("_Model")
+_USE_CONVERT = "Call argpeak.transformers.convert(model) once, and then model.generate(...)"
+# The model whose own generate method is running inside a call of ours, if there is one.
+_delegated_to: ContextVar[Any] = ContextVar("delegated_to", default=None)
 
 
 @documented
 def generate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
     """What model.generate does with these arguments, drawing each token with argpeak.sample.
 
-    The tokens have the same distribution, and torch.manual_seed repeats them. They are not the ones
-    that model.generate draws from that seed.
+    The tokens have the same distribution, except among equal logits at the edge of top_p, which
+    bfloat16 models often have. torch.manual_seed repeats them, but they are not the ones that
+    model.generate draws from that seed.
 
-    It calls model.generate unchanged unless that would sample one sequence for each prompt, on the
-    CPU, by temperature, top_k, top_p and min_p alone, and without output_scores.
+    argpeak draws the tokens when the call samples one sequence for each prompt, on the CPU, by
+    temperature, top_k, top_p and min_p alone, and without output_scores. Any other call runs
+    unchanged, and the logger "argpeak.transformers" gives the reason once.
 
     model           A model of transformers that has `generate`.
     args            As for model.generate.
@@ -55,68 +44,95 @@ def generate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
     >>> argpeak.transformers.generate(model, prompt, **options).shape
     torch.Size([1, 7])
     """
-    if getattr(model.generate, "__func__", None) is not transformers.GenerationMixin.generate:
-        return model.generate(*args, **kwargs)
-    given = inspect.signature(model.generate).bind(*args, **kwargs).arguments
-    given |= given.pop("kwargs", {})
-    if not _samples_plainly(model, given):
-        return model.generate(*args, **kwargs)
-
-    sampler = _Sampler({name: _setting(name, model, given) for name in _DEFAULTS})
-    processors = [*(given.get("logits_processor") or ()), sampler]
-    given["logits_processor"] = transformers.LogitsProcessorList(processors)
-    if given.get("generation_config") is None or given.keys() & _DEFAULTS:
-        return model.generate(**given | _DEFAULTS)
-    given["generation_config"] = copy.deepcopy(given["generation_config"])
-    given["generation_config"].update(**_DEFAULTS)
-    return model.generate(**given)
-
-
-def _setting(name: str, model: Any, given: dict[str, Any]) -> Any:
-    if name in given:
-        return given[name]
-    for config in given.get("generation_config"), model.generation_config:
-        if (value := getattr(config, name, None)) is not None:
-            return value
-    return _DEFAULTS.get(name)
-
-
-def _samples_plainly(model: Any, given: dict[str, Any]) -> bool:
-    """transformers also gets the values that only it takes, or refuses in its own words."""
-
-    def is_unset_or(name: str, kind: type[Any], lowest: float, highest: float = torch.inf) -> bool:
-        value = _setting(name, model, given)
-        return value is None or (isinstance(value, kind) and lowest <= value <= highest)
-
-    tensors = [value for value in given.values() if isinstance(value, torch.Tensor)]
-    return (
-        _setting("do_sample", model, given) is True
-        and all(_setting(name, model, given) in (None, off) for name, off in _UNUSED.items())
-        and _setting("cache_implementation", model, given) != "paged"
-        and all(one.device.type == "cpu" for one in (model, *tensors))
-        and (
-            is_unset_or("temperature", float, 1e-30, 1e30) or is_unset_or("temperature", int, 1, 1)
+    method = _generate_method(model)
+    if _is_call_of_a_decoding_loop(kwargs):
+        raise ValueError(
+            "argpeak.transformers.generate cannot be a custom_generate, since it would apply the "
+            f"temperature and the filters a second time. {_USE_CONVERT}"
         )
-        and is_unset_or("top_k", int, 0)
-        and (is_unset_or("top_p", float, 1e-30, 1) or is_unset_or("top_p", int, 1, 1))
-        and is_unset_or("min_p", float, 0, 1)
-    )
-
-
-class _Sampler(transformers.LogitsProcessor):
-    """The last processor. It draws the token, and leaves greedy search no other."""
-
-    def __init__(self, settings: dict[str, Any]) -> None:
-        self._top_k = settings["top_k"]
-        self._temperature = settings["temperature"] or 1.0
-        self._filters = {name: settings[name] for name in ("top_p", "min_p")}
-
-    def __call__(self, input_ids: Any, scores: Any) -> Any:
-        allowed = None
-        # transformers keeps every equal of the k-th, and 16-bit logits often have some.
-        if self._top_k and self._top_k < scores.shape[-1]:
-            allowed = ~(scores < argpeak.topk(scores, self._top_k).values[:, -1:])
-        tokens = argpeak.sample(
-            scores, temperature=self._temperature, where=allowed, **self._filters
+    if isinstance(method, _ConvertedGenerate):
+        method = method.__wrapped__
+    if _is_usual(method):
+        return _run(model, method, args, kwargs)
+    if _delegated_to.get() is model:
+        raise ValueError(
+            "model.generate calls argpeak.transformers.generate, which calls model.generate, "
+            f"without end. Leave model.generate as it was. {_USE_CONVERT}"
         )
-        return torch.zeros_like(scores).scatter_(1, tokens[:, None], 1.0)
+    previous = _delegated_to.set(model)
+    try:
+        return _run(model, method, args, kwargs)
+    finally:
+        _delegated_to.reset(previous)
+
+
+@documented
+def convert(model: _Model) -> _Model:
+    """Makes model.generate do what argpeak.transformers.generate does, and returns the model.
+
+    A pipeline, and any other code that calls model.generate, then uses argpeak's sampler. The
+    model's class, weights and saved files are unchanged, and converting it again has no effect. A
+    deep copy or a pickle of the model is converted too.
+
+    model           A model of transformers that has `generate`.
+    returns         The same object.
+
+    >>> import torch, transformers
+    >>> model = transformers.GPT2LMHeadModel(transformers.GPT2Config(n_layer=1, n_embd=24))
+    >>> model = argpeak.transformers.convert(model)
+    >>> options = {"do_sample": True, "top_p": 0.9, "min_new_tokens": 4, "max_new_tokens": 4}
+    >>> model.generate(torch.tensor([[5, 6, 7]]), **options).shape
+    torch.Size([1, 7])
+    """
+    method = _generate_method(model)
+    if not isinstance(method, _ConvertedGenerate):
+        # A wrapper, such as torch.compile's, hands out the method of the model inside it.
+        owner: Any = method.__self__ if _is_usual(method) else model
+        owner.generate = _ConvertedGenerate(owner)
+    return model
+
+
+class _ConvertedGenerate:
+    """The `generate` attribute of a converted model. Pickles of such a model name this class."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        # The class's method is not kept here: a pickle would store it as `model.generate`, which
+        # by then means this object.
+        self._replaced_attribute = vars(model).get("generate")
+
+    @property
+    def __wrapped__(self) -> Any:
+        """The generate that the model had before. inspect.signature reports its parameters."""
+        return self._replaced_attribute or type(self._model).generate.__get__(self._model)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return _run(self._model, self.__wrapped__, args, kwargs)
+
+
+def _generate_method(model: Any) -> Any:
+    method = getattr(model, "generate", None)
+    if not callable(method) or isinstance(model, type):
+        raise TypeError(
+            f"model is a {type(model).__name__}, but must be a model of transformers that has a "
+            "generate method. For a pipeline, pass its .model"
+        )
+    return method
+
+
+def _is_usual(method: Any) -> bool:
+    return getattr(method, "__func__", None) is transformers.GenerationMixin.generate
+
+
+def _is_call_of_a_decoding_loop(kwargs: dict[str, Any]) -> bool:
+    """transformers gives a custom_generate its finished processors, and a private copy of the
+    configuration to which it has added the special tokens as tensors."""
+    is_prepared = hasattr(kwargs.get("generation_config"), "_eos_token_tensor")
+    return is_prepared and "logits_processor" in kwargs
+
+
+def _run(model: Any, method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if _is_usual(method) and has_usual_loops(method.__self__):
+        return generate_with_sampler(method.__self__, args, kwargs)
+    log_once(type(model).__name__, "it has a generate method or a decoding loop of its own")
+    return method(*args, **kwargs)
