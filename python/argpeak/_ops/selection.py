@@ -68,6 +68,8 @@ def kth(
 ) -> Array:
     """The k-th best element: the last place of topk, with no sort.
 
+    If a row holds a NaN, the result is that NaN for any k, unless nan is "omit".
+
     k               From 1, the best, to the number of elements. If fewer compete, the index is -1
                     and the value the order's worst.
     axis            One integer, or None for all axes.
