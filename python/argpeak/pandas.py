@@ -13,6 +13,7 @@ except ModuleNotFoundError as error:
 
 import argpeak
 from argpeak._arrays import read
+from argpeak._arrays.columns import type_error
 from argpeak._ops.docs import documented
 from argpeak._types import Array, Order, Ties
 
@@ -59,7 +60,8 @@ def best_rows(
     values = frame[column]
     if not isinstance(values, pd.Series):
         raise ValueError(f"column is {column!r}, but must name exactly one column")
-    read(f"column {column!r}", values[:0])
+    if read(f"column {column!r}", values[:0]).data.dtype.kind not in "biufmM":
+        raise type_error(f"column {column!r}", values.dtype)
     if order not in _WINNERS:
         raise ValueError(f"order is {order!r}, but must be one of {', '.join(map(repr, _WINNERS))}")
     labels, is_in_order = _labels_of(frame, by)

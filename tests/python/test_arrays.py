@@ -117,6 +117,9 @@ def test_any_dlpack_array():
     assert out.inner.tolist() == [-9, -1]
 
 
+@pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="Older NumPy cannot export a copy."
+)
 def test_an_output_that_exports_a_copy_is_refused():
     class Copying(Foreign):
         def __dlpack__(self, **options):

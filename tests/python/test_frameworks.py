@@ -11,6 +11,8 @@ ROWS = [[0, 1, 1], [1, 0, 0]]
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_torch_tensors_give_tensors(torch, dtype):
+    if "float8" in dtype.name and torch.__version__ < "2.10":
+        pytest.skip("Older PyTorch may not share float8 through DLPack.")
     x = torch.tensor(ROWS).to(getattr(torch, dtype.name)).T
     values, indices = argpeak.max(x, axis=0, return_indices=True)
     assert (values.dtype, values.tolist()) == (x.dtype, [1, 1])

@@ -145,6 +145,14 @@ def test_a_column_of_records_is_no_table():
             argpeak.max(x)
 
 
+@pytest.mark.parametrize("version", ["0.20.31", "1.0.0"])
+def test_an_old_polars_is_refused(monkeypatch, version):
+    monkeypatch.setattr(pl, "__version__", version)
+    for x in pl.Series([1, 2]), pl.DataFrame({"a": [1]}):
+        with pytest.raises(ValueError, match=f"Polars {version}, but argpeak needs 1.1 or later"):
+            argpeak.max(x)
+
+
 def test_only_unknown_arrow_objects_need_nanoarrow(monkeypatch):
     monkeypatch.setattr(arrow, "find_spec", lambda _: None)
     assert argpeak.argmax(pl.Series([3, None, 5])) == argpeak.argmax(pa.array([3, None, 5])) == 2

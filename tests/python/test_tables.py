@@ -227,7 +227,8 @@ def test_every_sparse_format_along_every_axis(form):
         for (i, column), value in np.ndenumerate(diagonals):
             if column < shape[1] and 0 <= column - offsets[i] < shape[0]:
                 dense[column - offsets[i], column] = value
-        x = scipy.sparse.dia_array((diagonals, offsets), shape).asformat(form)
+        x = scipy.sparse.dia_array((diagonals, offsets), shape)
+        x = x if form == "dia" else x.tocoo().asformat(form)
         for axis in 0, 1, None:
             found = argpeak.max(x, axis, return_indices=True)
             np.testing.assert_array_equal(found, (dense.max(axis), dense.argmax(axis)))
@@ -275,5 +276,6 @@ def test_a_sparse_array_costs_only_what_it_stores_and_is_never_written():
 def test_best_rows_takes_a_narrow_k_and_names_a_bad_column():
     frame = pd.DataFrame({"key": np.arange(900) % 300, "loss": np.arange(900), "name": "a"})
     assert len(argpeak.pandas.best_rows(frame, "loss", by="key", k=np.int8(2))) == 600
-    with pytest.raises(TypeError, match="column 'name'"):
-        argpeak.pandas.best_rows(frame, "name", by="key")
+    for names in frame, frame.astype({"name": object}):
+        with pytest.raises(TypeError, match="column 'name'"):
+            argpeak.pandas.best_rows(names, "name", by="key")

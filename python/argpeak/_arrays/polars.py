@@ -1,5 +1,7 @@
 """Polars' series and data frames."""
 
+import re
+
 import polars as pl
 
 from argpeak._arrays.columns import Chunk, Column, column, column_name, rows_of, table, type_error
@@ -10,9 +12,12 @@ _INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt
 # NumPy gets floats or objects for these, if they have a null.
 _EXACT = (*_INTEGERS, pl.Boolean)
 _TIMES = (pl.Date, pl.Datetime, pl.Duration)
+# Earlier versions panic, or crash the process, when they hand an array to NumPy 2.
+_OLDEST_VERSION = (1, 1)
 
 
 def read(name: str, x: Array) -> Operand:
+    _refuse_old_polars(name)
     if isinstance(x, pl.DataFrame):
         columns = [read(column_name(name, one.name), one) for one in x.get_columns()]
         return table(name, x.columns, columns, x.height)
@@ -33,6 +38,16 @@ def read(name: str, x: Array) -> Operand:
     is_in_place = x.n_chunks() == 1 and not has_nulls and x.dtype not in (pl.Boolean, pl.Date)
     data = x.to_numpy() if is_in_place else Column(dtype, [Chunk(len(x), part_of)], has_nulls)
     return column(data, getattr(x.dtype, "time_zone", None) is not None)
+
+
+def _refuse_old_polars(name: str) -> None:
+    version = tuple(map(int, re.findall(r"\d+", pl.__version__)[:2]))
+    if version < _OLDEST_VERSION:
+        oldest = ".".join(map(str, _OLDEST_VERSION))
+        raise ValueError(
+            f"{name} comes from Polars {pl.__version__}, but argpeak needs {oldest} or later: "
+            "pip install --upgrade polars"
+        )
 
 
 def _nulls_in(series: Array) -> Array | None:

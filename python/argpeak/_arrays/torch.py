@@ -37,8 +37,8 @@ def read(name: str, x: Array) -> Operand:
     if _is_traced(x):
         raise ValueError(
             f"{name} is being traced or transformed, and the result would be recorded as a "
-            "constant. Call argpeak outside or, for max, min, topk and max pooling, use "
-            "argpeak.torch"
+            "constant. Use argpeak.torch for max, min, topk and max pooling, and make any other "
+            "call outside"
         )
     if type(x).__torch_dispatch__ is not Tensor.__torch_dispatch__:
         raise TypeError(

@@ -97,10 +97,11 @@ def _write_out(request: Request, results: list[Array], out_views: list[Array]) -
 
 
 def _lines_of(x: Array, axes: Array) -> _Lines:
+    # In various releases, SciPy transposes a diagonal array wrongly, or converts it wrongly to CSC.
+    x = x.tocoo() if x.format == "dia" else x
     if axes.size == 2:  # All the elements, in C order, are one line.
         compressed = x.tocoo().reshape(1, -1).tocsr()
     else:
-        # x is never transposed, because SciPy does that wrongly for some diagonal arrays.
         compressed = x.tocsc() if axes[0] % 2 == 0 else x.tocsr()
     if not compressed.has_canonical_format:
         compressed = compressed.copy()

@@ -41,7 +41,7 @@ def boxes_of(
     chunks = [(1,) * len(own) if axis in axes else own for axis, own in enumerate(x.chunks)]
     others = [chunked_like(x, other) for other in beside]
     task = partial(_of_chunk, function, starts)
-    return da.map_blocks(task, x, *others, chunks=chunks, meta=_meta(x), token="argpeak-chunk")
+    return da.map_blocks(task, x, *others, chunks=chunks, meta=_meta(x))
 
 
 def merged(
@@ -74,7 +74,6 @@ def unboxed(
             partial(_opened, result, which),
             chunks=chunks,
             meta=_meta(boxes, dtype),
-            token="argpeak",
         )
         for which, dtype in enumerate(dtypes)
     ]
