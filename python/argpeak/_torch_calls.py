@@ -63,7 +63,7 @@ def adaptive_pool(spatial: int, x: Tensor, output_size: Any, with_indices: bool)
         return getattr(functional, f"adaptive_max_pool{spatial}d")(x, output_size, with_indices)
     _pool.check_rank(spatial, x)
     check_input(x)
-    is_each = isinstance(output_size, list | tuple) or getattr(output_size, "ndim", 0) > 0
+    is_each = isinstance(output_size, (list, tuple)) or getattr(output_size, "ndim", 0) > 0
     given = output_size if is_each else [output_size] * spatial
     if len(given) != spatial or any(size is not None and size < 1 for size in given):
         raise ValueError(

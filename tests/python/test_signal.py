@@ -42,7 +42,8 @@ def test_it_is_scipys():
         assert np.array_equal(peaks, expected[0]), options
         assert list(properties) == list(expected[1])
         for name, values in properties.items():
-            np.testing.assert_allclose(values, expected[1][name], 1e-12, 1e-12, strict=True)
+            assert (values.dtype, values.shape) == (expected[1][name].dtype, peaks.shape)
+            np.testing.assert_allclose(values, expected[1][name], 1e-12, 1e-12)
 
 
 def test_a_nan_is_no_lower_sample_and_ends_a_base():

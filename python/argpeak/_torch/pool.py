@@ -26,7 +26,7 @@ def checked_window(spatial: int, x: Tensor, window: Any) -> tuple[tuple[int, ...
     """A layer's kernel, stride, padding and dilation, each with an entry for every axis."""
     check_rank(spatial, x)
     kernel, stride, padding, dilation = window
-    is_default = stride is None or (isinstance(stride, list | tuple) and len(stride) == 0)
+    is_default = stride is None or (isinstance(stride, (list, tuple)) and len(stride) == 0)
     return (
         _per_axis("kernel_size", kernel, spatial, 1),
         _per_axis("stride", kernel if is_default else stride, spatial, 1),
@@ -38,9 +38,9 @@ def checked_window(spatial: int, x: Tensor, window: Any) -> tuple[tuple[int, ...
 def _per_axis(name: str, size: Any, spatial: int, least: int) -> tuple[int, ...]:
     if type(size) is int and size >= least:
         return (size,) * spatial
-    entries = tuple(size) if isinstance(size, list | tuple) else (size,)
+    entries = tuple(size) if isinstance(size, (list, tuple)) else (size,)
     if len(entries) not in (1, spatial) or any(
-        isinstance(entry, str | float) or entry < least for entry in entries
+        isinstance(entry, (str, float)) or entry < least for entry in entries
     ):
         raise ValueError(
             f"{name} is {size!r}, but must be 1 or {spatial} integers of at least {least}"
