@@ -54,25 +54,55 @@ FloatUnit::~FloatUnit() = default;
 bool FloatUnit::saw_nan() const { return has_met_nan; }
 void FloatUnit::report_nan() { has_met_nan = true; }
 
-#else
+#elif defined(__aarch64__)
 
-bool FloatUnit::sees_nans(std::int64_t /*width*/) { return false; }
-bool FloatUnit::saw_nan() const { return true; }
+namespace {
 
-#ifdef __aarch64__
-/// FPCR is 0 with no trap, no flushing and rounding to the nearest.
-FloatUnit::FloatUnit() {
+/// The invalid flag in FPSR, the register of flags.
+constexpr std::uint64_t kInvalid = 1;
+
+std::uint64_t flags() {
+  std::uint64_t fpsr = 0;
+  asm volatile("mrs %0, fpsr" : "=r"(fpsr));
+  return fpsr;
+}
+
+/// An emulator may keep no flags.
+bool reports_nan() {
+  const FloatUnit unit;
+  float unused = 0;
+  asm volatile("fcmge %s0, %s1, #0.0" : "=w"(unused) : "w"(__builtin_nanf("")));
+  return unit.saw_nan();
+}
+
+}  // namespace
+
+bool FloatUnit::sees_nans(std::int64_t width) {
+  static const bool is_usable = reports_nan();
+  return is_usable && width >= 4;
+}
+
+// FPCR, the register of settings, is 0 with no traps, no flushing, no default NaN and rounding to
+// the nearest. Writing either register is slow, and seldom needed.
+FloatUnit::FloatUnit() : callers_flags_(flags()) {
   asm volatile("mrs %0, fpcr" : "=r"(callers_state_));
   if (callers_state_ != 0) asm volatile("msr fpcr, xzr");
+  if ((callers_flags_ & kInvalid) != 0) asm volatile("msr fpsr, xzr");
 }
 
 FloatUnit::~FloatUnit() {
   if (callers_state_ != 0) asm volatile("msr fpcr, %0" : : "r"(callers_state_));
+  if (flags() != callers_flags_) asm volatile("msr fpsr, %0" : : "r"(callers_flags_));
 }
+
+bool FloatUnit::saw_nan() const { return (flags() & kInvalid) != 0; }
+
 #else
+
+bool FloatUnit::sees_nans(std::int64_t /*width*/) { return false; }
+bool FloatUnit::saw_nan() const { return true; }
 FloatUnit::FloatUnit() = default;
 FloatUnit::~FloatUnit() = default;
-#endif
 
 #endif
 

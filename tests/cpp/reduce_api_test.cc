@@ -129,17 +129,24 @@ template <typename T>
 constexpr bool kTakesBareAxes = requires(const View& x, T axis) { max(x, {axis, axis}); };
 static_assert(!kTakesBareAxes<int>);
 
-#ifdef __x86_64__
 TEST(Reduce, SeesSubnormalsUnderFlushToZero) {
   std::vector<float> x(1000);
   x[617] = std::numeric_limits<float>::denorm_min();
-  const unsigned saved = _mm_getcsr();
-  _mm_setcsr(saved | 0x8040);
-  const Tensor index = argmax(View(x.data(), {x.size()}));
-  _mm_setcsr(saved);
-  EXPECT_EQ(*index.data<std::int64_t>(), 617);
+  const FlushingSubnormals flushing;
+  EXPECT_EQ(*argmax(View(x.data(), {x.size()})).data<std::int64_t>(), 617);
 }
 
+TEST(Reduce, KeepsTheCallersInvalidFlag) {
+  std::vector<float> x(1000);
+  for (const bool was_raised : {false, true}) {
+    x[617] = was_raised ? 1 : std::numeric_limits<float>::quiet_NaN();
+    was_raised ? std::feraiseexcept(FE_INVALID) : std::feclearexcept(FE_INVALID);
+    EXPECT_EQ(*argmax(View(x.data(), {x.size()})).data<std::int64_t>(), 617);
+    EXPECT_EQ(std::fetestexcept(FE_INVALID) != 0, was_raised);
+  }
+}
+
+#ifdef __x86_64__
 TEST(Reduce, NeitherTrapsNorChangesTheFloatUnit) {
   std::vector<float> x(1000);
   x[617] = std::numeric_limits<float>::quiet_NaN();

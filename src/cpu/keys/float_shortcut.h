@@ -1,6 +1,7 @@
-// x86 compares float32 and float64 in half the instructions that integer keys take, and raises the
-// invalid flag for any NaN at no cost. Kernels may use that as a first try: see FloatKey.
-// WebAssembly has no such flag, so there the float32 kernels look for NaNs and report them.
+// Comparing float32 or float64 as floats takes half the instructions that integer keys do, but it
+// is wrong if there is a NaN. So kernels first try a block on FloatKey, and repeat it on exact keys
+// if the processor's invalid flag shows that they met one. WebAssembly has no such flag, so there
+// the float32 kernels look for NaNs as they load.
 #pragma once
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "cpu/keys/floats.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cstdlib>
 #include <limits>
 #include <type_traits>
@@ -16,6 +17,26 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
+
+/// The float unit must not flush subnormals.
+HWY_INLINE Vector<float> load_float16(const std::byte* address) {
+  const Tag<float> d;
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || HWY_ARCH_ARM_A64
+  return hn::PromoteTo(d, load_as(hn::Rebind<hwy::float16_t, Tag<float>>(), address));
+#else
+  // Without an instruction for it, Highway's conversion loses infinity and NaN. Here the exponent
+  // and the fraction move to their places in a float32, and a product makes up for the exponent's
+  // larger bias, also for subnormals. Infinity and NaN then need all of the exponent's bits set.
+  const Tag<std::int32_t> bits;
+  const auto half = hn::PromoteTo(bits, load_as(hn::Rebind<std::int16_t, Tag<float>>(), address));
+  const auto moved = hn::And(hn::ShiftLeft<13>(half), hn::Set(bits, 0x7FFF << 13));
+  const auto size = hn::BitCast(bits, hn::Mul(hn::BitCast(d, moved), hn::Set(d, 0x1p112F)));
+  const auto is_special = hn::Gt(moved, hn::Set(bits, (core::Float16::kInfinity << 13) - 1));
+  const auto exponent = hn::IfThenElseZero(is_special, hn::Set(bits, 0x7F80'0000));
+  const auto sign = hn::And(half, hn::Set(bits, INT32_MIN));
+  return hn::BitCast(d, hn::Or(hn::Or(size, exponent), sign));
+#endif
+}
 
 template <typename Element, typename Real>
 struct Converter {
@@ -38,10 +59,11 @@ struct Converter {
     } else if constexpr (std::is_same_v<Element, core::BFloat16> && kIsSingle) {
       const auto bits = load_as(hn::Rebind<std::uint16_t, Tag<Real>>(), address);
       return hn::BitCast(d, hn::ShiftLeft<16>(hn::PromoteTo(Tag<std::uint32_t>(), bits)));
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2  // Elsewhere Highway loses inf and NaN.
     } else if constexpr (std::is_same_v<Element, core::Float16> && kIsSingle) {
-      return hn::PromoteTo(d, load_as(hn::Rebind<hwy::float16_t, Tag<Real>>(), address));
-#endif
+      return load_float16(address);
+    } else if constexpr (std::is_integral_v<Element> && kIsSingle) {
+      const auto narrow = load_as(hn::Rebind<Element, Tag<Real>>(), address);
+      return hn::ConvertTo(d, hn::PromoteTo(Tag<std::int32_t>(), narrow));
     } else {
       std::array<Real, kLanes<Real>> lanes;
       for (std::int64_t i = 0; i < kLanes<Real>; ++i) lanes[i] = one(address + i * kWidth<Element>);
@@ -79,6 +101,14 @@ struct Converter {
       const std::int64_t whole = end - from >= padded_bytes ? length : length & -kLanes<Real>;
       const std::int64_t in_vectors = step.input == kWidth<Element> ? whole : 0;
       std::int64_t i = 0;
+      // A long run takes several vectors for each prefetch and turn of the loop.
+      constexpr std::int64_t kAtOnce = std::max(kLanes<Real>, kCacheLine / kWidth<Real>);
+      for (; i + kAtOnce <= in_vectors; i += kAtOnce) {
+        prefetch<2>(from, i * kWidth<Element> + ahead);
+#pragma GCC unroll 4
+        for (std::int64_t j = 0; j < kAtOnce; j += kLanes<Real>)
+          hn::StoreU(adjacent(from + (i + j) * kWidth<Element>), Tag<Real>(), floats + i + j);
+      }
       for (; i < in_vectors; i += kLanes<Real>) {
         prefetch<2>(from, i * kWidth<Element> + ahead);
         hn::StoreU(adjacent(from + i * kWidth<Element>), Tag<Real>(), floats + i);
@@ -113,7 +143,9 @@ FloatKernels<Real> select_float_kernels(DType dtype) {
     if (dtype == DType::float8_e5m2) return from(core::Float8E5M2{});
   }
   if (dtype == DType::float16) return from(core::Float16{});
-  return dtype == DType::bfloat16 ? from(core::BFloat16{}) : from(float{});
+  if (dtype == DType::bfloat16) return from(core::BFloat16{});
+  assert(dtype == DType::float32);
+  return from(float{});
 }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE

@@ -37,6 +37,7 @@ class VectorKey {
 
   static HWY_INLINE V lowest() { return lowest_keys<T>(); }
   static HWY_INLINE V larger(V candidate, V best) { return larger_lanes(candidate, best); }
+  static HWY_INLINE void notice_nan(V /*winner*/) {}
   static HWY_INLINE auto greater(V a, V b) { return hn::Gt(a, b); }
   static HWY_INLINE auto equal(V a, V b) { return hn::Eq(a, b); }
 
@@ -105,11 +106,13 @@ class VectorKey {
 
 template <typename T>
 inline constexpr bool kHasFloatKeys =
-    HWY_TARGET == HWY_WASM ? sizeof(T) == 4
-                           : HWY_ARCH_X86_64 && HWY_TARGET != HWY_SCALAR && sizeof(T) >= 4;
+    HWY_TARGET == HWY_WASM
+        ? sizeof(T) == 4
+        : (HWY_ARCH_X86_64 || HWY_ARCH_ARM_A64) && HWY_TARGET != HWY_SCALAR && sizeof(T) >= 4;
 
-/// The key is the element as a float, with the order's sign. NaNs never win and zeros always tie,
-/// so the caller must check the result and fall back on VectorKey: see cpu/keys/float_shortcut.h.
+/// The key is the element as a float, with the order's sign. Floats cannot order NaNs or tell the
+/// zeros apart, so the caller must check the result and fall back on VectorKey: see
+/// cpu/keys/float_shortcut.h. kIsMax leaves out the change of sign, which max does not need.
 template <typename Lane, bool kIsMax = false>
 class FloatKey {
  public:
@@ -121,10 +124,32 @@ class FloatKey {
   static HWY_INLINE V lowest() {
     return bits(hn::Set(Tag<Float>(), -std::numeric_limits<Float>::infinity()));
   }
-  /// x86 and WebAssembly return the second operand if either is NaN.
+  /// If either is NaN, x86 and WebAssembly return the second operand, and Arm returns NaN.
   static HWY_INLINE V larger(V candidate, V best) {
+#if HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR  // Highway's Max would lose a NaN unnoticed.
+    if constexpr (sizeof(T) == 4) {
+      return bits(Vector<Float>(vmaxq_f32(floats(candidate).raw, floats(best).raw)));
+    } else {
+      return bits(Vector<Float>(vmaxq_f64(floats(candidate).raw, floats(best).raw)));
+    }
+#else
     return bits(hn::Max(floats(candidate), floats(best)));
+#endif
   }
+
+  /// A kernel shows each winner to this. On Arm any NaN has been passed on to the winner, and one
+  /// comparison then raises the invalid flag.
+  static HWY_INLINE void notice_nan([[maybe_unused]] V winner) {
+#if HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR
+    decltype(winner.raw) unused;
+    if constexpr (sizeof(T) == 4) {
+      asm volatile("fcmge %0.4s, %1.4s, #0.0" : "=w"(unused) : "w"(winner.raw));
+    } else {
+      asm volatile("fcmge %0.2d, %1.2d, #0.0" : "=w"(unused) : "w"(winner.raw));
+    }
+#endif
+  }
+
   static HWY_INLINE auto greater(V a, V b) { return mask(hn::Gt(floats(a), floats(b))); }
   static HWY_INLINE auto equal(V a, V b) { return mask(hn::Eq(floats(a), floats(b))); }
 
@@ -173,8 +198,9 @@ template <typename Function>
 auto with_key(const KeyRule& rule, bool as_floats, const Function& function) {
   return core::with_width(rule.width, [&](auto zero) {
     using T = decltype(zero);
-    // There encode() is a third of the work, and this is the commonest call.
-    if constexpr (HWY_TARGET == HWY_AVX2 && sizeof(T) == 4) {
+    // The max of float32 is the commonest call, and encode() would be a third of its work. AVX-512
+    // encodes in one instruction.
+    if constexpr (HWY_TARGET != HWY_AVX3 && kHasFloatKeys<T> && sizeof(T) == 4) {
       if (as_floats && rule.flip == 0 && rule.keep == -1)
         return function(std::type_identity<FloatKey<T, true>>());
     }

@@ -80,7 +80,9 @@ struct Batch {
   using V = Vector<T>;
 
   HWY_INLINE void write_best_keys(std::int64_t count, std::byte* best) {
-    store_vector<T>(best_of_each<Key>(keys, count), best);
+    const V winners = best_of_each<Key>(keys, count);
+    Key::notice_nan(winners);
+    store_vector<T>(winners, best);
   }
 
   /// For each set, the largest mark among the lanes that hold its best key.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "cpu/keys/float_shortcut.h"
 #include "cpu/pool/boxes.h"
 #include "cpu/simd/targets.h"
 
@@ -46,5 +47,12 @@ bool reduction_accepts(const PoolJob& job);
 void pool_as_reduction(const PoolJob& job);
 
 void pool_elements(const PoolJob& job);
+
+/// Whether floats may first be compared as floats. Without indices, Arm's maximum cannot give the
+/// first of two zeros that tie.
+inline bool tries_float_compares(const PoolJob& job, bool with_indices) {
+  const bool loses_zeros = FloatUnit::kMaxPassesNanOn && job.key->zeros_tie && !with_indices;
+  return has_float_keys(job.target, *job.key) && !loses_zeros;
+}
 
 }  // namespace argpeak::cpu

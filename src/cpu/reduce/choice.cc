@@ -85,6 +85,9 @@ class Chooser {
   }
 
  private:
+  /// The scalar target has only the two general methods, rows and columns.
+  bool has_vectors() const { return vector_ > 1; }
+
   void try_steps(Places place, const Loop& steps) {
     place_ = place;
     steps_ = steps;
@@ -107,12 +110,13 @@ class Chooser {
     const bool has_gaps = steps_.step.input != width_;
     const std::int64_t fitting = rows_in_block(steps_.length);
     if (steps_.length >= vector_) {
-      const bool is_medium = !has_gaps && steps_.length <= kMediumRowVectors * vector_;
+      const bool is_medium =
+          has_vectors() && !has_gaps && steps_.length <= kMediumRowVectors * vector_;
       if (is_medium) offer_as(medium_rows, false, fitting);
       if (!is_medium || forced_) offer_as(rows, has_gaps, has_gaps ? kPackedRows : fitting);
     }
     // Transposing handles the elements between the steps too, so they must be few.
-    if (steps_.step.input % width_ == 0 && steps_.step.input <= 16 &&
+    if (has_vectors() && steps_.step.input % width_ == 0 && steps_.step.input <= 16 &&
         (steps_.length - 1) * std::max(steps_.step.input, width_) < kShortRowSpan * width_)
       offer_as(short_rows, false,
                std::clamp(largest_block(is_blended_) / steps_.length, kMaxVectorBytes,
@@ -132,6 +136,7 @@ class Chooser {
         offer({columns, true, place_, run_from(i, capacity), {}, capacity});
     }
 
+    if (!has_vectors()) return offer({columns, false, place_, {}, {}, 1});
     const std::int64_t count = adjacent.count_in(loops_);
     const bool is_long_row = count == 1 && steps_.step.input == width_ && steps_.length >= vector_;
     if (count > widest / 2 || (is_long_row && !forced_)) return;

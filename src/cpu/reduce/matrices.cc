@@ -215,7 +215,9 @@ class Matrices {
   }
 };
 
-ScanKernel select_matrices(const ScanChoice& choice) { return select_scan<Matrices>(choice); }
+ScanKernel select_matrices(const ScanChoice& choice) {
+  return select_vector_scan<Matrices>(choice);
+}
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -133,7 +133,7 @@ class MediumRows {
 };
 
 ScanKernel select_medium_rows(const ScanChoice& choice) {
-  return select_scan<MediumRows, true>(choice);
+  return select_vector_scan<MediumRows, true>(choice);
 }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE

@@ -115,7 +115,9 @@ class Rows {
           key.encode(kMayLeaveRow ? row.load(loader, at) : row.load(loader, offset, i));
       for (std::size_t side = 0; side < kSides; ++side) {
         const V candidate = key.for_side(side, encoded);
-        own[side] = i == 0 && Key::kOrdersAll ? candidate : Key::larger(candidate, own[side]);
+        // Where a NaN never wins, one in the first vector must lose to the lowest key.
+        const bool starts = i == 0 && (Key::kOrdersAll || FloatUnit::kMaxPassesNanOn);
+        own[side] = starts ? candidate : Key::larger(candidate, own[side]);
       }
     }
     for (std::size_t side = 0; side < kSides; ++side) {

@@ -147,6 +147,7 @@ class LaneWinners {
 
   HWY_INLINE void store(const Winners& winners, std::int64_t lane) const {
     for (std::size_t side = 0; side < kSides; ++side) {
+      Key::notice_nan(keys_[side]);
       store_vector<T>(keys_[side], winners.keys[side] + lane * kWidth<T>);
       if (kIndices) store_vector<T>(positions_[side], winners.positions[side] + lane * kWidth<T>);
     }
@@ -191,6 +192,16 @@ ScanKernel select_scan(const ScanChoice& choice) {
     }
     return indices ? &Scan<Key, true, 1>::run : &Scan<Key, false, 1>::run;
   });
+}
+
+/// The same for a method that only pays with vectors. The scalar target is never asked for it.
+template <template <typename, bool, std::size_t> class Scan, bool kCanReadMask = false>
+ScanKernel select_vector_scan([[maybe_unused]] const ScanChoice& choice) {
+#if HWY_TARGET == HWY_SCALAR
+  return nullptr;
+#else
+  return select_scan<Scan, kCanReadMask>(choice);
+#endif
 }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE

@@ -97,9 +97,10 @@ Reading Scanner::scan(const core::Offsets& first, std::int64_t lanes, const core
 
 bool Scanner::scan_as_floats(const Block& block, const Winners& winners, const FloatUnit& unit,
                              bool& are_plain) const {
-  if (!rule_.omits_nan && starts_with_nan(block)) return false;
+  const bool nan_spoils_it = !rule_.omits_nan || FloatUnit::kMaxPassesNanOn;
+  if (nan_spoils_it && starts_with_nan(block)) return false;
   on_floats_(block, rule_, winners);
-  if (!rule_.omits_nan && unit.saw_nan()) return false;
+  if (nan_spoils_it && unit.saw_nan()) return false;
   if (is_final_ && !rule_.omits_nan && core::holds_indices(plan_.returns, 0)) return true;
   const std::int64_t lanes = block.lanes * block.sets;
   // Several calls for one tile must all leave the same kind of keys.

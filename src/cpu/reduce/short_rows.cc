@@ -135,7 +135,9 @@ class ShortRows {
 #endif
 };
 
-ScanKernel select_short_rows(const ScanChoice& choice) { return select_scan<ShortRows>(choice); }
+ScanKernel select_short_rows(const ScanChoice& choice) {
+  return select_vector_scan<ShortRows>(choice);
+}
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -94,13 +94,19 @@ HWY_INLINE void store_vector(Vector<T> v, std::byte* address) {
   store_as(Tag<T>(), v, address);
 }
 
+/// This is rare and long, so the kernels share one copy of it.
+template <typename T>
+[[gnu::cold]] HWY_NOINLINE Vector<T> load_padded(const std::byte* address, const std::byte* end) {
+  std::array<std::byte, kVectorBytes<T>> padded{};
+  std::memcpy(padded.data(), address, static_cast<std::size_t>(end - address));
+  return load_vector<T>(padded.data());
+}
+
 /// Loads the bytes that lie before `end`, and zeros for the rest.
 template <typename T>
 HWY_INLINE Vector<T> load_vector_before(const std::byte* address, const std::byte* end) {
   if (HWY_LIKELY(end - address >= kVectorBytes<T>)) return load_vector<T>(address);
-  std::array<std::byte, kVectorBytes<T>> padded{};
-  std::memcpy(padded.data(), address, static_cast<std::size_t>(end - address));
-  return load_vector<T>(padded.data());
+  return load_padded<T>(address, end);
 }
 
 /// Touches only the first `bytes`, which may be none or more than the vector has.
@@ -205,6 +211,17 @@ inline constexpr auto kChosenLanes = [] {
   return table;
 }();
 
+/// The same as the numbers of their bytes, for a vector of 16 bytes.
+template <typename T>
+inline constexpr auto kChosenBytes = [] {
+  std::array<std::array<std::uint8_t, kVectorBytes<T>>, kChosenLanes<T>.size()> table{};
+  for (std::size_t set = 0; set < table.size(); ++set) {
+    for (std::size_t byte = 0; byte < table[set].size(); ++byte)
+      table[set][byte] = kChosenLanes<T>[set][byte / sizeof(T)] * sizeof(T) + byte % sizeof(T);
+  }
+  return table;
+}();
+
 /// Stores the chosen lanes side by side, and counts them. It writes a whole vector.
 template <typename T>
 HWY_INLINE std::int64_t append_lanes(Vector<T> v, hn::Mask<Tag<T>> chosen, T* to) {
@@ -214,6 +231,15 @@ HWY_INLINE std::int64_t append_lanes(Vector<T> v, hn::Mask<Tag<T>> chosen, T* to
   } else {
     _mm512_storeu_si512(to, _mm512_maskz_compress_epi64(chosen.raw, (__m512i)v.raw));
   }
+#elif HWY_TARGET != HWY_AVX2 && HWY_TARGET != HWY_SCALAR
+  // These targets shuffle only bytes, and NEON is slow to count bits. So both come from tables.
+  constexpr std::uint64_t kBitsInEachNibble = 0x4332'3221'3221'2110;
+  const Tag<std::uint8_t> bytes;
+  const std::uint64_t bits = bits_of<T>(chosen);
+  const auto order = hn::LoadU(bytes, kChosenBytes<hwy::MakeSigned<T>>[bits].data());
+  store_as(bytes, hn::TableLookupBytes(hn::BitCast(bytes, v), order),
+           reinterpret_cast<std::byte*>(to));
+  return static_cast<std::int64_t>(kBitsInEachNibble >> 4 * bits & 15);
 #else
   using Lane = hwy::MakeSigned<T>;
   const auto lanes = hn::LoadU(Tag<Lane>(), kChosenLanes<Lane>[bits_of<T>(chosen)].data());

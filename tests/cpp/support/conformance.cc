@@ -69,11 +69,15 @@ void Conformance::expect_same(const std::vector<const Guarded*>& inputs,
     compare(actual);
     return;
   }
+  const bool flushes = random.one_in(2);
   on_each_instruction_set([&] {
     for (method = 0; method < methods; ++method) {
       SCOPED_TRACE(testing::Message() << "method " << method);
       const std::vector<Guarded> actual = new_outputs();
-      call(given, views_of(actual));
+      {
+        const FlushingSubnormals flushing(flushes);
+        call(given, views_of(actual));
+      }
       compare(actual);
     }
   });

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cfenv>
 #include <cstdlib>
 #include <string>
 #include <string_view>
@@ -46,6 +47,28 @@ class CpuTest : public testing::Test {
     };
     set_parallel_for(count > 2 ? backwards : ParallelFor());
   }
+};
+
+/// While it lives, the thread flushes subnormals to zero, as a program built for fast math does.
+/// On Arm, every NaN that arithmetic gives also loses its payload.
+class FlushingSubnormals {
+ public:
+  explicit FlushingSubnormals([[maybe_unused]] bool flushes = true) {
+    std::fegetenv(&before_);
+#if defined(__x86_64__)
+    constexpr unsigned kFlushToZeroAndDenormalsAreZero = 0x8040;
+    if (flushes) __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | kFlushToZeroAndDenormalsAreZero);
+#elif defined(__aarch64__)
+    constexpr std::uint64_t kFlushToZeroAndDefaultNan = 3 << 24;
+    if (flushes) asm volatile("msr fpcr, %0" : : "r"(kFlushToZeroAndDefaultNan));
+#endif
+  }
+  ~FlushingSubnormals() { std::fesetenv(&before_); }
+  FlushingSubnormals(const FlushingSubnormals&) = delete;
+  FlushingSubnormals& operator=(const FlushingSubnormals&) = delete;
+
+ private:
+  std::fenv_t before_{};
 };
 
 /// ARGPEAK_TEST_DEVICES names those whose absence is a failure, as in "opencl:0 cuda:0".

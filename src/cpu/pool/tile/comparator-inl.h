@@ -37,7 +37,10 @@ struct FloatComparator : FloatKey<Lane> {
   HWY_INLINE V hold(V bits) const { return this->watched(hn::Xor(bits, flip)); }
   HWY_INLINE V padding() const { return this->lowest(); }
   /// The compare lets the processor see a NaN that is alone in its window.
-  HWY_INLINE V value(V held) const { return hn::Xor(this->larger(held, padding()), flip); }
+  HWY_INLINE V value(V held) const {
+    this->notice_nan(held);
+    return hn::Xor(FloatUnit::kMaxPassesNanOn ? held : this->larger(held, padding()), flip);
+  }
 
   V flip;
 };
@@ -106,7 +109,12 @@ struct Leader {
 
   /// Among equals, the one offered first stays.
   HWY_INLINE void offer(const Comparator& comparator, V candidate, V at) {
-    if constexpr (Comparator::kHoldsKeys) {
+    if constexpr (kPositions && !Comparator::kOrdersAll && FloatUnit::kMaxPassesNanOn) {
+      // Arm's maximum would prefer a later +0 to an earlier -0. The comparison flags any NaN.
+      const auto wins = Comparator::greater(candidate, held);
+      position = hn::IfThenElse(wins, at, position);
+      held = hn::IfThenElse(wins, candidate, held);
+    } else if constexpr (Comparator::kHoldsKeys) {
       if constexpr (kPositions)
         position = hn::IfThenElse(Comparator::greater(candidate, held), at, position);
       held = Comparator::larger(candidate, held);

@@ -40,7 +40,7 @@ TileRunner::TileRunner(const PoolJob& given_job, const TileShape& given_tile_sha
       tile_shape(given_tile_shape),
       rule_(in_lanes(*job.key, tile_shape.width)),
       shortcut_(tries_floats && tile_shape.width == job.input.width &&
-                has_float_keys(job.target, rule_)) {
+                tries_float_compares(job, tile_shape.with_indices)) {
   for (const bool as_floats : {false, true}) {
     const FoldChoice choice{rule_, as_floats, tile_shape.with_indices};
     kernels_[as_floats] = {input_folds(job.target, choice), scratch_folds(job.target, choice)};

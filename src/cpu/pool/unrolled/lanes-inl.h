@@ -10,7 +10,7 @@
 #include "cpu/pool/job.h"
 #include "cpu/pool/tile/comparator-inl.h"
 
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+#if HWY_TARGET != HWY_SCALAR
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE::unrolled {
 
@@ -83,13 +83,16 @@ class Writer {
   Offsets ahead_;
 };
 
-/// Watches for a winning zero whose sign float compares leave open.
+/// Watches winners for what float compares leave open: on Arm a NaN, and elsewhere a zero's sign.
 class ZeroWatch {
  public:
   HWY_INLINE ZeroWatch() : least_(hn::Zero(Tag<T>())) {}
 
-  // As an integer, -0 is the least of all floats.
-  HWY_INLINE void watch(V held) { least_ = hn::Min(least_, held); }
+  HWY_INLINE void watch(V held) {
+    Comparator::notice_nan(held);
+    // As an integer, -0 is the least of all floats.
+    if constexpr (!FloatUnit::kMaxPassesNanOn) least_ = hn::Min(least_, held);
+  }
   HWY_INLINE bool are_sure(const KeyRule& rule) const {
     return rule.zeros_tie || hn::AllFalse(Tag<T>(), hn::Eq(least_, lowest_keys<T>()));
   }

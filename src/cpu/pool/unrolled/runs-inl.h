@@ -12,7 +12,7 @@
 #include "cpu/pool/unrolled/lanes-inl.h"
 #include "cpu/simd/scratch.h"
 
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+#if HWY_TARGET != HWY_SCALAR
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE::unrolled {
 
@@ -39,10 +39,12 @@ class Runs {
     const V before = std::exchange(last, v);
 #if HWY_TARGET == HWY_AVX3
     return Comparator::larger(v, V{_mm512_alignr_epi32(v.raw, before.raw, 16 - kBack)});
-#else
+#elif HWY_TARGET == HWY_AVX2
     const __m256i halves = _mm256_permute2x128_si256(before.raw, v.raw, 0x21);
     return Comparator::larger(
         v, V{kBack == 4 ? halves : _mm256_alignr_epi8(v.raw, halves, (16 - 4 * kBack) & 15)});
+#else
+    return Comparator::larger(v, hn::CombineShiftRightLanes<kCount - kBack>(Tag<T>(), v, before));
 #endif
   }
 
@@ -78,7 +80,8 @@ class Runs {
       const std::int64_t column = window + to_last_tap;
       prefetch(row, column * kWidth<T> + 2048);
       V v = Comparator::larger(load(column), load(column - rest));
-      v = widened<4>(widened<2>(widened<1>(v, last[0]), last[1]), last[2]);
+      v = widened<2>(widened<1>(v, last[0]), last[1]);
+      if constexpr (kCount >= 8) v = widened<std::min<int>(kCount / 2, 4)>(v, last[2]);
       if constexpr (kCount == 16) v = widened<kCount / 2>(v, last[3]);
       start = Comparator::larger(v, start);
       const V best = Comparator::larger(start, load_vector<T>(ends + (i + 1) * kVectorBytes<T>));

@@ -21,7 +21,7 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 /// Returns false if a shortcut has failed in a way that the float unit does not report.
 using UnrolledKernel = bool (*)(const PoolJob& job, const Box& box);
 
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+#if HWY_TARGET != HWY_SCALAR
 
 template <template <std::int64_t, std::int64_t, bool> typename Family, std::int64_t kFirst,
           std::int64_t kSecond>
@@ -169,7 +169,8 @@ TileShape tile_shape_for_pixels(const PoolJob& job) {
 }  // namespace
 
 bool unrolled_accepts(const PoolJob& job) {
-  return (job.input.width < 4 || has_float_keys(job.target, *job.key)) && job.index_width() != 2 &&
+  return (job.input.width < 4 || tries_float_compares(job, job.index_width() != 0)) &&
+         job.index_width() != 2 &&
          (job.loops.channels.length == 1 ? accepts_planes(job) : accepts_pixels(job)) &&
          ARGPEAK_DISPATCH(job.target, select_unrolled)(job) != nullptr;
 }
