@@ -39,6 +39,17 @@ def test_a_c_program_in_the_manual(installed):
     assert ("c.md", installed.run("./a.out")) in examples("text")
 
 
+@pytest.mark.full
+def test_the_java_example(installed):
+    java, example = ROOT / "build/jdk/bin/java", ROOT / "examples/java"
+    if not java.exists():
+        pytest.skip("the JDK comes through micromamba, which is not installed")
+    source = example / "best_of_rows.c"
+    installed.run("cc", *STRICT, "-shared", "-fPIC", "-o", "best.so", source, *installed.flags)
+    command = [java, "--enable-native-access=ALL-UNNAMED", example / "BestOfRows.java", "./best.so"]
+    assert installed.run(*command) == "[1, 0]\n"
+
+
 class TopKOptions(ctypes.Structure):
     _fields_ = [
         ("size", c_size_t),
