@@ -7,6 +7,8 @@ if(MSVC)
   message(FATAL_ERROR "argpeak needs GCC or Clang. On Windows, build it with MinGW.")
 endif()
 
+set(ARGPEAK_INSTRUCTION_SETS all CACHE STRING
+    "The x86 instruction sets that get kernels: all, or some of avx512;avx2;sse4;scalar")
 option(ARGPEAK_OPENMP "Run on OpenMP's threads if the compiler has them" ON)
 option(ARGPEAK_OPENCL "Build the OpenCL back end if its headers are found" ON)
 option(ARGPEAK_CUDA "Build the CUDA back end if its toolkit is found" ON)

@@ -125,6 +125,23 @@ build_web() {
   tsc --project web
 }
 
+# The cross compiler for Arm, its libraries and its emulator. It sets $for_arm to the CMake options.
+arm_toolchain() {
+  system_packages g++-aarch64-linux-gnu qemu-user
+  local arm="$PWD/build/arm64" package
+  if [[ ! -d $arm/usr ]]; then
+    # Debian's arm64 libraries are unpacked here, so the system's package lists stay as they are.
+    mkdir -p "$arm/lists/partial"
+    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures::=arm64
+      -o Dir::State::Lists="$arm/lists" -o Dir::Cache="$arm" -o APT::Sandbox::User="$(id -un)")
+    (cd "$arm" && "${apt[@]}" update && "${apt[@]}" download libhwy1 libhwy-dev libgtest-dev libgmock-dev)
+    for package in "$arm"/*.deb; do dpkg -x "$package" "$arm"; done
+  fi
+  # shellcheck disable=SC2034 # The scripts use it.
+  for_arm=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
+    -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_PREFIX_PATH="$arm/usr")
+}
+
 # Debian's source of Highway, for builds that cannot use its library. It sets $own_highway to the CMake
 # options that compile it in.
 highway_source() {

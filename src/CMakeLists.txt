@@ -119,10 +119,10 @@ target_include_directories(argpeak_objects PUBLIC ${PROJECT_SOURCE_DIR}/include 
 target_compile_options(argpeak_objects PRIVATE
   $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition> -fno-fast-math -ffp-contract=off)
 
-# Only the targets of cpu/simd/targets.h are compiled, with plain scalar code as the fallback.
-set(unused_targets "~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|(HWY_NEON<<1)|HWY_WASM|HWY_SCALAR)")
-target_compile_definitions(argpeak_objects PRIVATE
-  "HWY_DISABLED_TARGETS=(${unused_targets})" HWY_BROKEN_EMU128=1)
+# With each function in a section of its own, a program's linker can drop the unused operations.
+target_compile_options(argpeak_objects PRIVATE -ffunction-sections -fdata-sections)
+
+include(${PROJECT_SOURCE_DIR}/cmake/InstructionSets.cmake)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)")
   # NEON is always there, and this turns Highway's dispatch off. That would add AES to the kernels'
   # target, and GCC then cannot inline a vector's constructor into an implicit one.
@@ -170,6 +170,14 @@ if(ARGPEAK_HIGHWAY STREQUAL "hwy")
   add_dependencies(argpeak hwy)
 else()
   target_link_libraries(argpeak PRIVATE ${ARGPEAK_HIGHWAY})
+endif()
+if(NOT BUILD_SHARED_LIBS)
+  set(ARGPEAK_DROP_UNUSED "-Wl,--gc-sections")
+  if(APPLE)
+    set(ARGPEAK_DROP_UNUSED "-Wl,-dead_strip")
+  endif()
+  target_link_options(argpeak INTERFACE ${ARGPEAK_DROP_UNUSED})
+  set(ARGPEAK_DROP_UNUSED ${ARGPEAK_DROP_UNUSED} PARENT_SCOPE)
 endif()
 argpeak_export_only(argpeak "argpeak_*; _ZN7argpeak*; _ZNK7argpeak*; _ZT[ISV]N7argpeak*")
 set_target_properties(argpeak PROPERTIES

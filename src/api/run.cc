@@ -59,9 +59,11 @@ void dispatch(const Request& request, core::Outputs outputs) {
   queue.driver().run(plan(request, outputs));
 }
 
+/// It opens no device, so a program that calls only such operations links no GPU back end.
 template <typename Request>
 void require_host(const Request& request, const char* name) {
-  if (const Queue queue = queue_for(request); !queue.is_host()) queue.driver().lacks(name);
+  const Device device = request.options.device.value_or(request.x->memory().queue.device());
+  if (device != Device()) device::fail_for_lack_of(name, device);
 }
 
 template <typename Request>

@@ -13,8 +13,8 @@ void device::check_within(const DeviceMemory& memory, std::int64_t begin, std::i
   }
 }
 
-void device::Driver::lacks(const char* operation) const {
-  core::fail<DeviceError>("device '", device().name(), "' lacks ", operation,
+void device::fail_for_lack_of(const char* operation, const Device& device) {
+  core::fail<DeviceError>("device '", device.name(), "' lacks ", operation,
                           ": run it on the CPU, after to_host() if the data is on the device");
 }
 

@@ -17,6 +17,9 @@ namespace argpeak::device {
 /// A job that is split to fill a device needs no more scratch memory than this.
 inline constexpr std::int64_t kScratchBytes = std::int64_t{1} << 20;
 
+/// Throws DeviceError, which says that the device cannot run the operation.
+[[noreturn]] void fail_for_lack_of(const char* operation, const Device& device);
+
 class Driver {
  public:
   virtual ~Driver() = default;
@@ -49,7 +52,7 @@ class Driver {
   virtual void run(const core::SetPlan& /*plan*/) { lacks("over"); }
   virtual void run(const core::ResizePlan& /*plan*/) { lacks("argmax_resized"); }
 
-  [[noreturn]] void lacks(const char* operation) const;
+  [[noreturn]] void lacks(const char* operation) const { fail_for_lack_of(operation, device()); }
 };
 
 /// For check_range(), with a buffer of `size` bytes.

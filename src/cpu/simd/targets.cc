@@ -41,7 +41,11 @@ const std::vector<Target>& usable_targets() {
   // Never destroyed: another thread may be in a call while the process exits.
   static const auto& usable = *new std::vector<Target>([] {
     std::vector<Target> targets;
+#ifdef ARGPEAK_BASELINE_MAY_BE_MISSING
+    const std::int64_t supported = hwy::SupportedTargets() & HWY_TARGETS;
+#else
     const std::int64_t supported = (HWY_SUPPORTED_TARGETS & HWY_TARGETS) | HWY_STATIC_TARGET;
+#endif
     for (std::size_t i = 0; i < kTargets.size(); ++i) {
       const bool is_repeat =
           !targets.empty() && (info(targets.back()).highway_bit == kTargets[i].highway_bit ||
@@ -52,6 +56,11 @@ const std::vector<Target>& usable_targets() {
     }
     return targets;
   }());
+  if (usable.empty()) {
+    throw DeviceError(
+        "this processor has none of the instruction sets that argpeak was built for: add 'scalar' "
+        "to ARGPEAK_INSTRUCTION_SETS, and build it again");
+  }
   return usable;
 }
 
