@@ -9,6 +9,8 @@ set(kernels
   cpu/peaks/stencil_kernels.cc
   cpu/peaks/window_check.cc
   cpu/pool/unrolled/unrolled.cc
+  cpu/rank/cut_kernels.cc
+  cpu/rank/network_kernels.cc
   cpu/reduce/columns.cc
   cpu/reduce/medium_rows.cc
   cpu/reduce/rows.cc
@@ -21,7 +23,6 @@ set(kernels
   cpu/simd/transposes.cc
   cpu/softmax/lanes.cc
   cpu/softmax/row_kernels.cc
-  cpu/rank/cut_kernels.cc
   cpu/topk/lane_kernels.cc
   cpu/topk/screen_kernels.cc
   cpu/unpool/band_kernels.cc
@@ -34,6 +35,7 @@ add_library(argpeak_objects OBJECT
   api/backends.cc
   api/pool.cc
   api/probabilities.cc
+  api/quantile.cc
   api/reduce.cc
   api/resize.cc
   api/run.cc
@@ -45,6 +47,7 @@ add_library(argpeak_objects OBJECT
   core/cut_request.cc
   core/device_name.cc
   core/dlpack.cc
+  core/doubles.cc
   core/dtype.cc
   core/key.cc
   core/layout.cc
@@ -52,6 +55,7 @@ add_library(argpeak_objects OBJECT
   core/masked_input.cc
   core/peak_request.cc
   core/pool_request.cc
+  core/quantile_request.cc
   core/reduce_plan.cc
   core/reduce_request.cc
   core/resize_request.cc
@@ -79,6 +83,11 @@ add_library(argpeak_objects OBJECT
   cpu/pool/tile/passes.cc
   cpu/pool/tile/runner.cc
   cpu/pool/tile/tile_shape.cc
+  cpu/rank/cut.cc
+  cpu/rank/quantile.cc
+  cpu/rank/set_tile.cc
+  cpu/rank/set_walk.cc
+  cpu/rank/short_sets.cc
   cpu/reduce/choice.cc
   cpu/reduce/cost.cc
   cpu/reduce/masking.cc
@@ -95,12 +104,9 @@ add_library(argpeak_objects OBJECT
   cpu/softmax/sample.cc
   cpu/threads/team.cc
   cpu/threads/threads.cc
-  cpu/rank/cut.cc
-  cpu/rank/set_walk.cc
   cpu/topk/lanes.cc
   cpu/topk/masked_ties.cc
   cpu/topk/rows.cc
-  cpu/rank/short_sets.cc
   cpu/topk/topk.cc
   cpu/unpool/bands.cc
   cpu/unpool/boxes.cc
@@ -140,6 +146,8 @@ endif()
 # Some kernels rely on the vectoriser, which GCC holds back at -O2.
 set_source_files_properties(${kernels} PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:RelWithDebInfo,MinSizeRel>:-O3>")
+# The compiler turns a choice between floats into vectors only if comparisons need not trap.
+set_property(SOURCE cpu/rank/network_kernels.cc APPEND PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 # These are unrolled in the source, so -O3 would only copy their loops for each branch.
 set_source_files_properties(${folds} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
 

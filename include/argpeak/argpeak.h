@@ -8,6 +8,7 @@
 #include "argpeak/gl.h"
 #include "argpeak/pool.h"
 #include "argpeak/probabilities.h"
+#include "argpeak/quantile.h"
 #include "argpeak/reduce.h"
 #include "argpeak/resize.h"
 #include "argpeak/select.h"

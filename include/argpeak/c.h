@@ -4,7 +4,7 @@
  * except those of pooling, resizing and find_peaks. A field beside a has_ flag must be 0 without
  * it, and one that the call has no use for must keep its default. A refused call writes nothing. A
  * _shape function reads none of its input, whose `data` may be null; `shape` needs room for as many
- * lengths as the input has, or one more for top-k with sets. */
+ * lengths as the input has, or one more for quantiles and for top-k with sets. */
 #ifndef ARGPEAK_C_H
 #define ARGPEAK_C_H
 
@@ -138,6 +138,29 @@ ARGPEAK_API argpeak_status argpeak_kth(const DLTensor* x, int64_t k,
 ARGPEAK_API argpeak_status argpeak_topk_mask(const DLTensor* x, int64_t k,
                                              const argpeak_reduce_options* options,
                                              const DLTensor* mask);
+
+/* Medians and quantiles, on the host. They take a reduction's options, except `order`. `q` has
+ * `q_count` numbers from 0 to 1, and the results have a leading axis of that length. */
+
+enum {
+  ARGPEAK_QUANTILE_LINEAR,
+  ARGPEAK_QUANTILE_LOWER,
+  ARGPEAK_QUANTILE_HIGHER,
+  ARGPEAK_QUANTILE_NEAREST,
+  ARGPEAK_QUANTILE_MIDPOINT
+};
+
+ARGPEAK_API argpeak_status argpeak_quantile_shape(const DLTensor* x, int64_t q_count,
+                                                  const argpeak_reduce_options* options,
+                                                  int32_t* ndim, int64_t* shape);
+/* With LOWER, HIGHER and NEAREST, `values` has x's type and `indices` may be given. With the other
+ * two methods it is float32 for floats of up to 32 bits, and else float64. */
+ARGPEAK_API argpeak_status argpeak_quantile(const DLTensor* x, const double* q, int64_t q_count,
+                                            int32_t method, const argpeak_reduce_options* options,
+                                            const DLTensor* values, const DLTensor* indices);
+/* The linear quantile at 0.5. It has the shape of argpeak_reduce_shape. */
+ARGPEAK_API argpeak_status argpeak_median(const DLTensor* x, const argpeak_reduce_options* options,
+                                          const DLTensor* values);
 
 /* From logits, on the host: the winners with their float32 softmax, or a random draw. */
 

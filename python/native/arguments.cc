@@ -182,6 +182,20 @@ void convert(const char* name, nb::handle value, Number& field) {
   }
 }
 
+void convert(const char* name, nb::handle value, Quantiles& field) {
+  const auto number_in = [&](nb::handle entry) {
+    if (as_tuple(entry))
+      core::fail<ValueError>(name, " must be a number or a 1-D sequence, not ", shown(value));
+    double q = 0;
+    convert(name, entry, q);
+    return q;
+  };
+  const auto entries = as_tuple(value);
+  std::vector<double> list;
+  for (const nb::handle entry : entries.value_or(nb::tuple())) list.push_back(number_in(entry));
+  field = entries ? Quantiles(std::move(list)) : Quantiles(number_in(value));
+}
+
 void convert(const char* name, nb::handle value, Axes& field) {
   if (value.is_none()) return;
   const auto single = as_integer(value);

@@ -1,4 +1,4 @@
-// Top-k and peaks.
+// Top-k, quantiles and peaks.
 #include "call.h"
 
 namespace argpeak::python {
@@ -73,6 +73,30 @@ struct TopKMask : CallOf<TopKMask>, TopKMaskOptions, core::InputFlags {
   std::int64_t k = 0;
 };
 
+struct Quantile : CallOf<Quantile>, QuantileOptions, core::InputFlags {
+  Quantile() : CallOf(Returns::values) {}
+
+  static std::vector<Option> options() {
+    return {option<&Quantile::input>("x", is_plain_array),
+            option<&Quantile::q>("q"),
+            option<&Quantile::axes>("axis"),
+            option<&Quantile::method>("method"),
+            option<&Quantile::keepdims>("keepdims"),
+            option<&Quantile::gives_pair>("return_indices"),
+            option<&Quantile::where>("where", is_plain_array),
+            option<&Quantile::over>("over", is_plain_over),
+            option<&Quantile::nan>("nan"),
+            option<&Quantile::ties>("ties"),
+            option<&Quantile::index_dtype>("index_dtype"),
+            option<&Quantile::is_time>("is_time"),
+            option<&Quantile::where_hides>("where_hides")};
+  }
+
+  void run() { run_request(core::QuantileRequest{&input.view(), q, gives_pair, *this, *this}); }
+
+  Quantiles q = std::vector<double>();
+};
+
 /// Its results' length depends on the data, so the library allocates them.
 template <typename Own>
 struct Search : CallOf<Own> {
@@ -129,8 +153,12 @@ struct LocalExtrema : Search<LocalExtrema>, LocalOptions {
 }  // namespace
 
 std::vector<Operation> selections() {
-  return {TopK::operation("topk"), Kth::operation("kth"), TopKMask::operation("topk_mask"),
-          FindPeaks::operation("find_peaks"), LocalExtrema::operation("local_extrema")};
+  return {TopK::operation("topk"),
+          Kth::operation("kth"),
+          Quantile::operation("quantile"),
+          TopKMask::operation("topk_mask"),
+          FindPeaks::operation("find_peaks"),
+          LocalExtrema::operation("local_extrema")};
 }
 
 }  // namespace argpeak::python

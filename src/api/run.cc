@@ -132,6 +132,10 @@ void run(const core::TopKMaskRequest& request, core::Outputs outputs) {
   run_on_host(request, outputs, "topk_mask");
 }
 
+void run(const core::QuantileRequest& request, core::Outputs outputs) {
+  run_on_host(request, outputs, "median and quantile");
+}
+
 void run(const core::LikelyRequest& request, core::Outputs outputs) {
   run_on_host(request, outputs, "most_likely");
 }

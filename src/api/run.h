@@ -15,6 +15,7 @@ void run(const core::UnpoolRequest& request, core::Outputs outputs);
 void run(const core::TopKRequest& request, core::Outputs outputs);
 void run(const core::KthRequest& request, core::Outputs outputs);
 void run(const core::TopKMaskRequest& request, core::Outputs outputs);
+void run(const core::QuantileRequest& request, core::Outputs outputs);
 void run(const core::LikelyRequest& request, core::Outputs outputs);
 void run(const core::SampleRequest& request, core::Outputs outputs);
 void run(const core::ResizeRequest& request, core::Outputs outputs);

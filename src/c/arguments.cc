@@ -200,6 +200,23 @@ ReduceOptions options_of(const argpeak_reduce_options& given) {
           .over = over_of(given, given.over_center, given.over_stops)};
 }
 
+QuantileOptions options_of(const argpeak_reduce_options& given, std::int32_t method) {
+  check_unused("order", given.order != 0, "for quantiles");
+  const ReduceOptions shared = options_of(given);
+  return {.axes = shared.axes,
+          .method = choice<QuantileMethod>("method", method),
+          .keepdims = shared.keepdims,
+          .nan = shared.nan,
+          .ties = shared.ties,
+          .over = shared.over};
+}
+
+Quantiles quantiles_of(const double* q, std::int64_t count) {
+  if (count < 0) core::fail<ValueError>("q_count is ", count, ", but must be 0 or more");
+  if (count > 0) required("q", q);
+  return std::vector(q, q + count);
+}
+
 TopKOptions options_of(const argpeak_topk_options& given) {
   check_reserved(given.reserved);
   return {.axis = given.axis,

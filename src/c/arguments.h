@@ -30,6 +30,8 @@ Dims dims_of(const char* name, const std::int64_t* entries, std::int32_t count);
 
 Order order_of(std::int32_t order, bool allows_magnitudes);
 ReduceOptions options_of(const argpeak_reduce_options& given);
+QuantileOptions options_of(const argpeak_reduce_options& given, std::int32_t method);
+Quantiles quantiles_of(const double* q, std::int64_t count);
 TopKOptions options_of(const argpeak_topk_options& given);
 LikelyOptions options_of(const argpeak_likely_options& given);
 SampleOptions options_of(const argpeak_sample_options& given);

@@ -62,9 +62,9 @@ View host_input(const char* name, const DLTensor* x) {
   return view_of(name, x, {});
 }
 
-template <typename Given>
-auto options_with_mask(const Given& given, const View& x) {
-  auto options = options_of(given);
+template <typename Given, typename... More>
+auto options_with_mask(const Given& given, const View& x, More... more) {
+  auto options = options_of(given, more...);
   if (given.where != nullptr) options.where = view_of("where", given.where, x.memory().queue);
   return options;
 }
@@ -258,6 +258,41 @@ argpeak_status argpeak_topk_mask(const DLTensor* x, std::int64_t k,
                               .where = all.where,
                               .over = all.over};
     write(core::TopKMaskRequest{&view, k, own}, Named{"mask", mask});
+  });
+}
+
+argpeak_status argpeak_quantile_shape(const DLTensor* x, std::int64_t q_count,
+                                      const argpeak_reduce_options* options, std::int32_t* ndim,
+                                      std::int64_t* shape) {
+  return status_of([&] {
+    if (q_count < 0) core::fail<ValueError>("q_count is ", q_count, ", but must be 0 or more");
+    const View blank = stand_in("x", x);
+    const QuantileOptions own = options_of(whole(options), ARGPEAK_QUANTILE_LINEAR);
+    Dims lengths = check(core::QuantileRequest{&blank, std::vector{0.5}, false, own}, {}).shape;
+    lengths[0] = q_count;
+    give_shape(lengths, ndim, shape);
+  });
+}
+
+argpeak_status argpeak_quantile(const DLTensor* x, const double* q, std::int64_t q_count,
+                                std::int32_t method, const argpeak_reduce_options* options,
+                                const DLTensor* values, const DLTensor* indices) {
+  return status_of([&] {
+    const View view = host_input("x", x);
+    const Quantiles quantiles = quantiles_of(q, q_count);
+    const QuantileOptions own = options_with_mask(whole(options), view, method);
+    const core::QuantileRequest request{&view, quantiles, indices != nullptr, own};
+    if (indices == nullptr) return write(request, Named{"values", values});
+    write(request, Named{"values", values}, Named{"indices", indices});
+  });
+}
+
+argpeak_status argpeak_median(const DLTensor* x, const argpeak_reduce_options* options,
+                              const DLTensor* values) {
+  return status_of([&] {
+    const View view = host_input("x", x);
+    const QuantileOptions own = options_with_mask(whole(options), view, ARGPEAK_QUANTILE_LINEAR);
+    write(core::QuantileRequest{&view, 0.5, false, own}, Named{"values", values});
   });
 }
 

@@ -16,6 +16,11 @@ using Outputs = std::span<const MutableView* const>;
 
 inline const View* second_of(Outputs outputs) { return outputs.size() == 2 ? outputs[1] : nullptr; }
 
+/// The outputs' strides along one of their axes.
+inline std::array<std::int64_t, 2> strides_at(Outputs outputs, std::size_t axis) {
+  return {outputs[0]->strides()[axis], outputs.size() == 2 ? outputs[1]->strides()[axis] : 0};
+}
+
 /// "out", or "out[i]" for one of a pair.
 const char* output_name(Outputs outputs, std::size_t i);
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "argpeak/quantile.h"
 #include "argpeak/select.h"
 #include "core/message.h"
 
@@ -26,6 +27,9 @@ template <>
 [[maybe_unused]] inline constexpr std::array kNames<Layout>{"channels_first", "channels_last"};
 template <>
 [[maybe_unused]] inline constexpr std::array kNames<Index>{"plane", "sample", "tensor", "window"};
+template <>
+[[maybe_unused]] inline constexpr std::array kNames<QuantileMethod>{"linear", "lower", "higher",
+                                                                    "nearest", "midpoint"};
 template <>
 [[maybe_unused]] inline constexpr std::array kNames<Per>{"plane", "sample"};
 template <>

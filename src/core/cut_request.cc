@@ -26,41 +26,50 @@ std::int64_t check_shared(const Request& request, Outputs outputs) {
   return axis ? x.shape()[*axis] : x.size();
 }
 
-/// strides_of(axis) gives the outputs' strides along one of x's axes.
-template <typename Request, typename StridesOf>
+/// `cut` is the axis that the sets lie along, or empty for all axes.
+template <typename Request>
 CutPlan plan_cut(const Request& request, Outputs outputs, CutResult result,
-                 std::optional<std::size_t> cut, const Over& over, const StridesOf& strides_of) {
-  const View& x = *request.x;
+                 std::optional<std::size_t> cut, const Over& over,
+                 const OutputStrides& output_strides) {
   CutPlan plan{request.input().buffers(outputs), result,
                &request.input().ranking(request.options.order, request.options.nan),
                request.options.ties, request.k};
+  std::int64_t set_count = 1;
+  if (over.index() != 0) {
+    // A list of results has an axis for the sets, whose length must hold even if the labels change.
+    const std::size_t axis = cut.value_or(0);
+    set_count = result == CutResult::mask ? count_sets(over, request.x->shape()[axis])
+                                          : outputs[0]->shape()[axis];
+  }
+  const std::uint64_t cut_axes = cut ? std::uint64_t{1} << *cut : UINT64_MAX;
+  lay_out_sets(request.input(), cut_axes, over, set_count, output_strides, plan);
+  return plan;
+}
+
+}  // namespace
+
+void lay_out_sets(const MaskedInput& input, std::uint64_t cut_axes, const Over& over,
+                  std::int64_t set_count, const OutputStrides& output_strides, CutPlan& plan) {
+  const View& x = *input.x;
   for (std::size_t axis = x.rank(); axis-- > 0;) {
     if (x.shape()[axis] == 1) continue;
     // The strides of an empty view have not been checked.
-    Loop loop = x.size() != 0 ? request.input().loop_along(axis) : Loop{x.shape()[axis], {}};
-    const bool is_cut = cut.value_or(axis) == axis;
-    if (!is_cut || result == CutResult::mask) loop.step.output = strides_of(axis);
+    Loop loop = x.size() != 0 ? input.loop_along(axis) : Loop{x.shape()[axis], {}};
+    const bool is_cut = (cut_axes >> axis & 1) != 0;
+    if (!is_cut || plan.result == CutResult::mask) loop.step.output = output_strides(axis);
     is_cut ? append_merging(plan.elements, loop)
            : plan.lines.push_back(forwards(loop, plan.origin));
   }
   if (plan.elements.empty()) plan.elements.push_back({1, {}});
   sort_and_merge(plan.lines);
   plan.block_length = iteration_count(plan.elements);
-  if (over.index() == 0) return plan;
+  if (over.index() == 0) return;
   plan.form = static_cast<SetForm>(over.index());
-  plan.set_count = result == CutResult::mask ? count_sets(over, plan.block_length)
-                                             : outputs[0]->shape()[cut.value_or(0)];
+  plan.set_count = set_count;
   if (const View* list = list_in(over)) plan.list = list_of(*list);
   if (const auto* form = std::get_if<Blocks>(&over))
     plan.block_length = std::min(form->n, plan.block_length);
-  return plan;
 }
-
-std::array<std::int64_t, 2> strides_at(Outputs outputs, std::size_t axis) {
-  return {outputs[0]->strides()[axis], outputs.size() == 2 ? outputs[1]->strides()[axis] : 0};
-}
-
-}  // namespace
 
 std::int64_t count_ranked_sets(const Over& over, std::int64_t length, std::int64_t k,
                                Outputs outputs) {

@@ -4,6 +4,8 @@
 // passed, and outputs of that shape and those types, which are not empty.
 #pragma once
 
+#include <functional>
+
 #include "argpeak/pool.h"
 #include "argpeak/probabilities.h"
 #include "argpeak/reduce.h"
@@ -12,6 +14,7 @@
 #include "core/checks.h"
 #include "core/cut_plan.h"
 #include "core/pool_plan.h"
+#include "core/quantile_plan.h"
 #include "core/reduce_plan.h"
 #include "core/resize_plan.h"
 #include "core/select_plan.h"
@@ -154,6 +157,26 @@ struct TopKMaskRequest {
 
 Results check(const TopKMaskRequest& request, Outputs outputs);
 CutPlan plan(const TopKMaskRequest& request, Outputs outputs);
+
+struct QuantileRequest {
+  MaskedInput input() const { return {x, where, flags}; }
+
+  const View* x;
+  const Quantiles& q;
+  bool with_indices;
+  const QuantileOptions& options;
+  InputFlags flags = {};
+  const View* where = pointer_to(options.where);
+};
+
+Results check(const QuantileRequest& request, Outputs outputs);
+QuantilePlan plan(const QuantileRequest& request, Outputs outputs);
+
+/// Fills in the loops and the sets of a cut or a quantile. `cut_axes` has a bit for each axis that
+/// the sets lie along, and output_strides(axis) gives the outputs' strides along an axis of x.
+using OutputStrides = std::function<std::array<std::int64_t, 2>(std::size_t axis)>;
+void lay_out_sets(const MaskedInput& input, std::uint64_t cut_axes, const Over& over,
+                  std::int64_t set_count, const OutputStrides& output_strides, CutPlan& plan);
 
 struct LikelyRequest {
   MaskedInput input() const { return {x, where, flags}; }

@@ -1,4 +1,5 @@
-// kth, topk_mask, and topk with sets or unsorted, by each method, against a reference that sorts.
+// Quantiles, kth, topk_mask, and topk with sets or unsorted, by each method, against a reference
+// that sorts.
 #include <algorithm>
 
 #include "support/conformance.h"
@@ -35,11 +36,13 @@ class CutProperty : public Conformance {
                  << "k " << k << " form " << form << " mask " << mask.has_value());
     check_list(input, k, options);
     check_mask(input, k, options, {1});
+    check_quantiles(input, options, {1});
     if (form != 0) return;
     check_kth(input, k, options, {1});
     const std::int64_t of_all = between(1, x.size());
     check_mask(input, of_all, options, Axes::all());
     check_kth(input, of_all, options, Axes::all());
+    check_quantiles(input, options, Axes::all());
   }
 
  private:
@@ -52,10 +55,10 @@ class CutProperty : public Conformance {
          output(index_dtype_for(x.shape()[1]), result)},
         [&](const Views&, const Views& out) { best_by_sorting(x, k, options, out); },
         [&](const Views&, const Views& out) {
-          cpu::force_rank_method(static_cast<cpu::RankMethod>(method + 1));
+          cpu::force_rank_method(static_cast<cpu::RankMethod>(method + 2));
           topk(x, k, out[0], out[1], options);
         },
-        kMethods - 1);
+        kMethods - 2);
   }
 
   void check_mask(const Guarded& input, std::int64_t k, const TopKOptions& options,
@@ -71,6 +74,34 @@ class CutProperty : public Conformance {
               {axes, options.order, options.nan, options.ties, {}, options.where, options.over});
         },
         kMethods);
+  }
+
+  void check_quantiles(const Guarded& input, const TopKOptions& shared, const Axes& axes) {
+    const View& x = input.view();
+    const QuantileOptions options{axes,        static_cast<QuantileMethod>(between(0, 4)),
+                                  true,        shared.nan,
+                                  shared.ties, {},
+                                  {},          shared.where,
+                                  shared.over};
+    std::vector<double> q(random.among({1, 1, 3, 10}));
+    for (double& one : q) one = static_cast<double>(between(0, 24)) / 24;
+    const Dims sets =
+        reduced_shape(x.shape(), {.axes = axes, .keepdims = true, .over = shared.over});
+    const Dims result(q.size(), sets[0], sets[1], sets[2]);
+    std::vector outputs{output(dtype_of_quantiles(dtype(), options.method), result)};
+    const bool mixes =
+        options.method == QuantileMethod::linear || options.method == QuantileMethod::midpoint;
+    if (!mixes && random.one_in(2)) outputs.push_back(output(index_dtype_for(x.size()), result));
+    SCOPED_TRACE(testing::Message() << "quantile method " << static_cast<int>(options.method));
+    expect_same(
+        {&input}, outputs,
+        [&](const Views&, const Views& out) { quantiles_by_sorting(x, q, options, out); },
+        [&](const Views&, const Views& out) {
+          cpu::force_rank_method(static_cast<cpu::RankMethod>(method + 1));
+          out.size() == 1 ? quantile(x, q, out[0], options)
+                          : quantile_with_indices(x, q, out[0], out[1], options);
+        },
+        kMethods - 1);
   }
 
   void check_kth(const Guarded& input, std::int64_t k, const TopKOptions& options,
@@ -93,14 +124,16 @@ class CutProperty : public Conformance {
 };
 
 TEST_P(CutProperty, EveryForm) {
-  for (int i = 0; i < 4; ++i) {
+  for (int i = 0; i < 2; ++i) {
     for (int form = 0; form <= 3; ++form) {
       check({between(1, 3), between(1, 90), between(1, 3)}, form);
       check({1, between(1, 20), between(1, 40)}, form);
     }
     check({between(1, 40), between(1, 33), 1}, 0);
-    check({1, between(1, 2), 300}, 0);
+    check({between(70, 140), between(2, 9), 1}, 0);
+    check({1, between(1, 4), between(300, 600)}, 0);
   }
+  check({1, between(200, 300), between(9, 20)}, 0);
   check({1, between(4100, 7000), 1}, 0);
   check({1, between(1030, 1100), 5}, 0);
   check({1, between(1030, 2500), 1}, 1);

@@ -10,6 +10,7 @@
 #include "cpu/rank/rank.h"
 #include "cpu/rank/short_sets.h"
 #include "cpu/rank/staged_sets.h"
+#include "cpu/rank/tile_cutter.h"
 
 namespace argpeak::cpu {
 namespace {
@@ -185,6 +186,12 @@ void run(const CutPlan& plan) {
     return mark_short_sets(plan);
   const SetWalk sets(plan);
   const auto clear = [&] { clear_mask(plan); };
+  if (TileCutter::accepts(plan) && suits_tiles(plan, sets)) {
+    const auto make_worker = [&] {
+      return std::make_unique<TileCutter>(plan, sets.largest_set(), active_target());
+    };
+    return for_each_tile(plan, sets, make_worker, clear);
+  }
   plan.input.width == 8 ? sets.run<CutTeam<std::int64_t>>(plan, clear)
                         : sets.run<CutTeam<std::int32_t>>(plan, clear);
 }

@@ -16,6 +16,19 @@ std::int64_t count_above(const K* keys, std::int64_t count, K bound) {
   return above;
 }
 
+template <typename K>
+K best_below(const K* keys, std::int64_t count, K bound) {
+  const Tag<K> d;
+  Vector<K> best = lowest_keys<K>();
+  for (std::int64_t i = 0; i < count; i += kLanes<K>) {
+    const Vector<K> key = hn::LoadU(d, keys + i);
+    const auto is_inside = hn::Gt(splat<K>(count - i), hn::Iota(d, 0));
+    const auto counts = hn::And(is_inside, hn::Gt(splat<K>(bound), key));
+    best = larger_lanes(best, hn::IfThenElse(counts, key, lowest_keys<K>()));
+  }
+  return hn::GetLane(hn::MaxOfLanes(d, best));
+}
+
 /// The compiler narrows these vectors well.
 template <typename K>
 std::int64_t mark_above(const K* HWY_RESTRICT keys, std::int64_t count, K cut,
@@ -54,7 +67,7 @@ void rank(const ShortSets<K>& given, bool first_wins, K least, K* ranks) {
 
 template <typename K>
 CutKernels<K> select_cut_kernels() {
-  return {count_above<K>, mark_above<K>, rank<K>};
+  return {count_above<K>, best_below<K>, mark_above<K>, rank<K>};
 }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE

@@ -22,6 +22,8 @@ struct ShortSets {
 template <typename K>
 struct CutKernels {
   std::int64_t (*count_above)(const K* keys, std::int64_t count, K bound);
+  /// There must be a key below the bound.
+  K (*best_below)(const K* keys, std::int64_t count, K bound);
   /// Sets each truth to whether its key is above `cut`, and returns how many keys equal `cut`.
   std::int64_t (*mark_above)(const K* keys, std::int64_t count, K cut, std::byte* truths);
   /// Gives each key the negated number of those in its set that beat it, or the lowest number if it

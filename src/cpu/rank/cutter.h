@@ -61,6 +61,9 @@ class alignas(kCacheLine) Cutter {
     if (cut.equals > 0) last_equal_ = -1;
   }
 
+  /// The last member that keep() took among the cutoff's equals, or -1 if there were too few.
+  std::int64_t last_kept() const { return last_equal_; }
+
   /// Takes over what another cutter has kept, whose members come later in the tie rule's order.
   void absorb(Cutter& other) {
     if (const Entries<K> entries = other.kept_.best(); entries.count > 0) kept_.add(entries);

@@ -36,12 +36,24 @@ inline bool propagates_nan(const core::KeyRule& rule) {
   return rule.plain_nan != 0 && !rule.omits_nan;
 }
 
+/// The members that a mask hides have this key. So may real elements of the worst value.
+inline std::int64_t masked_key_of(const core::KeyRule& rule) {
+  return core::key_of(rule, masked_value_of(rule));
+}
+
+/// If NaNs propagate, the keys above this are the NaNs. If they are omitted, the keys above it are
+/// the members that compete.
+inline std::int64_t watched_key_of(const core::KeyRule& rule) {
+  if (rule.omits_nan) return rule.lowest - 1;
+  return propagates_nan(rule) ? core::key_of(rule, rule.plain_nan) - 1 : rule.highest;
+}
+
 template <typename K>
 class SetReader {
  public:
   SetReader(const core::CutPlan& plan, Target target)
-      : masked_key(static_cast<K>(core::key_of(*plan.key, masked_value_of(*plan.key)))),
-        watched_key(watched_key_of(*plan.key)),
+      : masked_key(static_cast<K>(masked_key_of(*plan.key))),
+        watched_key(static_cast<K>(watched_key_of(*plan.key))),
         plan_(plan),
         reader_(plan, *plan.key, target) {}
 
@@ -68,7 +80,9 @@ class SetReader {
   void for_each_run(const Set& set, core::Range members, const Visit& visit) const {
     const std::int64_t length = plan_.elements[0].length;
     for (std::int64_t next = members.begin, count = 1; next < members.end; next += count) {
-      if (set.listed == nullptr) count = members.end - next;
+      count = set.listed == nullptr ? members.end - next : 1;
+      while (next + count < members.end && set.index_of(next + count) == set.index_of(next) + count)
+        ++count;
       if (plan_.elements.size() > 1) count = std::min(count, length - next % length);
       visit(at(set, next), count, next - members.begin);
     }
@@ -82,9 +96,12 @@ class SetReader {
                  });
   }
 
-  /// All of one set that is not listed, in each of several lines.
+  /// Reads all of one set in each of several lines.
   void read_lines(const Set& set, const core::Loop& lines, K* keys, std::int64_t pitch) {
-    reader_.read_rows(at(set, 0), {set.size(), step()}, lines, keys, pitch);
+    for_each_run(set, {0, set.size()},
+                 [&](const core::Offsets& first, std::int64_t count, std::int64_t done) {
+                   reader_.read_rows(first, {count, step()}, lines, keys + done, pitch);
+                 });
   }
 
   std::int64_t sift(const core::Offsets& first, std::int64_t count, Sieve<K> sieve) {
@@ -100,19 +117,10 @@ class SetReader {
 
   const core::Offsets& step() const { return plan_.elements[0].step; }
 
-  /// The members that a mask hides have this key. So may real elements of the worst value.
   const K masked_key;
-  /// If NaNs propagate, the keys above this are the NaNs. If they are omitted, the keys above it
-  /// are the members that compete.
   const K watched_key;
 
  private:
-  static K watched_key_of(const core::KeyRule& rule) {
-    if (rule.omits_nan) return static_cast<K>(rule.lowest - 1);
-    return static_cast<K>(propagates_nan(rule) ? core::key_of(rule, rule.plain_nan) - 1
-                                               : rule.highest);
-  }
-
   const core::CutPlan& plan_;
   KeyReader<K> reader_;
 };

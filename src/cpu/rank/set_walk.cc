@@ -38,7 +38,7 @@ SetWalk::SetWalk(const core::CutPlan& plan)
   if (batches_.empty()) batches_.push_back(across_);
   across_ = batches_[0];
   const bool are_lines_nearer = across_.step.input < std::abs(plan.elements[0].step.input);
-  if (across_.length > 1 && are_lines_nearer && plan.form != SetForm::labels)
+  if (across_.length > 1 && are_lines_nearer)
     needs_.lines = rows_to_stage(needs_.largest_set, plan.input.width);
   batches_[0] = {core::divide_up(across_.length, needs_.lines),
                  across_.step.times(across_.length > needs_.lines ? needs_.lines : 0)};

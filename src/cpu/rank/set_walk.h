@@ -31,6 +31,9 @@ class SetWalk {
   /// Labels are sorted into a list of members here, once for all lines.
   explicit SetWalk(const core::CutPlan& plan);
 
+  Set set_at(const core::Offsets& line, std::int64_t number) const;
+  std::int64_t largest_set() const { return needs_.largest_set; }
+
   /// A team is the threads that work on one set at a time. Many sets get a team of one on each
   /// thread, and a few long ones get one team of all threads.
   ///
@@ -60,7 +63,6 @@ class SetWalk {
  private:
   void sort_by_label();
   std::int64_t find_largest_set() const;
-  Set set_at(const core::Offsets& line, std::int64_t number) const;
 
   const core::CutPlan& plan_;
   std::int64_t length_;

@@ -66,6 +66,7 @@ void fuzz_reduction(Choices& choose);
 void fuzz_sets(Choices& choose);
 void fuzz_topk(Choices& choose);
 void fuzz_cuts(Choices& choose);
+void fuzz_quantiles(Choices& choose);
 void fuzz_sampling(Choices& choose);
 void fuzz_most_likely(Choices& choose);
 void fuzz_resizing(Choices& choose);

@@ -21,10 +21,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   set_num_threads(choose.one_in(2) ? static_cast<int>(choose.between(2, 9)) : 1);
 
   constexpr std::array kOperations = {
-      test::fuzz_reduction,     test::fuzz_reduction, test::fuzz_pooling,       test::fuzz_pooling,
-      test::fuzz_topk,          test::fuzz_peaks,     test::fuzz_extreme_sizes, test::fuzz_sets,
-      test::fuzz_local_extrema, test::fuzz_c_api,     test::fuzz_cuts,          test::fuzz_sampling,
-      test::fuzz_most_likely,   test::fuzz_resizing};
+      test::fuzz_reduction,     test::fuzz_reduction,   test::fuzz_pooling,
+      test::fuzz_pooling,       test::fuzz_topk,        test::fuzz_peaks,
+      test::fuzz_extreme_sizes, test::fuzz_sets,        test::fuzz_local_extrema,
+      test::fuzz_c_api,         test::fuzz_cuts,        test::fuzz_quantiles,
+      test::fuzz_sampling,      test::fuzz_most_likely, test::fuzz_resizing};
   kOperations[choose.between(0, kOperations.size() - 1)](choose);
   return 0;
 }

@@ -1,4 +1,4 @@
-// kth, topk_mask and the top-k of groups, by each method.
+// Quantiles, kth, topk_mask and the top-k of groups, by each method.
 #include <algorithm>
 
 #include "cpu/rank/rank.h"
@@ -50,6 +50,35 @@ void fuzz_cuts(Choices& choose) {
       {{values, shape}, choose.indices(shape, length)},
       [&](const auto& out) { kth_by_sorting(x, k, options, axes, out); },
       [&](const auto& out) { kth_with_indices(x, k, out[0], out[1], for_kth); });
+}
+
+void fuzz_quantiles(Choices& choose) {
+  const Guarded input = choose.input(choose.shape(3));
+  const View& x = input.view();
+  cpu::force_rank_method(choose.up_to(cpu::RankMethod::missed));
+  QuantileOptions options{1, choose.up_to(QuantileMethod::midpoint), true, choose.up_to(Nan::omit),
+                          choose.up_to(Ties::last)};
+  std::optional<Guarded> mask;
+  if (choose.one_in(3)) options.where = mask.emplace(any_mask(choose.random(), x.shape())).view();
+  std::optional<AnySets> sets;
+  if (const auto form = static_cast<int>(choose.between(0, 3)); form != 0)
+    options.over = sets.emplace(choose.random(), form, x.shape()[1]).over;
+  std::vector<double> q(choose.between(0, 10));
+  for (double& one : q) one = static_cast<double>(choose.between(0, 255)) / 255;
+  if (x.shape()[1] == 0 && !sets)
+    return require(is_refused([&] { quantile(x, q, options); }), "an empty axis was accepted");
+
+  const std::int64_t set_count = sets ? std::ssize(members_of(options.over, x.shape()[1])) : 1;
+  const Dims shape(q.size(), x.shape()[0], set_count, x.shape()[2]);
+  std::vector<Choices::Output> outputs{{dtype_of_quantiles(x.dtype(), options.method), shape}};
+  if (options.method != QuantileMethod::linear && options.method != QuantileMethod::midpoint)
+    outputs.push_back(choose.indices(shape, x.shape()[1]));
+  choose.expect_same(
+      outputs, [&](const auto& out) { quantiles_by_sorting(x, q, options, out); },
+      [&](const auto& out) {
+        out.size() == 1 ? quantile(x, q, out[0], options)
+                        : quantile_with_indices(x, q, out[0], out[1], options);
+      });
 }
 
 }  // namespace argpeak::test

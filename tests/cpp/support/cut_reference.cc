@@ -1,7 +1,11 @@
 #include "support/cut_reference.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <map>
+
+#include "support/select_reference.h"
 
 namespace argpeak::test {
 namespace {
@@ -33,7 +37,76 @@ Dims place_in_list(const TopKOptions& options, const Dims& set, std::int64_t pla
                                    : Dims(set[0], place, set[2]);
 }
 
+std::int64_t index_of(const View& x, const Axes& axes, const Dims& at) {
+  return axes.is_all() ? (at[0] * x.shape()[1] + at[1]) * x.shape()[2] + at[2] : at[1];
+}
+
+/// The bits of a float32 or a float64.
+Bits rounded_to(DType dtype, double number) {
+  if (std::isnan(number)) return Format(dtype).plain_nan;
+  return dtype == DType::float64 ? std::bit_cast<Bits>(number)
+                                 : std::bit_cast<std::uint32_t>(static_cast<float>(number));
+}
+
+Bits quantile_of(const std::vector<Bits>& rising, DType dtype, double q, QuantileMethod method) {
+  const double place = q * static_cast<double>(rising.size() - 1);
+  const Bits low = rising[static_cast<std::size_t>(std::floor(place))];
+  const Bits high = rising[static_cast<std::size_t>(std::ceil(place))];
+  if (method == QuantileMethod::lower) return low;
+  if (method == QuantileMethod::higher) return high;
+  if (method == QuantileMethod::nearest)
+    return rising[static_cast<std::size_t>(std::nearbyint(place))];
+  const auto a = static_cast<double>(number_in(low, dtype));
+  const auto b = static_cast<double>(number_in(high, dtype));
+  const double t = method == QuantileMethod::linear ? place - std::floor(place) : 0.5;
+  const double mixed = a == b ? a : std::clamp(a * (1 - t) + b * t, a, b);
+  return rounded_to(dtype_of_quantiles(dtype, method), mixed);
+}
+
 }  // namespace
+
+DType dtype_of_quantiles(DType dtype, QuantileMethod method) {
+  if (method != QuantileMethod::linear && method != QuantileMethod::midpoint) return dtype;
+  return Format(dtype).exponent != 0 && size_of(dtype) <= 4 ? DType::float32 : DType::float64;
+}
+
+void quantiles_by_sorting(const View& x, const std::vector<double>& q,
+                          const QuantileOptions& options, const Views& out) {
+  const TopKOptions ranking{.order = Order::min,
+                            .nan = options.nan,
+                            .ties = options.ties,
+                            .where = options.where,
+                            .over = options.over};
+  const Format format(x.dtype());
+  const auto bits_at = [&](const Dims& at) {
+    return x.dtype() == DType::boolean ? Bits{read(x, at) != 0} : read(x, at);
+  };
+  const bool is_float = Format(out[0].dtype()).exponent != 0;
+  const Bits nothing =
+      is_float ? Format(out[0].dtype()).plain_nan : worst_result(x.dtype(), Order::max);
+  for_each_ranked_set(x, ranking, options.axes, [&](const Dims& set, const Members& ranked) {
+    std::vector<Bits> rising;
+    for (const Dims& at : ranked) rising.push_back(bits_at(at));
+    const bool has_nan = !rising.empty() && format.is_nan(rising[0]);
+    if (format.exponent != 0) {  // The ranking lets the zeros tie, but here -0 is the lower.
+      const auto is_zero = [&](Bits bits) { return (bits & ~format.sign) == 0; };
+      const auto first_zero = std::find_if(rising.begin(), rising.end(), is_zero);
+      std::sort(first_zero, std::find_if_not(first_zero, rising.end(), is_zero), std::greater());
+    }
+    for (std::size_t i = 0; i < q.size(); ++i) {
+      const Dims place(i, set[0], set[1], set[2]);
+      const Bits value = has_nan || rising.empty()
+                             ? nothing
+                             : quantile_of(rising, x.dtype(), q[i], options.method);
+      write(out[0], place, value);
+      if (out.size() == 1) continue;
+      const auto first = std::find_if(ranked.begin(), ranked.end(), [&](const Dims& at) {
+        return has_nan || bits_at(at) == value;
+      });
+      write(out[1], place, first == ranked.end() ? -1 : index_of(x, options.axes, *first));
+    }
+  });
+}
 
 void for_each_ranked_set(const View& x, const TopKOptions& options, const Axes& axes,
                          const std::function<void(const Dims&, Members)>& visit) {
@@ -96,9 +169,7 @@ void kth_by_sorting(const View& x, std::int64_t k, const TopKOptions& options, c
     write(out[0], set, value_of(x, ranked, place, options.order));
     if (out.size() == 1) return;
     if (place >= std::ssize(ranked)) return write(out[1], set, -1);
-    const Dims& at = ranked[place];
-    write(out[1], set,
-          axes.is_all() ? (at[0] * x.shape()[1] + at[1]) * x.shape()[2] + at[2] : at[1]);
+    write(out[1], set, index_of(x, axes, ranked[place]));
   });
 }
 

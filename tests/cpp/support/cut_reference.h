@@ -1,5 +1,5 @@
-// kth, topk_mask and the top-k of groups, by sorting each set. x has rank 3, and the sets lie along
-// its middle axis unless they are all of it.
+// Quantiles, kth, topk_mask and the top-k of groups, by sorting each set. x has rank 3, and the
+// sets lie along its middle axis unless they are all of it.
 #pragma once
 
 #include <cstdint>
@@ -25,5 +25,10 @@ void mask_by_sorting(const View& x, std::int64_t k, const TopKOptions& options, 
 /// The outputs keep all three axes. The second, for the indices, may be left out.
 void kth_by_sorting(const View& x, std::int64_t k, const TopKOptions& options, const Axes& axes,
                     const Views& out);
+
+/// The outputs have an axis for q, and then all three of x. The second may be left out.
+void quantiles_by_sorting(const View& x, const std::vector<double>& q,
+                          const QuantileOptions& options, const Views& out);
+DType dtype_of_quantiles(DType dtype, QuantileMethod method);
 
 }  // namespace argpeak::test

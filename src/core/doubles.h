@@ -1,0 +1,15 @@
+// Reads elements of any type as float64, one at a time, where speed matters little.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "argpeak/dtype.h"
+
+namespace argpeak::core {
+
+/// The elements are `step` bytes apart. Only 64-bit integers may be rounded.
+void read_doubles(DType dtype, const std::byte* first, std::int64_t step, std::int64_t count,
+                  double* numbers);
+
+}  // namespace argpeak::core

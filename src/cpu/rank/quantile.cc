@@ -1,0 +1,184 @@
+// Quantiles. Many short sets go through a sorting network together (tile_quantiles.h). Other sets
+// are taken one at a time here: count the members that compete, work out the ranks that the
+// quantiles need, and select the keys of those ranks.
+#include <algorithm>
+#include <atomic>
+#include <optional>
+
+#include "cpu/keys/shortlist.h"
+#include "cpu/rank/cutter.h"
+#include "cpu/rank/long_set_search.h"
+#include "cpu/rank/rank.h"
+#include "cpu/rank/staged_sets.h"
+#include "cpu/rank/tile_quantiles.h"
+#include "system/float_unit.h"
+
+namespace argpeak::cpu {
+namespace {
+
+template <typename K>
+class QuantileTeam {
+ public:
+  QuantileTeam(const core::QuantilePlan& plan, const TeamNeeds& needs,
+               Target target = active_target())
+      : plan_(plan),
+        rule_(*plan.key),
+        workers_(needs.workers),
+        count_(std::ssize(plan.quantiles)),
+        kernels_(cut_kernels<K>(target)),
+        staged_(plan, needs, target),
+        cutter_(plan, target, needs.largest_set),
+        writer_(plan, target, sizeof(K), count_),
+        places_(count_),
+        lows_(count_ + kSpareKeys),
+        highs_(count_ + kSpareKeys),
+        fractions_(count_) {
+    ranks_.reserve(2 * count_);
+    cutoffs_.reserve(2 * count_);
+    if (count_ > kMostSelections)
+      sorter_.emplace(target, needs.largest_staged, true).reserve(needs.largest_staged, 0);
+    if (is_staged(needs.largest_set)) return;
+    // Too many quantiles get one bracket, whose pass only counts the members that compete.
+    const std::int64_t brackets = count_ > Search::kMostBrackets ? 1 : count_;
+    for (std::int64_t i = 0; i < brackets; ++i) shares_.push_back(1 - plan.quantiles[i]);
+    search_.emplace(plan, needs, target, brackets, 2 * count_, false);
+  }
+
+  void take(const Set& first, const core::Loop& lines) {
+    const system::FloatUnit exact;
+    staged_.for_each(first, lines, [&](const Set& set, const K* keys) {
+      std::int64_t watched = 0;
+      if (keys != nullptr) {
+        watched = kernels_.count_above(keys, set.size(), cutter_.reader.watched_key);
+      } else if (search_) {
+        search_->survey(set, shares_, Search::Among::those_that_compete);
+        watched = search_->watched_count();
+      }
+      const bool has_nan = propagates_nan(rule_) && watched > 0;
+      const std::int64_t competing = rule_.omits_nan ? watched : count_allowed(set);
+      has_nan || competing == 0 ? find_nothing() : find_keys(set, keys, competing);
+      writer_.write(lows_.data(), highs_.data(), fractions_.data(), count_,
+                    slots_of(plan_, 0, set.line, plan_.place_step));
+      if (plan_.output_count() == 2) write_indices(set, keys, competing == 0);
+    });
+  }
+
+ private:
+  using Search = LongSetSearch<K>;
+
+  /// For more quantiles than this, sorting a staged set is quicker than a quickselect for each.
+  static constexpr std::int64_t kMostSelections = 8;
+
+  std::int64_t count_allowed(const Set& set) const {
+    if (plan_.mask.handle == nullptr) return set.size();
+    std::atomic<std::int64_t> nonzero{0};
+    const std::int64_t step = cutter_.reader.step().mask;
+    const auto count_run = [&](const core::Offsets& first, std::int64_t length, std::int64_t) {
+      const std::byte* const truths = plan_.mask.data() + first.mask;
+      std::int64_t own = 0;
+      for (std::int64_t i = 0; i < length; ++i) own += truths[i * step] != std::byte{} ? 1 : 0;
+      nonzero += own;
+    };
+    for_each_share(is_staged(set.size()) ? 1 : workers_, set.size(),
+                   [&](int, Range share) { cutter_.reader.for_each_run(set, share, count_run); });
+    return plan_.mask.hides ? set.size() - nonzero : nonzero.load();
+  }
+
+  void find_nothing() {
+    std::fill(lows_.begin(), lows_.end(), static_cast<K>(writer_.empty_key));
+    std::fill(fractions_.begin(), fractions_.end(), QuantileWriter::kNoFraction);
+  }
+
+  /// The searches count ranks from 1 at the best key. Members that do not compete come last.
+  void find_keys(const Set& set, const K* keys, std::int64_t competing) {
+    ranks_.clear();
+    for (std::int64_t i = 0; i < count_; ++i) {
+      places_[i] = plan_.place_of(plan_.quantiles[i], competing);
+      ranks_.push_back(competing - places_[i].high);
+      ranks_.push_back(competing - places_[i].low);
+    }
+    std::sort(ranks_.begin(), ranks_.end());
+    ranks_.erase(std::unique(ranks_.begin(), ranks_.end()), ranks_.end());
+    cutoffs_.clear();
+    for (const std::int64_t rank : ranks_) cutoffs_.push_back({0, rank});
+
+    if (keys != nullptr) {
+      select_staged(keys, set.size());
+    } else if (search_) {
+      search_->find(set, cutoffs_);
+    }
+    const auto key_at = [&](std::int64_t place) {
+      const auto found = std::lower_bound(ranks_.begin(), ranks_.end(), competing - place);
+      return cutoffs_[found - ranks_.begin()].key;
+    };
+    for (std::int64_t i = 0; i < count_; ++i) {
+      lows_[i] = key_at(places_[i].low);
+      highs_[i] = key_at(places_[i].high);
+      fractions_[i] = places_[i].fraction;
+    }
+  }
+
+  void select_staged(const K* keys, std::int64_t size) {
+    if (sorter_) {
+      sorter_->restart();
+      sorter_->offer({keys, static_cast<std::size_t>(size)}, 0, 1);
+      const K* const sorted = sorter_->sorted().keys;
+      for (Cutoff<K>& cutoff : cutoffs_) cutoff.key = sorted[cutoff.equals - 1];
+      return;
+    }
+    // A quantile's second rank follows its first, so it needs no quickselect of its own.
+    Selected<K> last{0, 0, -1};
+    for (Cutoff<K>& cutoff : cutoffs_) {
+      const std::int64_t rank = cutoff.equals;
+      if (rank > last.reaching + 1) last = staged_.select(keys, size, rank);
+      cutoff.key = rank <= last.reaching ? last.key : kernels_.best_below(keys, size, last.key);
+    }
+  }
+
+  void write_indices(const Set& set, const K* keys, bool is_empty) {
+    const Slots indices = slots_of(plan_, 1, set.line, plan_.place_step);
+    for (std::int64_t i = 0; i < count_; ++i) {
+      if (!is_empty) cutter_.keep(set, {0, set.size()}, {lows_[i], 1}, keys);
+      const std::int64_t member = is_empty ? -1 : cutter_.last_kept();
+      indices.store(i, member < 0 ? -1 : set.index_of(member));
+    }
+  }
+
+  const core::QuantilePlan& plan_;
+  const core::KeyRule& rule_;
+  int workers_;
+  std::int64_t count_;
+  CutKernels<K> kernels_;
+  StagedSets<K> staged_;
+  std::optional<Shortlist<K>> sorter_;
+  std::optional<Search> search_;
+  /// For each bracket, the share of the set that is above its quantile.
+  std::vector<double> shares_;
+  Cutter<K> cutter_;
+  QuantileWriter writer_;
+  /// The different ranks that are needed, rising, and their keys.
+  std::vector<std::int64_t> ranks_;
+  std::vector<Cutoff<K>> cutoffs_;
+  /// These have an entry for each quantile.
+  std::vector<core::QuantilePlace> places_;
+  std::vector<K> lows_;
+  std::vector<K> highs_;
+  std::vector<double> fractions_;
+};
+
+}  // namespace
+
+void run(const core::QuantilePlan& plan) {
+  const SetWalk sets(plan);
+  const auto nothing = [] {};
+  if (suits_tiles(plan, sets)) {
+    const auto make_worker = [&] {
+      return std::make_unique<TileQuantiles>(plan, sets.largest_set(), active_target());
+    };
+    return for_each_tile(plan, sets, make_worker, nothing);
+  }
+  plan.input.width == 8 ? sets.run<QuantileTeam<std::int64_t>>(plan, nothing)
+                        : sets.run<QuantileTeam<std::int32_t>>(plan, nothing);
+}
+
+}  // namespace argpeak::cpu

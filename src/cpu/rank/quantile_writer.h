@@ -1,0 +1,67 @@
+// Turns the keys on either side of some quantiles into their values.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "core/doubles.h"
+#include "core/quantile_plan.h"
+#include "cpu/keys/writer.h"
+#include "cpu/rank/network_kernels.h"
+#include "cpu/simd/scratch.h"
+
+namespace argpeak::cpu {
+
+class QuantileWriter {
+ public:
+  /// The fraction for a set that is empty, or spoiled by a NaN.
+  static constexpr double kNoFraction = std::numeric_limits<double>::quiet_NaN();
+
+  /// It takes up to `most` quantiles at a time, as keys of that width.
+  QuantileWriter(const core::QuantilePlan& plan, Target target, std::int64_t key_width,
+                 std::int64_t most)
+      : empty_key(core::key_of(*plan.key, plan.key->nothing)),
+        plan_(plan),
+        writer_(*plan.key, target, key_width),
+        is_mixed_as_is_(plan.input.dtype == DType::float32 || plan.input.dtype == DType::float64),
+        mix_(mix_kernel(target, is_mixed_as_is_ ? plan.input.width : 8, plan.outputs[0].width)),
+        decoded_(memory_.list<std::byte>(8 * most).data()),
+        lows_(memory_.aligned_list<double>(most).data()),
+        highs_(memory_.aligned_list<double>(most).data()) {}
+
+  /// The float unit must not flush subnormals.
+  void write(const void* low_keys, const void* high_keys, const double* fractions,
+             std::int64_t count, const Slots& values) const {
+    if (core::picks_an_element(plan_.method)) return writer_.write_values(low_keys, count, values);
+    decode(low_keys, count, lows_);
+    decode(high_keys, count, highs_);
+    const bool are_adjacent = values.step == values.width &&
+                              reinterpret_cast<std::uintptr_t>(values.first) % values.width == 0;
+    mix_(lows_, highs_, fractions, count, are_adjacent ? values.first : decoded_);
+    for (std::int64_t i = 0; !are_adjacent && i < count; ++i)
+      values.store(i, core::load_index(decoded_ + i * values.width, values.width, true));
+  }
+
+  /// The key whose value stands for a set that is empty, or spoiled by a NaN.
+  const std::int64_t empty_key;
+
+ private:
+  void decode(const void* keys, std::int64_t count, double* numbers) const {
+    const std::int64_t width = plan_.input.width;
+    std::byte* const elements = is_mixed_as_is_ ? reinterpret_cast<std::byte*>(numbers) : decoded_;
+    writer_.write_values(keys, count, {elements, width, width});
+    if (!is_mixed_as_is_) core::read_doubles(plan_.input.dtype, elements, width, count, numbers);
+  }
+
+  const core::QuantilePlan& plan_;
+  ResultWriter writer_;
+  /// Elements of the other types become doubles first.
+  bool is_mixed_as_is_;
+  MixKernel mix_;
+  Arena memory_;
+  std::byte* decoded_;
+  double* lows_;
+  double* highs_;
+};
+
+}  // namespace argpeak::cpu
