@@ -17,6 +17,7 @@ set(kernels
   cpu/reduce/short_rows.cc
   cpu/reduce/winner_kernels.cc
   cpu/resize/strip_kernels.cc
+  cpu/resize/threshold_kernels.cc
   cpu/sets/merge_kernels.cc
   cpu/simd/copy.cc
   cpu/simd/pack.cc
@@ -61,6 +62,7 @@ add_library(argpeak_objects OBJECT
   core/resize_request.cc
   core/set_request.cc
   core/softmax_request.cc
+  core/threshold_request.cc
   core/topk_request.cc
   core/view.cc
   core/windows.cc
@@ -97,6 +99,7 @@ add_library(argpeak_objects OBJECT
   cpu/reduce/schedule.cc
   cpu/reduce/tile_writer.cc
   cpu/resize/resize.cc
+  cpu/resize/threshold.cc
   cpu/sets/forms.cc
   cpu/sets/reductions.cc
   cpu/simd/targets.cc
@@ -147,7 +150,8 @@ endif()
 set_source_files_properties(${kernels} PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:RelWithDebInfo,MinSizeRel>:-O3>")
 # The compiler turns a choice between floats into vectors only if comparisons need not trap.
-set_property(SOURCE cpu/rank/network_kernels.cc APPEND PROPERTY COMPILE_OPTIONS -fno-trapping-math)
+set_property(SOURCE cpu/rank/network_kernels.cc cpu/resize/threshold_kernels.cc
+  APPEND PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 # These are unrolled in the source, so -O3 would only copy their loops for each branch.
 set_source_files_properties(${folds} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
 

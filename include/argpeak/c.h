@@ -210,7 +210,8 @@ ARGPEAK_API argpeak_status argpeak_sample(const DLTensor* logits, const DLTensor
                                           const argpeak_sample_options* options,
                                           const DLTensor* indices);
 
-/* The argmax over channels, after the spatial axes are resized linearly. */
+/* Masks from small logits, whose spatial axes are first resized linearly. A rectangle has the start
+ * of each spatial axis, and then the stop of each. */
 
 typedef struct argpeak_resize_options {
   size_t size;
@@ -221,7 +222,8 @@ typedef struct argpeak_resize_options {
   int32_t align_corners;
   int32_t nan;
   int32_t ties;
-  int32_t reserved; /* 0 */
+  int32_t reserved;  /* 0 */
+  const double* box; /* Null, or the rectangle of the input that the result shows. */
 } argpeak_resize_options;
 
 ARGPEAK_API argpeak_status argpeak_resize_options_init(argpeak_resize_options* options,
@@ -229,11 +231,22 @@ ARGPEAK_API argpeak_status argpeak_resize_options_init(argpeak_resize_options* o
 ARGPEAK_API argpeak_status argpeak_argmax_resized_shape(const DLTensor* x,
                                                         const argpeak_resize_options* options,
                                                         int32_t* ndim, int64_t* shape);
-/* `probabilities` is null or, on the host, float32. */
+/* The argmax over channels. `probabilities` is null or, on the host, float32. */
 ARGPEAK_API argpeak_status argpeak_argmax_resized(const DLTensor* x,
                                                   const argpeak_resize_options* options,
                                                   const DLTensor* probabilities,
                                                   const DLTensor* indices);
+
+/* These have no use for `layout`, `nan` and `ties`: the spatial axes are the last. */
+ARGPEAK_API argpeak_status argpeak_threshold_resized_shape(const DLTensor* x,
+                                                           const argpeak_resize_options* options,
+                                                           int32_t* ndim, int64_t* shape);
+/* Bools that are true where the resized x is above the threshold, on the host. `within` is null, or
+ * has a rectangle of the output for each plane, outside which the mask is false. */
+ARGPEAK_API argpeak_status argpeak_threshold_resized(const DLTensor* x, double threshold,
+                                                     const DLTensor* within,
+                                                     const argpeak_resize_options* options,
+                                                     const DLTensor* mask);
 
 /* Pooling. Each array has an entry for each spatial axis. */
 

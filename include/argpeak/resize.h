@@ -1,8 +1,11 @@
-// The argmax over channels of a tensor that is first resized linearly. The resized tensor never
-// exists. docs/masks.md has the arithmetic.
+// Full-size masks from a model's small logits. The logits are resized linearly, but the resized
+// tensor is never stored. docs/masks.md has examples and the arithmetic.
 #pragma once
 
+#include <initializer_list>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "argpeak/export.h"
 #include "argpeak/probabilities.h"
@@ -11,6 +14,16 @@
 #include "argpeak/window.h"
 
 namespace argpeak {
+
+/// The start of each spatial axis and then the stop of each, such as {top, left, bottom, right}.
+/// Element i spans from i to i + 1.
+class Rectangle : public std::optional<std::vector<double>> {
+ public:
+  /// No rectangle, which stands for the whole input.
+  Rectangle() = default;
+  Rectangle(std::initializer_list<double> numbers) : optional(numbers) {}
+  Rectangle(std::vector<double> numbers) : optional(std::move(numbers)) {}
+};
 
 struct ResizeOptions {
   /// The channel axis is the one before the spatial axes, or after them.
@@ -22,20 +35,41 @@ struct ResizeOptions {
   /// By default the type of the caller's output, or int64.
   std::optional<DType> index_dtype = std::nullopt;
   std::optional<Device> device = std::nullopt;
+  /// The part of the input that the result shows, which undoes a letterbox. By default all of it.
+  Rectangle box = Rectangle();
 };
 
+/// Gives the best channel at each position, once x is resized. x must have two channels or more.
 /// `size` has the new length of each of 1 to 3 spatial axes. The result has no channel axis.
 ARGPEAK_API Tensor argmax_resized(const View& x, const PerAxis& size,
                                   const ResizeOptions& options = {});
 ARGPEAK_API void argmax_resized(const View& x, const PerAxis& size, const MutableView& indices,
                                 const ResizeOptions& options = {});
 
-/// With each winner's softmax, as from most_likely.
+/// Also gives each winner's probability, as most_likely does.
 ARGPEAK_API ProbabilitiesAndIndices argmax_resized_with_probabilities(
     const View& x, const PerAxis& size, const ResizeOptions& options = {});
 ARGPEAK_API void argmax_resized_with_probabilities(const View& x, const PerAxis& size,
                                                    const MutableView& probabilities,
                                                    const MutableView& indices,
                                                    const ResizeOptions& options = {});
+
+struct ThresholdOptions {
+  /// The part of the input that the result shows, which undoes a letterbox. By default all of it.
+  Rectangle box = Rectangle();
+  /// A rectangle of the output for each plane, outside which the result is false. It has the shape
+  /// of x's leading axes, and one more axis for the rectangle's numbers.
+  std::optional<View> within = std::nullopt;
+  /// The centres of the corner elements coincide, rather than the outer edges.
+  bool align_corners = false;
+  std::optional<Device> device = std::nullopt;
+};
+
+/// Gives bools that are true where x, once resized, is above the threshold. `size` has the new
+/// length of each of x's last 1 to 3 axes. It runs on the CPU.
+ARGPEAK_API Tensor threshold_resized(const View& x, const PerAxis& size, double threshold = 0,
+                                     const ThresholdOptions& options = {});
+ARGPEAK_API void threshold_resized(const View& x, const PerAxis& size, double threshold,
+                                   const MutableView& mask, const ThresholdOptions& options = {});
 
 }  // namespace argpeak

@@ -35,6 +35,18 @@ std::optional<Dims> as_integers(nb::handle value) {
   return integers;
 }
 
+/// Empty unless `value` is a sequence. It throws if that holds anything but numbers.
+std::optional<std::vector<double>> as_numbers(const char* name, nb::handle value) {
+  const auto entries = as_tuple(value);
+  if (!entries) return std::nullopt;
+  std::vector<double> numbers;
+  for (const nb::handle entry : *entries) {
+    if (as_tuple(entry)) core::fail<ValueError>(name, " must have one axis, but is ", shown(value));
+    convert(core::message(name, "[", numbers.size(), "]").c_str(), entry, numbers.emplace_back());
+  }
+  return numbers;
+}
+
 Classes imported;
 
 /// The place in Over of the value's class, or 0.
@@ -183,17 +195,20 @@ void convert(const char* name, nb::handle value, Number& field) {
 }
 
 void convert(const char* name, nb::handle value, Quantiles& field) {
-  const auto number_in = [&](nb::handle entry) {
-    if (as_tuple(entry))
-      core::fail<ValueError>(name, " must be a number or a 1-D sequence, not ", shown(value));
-    double q = 0;
-    convert(name, entry, q);
-    return q;
-  };
-  const auto entries = as_tuple(value);
-  std::vector<double> list;
-  for (const nb::handle entry : entries.value_or(nb::tuple())) list.push_back(number_in(entry));
-  field = entries ? Quantiles(std::move(list)) : Quantiles(number_in(value));
+  if (auto list = as_numbers(name, value)) {
+    field = *std::move(list);
+    return;
+  }
+  double q = 0;
+  convert(name, value, q);
+  field = q;
+}
+
+void convert(const char* name, nb::handle value, Rectangle& field) {
+  if (value.is_none()) return;
+  auto numbers = as_numbers(name, value);
+  if (!numbers) core::fail<ValueError>(name, " must be a sequence of numbers, not ", shown(value));
+  field = *std::move(numbers);
 }
 
 void convert(const char* name, nb::handle value, Axes& field) {

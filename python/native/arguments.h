@@ -70,6 +70,7 @@ void convert(const char* name, nb::handle value, std::int64_t& field);
 void convert(const char* name, nb::handle value, double& field);
 void convert(const char* name, nb::handle value, Number& field);
 void convert(const char* name, nb::handle value, Quantiles& field);
+void convert(const char* name, nb::handle value, Rectangle& field);
 void convert(const char* name, nb::handle value, Axes& field);
 void convert(const char* name, nb::handle value, PerAxis& field);
 void convert(const char* name, nb::handle value, Padding& field);

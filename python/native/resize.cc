@@ -1,4 +1,4 @@
-// argmax_resized.
+// argmax_resized and threshold_resized.
 #include <nanobind/stl/array.h>
 
 #include "call.h"
@@ -16,6 +16,7 @@ struct Resize : CallOf<Resize>, ResizeOptions {
   static std::vector<Option> options() {
     return {option<&Resize::input>("x", is_plain_array),
             option<&Resize::size>("size"),
+            option<&Resize::box>("box"),
             option<&Resize::layout>("layout"),
             option<&Resize::align_corners>("align_corners"),
             option<&Resize::gives_pair>("return_probabilities"),
@@ -38,8 +39,28 @@ struct Resize : CallOf<Resize>, ResizeOptions {
   nb::handle slab;
 };
 
+struct Threshold : CallOf<Threshold>, ThresholdOptions {
+  Threshold() : CallOf(Returns::indices) {}
+
+  static std::vector<Option> options() {
+    return {option<&Threshold::input>("x", is_plain_array),
+            option<&Threshold::size>("size"),
+            option<&Threshold::threshold>("threshold"),
+            option<&Threshold::box>("box"),
+            option<&Threshold::within>("within", is_plain_array),
+            option<&Threshold::align_corners>("align_corners")};
+  }
+
+  void run() { run_request(core::ThresholdRequest{&input.view(), size, threshold, *this}); }
+
+  PerAxis size;
+  double threshold = 0;
+};
+
 }  // namespace
 
-std::vector<Operation> resizings() { return {Resize::operation("argmax_resized")}; }
+std::vector<Operation> resizings() {
+  return {Resize::operation("argmax_resized"), Threshold::operation("threshold_resized")};
+}
 
 }  // namespace argpeak::python

@@ -24,4 +24,14 @@ void argmax_resized_with_probabilities(const View& x, const PerAxis& size,
   api::into(core::ResizeRequest{&x, size, true, options}, probabilities, indices);
 }
 
+Tensor threshold_resized(const View& x, const PerAxis& size, double threshold,
+                         const ThresholdOptions& options) {
+  return api::single(core::ThresholdRequest{&x, size, threshold, options});
+}
+
+void threshold_resized(const View& x, const PerAxis& size, double threshold,
+                       const MutableView& mask, const ThresholdOptions& options) {
+  api::into(core::ThresholdRequest{&x, size, threshold, options}, mask);
+}
+
 }  // namespace argpeak

@@ -149,6 +149,10 @@ void run(const core::ResizeRequest& request, core::Outputs outputs) {
   dispatch(request, outputs);
 }
 
+void run(const core::ThresholdRequest& request, core::Outputs outputs) {
+  run_on_host(request, outputs, "threshold_resized");
+}
+
 Peaks run(const core::PeakRequest& request) { return search(request, "find_peaks"); }
 Peaks run(const core::LocalRequest& request) { return search(request, "local maxima and minima"); }
 

@@ -19,6 +19,7 @@ void run(const core::QuantileRequest& request, core::Outputs outputs);
 void run(const core::LikelyRequest& request, core::Outputs outputs);
 void run(const core::SampleRequest& request, core::Outputs outputs);
 void run(const core::ResizeRequest& request, core::Outputs outputs);
+void run(const core::ThresholdRequest& request, core::Outputs outputs);
 
 Peaks run(const core::PeakRequest& request);
 Peaks run(const core::LocalRequest& request);

@@ -134,6 +134,12 @@ std::optional<Number> threshold_of(const argpeak_threshold& given, DType dtype) 
   return integer;
 }
 
+/// The count of spatial axes has been checked.
+Rectangle box_of(const argpeak_resize_options& given) {
+  if (given.box == nullptr) return Rectangle();
+  return std::vector(given.box, given.box + std::ptrdiff_t{2} * given.spatial_count);
+}
+
 const DLTensor& checked(const char* name, const DLTensor* given) {
   const DLTensor& tensor = required(name, given);
   if (tensor.ndim < 0 || tensor.ndim > static_cast<std::int32_t>(kMaxRank))
@@ -251,7 +257,17 @@ ResizeOptions options_of(const argpeak_resize_options& given) {
   return {.layout = choice<Layout>("layout", given.layout),
           .align_corners = given.align_corners != 0,
           .nan = choice<Nan>("nan", given.nan),
-          .ties = choice<Ties>("ties", given.ties)};
+          .ties = choice<Ties>("ties", given.ties),
+          .box = box_of(given)};
+}
+
+ThresholdOptions threshold_options_of(const argpeak_resize_options& given) {
+  constexpr const char* kReason = "for a threshold";
+  check_unused("layout", given.layout != 0, kReason);
+  check_unused("nan", given.nan != 0, kReason);
+  check_unused("ties", given.ties != 0, kReason);
+  const ResizeOptions shared = options_of(given);
+  return {.box = shared.box, .align_corners = shared.align_corners};
 }
 
 PoolOptions options_of(const argpeak_pool_options& given) {

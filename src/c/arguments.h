@@ -36,6 +36,7 @@ TopKOptions options_of(const argpeak_topk_options& given);
 LikelyOptions options_of(const argpeak_likely_options& given);
 SampleOptions options_of(const argpeak_sample_options& given);
 ResizeOptions options_of(const argpeak_resize_options& given);
+ThresholdOptions threshold_options_of(const argpeak_resize_options& given);
 PoolOptions options_of(const argpeak_pool_options& given);
 PeakOptions options_of(const argpeak_peak_options& given, DType dtype);
 LocalOptions options_of(const argpeak_local_options& given, DType dtype);

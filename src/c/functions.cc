@@ -359,6 +359,32 @@ argpeak_status argpeak_argmax_resized(const DLTensor* x, const argpeak_resize_op
   });
 }
 
+argpeak_status argpeak_threshold_resized_shape(const DLTensor* x,
+                                               const argpeak_resize_options* options,
+                                               std::int32_t* ndim, std::int64_t* shape) {
+  return status_of([&] {
+    const argpeak_resize_options given = whole(&required("options", options));
+    const View blank = stand_in("x", x);
+    const PerAxis size = per_axis("output_size", given.output_size, given.spatial_count);
+    const ThresholdOptions own = threshold_options_of(given);
+    give_shape(check(core::ThresholdRequest{&blank, size, 0, own}, {}).shape, ndim, shape);
+  });
+}
+
+argpeak_status argpeak_threshold_resized(const DLTensor* x, double threshold,
+                                         const DLTensor* within,
+                                         const argpeak_resize_options* options,
+                                         const DLTensor* mask) {
+  return status_of([&] {
+    const argpeak_resize_options given = whole(&required("options", options));
+    const View view = host_input("x", x);
+    const PerAxis size = per_axis("output_size", given.output_size, given.spatial_count);
+    ThresholdOptions own = threshold_options_of(given);
+    if (within != nullptr) own.within = host_input("within", within);
+    write(core::ThresholdRequest{&view, size, threshold, own}, Named{"mask", mask});
+  });
+}
+
 argpeak_status argpeak_pool_shape(const DLTensor* x, const argpeak_pool_options* options,
                                   std::int32_t* ndim, std::int64_t* shape) {
   return status_of([&] {

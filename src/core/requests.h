@@ -222,6 +222,22 @@ struct ResizeRequest {
 Results check(const ResizeRequest& request, Outputs outputs);
 ResizePlan plan(const ResizeRequest& request, Outputs outputs);
 
+struct ThresholdRequest {
+  const View* x;
+  const PerAxis& size;
+  double threshold;
+  const ThresholdOptions& options;
+};
+
+Results check(const ThresholdRequest& request, Outputs outputs);
+ThresholdPlan plan(const ThresholdRequest& request, Outputs outputs);
+
+/// These two are the checks that both resizing calls share. The second gives spatial axis i.
+void check_resizable(const View& x, std::size_t spatial_count, const Rectangle& box,
+                     bool aligns_corners);
+ResizeAxis resized_axis(std::int64_t length, std::int64_t outputs, const Rectangle& box,
+                        bool aligns_corners, std::size_t i);
+
 struct PeakRequest {
   const View* x;
   const PerAxis& window;

@@ -1,3 +1,6 @@
+// The checks and the plan of argmax_resized.
+#include <cmath>
+
 #include "argpeak/errors.h"
 #include "core/choices.h"
 #include "core/requests.h"
@@ -26,11 +29,14 @@ struct Geometry {
 
   ResizeAxis axis(const ResizeRequest& request, std::size_t i) const {
     const std::int64_t length = request.x->shape()[first_spatial + i];
-    ResizeAxis axis{sizes[i], {}, request.options.align_corners, length, sizes[i]};
-    if (i != 0 || request.slab == nullptr) return axis;
+    const bool is_slab = i == 0 && request.slab != nullptr;
+    ResizeAxis axis = resized_axis(is_slab ? request.slab->whole_length : length, sizes[i],
+                                   request.options.box, request.options.align_corners, i);
+    if (!is_slab) return axis;
     const auto& [outputs, first_element, whole_length] = *request.slab;
-    axis = {outputs.size(), {},           axis.aligns_corners, whole_length, sizes[i],
-            first_element,  outputs.begin};
+    axis.outputs = outputs.size();
+    axis.first_element = first_element;
+    axis.first_output = outputs.begin;
     const bool is_inside = outputs.begin >= 0 && outputs.begin < outputs.end &&
                            outputs.end <= sizes[i] && first_element >= 0 && whole_length > 0;
     const Blend<double> last =
@@ -50,15 +56,41 @@ struct Geometry {
 
 }  // namespace
 
-Results check(const ResizeRequest& request, Outputs outputs) {
-  const View& x = *request.x;
-  const ResizeOptions& options = request.options;
+void check_resizable(const View& x, std::size_t spatial_count, const Rectangle& box,
+                     bool aligns_corners) {
   if (!is_float(x.dtype()) && size_of(x.dtype()) > 2) {
     fail<TypeError>("x has dtype ", x.dtype(),
                     ", but must be a float or an integer of up to 16 bits: convert it first");
   }
+  if (!box) return;
+  if (aligns_corners) throw ValueError("box and align_corners are both given: pass one");
+  if (box->size() != 2 * spatial_count) {
+    fail<ValueError>("box has ", box->size(), " numbers, but must have ", 2 * spatial_count,
+                     ": the start of each spatial axis, and then the stop of each");
+  }
+  for (std::size_t i = 0; i < spatial_count; ++i) {
+    const double start = (*box)[i];
+    const double stop = (*box)[spatial_count + i];
+    if (!(stop > start && std::isfinite(stop - start))) {
+      fail<ValueError>("box goes from ", start, " to ", stop, " along spatial axis ", i,
+                       ", but each stop must be above its start, and both must be finite");
+    }
+  }
+}
+
+ResizeAxis resized_axis(std::int64_t length, std::int64_t outputs, const Rectangle& box,
+                        bool aligns_corners, std::size_t i) {
+  const double start = box ? (*box)[i] : 0;
+  const double stop = box ? (*box)[box->size() / 2 + i] : static_cast<double>(length);
+  return {outputs, {}, aligns_corners, start, stop - start, length, outputs};
+}
+
+Results check(const ResizeRequest& request, Outputs outputs) {
+  const View& x = *request.x;
+  const ResizeOptions& options = request.options;
   check_rules(options.nan, options.ties);
   const Geometry geometry(request);
+  check_resizable(x, geometry.sizes.size(), options.box, options.align_corners);
   if (x.shape()[geometry.channel_axis] == 1) {
     fail<ValueError>("x has shape ", x.shape(), ", whose axis ", geometry.channel_axis,
                      " has one channel, so the argmax would always be 0. To compare one channel "

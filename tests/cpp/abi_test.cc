@@ -13,7 +13,7 @@ TEST(Abi, TheSonameChangesWithThePublicStructs) {
 #if !defined(__linux__) || !defined(__x86_64__)
   GTEST_SKIP() << "the sizes are recorded for Linux on x86-64";
 #endif
-  EXPECT_TRUE(std::string_view(ARGPEAK_VERSION).starts_with("0.2."));
+  EXPECT_TRUE(std::string_view(ARGPEAK_VERSION).starts_with("0.3."));
   const std::array sizes{sizeof(View),        sizeof(Queue),         sizeof(Device),
                          sizeof(Over),        sizeof(ReduceOptions), sizeof(PoolOptions),
                          sizeof(TopKOptions), sizeof(PeakOptions),   sizeof(LocalOptions)};

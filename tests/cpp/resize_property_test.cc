@@ -1,4 +1,5 @@
-// argmax_resized against resizing everything first, bit for bit, on each back end.
+// argmax_resized and threshold_resized against resizing everything first, bit for bit, on each back
+// end.
 #include <cmath>
 #include <cstring>
 
@@ -13,11 +14,11 @@ class ResizeProperty : public Conformance {
  protected:
   void check(const Dims& lengths, const Dims& size, std::int64_t classes) {
     if (skips_case()) return;
-    const ResizeOptions options{
-        .layout = random.among({Layout::channels_first, Layout::channels_last}),
-        .align_corners = sometimes(),
-        .nan = random.among({Nan::propagate, Nan::omit}),
-        .ties = random.among({Ties::first, Ties::last})};
+    ResizeOptions options{.layout = random.among({Layout::channels_first, Layout::channels_last}),
+                          .align_corners = sometimes(),
+                          .nan = random.among({Nan::propagate, Nan::omit}),
+                          .ties = random.among({Ties::first, Ties::last})};
+    if (!options.align_corners && random.one_in(2)) options.box = any_box(random, lengths);
     const bool is_last = options.layout == Layout::channels_last;
     const std::int64_t batch = between(1, 2);
     const auto with_classes = [&](const Dims& spatial, std::int64_t count) {
@@ -42,7 +43,7 @@ class ResizeProperty : public Conformance {
         {&x}, outputs,
         [&](const Views& in, const Views& out) {
           const Tensor large = resized(in[0], with_classes(size, classes), is_last ? 1 : 2,
-                                       size.size(), options.align_corners);
+                                       size.size(), options.align_corners, options.box);
           const std::int64_t axis = is_last ? -1 : 1;
           if (has_probabilities)
             most_likely(large, out[1], out[0], {.axis = axis, .ties = options.ties});
@@ -56,7 +57,52 @@ class ResizeProperty : public Conformance {
         });
   }
 
+  void check_threshold(const Dims& lengths, const Dims& size) {
+    if (skips_case()) return;
+    const std::int64_t planes = between(1, 3);
+    Dims shape(planes);
+    Dims result(planes);
+    for (const std::int64_t length : lengths) shape.push_back(length);
+    for (const std::int64_t length : size) result.push_back(length);
+    const Guarded x(
+        dtype(), shape,
+        sometimes() ? any_order(random, dtype(), shape, true) : c_order(random, dtype(), shape));
+    const double threshold = fill_with_regions(x.view());
+    ThresholdOptions options{.align_corners = sometimes()};
+    if (!options.align_corners && random.one_in(2)) options.box = any_box(random, lengths);
+    if (random.one_in(2)) options.within = any_rectangles(random, planes, size);
+    SCOPED_TRACE(testing::Message() << "size " << describe(size) << " threshold " << threshold);
+    expect_same(
+        {&x}, {output(DType::boolean, result)},
+        [&](const Views& in, const Views& out) {
+          threshold_after_resizing(in[0], threshold, options, out[0]);
+        },
+        [&](const Views& in, const Views& out) {
+          threshold_resized(in[0], size, threshold, out[0], options);
+        });
+  }
+
  private:
+  /// Fills x with flat regions at the threshold that it returns, one step from it, and far from it.
+  /// Rounding decides the first two. A few awkward values may remain.
+  double fill_with_regions(const MutableView& x) {
+    fill_awkwardly(random, x);
+    const Format format(dtype());
+    const Bits one = (format.exponent >> 1) & format.exponent;
+    const Bits level = random.among<Bits>({one + 5, one + format.quiet + 3, one + format.sign + 9,
+                                           1, std::max<Bits>(format.highest, 9) - 1});
+    const std::array<Bits, 4> values{level + 1, level, level - 1, (level ^ format.sign)};
+    const std::int64_t side = random.among({1, 9, 40});
+    const int awkward_one_in = random.among({40, 1'000'000});
+    Dims at = origin_of(x.shape());
+    do {
+      const std::int64_t region = at[0] + at[at.size() - 2] / 3 + at.back() / side;
+      if (!random.one_in(awkward_one_in)) write(x, at, values[region % 4]);
+    } while (advance(at, x.shape()));
+    const auto near = static_cast<double>(number_in(level, dtype()));
+    return random.among({near, near, near, near / 2, 0.0, -HUGE_VAL, HUGE_VAL});
+  }
+
   /// Ties and neighbours that rounding settles, among which awkward values may be rare or common.
   void fill(const MutableView& x) {
     fill_awkwardly(random, x);
@@ -88,6 +134,19 @@ TEST_P(ResizeProperty, AnyRatio) {
     check({2, 2, 3}, {3, between(1, 5), 4}, between(250, 530));
   }
   check({7}, {17000}, 2);
+}
+
+TEST_P(ResizeProperty, Thresholds) {
+  if (!queue.is_host() || (Format(dtype()).exponent == 0 && size_of(dtype()) > 2))
+    GTEST_SKIP() << "it is refused";
+  for (int i = 0; i < (size_of(dtype()) > 2 ? 8 : 2); ++i) {
+    check_threshold({between(1, 90)}, {between(1, 700)});
+    check_threshold({between(1, 9000)}, {between(1, 70)});
+    check_threshold({between(1, 9), between(1, 50)}, {between(1, 40), between(1, 200)});
+    check_threshold({between(1, 150), 2}, {between(250, 300), between(1, 3)});
+    check_threshold({between(1, 3), between(1, 5), 20}, {between(1, 5), between(1, 9), 70});
+  }
+  check_threshold({2, 300}, {2, 4200});
 }
 
 ARGPEAK_CONFORMANCE_SUITE(ResizeProperty);

@@ -1,6 +1,7 @@
-// A thread takes a narrow tile of outputs, and walks along the first axis. It holds the two layers
-// of the input that lie around it, already resized along the other axes. Each output then mixes
-// those, and compares the classes, in registers.
+// The argmax over channels of a resized tensor, which is never stored. A thread takes a tile that
+// is one strip of outputs wide, and walks along the first axis. It holds the two layers of the
+// input on either side of its position, already resized along the other axes. For each output it
+// mixes those two layers, and compares the classes, in registers.
 #include "cpu/resize/resize.h"
 
 #include <memory>
@@ -32,15 +33,17 @@ class TileResizer {
         strips_(strip_kernels<Real>(target)),
         softmax_(lane_kernels<Real>(target)),
         writer_(rule_, target, sizeof(Real)),
-        stretcher_(plan, chunk_, target, memory_),
+        stretcher_(plan, plan.axes[2], plan.classes.step, chunk_, target, memory_),
         sums_((is_chunked() ? kTile[0] * kMostRows : 1) * kStripWidth, scale_for<Real>(1), memory_),
         spare_{new_strips(1), new_strips(1)},
-        layers_{{{new_strips(kMostRows)}, {new_strips(kMostRows)}}} {}
+        layers_{{{new_strips(kMostRows)}, {new_strips(kMostRows)}}} {
+    stretcher_.reader.ahead = 2 * plan.axes[0].step.input;
+  }
 
   void run(const core::Offsets& image, const std::array<Range, 3>& tile) {
     image_ = image;
     tile_ = tile;
-    stretcher_.aim_at(tile[2]);
+    aim_.aim_at(plan_.axes[2], tile[2]);
     for (std::int64_t y = tile[1].begin; y < tile[1].end; y = rows_.end) {
       row_blends_[0] = plan_.axes[1].blend_of<Real>(y);
       for (rows_ = {y, y + 1}; rows_.end < std::min(y + kMostRows, tile[1].end); ++rows_.end) {
@@ -48,7 +51,7 @@ class TileResizer {
         if (blend.first != row_blends_[0].first) break;
         row_blends_[rows_.size()] = blend;
       }
-      is_tame_ = true;
+      are_all_ordinary_ = true;
       // Weights need the best of all classes, so with several chunks they take a second pass.
       const bool weighs_later = has_probabilities() && is_chunked();
       walk({true, has_probabilities() && !weighs_later, !weighs_later});
@@ -57,13 +60,14 @@ class TileResizer {
   }
 
  private:
+  /// What one walk does: find the winners, add up the softmax's weights, and write the results.
   struct Pass {
     bool ranks;
     bool weighs;
     bool writes;
   };
 
-  /// A strip for each row, of one element along the first axis.
+  /// One position of the input along the first axis, resized: it has a strip for each row.
   struct Layer {
     Real* strips;
     std::int64_t element = -1;
@@ -96,6 +100,7 @@ class TileResizer {
     }
   }
 
+  /// Gives that layer's strips. Even and odd layers each have a slot, so a walk makes each once.
   const Real* layer(std::int64_t element) {
     Layer& own = layers_[element % 2];
     if (std::exchange(own.element, element) == element) return own.strips;
@@ -103,11 +108,14 @@ class TileResizer {
       const std::int64_t offset = element * plan_.axes[0].step.input +
                                   row * plan_.axes[1].step.input +
                                   classes_.begin * plan_.classes.step.input;
-      is_tame_ &= stretcher_.stretch({image_.input + offset}, classes_.size(), strip);
+      are_all_ordinary_ &=
+          stretcher_.stretch(aim_, {image_.input + offset}, classes_.size(), strip);
     };
     const bool is_mixed = row_blends_[rows_.size() - 1].weight != 0;
-    if (!is_mixed && rows_.size() == 1)
-      return stretch(row_blends_[0].first, own.strips), own.strips;
+    if (!is_mixed && rows_.size() == 1) {
+      stretch(row_blends_[0].first, own.strips);
+      return own.strips;
+    }
     stretch(row_blends_[0].first, spare_[0]);
     if (is_mixed) stretch(row_blends_[0].first + 1, spare_[1]);
     for (std::int64_t row = 0; row < rows_.size(); ++row) {
@@ -118,10 +126,10 @@ class TileResizer {
   }
 
   void compare(const Pass& pass, const LaneSums<Real>& sums, const StripMixture<Real>& mixture) {
-    if (pass.ranks && is_tame_) strips_.rank_mixture(sums, mixture, classes_.begin);
-    if (is_tame_ && !pass.weighs) return;
+    if (pass.ranks && are_all_ordinary_) strips_.rank_mixture(sums, mixture, classes_.begin);
+    if (are_all_ordinary_ && !pass.weighs) return;
     strips_.mix(mixture, spare_[0]);
-    if (pass.ranks && !is_tame_)
+    if (pass.ranks && !are_all_ordinary_)
       strips_.rank_by_keys(sums, spare_[0], mixture.classes, classes_.begin, rule_);
     if (pass.weighs)
       softmax_.weigh(sums, {spare_[0], kStripWidth, mixture.classes}, classes_.begin);
@@ -137,7 +145,7 @@ class TileResizer {
                           count, indices);
     std::array<float, kStripWidth> probabilities;
     if (has_probabilities()) softmax_.probabilities(sums, sums.best, false, probabilities.data());
-    for (std::int64_t i = 0; !is_tame_ && i < count; ++i) {
+    for (std::int64_t i = 0; !are_all_ordinary_ && i < count; ++i) {
       if (sums.winner[i] >= 0) continue;
       indices.store(i, -1);
       probabilities[i] = 0;
@@ -147,7 +155,7 @@ class TileResizer {
   }
 
   const core::ResizePlan& plan_;
-  /// So many classes are taken together.
+  /// So many classes are taken in one walk. With more, the walk is repeated for each chunk of them.
   std::int64_t chunk_;
   const core::KeyRule& rule_;
   StripKernels<Real> strips_;
@@ -155,6 +163,7 @@ class TileResizer {
   ResultWriter writer_;
   Arena memory_;
   Stretcher<Real> stretcher_;
+  StripAim<Real> aim_;
   LaneSums<Real> sums_;
   std::array<Real*, 2> spare_;
   std::array<Layer, 2> layers_;
@@ -165,8 +174,9 @@ class TileResizer {
   Range rows_{};
   Range classes_{};
   std::array<Blend<Real>, kMostRows> row_blends_{};
-  /// So far in the walks for these rows.
-  bool is_tame_ = true;
+  /// Whether every strip of these rows so far has held only ordinary numbers. Those can be compared
+  /// as floats. After a NaN, an infinity or a huge number, exact keys are compared instead.
+  bool are_all_ordinary_ = true;
 };
 
 /// The first three loops count tiles, from the last axis on.

@@ -6,5 +6,6 @@
 namespace argpeak::cpu {
 
 void run(const core::ResizePlan& plan);
+void run(const core::ThresholdPlan& plan);
 
 }  // namespace argpeak::cpu

@@ -10,64 +10,77 @@
 
 namespace argpeak::cpu {
 
+/// Which elements of an input row one strip of outputs needs, and how it mixes them.
+template <typename Real>
+struct StripAim {
+  /// When an axis shrinks so much that a strip spans more elements than this, only the two beside
+  /// each output are read.
+  static constexpr std::int64_t kWidestSpan = 8 * kStripWidth;
+
+  /// If there are fewer outputs than a strip has lanes, the last output fills the rest.
+  void aim_at(const core::ResizeAxis& axis, core::Range outputs) {
+    for (std::int64_t lane = 0; lane < kStripWidth; ++lane) {
+      const auto [first, weight] =
+          axis.blend_of<Real>(std::min(outputs.begin + lane, outputs.end - 1));
+      elements[lane] = first;
+      columns.weight[lane] = weight;
+    }
+    span = elements.back() + (columns.weight.back() != 0 ? 2 : 1) - elements[0];
+    columns.is_enlarged = true;
+    for (std::int64_t lane = 0; lane < kStripWidth; ++lane) {
+      columns.first[lane] = static_cast<typename StripColumns<Real>::Position>(
+          is_sparse() ? 2 * lane : elements[lane] - elements[0]);
+      columns.is_enlarged &= lane == 0 || columns.first[lane] <= columns.first[lane - 1] + 1;
+    }
+  }
+
+  bool is_sparse() const { return span > kWidestSpan; }
+
+  /// The first of the two elements that each output mixes.
+  std::array<std::int64_t, kStripWidth> elements{};
+  StripColumns<Real> columns{};
+  /// The number of elements from the first that the strip needs to the last.
+  std::int64_t span = 0;
+};
+
 template <typename Real>
 class Stretcher {
  public:
-  Stretcher(const core::ResizePlan& plan, std::int64_t most_classes, Target target, Arena& memory)
-      : axis_(plan.axes[2]),
-        class_step_(plan.classes.step),
+  /// It takes up to `most_rows` rows at a time, which are `row_step` apart.
+  Stretcher(const core::Buffers& buffers, const core::ResizeAxis& columns,
+            const core::Offsets& row_step, std::int64_t most_rows, Target target, Arena& memory)
+      : reader(buffers, target),
+        step_{columns.step.input},
+        row_step_{row_step.input},
         stretch_(strip_kernels<Real>(target).stretch),
-        reader_(plan, target),
-        rows_(memory.zeros<Real>(most_classes * (kWidestSpan + 2 * kLine) + kSpareKeys)) {
-    reader_.ahead = 2 * plan.axes[0].step.input;
+        rows_(memory.zeros<Real>(most_rows * (StripAim<Real>::kWidestSpan + 2 * kLine) +
+                                 kSpareKeys)) {}
+
+  /// Fills a strip from `count` rows, the first of which starts at `row`. Says whether the strip's
+  /// numbers are all ordinary, as StripKernels::stretch defines that.
+  bool stretch(const StripAim<Real>& aim, const core::Offsets& row, std::int64_t count,
+               Real* strip) {
+    const core::Loop rows{count, row_step_};
+    const std::int64_t pitch =
+        aim.is_sparse() ? 2 * kStripWidth + kLine : core::round_up(aim.span, kLine);
+    if (!aim.is_sparse())
+      reader.read(row.moved(step_, aim.elements[0]), {aim.span, step_}, rows, rows_, pitch);
+    for (std::int64_t lane = 0; aim.is_sparse() && lane < kStripWidth; ++lane) {
+      const core::Loop taps{aim.columns.weight[lane] != 0 ? 2 : 1, step_};
+      reader.read(row.moved(step_, aim.elements[lane]), taps, rows, rows_ + 2 * lane, pitch);
+    }
+    return stretch_({rows_, pitch, count}, aim.columns, strip);
   }
 
-  /// Later strips are of these outputs. The last fills the lanes that are left.
-  void aim_at(core::Range outputs) {
-    for (std::int64_t lane = 0; lane < kStripWidth; ++lane) {
-      const auto [first, weight] =
-          axis_.blend_of<Real>(std::min(outputs.begin + lane, outputs.end - 1));
-      elements_[lane] = first;
-      columns_.weight[lane] = weight;
-    }
-    span_ = elements_.back() + (columns_.weight.back() != 0 ? 2 : 1) - elements_[0];
-    columns_.is_enlarged = true;
-    for (std::int64_t lane = 0; lane < kStripWidth; ++lane) {
-      columns_.first[lane] = static_cast<typename StripColumns<Real>::Position>(
-          is_sparse() ? 2 * lane : elements_[lane] - elements_[0]);
-      columns_.is_enlarged &= lane == 0 || columns_.first[lane] <= columns_.first[lane - 1] + 1;
-    }
-  }
-
-  /// For so many classes from the start of a row. Says whether the strip is tame.
-  bool stretch(const core::Offsets& row, std::int64_t classes, Real* strip) {
-    const core::Offsets step{axis_.step.input};
-    const std::int64_t pitch = is_sparse() ? 2 * kStripWidth + kLine : core::round_up(span_, kLine);
-    if (!is_sparse())
-      reader_.read(row.moved(step, elements_[0]), {span_, step}, {classes, class_step_}, rows_,
-                   pitch);
-    for (std::int64_t lane = 0; is_sparse() && lane < kStripWidth; ++lane) {
-      reader_.read(row.moved(step, elements_[lane]), {columns_.weight[lane] != 0 ? 2 : 1, step},
-                   {classes, class_step_}, rows_ + 2 * lane, pitch);
-    }
-    return stretch_({rows_, pitch, classes}, columns_, strip);
-  }
+  FloatReader<Real> reader;
 
  private:
   static constexpr std::int64_t kLine = kCacheLine / sizeof(Real);
-  static constexpr std::int64_t kWidestSpan = 8 * kStripWidth;
 
-  /// Then only each output's own two elements are read.
-  bool is_sparse() const { return span_ > kWidestSpan; }
-
-  const core::ResizeAxis& axis_;
-  core::Offsets class_step_;
+  core::Offsets step_;
+  core::Offsets row_step_;
   decltype(StripKernels<Real>::stretch) stretch_;
-  FloatReader<Real> reader_;
   Real* rows_;
-  std::array<std::int64_t, kStripWidth> elements_{};
-  StripColumns<Real> columns_{};
-  std::int64_t span_ = 0;
 };
 
 }  // namespace argpeak::cpu

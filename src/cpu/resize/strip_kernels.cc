@@ -31,39 +31,39 @@ struct ResizedStrips {
   static HWY_INLINE bool stretch_vector(const LogitTile<Real> rows, V weight, Real* strip,
                                         const Pick& pick) {
     const auto is_plain = hn::Eq(weight, all(0));
-    auto is_tame = hn::Eq(weight, weight);
+    auto are_ordinary = hn::Eq(weight, weight);
     const Real* row = rows.logits;
 #pragma GCC unroll 2
     for (std::int64_t c = 0; c < rows.positions; ++c, row += rows.pitch) {
       const V first = pick(row);
       const V value = hn::IfThenElse(is_plain, first, mixed(first, pick(row + 1), weight));
-      is_tame = hn::And(is_tame, hn::Lt(hn::Abs(value), all(Limits::max() / 2)));
+      are_ordinary = hn::And(are_ordinary, hn::Lt(hn::Abs(value), all(Limits::max() / 2)));
       hn::Store(value, Tag<Real>(), strip + c * kStripWidth);
     }
-    return hn::AllTrue(Tag<Real>(), is_tame);
+    return hn::AllTrue(Tag<Real>(), are_ordinary);
   }
 
   static bool stretch(const LogitTile<Real>& rows, const StripColumns<Real>& columns, Real* strip) {
     const Tag<Real> d;
-    bool is_tame = true;
+    bool are_ordinary = true;
     for (std::int64_t lane = 0; lane < kStripWidth; lane += kLanes<Real>) {
       const auto places = hn::LoadU(Tag<Position>(), &columns.first[lane]);
       const V weight = load(&columns.weight[lane]);
       if (columns.is_enlarged) {
         const Position start = columns.first[lane];
         const auto order = hn::IndicesFromVec(d, hn::Sub(places, splat<Position>(start)));
-        is_tame &= stretch_vector(rows, weight, strip + lane,
-                                  [&](const Real* row) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
-                                    return hn::TableLookupLanes(load(row + start), order);
-                                  });
+        are_ordinary &= stretch_vector(rows, weight, strip + lane,
+                                       [&](const Real* row) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+                                         return hn::TableLookupLanes(load(row + start), order);
+                                       });
       } else {
-        is_tame &= stretch_vector(rows, weight, strip + lane,
-                                  [&](const Real* row) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
-                                    return hn::GatherIndex(d, row, places);
-                                  });
+        are_ordinary &= stretch_vector(rows, weight, strip + lane,
+                                       [&](const Real* row) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+                                         return hn::GatherIndex(d, row, places);
+                                       });
       }
     }
-    return is_tame;
+    return are_ordinary;
   }
 
   static void mix(const StripMixture<Real>& mixture, Real* strip) {

@@ -17,10 +17,10 @@ template <typename Real>
 struct StripColumns {
   using Position = typename LaneSums<Real>::Position;
 
-  /// They never fall.
+  /// The first of the two elements that each output mixes. They never fall.
   std::array<Position, kStripWidth> first;
   std::array<Real, kStripWidth> weight;
-  /// No output is more than one element beyond the last.
+  /// Each output is at most one element on from the one before, so a shuffle can replace a gather.
   bool is_enlarged;
 };
 
@@ -36,14 +36,14 @@ struct StripMixture {
 /// `first_class` is the number of the classes that `sums` has seen.
 template <typename Real>
 struct StripKernels {
-  /// Makes a strip of rows of the input, and says whether it is tame: finite, and too small for any
-  /// mixture to overflow.
+  /// Resizes rows of the input into a strip. It says whether all of the strip's numbers are
+  /// ordinary: finite, and too small for any mixture of them to overflow.
   bool (*stretch)(const LogitTile<Real>& rows, const StripColumns<Real>& columns, Real* strip);
   void (*mix)(const StripMixture<Real>& mixture, Real* strip);
-  /// For tame strips, and only after such.
+  /// Mixes and compares as floats. These strips and all earlier ones must hold ordinary numbers.
   void (*rank_mixture)(const LaneSums<Real>& sums, const StripMixture<Real>& mixture,
                        std::int64_t first_class);
-  /// For any strip, by the rule for Reals. A lane that has no winner gets -1.
+  /// Compares any strip, by exact keys. A lane that has no winner gets -1.
   void (*rank_by_keys)(const LaneSums<Real>& sums, const Real* strip, std::int64_t classes,
                        std::int64_t first_class, const core::KeyRule& rule);
 };

@@ -1,6 +1,7 @@
-// sample, most_likely and argmax_resized: any type, strides and settings, valid or not.
+// sample, most_likely and resizing: any type, strides and settings, valid or not.
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "fuzz/choices.h"
 #include "support/resize_reference.h"
@@ -82,10 +83,10 @@ void fuzz_resizing(Choices& choose) {
   const std::int64_t axes = choose.between(1, 3);
   const Guarded input = choose.input(choose.shape(axes + 1));
   const View& x = input.view();
-  const ResizeOptions options{.layout = choose.up_to(Layout::channels_last),
-                              .align_corners = choose.one_in(2),
-                              .nan = choose.up_to(Nan::omit),
-                              .ties = choose.up_to(Ties::last)};
+  ResizeOptions options{.layout = choose.up_to(Layout::channels_last),
+                        .align_corners = choose.one_in(2),
+                        .nan = choose.up_to(Nan::omit),
+                        .ties = choose.up_to(Ties::last)};
   const std::int64_t channel_axis = options.layout == Layout::channels_last ? axes : 0;
   const std::int64_t first_axis = channel_axis == 0 ? 1 : 0;
   const std::int64_t channels = x.shape()[channel_axis];
@@ -99,14 +100,26 @@ void fuzz_resizing(Choices& choose) {
   const bool is_too_wide = Format(x.dtype()).exponent == 0 && size_of(x.dtype()) > 2;
   if (x.size() == 0 || channels == 1 || is_too_wide)
     return require(is_refused([&] { argmax_resized(x, size, options); }), "a bad x was accepted");
+  if (!options.align_corners && choose.one_in(2))
+    options.box = any_box(choose.random(), std::span(x.shape().begin() + first_axis, axes));
   choose.expect_same(
       {choose.indices(size, channels)},
       [&](const auto& out) {
-        reduce(resized(x, large, first_axis, axes, options.align_corners), Order::max,
+        reduce(resized(x, large, first_axis, axes, options.align_corners, options.box), Order::max,
                {.axes = channel_axis, .nan = options.nan, .ties = options.ties}, nullptr,
                out.data());
       },
       [&](const auto& out) { argmax_resized(x, size, out[0], options); });
+
+  if (channel_axis != 0) return;
+  ThresholdOptions planes{.box = options.box, .align_corners = options.align_corners};
+  if (choose.one_in(2)) planes.within = any_rectangles(choose.random(), channels, size);
+  const auto some = static_cast<double>(number_in(read(x, origin_of(x.shape())), x.dtype()));
+  const double threshold = std::isnan(some) ? 0 : some;
+  choose.expect_same(
+      {{DType::boolean, large}},
+      [&](const auto& out) { threshold_after_resizing(x, threshold, planes, out[0]); },
+      [&](const auto& out) { threshold_resized(x, size, threshold, out[0], planes); });
 }
 
 }  // namespace argpeak::test

@@ -1,0 +1,282 @@
+// Compares resized planes with a threshold. The outputs are taken a band at a time: the rows that
+// lie between the same two rows of the input. Each band is cut into strips of 32 columns. A strip
+// whose input elements are all clearly on one side of the threshold is filled without arithmetic.
+// So only the strips that an object's outline crosses are interpolated.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "core/odometer.h"
+#include "cpu/resize/resize.h"
+#include "cpu/resize/stretcher.h"
+#include "cpu/resize/threshold_kernels.h"
+#include "cpu/threads/threads.h"
+#include "system/float_unit.h"
+
+namespace argpeak::cpu {
+namespace {
+
+/// A thread takes a tile of this many rows and columns of one layer at a time.
+constexpr std::int64_t kTileRows = 256;
+constexpr std::int64_t kTileColumns = 4096;
+/// A taller band is cut, so that it stays in a near cache from its filling to its last strip.
+constexpr std::int64_t kMostBandRows = 16;
+/// If a tile spans more input columns than this, the axis shrinks so much that looking at all of
+/// them would cost more than interpolating every strip.
+constexpr std::int64_t kMostJudgedColumns = 2 * kTileColumns;
+
+template <typename Real>
+SureLevels<Real> sure_levels(Real threshold) {
+  using Limits = std::numeric_limits<Real>;
+  // Rounded sums and products never fall when an operand rises. So a mixture is no lower than the
+  // same mixture of its lowest element alone, which three axes of rounding move by under this much.
+  const Real size = std::min(std::abs(threshold), Limits::max());
+  const Real margin = size * (16 * Limits::epsilon()) + Limits::min();
+  // No mixture of numbers up to this size overflows, and so none becomes NaN.
+  const Real largest = Limits::max() / 2;
+  // Zeros mix to exactly zero, and padding is full of them.
+  const Real not_above = threshold == 0 ? 0 : std::min(threshold - margin, largest);
+  return {std::max(threshold + margin, -largest), largest, not_above};
+}
+
+Range overlap(Range a, Range b) {
+  const std::int64_t begin = std::max(a.begin, b.begin);
+  return {begin, std::max(begin, std::min(a.end, b.end))};
+}
+
+template <typename Real>
+class Thresholder {
+ public:
+  Thresholder(const core::ThresholdPlan& plan, Target target)
+      : plan_(plan),
+        layers_(plan.axes[0]),
+        rows_(plan.axes[1]),
+        columns_(plan.axes[2]),
+        kernels_(threshold_kernels<Real>(target)),
+        stretcher_(plan, columns_, rows_.step, 2, target, memory_),
+        aims_(core::divide_up(std::min(columns_.outputs, kTileColumns), kStripWidth)),
+        certainties_(std::min(columns_.whole_length, kMostJudgedColumns)),
+        input_row_(memory_.aligned_list<Real>(std::ssize(certainties_) + kSpareKeys).data()),
+        strips_(memory_.zeros<Real>(4 * kStripWidth)),
+        spare_band_(memory_.list<std::byte>(kMostBandRows * spare_pitch()).data()) {}
+
+  void run(const core::Offsets& plane, std::int64_t layer, Range rows, Range columns) {
+    threshold_ = static_cast<Real>(plan_.threshold);
+    levels_ = sure_levels(threshold_);
+    if (columns != std::exchange(tile_columns_, columns)) aim_strips();
+    const std::array<Range, 3> within = plan_.rectangle_at(plane.mask);
+    const bool is_layer_within = overlap({layer, layer + 1}, within[0]).size() > 0;
+    wanted_columns_ = is_layer_within ? overlap(columns, within[2]) : Range{0, 0};
+    const Range wanted_rows = wanted_columns_.size() > 0 ? overlap(rows, within[1]) : Range{0, 0};
+    const core::Blend<Real> blend = layers_.blend_of<Real>(layer);
+    layer_weight_ = blend.weight;
+    const core::Offsets start{plane.input + blend.first * layers_.step.input,
+                              {plane.output[0] + layer * layers_.step.output[0] +
+                               columns.begin * columns_.step.output[0]}};
+
+    for (Range band{rows.begin, rows.begin}; band.end < rows.end; band.begin = band.end) {
+      const bool is_wanted = band.begin >= wanted_rows.begin && band.begin < wanted_rows.end;
+      const std::int64_t limit = is_wanted                        ? wanted_rows.end
+                                 : band.begin < wanted_rows.begin ? wanted_rows.begin
+                                                                  : rows.end;
+      band.end = std::min({band.begin + kMostBandRows, limit, rows.end});
+      const std::int64_t input_row = is_wanted ? shorten_to_one_input_row(band) : 0;
+      std::byte* const outputs =
+          plan_.outputs[0].data() + start.output[0] + band.begin * rows_.step.output[0];
+      begin_band(outputs, band.size());
+      if (is_wanted) paint_band(start.input + input_row * rows_.step.input);
+      end_band(outputs);
+    }
+  }
+
+ private:
+  std::int64_t spare_pitch() const { return std::ssize(aims_) * kStripWidth; }
+  bool paints_in_place() const { return columns_.step.output[0] == 1; }
+
+  Range columns_of(std::int64_t strip) const {
+    const std::int64_t begin = tile_columns_.begin + strip * kStripWidth;
+    return {begin, std::min(begin + kStripWidth, tile_columns_.end)};
+  }
+
+  void aim_strips() {
+    for (std::int64_t strip = 0; strip * kStripWidth < tile_columns_.size(); ++strip)
+      aims_[strip].aim_at(columns_, columns_of(strip));
+  }
+
+  /// Ends the band where its rows stop mixing the same two input rows, and gives the first of
+  /// those.
+  std::int64_t shorten_to_one_input_row(Range& band) {
+    const std::int64_t input_row = rows_.blend_of<Real>(band.begin).first;
+    input_rows_ = 1;
+    for (std::int64_t row = band.begin; row < band.end; ++row) {
+      const core::Blend<Real> blend = rows_.blend_of<Real>(row);
+      if (blend.first != input_row) {
+        band.end = row;
+      } else {
+        row_weights_[row - band.begin] = blend.weight;
+        if (blend.weight != 0) input_rows_ = 2;
+      }
+    }
+    return input_row;
+  }
+
+  /// Every band starts as false.
+  void begin_band(std::byte* outputs, std::int64_t rows) {
+    band_ = paints_in_place() ? outputs : spare_band_;
+    band_pitch_ = paints_in_place() ? rows_.step.output[0] : spare_pitch();
+    band_rows_ = rows;
+    fill(tile_columns_, false);
+  }
+
+  void end_band(std::byte* outputs) const {
+    for (std::int64_t row = 0; !paints_in_place() && row < band_rows_; ++row) {
+      for (std::int64_t i = 0; i < tile_columns_.size(); ++i)
+        outputs[row * rows_.step.output[0] + i * columns_.step.output[0]] =
+            band_[row * band_pitch_ + i];
+    }
+  }
+
+  void fill(Range columns, bool truth) const {
+    std::byte* const first = band_ + (columns.begin - tile_columns_.begin);
+    const bool is_one_run = band_pitch_ == columns.size();
+    const auto bytes = static_cast<std::size_t>(columns.size() * (is_one_run ? band_rows_ : 1));
+    for (std::int64_t row = 0; row < (is_one_run ? 1 : band_rows_); ++row)
+      std::memset(first + row * band_pitch_, truth ? 1 : 0, bytes);
+  }
+
+  /// `input` is the offset of the band's first input row.
+  void paint_band(std::int64_t input) {
+    const Range strips{(wanted_columns_.begin - tile_columns_.begin) / kStripWidth,
+                       core::divide_up(wanted_columns_.end - tile_columns_.begin, kStripWidth)};
+    const StripAim<Real>& last = aims_[strips.end - 1];
+    const Range elements{aims_[strips.begin].elements[0], last.elements[0] + last.span};
+    const bool is_judged = elements.size() <= std::ssize(certainties_);
+    if (is_judged && (judge_elements(input, elements) & kSurelyNotAbove) != 0) return;
+
+    // Strips that are surely true are collected into one run, and filled together.
+    Range true_run{0, 0};
+    for (std::int64_t strip = strips.begin; strip < strips.end; ++strip) {
+      const StripAim<Real>& aim = aims_[strip];
+      const Range columns = overlap(columns_of(strip), wanted_columns_);
+      unsigned certainty = is_judged ? kSurelyAbove | kSurelyNotAbove : 0;
+      for (std::int64_t i = 0; certainty != 0 && i < aim.span; ++i)
+        certainty &= certainties_[aim.elements[0] - elements.begin + i];
+      if (certainty == 0) {
+        interpolate(aim, input, columns, columns.begin - columns_of(strip).begin);
+      } else if (certainty == kSurelyAbove && true_run.size() > 0 &&
+                 true_run.end == columns.begin) {
+        true_run.end = columns.end;
+      } else if (certainty == kSurelyAbove) {
+        if (true_run.size() > 0) fill(true_run, true);
+        true_run = columns;
+      }
+    }
+    if (true_run.size() > 0) fill(true_run, true);
+  }
+
+  /// Finds what is certain of each of these input columns, in all the rows that the band mixes.
+  std::uint8_t judge_elements(std::int64_t input, Range elements) {
+    std::fill_n(certainties_.begin(), elements.size(), kSurelyAbove | kSurelyNotAbove);
+    const core::Loop run{elements.size(), {columns_.step.input}};
+    const bool reads_in_place = stretcher_.reader.can_use_in_place(run);
+    std::uint8_t in_all = 0;
+    for (std::int64_t layer = 0; layer < (layer_weight_ != 0 ? 2 : 1); ++layer) {
+      for (std::int64_t row = 0; row < input_rows_; ++row) {
+        const std::int64_t first = input + layer * layers_.step.input + row * rows_.step.input +
+                                   elements.begin * run.step.input;
+        if (!reads_in_place) stretcher_.reader.read({first}, run, {1, {}}, input_row_, 0);
+        const std::byte* const numbers =
+            reads_in_place ? plan_.input.data() + first : reinterpret_cast<std::byte*>(input_row_);
+        in_all = kernels_.narrow_certainties(numbers, run.length, levels_, certainties_.data());
+      }
+    }
+    return in_all;
+  }
+
+  /// Paints these columns of one strip, which start at its lane `first_lane`.
+  void interpolate(const StripAim<Real>& aim, std::int64_t input, Range columns,
+                   std::int64_t first_lane) {
+    Real* const second_layer = strips_ + 2 * kStripWidth;
+    stretcher_.stretch(aim, {input}, input_rows_, strips_);
+    if (layer_weight_ != 0)
+      stretcher_.stretch(aim, {input + layers_.step.input}, input_rows_, second_layer);
+    const StripBand<Real> band{strips_, second_layer, layer_weight_, row_weights_.data(),
+                               band_rows_};
+    std::byte* const first = band_ + (columns.begin - tile_columns_.begin);
+    if (columns.size() == kStripWidth)
+      return kernels_.compare(band, threshold_, first, band_pitch_);
+    std::array<std::byte, kMostBandRows * kStripWidth> whole;
+    kernels_.compare(band, threshold_, whole.data(), kStripWidth);
+    for (std::int64_t row = 0; row < band_rows_; ++row)
+      std::copy_n(&whole[row * kStripWidth + first_lane], columns.size(),
+                  first + row * band_pitch_);
+  }
+
+  const core::ThresholdPlan& plan_;
+  const core::ResizeAxis& layers_;
+  const core::ResizeAxis& rows_;
+  const core::ResizeAxis& columns_;
+  ThresholdKernels<Real> kernels_;
+  Arena memory_;
+  Stretcher<Real> stretcher_;
+  std::vector<StripAim<Real>> aims_;
+  std::vector<std::uint8_t> certainties_;
+  Real* input_row_;
+  Real* strips_;
+  /// A band is painted here first if the result's columns are not adjacent.
+  std::byte* spare_band_;
+  Real threshold_ = 0;
+  SureLevels<Real> levels_{};
+
+  // These describe the current tile. The wanted columns are those within the plane's rectangle.
+  Range tile_columns_{0, 0};
+  Range wanted_columns_{0, 0};
+  Real layer_weight_ = 0;
+
+  // These describe the current band.
+  std::byte* band_ = nullptr;
+  std::int64_t band_pitch_ = 0;
+  std::int64_t band_rows_ = 0;
+  std::int64_t input_rows_ = 1;
+  std::array<Real, kMostBandRows> row_weights_{};
+};
+
+template <typename Real>
+void run_as(const core::ThresholdPlan& plan) {
+  const auto& [layers, rows, columns] = plan.axes;
+  // The tiles of columns are the outermost loop, because the strips must be aimed anew for each.
+  core::Loops tiles;
+  tiles.push_back({core::divide_up(rows.outputs, kTileRows), {}});
+  tiles.push_back({layers.outputs, {}});
+  for (const core::Loop& loop : plan.planes) tiles.push_back(loop);
+  const double bytes = static_cast<double>(core::iteration_count(plan.planes) * layers.outputs) *
+                       static_cast<double>(rows.outputs * columns.outputs);
+  tiles.push_back({core::divide_up(columns.outputs, kTileColumns), {}});
+  const std::int64_t count = core::iteration_count(tiles);
+
+  std::vector<std::unique_ptr<Thresholder<Real>>> workers(
+      std::min<std::int64_t>(worker_count(2 * bytes), count));
+  for (auto& worker : workers) worker = std::make_unique<Thresholder<Real>>(plan, active_target());
+  for_each_share(static_cast<int>(workers.size()), count, [&](int worker, Range share) {
+    const system::FloatUnit exact;
+    core::Odometer tile(tiles, plan.origin, share.begin);
+    for (std::int64_t left = share.size(); left > 0; --left, tile.advance()) {
+      const std::int64_t top = tile.counter(0) * kTileRows;
+      const std::int64_t left_edge = tile.counter(tiles.size() - 1) * kTileColumns;
+      workers[worker]->run(tile.offsets(), tile.counter(1),
+                           {top, std::min(top + kTileRows, rows.outputs)},
+                           {left_edge, std::min(left_edge + kTileColumns, columns.outputs)});
+    }
+  });
+}
+
+}  // namespace
+
+void run(const core::ThresholdPlan& plan) {
+  plan.input.width == 8 ? run_as<double>(plan) : run_as<float>(plan);
+}
+
+}  // namespace argpeak::cpu
