@@ -55,6 +55,7 @@ add_library(argpeak_objects OBJECT
   core/loops.cc
   core/masked_input.cc
   core/peak_request.cc
+  core/per_set.cc
   core/pool_request.cc
   core/quantile_request.cc
   core/reduce_plan.cc

@@ -37,7 +37,7 @@ enum {
 /* Why this thread's last failed call failed. The text lasts until its next failure. */
 ARGPEAK_API const char* argpeak_last_error(void);
 
-/* The library's, as in "0.2.0". */
+/* The library's, as in "0.3.0". */
 ARGPEAK_API const char* argpeak_version(void);
 
 /* The most threads that one call uses, or 0 for the default. */
@@ -173,7 +173,8 @@ typedef struct argpeak_likely_options {
   int32_t has_k; /* Without it, the winner, and the axis is dropped. */
   int32_t log;
   int32_t ties;
-  int32_t reserved; /* 0 */
+  int32_t reserved;             /* 0 */
+  const DLTensor* temperatures; /* Null, or one for each row, in place of `temperature`. */
 } argpeak_likely_options;
 
 ARGPEAK_API argpeak_status argpeak_likely_options_init(argpeak_likely_options* options,
@@ -186,6 +187,13 @@ ARGPEAK_API argpeak_status argpeak_most_likely(const DLTensor* logits,
                                                const DLTensor* probabilities,
                                                const DLTensor* indices);
 
+/* The float32 log-probabilities of the given indices, and their ranks unless `ranks` is null. The
+ * results have the shape of `indices`. The options' `k`, `log` and `ties` have no use here. */
+ARGPEAK_API argpeak_status argpeak_log_probabilities(const DLTensor* logits,
+                                                     const DLTensor* indices,
+                                                     const argpeak_likely_options* options,
+                                                     const DLTensor* values, const DLTensor* ranks);
+
 typedef struct argpeak_sample_options {
   size_t size;
   int64_t axis;       /* By default -1. */
@@ -197,7 +205,12 @@ typedef struct argpeak_sample_options {
   int32_t has_top_k;
   int32_t has_top_p;
   int32_t has_min_p;
-  int32_t reserved; /* 0 */
+  int32_t unchecked; /* A row from which nothing can be drawn gives -1, rather than an error. */
+  /* Each of these is null, or has a number for each row in place of the single setting. */
+  const DLTensor* temperatures;
+  const DLTensor* top_ks;
+  const DLTensor* top_ps;
+  const DLTensor* min_ps;
 } argpeak_sample_options;
 
 ARGPEAK_API argpeak_status argpeak_sample_options_init(argpeak_sample_options* options,

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <type_traits>
 
 #include "argpeak/export.h"
 #include "argpeak/rules.h"
@@ -11,11 +13,33 @@
 
 namespace argpeak {
 
+/// One number for every row of logits, or an array with a number for each row. The array lies on
+/// the host, and broadcasts to the result's shape.
+class Setting {
+ public:
+  /// Left out: a filter is then off.
+  Setting(std::nullopt_t /*none*/ = std::nullopt) {}
+  template <typename Number>
+    requires std::is_arithmetic_v<Number>
+  Setting(Number number) : number_(static_cast<double>(number)) {}
+  template <typename Number>
+  Setting(const std::optional<Number>& number) : Setting(number ? Setting(*number) : Setting()) {}
+  Setting(const View& array) : array_(std::make_shared<View>(array)) {}
+
+  const std::optional<double>& number() const { return number_; }
+  /// Null unless it is an array.
+  const View* array() const { return array_.get(); }
+
+ private:
+  std::optional<double> number_;
+  std::shared_ptr<const View> array_;
+};
+
 struct LikelyOptions {
   std::int64_t axis = -1;
   /// The best k, along an axis of that length. Without it, the winner, and the axis is dropped.
   std::optional<std::int64_t> k = std::nullopt;
-  double temperature = 1;
+  Setting temperature = 1;
   /// Gives the probabilities' natural logarithms.
   bool log = false;
   /// Bools that broadcast to the logits' shape. Only the elements where it is true compete.
@@ -32,32 +56,66 @@ struct ProbabilitiesAndIndices {
   Tensor indices;
 };
 
-/// The indices of argmax or topk, and their softmax. A set with NaN, +inf or only -inf gives NaN.
+/// Gives the best classes or tokens, as argmax or topk does, with their probabilities.
+/// A row with NaN, +inf or only -inf gives NaN.
 ARGPEAK_API ProbabilitiesAndIndices most_likely(const View& logits,
                                                 const LikelyOptions& options = {});
 ARGPEAK_API void most_likely(const View& logits, const MutableView& probabilities,
                              const MutableView& indices, const LikelyOptions& options = {});
 
+struct LogProbabilityOptions {
+  std::int64_t axis = -1;
+  Setting temperature = 1;
+  /// Bools that broadcast to the logits' shape. Only the elements where it is true compete.
+  std::optional<View> where = std::nullopt;
+  /// The type of the ranks. By default the type of the caller's output, or int64.
+  std::optional<DType> index_dtype = std::nullopt;
+  std::optional<Device> device = std::nullopt;
+};
+
+struct ValuesAndRanks {
+  /// float32.
+  Tensor values;
+  /// Each token's place when its row is sorted, best first, from 0.
+  Tensor ranks;
+};
+
+/// Gives the log-probabilities of some tokens, in float32. `indices` has the logits' shape without
+/// the axis, or with any length along it, and so has the result. An index of -1, or one that
+/// `where` hides, gives -inf and the rank -1.
+ARGPEAK_API Tensor log_probabilities(const View& logits, const View& indices,
+                                     const LogProbabilityOptions& options = {});
+ARGPEAK_API void log_probabilities(const View& logits, const View& indices,
+                                   const MutableView& values,
+                                   const LogProbabilityOptions& options = {});
+ARGPEAK_API ValuesAndRanks log_probabilities_with_ranks(const View& logits, const View& indices,
+                                                        const LogProbabilityOptions& options = {});
+ARGPEAK_API void log_probabilities_with_ranks(const View& logits, const View& indices,
+                                              const MutableView& values, const MutableView& ranks,
+                                              const LogProbabilityOptions& options = {});
+
 /// The filters apply in the order where, top_k, top_p, min_p.
 struct SampleOptions {
   std::int64_t axis = -1;
   /// 0 takes the largest logit.
-  double temperature = 1;
-  /// Keeps exactly that many.
-  std::optional<std::int64_t> top_k = std::nullopt;
+  Setting temperature = 1;
+  /// Keeps exactly that many of the best. 0 and -1 keep all.
+  Setting top_k = std::nullopt;
   /// Keeps the fewest, best first, that hold this share of the weight.
-  std::optional<double> top_p = std::nullopt;
+  Setting top_p = std::nullopt;
   /// Keeps those whose weight is at least this share of the best's.
-  std::optional<double> min_p = std::nullopt;
+  Setting min_p = std::nullopt;
   /// Bools that broadcast to the logits' shape. Only the elements where it is true compete.
   std::optional<View> where = std::nullopt;
   /// By default the type of the caller's output, or int64.
   std::optional<DType> index_dtype = std::nullopt;
   std::optional<Device> device = std::nullopt;
+  /// If false, a row from which nothing can be drawn gives -1, and the other rows are unaffected.
+  bool check = true;
 };
 
 /// Draws an index along the axis. `uniform` has the result's shape, and a random float in [0, 1)
-/// for each set. A set with NaN, +inf or nothing above -inf is refused.
+/// for each row. A row with NaN, +inf or nothing above -inf is refused, unless `check` is false.
 ARGPEAK_API Tensor sample(const View& logits, const View& uniform,
                           const SampleOptions& options = {});
 ARGPEAK_API void sample(const View& logits, const View& uniform, const MutableView& indices,

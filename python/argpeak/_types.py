@@ -39,6 +39,17 @@ class ProbabilitiesAndIndices(NamedTuple):
     indices: Array
 
 
+class ValuesAndRanks(NamedTuple):
+    """Tokens' log-probabilities, and each token's place when its row is sorted, from 0 for the best.
+
+    >>> argpeak.log_probabilities([1.0, 5.0, 3.0], 2, return_ranks=True).ranks
+    np.int64(1)
+    """
+
+    values: Array
+    ranks: Array
+
+
 class Peaks(NamedTuple):
     """The peaks' values, of shape (P,), and their coordinates, of shape (P, x.ndim).
 

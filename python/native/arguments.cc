@@ -74,6 +74,7 @@ void import_classes() {
               find("argpeak._types", "MinMax"),
               find("argpeak._types", "Peaks"),
               find("argpeak._types", "ProbabilitiesAndIndices"),
+              find("argpeak._types", "ValuesAndRanks"),
               find("argpeak._calls.draws", "uniform"),
               {nb::handle(), find("argpeak._sets", "Blocks"), find("argpeak._sets", "Offsets"),
                find("argpeak._sets", "Labels"), find("argpeak._sets", "Rolling"),
@@ -83,6 +84,10 @@ void import_classes() {
 const Classes& classes() { return imported; }
 
 bool is_plain_array(nb::handle value) { return is_plain_ndarray(value) || is_plain_tensor(value); }
+
+bool is_plain_setting(nb::handle value) {
+  return PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr()) || is_plain_array(value);
+}
 
 bool is_plain_over(nb::handle value) {
   const std::size_t place = form_of(value);
@@ -209,6 +214,18 @@ void convert(const char* name, nb::handle value, Rectangle& field) {
   auto numbers = as_numbers(name, value);
   if (!numbers) core::fail<ValueError>(name, " must be a sequence of numbers, not ", shown(value));
   field = *std::move(numbers);
+}
+
+void convert(const char* name, nb::handle value, Setting& field) {
+  if (is_ndarray(value) || is_tensor(value)) {
+    field = View(view_of(name, value));
+  } else if (PyBool_Check(value.ptr())) {
+    core::fail<ValueError>(name, " must be a number or an array, not ", shown(value));
+  } else if (!value.is_none()) {
+    double number = 0;
+    convert(name, value, number);
+    field = number;
+  }
 }
 
 void convert(const char* name, nb::handle value, Axes& field) {

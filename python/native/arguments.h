@@ -26,6 +26,7 @@ struct Classes {
   nb::handle min_max;
   nb::handle peaks;
   nb::handle probabilities_and_indices;
+  nb::handle values_and_ranks;
   nb::handle draw_uniform;
   /// In Over's order.
   std::array<nb::handle, std::variant_size_v<Over>> set_forms;
@@ -36,6 +37,7 @@ const Classes& classes();
 
 /// Whether a user's argument means just what is read here, and so needs no adapter in Python.
 bool is_plain_array(nb::handle value);
+bool is_plain_setting(nb::handle value);
 bool is_plain_over(nb::handle value);
 bool are_plain_outputs(nb::handle value);
 inline bool is_none(nb::handle value) { return value.is_none(); }
@@ -71,6 +73,7 @@ void convert(const char* name, nb::handle value, double& field);
 void convert(const char* name, nb::handle value, Number& field);
 void convert(const char* name, nb::handle value, Quantiles& field);
 void convert(const char* name, nb::handle value, Rectangle& field);
+void convert(const char* name, nb::handle value, Setting& field);
 void convert(const char* name, nb::handle value, Axes& field);
 void convert(const char* name, nb::handle value, PerAxis& field);
 void convert(const char* name, nb::handle value, Padding& field);

@@ -1,4 +1,4 @@
-// most_likely and sample.
+// most_likely, log_probabilities and sample.
 #include <nanobind/stl/vector.h>
 
 #include "argpeak/errors.h"
@@ -19,7 +19,7 @@ struct MostLikely : CallOf<MostLikely>, LikelyOptions, core::InputFlags {
     return {option<&MostLikely::input>("logits", is_plain_array),
             option<&MostLikely::axis>("axis"),
             option<&MostLikely::k>("k"),
-            option<&MostLikely::temperature>("temperature"),
+            option<&MostLikely::temperature>("temperature", is_plain_setting),
             option<&MostLikely::log>("log"),
             option<&MostLikely::where>("where", is_plain_array),
             option<&MostLikely::ties>("ties"),
@@ -30,19 +30,44 @@ struct MostLikely : CallOf<MostLikely>, LikelyOptions, core::InputFlags {
   void run() { run_request(core::LikelyRequest{&input.view(), *this, *this}); }
 };
 
+struct LogProbabilities : CallOf<LogProbabilities>, LogProbabilityOptions, core::InputFlags {
+  LogProbabilities() : CallOf(Returns::values) {}
+
+  static nb::handle pair_type() { return classes().values_and_ranks; }
+
+  static std::vector<Option> options() {
+    return {option<&LogProbabilities::input>("logits", is_plain_array),
+            option<&LogProbabilities::indices>("indices", is_plain_array),
+            option<&LogProbabilities::axis>("axis"),
+            option<&LogProbabilities::temperature>("temperature", is_plain_setting),
+            option<&LogProbabilities::where>("where", is_plain_array),
+            option<&LogProbabilities::gives_pair>("return_ranks"),
+            option<&LogProbabilities::index_dtype>("index_dtype"),
+            option<&LogProbabilities::where_hides>("where_hides")};
+  }
+
+  void run() {
+    run_request(
+        core::LogProbabilityRequest{&input.view(), &indices.view(), gives_pair, *this, *this});
+  }
+
+  Input indices;
+};
+
 struct Sample : CallOf<Sample>, SampleOptions, core::InputFlags {
   Sample() : CallOf(Returns::indices) {}
 
   static std::vector<Option> options() {
     return {option<&Sample::input>("logits", is_plain_array),
             option<&Sample::axis>("axis"),
-            option<&Sample::temperature>("temperature"),
-            option<&Sample::top_k>("top_k"),
-            option<&Sample::top_p>("top_p"),
-            option<&Sample::min_p>("min_p"),
+            option<&Sample::temperature>("temperature", is_plain_setting),
+            option<&Sample::top_k>("top_k", is_plain_setting),
+            option<&Sample::top_p>("top_p", is_plain_setting),
+            option<&Sample::min_p>("min_p", is_plain_setting),
             option<&Sample::where>("where", is_plain_array),
             option<&Sample::rng>("rng"),
             option<&Sample::uniform>("uniform", is_plain_array),
+            option<&Sample::check>("check"),
             option<&Sample::index_dtype>("index_dtype"),
             option<&Sample::where_hides>("where_hides"),
             option<&Sample::is_exported_tensor>("is_exported_tensor")};
@@ -53,7 +78,7 @@ struct Sample : CallOf<Sample>, SampleOptions, core::InputFlags {
     core::SampleRequest request{&input.view(), nullptr, *this, *this};
     nb::object drawn;
     if (!uniform) {
-      const Dims shape = check(request, outputs.views()).shape;
+      const Dims shape = core::check(request, outputs.views()).shape;
       drawn = classes().draw_uniform(std::vector(shape.begin(), shape.end()),
                                      rng.is_valid() ? rng : nb::handle(Py_None),
                                      is_exported_tensor || is_tensor(input.array));
@@ -71,7 +96,8 @@ struct Sample : CallOf<Sample>, SampleOptions, core::InputFlags {
 }  // namespace
 
 std::vector<Operation> probabilities() {
-  return {MostLikely::operation("most_likely"), Sample::operation("sample")};
+  return {MostLikely::operation("most_likely"), LogProbabilities::operation("log_probabilities"),
+          Sample::operation("sample")};
 }
 
 }  // namespace argpeak::python

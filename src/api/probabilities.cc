@@ -13,6 +13,27 @@ void most_likely(const View& logits, const MutableView& probabilities, const Mut
   api::into(core::LikelyRequest{&logits, options}, probabilities, indices);
 }
 
+Tensor log_probabilities(const View& logits, const View& indices,
+                         const LogProbabilityOptions& options) {
+  return api::single(core::LogProbabilityRequest{&logits, &indices, false, options});
+}
+
+void log_probabilities(const View& logits, const View& indices, const MutableView& values,
+                       const LogProbabilityOptions& options) {
+  api::into(core::LogProbabilityRequest{&logits, &indices, false, options}, values);
+}
+
+ValuesAndRanks log_probabilities_with_ranks(const View& logits, const View& indices,
+                                            const LogProbabilityOptions& options) {
+  return api::pair<ValuesAndRanks>(core::LogProbabilityRequest{&logits, &indices, true, options});
+}
+
+void log_probabilities_with_ranks(const View& logits, const View& indices,
+                                  const MutableView& values, const MutableView& ranks,
+                                  const LogProbabilityOptions& options) {
+  api::into(core::LogProbabilityRequest{&logits, &indices, true, options}, values, ranks);
+}
+
 Tensor sample(const View& logits, const View& uniform, const SampleOptions& options) {
   return api::single(core::SampleRequest{&logits, &uniform, options});
 }

@@ -140,6 +140,10 @@ void run(const core::LikelyRequest& request, core::Outputs outputs) {
   run_on_host(request, outputs, "most_likely");
 }
 
+void run(const core::LogProbabilityRequest& request, core::Outputs outputs) {
+  run_on_host(request, outputs, "log_probabilities");
+}
+
 void run(const core::SampleRequest& request, core::Outputs outputs) {
   run_on_host(request, outputs, "sample");
 }

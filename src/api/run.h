@@ -17,6 +17,7 @@ void run(const core::KthRequest& request, core::Outputs outputs);
 void run(const core::TopKMaskRequest& request, core::Outputs outputs);
 void run(const core::QuantileRequest& request, core::Outputs outputs);
 void run(const core::LikelyRequest& request, core::Outputs outputs);
+void run(const core::LogProbabilityRequest& request, core::Outputs outputs);
 void run(const core::SampleRequest& request, core::Outputs outputs);
 void run(const core::ResizeRequest& request, core::Outputs outputs);
 void run(const core::ThresholdRequest& request, core::Outputs outputs);

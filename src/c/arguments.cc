@@ -134,6 +134,26 @@ std::optional<Number> threshold_of(const argpeak_threshold& given, DType dtype) 
   return integer;
 }
 
+/// `name` is that of the single setting, and `array_name` that of the array which may replace it.
+Setting number_or_array(const char* name, const Setting& number, bool is_number_given,
+                        const char* array_name, const DLTensor* array) {
+  if (array == nullptr) return number;
+  if (is_number_given) core::fail<ValueError>(name, " and ", array_name, " are both set: set one");
+  return View(view_of(array_name, array, {}));
+}
+
+template <typename Options>
+Setting temperature_of(const Options& given) {
+  return number_or_array("temperature", given.temperature, given.temperature != 1, "temperatures",
+                         given.temperatures);
+}
+
+template <typename T>
+Setting filter_of(const char* name, std::int32_t flag, T value, const char* array_name,
+                  const DLTensor* array) {
+  return number_or_array(name, flagged(name, flag, value), flag != 0, array_name, array);
+}
+
 /// The count of spatial axes has been checked.
 Rectangle box_of(const argpeak_resize_options& given) {
   if (given.box == nullptr) return Rectangle();
@@ -237,18 +257,27 @@ LikelyOptions options_of(const argpeak_likely_options& given) {
   check_reserved(given.reserved);
   return {.axis = given.axis,
           .k = flagged("k", given.has_k, given.k),
-          .temperature = given.temperature,
+          .temperature = temperature_of(given),
           .log = given.log != 0,
           .ties = choice<Ties>("ties", given.ties)};
 }
 
+LogProbabilityOptions log_options_of(const argpeak_likely_options& given) {
+  constexpr const char* kReason = "for given indices";
+  const LikelyOptions shared = options_of(given);
+  check_unused("k", given.has_k != 0, kReason);
+  check_unused("log", given.log != 0, kReason);
+  check_unused("ties", given.ties != 0, kReason);
+  return {.axis = shared.axis, .temperature = shared.temperature};
+}
+
 SampleOptions options_of(const argpeak_sample_options& given) {
-  check_reserved(given.reserved);
   return {.axis = given.axis,
-          .temperature = given.temperature,
-          .top_k = flagged("top_k", given.has_top_k, given.top_k),
-          .top_p = flagged("top_p", given.has_top_p, given.top_p),
-          .min_p = flagged("min_p", given.has_min_p, given.min_p)};
+          .temperature = temperature_of(given),
+          .top_k = filter_of("top_k", given.has_top_k, given.top_k, "top_ks", given.top_ks),
+          .top_p = filter_of("top_p", given.has_top_p, given.top_p, "top_ps", given.top_ps),
+          .min_p = filter_of("min_p", given.has_min_p, given.min_p, "min_ps", given.min_ps),
+          .check = given.unchecked == 0};
 }
 
 ResizeOptions options_of(const argpeak_resize_options& given) {

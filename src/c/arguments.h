@@ -34,6 +34,7 @@ QuantileOptions options_of(const argpeak_reduce_options& given, std::int32_t met
 Quantiles quantiles_of(const double* q, std::int64_t count);
 TopKOptions options_of(const argpeak_topk_options& given);
 LikelyOptions options_of(const argpeak_likely_options& given);
+LogProbabilityOptions log_options_of(const argpeak_likely_options& given);
 SampleOptions options_of(const argpeak_sample_options& given);
 ResizeOptions options_of(const argpeak_resize_options& given);
 ThresholdOptions threshold_options_of(const argpeak_resize_options& given);

@@ -315,6 +315,21 @@ argpeak_status argpeak_most_likely(const DLTensor* logits, const argpeak_likely_
   });
 }
 
+argpeak_status argpeak_log_probabilities(const DLTensor* logits, const DLTensor* indices,
+                                         const argpeak_likely_options* options,
+                                         const DLTensor* values, const DLTensor* ranks) {
+  return status_of([&] {
+    const argpeak_likely_options given = whole(options);
+    const View x = host_input("logits", logits);
+    const View tokens = host_input("indices", indices);
+    LogProbabilityOptions own = log_options_of(given);
+    if (given.where != nullptr) own.where = host_input("where", given.where);
+    const core::LogProbabilityRequest request{&x, &tokens, ranks != nullptr, own};
+    if (ranks == nullptr) return write(request, Named{"values", values});
+    write(request, Named{"values", values}, Named{"ranks", ranks});
+  });
+}
+
 argpeak_status argpeak_sample_shape(const DLTensor* logits, const argpeak_sample_options* options,
                                     std::int32_t* ndim, std::int64_t* shape) {
   return status_of([&] {

@@ -190,6 +190,20 @@ struct LikelyRequest {
 Results check(const LikelyRequest& request, Outputs outputs);
 LikelyPlan plan(const LikelyRequest& request, Outputs outputs);
 
+struct LogProbabilityRequest {
+  MaskedInput input() const { return {x, where, flags}; }
+
+  const View* x;
+  const View* indices;
+  bool with_ranks;
+  const LogProbabilityOptions& options;
+  InputFlags flags = {};
+  const View* where = pointer_to(options.where);
+};
+
+Results check(const LogProbabilityRequest& request, Outputs outputs);
+LikelyPlan plan(const LogProbabilityRequest& request, Outputs outputs);
+
 struct SampleRequest {
   MaskedInput input() const { return {x, where, flags}; }
 

@@ -1,4 +1,4 @@
-// most_likely and sample as loops over memory.
+// most_likely, log_probabilities and sample as loops over memory.
 #pragma once
 
 #include <cstdint>
@@ -7,16 +7,35 @@
 #include "core/arithmetic.h"
 #include "core/buffers.h"
 #include "core/loops.h"
+#include "core/per_set.h"
 
 namespace argpeak::core {
 
-/// The outputs are the probabilities, then the indices.
+/// The indices that log_probabilities is given. Another thread may have changed them since they
+/// were checked.
+struct GivenIndices {
+  /// The index at that place of a set's results.
+  std::int64_t at(std::int64_t ordinal, std::int64_t place) const;
+
+  /// It is absent for most_likely.
+  Buffer buffer{};
+  SetLayout layout{};
+  std::int64_t place_step = 0;
+  /// That of the logits' axis.
+  std::int64_t length = 0;
+};
+
+/// The outputs are the probabilities, and then the indices or, with given indices, any ranks. A
+/// set's ordinal is only counted where a temperature or an index has to be found by it.
 struct LikelyPlan : Buffers {
-  double temperature;
+  bool has_given_indices() const { return given.buffer.handle != nullptr; }
+
+  SetValues temperature;
   bool log;
   Ties ties;
-  /// The results for each set.
+  /// The number of results for each set.
   std::int64_t k;
+  GivenIndices given{};
   /// In the order of the indices. Its output steps are from one result of a set to the next.
   Loop along{};
   /// Innermost first, and forwards through the input.
@@ -27,11 +46,13 @@ struct LikelyPlan : Buffers {
 /// The second output's offsets lead through `uniform`. A set's ordinal is its place in C order.
 struct SamplePlan : Buffers {
   Buffer uniform;
-  double temperature;
-  /// The length, 1 and 0 keep everything.
-  std::int64_t top_k;
-  double top_p;
-  double min_p;
+  SetValues temperature;
+  /// 0 and -1 keep everything.
+  SetValues top_k;
+  SetValues top_p;
+  SetValues min_p;
+  /// Whether a set from which nothing can be drawn is an error, rather than a result of -1.
+  bool checks;
   /// For the message that names a set.
   Dims shape;
   std::size_t axis;

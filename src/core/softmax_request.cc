@@ -1,3 +1,6 @@
+// The checks and plans of most_likely, log_probabilities and sample.
+#include <cmath>
+
 #include "argpeak/errors.h"
 #include "core/choices.h"
 #include "core/odometer.h"
@@ -6,30 +9,96 @@
 namespace argpeak::core {
 namespace {
 
-/// Gives the axis.
+constexpr SettingRule kTemperature{"temperature", 1, 0, HUGE_VAL, false, "0 or more"};
+constexpr SettingRule kTopK{"top_k",  0,    -1,
+                            HUGE_VAL, true, "a whole number from 1 up, or 0 or -1 to keep all"};
+constexpr SettingRule kTopP{"top_p", 1, 0, 1, false, "from 0 to 1"};
+constexpr SettingRule kMinP{"min_p", 0, 0, 1, false, "from 0 to 1"};
+
+/// Makes the checks that all three calls share, and gives the axis.
 template <typename Request>
 std::size_t check_logits(const Request& request, Outputs outputs) {
   const View& x = *request.x;
-  if (!is_float(x.dtype()) || size_of(x.dtype()) == 1) {
+  if (!is_float(x.dtype()) && size_of(x.dtype()) > 2) {
     fail<TypeError>("logits has dtype ", x.dtype(),
-                    ", but must be float16, bfloat16, float32 or float64: convert it first");
+                    ", but must be a float or an integer of up to 16 bits: convert it first");
   }
   const std::size_t axis = checked_axis(request.options.axis, x.rank());
-  if (!(request.options.temperature >= 0))
-    fail<ValueError>("temperature is ", request.options.temperature, ", but must be 0 or more");
   request.input().check(Order::max, outputs, "logits");
   check_device(request.options.device, x);
   return axis;
 }
 
-Dims without_axis(const Dims& shape, std::size_t axis) {
-  if (shape[axis] == 0)
-    fail<ValueError>("logits has shape ", shape, ", but axis ", axis, " must not be empty");
+Dims without_axis(const Dims& entries, std::size_t axis) {
   Dims rest;
-  for (std::size_t i = 0; i < shape.size(); ++i) {
-    if (i != axis) rest.push_back(shape[i]);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (i != axis) rest.push_back(entries[i]);
   }
   return rest;
+}
+
+void check_axis_has_logits(const Dims& shape, std::size_t axis) {
+  if (shape[axis] == 0)
+    fail<ValueError>("logits has shape ", shape, ", but axis ", axis, " must not be empty");
+}
+
+template <typename Request>
+SettingShapes setting_shapes(const Request& request, bool result_has_axis) {
+  const std::size_t axis = checked_axis(request.options.axis, request.x->rank());
+  return {without_axis(request.x->shape(), axis), result_has_axis, axis};
+}
+
+SetValues temperatures_of(const LikelyRequest& request) {
+  return {request.options.temperature, kTemperature,
+          setting_shapes(request, request.options.k.has_value())};
+}
+
+SetValues temperatures_of(const LogProbabilityRequest& request) {
+  return {request.options.temperature, kTemperature,
+          setting_shapes(request, request.indices->rank() == request.x->rank())};
+}
+
+/// In the order of SamplePlan's fields.
+std::array<SetValues, 4> settings_of(const SampleRequest& request) {
+  const SampleOptions& options = request.options;
+  const SettingShapes shapes = setting_shapes(request, false);
+  return {{{options.temperature, kTemperature, shapes},
+           {options.top_k, kTopK, shapes},
+           {options.top_p, kTopP, shapes},
+           {options.min_p, kMinP, shapes}}};
+}
+
+/// In an unsigned type -1 is all ones, unless that is an index of the axis.
+std::int64_t load_given_index(const Buffer& indices, std::int64_t offset, std::int64_t length) {
+  const std::int64_t index =
+      load_index(indices.data() + offset, indices.width, is_signed_integer(indices.dtype));
+  return index == all_ones(indices.width) && index >= length ? -1 : index;
+}
+
+void check_given_indices(const View& x, const View& indices, std::size_t axis, Outputs outputs) {
+  if (!is_integer(indices.dtype()))
+    fail<TypeError>("indices has dtype ", indices.dtype(), ", but must hold integers");
+  const Dims sets = without_axis(x.shape(), axis);
+  const bool has_axis = indices.rank() == x.rank();
+  if ((has_axis ? without_axis(indices.shape(), axis) : indices.shape()) != sets) {
+    fail<ValueError>("indices has shape ", indices.shape(), ", but logits has shape ", x.shape(),
+                     ", so it must have shape ", sets,
+                     ", or that of logits with any length along axis ", axis);
+  }
+  check_is_with(x, "indices", indices);
+  check_apart(outputs, "indices", indices);
+  if (!indices.memory().queue.is_host()) return;
+  const Buffer buffer(indices);
+  const std::int64_t length = x.shape()[axis];
+  const Loops loops = loops_over(indices);
+  Odometer each(loops, {}, 0);
+  for (std::int64_t i = 0; i < indices.size(); ++i, each.advance()) {
+    const std::int64_t index = load_given_index(buffer, each.offsets().input, length);
+    if (index < -1 || index >= length) {
+      fail<ValueError>("indices", subscript_of(indices.shape(), i), " is ", index,
+                       ", but must be from 0 to ", length - 1, ", or -1 for no token");
+    }
+  }
 }
 
 /// The stride of a view that lacks the axis `dropped`, if it has a lower rank than the logits.
@@ -39,7 +108,8 @@ std::int64_t stride_beside(const View& x, const View& view, std::size_t axis, st
 }
 
 template <typename Request, typename Plan>
-void add_loops(const Request& request, const View& first, const View& second, Plan& plan) {
+void add_loops(const Request& request, const View& first, const View& second, bool numbers_sets,
+               Plan& plan) {
   const View& x = *request.x;
   const std::size_t along = checked_axis(request.options.axis, x.rank());
   std::int64_t later_sets = 1;
@@ -50,7 +120,7 @@ void add_loops(const Request& request, const View& first, const View& second, Pl
     if (axis == along) {
       plan.along = loop;
     } else if (loop.length > 1) {
-      loop.step.ordinal = std::is_same_v<Plan, SamplePlan> ? later_sets : 0;
+      loop.step.ordinal = numbers_sets ? later_sets : 0;
       later_sets *= loop.length;
       plan.sets.push_back(forwards(loop, plan.origin));
     }
@@ -67,9 +137,7 @@ void check_uniform(const View& uniform, const Dims& shape, Outputs outputs) {
   }
   if (!uniform.memory().queue.is_host()) throw ValueError("uniform must be on the host");
   check_apart(outputs, "uniform", uniform);
-  Loops loops;
-  for (std::size_t axis = shape.size(); axis-- > 0;)
-    loops.push_back({shape[axis], {uniform.strides()[axis]}});
+  const Loops loops = loops_over(uniform);
   const Buffer numbers(uniform);
   Odometer each(loops, {}, 0);
   for (std::int64_t i = 0; i < uniform.size(); ++i, each.advance()) {
@@ -85,6 +153,8 @@ Results check(const LikelyRequest& request, Outputs outputs) {
   const LikelyOptions& options = request.options;
   const std::size_t axis = check_logits(request, outputs);
   check_choice("ties", options.ties);
+  if (!options.k) check_axis_has_logits(x.shape(), axis);
+  temperatures_of(request);
   Results results{options.k ? x.shape() : without_axis(x.shape(), axis)};
   if (options.k) results.shape[axis] = checked_k(*options.k, 0, x.shape()[axis], axis);
   results.add_values(x, DType::float32, outputs);
@@ -95,9 +165,48 @@ Results check(const LikelyRequest& request, Outputs outputs) {
 
 LikelyPlan plan(const LikelyRequest& request, Outputs outputs) {
   const LikelyOptions& options = request.options;
-  LikelyPlan plan{request.input().buffers(outputs), options.temperature, options.log, options.ties,
-                  options.k.value_or(1)};
-  add_loops(request, *outputs[0], *outputs[1], plan);
+  LikelyPlan plan{request.input().buffers(outputs), temperatures_of(request), options.log,
+                  options.ties, options.k.value_or(1)};
+  add_loops(request, *outputs[0], *outputs[1], !plan.temperature.is_same_for_all(), plan);
+  return plan;
+}
+
+std::int64_t GivenIndices::at(std::int64_t ordinal, std::int64_t place) const {
+  return load_given_index(buffer, layout.offset_of(ordinal) + place * place_step, length);
+}
+
+Results check(const LogProbabilityRequest& request, Outputs outputs) {
+  const View& x = *request.x;
+  const std::size_t axis = check_logits(request, outputs);
+  check_axis_has_logits(x.shape(), axis);
+  check_given_indices(x, *request.indices, axis, outputs);
+  temperatures_of(request);
+  Results results{request.indices->shape()};
+  results.add_values(x, DType::float32, outputs);
+  if (request.with_ranks)
+    results.add_indices(x, request.options.index_dtype, x.shape()[axis] - 1, true, outputs);
+  return results;
+}
+
+LikelyPlan plan(const LogProbabilityRequest& request, Outputs outputs) {
+  const View& indices = *request.indices;
+  const Dims& shape = request.x->shape();
+  const std::size_t axis = checked_axis(request.options.axis, shape.size());
+  const bool has_axis = indices.rank() == shape.size();
+  const Dims set_strides = has_axis ? without_axis(indices.strides(), axis) : indices.strides();
+  LikelyPlan plan{request.input().buffers(outputs),
+                  temperatures_of(request),
+                  true,
+                  Ties::first,
+                  has_axis ? indices.shape()[axis] : 1,
+                  {indices, SetLayout(without_axis(shape, axis), set_strides),
+                   has_axis ? indices.strides()[axis] : 0, shape[axis]}};
+  add_loops(request, *outputs[0], *outputs.back(), true, plan);
+  // Without ranks there is no second output to move through.
+  if (request.with_ranks) return plan;
+  plan.origin.output[1] = 0;
+  plan.along.step.output[1] = 0;
+  for (Loop& loop : plan.sets) loop.step.output[1] = 0;
   return plan;
 }
 
@@ -105,14 +214,10 @@ Results check(const SampleRequest& request, Outputs outputs) {
   const View& x = *request.x;
   const SampleOptions& options = request.options;
   const std::size_t axis = check_logits(request, outputs);
-  if (options.top_k && *options.top_k < 1)
-    fail<ValueError>("top_k is ", *options.top_k, ", but must be 1 or more, or left out");
-  if (options.top_p && !(*options.top_p > 0 && *options.top_p <= 1))
-    fail<ValueError>("top_p is ", *options.top_p, ", but must be above 0 and at most 1");
-  if (options.min_p && !(*options.min_p >= 0 && *options.min_p <= 1))
-    fail<ValueError>("min_p is ", *options.min_p, ", but must be from 0 to 1");
+  check_axis_has_logits(x.shape(), axis);
+  settings_of(request);
   Results results{without_axis(x.shape(), axis)};
-  results.add_indices(x, options.index_dtype, x.shape()[axis] - 1, false, outputs);
+  results.add_indices(x, options.index_dtype, x.shape()[axis] - 1, !options.check, outputs);
   if (request.uniform != nullptr) check_uniform(*request.uniform, results.shape, outputs);
   return results;
 }
@@ -121,17 +226,17 @@ SamplePlan plan(const SampleRequest& request, Outputs outputs) {
   const View& x = *request.x;
   const SampleOptions& options = request.options;
   const std::size_t axis = checked_axis(options.axis, x.rank());
-  const std::int64_t length = x.shape()[axis];
-  const bool is_greedy = options.temperature == 0;
+  auto [temperature, top_k, top_p, min_p] = settings_of(request);
   SamplePlan plan{request.input().buffers(outputs),
                   *request.uniform,
-                  is_greedy ? 1 : options.temperature,
-                  is_greedy ? 1 : std::min(options.top_k.value_or(length), length),
-                  options.top_p.value_or(1),
-                  options.min_p.value_or(0),
+                  std::move(temperature),
+                  std::move(top_k),
+                  std::move(top_p),
+                  std::move(min_p),
+                  options.check,
                   x.shape(),
                   axis};
-  add_loops(request, *outputs[0], *request.uniform, plan);
+  add_loops(request, *outputs[0], *request.uniform, true, plan);
   return plan;
 }
 

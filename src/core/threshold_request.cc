@@ -24,9 +24,7 @@ void check_within(const View& within, const Dims& leading, std::size_t spatial_c
     throw TypeError("within has dtype bool, but must hold numbers");
   if (!within.memory().queue.is_host()) throw ValueError("within must be on the host");
   check_apart(outputs, "within", within);
-  Loops loops;
-  for (std::size_t axis = within.rank(); axis-- > 0;)
-    loops.push_back({within.shape()[axis], {within.strides()[axis]}});
+  const Loops loops = loops_over(within);
   Odometer each(loops, {}, 0);
   for (std::int64_t i = 0; i < within.size(); ++i, each.advance()) {
     double number = 0;

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "core/arithmetic.h"
+#include "core/doubles.h"
 #include "core/half.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -53,15 +54,14 @@ struct Converter {
 
   static HWY_INLINE Vector<Real> adjacent(const std::byte* address) {
     const Tag<Real> d;
-    constexpr bool kIsSingle = std::is_same_v<Real, float>;
     if constexpr (std::is_same_v<Element, Real>) {
       return load_vector<Real>(address);
-    } else if constexpr (std::is_same_v<Element, core::BFloat16> && kIsSingle) {
+    } else if constexpr (std::is_same_v<Element, core::BFloat16>) {
       const auto bits = load_as(hn::Rebind<std::uint16_t, Tag<Real>>(), address);
       return hn::BitCast(d, hn::ShiftLeft<16>(hn::PromoteTo(Tag<std::uint32_t>(), bits)));
-    } else if constexpr (std::is_same_v<Element, core::Float16> && kIsSingle) {
+    } else if constexpr (std::is_same_v<Element, core::Float16>) {
       return load_float16(address);
-    } else if constexpr (std::is_integral_v<Element> && kIsSingle) {
+    } else if constexpr (std::is_integral_v<Element>) {
       const auto narrow = load_as(hn::Rebind<Element, Tag<Real>>(), address);
       return hn::ConvertTo(d, hn::PromoteTo(Tag<std::int32_t>(), narrow));
     } else {
@@ -120,6 +120,20 @@ struct Converter {
   }
 };
 
+/// Only an extreme temperature, such as 0, reads a narrower type as doubles.
+void convert_narrow_type(const core::Buffers& buffers, const core::Offsets& first,
+                         const core::Loop& run, const core::Loop& runs, double* to,
+                         std::int64_t pitch, std::int64_t /*ahead*/) {
+  for (std::int64_t r = 0; r < runs.length; ++r) {
+    const core::Offsets start = first.moved(runs.step, r);
+    core::read_doubles(buffers.input.dtype, buffers.input.data() + start.input, run.step.input,
+                       run.length, to + r * pitch);
+    if (buffers.mask.handle != nullptr)
+      Converter<double, double>::hide(buffers.mask, start.mask, run.step.mask, run.length,
+                                      to + r * pitch);
+  }
+}
+
 template <typename Real>
 void spread(const Real* vectors, std::int64_t count, Real* to, std::int64_t pitch) {
   for (std::int64_t i = 0; i < count; ++i)
@@ -132,7 +146,8 @@ FloatKernels<Real> select_float_kernels(DType dtype) {
     return FloatKernels<Real>{Converter<Element, Real>::convert, spread<Real>};
   };
   if constexpr (std::is_same_v<Real, double>) {
-    if (dtype == DType::float64) return from(double{});
+    return dtype == DType::float64 ? from(double{})
+                                   : FloatKernels<double>{convert_narrow_type, spread<double>};
   } else {
     if (dtype == DType::boolean) return from(core::Truth{});
     if (dtype == DType::int8) return from(std::int8_t{});
@@ -141,11 +156,11 @@ FloatKernels<Real> select_float_kernels(DType dtype) {
     if (dtype == DType::uint16) return from(std::uint16_t{});
     if (dtype == DType::float8_e4m3fn) return from(core::Float8E4M3{});
     if (dtype == DType::float8_e5m2) return from(core::Float8E5M2{});
+    if (dtype == DType::float16) return from(core::Float16{});
+    if (dtype == DType::bfloat16) return from(core::BFloat16{});
+    assert(dtype == DType::float32);
+    return from(float{});
   }
-  if (dtype == DType::float16) return from(core::Float16{});
-  if (dtype == DType::bfloat16) return from(core::BFloat16{});
-  assert(dtype == DType::float32);
-  return from(float{});
 }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE

@@ -24,7 +24,7 @@ struct FloatKernels {
 template <typename Real>
 class FloatReader {
  public:
-  /// Real holds every element exactly. With double, the input is a float of 16 bits or more.
+  /// Real must hold every element exactly.
   FloatReader(const core::Buffers& buffers, Target target);
 
   /// Whether the elements along a loop are adjacent Reals already.

@@ -1,8 +1,10 @@
-// Either method finds the best logit and the total weight for a block of sets. The results follow
-// from those. For k above 1, top-k has written the indices first.
+// most_likely and log_probabilities. For a block of sets, either method first finds each set's best
+// logit and total weight. Any logit's probability follows from those two. For the best k, top-k
+// has written the indices beforehand. They are then used as if the caller had given them.
 #include <atomic>
 #include <cmath>
 #include <cstdlib>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -29,7 +31,8 @@ constexpr std::int64_t kShortRow = 160;
 
 LikelyMethod choose(const core::LikelyPlan& plan) {
   using enum LikelyMethod;
-  if (plan.along.length > INT32_MAX) return rows;
+  const bool has_ranks = plan.has_given_indices() && plan.output_count() == 2;
+  if (plan.along.length > INT32_MAX || has_ranks) return rows;
   const bool is_strided = plan.sets[0].step.input < std::abs(plan.along.step.input);
   const bool suits_lanes =
       plan.sets[0].length >= kFewestSets && (is_strided || plan.along.length <= kShortRow);
@@ -47,22 +50,23 @@ class LikelyBlocks {
         kernels_(lane_kernels<Real>(target)),
         reader_(plan, target),
         writer_(rule_, target, sizeof(Real)),
-        sums_(most_sets, scale_for<Real>(plan.temperature), memory_),
+        sums_(most_sets, 1, memory_),
         winners_(memory_.list<std::int64_t>(most_sets).data()),
         logits_(memory_.list<Real>(most_sets + kSpareKeys).data()),
         probabilities_(memory_.list<float>(most_sets + kSpareKeys).data()) {
     if (method == LikelyMethod::rows) {
-      row_.emplace(plan, plan.along, plan.temperature, target);
+      row_.emplace(plan, plan.along, target);
     } else {
       tile_ = memory_.zeros<Real>(std::min(plan.along.length, kMostTerms) * pitch());
     }
   }
 
-  /// For `count` sets from `first` on.
-  void run(const core::Offsets& first, std::int64_t count) {
+  /// For `count` sets from `first` on, which all have this temperature.
+  void run(const core::Offsets& first, std::int64_t count, double temperature) {
     sums_.lanes = count;
+    sums_.scale = scale_for<Real>(temperature);
     const Positions winners = row_ ? sum_by_rows(*row_, first) : sum_by_lanes(first);
-    if (plan_.k == 1) return write_winners(first, winners);
+    if (wants_winners()) return write_winners(first, winners);
     for (std::int64_t place = 0; place < plan_.k; ++place) write_place(first, place);
   }
 
@@ -73,23 +77,30 @@ class LikelyBlocks {
 
   /// Long runs read faster, and a small tile stays in a nearer cache.
   static std::int64_t block_for(std::int64_t length) {
+    // A tile has about kTileLines cache lines, of which each of its rows takes a bounded number.
     constexpr std::int64_t kTileLines = 384;
-    return kLine * std::clamp<std::int64_t>(kTileLines / length, 8, 32);
+    constexpr std::int64_t kFewestLines = 8;
+    constexpr std::int64_t kMostLines = 32;
+    return kLine * std::clamp(kTileLines / length, kFewestLines, kMostLines);
   }
+
+  bool wants_winners() const { return plan_.k == 1 && !plan_.has_given_indices(); }
 
   /// A power of two would crowd a few sets of the cache.
   std::int64_t pitch() const { return most_sets + kLine; }
 
   Positions sum_by_rows(LogitRow<Real>& row, const core::Offsets& first) {
     for (std::int64_t i = 0; i < sums_.lanes; ++i) {
-      row.load(first.moved(across_, i));
+      row.load(first.moved(across_, i), sums_.scale);
       const bool is_finite = std::isfinite(row.best);
       const WeightSum sum = is_finite ? row.weigh(row.logits) : WeightSum{};
       sums_.best[i] = row.best;
       sums_.high[i] = static_cast<double>(sum.high);
       sums_.low[i] = static_cast<double>(sum.low);
       const std::int64_t rank = plan_.ties == Ties::first ? 0 : INT64_MAX;
-      winners_[i] = plan_.k == 1 ? row.kernels.locate(row.logits, row.best, rank) : 0;
+      winners_[i] = wants_winners() ? row.kernels.locate(row.logits, row.best, rank) : 0;
+      if (plan_.has_given_indices() && plan_.output_count() == 2)
+        write_ranks(row, first.moved(across_, i));
     }
     return {winners_, 8, 0, 1};
   }
@@ -126,28 +137,71 @@ class LikelyBlocks {
     write_probabilities(first);
   }
 
-  /// For a set with a NaN or only -inf, which floats can neither order nor tell from the masked.
+  bool allows(const core::Offsets& set, std::int64_t index) const {
+    return plan_.mask.handle == nullptr ||
+           plan_.mask.allows(set.mask + index * plan_.along.step.mask);
+  }
+
+  std::int64_t key_at(const core::Offsets& set, std::int64_t index) const {
+    const std::byte* const element =
+        plan_.input.data() + set.input + index * plan_.along.step.input;
+    return core::key_of(rule_, core::load_index(element, rule_.width, true));
+  }
+
+  /// Floats can neither order a NaN nor tell -inf from a hidden logit, so such a set needs keys.
   std::int64_t winner_without_number(const core::Offsets& set) const {
     std::int64_t winner = -1;
     std::int64_t best = INT64_MIN;
     for (std::int64_t i = 0; i < plan_.along.length; ++i) {
-      const core::Offsets at = set.moved(plan_.along.step, i);
-      if (plan_.mask.handle != nullptr && !plan_.mask.allows(at.mask)) continue;
-      const std::int64_t key =
-          core::key_of(rule_, core::load_index(plan_.input.data() + at.input, rule_.width, true));
+      if (!allows(set, i)) continue;
+      const std::int64_t key = key_at(set, i);
       if (winner < 0 || key > best || (key == best && plan_.ties == Ties::last)) winner = i;
       best = std::max(best, key);
     }
     return winner;
   }
 
+  /// The same holds for a rank.
+  std::int64_t rank_without_number(const core::Offsets& set, std::int64_t index) const {
+    const std::int64_t own = key_at(set, index);
+    std::int64_t rank = 0;
+    for (std::int64_t i = 0; i < plan_.along.length; ++i) {
+      const std::int64_t key = key_at(set, i);
+      rank += allows(set, i) && (key > own || (key == own && i < index)) ? 1 : 0;
+    }
+    return rank;
+  }
+
+  /// Gives -1 for an index that names no competing logit.
+  std::int64_t if_competing(const core::Offsets& set, std::int64_t index) const {
+    return index >= 0 && index < plan_.along.length && allows(set, index) ? index : -1;
+  }
+
+  /// The row has loaded this set.
+  void write_ranks(const LogitRow<Real>& row, const core::Offsets& set) const {
+    const Slots ranks = slots_of(plan_, 1, set, plan_.along.step);
+    for (std::int64_t place = 0; place < plan_.k; ++place) {
+      const std::int64_t index = if_competing(set, plan_.given.at(set.ordinal, place));
+      if (index < 0) {
+        ranks.store(place, -1);
+        continue;
+      }
+      const auto logit = core::load<Real>(row.logits.first + index * std::int64_t{sizeof(Real)});
+      const bool is_number =
+          !std::isnan(row.best) && logit > -std::numeric_limits<Real>::infinity();
+      ranks.store(place, is_number ? row.kernels.rank_of(row.logits, logit, index)
+                                   : rank_without_number(set, index));
+    }
+  }
+
+  /// Writes one probability of each set: that of the index at this place of its results.
   void write_place(const core::Offsets& first, std::int64_t place) {
     const core::Offsets results = first.moved(plan_.along.step, place);
-    const Slots indices = slots_of(plan_, 1, results, across_);
+    const Slots best_indices = slots_of(plan_, 1, results, across_);
     for (std::int64_t i = 0; i < sums_.lanes; ++i) {
-      const std::int64_t index = indices.load(i);
-      winners_[i] = index >= 0 && index < plan_.along.length ? index : -1;
       const core::Offsets set = first.moved(across_, i);
+      winners_[i] = if_competing(set, plan_.has_given_indices() ? plan_.given.at(set.ordinal, place)
+                                                                : best_indices.load(i));
       reader_.read(set.moved(plan_.along.step, std::max<std::int64_t>(winners_[i], 0)), {1, {}},
                    {1, {}}, logits_ + i, 0);
     }
@@ -158,6 +212,7 @@ class LikelyBlocks {
     write_probabilities(results);
   }
 
+  /// The probability of the index -1.
   float leftover() const { return plan_.log ? -std::numeric_limits<float>::infinity() : 0; }
 
   void write_probabilities(const core::Offsets& first) const {
@@ -186,41 +241,62 @@ void write_best_indices(const core::LikelyPlan& plan) {
   ranking.outputs[0] = {};
   ranking.rows = plan.sets;
   core::sort_and_merge(ranking.rows);
-  for (core::Loop& loop : ranking.rows) loop.step.output[0] = 0;
+  for (core::Loop& loop : ranking.rows) {
+    loop.step.output[0] = 0;
+    loop.step.ordinal = 0;
+  }
   ranking.origin = plan.origin;
   ranking.origin.output[0] = 0;
+  ranking.origin.ordinal = 0;
   const auto& [length, step] = plan.along;
   ranking.along = core::forwards({length, {step.input, {}, 1, step.mask}}, ranking.origin);
   ranking.place_step.output[1] = step.output[1];
   run(ranking);
 }
 
-template <typename Real>
-void run_as(const core::LikelyPlan& plan) {
-  const LikelyMethod method = choose(plan);
-  const std::int64_t sets = core::iteration_count(plan.sets);
-  const double work = 16 * static_cast<double>(sets) * static_cast<double>(plan.along.length);
-  const auto workers = static_cast<int>(std::min<std::int64_t>(worker_count(work), sets));
-  // All scratch memory is allocated first, so that a lack of it leaves the outputs untouched.
-  std::vector<std::unique_ptr<LikelyBlocks<Real>>> all_blocks(workers);
-  for (auto& blocks : all_blocks) {
-    const system::FloatUnit unit;
-    blocks = std::make_unique<LikelyBlocks<Real>>(plan, method, core::divide_up(sets, workers),
-                                                  active_target());
+/// One thread's work. It has blocks in each precision that some set's temperature needs.
+class LikelyWorker {
+ public:
+  LikelyWorker(const core::LikelyPlan& plan, LikelyMethod method, std::int64_t sets) : plan_(plan) {
+    const auto is_wide = [&](double temperature) {
+      return needs_doubles(plan.input.dtype, temperature);
+    };
+    if (plan.temperature.any(std::not_fn(is_wide)))
+      in_singles_ = std::make_unique<LikelyBlocks<float>>(plan, method, sets, active_target());
+    if (plan.temperature.any(is_wide))
+      in_doubles_ = std::make_unique<LikelyBlocks<double>>(plan, method, sets, active_target());
   }
-  if (plan.k > 1) write_best_indices(plan);
-  for_each_share(workers, sets, [&](int worker, Range share) {
+
+  void run(Range share) {
     const system::FloatUnit unit;
-    LikelyBlocks<Real>& blocks = *all_blocks[worker];
     for (std::int64_t next = share.begin; next < share.end;) {
-      const core::Odometer set(plan.sets, plan.origin, next);
-      const std::int64_t count =
-          std::min({blocks.most_sets, share.end - next, plan.sets[0].length - set.counter(0)});
-      blocks.run(set.offsets(), count);
-      next += count;
+      const core::Odometer set(plan_.sets, plan_.origin, next);
+      const std::int64_t most = std::min(share.end - next, plan_.sets[0].length - set.counter(0));
+      const double temperature = plan_.temperature.of(set.offsets().ordinal);
+      next += needs_doubles(plan_.input.dtype, temperature)
+                  ? run_block(*in_doubles_, set.offsets(), most, temperature)
+                  : run_block(*in_singles_, set.offsets(), most, temperature);
     }
-  });
-}
+  }
+
+ private:
+  /// Takes the sets from `first` on while they have this temperature, and says how many it took.
+  template <typename Real>
+  std::int64_t run_block(LikelyBlocks<Real>& blocks, const core::Offsets& first, std::int64_t most,
+                         double temperature) const {
+    most = std::min(most, blocks.most_sets);
+    std::int64_t count = plan_.temperature.is_same_for_all() ? most : 1;
+    const std::int64_t step = plan_.sets[0].step.ordinal;
+    while (count < most && plan_.temperature.of(first.ordinal + count * step) == temperature)
+      ++count;
+    blocks.run(first, count, temperature);
+    return count;
+  }
+
+  const core::LikelyPlan& plan_;
+  std::unique_ptr<LikelyBlocks<float>> in_singles_;
+  std::unique_ptr<LikelyBlocks<double>> in_doubles_;
+};
 
 }  // namespace
 
@@ -231,7 +307,19 @@ void run(const core::LikelyPlan& given) {
   if (plan.sets.empty()) plan.sets.push_back({1, {}});
   if (plan.sets.size() > 1 && plan.sets[0].length < kFewestSets)
     std::swap(plan.sets[0], plan.sets[1]);
-  needs_doubles(plan.input.dtype, plan.temperature) ? run_as<double>(plan) : run_as<float>(plan);
+  // A logit costs about as much as reading so many bytes.
+  constexpr double kBytesPerLogit = 16;
+  const std::int64_t sets = core::iteration_count(plan.sets);
+  const double logits = static_cast<double>(sets) * static_cast<double>(plan.along.length);
+  const auto count =
+      static_cast<int>(std::min<std::int64_t>(worker_count(kBytesPerLogit * logits), sets));
+  // All scratch memory is allocated first, so that a lack of it leaves the outputs untouched.
+  std::vector<LikelyWorker> workers;
+  workers.reserve(count);
+  for (int i = 0; i < count; ++i)
+    workers.emplace_back(plan, choose(plan), core::divide_up(sets, count));
+  if (plan.k > 1 && !plan.has_given_indices()) write_best_indices(plan);
+  for_each_share(count, sets, [&](int worker, Range share) { workers[worker].run(share); });
 }
 
 }  // namespace argpeak::cpu

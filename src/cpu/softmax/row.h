@@ -14,9 +14,8 @@ namespace argpeak::cpu {
 template <typename Real>
 class LogitRow {
  public:
-  LogitRow(const core::Buffers& buffers, const core::Loop& along, double temperature, Target target)
+  LogitRow(const core::Buffers& buffers, const core::Loop& along, Target target)
       : kernels(row_kernels<Real>(target)),
-        scale(scale_for<Real>(temperature)),
         input_(buffers.input),
         along_(along),
         reader_(buffers, target),
@@ -24,8 +23,9 @@ class LogitRow {
         maxima_(new_list(along.length / kGroupVectors)),
         copy_(reader_.can_use_in_place(along) ? nullptr : new_list(along.length)) {}
 
-  /// Sets `logits` and `best`, which is NaN if any logit is.
-  void load(const core::Offsets& set) {
+  /// Sets `logits` and `best`, which is NaN if any logit is. The scale is from scale_for().
+  void load(const core::Offsets& set, Real weight_scale) {
+    scale = weight_scale;
     logits = {input_.data() + set.input, along_.length, input_.end()};
     if (copy_ != nullptr) {
       reader_.read(set, along_, {1, {}}, copy_, 0);
@@ -50,19 +50,19 @@ class LogitRow {
     return listed(maxima, core::divide_up(some.count, kGroupVectors * lanes_) * lanes_);
   }
 
-  /// The logit that weighs 2^-depth. It is finite.
+  /// The logit that weighs 2^-depth times as much as the best, or else the lowest finite number.
   Real level(Real depth = kWeightlessDepth) const {
     return std::max(best - depth / scale, std::numeric_limits<Real>::lowest());
   }
 
-  /// Of those that are at least `least`.
+  /// Adds up the weights of those logits that are at least `least`.
   WeightSum weigh(const Logits<Real>& some,
                   Real least = std::numeric_limits<Real>::lowest()) const {
     return kernels.weigh(some, std::max(least, level()), best, scale);
   }
 
   const RowKernels<Real> kernels;
-  const Real scale;
+  Real scale = 1;
   Logits<Real> logits{};
   Real best = 0;
 

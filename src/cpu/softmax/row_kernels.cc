@@ -99,6 +99,21 @@ struct Row {
     return count;
   }
 
+  static std::int64_t rank_of(const Logits<Real>& given, Real value, std::int64_t position) {
+    const Logits<Real> logits = given;
+    std::int64_t rank = 0;
+    for (std::int64_t first = 0; first < logits.count; first += kGroup) {
+      if (!reaches(logits, first, all(value))) continue;
+      for_group(logits, first, [&](V x, std::int64_t at) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
+        const auto earlier = std::clamp<std::int64_t>(position - at, 0, kLanes<Real>);
+        const std::uint64_t equals = bits_of<Real>(hn::Eq(x, all(value)));
+        rank += std::popcount(bits_of<Real>(hn::Gt(x, all(value))) |
+                              (equals & ((std::uint64_t{1} << earlier) - 1)));
+      });
+    }
+    return rank;
+  }
+
   static std::int64_t locate(const Logits<Real>& given, Real value, std::int64_t rank) {
     const Logits<Real> logits = given;
     // The vector that holds it, and its equals there.
@@ -121,7 +136,8 @@ struct Row {
 
 template <typename Real>
 RowKernels<Real> select_row_kernels() {
-  return {Row<Real>::scan, Row<Real>::weigh, Row<Real>::gather, Row<Real>::locate};
+  return {Row<Real>::scan, Row<Real>::weigh, Row<Real>::gather, Row<Real>::rank_of,
+          Row<Real>::locate};
 }
 
 }  // namespace argpeak::cpu::HWY_NAMESPACE

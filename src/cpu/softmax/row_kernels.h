@@ -27,10 +27,14 @@ template <typename Real>
 struct RowKernels {
   /// Writes a vector of maxima for each group, and gives the largest, or NaN if there is one.
   Real (*scan)(const Logits<Real>& logits, Real* maxima);
-  /// Of those that are at least `least`, which is within twice kWeightlessDepth of the best.
+  /// Adds up the weights of the logits that are at least `least`. That must weigh no less than
+  /// 2^(-2 * kWeightlessDepth) times the best, or the power of two would overflow.
   WeightSum (*weigh)(const Logits<Real>& logits, Real least, Real best, Real scale);
   /// Copies those that lie strictly between two bounds, and counts them. It writes whole vectors.
   std::int64_t (*gather)(const Logits<Real>& logits, Real below, Real above, Real* to);
+  /// Counts the logits that rank before the one at that position: the higher ones, and its equals
+  /// at earlier positions. It must be a number above -inf.
+  std::int64_t (*rank_of)(const Logits<Real>& logits, Real value, std::int64_t position);
   /// The position of the equal of `value` that has `rank` others before it, or else of the last.
   std::int64_t (*locate)(const Logits<Real>& logits, Real value, std::int64_t rank);
 };

@@ -1,4 +1,4 @@
-// The CPU back end's most_likely and sample, and the weights that other operations may share.
+// The CPU back end's most_likely, log_probabilities and sample.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,8 @@ enum class LikelyMethod : std::uint8_t {
 };
 
 void run(const core::LikelyPlan& plan);
-/// Throws ValueError, before it writes anything, for a set from which nothing can be drawn.
+/// If the plan checks, it throws ValueError, before it writes anything, for a set from which
+/// nothing can be drawn.
 void run(const core::SamplePlan& plan);
 
 /// For tests: a method to use wherever it accepts the job.

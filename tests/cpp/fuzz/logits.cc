@@ -12,7 +12,7 @@ namespace argpeak::test {
 namespace {
 
 bool holds_logits(const View& x) {
-  return Format(x.dtype()).exponent != 0 && size_of(x.dtype()) > 1 && x.shape()[1] > 0;
+  return (Format(x.dtype()).exponent != 0 || size_of(x.dtype()) <= 2) && x.shape()[1] > 0;
 }
 
 double any_temperature(Choices& choose) {
@@ -75,6 +75,21 @@ void fuzz_most_likely(Choices& choose) {
         most_likely(x, probabilities, out[0], options);
         if (x.size() == 0) return;
         const std::string wrong = wrong_probability(x, options, probabilities, out[0]);
+        require(wrong.empty(), wrong);
+      });
+
+  if (x.size() == 0) return;
+  const Tensor indices(DType::int64, shape);
+  std::generate_n(indices.data<std::int64_t>(), indices.size(),
+                  [&] { return choose.random().between(-1, x.shape()[1] - 1); });
+  options.log = true;
+  choose.expect_same(
+      {choose.indices(shape, x.shape()[1])},
+      [&](const auto& out) { ranks_by_sorting(x, indices, options.where, out[0]); },
+      [&](const auto& out) {
+        log_probabilities_with_ranks(x, indices, probabilities, out[0],
+                                     {1, options.temperature, options.where});
+        const std::string wrong = wrong_probability(x, options, probabilities, indices);
         require(wrong.empty(), wrong);
       });
 }

@@ -14,11 +14,8 @@ namespace argpeak::test {
 std::vector<double> logits_at(const View& x, Dims at, std::size_t axis,
                               const std::optional<View>& where);
 
-/// The index that is drawn from one set of logits of that type, or -1 if none can be.
-std::int64_t draw_by_sorting(const std::vector<double>& logits, DType dtype,
-                             const SampleOptions& options, double uniform);
-
-/// For logits of rank 3, along the middle axis. Says whether every set had an index to draw.
+/// For logits of rank 3, along the middle axis. A setting's array has the shape of `uniform`. It
+/// says whether every set had an index to draw.
 bool sample_by_sorting(const View& x, const View& uniform, const SampleOptions& options,
                        const MutableView& indices);
 
@@ -26,5 +23,9 @@ bool sample_by_sorting(const View& x, const View& uniform, const SampleOptions& 
 /// error of its index's, and else the first that is not.
 std::string wrong_probability(const View& x, const LikelyOptions& options,
                               const View& probabilities, const View& indices);
+
+/// For logits and indices of rank 3: each index's place in its sorted set, or -1.
+void ranks_by_sorting(const View& x, const View& indices, const std::optional<View>& where,
+                      const MutableView& ranks);
 
 }  // namespace argpeak::test
