@@ -11,7 +11,8 @@ from argpeak._ops.pooling import (
     max_unpool,
     min_pool,
 )
-from argpeak._ops.probabilities import most_likely, sample
+from argpeak._ops.probabilities import log_probabilities, most_likely, sample
+from argpeak._ops.quantiles import median, quantile
 from argpeak._ops.reductions import (
     absmax,
     absmin,
@@ -24,7 +25,7 @@ from argpeak._ops.reductions import (
     min,
     minmax,
 )
-from argpeak._ops.resizing import argmax_resized
+from argpeak._ops.resizing import argmax_resized, threshold_resized
 from argpeak._ops.selection import find_peaks, kth, local_maxima, local_minima, topk, topk_mask
 from argpeak._ops.settings import (
     get_instruction_set,
@@ -34,7 +35,7 @@ from argpeak._ops.settings import (
     set_num_threads,
 )
 from argpeak._sets import Blocks, Labels, Offsets, Ranges, Rolling, Running
-from argpeak._types import MinMax, Peaks, ProbabilitiesAndIndices, ValuesAndIndices
+from argpeak._types import MinMax, Peaks, ProbabilitiesAndIndices, ValuesAndIndices, ValuesAndRanks
 
 __all__ = [
     "Blocks",
@@ -48,6 +49,7 @@ __all__ = [
     "Rolling",
     "Running",
     "ValuesAndIndices",
+    "ValuesAndRanks",
     "__version__",
     "absmax",
     "absmin",
@@ -67,17 +69,21 @@ __all__ = [
     "kth",
     "local_maxima",
     "local_minima",
+    "log_probabilities",
     "max",
     "max_pool",
     "max_pool_backward",
     "max_unpool",
+    "median",
     "min",
     "min_pool",
     "minmax",
     "most_likely",
+    "quantile",
     "sample",
     "set_instruction_set",
     "set_num_threads",
+    "threshold_resized",
     "to_device",
     "topk",
     "topk_mask",

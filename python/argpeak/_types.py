@@ -14,6 +14,9 @@ PerAxis: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Padding: TypeAlias = SupportsIndex | Sequence[PerAxis] | Literal["valid", "same", "same_lower"]
 Nan: TypeAlias = Literal["propagate", "omit"]
 Order: TypeAlias = Literal["max", "min", "absmax", "absmin"]
+QuantileMethod: TypeAlias = Literal["linear", "lower", "higher", "nearest", "midpoint"]
+# One number for all rows of logits, or an array or a list with one for each row.
+Setting: TypeAlias = Any
 Ties: TypeAlias = Literal["first", "last"]
 
 

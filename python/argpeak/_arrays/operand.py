@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from argpeak._types import Array, Nan
 
 
@@ -29,6 +31,17 @@ class Operand(NamedTuple):
     # Its times had a zone, and are now UTC.
     is_zoned: bool = False
     is_lazy: bool = False
+
+    def without(self, axis: int | None) -> "Operand":
+        """A stand-in for one result for each line along that axis, to match other arrays with."""
+        if axis is None or self.indexes is None:
+            return Operand(self.data)
+
+        def rest(entries: Any) -> Any:
+            return entries and (*entries[:axis], *entries[axis + 1 :])
+
+        results = np.broadcast_to(False, rest(tuple(self.data.shape)))
+        return Operand(results, dims=rest(self.dims), indexes=rest(self.indexes))
 
     def refuse_unit(self, name: str) -> None:
         if self.unit is not None:

@@ -12,7 +12,8 @@ from argpeak._arrays.names import aligned, check_along, check_times
 from argpeak._arrays.operand import Operand
 from argpeak._calls.durations import is_duration
 from argpeak._calls.masks import where_without_nans
-from argpeak._calls.operation import SAMPLE, Operation, Request, output_name
+from argpeak._calls.operation import LOG_PROBABILITIES, SAMPLE, Operation, Request, output_name
+from argpeak._calls.settings import WHEN_ABSENT, rectangles_of, setting_of
 from argpeak._calls.spans import ranges_of
 from argpeak._sets import Labels, Offsets, Over, Ranges, Rolling
 from argpeak._types import Array
@@ -32,12 +33,20 @@ def request_of(operation: Operation, arguments: Request) -> tuple[Request, Opera
     if not operation.takes_where or request.get("nan") == "omit":
         x = with_nulls_as_nan(x)
     request[first] = x.data
+    # One entry for each row of logits is matched with the logits' other axes.
+    rows = x.without(_only_axis(request["axis"], len(x.indexes or ()))) if first == "logits" else x
     for name in others if request.get("where") is None else (*others, "where"):
         other = read(name, arguments[name])
         other.refuse_unit(name)
         if other.is_lazy and not (x.is_lazy and name == "where"):
             raise lazy_error(name)
-        request[name] = aligned(name, other, x)
+        is_for_rows = operation == LOG_PROBABILITIES and name == "indices"
+        has_axis = len(other.data.shape) == len(x.data.shape)
+        request[name] = aligned(name, other, rows if is_for_rows and not has_axis else x)
+    for name in WHEN_ABSENT.keys() & request.keys():
+        request[name] = setting_of(name, request[name], rows)
+    if request.get("within") is not None:
+        request["within"] = rectangles_of("within", request["within"])
     # The calls on logits have no nan option, so the rule of x's library is applied as a mask.
     if results.needs_weights and operation.takes_where and x.nan == "omit" and not x.is_lazy:
         request["where"] = where_without_nans(x.data, request["where"])
@@ -73,8 +82,8 @@ def with_nulls_as_nan(x: Operand) -> Operand:
 
 def lazy_error(name: str) -> ValueError:
     return ValueError(
-        f"{name} is lazy, and only x of a reduction, topk, pooling or find_peaks can be, with its "
-        f"where. Pass {name}.compute(), or call this on each block"
+        f"{name} is lazy, and only x of a reduction, a quantile, topk, pooling or find_peaks can be, "
+        f"with its where. Pass {name}.compute(), or call this on each block"
     )
 
 

@@ -9,7 +9,14 @@ from argpeak import _native
 from argpeak._arrays import library_of
 from argpeak._calls.masks import with_one_mask
 from argpeak._calls.mesa import prepared_name
-from argpeak._types import Array, MinMax, Peaks, ProbabilitiesAndIndices, ValuesAndIndices
+from argpeak._types import (
+    Array,
+    MinMax,
+    Peaks,
+    ProbabilitiesAndIndices,
+    ValuesAndIndices,
+    ValuesAndRanks,
+)
 
 # A call's arguments by name. `out` is None or a tuple.
 Request: TypeAlias = dict[str, Any]
@@ -22,10 +29,12 @@ class Results(NamedTuple):
     value_count: int
     # They depend on exp(x), so x can have no unit.
     needs_weights: bool = False
+    # The first result is a probability, which PyTorch's own function would give a gradient.
+    has_probabilities: bool = False
 
     @property
     def has_gradient(self) -> bool:
-        return self.value_count > 0 or self.pair is ProbabilitiesAndIndices
+        return self.value_count > 0 or self.has_probabilities
 
     def packed(self, results: Any) -> Any:
         return results[0] if self.pair is None else self.pair(*results)
@@ -42,7 +51,9 @@ RESULTS = {
     "both_indices": Results(MinMax, 0),
     "mask": Results(None, 0),
     "peaks": Results(Peaks, 1),
-    "probabilities_and_indices": Results(ProbabilitiesAndIndices, 0, needs_weights=True),
+    "probabilities_and_indices": Results(ProbabilitiesAndIndices, 0, True, has_probabilities=True),
+    "log_probabilities": Results(None, 0, True, has_probabilities=True),
+    "values_and_ranks": Results(ValuesAndRanks, 0, True, has_probabilities=True),
     "draws": Results(None, 0, needs_weights=True),
 }
 
@@ -62,6 +73,8 @@ class Operation(NamedTuple):
             return "values_and_indices"
         if request.get("return_probabilities"):
             return "probabilities_and_indices"
+        if request.get("return_ranks"):
+            return "values_and_ranks"
         return str(request.get("returns", self.returns))
 
     def results_of(self, request: Request) -> Results:
@@ -137,9 +150,14 @@ REDUCE = Operation("reduce", "values", takes_where=True)
 TOPK = Operation("topk", "values_and_indices", takes_where=True)
 KTH = Operation("kth", "values", takes_where=True)
 TOPK_MASK = Operation("topk_mask", "mask", takes_where=True)
+QUANTILE = Operation("quantile", "values", takes_where=True)
+LOG_PROBABILITIES = Operation(
+    "log_probabilities", "log_probabilities", ("logits", "indices"), takes_where=True
+)
 MOST_LIKELY = Operation("most_likely", "probabilities_and_indices", ("logits",), takes_where=True)
 SAMPLE = Operation("sample", "draws", ("logits",), takes_where=True)
 ARGMAX_RESIZED = Operation("argmax_resized", "indices")
+THRESHOLD_RESIZED = Operation("threshold_resized", "mask")
 POOL = Operation("pool", "values")
 UNPOOL = Operation("unpool", "values", ("values", "indices"))
 POOL_BACKWARD = Operation("pool_backward", "values", ("grad", "indices"))

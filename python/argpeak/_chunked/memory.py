@@ -4,7 +4,7 @@ import numpy as np
 
 from argpeak._arrays.columns import PIECE_BYTES, Column, has_mask
 from argpeak._arrays.operand import Operand
-from argpeak._calls.operation import KTH, REDUCE, TOPK, Operation, Request
+from argpeak._calls.operation import KTH, QUANTILE, REDUCE, TOPK, Operation, Request
 from argpeak._chunked import tiles
 from argpeak._chunked.reduction import PiecewiseReduction
 from argpeak._chunked.topk import PiecewiseTopK
@@ -36,6 +36,11 @@ def _run_and_find_empty(operation: Operation, request: Request) -> tuple[tuple[A
         values, indices = _run(operation, request | {"return_indices": True, "index_dtype": None})
         return (values,), np.asarray(indices < 0)
     found = _run(operation, request)
+    if operation == QUANTILE:
+        # A group has no quantile exactly where it has no maximum.
+        same = {name: request[name] for name in ("x", "axis", "keepdims", "where", "over", "nan")}
+        (indices,) = REDUCE.run(same | {"order": "max", "returns": "indices"})
+        return found, np.broadcast_to(indices < 0, found[0].shape)
     if not _may_stand_for_nothing(found[0]):
         return found, np.zeros(found[0].shape, bool)
     *_, indices = _run(operation, request | {"returns": "indices", "index_dtype": None})

@@ -12,9 +12,14 @@ _PARAMETERS = {
     "x": "An array of NumPy, PyTorch, JAX or any library with DLPack, or what NumPy can convert. "
     "Results belong to the same library. The reductions, topk, pooling and find_peaks keep a Dask "
     "array lazy.",
-    "logits": "An array of float16, bfloat16, float32 or float64 in memory, of NumPy, PyTorch, "
+    "logits": "Floats, or quantized integers of up to 16 bits, in an array of NumPy, PyTorch, "
     "JAX or any library with DLPack. Results belong to the same library.",
-    "temperature": "The logits are divided by it. At 0 only the largest count.",
+    "temperature": "The logits are divided by it, and at 0 only the largest count. It is one number, "
+    "or an array with one for each row. For quantized logits, divide it by their scale.",
+    "box": "The part of x that the result shows, as (top, left, bottom, right) in x's own elements. "
+    "It undoes a letterbox, and its edges may fall between elements. By default all of x.",
+    "align_corners": "As in PyTorch's interpolate: the centres of the corner elements coincide, "
+    "rather than the outer edges. It cannot be combined with box.",
     "axis": "None for all axes, an integer or a tuple. An index counts in C order over these axes.",
     "order": 'What is best: "max", "min", "absmax" or "absmin". The last two return magnitudes.',
     "keepdims": "Keep the reduced axes, with length 1.",
