@@ -1,5 +1,6 @@
 """Hunts cliffs: random calls of every operation, with extreme shapes and windows, ranked by their
-time and peak memory for each byte that they read and write."""
+time and peak memory for each byte that they read and write. It also times each form of a call, such
+as one with groups, a mask or a container, beside its plain twin on the same bytes."""
 
 import argparse
 import math
@@ -14,6 +15,7 @@ import numpy as np
 import argpeak
 from memory import peak_bytes
 from pages import FIGURES, replace_section
+from twins import table_of_twins
 from workloads import Array
 
 ELEMENTS = 1 << 21
@@ -63,7 +65,9 @@ def sets(draw: Draw) -> "partial[Any]":
 
 def selection(draw: Draw) -> "partial[Any]":
     x, axis = draw.array(2), draw.among(0, 1)
-    function = draw.among(argpeak.topk, argpeak.kth, argpeak.topk_mask)
+    function = draw.among(argpeak.topk, argpeak.kth, argpeak.topk_mask, argpeak.quantile)
+    if function is argpeak.quantile:
+        return partial(function, x, draw.rng.random(), axis)
     return partial(function, x, draw.up_to(x.shape[axis]), axis)
 
 
@@ -170,7 +174,7 @@ def main() -> None:
             f"| {family.__name__} | {usual:.2f} | {len(cliffs)} | `{worst.call}` "
             f"| {worst.nanoseconds / usual:.0f} | {most:.1f} |"
         )
-    print(text := "\n".join(lines))
+    print(text := "\n".join([*lines, "", *table_of_twins(draw.rng)]))
     if options.write_docs:
         replace_section(FIGURES, "cliffs", text)
 

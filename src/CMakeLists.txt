@@ -86,6 +86,7 @@ add_library(argpeak_objects OBJECT
   cpu/pool/tile/passes.cc
   cpu/pool/tile/runner.cc
   cpu/pool/tile/tile_shape.cc
+  cpu/rank/best_of_groups.cc
   cpu/rank/cut.cc
   cpu/rank/quantile.cc
   cpu/rank/set_tile.cc
@@ -108,6 +109,7 @@ add_library(argpeak_objects OBJECT
   cpu/softmax/sample.cc
   cpu/threads/team.cc
   cpu/threads/threads.cc
+  cpu/topk/blocks.cc
   cpu/topk/lanes.cc
   cpu/topk/masked_ties.cc
   cpu/topk/rows.cc

@@ -9,6 +9,7 @@ add_subdirectory(../.. argpeak)
 link_libraries(argpeak::argpeak)
 
 add_executable(counted_jobs counted_jobs.cc)
+add_executable(many_cores many_cores.cc)
 foreach(call argmax argmax_resized max_pool sample)
   add_executable(only_${call} one_call.cc)
   string(TOUPPER ${call} macro)

@@ -89,11 +89,14 @@ def _labels_of(frame: Any, by: Any) -> tuple[Array, bool]:
     grouped = frame.groupby(by, sort=False, observed=True)
     if not any(isinstance(one, pd.Grouper) for one in (by if isinstance(by, list) else [by])):
         return grouped.ngroup().to_numpy(np.int64, na_value=-1), False
-    # With a Grouper, pandas may sort the rows before it numbers them.
-    positions = frame.assign(**{_POSITION: np.arange(len(frame))})
+    # With a Grouper, pandas may sort the rows before it numbers them. So each row's position goes
+    # through the same grouping, where a shift by 0 gives it back in the order of those numbers.
+    with_positions = frame.assign(**{_POSITION: np.arange(len(frame))})
+    groups = with_positions.groupby(by, observed=True)[_POSITION]
+    numbers = groups.ngroup().to_numpy(np.int64, na_value=-1)
+    positions = groups.shift(0).to_numpy(np.int64, na_value=-1)
     labels = np.full(len(frame), -1)
-    for label, (_, members) in enumerate(positions.groupby(by, observed=True)[_POSITION]):
-        labels[members.to_numpy()] = label
+    labels[positions[numbers >= 0]] = numbers[numbers >= 0]
     return labels, False
 
 

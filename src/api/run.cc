@@ -120,7 +120,7 @@ void run(const core::TopKRequest& request, core::Outputs outputs) {
   if (request.options.sorted && !has_sets) return dispatch(request, outputs);
   require_host(request, has_sets ? "topk with over" : "unsorted topk");
   if (outputs[0]->size() == 0) return;
-  if (has_sets) return cpu::run(plan_as_cut(request, outputs));
+  if (has_sets) return cpu::run_in_groups(plan_as_cut(request, outputs));
   cpu::run_unsorted(plan(request, outputs), plan_as_cut(request, outputs));
 }
 

@@ -29,6 +29,9 @@ class CutProperty : public Conformance {
     std::optional<AnySets> sets;
     if (form != 0) options.over = sets.emplace(random, form, shape[1]).over;
     if (form == 1 && random.one_in(2)) options.over = Blocks{between(1, 9)};
+    std::vector<std::int32_t> few_labels(shape[1]);
+    for (std::int32_t& label : few_labels) label = static_cast<std::int32_t>(between(-1, 2));
+    if (form == 3 && shape[1] > 1000) options.over = Labels{View(few_labels.data(), shape[1])};
     options.sorted = form != 0 && random.one_in(2);
     const std::int64_t k = between(
         1, form != 0 ? 6 : std::min(random.among({shape[1], shape[1], std::int64_t{9}}), shape[1]));
@@ -55,10 +58,10 @@ class CutProperty : public Conformance {
          output(index_dtype_for(x.shape()[1]), result)},
         [&](const Views&, const Views& out) { best_by_sorting(x, k, options, out); },
         [&](const Views&, const Views& out) {
-          cpu::force_rank_method(static_cast<cpu::RankMethod>(method + 2));
+          cpu::force_rank_method(static_cast<cpu::RankMethod>(method));
           topk(x, k, out[0], out[1], options);
         },
-        kMethods - 2);
+        kMethods);
   }
 
   void check_mask(const Guarded& input, std::int64_t k, const TopKOptions& options,
@@ -137,6 +140,7 @@ TEST_P(CutProperty, EveryForm) {
   check({1, between(4100, 7000), 1}, 0);
   check({1, between(1030, 1100), 5}, 0);
   check({1, between(1030, 2500), 1}, 1);
+  check({1, between(1030, 2500), 1}, 3);
 }
 
 INSTANTIATE_TEST_SUITE_P(, CutProperty,

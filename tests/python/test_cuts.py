@@ -108,3 +108,9 @@ def test_kth_of_a_set_with_a_nan_is_that_nan(length, order):
         assert index == 1
     assert not np.isnan(argpeak.kth(x, 2, order=order, where=x == x))
     assert np.isnat(argpeak.kth(x.astype("m8[s]"), 3, order=order.removeprefix("abs")))
+
+
+def test_a_mask_of_groups_whose_labels_are_large_ids():
+    ids = argpeak.Labels(np.array([10**12, 7, 10**12, -1, 7, 10**9]))
+    mask = argpeak.topk_mask([1, 5, 2, 9, 3, 0], 1, over=ids)
+    assert mask.tolist() == [False, True, True, False, False, True]

@@ -279,3 +279,14 @@ def test_best_rows_takes_a_narrow_k_and_names_a_bad_column():
     for names in frame, frame.astype({"name": object}):
         with pytest.raises(TypeError, match="column 'name'"):
             argpeak.pandas.best_rows(names, "name", by="key")
+
+
+def test_the_max_of_a_sparse_array_with_more_elements_than_an_index_can_count():
+    import scipy.sparse
+
+    places = np.array([5, 2**32 - 1, 5])
+    x = scipy.sparse.coo_array(([-2.0, -7, -1], (places, places)), shape=(2**32, 2**32))
+    assert argpeak.minmax(x) == (-7, 0)
+    assert argpeak.absmax(x) == 7
+    with pytest.raises(ValueError, match="too large for indices"):
+        argpeak.argmax(x)

@@ -32,15 +32,23 @@ def reduce_sparse(arguments: Request) -> tuple[Array, ...]:
     for name in "where", "over", "device":
         if arguments[name] is not None and not (name == "device" and arguments[name] == "cpu"):
             raise ValueError(f"x is sparse, so {name} must be None. Or pass x.toarray()")
-    # These zeros take no memory, and get the same checks and kinds of results.
-    request, _ = request_of(REDUCE, arguments | {"x": np.broadcast_to(x.dtype.type(), x.shape)})
-    axes = np.atleast_1d((0, 1) if request["axis"] is None else request["axis"])
+    axes = np.atleast_1d((0, 1) if arguments["axis"] is None else arguments["axis"])
     if not axes.size:
         raise AxisError("x is sparse, so axis must name one axis or both")
+    is_one_value = axes.size == 2 and REDUCE.returns_of(arguments) in ("values", "both_values")
+    if not is_one_value and x.shape[0] * x.shape[1] * x.dtype.itemsize >= 2**63:
+        raise ValueError(
+            f"x has shape {x.shape}, which is too large for indices or for a result along one axis. "
+            "Only the values over both axes can be found"
+        )
+    # These zeros take no memory, and get the same checks and kinds of results as x would. For one
+    # value, only whether an axis is empty matters.
+    shape = tuple(min(length, 1) for length in x.shape) if is_one_value else x.shape
+    request, _ = request_of(REDUCE, arguments | {"x": np.broadcast_to(x.dtype.type(), shape)})
     blanks = REDUCE.run(request | {"out": None})
     out_views = _views_of(request["out"] or (), x)
 
-    lines = _lines_of(x, axes)
+    lines = _stored_values(x) if is_one_value else _lines_of(x, axes)
     returns = REDUCE.returns_of(request)
     found: list[Array] = []
     for order in ("min", "max") if returns.startswith("both") else (request["order"],):
@@ -94,6 +102,15 @@ def _write_out(request: Request, results: list[Array], out_views: list[Array]) -
     # A reduction over no axis, with indices, copies every bit into an array of any library.
     for source, out in zip(sources, request["out"], strict=True):
         REDUCE.run({"x": source, "axis": (), "return_indices": True, "out": (out, unused_indices)})
+
+
+def _stored_values(x: Array) -> _Lines:
+    """All of x as one line, for a result without indices. The stored values may be in any order."""
+    if not (x.format in ("csr", "csc", "coo") and x.has_canonical_format):
+        x = x.tocoo(copy=True)
+        x.sum_duplicates()
+    has_implicit_zeros = x.nnz < x.shape[0] * x.shape[1]
+    return _Lines(x.data[: x.nnz], None, np.array([0, x.nnz]), x.nnz + has_implicit_zeros)
 
 
 def _lines_of(x: Array, axes: Array) -> _Lines:

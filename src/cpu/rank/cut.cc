@@ -5,6 +5,7 @@
 #include <deque>
 #include <optional>
 
+#include "cpu/rank/best_of_groups.h"
 #include "cpu/rank/cutter.h"
 #include "cpu/rank/long_set_search.h"
 #include "cpu/rank/rank.h"
@@ -175,17 +176,42 @@ void clear_mask(const CutPlan& plan) {
   core::Odometer line(plan.lines, plan.origin, 0);
   for (std::int64_t left = core::iteration_count(plan.lines); left > 0; --left, line.advance()) {
     const Slots truths = slots_of(plan, 0, line.offsets(), plan.elements[0].step);
-    for (std::int64_t i = 0; i < plan.elements[0].length; ++i) truths.first[i * truths.step] = {};
+    const std::int64_t length = plan.elements[0].length;
+    if (truths.step == 1) std::fill_n(truths.first, length, std::byte{});
+    for (std::int64_t i = 0; truths.step != 1 && i < length; ++i)
+      truths.first[i * truths.step] = {};
   }
+}
+
+/// A mask has no place for an empty group. So labels that are sparse, such as ids, can be numbered
+/// anew, and the time then does not depend on the largest.
+void mark_with_dense_labels(CutPlan plan) {
+  std::vector<std::int64_t> labels(plan.list.size);
+  plan.list.read(0, plan.list.size, labels.data());
+  std::vector<std::int64_t> used = labels;
+  std::erase_if(used, [](std::int64_t label) { return label < 0; });
+  std::sort(used.begin(), used.end());
+  used.erase(std::unique(used.begin(), used.end()), used.end());
+  for (std::int64_t& label : labels) {
+    if (label >= 0) label = std::lower_bound(used.begin(), used.end(), label) - used.begin();
+  }
+  plan.list = {reinterpret_cast<const std::byte*>(labels.data()), DType::int64, 8, plan.list.size};
+  plan.set_count = std::ssize(used);
+  run(plan);
 }
 
 }  // namespace
 
 void run(const CutPlan& plan) {
-  if (forced_rank_method() <= RankMethod::short_sets && short_sets_accept(plan))
-    return mark_short_sets(plan);
-  const SetWalk sets(plan);
+  const bool is_labelled_mask =
+      plan.result == CutResult::mask && plan.form == core::SetForm::labels;
+  if (is_labelled_mask && plan.set_count > plan.list.size) return mark_with_dense_labels(plan);
   const auto clear = [&] { clear_mask(plan); };
+  if (forced_rank_method() <= RankMethod::special) {
+    if (short_sets_accept(plan)) return mark_short_sets(plan);
+    if (suits_group_lists(plan)) return find_best_of_groups(plan, clear);
+  }
+  const SetWalk sets(plan);
   if (TileCutter::accepts(plan) && suits_tiles(plan, sets)) {
     const auto make_worker = [&] {
       return std::make_unique<TileCutter>(plan, sets.largest_set(), active_target());

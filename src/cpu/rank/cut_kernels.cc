@@ -42,27 +42,41 @@ std::int64_t mark_above(const K* HWY_RESTRICT keys, std::int64_t count, K cut,
   return equals;
 }
 
-template <typename K>
-void rank(const ShortSets<K>& given, bool first_wins, K least, K* ranks) {
+template <typename K, bool kHasMask>
+void rank_members(const ShortSets<K>& given, bool first_wins, K least, K* ranks) {
   const Tag<K> d;
-  const auto [keys, places, count, step, size] = given;
+  const auto [keys, places, allowed, count, step, size] = given;
   // Members are taken in the tie rule's order.
   const std::int64_t onwards = first_wins ? step : -step;
   for (std::int64_t i = 0; i < count; i += kLanes<K>) {
     const Vector<K> key = hn::LoadU(d, keys + i);
     const Vector<K> place = hn::LoadU(d, places + i);
     const Vector<K> before = first_wins ? place : hn::Sub(splat<K>(size - 1), place);
-    // All that come before it beat it, unless they are lower.
+    // All members before this one are first taken to beat it, and those that do not are given back.
+    // A true lane of a mask is -1.
     Vector<K> rank = hn::Neg(before);
     for (std::int64_t apart = 1; apart < size; ++apart) {
-      const auto has_later = hn::Lt(before, splat<K>(size - apart));
-      const Vector<K> later = hn::LoadU(d, keys + i + apart * onwards);
-      const Vector<K> earlier = hn::LoadU(d, keys + i + (apart - size) * onwards);
-      rank = hn::Add(rank, hn::VecFromMask(d, hn::And(has_later, hn::Gt(later, key))));
-      rank = hn::Sub(rank, hn::VecFromMask(d, hn::AndNot(has_later, hn::Gt(key, earlier))));
+      const std::int64_t later = i + apart * onwards;
+      const std::int64_t earlier = i + (apart - size) * onwards;
+      const Vector<K> has_later = hn::VecFromMask(d, hn::Lt(before, splat<K>(size - apart)));
+      const Vector<K> later_wins = hn::VecFromMask(d, hn::Gt(hn::LoadU(d, keys + later), key));
+      Vector<K> earlier_loses = hn::VecFromMask(d, hn::Gt(key, hn::LoadU(d, keys + earlier)));
+      // A hidden member has the worst key, so it could only win a tie, which takes an earlier one.
+      if constexpr (kHasMask)
+        earlier_loses = hn::Or(earlier_loses, hn::Not(hn::LoadU(d, allowed + earlier)));
+      rank = hn::Add(rank, hn::And(has_later, later_wins));
+      rank = hn::Sub(rank, hn::AndNot(has_later, earlier_loses));
     }
-    hn::StoreU(hn::IfThenElse(hn::Gt(splat<K>(least), key), lowest_keys<K>(), rank), d, ranks + i);
+    auto is_out = hn::Gt(splat<K>(least), key);
+    if constexpr (kHasMask) is_out = hn::Or(is_out, hn::Eq(hn::LoadU(d, allowed + i), hn::Zero(d)));
+    hn::StoreU(hn::IfThenElse(is_out, lowest_keys<K>(), rank), d, ranks + i);
   }
+}
+
+template <typename K>
+void rank(const ShortSets<K>& sets, bool first_wins, K least, K* ranks) {
+  (sets.allowed != nullptr ? rank_members<K, true> : rank_members<K, false>)(sets, first_wins,
+                                                                             least, ranks);
 }
 
 template <typename K>

@@ -14,6 +14,8 @@ template <typename K>
 struct ShortSets {
   const K* keys;
   const K* places;
+  /// Unless null, -1 for each member that a mask allows, and 0 for each that it hides.
+  const K* allowed;
   std::int64_t count;
   std::int64_t step;
   std::int64_t size;
@@ -27,7 +29,7 @@ struct CutKernels {
   /// Sets each truth to whether its key is above `cut`, and returns how many keys equal `cut`.
   std::int64_t (*mark_above)(const K* keys, std::int64_t count, K cut, std::byte* truths);
   /// Gives each key the negated number of those in its set that beat it, or the lowest number if it
-  /// is below `least`. It writes whole vectors.
+  /// is hidden or below `least`. It writes whole vectors.
   void (*rank)(const ShortSets<K>& sets, bool first_wins, K least, K* ranks);
 };
 

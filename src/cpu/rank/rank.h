@@ -11,11 +11,11 @@
 namespace argpeak::cpu {
 
 enum class RankMethod : std::uint8_t {
-  short_sets,  ///< For a mask: each element counts those that beat it.
-  network,     ///< A sorting network, with a set in each lane.
-  staged,      ///< A quickselect among all the keys of a set.
-  bracketed,   ///< A quickselect among the keys that lie between two keys of a sample.
-  missed,      ///< Only for tests: the bracket is put in the wrong place, so digits are counted.
+  special,    ///< For masks of very short sets (short_sets.cc), and labels (best_of_groups.cc).
+  network,    ///< A sorting network, with a set in each lane.
+  staged,     ///< A quickselect among all the keys of a set.
+  bracketed,  ///< A quickselect among the keys that lie between two keys of a sample.
+  missed,     ///< Only for tests: the bracket is put in the wrong place, so digits are counted.
 };
 
 void run(const core::CutPlan& plan);

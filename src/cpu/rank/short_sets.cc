@@ -1,6 +1,9 @@
-// A mask over many short sets, such as 2:4 sparsity: each element counts those that beat it.
+// A mask over many very short sets, such as 2:4 sparsity. Each element counts the members of its
+// set that beat it, and is kept if they are fewer than k. This needs no transposition, so it is
+// quicker than a sorting network for sets of a few elements.
 #include "cpu/rank/short_sets.h"
 
+#include <tuple>
 #include <vector>
 
 #include "core/odometer.h"
@@ -11,6 +14,15 @@
 
 namespace argpeak::cpu {
 namespace {
+
+template <typename K>
+void read_allowed(const core::Mask& mask, const core::Offsets& first, const core::Loop& row,
+                  K* allowed) {
+  const std::byte* const truths = mask.data() + first.mask;
+  const auto [length, step, hides] = std::tuple{row.length, row.step.mask, mask.hides};
+  for (std::int64_t i = 0; i < length; ++i)
+    allowed[i] = (truths[i * step] != std::byte{}) != hides ? -1 : 0;
+}
 
 /// A tile is a run of whole sets or, where those do not follow each other, a row for each member.
 template <typename K>
@@ -28,10 +40,11 @@ void mark_sets(const core::CutPlan& plan, const core::Loop& members, const core:
       worker_count(8.0 * static_cast<double>(total * size)), total, [&](int, Range share) {
         KeyReader<K> reader(plan, *plan.key, target);
         const std::int64_t room = most * size + kSpareKeys;
-        std::vector<K> memory(5 * room);
+        std::vector<K> memory(8 * room);
         K* const keys = &memory[room];
         K* const places = &memory[3 * room];
         K* const ranks = &memory[4 * room];
+        K* const allowed = plan.mask.handle != nullptr ? &memory[6 * room] : nullptr;
         std::vector<std::byte> truths(room);
         for (std::int64_t i = 0; i < most * size; ++i)
           places[i] = static_cast<K>(is_one_run ? i % size : i / most);
@@ -43,10 +56,13 @@ void mark_sets(const core::CutPlan& plan, const core::Loop& members, const core:
               is_one_run ? core::Loop{count * size, members.step} : core::Loop{count, sets[0].step};
           const core::Loop rows = is_one_run ? core::Loop{1, {}} : members;
           reader.read_across(set.offsets(), row, rows, keys, most);
+          for (std::int64_t r = 0; allowed != nullptr && r < rows.length; ++r)
+            read_allowed(plan.mask, set.offsets().moved(rows.step, r), row, allowed + r * most);
           for (std::int64_t r = 0; r < rows.length; ++r) {
-            kernels.rank(
-                {keys + r * most, places + r * most, row.length, is_one_run ? 1 : most, size},
-                plan.ties == Ties::first, least, ranks);
+            kernels.rank({keys + r * most, places + r * most,
+                          allowed != nullptr ? allowed + r * most : nullptr, row.length,
+                          is_one_run ? 1 : most, size},
+                         plan.ties == Ties::first, least, ranks);
             const Slots slots = slots_of(plan, 0, set.offsets().moved(rows.step, r), row.step);
             kernels.mark_above(ranks, row.length, cut,
                                slots.step == 1 ? slots.first : truths.data());
@@ -61,7 +77,7 @@ void mark_sets(const core::CutPlan& plan, const core::Loop& members, const core:
 bool short_sets_accept(const core::CutPlan& plan) {
   constexpr std::int64_t kLongest = 32;
   return plan.result == core::CutResult::mask && plan.form == core::SetForm::blocks &&
-         plan.block_length <= kLongest && plan.elements.size() == 1 && plan.mask.handle == nullptr;
+         plan.block_length <= kLongest && plan.elements.size() == 1;
 }
 
 void mark_short_sets(const core::CutPlan& plan) {

@@ -32,6 +32,8 @@ std::int64_t rows_in_tile(const SetPlan& plan, std::int64_t pitch) {
 template <typename K, typename ReadKey>
 class SetWorker {
  public:
+  using Key = K;
+
   SetWorker(const SetPlan& plan, std::int64_t pitch, std::int64_t table_rows)
       : lines_(plan, active_target()),
         rows_(rows_in_tile(plan, pitch)),
@@ -113,13 +115,22 @@ class SetWorker {
     }
   }
 
-  /// The tile's first row carries the best so far.
-  void running(const StridedRange& lanes, Range sets) {
+  /// Leaves the best of these positions in the first row of `best`.
+  void find_best(const StridedRange& lanes, Range positions, EntryRows<K> best) {
     tile_.clear({0, 1});
-    for_each_tile(lanes, {0, sets.begin}, 1, [&](Range tile) {
+    for_each_tile(lanes, positions, 1, [&](Range tile) {
       const std::array<std::int64_t, 2> cuts{0, tile.size()};
       lines_.kernels.merge_ranges(tile_.from(0), tile_.from(1), cuts.data(), 1);
     });
+    copy_row(tile_.from(0), best);
+  }
+
+  /// The first `earlier` rows of `bests` have the best of each part before these sets. The tile's
+  /// first row carries the best so far.
+  void running(const StridedRange& lanes, Range sets, EntryRows<K> bests, std::int64_t earlier) {
+    tile_.clear({0, 1});
+    const std::array<std::int64_t, 2> cuts{0, earlier};
+    if (earlier > 0) lines_.kernels.merge_ranges(tile_.from(0), bests, cuts.data(), 1);
     for_each_tile(lanes, sets, 1, [&](Range tile) {
       if (tile.begin > sets.begin && lacks_records(tile.size())) {
         const core::Offsets& step = lines_.plan.set_step;
@@ -128,9 +139,7 @@ class SetWorker {
       }
       lines_.kernels.accumulate(tile_.from(0), tile.size());
       lines_.write(lanes, tile, tile_.from(1));
-      const EntryRows<K> last = tile_.from(tile.size());
-      std::copy_n(last.keys, last.pitch, tile_.from(0).keys);
-      std::copy_n(last.priorities, last.pitch, tile_.from(0).priorities);
+      copy_row(tile_.from(tile.size()), tile_.from(0));
     });
   }
 
@@ -155,6 +164,11 @@ class SetWorker {
   }
 
  private:
+  static void copy_row(EntryRows<K> from, EntryRows<K> to) {
+    std::copy_n(from.keys, from.pitch, to.keys);
+    std::copy_n(from.priorities, from.pitch, to.priorities);
+  }
+
   /// From here on, sliding takes fewer passes than the doublings that it replaces.
   static constexpr std::int64_t kLongWindow = 256;
 
@@ -263,6 +277,35 @@ std::deque<Worker> make_team(const SetPlan& plan, int size, std::int64_t pitch,
   return team;
 }
 
+/// Where threads share a line, each first finds the best of its own part. Each then runs through
+/// its part, starting from the best of all the parts before it.
+template <typename Worker>
+void run_running(const SetPlan& plan, int workers) {
+  const LineGroups groups(plan, kMostLanes);
+  const std::int64_t parts = groups.count() < 4 * workers ? workers : 1;
+  const std::int64_t items = groups.count() * parts;
+  std::deque<Worker> team = make_team<Worker>(plan, workers, groups.pitch(), 0);
+  const EntryTable<typename Worker::Key> bests(plan, parts > 1 ? items : 0, groups.pitch());
+  const auto for_each_part = [&](const auto& visit) {
+    for_each_share(workers, items, [&](int number, Range share) {
+      for (std::int64_t item = share.begin; item < share.end; ++item) {
+        const std::int64_t group = item % groups.count();
+        const std::int64_t part = item / groups.count();
+        visit(team[number], groups.at(group), share_of(plan.set_count, parts, part),
+              bests.from(parts > 1 ? group * parts : 0), part);
+      }
+    });
+  };
+  if (parts > 1) {
+    for_each_part([&](Worker& worker, const StridedRange& lanes, Range sets, auto rows, auto part) {
+      if (part + 1 < parts) worker.find_best(lanes, sets, rows.from(part));
+    });
+  }
+  for_each_part([](Worker& worker, const StridedRange& lanes, Range sets, auto rows, auto part) {
+    worker.running(lanes, sets, rows, part);
+  });
+}
+
 template <typename Worker>
 void run_in_order(const SetPlan& plan, int workers) {
   // Two windows of every lane should stay in a cache.
@@ -273,7 +316,6 @@ void run_in_order(const SetPlan& plan, int workers) {
   for (std::int64_t part = 1; part <= parts; ++part)
     firsts.push_back(std::max(firsts.back(), first_set_of(plan, parts, part)));
   const auto form = plan.form == SetForm::offsets   ? &Worker::offsets
-                    : plan.form == SetForm::running ? &Worker::running
                     : doubles(plan, groups.pitch()) ? &Worker::rolling
                                                     : &Worker::sliding;
   std::deque<Worker> team = make_team<Worker>(plan, workers, groups.pitch(), 0);
@@ -338,6 +380,7 @@ void run_as(const SetPlan& plan) {
   const int workers =
       worker_count(kEntryBytes * static_cast<double>(core::iteration_count(plan.lines)) *
                    static_cast<double>(std::max(plan.along.length, plan.set_count)));
+  if (plan.form == SetForm::running) return run_running<Worker>(plan, workers);
   plan.form == SetForm::labels ? run_labels<Worker>(plan, workers)
                                : run_in_order<Worker>(plan, workers);
 }

@@ -34,6 +34,14 @@ bool lanes_accept(const TopKJob& job);
 template <typename K>
 void select_by_lanes(const TopKJob& job, bool screens);
 
+/// A cut reads a row twice. For a small k, sorting the best and then their indices costs less.
+inline bool is_sorting_twice_quicker(std::int64_t k, std::int64_t length) {
+  constexpr std::int64_t kAlwaysFew = 8;
+  constexpr std::int64_t kElementsForEachPlace = 512;
+  return k <= kAlwaysFew + length / kElementsForEachPlace;
+}
+void run_then_order_by_index(const core::TopKPlan& sorted);
+
 /// For a job with a mask, after any of them.
 void fix_masked_ties(const TopKJob& job);
 

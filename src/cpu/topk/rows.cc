@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <deque>
+#include <span>
 
 #include "core/odometer.h"
 #include "cpu/keys/reader.h"
@@ -15,15 +16,27 @@
 namespace argpeak::cpu {
 namespace {
 
+/// Balances the number of maxima against the elements that are read again. It gives 0 if k is so
+/// large that most chunks would be.
+std::int64_t chunk_length(const TopKJob& job, std::int64_t length) {
+  constexpr std::int64_t kFewestChunksForEachPlace = 8;
+  const auto balanced = static_cast<std::uint64_t>(3 * std::sqrt(length / job.k));
+  const std::int64_t chunk =
+      std::clamp(static_cast<std::int64_t>(std::bit_floor(balanced)),
+                 kMaxVectorBytes / job.rule.width, KeyReader<std::int32_t>::kLongestRow);
+  return length / chunk >= kFewestChunksForEachPlace * job.k ? chunk : 0;
+}
+
 template <typename K>
 class alignas(kCacheLine) RowSelector {
  public:
-  /// For parts of rows up to `length`, and up to `absorbed` entries from other selectors.
-  RowSelector(const TopKJob& job, std::int64_t length, std::int64_t absorbed)
+  /// For parts of rows up to `length`, and up to `absorbed` entries from other selectors. A chunk
+  /// has `chunk` elements, and with 0 there are no chunks.
+  RowSelector(const TopKJob& job, std::int64_t length, std::int64_t chunk, std::int64_t absorbed)
       : job_(job),
-        chunk_(chunk_length(length)),
+        chunk_(chunk),
         batch_(std::min(length, std::clamp<std::int64_t>(16 * job.k, 4 * kPiece, 32 * kPiece))),
-        keys_(reinterpret_cast<K*>(room_.at_least((batch_ + kSpareKeys) * sizeof(K)))),
+        keys_(room_.aligned_list<K>(batch_ + kSpareKeys).data()),
         reader_(job, job.rule, job.target),
         writer_(job.rule, job.target, sizeof(K)),
         chunks_(job.target, job.k, job.first_wins),
@@ -48,6 +61,34 @@ class alignas(kCacheLine) RowSelector {
       offer(part);
     }
   }
+
+  /// The first step for a row that threads share: finds the best key of each of these chunks.
+  void find_maxima(const core::Offsets& row, Range chunks, K* maxima) {
+    const core::Offsets& step = job_.along.step;
+    for (std::int64_t first = chunks.begin; first < chunks.end; first += batch_) {
+      const std::int64_t batch = std::min(batch_, chunks.end - first);
+      reader_.read_best(row.moved(step, first * chunk_), {chunk_, step},
+                        {batch, step.times(chunk_)}, keys_);
+      std::copy_n(keys_, batch, maxima + first);
+    }
+  }
+
+  /// The second step: selects within those of these chunks whose maxima reach `least`.
+  void select_chunks(const core::Offsets& row, Range chunks, const K* maxima, K least) {
+    row_ = row;
+    chunks_.restart(least);
+    for (std::int64_t first = chunks.begin; first < chunks.end; first += batch_) {
+      const auto batch = static_cast<std::size_t>(std::min(batch_, chunks.end - first));
+      chunks_.offer({maxima + first, batch}, ordinal_of(first * chunk_),
+                    job_.first_wins ? chunk_ : -chunk_);
+    }
+    offer_listed_chunks(least);
+    if (chunks.end == job_.along.length / chunk_ && chunks.size() > 0)
+      offer({chunks.end * chunk_, job_.along.length});
+  }
+
+  /// Another thread may have written to the chunks between the two steps.
+  bool has_too_few() const { return elements_.size() < job_.k; }
 
   /// Neighbouring rows, whose elements are adjacent.
   void select_together(core::Offsets row, const core::Loop& rows) {
@@ -78,14 +119,6 @@ class alignas(kCacheLine) RowSelector {
  private:
   static constexpr std::int64_t kPiece = KeyReader<K>::kLongestRow;
   static constexpr std::int64_t kChunksAhead = 2;
-
-  /// Balances the number of maxima against the elements that are read again. 0 means no chunks.
-  std::int64_t chunk_length(std::int64_t length) const {
-    const auto balanced = static_cast<std::uint64_t>(3 * std::sqrt(length / job_.k));
-    const std::int64_t chunk = std::clamp(static_cast<std::int64_t>(std::bit_floor(balanced)),
-                                          kMaxVectorBytes / job_.rule.width, kPiece);
-    return length / chunk >= 8 * job_.k ? chunk : 0;
-  }
 
   /// Also the position of an ordinal.
   std::int64_t ordinal_of(std::int64_t position) const {
@@ -122,14 +155,20 @@ class alignas(kCacheLine) RowSelector {
                         keys_);
       chunks_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? chunk_ : -chunk_);
     }
+    offer_listed_chunks(std::numeric_limits<K>::min());
+    offer({part.begin + count * chunk_, part.end});
+  }
+
+  /// No key below `least` can be among the best. Nor can one below the worst of k chunks' maxima.
+  void offer_listed_chunks(K least) {
     const Entries<K> best = chunks_.best();
-    elements_.restart(*std::min_element(best.keys, best.keys + best.count));
+    elements_.restart(best.count < job_.k ? least
+                                          : *std::min_element(best.keys, best.keys + best.count));
     for (std::int64_t i = 0; i < best.count; ++i) {
       const std::int64_t begin = ordinal_of(best.ordinals[i]);
       if (i + kChunksAhead < best.count) fetch(ordinal_of(best.ordinals[i + kChunksAhead]));
       offer({begin, begin + chunk_});
     }
-    offer({part.begin + count * chunk_, part.end});
   }
 
   void fetch(std::int64_t begin) const {
@@ -150,7 +189,7 @@ class alignas(kCacheLine) RowSelector {
   std::int64_t chunk_;
   /// So many keys are offered together.
   std::int64_t batch_;
-  GrowingScratch room_;
+  Arena room_;
   K* keys_;
   GrowingScratch staged_;
   core::Offsets row_{};
@@ -160,51 +199,84 @@ class alignas(kCacheLine) RowSelector {
   Shortlist<K> elements_;
 };
 
+/// Each thread takes whole rows.
+template <typename K>
+void share_out_rows(const TopKJob& job, int workers) {
+  const std::int64_t length = job.along.length;
+  const std::int64_t rows = core::iteration_count(job.rows);
+  std::deque<RowSelector<K>> selectors;
+  for (int i = 0; i < workers; ++i)
+    selectors.emplace_back(job, length, chunk_length(job, length), 0);
+  const std::int64_t together =
+      rows > 1 && job.is_strided() ? rows_to_stage(length, job.rule.width) : 1;
+  for_each_share(workers, rows, [&](int worker, Range share) {
+    RowSelector<K>& selector = selectors[worker];
+    core::Odometer row(job.rows, job.origin, share.begin);
+    for (std::int64_t left = share.size(), count = 1; left > 0; left -= count) {
+      if (together > 1) {
+        count = std::min({together, left, job.rows[0].length - row.counter(0)});
+        selector.select_together(row.offsets(), {count, job.rows[0].step});
+      } else {
+        selector.select(row.offsets(), {0, length});
+        selector.write(row.offsets());
+      }
+      for (std::int64_t i = 0; i < count; ++i) row.advance();
+    }
+  });
+}
+
+/// All threads work on one row at a time. With chunks, they first agree on a threshold from the
+/// maxima of the whole row, so that together they list little more than k elements.
+template <typename K>
+void split_rows(const TopKJob& job, int parts) {
+  const std::int64_t length = job.along.length;
+  const std::int64_t chunk = chunk_length(job, length);
+  const std::int64_t chunks = chunk != 0 ? length / chunk : 0;
+  std::deque<RowSelector<K>> selectors;
+  for (int i = 0; i < parts; ++i)
+    selectors.emplace_back(job, core::divide_up(length, parts) + chunk, chunk,
+                           i == 0 ? job.k * (parts - 1) : 0);
+  Arena memory;
+  const std::span<K> maxima = memory.aligned_list<K>(chunks + kSpareKeys).first(chunks);
+  K* const spare = memory.aligned_list<K>(3 * (chunks + kSpareKeys)).data();
+
+  core::Odometer row(job.rows, job.origin, 0);
+  for (std::int64_t left = core::iteration_count(job.rows); left > 0; --left, row.advance()) {
+    if (chunk == 0) {
+      for_each_share(parts, length,
+                     [&](int part, Range share) { selectors[part].select(row.offsets(), share); });
+    } else {
+      for_each_share(parts, chunks, [&](int part, Range share) {
+        selectors[part].find_maxima(row.offsets(), share, maxima.data());
+      });
+      const K least = list_kernels<K>(job.target).threshold_for(maxima, job.k, spare);
+      for_each_share(parts, chunks, [&](int part, Range share) {
+        selectors[part].select_chunks(row.offsets(), share, maxima.data(), least);
+      });
+    }
+    for (int part = 1; part < parts; ++part) selectors[0].absorb(selectors[part]);
+    if (selectors[0].has_too_few()) selectors[0].select(row.offsets(), {0, length});
+    selectors[0].write(row.offsets());
+  }
+}
+
 }  // namespace
 
 template <typename K>
 void select_by_rows(const TopKJob& job) {
   const std::int64_t length = job.along.length;
   const std::int64_t rows = core::iteration_count(job.rows);
-  // Each result costs about as much as reading a few cache lines.
+  // Each result costs about as much as reading so many bytes.
+  constexpr double kBytesPerResult = 256;
   const double row_work =
-      static_cast<double>(length * job.rule.width) + 256.0 * static_cast<double>(job.k);
+      static_cast<double>(length * job.rule.width) + kBytesPerResult * static_cast<double>(job.k);
   const int most = worker_count(row_work * static_cast<double>(rows));
-  const auto parts = static_cast<int>(std::min<std::int64_t>(most, length / job.k / 4));
-  const bool splits_rows = parts > rows;
-  const int workers = splits_rows ? parts : static_cast<int>(std::min<std::int64_t>(most, rows));
-  std::deque<RowSelector<K>> selectors;
-  for (int i = 0; i < workers; ++i) {
-    const bool absorbs = splits_rows && i == 0;
-    selectors.emplace_back(job, splits_rows ? core::divide_up(length, parts) : length,
-                           absorbs ? job.k * (parts - 1) : 0);
-  }
-
-  if (!splits_rows) {
-    const std::int64_t together =
-        rows > 1 && job.is_strided() ? rows_to_stage(length, job.rule.width) : 1;
-    return for_each_share(workers, rows, [&](int worker, Range share) {
-      RowSelector<K>& selector = selectors[worker];
-      core::Odometer row(job.rows, job.origin, share.begin);
-      for (std::int64_t left = share.size(), count = 1; left > 0; left -= count) {
-        if (together > 1) {
-          count = std::min({together, left, job.rows[0].length - row.counter(0)});
-          selector.select_together(row.offsets(), {count, job.rows[0].step});
-        } else {
-          selector.select(row.offsets(), {0, length});
-          selector.write(row.offsets());
-        }
-        for (std::int64_t i = 0; i < count; ++i) row.advance();
-      }
-    });
-  }
-  core::Odometer row(job.rows, job.origin, 0);
-  for (std::int64_t left = rows; left > 0; --left, row.advance()) {
-    for_each_share(parts, length,
-                   [&](int part, Range share) { selectors[part].select(row.offsets(), share); });
-    for (int part = 1; part < parts; ++part) selectors[0].absorb(selectors[part]);
-    selectors[0].write(row.offsets());
-  }
+  // One thread merges the parts' lists, which may have k entries each. Beyond this many parts, that
+  // would cost more than they save.
+  const auto worthwhile = static_cast<std::int64_t>(std::sqrt(length / job.k / 2));
+  const auto parts = static_cast<int>(std::min<std::int64_t>(most, worthwhile));
+  if (parts > rows) return split_rows<K>(job, parts);
+  share_out_rows<K>(job, static_cast<int>(std::min<std::int64_t>(most, rows)));
 }
 
 template void select_by_rows<std::int32_t>(const TopKJob&);

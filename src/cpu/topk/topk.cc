@@ -28,7 +28,9 @@ bool are_rows_short(const core::TopKPlan& plan) {
 
 /// A longer row pays for its own set-up, and few of its chunks are read twice.
 bool is_worth_screening(const core::TopKPlan& plan) {
-  return plan.along.length <= 256 * std::min<std::int64_t>(plan.k, 8);
+  constexpr std::int64_t kElementsForEachPlace = 256;
+  constexpr std::int64_t kLongestScreened = 2048;
+  return plan.along.length <= std::min(kElementsForEachPlace * plan.k, kLongestScreened);
 }
 
 /// The first loop over rows is the one for the lanes.
@@ -46,8 +48,12 @@ TopKMethod choose(const TopKJob& job) {
   if (wanted == rows || (wanted && wanted != reduction && lanes_accept(job))) return *wanted;
   if (job.k == 1) return reduction;
   if (!lanes_accept(job) || job.rows[0].length < kFewestRows) return rows;
-  // Screening turns strided rows round, and reads them in short runs.
-  const bool stays_strided = job.is_strided() && (job.k <= 8 || job.rows[0].length > 128);
+  // Screening has to transpose strided rows, and reads them in short runs. That only pays if each
+  // element would otherwise meet many places, and if the rows are too few to be read in long runs.
+  constexpr std::int64_t kFewPlaces = 8;
+  constexpr std::int64_t kRowsInALongRun = 128;
+  const bool stays_strided =
+      job.is_strided() && (job.k <= kFewPlaces || job.rows[0].length > kRowsInALongRun);
   if (are_rows_short(job) || stays_strided) return lanes;
   if (is_worth_screening(job)) return screened;
   return job.is_strided() ? lanes : rows;
@@ -89,8 +95,11 @@ TopKMethod method_for(const core::TopKPlan& plan) { return choose(job_for(plan))
 void force_topk_method(std::optional<TopKMethod> method) { forced = method; }
 
 void run_unsorted(const core::TopKPlan& sorted, const core::CutPlan& cut) {
-  // A cut reads a row twice, which costs more than sorting a few twice.
-  if (sorted.k > 8 + sorted.along.length / 512) return run(cut);
+  is_sorting_twice_quicker(sorted.k, sorted.along.length) ? run_then_order_by_index(sorted)
+                                                          : run(cut);
+}
+
+void run_then_order_by_index(const core::TopKPlan& sorted) {
   const std::int64_t rows = core::iteration_count(sorted.rows);
   const int workers = worker_count(256.0 * static_cast<double>(rows * sorted.k));
   // This is allocated first, so that a lack of memory leaves the outputs untouched.

@@ -18,8 +18,11 @@ enum class TopKMethod : std::uint8_t {
 };
 
 void run(const core::TopKPlan& plan);
-/// Both are plans of one call.
+/// The top-k in the order of the indices. Both are plans of the same call, and it takes the
+/// quicker.
 void run_unsorted(const core::TopKPlan& sorted, const core::CutPlan& cut);
+/// The top-k of each of Blocks, Offsets or Labels.
+void run_in_groups(const core::CutPlan& plan);
 
 /// For tests: the method that a plan gets, and one to use instead wherever it accepts the job.
 TopKMethod method_for(const core::TopKPlan& plan);

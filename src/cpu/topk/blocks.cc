@@ -1,0 +1,81 @@
+// The top-k of blocks. The whole blocks are the rows of a plain top-k, whose indices are then made
+// to count along the whole axis. A shorter last block is left to the general method for groups.
+#include <array>
+
+#include "core/odometer.h"
+#include "cpu/keys/writer.h"
+#include "cpu/rank/rank.h"
+#include "cpu/threads/threads.h"
+#include "cpu/topk/job.h"
+#include "cpu/topk/topk.h"
+
+namespace argpeak::cpu {
+namespace {
+
+/// The ordinals of `blocks` give each block's first position along the axis.
+void add_block_starts(const core::CutPlan& plan, core::Loops blocks, const core::Offsets& origin) {
+  core::Offsets first = origin;
+  first.ordinal = 0;
+  const core::Loop across = blocks.back();
+  blocks.pop_back();
+  const std::int64_t lines = core::iteration_count(blocks);
+  const double bytes = 16.0 * static_cast<double>(lines * across.length * plan.k);
+  for_each_share(worker_count(bytes), lines * across.length, [&](int, Range share) {
+    core::with_width(plan.outputs[1].width, [&, k = plan.k,
+                                             step = plan.place_step.output[1]](auto zero) {
+      using Index = decltype(zero);
+      for (std::int64_t next = share.begin; next < share.end;) {
+        const core::Offsets line = core::Odometer(blocks, first, next / across.length).offsets();
+        const std::int64_t begin = next % across.length;
+        const std::int64_t end = std::min(across.length, begin + share.end - next);
+        std::byte* const indices = plan.outputs[1].data() + line.output[1];
+        for (std::int64_t block = begin; block < end; ++block) {
+          for (std::int64_t place = 0; place < k; ++place) {
+            std::byte* const at = indices + block * across.step.output[1] + place * step;
+            const auto own = core::load<Index>(at);
+            core::store(at, static_cast<Index>(own == -1 ? -1 : own + block * across.step.ordinal));
+          }
+        }
+        next += end - begin;
+      }
+    });
+  });
+}
+
+}  // namespace
+
+void run_in_groups(const core::CutPlan& plan) {
+  const auto [length, step] = plan.elements[0];
+  const std::int64_t size = plan.block_length;
+  if (plan.form != core::SetForm::blocks || plan.k > size ||
+      forced_rank_method() > RankMethod::special ||
+      (plan.result == core::CutResult::index_order && !is_sorting_twice_quicker(plan.k, size)))
+    return run(plan);
+
+  const std::int64_t whole = length / size;
+  core::Loop blocks{whole, plan.set_step.moved(step, size)};
+  core::TopKPlan rows{plan, plan.key, plan.ties, plan.k};
+  rows.origin = plan.origin;
+  rows.place_step = plan.place_step;
+  rows.rows = plan.lines;
+  if (whole > 1) rows.rows.push_back(core::forwards(blocks, rows.origin));
+  core::sort_and_merge(rows.rows);
+  rows.along = core::forwards({size, {step.input, {}, 1, step.mask}}, rows.origin);
+  plan.result == core::CutResult::index_order ? run_then_order_by_index(rows) : run(rows);
+
+  core::Loops all_blocks = plan.lines;
+  blocks.step.ordinal = size;
+  all_blocks.push_back(blocks);
+  add_block_starts(plan, all_blocks, plan.origin);
+
+  if (whole == plan.set_count) return;
+  const std::array bounds{whole * size, length};
+  core::CutPlan last = plan;
+  last.form = core::SetForm::offsets;
+  last.set_count = 1;
+  last.list = {reinterpret_cast<const std::byte*>(bounds.data()), DType::int64, 8, 2};
+  last.origin.add(plan.set_step, whole);
+  run(last);
+}
+
+}  // namespace argpeak::cpu
