@@ -38,8 +38,8 @@ def reduce_sparse(arguments: Request) -> tuple[Array, ...]:
     is_one_value = axes.size == 2 and REDUCE.returns_of(arguments) in ("values", "both_values")
     if not is_one_value and x.shape[0] * x.shape[1] * x.dtype.itemsize >= 2**63:
         raise ValueError(
-            f"x has shape {x.shape}, which is too large for indices or for a result along one axis. "
-            "Only the values over both axes can be found"
+            f"x has shape {x.shape}, which is too large for indices or for a result along one "
+            "axis. Only the values over both axes can be found"
         )
     # These zeros take no memory, and get the same checks and kinds of results as x would. For one
     # value, only whether an axis is empty matters.
