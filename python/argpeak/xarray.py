@@ -1,23 +1,21 @@
-"""Where the largest or smallest elements of an xarray object are: a date, not a position."""
+"""Medians, quantiles and the coordinates of extremes, for xarray's DataArray and Dataset."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Sequence
 from functools import partial
-from typing import Any
-
-import numpy as np
+from typing import Any, SupportsFloat
 
 try:
-    import pandas as pd
     import xarray as xr
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(f"{error}: pip install 'argpeak[xarray]'") from error
 
 import argpeak
-from argpeak._arrays import read
 from argpeak._ops.docs import documented
-from argpeak._types import Array, Nan, Ties
+from argpeak._types import Array, Nan, QuantileMethod, Ties
+from argpeak._xarray.quantiles import ranked
+from argpeak._xarray.winners import labelled
 
-__all__ = ["idxmax", "idxmin"]
+__all__ = ["idxmax", "idxmin", "median", "quantile"]
 
 
 @documented
@@ -39,9 +37,8 @@ def idxmax(
     >>> float(argpeak.xarray.idxmax(heat, "day"))
     20.0
     """
-    return _labelled(
-        partial(argpeak.argmax, nan=nan, ties=ties), array, dim, by, nan != "propagate"
-    )
+    _check_kind(array)
+    return labelled(partial(argpeak.argmax, nan=nan, ties=ties), array, dim, by, nan != "propagate")
 
 
 @documented
@@ -61,98 +58,66 @@ def idxmin(
     >>> float(argpeak.xarray.idxmin(heat, "day"))
     10.0
     """
-    return _labelled(
-        partial(argpeak.argmin, nan=nan, ties=ties), array, dim, by, nan != "propagate"
-    )
+    _check_kind(array)
+    return labelled(partial(argpeak.argmin, nan=nan, ties=ties), array, dim, by, nan != "propagate")
 
 
-def _labelled(find: Callable[..., Array], array: Any, dim: Hashable, by: Any, omits: bool) -> Any:
+@documented
+def median(
+    array: Any, dim: Hashable | Sequence[Hashable], *, by: Any = None, nan: Nan = "omit"
+) -> Any:
+    """Finds the median along some dimensions, labelled as xarray's own median labels it.
+
+    array           A DataArray or a Dataset. One on Dask gives a lazy result.
+    dim             A dimension's name, a list of names, or None for all. With `by` it is one name.
+    by              What groupby takes for that dimension, such as "time.month". Each group gets
+                    its own median.
+    nan             With "omit", NaNs are left out. With "propagate", one NaN makes the median NaN.
+    returns         An object of array's kind. Its values are float32 for floats of up to 32 bits,
+                    and float64 for any other type.
+
+    >>> import xarray as xr
+    >>> heat = xr.DataArray([24.0, 31.5, np.nan, 26.0], dims="day")
+    >>> float(argpeak.xarray.median(heat, "day"))
+    26.0
+    """
+    _check_kind(array)
+    return ranked(partial(argpeak.median, nan=nan), array, dim, by, q=None)
+
+
+@documented
+def quantile(
+    array: Any,
+    q: SupportsFloat | Sequence[SupportsFloat] | Array,
+    dim: Hashable | Sequence[Hashable],
+    *,
+    by: Any = None,
+    method: QuantileMethod = "linear",
+    nan: Nan = "omit",
+) -> Any:
+    """Finds quantiles along some dimensions, labelled as xarray's own quantile labels them.
+
+    array           A DataArray or a Dataset. One on Dask gives a lazy result.
+    q               A number from 0 to 1, or a sequence of them. It becomes the coordinate
+                    "quantile", which for a sequence is also a dimension.
+    dim             A dimension's name, a list of names, or None for all. With `by` it is one name.
+    by              What groupby takes for that dimension, such as "time.dayofyear". Each group gets
+                    its own quantiles.
+    method          "linear", "midpoint", "lower", "higher" or "nearest", as for argpeak.quantile.
+    nan             With "omit", NaNs are left out. With "propagate", one NaN makes the result NaN.
+    returns         An object of array's kind. Its values have the type that argpeak.quantile gives.
+
+    >>> import xarray as xr
+    >>> heat = xr.DataArray([24.0, 32.0, np.nan, 26.0], dims="day")
+    >>> argpeak.xarray.quantile(heat, [0.25, 0.75], "day").values
+    array([25., 29.])
+    """
+    _check_kind(array)
+    # This call refuses a bad q before it becomes a coordinate.
+    argpeak.quantile(0.0, q, method=method, nan=nan)
+    return ranked(partial(argpeak.quantile, q=q, method=method, nan=nan), array, dim, by, q)
+
+
+def _check_kind(array: Any) -> None:
     if not isinstance(array, xr.DataArray | xr.Dataset):
         raise TypeError(f"array is a {type(array).__name__}, but must be a DataArray or a Dataset")
-    if dim not in array.dims or dim not in array.coords:
-        raise KeyError(f"dim is {dim!r}, but must be a dimension that has a coordinate")
-    grouping = None if by is None else _groups(array, dim, by)
-    label = partial(_of_variable, find, dim, grouping, omits)
-    if isinstance(array, xr.DataArray):
-        return label(array)
-    # A variable that gives the groups becomes their coordinate.
-    return array.drop_vars({grouping and grouping[0].name} & set(array.data_vars)).map(label)
-
-
-def _of_variable(
-    find: Callable[..., Array], dim: Hashable, grouping: Any, omits: bool, array: Any
-) -> Any:
-    if dim not in array.dims:
-        raise KeyError(f"variable {array.name!r} lacks the dimension {dim!r}; drop it first")
-    if array.dtype.kind in "OSUT":
-        raise TypeError(f"variable {array.name!r} has dtype {array.dtype}, not numbers or times")
-    coordinates = {name: one for name, one in array.coords.items() if dim not in one.dims}
-    dims, over = [name for name in array.dims if name != dim], None
-    may_lack_winners = omits and array.dtype.kind not in "biu"
-    if grouping is not None:
-        groups, over = grouping
-        dims = [groups.name if name == dim else name for name in array.dims]
-        coordinates[groups.name] = groups.variable
-        may_lack_winners |= len(np.setdiff1d(np.arange(len(groups)), over.labels)) > 0
-    indices = find(array.variable, array.get_axis_num(dim), over=over)
-
-    is_lazy = read("indices", indices).is_lazy
-    if is_lazy:  # Chunks may turn out to have NaNs or a mask, whatever type was declared.
-        is_lacking = may_lack_winners or array[dim].dtype.kind in "fmMO"
-    else:
-        indices = np.asarray(indices)
-        is_lacking = bool((indices < 0).any())
-    labels, attrs = _labels_and_fill(array, dim, is_lacking, may_lack_winners)
-    pick = partial(_picked, labels, is_lacking)
-    meta = np.empty([0] * indices.ndim, labels.dtype)
-    found = indices.map_blocks(pick, meta=meta) if is_lazy else pick(indices)
-    # By default xarray would convert objects that are times.
-    variable = xr.Variable(dims, found, attrs, fastpath=found.ndim > 0)
-    return xr.DataArray(variable, coordinates, name=dim)
-
-
-def _labels_and_fill(array: Any, dim: Hashable, is_lacking: bool, skips: bool) -> tuple[Array, Any]:
-    """The coordinate's values with the fill after them, and the result's attributes."""
-    coordinate = array[dim].variable
-    # NumPy has no type for times with a zone, periods, intervals or categories.
-    is_numpy = isinstance(coordinate.dtype, np.dtype)
-    first = coordinate[:1] if is_numpy else xr.Variable([dim], [0], coordinate.attrs)
-    # The type, the fill and the attributes differ between xarray's versions, so it is asked.
-    sample = xr.DataArray([np.nan if is_lacking else 0], {dim: first}, [dim], attrs=array.attrs)
-    own = sample.idxmax(dim, skipna=skips or is_lacking)
-    if is_numpy:
-        return np.append(coordinate.values.astype(own.values.dtype), own.values[None]), own.attrs
-    index = array.get_index(dim)
-    fill = pd.NaT if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) else np.nan
-    return np.append(index.to_numpy(object), np.array([fill], object)), own.attrs
-
-
-def _picked(labels: Array, has_fill: bool, indices: Array) -> Array:
-    """-1 picks the fill."""
-    if not has_fill and (indices < 0).any():
-        raise ValueError(
-            "array declares integers, but has a set of only missing values, for which the "
-            "coordinate's type has no fill. Convert it with astype(float) first"
-        )
-    return labels[indices.ravel()].reshape(indices.shape)
-
-
-def _groups(array: Any, dim: Hashable, by: Any) -> tuple[Any, argpeak.Labels]:
-    """The groups' own coordinate, and each position's group."""
-    along = dict(array[dim].coords)
-    if isinstance(array, xr.Dataset):
-        names = [by] if isinstance(by, str) else by if isinstance(by, list | tuple | dict) else []
-        along |= {name: array[name].variable for name in names if name in array.data_vars}
-    positions = xr.DataArray(np.arange(array.sizes[dim]), along, [dim]).compute()
-    grouped = positions.groupby(by)
-    sizes = grouped.count()
-    if sizes.ndim != 1:
-        raise ValueError(f"by gives groups along {sizes.dims}, but must give one dimension")
-    groups = sizes[sizes.dims[0]]
-    labels = np.full(positions.size, -1)
-    places = groups.to_index().get_indexer(list(grouped.groups))
-    for place, members in zip(places, grouped.groups.values(), strict=True):
-        if (labels[members] >= 0).any():
-            raise ValueError("by gives groups that overlap; make a call for each set that does not")
-        labels[members] = place
-    return groups, argpeak.Labels(labels, len(groups))

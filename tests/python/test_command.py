@@ -167,8 +167,8 @@ def test_an_integer_threshold_is_exact_and_results_are_named():
 
 
 def test_sets_go_in_tiles_of_whole_lines(monkeypatch):
-    monkeypatch.setattr(tiles, "RUN_BYTES", 1)
-    lines = list(tiles.whole_lines(SCORES, 1, 16))
+    monkeypatch.setattr(tiles, "PAGE_BYTES", 1)
+    lines = list(tiles.whole_sets(SCORES, [1], 16))
     assert [SCORES[tile].shape for tile in lines] == [(1, 3, 1)] * 8
 
 
@@ -284,3 +284,87 @@ def test_a_long_line_in_the_other_byte_order_is_swapped_in_pieces(
     assert peak < x.nbytes / 2
     for name, expected in zip(("v.npy", "i.npy"), call(x, where=where), strict=True):
         assert np.array_equal(np.load(name), expected)
+
+
+def run_in_small_tiles(arguments, monkeypatch):
+    monkeypatch.setattr(jobs, "TILE_BYTES", 300)
+    monkeypatch.setattr(tiles, "PAGE_BYTES", 1)
+    main._run(main._parser().parse_args(arguments.split()))
+
+
+@pytest.mark.parametrize("stored_as", ["<f4", ">f4"])
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("median", {"q": 0.5}),
+        ("median --axis 0 --keepdims", {"q": 0.5, "axis": 0, "keepdims": True}),
+        ("median --axis 1 --blocks 4", {"q": 0.5, "axis": 1, "over": argpeak.Blocks(4)}),
+        ("quantile -q 0.9,0.1 --axis 0,-1", {"q": [0.9, 0.1], "axis": (0, 2)}),
+        (
+            "quantile -q 0,1 --axis 0 --labels labels.npy",
+            {"q": [0, 1], "axis": 0, "over": argpeak.Labels([2, 0, -1, 2, 2])},
+        ),
+        (
+            "quantile -q 0.3 --axis 1 --method lower --return-indices --index-dtype int8 -o at.npy",
+            {"q": 0.3, "axis": 1, "method": "lower", "return_indices": True, "index_dtype": "i1"},
+        ),
+    ],
+)
+def test_quantiles_in_tiles(flags, options, stored_as, monkeypatch):
+    rng = np.random.default_rng(0)
+    x, where = rng.random((5, 9, 11), np.float32), rng.random((9, 11)) < 0.8
+    x[x < 0.1] = np.nan
+    np.save("x.npy", x.astype(stored_as))
+    np.save("where.npy", where)
+    np.save("labels.npy", [2, 0, -1, 2, 2])
+    name, _, rest = flags.partition(" ")
+    run_in_small_tiles(f"{name} x.npy -o out.npy --where where.npy --nan omit {rest}", monkeypatch)
+    found = tuple(np.load(path) for path in ("out.npy", "at.npy") if os.path.exists(path))
+    assert_same_bits(found, argpeak.quantile(x, where=where, nan="omit", **options))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("quantile -q 99", "for a percentage, pass 0.99"),
+        ("quantile -q 0.5 --return-indices -o at.npy", "no index"),
+        ("median --blocks 2", "--axis must name one"),
+        ("argmax_resized --size 4,4 --box 0,0,3", "box has 3 numbers"),
+    ],
+)
+def test_a_bad_quantile_or_box_writes_nothing(arguments, cause):
+    done = run(f"{arguments} scores.npy -o out.npy")
+    assert (done.returncode, done.stderr.count("\n"), cause in done.stderr) == (1, 1, True)
+    assert os.listdir() == ["scores.npy"]
+
+
+def test_the_median_of_a_stack_larger_than_memory_with_a_progress_bar():
+    stack = np.lib.format.open_memmap("stack.npy", "w+", ">i2", (64, 2048, 2048))
+    stack[:40, -1, -1] = 7
+    stack.flush()
+    ours, theirs = pty.openpty()
+    subprocess.run(
+        [*COMMAND, "median", "stack.npy", "--axis", "0", "-o", "out.npy"],
+        stderr=theirs,
+        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+        preexec_fn=limit(resource.RLIMIT_DATA, stack.nbytes * 3 // 4),
+        check=True,
+    )
+    os.close(theirs)
+    with open(ours, "rb", buffering=0) as terminal:
+        assert b" 50%" in terminal.read(4096)
+    found = np.load("out.npy")
+    assert found[-1, -1] == found.sum() == 7
+
+
+@pytest.mark.parametrize(
+    "box", ["0,0,20,6", "7.3,1,12.1,4.5", "-30,-2,55,9", "-9,0,-4,6", "25,0,31,6", "18.9,0,19,1"]
+)
+@pytest.mark.parametrize("rows", [3, 47])
+def test_each_slab_reads_the_rows_that_the_box_needs(box, rows, monkeypatch):
+    x = np.random.default_rng(0).random((2, 4, 20, 6), np.float32)
+    np.save("x.npy", x)
+    run_in_small_tiles(f"argmax_resized x.npy --size {rows},9 --box={box} -o out.npy", monkeypatch)
+    assert_same_bits(
+        np.load("out.npy"), argpeak.argmax_resized(x, (rows, 9), box=main.numbers(box))
+    )

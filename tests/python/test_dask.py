@@ -288,3 +288,99 @@ def test_days_of_the_year_take_a_few_results_of_memory():
     tracemalloc.stop()
     np.testing.assert_array_equal(found, argpeak.argmax(x, 0, over=days, where=where))
     assert peak < 4 * found.nbytes
+
+
+def random_chunks(rng, array):
+    cuts = [np.unique([0, *rng.integers(0, length + 1, 2), length]) for length in array.shape]
+    return da.from_array(array, tuple(tuple(np.diff(own).tolist()) for own in cuts))
+
+
+@pytest.mark.parametrize("chunk_size", ["128MiB", 64])
+def test_quantiles_have_the_whole_arrays_bits(chunk_size):
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        x = awkward(rng, DTYPES[rng.integers(len(DTYPES))], rng.integers(1, 9, rng.integers(1, 4)))
+        axes = tuple(rng.permutation(x.ndim)[: rng.integers(0, 3)].tolist())
+        method = rng.choice(["linear", "nearest"])
+        options = {
+            "q": [0.5, [0.8], [1, 0.3, 0.5]][rng.integers(3)],
+            "axis": axes,
+            "method": method,
+            "keepdims": rng.random() < 0.3,
+            "return_indices": method == "nearest",
+            "index_dtype": np.int16,
+            "nan": rng.choice(["omit", "propagate"]),
+            "ties": rng.choice(["first", "last"]),
+        }
+        over = random_over(rng, x.shape[axes[0]]) if len(axes) == 1 else None
+        if not isinstance(over, argpeak.Rolling | argpeak.Running):
+            options["over"] = over
+        where = any_mask(rng, x.shape) if rng.random() < 0.5 else None
+        lazy_where = random_chunks(rng, where) if np.ndim(where) else where
+        with dask.config.set({"array.chunk-size": chunk_size}):
+            lazy = as_tuple(argpeak.quantile(random_chunks(rng, x), where=lazy_where, **options))
+        expected = as_tuple(argpeak.quantile(x, where=where, **options))
+        assert [(a.shape, a.dtype) for a in lazy] == [(a.shape, a.dtype) for a in expected]
+        assert_same_bits(dask.compute(*lazy, scheduler="sync"), expected)
+
+
+def test_medians_of_masked_empty_and_filtered_arrays():
+    x = np.arange(24.0).reshape(6, 4)
+    lazy = da.from_array(x, 2)
+    assert argpeak.median(da.ma.masked_less(lazy, 8), 0).compute().tolist() == [14, 15, 16, 17]
+    assert argpeak.median(lazy[lazy[:, 0] > 12], 1).compute().tolist() == [17.5, 21.5]
+    assert argpeak.quantile(lazy[:0], [0, 1], 1).compute().shape == (2, 0)
+    assert argpeak.median(lazy[1, 1]).compute() == 5
+
+
+@pytest.mark.parametrize("has_mask", [False, True])
+def test_the_median_of_a_stack_with_a_chunk_for_each_frame_has_bounded_memory(has_mask):
+    def frame(number):
+        return np.arange(512 * 256.0).reshape(512, 256) + number
+
+    stack = da.stack(
+        [da.from_delayed(dask.delayed(frame)(i), (512, 256), float) for i in range(33)]
+    )
+    with dask.config.set({"array.chunk-size": "256KiB"}):
+        lazy = argpeak.median(stack, 0, where=stack >= 0 if has_mask else None)
+    tracemalloc.start()
+    found = lazy.compute(scheduler="threads", num_workers=2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < stack.nbytes * 0.6
+    assert_same_bits(found, frame(16))
+
+
+def test_passes_repeat_a_graph_with_shared_tasks_and_masks():
+    x = np.random.default_rng(0).integers(0, 99, (40, 7, 9)).astype(float)
+    lazy = da.from_array(x, (1, 4, 9))
+    anomalies = da.ma.masked_less(lazy - lazy.min(0), 5)
+    with dask.config.set({"array.chunk-size": 200}):
+        found = argpeak.median(anomalies, 0)
+    assert any("argpeak-strips" in name for name in found.dask.layers)
+    expected = np.ma.median(np.ma.masked_less(x - x.min(0), 5), 0)
+    assert_same_bits(found.compute(), expected)
+
+
+def test_a_set_that_cannot_fit_is_refused_but_its_blocks_are_not():
+    x = da.zeros(1 << 30, chunks=1 << 24)
+    with pytest.raises(ValueError, match=r"whole set.*8.00 GiB.*2.00 GiB.*array.chunk-size"):
+        argpeak.median(x)
+    assert argpeak.median(x, over=argpeak.Blocks(1000)).npartitions == x.npartitions
+    with dask.config.set({"array.chunk-size": "1GiB"}):
+        assert argpeak.median(x).shape == ()
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"q": 50}, "percentage"),
+        ({"return_indices": True}, "no index"),
+        ({"over": argpeak.Rolling(2)}, "Blocks, Offsets"),
+        ({"over": argpeak.Labels([0, 1])}, "labels"),
+        ({"method": "lower", "return_indices": True, "index_dtype": "int8"}, "index_dtype"),
+    ],
+)
+def test_a_bad_lazy_quantile_is_refused_at_the_call(options, words):
+    with pytest.raises(ValueError, match=words):
+        argpeak.quantile(da.zeros(300, chunks=7), **{"q": 0.5} | options)

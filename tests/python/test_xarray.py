@@ -1,4 +1,4 @@
-"""argpeak.xarray beside xarray's own idxmax."""
+"""argpeak.xarray beside xarray's own idxmax, median and quantile."""
 
 import subprocess
 import sys
@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from dask import is_dask_collection
 
-from argpeak.xarray import idxmax, idxmin
+from argpeak.xarray import idxmax, idxmin, median, quantile
 
 DAYS = pd.date_range("2020-12-20", periods=30)
 
@@ -24,6 +25,13 @@ def weather(labels=DAYS, dtype=float):
         "week": ("time", np.arange(30) // 7),
     }
     return xr.DataArray(values, coordinates, ["x", "time", "y"], "heat", {"units": "K"})
+
+
+@pytest.fixture(autouse=True)
+def _without_numbagg():
+    """If numbagg is installed, xarray spends half a minute compiling it."""
+    with xr.set_options(use_numbagg=False):
+        yield
 
 
 @pytest.fixture(params=["in memory", "on Dask"])
@@ -119,6 +127,77 @@ def test_refusals():
         idxmax(weather(), "y")
     with pytest.raises(TypeError, match="DataArray"):
         idxmax(np.zeros(3), "time")
+
+
+def station():
+    """Its variables have all, some or none of the dimensions."""
+    others = {"rain": weather(dtype=int)[..., 0].T, "depth": ("x", [1.0, 2, 3]), "crs": 4326}
+    return xr.Dataset({"heat": weather(), **others}, attrs={"source": "made up"})
+
+
+def assert_like_xarrays(found, expected, source):
+    assert is_dask_collection(found) == is_dask_collection(source)
+    found = found.compute()
+    xr.testing.assert_allclose(found, expected)
+    xr.testing.assert_identical(found.round(9), expected.round(9))
+    assert found.attrs == expected.attrs
+
+
+@pytest.mark.filterwarnings("ignore:All-NaN")
+@pytest.mark.parametrize("make", [weather, station])
+@pytest.mark.parametrize(
+    ("dim", "by"),
+    [("time", None), (["y", "time"], None), (..., None), ("time", "time.year"), ("time", "week")],
+)
+def test_medians_and_quantiles_are_xarrays_own(given, make, dim, by):
+    array, theirs = given(make()), make() if by is None else make().groupby(by)
+    for found, expected in [
+        (median(array, dim, by=by), theirs.median(dim)),
+        (median(array, dim, by=by, nan="propagate"), theirs.median(dim, skipna=False)),
+        (quantile(array, [0.9, 0.25], dim, by=by), theirs.quantile([0.9, 0.25], dim)),
+        (
+            quantile(array, 0.3, dim, by=by, method="higher"),
+            theirs.quantile(0.3, dim, method="higher"),
+        ),
+    ]:
+        assert_like_xarrays(found, expected, array)
+
+
+@pytest.mark.parametrize("keeps", [False, True])
+def test_a_median_follows_the_option_for_attributes(keeps):
+    with xr.set_options(keep_attrs=keeps):
+        found = median(station(), "time")
+    assert bool(found.attrs) == bool(found.heat.attrs) == keeps
+
+
+def test_the_quantile_of_an_empty_group_of_integers_is_nan(given):
+    array = xr.DataArray([4, 6, 1], {"time": pd.to_datetime(["2020-01", "2020-01", "2020-03"])})
+    months = {"time": xr.groupers.TimeResampler("MS")}
+    found = quantile(given(array), 1, "time", by=months, method="lower")
+    np.testing.assert_array_equal(found, [6, np.nan, 1])
+
+
+def test_a_median_leaves_out_text_and_the_variable_that_gives_the_groups():
+    columns = {"heat": [1, 5, 3, 2], "kind": [7, 8, 7, 8], "note": list("abcd")}
+    table = xr.Dataset({name: ("row", column) for name, column in columns.items()})
+    expected = xr.Dataset({"heat": ("kind", [2, 3.5])}, {"kind": [7, 8]})
+    xr.testing.assert_identical(median(table, "row", by="kind"), expected)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda: median(np.zeros(3), "time"), TypeError, "DataArray"),
+        (lambda: median(weather(), "day"), ValueError, "dim is 'day'.*'time'"),
+        (lambda: median(weather(), ["time", "x"], by="week"), ValueError, "one dimension"),
+        (lambda: median(weather().time, "time"), TypeError, "variable 'time'.*'lower'"),
+        (lambda: quantile(weather(), 90, "time"), ValueError, "percentage"),
+        (lambda: quantile(weather().rename(x="quantile"), [0.5], "y"), ValueError, "Rename"),
+    ],
+)
+def test_refusals_of_quantiles(call, error, words):
+    with pytest.raises(error, match=words):
+        call()
 
 
 def test_importing_argpeak_loads_no_integration():

@@ -12,6 +12,8 @@ from argpeak._types import Array, ValuesAndIndices
 
 # Shorter runs of a file read slowly from a disk.
 RUN_BYTES = 1 << 20
+# A tile that may not cut through a set accepts runs as short as a page, to stay small.
+PAGE_BYTES = 1 << 12
 # What a tile holds for each of its results: wide indices and their merge.
 RESULT_BYTES = 64
 
@@ -27,7 +29,7 @@ def reduce(
     """Fills the outputs, which keep the reduced axes, and reports the share that is done."""
     if x.size == 0:
         return
-    cuts = _cuts(x.shape, _tile(x, job.axes, tile_bytes))
+    cuts = _cuts(x.shape, _tile(x, job.axes, tile_bytes, RUN_BYTES))
     kept = [[slice(None)] if axis in job.axes else along for axis, along in enumerate(cuts)]
     done = 0
     for region in itertools.product(*kept):
@@ -57,11 +59,11 @@ def topk(x: Array, where: Array, job: PiecewiseTopK) -> ValuesAndIndices:
     return ValuesAndIndices(job.result(best[0], 0), job.result(best[0], 1))
 
 
-def whole_lines(x: Array, axis: int, tile_bytes: int) -> Iterator[tuple[slice, ...]]:
-    """Tiles that cut every axis but this one."""
-    lengths = _tile(x, [axis], tile_bytes, may_cut_reduced=False)
-    cuts = _cuts(x.shape, lengths)
-    cuts[axis] = [slice(None)]
+def whole_sets(x: Array, axes: Sequence[int], tile_bytes: int) -> Iterator[tuple[slice, ...]]:
+    """Gives tiles that are cut along every axis except these."""
+    cuts = _cuts(x.shape, _tile(x, axes, tile_bytes, PAGE_BYTES, may_cut_reduced=False))
+    for axis in axes:
+        cuts[axis] = [slice(None)]
     return itertools.product(*cuts)
 
 
@@ -73,7 +75,7 @@ def _cuts(shape: Sequence[int], tile: Sequence[int]) -> list[list[slice]]:
 
 
 def _tile(
-    x: Array, reduced: Sequence[int], tile_bytes: int, may_cut_reduced: bool = True
+    x: Array, reduced: Sequence[int], tile_bytes: int, run_bytes: int, may_cut_reduced: bool = True
 ) -> list[int]:
     """Cuts kept axes by preference, since their pieces need no merge."""
     tile = [max(length, 1) for length in x.shape]
@@ -88,7 +90,7 @@ def _tile(
             axis
             for axis in long
             if axis not in reduced
-            and (result_bytes > tile_bytes or tile[axis] // 2 * x.strides[axis] >= RUN_BYTES)
+            and (result_bytes > tile_bytes or tile[axis] // 2 * x.strides[axis] >= run_bytes)
         ]
         if not kept and not may_cut_reduced:
             return tile

@@ -10,9 +10,10 @@ import numpy as np
 from argpeak._arrays import elements_of
 from argpeak._calls.arguments import request_of
 from argpeak._calls.masks import part_of
-from argpeak._calls.operation import ARGMAX_RESIZED, REDUCE, TOPK, Operation, Request
+from argpeak._calls.operation import ARGMAX_RESIZED, QUANTILE, REDUCE, TOPK, Operation, Request
 from argpeak._chunked import tiles
 from argpeak._chunked.pieces import arrays_of, stand_in
+from argpeak._chunked.quantile import PiecewiseQuantile
 from argpeak._chunked.reduction import PiecewiseReduction
 from argpeak._chunked.topk import PiecewiseTopK
 from argpeak._cli import npy
@@ -50,10 +51,7 @@ def _request(operation: Operation, options: Request, x: Array) -> Request:
 def reduction_job(options: Request, x: Array) -> FileJob:
     request = _request(REDUCE, options, x)
     if "over" in request:
-        axes = request["axis"] or range(x.ndim)
-        if len(axes) != 1:
-            raise ValueError("--blocks, --rolling and --labels cut one axis; --axis must name one")
-        return _along_lines(REDUCE, request | {"axis": axes[0]})
+        return _along_lines(REDUCE, request | {"axis": _axis_of_sets(request)})
     job = PiecewiseReduction.plan(request)
 
     def fill(outputs: Sequence[Array], report: Report) -> None:
@@ -63,6 +61,33 @@ def reduction_job(options: Request, x: Array) -> FileJob:
     return FileJob(
         [(job.result_shape(request["keepdims"]), one) for one in job.result_dtypes], fill
     )
+
+
+def _axis_of_sets(request: Request) -> int:
+    axes = request["axis"] or range(request["x"].ndim)
+    if len(axes) != 1:
+        raise ValueError("--blocks, --rolling and --labels cut one axis; --axis must name one")
+    return int(axes[0])
+
+
+def quantile_job(options: Request, x: Array) -> FileJob:
+    request = _request(QUANTILE, options, x)
+    if "over" in request:
+        request["axis"] = _axis_of_sets(request)
+    job = PiecewiseQuantile.plan(request)
+    lengths = [job.result_length if axis in job.axes else n for axis, n in enumerate(x.shape)]
+
+    def fill(outputs: Sequence[Array], report: Report) -> None:
+        out = [np.asarray(array).reshape([*job.q_shape, *lengths]) for array in outputs]
+        parts = list(tiles.whole_sets(x, job.axes, TILE_BYTES)) if out[0].size else []
+        for done, tile in enumerate(parts, 1):
+            arrays = arrays_of(x[(*tile, ...)], part_of(request["where"], tile))
+            regions = tuple(array[(..., *tile)] for array in out)
+            QUANTILE.run(request | arrays | {"keepdims": True, "out": regions})
+            report(done / len(parts))
+
+    shape = [*job.q_shape, *(n for axis, n in enumerate(lengths) if axis not in job.dropped_axes)]
+    return FileJob([(shape, dtype) for dtype in job.result_dtypes], fill)
 
 
 def topk_job(options: Request, x: Array) -> FileJob:
@@ -78,7 +103,7 @@ def _along_lines(operation: Operation, request: Request) -> FileJob:
     empties = operation.run(stand_in(request, [*x.shape, 0]) | {"axis": axis})
 
     def fill(outputs: Sequence[Array], report: Report) -> None:
-        lines = list(tiles.whole_lines(x, axis, TILE_BYTES)) if outputs[0].size else []
+        lines = list(tiles.whole_sets(x, [axis], TILE_BYTES)) if outputs[0].size else []
         for done, tile in enumerate(lines, 1):
             out = tuple(np.asarray(array)[tile] for array in outputs)
             own = request | {"x": x[tile], "where": part_of(request["where"], tile), "axis": axis}
@@ -133,8 +158,7 @@ def resize_job(options: Request, x: Array) -> FileJob:
         slabs = list(itertools.product(*starts))
         for done, (place, item, begin) in enumerate(slabs, 1):
             batch, end = (*place, slice(item, item + items)), min(begin + rows, size[0])
-            # These elements suffice under both conventions for corners.
-            first, last = max(begin * length // size[0] - 1, 0), end * length // size[0] + 1
+            first, last = _rows_needed(request, length, begin, end)
             part = x[None][batch].swapaxes(0, axis)[first : last + 1].swapaxes(0, axis)
             out = tuple(np.asarray(array)[None][batch][:, begin:end] for array in outputs)
             slab = {"x": elements_of("x", part), "slab": (begin, end, first, length), "out": out}
@@ -142,6 +166,18 @@ def resize_job(options: Request, x: Array) -> FileJob:
             report(done / len(slabs))
 
     return FileJob([(empty.shape[1:], empty.dtype) for empty in empties], fill)
+
+
+def _rows_needed(request: Request, length: int, begin: int, end: int) -> tuple[int, int]:
+    """Gives the first and the last input row that the output rows from begin to end may read."""
+    size, box = request["size"], request["box"]
+    start, stop = (0, length) if box is None else (box[0], box[len(size)])
+    rows_per_output = (stop - start) / size[0]
+    # One more row on each side is enough under both conventions for corners.
+    first = math.floor(start + begin * rows_per_output) - 1
+    last = math.floor(start + end * rows_per_output) + 1
+    # Where the box reaches outside the input, the outputs read the nearest row.
+    return min(max(first, 0), length - 1), min(max(last, 0), length - 1)
 
 
 def search_job(search: Callable[..., Any], options: Request, x: Array) -> FileJob:

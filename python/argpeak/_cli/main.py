@@ -9,16 +9,25 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
 import argpeak
 from argpeak import _native
 from argpeak._calls.mesa import prepared_name
-from argpeak._calls.operation import REDUCE
+from argpeak._calls.operation import QUANTILE, REDUCE
 from argpeak._cli import npy
-from argpeak._cli.jobs import TILE_BYTES, FileJob, reduction_job, resize_job, search_job, topk_job
-from argpeak._types import Array
+from argpeak._cli.jobs import (
+    TILE_BYTES,
+    FileJob,
+    quantile_job,
+    reduction_job,
+    resize_job,
+    search_job,
+    topk_job,
+)
+from argpeak._types import Array, QuantileMethod
 
 _ORDERS = ("max", "min", "absmax", "absmin")
 _REDUCTIONS = {
@@ -39,21 +48,51 @@ def integers(text: str) -> list[int]:
     return [int(one) for one in text.split(",")]
 
 
+def numbers(text: str) -> list[float]:
+    return [float(one) for one in text.split(",")]
+
+
+def quantiles(text: str) -> float | list[float]:
+    """As in Python, only a list adds an axis to the results."""
+    return numbers(text) if "," in text else float(text)
+
+
 def number(text: str) -> int | float:
     """An integer stays exact."""
     return int(text) if text.lstrip("+-").isdigit() else float(text)
 
 
-def _add_reduction_flags(command: argparse.ArgumentParser, returns: str) -> None:
+def _add_set_flags(command: argparse.ArgumentParser, takes_rolling: bool) -> None:
     add = command.add_argument
     add("--axis", type=integers, action="extend", help="such as 1, 2,3 or =-2,-1; default: all")
     add("--keepdims", action="store_true", help="keep the reduced axes, with length 1")
-    if returns == "values":
-        add("--return-indices", action="store_true", help="give values, then indices")
     sets = command.add_mutually_exclusive_group().add_argument
     sets("--blocks", type=int, metavar="N", help="a result for each N along the axis")
-    sets("--rolling", type=int, metavar="N", help="for each position and the N - 1 before")
+    if takes_rolling:
+        sets("--rolling", type=int, metavar="N", help="for each position and the N - 1 before")
     sets("--labels", type=Path, metavar="FILE", help="for each label in this .npy file")
+
+
+def _add_reduction_flags(command: argparse.ArgumentParser, returns: str) -> None:
+    _add_set_flags(command, takes_rolling=True)
+    if returns == "values":
+        add = command.add_argument
+        add("--return-indices", action="store_true", help="give values, then indices")
+    _add_rule_flags(command)
+
+
+def _add_median_flags(command: argparse.ArgumentParser) -> None:
+    _add_set_flags(command, takes_rolling=False)
+    _add_rule_flags(command, gives_indices=False)
+    command.set_defaults(q=0.5, method="linear")
+
+
+def _add_quantile_flags(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("-q", "--q", type=quantiles, required=True, help="from 0 to 1, such as 0.9 or 0.01,0.99")
+    add("--method", choices=get_args(QuantileMethod), default="linear", help="default: linear")
+    add("--return-indices", action="store_true", help="give values, then indices")
+    _add_set_flags(command, takes_rolling=False)
     _add_rule_flags(command)
 
 
@@ -68,6 +107,7 @@ def _add_topk_flags(command: argparse.ArgumentParser) -> None:
 def _add_resize_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--size", type=integers, required=True, help="of each spatial axis, such as 300,512,512")
+    add("--box", type=numbers, help="the part of the input to show, such as TOP,LEFT,BOTTOM,RIGHT")
     layouts = ["channels_first", "channels_last"]
     add("--layout", choices=layouts, default=layouts[0], help=f"default: {layouts[0]}")
     add("--align-corners", action="store_true", help="as in PyTorch's interpolate")
@@ -75,13 +115,16 @@ def _add_resize_flags(command: argparse.ArgumentParser) -> None:
     _add_rule_flags(command, takes_where=False)
 
 
-def _add_rule_flags(command: argparse.ArgumentParser, takes_where: bool = True) -> None:
+def _add_rule_flags(
+    command: argparse.ArgumentParser, takes_where: bool = True, gives_indices: bool = True
+) -> None:
     add = command.add_argument
     if takes_where:
         add("--where", type=Path, metavar="FILE", help="a .npy file of bools: who competes")
     add("--nan", choices=["propagate", "omit"], default="propagate", help="default: propagate")
-    add("--ties", choices=["first", "last"], default="first", help="default: first")
-    add("--index-dtype", metavar="TYPE", help="such as uint8; default: int64")
+    if gives_indices:
+        add("--ties", choices=["first", "last"], default="first", help="default: first")
+        add("--index-dtype", metavar="TYPE", help="such as uint8; default: int64")
 
 
 def _add_search_flags(command: argparse.ArgumentParser) -> None:
@@ -100,6 +143,8 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     commands.add_parser("info", help="the version, instruction set, threads and back ends")
     others = {
+        "median": _add_median_flags,
+        "quantile": _add_quantile_flags,
         "argmax_resized": _add_resize_flags,
         "topk": _add_topk_flags,
         "local_maxima": _add_search_flags,
@@ -107,7 +152,8 @@ def _parser() -> argparse.ArgumentParser:
     }
     for name in (*_REDUCTIONS, *others):
         summary = getattr(argpeak, name).__doc__.splitlines()[0].split(";")[0].rstrip(".")
-        command = commands.add_parser(name, help=f"t{summary[1:]}", description=summary)
+        in_list = summary[0].lower() + summary[1:]
+        command = commands.add_parser(name, help=in_list, description=summary)
         add = command.add_argument
         add("file", type=Path, help="a .npy file; it may be larger than memory")
         if name in _REDUCTIONS:
@@ -172,6 +218,8 @@ def _job_of(options: argparse.Namespace) -> tuple[Callable[[Array], FileJob], li
     flags = {name: value for name, value in vars(options).items() if name not in own}
     if options.command == "topk":
         return partial(topk_job, flags), _PAIRS["values_and_indices"]
+    if options.command in ("median", "quantile"):
+        return partial(quantile_job, flags), _PAIRS.get(QUANTILE.returns_of(flags), ["one result"])
     if options.command == "argmax_resized":
         names = ["probabilities", "indices"] if options.return_probabilities else ["one result"]
         return partial(resize_job, flags), names

@@ -7,11 +7,12 @@ from argpeak._arrays import library_of
 from argpeak._arrays.columns import whole
 from argpeak._arrays.library import NUMPY
 from argpeak._calls.arguments import lazy_error
-from argpeak._calls.operation import FIND_PEAKS, POOL, REDUCE, TOPK, Operation, Request
+from argpeak._calls.operation import FIND_PEAKS, POOL, QUANTILE, REDUCE, TOPK, Operation, Request
 from argpeak._chunked.reduction import PiecewiseReduction
 from argpeak._chunked.topk import PiecewiseTopK
 from argpeak._dask.peaks import find_peaks
 from argpeak._dask.pool import pool
+from argpeak._dask.quantile import quantile
 from argpeak._dask.sets import reduce_sets
 from argpeak._dask.tree import in_a_tree
 from argpeak._types import Array
@@ -48,4 +49,4 @@ def _topk(request: Request) -> list[Array]:
     return in_a_tree(PiecewiseTopK.plan(request), request["x"], request["where"])
 
 
-_LAZY = {REDUCE: _reduce, TOPK: _topk, POOL: pool, FIND_PEAKS: find_peaks}
+_LAZY = {REDUCE: _reduce, TOPK: _topk, QUANTILE: quantile, POOL: pool, FIND_PEAKS: find_peaks}
