@@ -8,6 +8,7 @@
 #include "core/layout.h"
 #include "core/message.h"
 #include "device/driver.h"
+#include "system/system.h"
 
 namespace argpeak {
 namespace {
@@ -21,6 +22,7 @@ std::shared_ptr<void> allocate(const Queue& queue, DType dtype, const Dims& shap
   // for an aligned request, and fresh pages cost more than the reduction.
   std::size_t room = static_cast<std::size_t>(bytes) + kAlignment;
   void* start = ::operator new(room);
+  system::prefer_huge_pages(start, room);
   const std::shared_ptr<void> block(start, [](void* memory) { ::operator delete(memory); });
   // NOLINTNEXTLINE(performance-no-automatic-move): Emscripten's library has no such constructor.
   return {block, std::align(kAlignment, static_cast<std::size_t>(bytes), start, room)};

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <exception>
 #include <fstream>
+#include <memory>
 #include <mutex>
 #include <sstream>
 #include <thread>
@@ -64,6 +65,15 @@ std::atomic<bool> has_forked{started_by_fork()};
 
 const char* file_of(DriverLibrary library) { return kFiles[static_cast<std::size_t>(library)]; }
 bool is_forked_child() { return has_forked; }
+
+void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t bytes) {
+#ifdef __linux__
+  constexpr std::size_t kHugePage = 2 << 20;
+  // The advice covers only whole huge pages, and it is harmless if the system declines it.
+  if (bytes >= 2 * kHugePage && std::align(kHugePage, kHugePage, start, bytes) != nullptr)
+    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
+}
 
 #ifdef _WIN32
 

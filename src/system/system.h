@@ -18,6 +18,10 @@ const char* file_of(DriverLibrary library);
 void* open_library(const char* file, std::string& problem);
 void* find_symbol(void* library, const char* name);
 
+/// Asks for huge pages where the system gives them only on request. They are much quicker to
+/// write for the first time, and to free.
+void prefer_huge_pages(void* start, std::size_t bytes);
+
 std::int64_t process_id();
 /// Whether this process came from a fork with no exec, even before this library was loaded.
 bool is_forked_child();

@@ -16,7 +16,7 @@ class Methods : public CpuTest {
     if (get_instruction_set() == "scalar") GTEST_SKIP() << "the choices are for vectors";
   }
 
-  /// It is the same on every instruction set that has vectors, but only AVX has unrolled kernels.
+  /// It is the same on every instruction set that has vectors.
   static void expect(PoolMethod method, const Dims& shape, const PoolOptions& options,
                      const PerAxis* output_size = nullptr, DType dtype = DType::float32) {
     const Tensor x(dtype, shape);
@@ -28,9 +28,7 @@ class Methods : public CpuTest {
       set_instruction_set(name);
       const core::PoolPlan plan =
           core::plan(request, std::array<const MutableView*, 2>{&values, &indices});
-      const bool has_method = method != PoolMethod::unrolled || name.starts_with("avx");
-      const PoolMethod general = options.layout == kLast ? PoolMethod::channels : PoolMethod::rows;
-      EXPECT_TRUE(name == "scalar" || cpu::method_for(plan) == (has_method ? method : general))
+      EXPECT_TRUE(name == "scalar" || cpu::method_for(plan) == method)
           << name << " " << testing::PrintToString(shape);
     }
   }

@@ -6,11 +6,14 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <deque>
 #include <limits>
 #include <numeric>
 #include <optional>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "cpu/keys/list_kernels.h"
 #include "cpu/keys/random.h"
@@ -36,11 +39,14 @@ class LongSetSearch {
                 std::int64_t bracket_count, std::int64_t most_ranks, bool lists_members)
       : rule_(*plan.key),
         workers_(needs.workers),
+        thinned_(needs.workers),
         select_(list_kernels<K>(target).select),
         digits_(readers_with(plan, target), rule_.width, most_ranks) {
-    const double widest_spread = 0.5 * static_cast<double>(bracket_count);
-    const std::int64_t most_drawn = sample_size(needs.largest_set, widest_spread);
-    const std::int64_t capacity = list_capacity(needs.largest_set, most_drawn);
+    const auto others = static_cast<double>(bracket_count - 1);
+    const std::int64_t most_drawn = sample_size(needs.largest_set, kMedianSpread * (1 + others));
+    // A list is longest for a median beside extreme quantiles, which add little to the sample.
+    const std::int64_t capacity = list_capacity(
+        needs.largest_set, sample_size(needs.largest_set, kMedianSpread + kLeastSpread * others));
     sample_ = memory_.aligned_list<K>(most_drawn + kSpareKeys).data();
     spare_ = memory_.aligned_list<K>(2 * (std::max(capacity, most_drawn) + kSpareKeys)).data();
     for (std::int64_t i = 0; i < bracket_count; ++i)
@@ -98,6 +104,9 @@ class LongSetSearch {
   static constexpr double kDeviations = 3.5;
   /// Near the ends of a set the formula's sample would be too small to keep the list short.
   static constexpr double kLeastSpread = 0.1;
+  static constexpr double kMedianSpread = 0.5;
+  /// One thread selects in a shorter list about as quickly as a team could thin it.
+  static constexpr std::int64_t kLongList = 1 << 16;
 
   std::deque<SetReader<K>>& readers_with(const core::CutPlan& plan, Target target) {
     for (int i = 0; i < workers_; ++i) readers_.emplace_back(plan, target);
@@ -120,7 +129,7 @@ class LongSetSearch {
 
   /// The widest bracket's expected list, and six of its standard deviations more.
   static std::int64_t list_capacity(std::int64_t size, std::int64_t drawn) {
-    const double width = 2 * margin_for(static_cast<double>(drawn), 0.5);
+    const double width = 2 * margin_for(static_cast<double>(drawn), kMedianSpread);
     const double share = (width + 6 * std::sqrt(width)) / static_cast<double>(drawn);
     return static_cast<std::int64_t>(std::min(share, 1.0) * static_cast<double>(size));
   }
@@ -155,8 +164,7 @@ class LongSetSearch {
     const K bottom = rule_.omits_nan ? static_cast<K>(rule_.lowest) : readers_[0].masked_key;
     const auto key_ranked = [&](double rank) {
       if (rank < 1 || rank > population) return rank < 1 ? top : bottom;
-      const std::span<const K> sample(sample_, static_cast<std::size_t>(drawn));
-      return std::max(select_(sample, static_cast<std::int64_t>(rank), spare_).key, bottom);
+      return std::max(select(sample_, drawn, static_cast<std::int64_t>(rank), spare_).key, bottom);
     };
     const bool must_miss = forced_rank_method() == RankMethod::missed;
     for (std::size_t i = 0; i < brackets_.size(); ++i) {
@@ -184,8 +192,7 @@ class LongSetSearch {
     rank -= counts.at_high;
     if (rank <= bracket.inside_count()) {
       if (bracket.has_overflowed()) return std::nullopt;
-      const Selected<K> found =
-          select_({bracket.keys(), static_cast<std::size_t>(bracket.inside_count())}, rank, spare_);
+      const Selected<K> found = select_in_list(bracket.keys(), bracket.inside_count(), rank);
       return Cutoff<K>{found.key, rank - found.above};
     }
     rank -= bracket.inside_count();
@@ -193,8 +200,66 @@ class LongSetSearch {
     return std::nullopt;
   }
 
+  Selected<K> select(const K* keys, std::int64_t count, std::int64_t rank, K* spare) const {
+    return select_({keys, static_cast<std::size_t>(count)}, rank, spare);
+  }
+
+  /// The quickselect runs on one thread, so a team first thins a long list with a second bracket.
+  Selected<K> select_in_list(const K* keys, std::int64_t count, std::int64_t rank) {
+    if (workers_ == 1 || count < kLongList) return select(keys, count, rank, spare_);
+    const std::pair<K, K> ends = bracket_in_list(keys, count, rank);
+    // Each worker packs its keys from that bracket at the start of its own share of `spare_`.
+    for_each_share(workers_, count, [&, ends, keys](int worker, Range share) {
+      const auto [low, high] = ends;
+      K* const kept = spare_ + share.begin;
+      Thinned own;
+      for (std::int64_t i = share.begin; i < share.end; ++i) {
+        const K key = keys[i];
+        kept[own.kept] = key;
+        own.kept += (key >= low) & (key <= high);
+        own.above += key > high;
+      }
+      thinned_[worker] = own;
+    });
+    Thinned all;
+    for (int worker = 0; worker < workers_; ++worker) {
+      const K* const kept = spare_ + share_of(count, workers_, worker).begin;
+      std::memmove(spare_ + all.kept, kept, thinned_[worker].kept * sizeof(K));
+      all.kept += thinned_[worker].kept;
+      all.above += thinned_[worker].above;
+    }
+    // The second bracket may have missed, or hold so many equals that `spare_` has no room left.
+    if (rank <= all.above || rank > all.above + all.kept || all.kept > count / 2)
+      return select(keys, count, rank, spare_);
+    const Selected<K> found =
+        select(spare_, all.kept, rank - all.above, spare_ + all.kept + kSpareKeys);
+    return {found.key, all.above + found.above, all.above + found.reaching};
+  }
+
+  /// The low and the high key between which the list's key of this rank very probably lies.
+  std::pair<K, K> bracket_in_list(const K* keys, std::int64_t count, std::int64_t rank) {
+    const std::int64_t drawn = sample_size(count, kMedianSpread);
+    RandomPlaces random(streams_++);
+    for (std::int64_t i = 0; i < drawn; ++i) sample_[i] = keys[random.below(count)];
+    const std::int64_t centre = rank * drawn / count;
+    const auto margin =
+        static_cast<std::int64_t>(margin_for(static_cast<double>(drawn), kMedianSpread));
+    using Limits = std::numeric_limits<K>;
+    return {
+        centre + margin > drawn ? Limits::min()
+                                : select(sample_, drawn, centre + margin, spare_).key,
+        centre - margin < 1 ? Limits::max() : select(sample_, drawn, centre - margin, spare_).key};
+  }
+
+  /// How many keys of a list are inside its second bracket, and how many are above it.
+  struct Thinned {
+    std::int64_t kept = 0;
+    std::int64_t above = 0;
+  };
+
   const core::KeyRule& rule_;
   int workers_;
+  std::vector<Thinned> thinned_;
   decltype(ListKernels<K>::select) select_;
   std::deque<SetReader<K>> readers_;
   DigitSearch<K> digits_;

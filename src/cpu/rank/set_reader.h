@@ -89,11 +89,17 @@ class SetReader {
   }
 
   void read(const Set& set, core::Range members, K* keys) {
-    for_each_run(set, members,
-                 [&](const core::Offsets& first, std::int64_t count, std::int64_t done) {
-                   if (count == 1) return void(keys[done] = key_at(first));
-                   reader_.read_rows(first, {count, step()}, {1, {}}, keys + done, 0);
-                 });
+    const auto read_run = [&](const core::Offsets& first, std::int64_t count, std::int64_t done) {
+      if (count > 1) return reader_.read_rows(first, {count, step()}, {1, {}}, keys + done, 0);
+      // The members of a group are scattered, so each would wait for memory unless fetched early.
+      constexpr std::int64_t kMembersAhead = 32;
+      if (set.listed != nullptr && done + kMembersAhead < members.size()) {
+        const std::int64_t index = set.index_of(members.begin + done + kMembersAhead);
+        __builtin_prefetch(plan_.input.data() + set.line.input + index * step().input);
+      }
+      keys[done] = key_at(first);
+    };
+    for_each_run(set, members, read_run);
   }
 
   /// Reads all of one set in each of several lines.

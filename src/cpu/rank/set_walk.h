@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "core/cut_plan.h"
 #include "core/odometer.h"
 #include "cpu/rank/set_reader.h"
+#include "cpu/simd/scratch.h"
 #include "cpu/threads/threads.h"
 
 namespace argpeak::cpu {
@@ -68,7 +70,8 @@ class SetWalk {
   std::int64_t length_;
   /// The members of label i are members_[starts_[i]] up to before members_[starts_[i + 1]].
   std::vector<std::int64_t> starts_;
-  std::vector<std::int64_t> members_;
+  std::span<std::int64_t> members_;
+  Arena memory_;
   TeamNeeds needs_{1, INT64_MAX, 0, 1};
   /// The innermost loop over lines, and all those loops with that one cut into batches.
   core::Loop across_{1, {}};

@@ -4,7 +4,9 @@
 #include <bit>
 #include <cmath>
 #include <deque>
+#include <memory>
 #include <span>
+#include <vector>
 
 #include "core/odometer.h"
 #include "cpu/keys/reader.h"
@@ -232,10 +234,13 @@ void split_rows(const TopKJob& job, int parts) {
   const std::int64_t length = job.along.length;
   const std::int64_t chunk = chunk_length(job, length);
   const std::int64_t chunks = chunk != 0 ? length / chunk : 0;
-  std::deque<RowSelector<K>> selectors;
-  for (int i = 0; i < parts; ++i)
-    selectors.emplace_back(job, core::divide_up(length, parts) + chunk, chunk,
-                           i == 0 ? job.k * (parts - 1) : 0);
+  // Each thread allocates and frees its own lists. With many threads, that would otherwise take as
+  // long as the search.
+  std::vector<std::unique_ptr<RowSelector<K>>> selectors(parts);
+  run_in_parallel(parts, [&](int part) {
+    selectors[part] = std::make_unique<RowSelector<K>>(job, core::divide_up(length, parts) + chunk,
+                                                       chunk, part == 0 ? job.k * (parts - 1) : 0);
+  });
   Arena memory;
   const std::span<K> maxima = memory.aligned_list<K>(chunks + kSpareKeys).first(chunks);
   K* const spare = memory.aligned_list<K>(3 * (chunks + kSpareKeys)).data();
@@ -244,20 +249,21 @@ void split_rows(const TopKJob& job, int parts) {
   for (std::int64_t left = core::iteration_count(job.rows); left > 0; --left, row.advance()) {
     if (chunk == 0) {
       for_each_share(parts, length,
-                     [&](int part, Range share) { selectors[part].select(row.offsets(), share); });
+                     [&](int part, Range share) { selectors[part]->select(row.offsets(), share); });
     } else {
       for_each_share(parts, chunks, [&](int part, Range share) {
-        selectors[part].find_maxima(row.offsets(), share, maxima.data());
+        selectors[part]->find_maxima(row.offsets(), share, maxima.data());
       });
       const K least = list_kernels<K>(job.target).threshold_for(maxima, job.k, spare);
       for_each_share(parts, chunks, [&](int part, Range share) {
-        selectors[part].select_chunks(row.offsets(), share, maxima.data(), least);
+        selectors[part]->select_chunks(row.offsets(), share, maxima.data(), least);
       });
     }
-    for (int part = 1; part < parts; ++part) selectors[0].absorb(selectors[part]);
-    if (selectors[0].has_too_few()) selectors[0].select(row.offsets(), {0, length});
-    selectors[0].write(row.offsets());
+    for (int part = 1; part < parts; ++part) selectors[0]->absorb(*selectors[part]);
+    if (selectors[0]->has_too_few()) selectors[0]->select(row.offsets(), {0, length});
+    selectors[0]->write(row.offsets());
   }
+  run_in_parallel(parts, [&](int part) { selectors[part].reset(); });
 }
 
 }  // namespace
