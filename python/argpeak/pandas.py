@@ -86,8 +86,8 @@ def _labels_of(frame: Any, by: Any) -> tuple[Array, bool]:
             return keys.array.codes, False
         if isinstance(keys, pd.Series):
             return pd.factorize(keys)[0], True
-    grouped = frame.groupby(by, sort=False, observed=True)
     if not any(isinstance(one, pd.Grouper) for one in (by if isinstance(by, list) else [by])):
+        grouped = frame.groupby(by, sort=False, observed=True)
         return grouped.ngroup().to_numpy(np.int64, na_value=-1), False
     # With a Grouper, pandas may sort the rows before it numbers them. So each row's position goes
     # through the same grouping, where a shift by 0 gives it back in the order of those numbers.
@@ -95,9 +95,10 @@ def _labels_of(frame: Any, by: Any) -> tuple[Array, bool]:
     groups = with_positions.groupby(by, observed=True)[_POSITION]
     numbers = groups.ngroup().to_numpy(np.int64, na_value=-1)
     positions = groups.shift(0).to_numpy(np.int64, na_value=-1)
-    labels = np.full(len(frame), -1)
-    labels[positions[numbers >= 0]] = numbers[numbers >= 0]
-    return labels, False
+    # Rows in no group have the position -1, so they land in one more entry at the end.
+    labels = np.full(len(frame) + 1, -1)
+    labels[positions] = numbers
+    return labels[:-1], False
 
 
 def _first_rows(labels: Array) -> Array:

@@ -52,6 +52,20 @@ def test_best_rows_are_those_of_a_sort(frame, column, by, k):
         )
 
 
+@pytest.mark.parametrize("others", [[], ["side"]])
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_a_grouper_of_shuffled_and_missing_times(others, is_sorted):
+    rng = np.random.default_rng(4)
+    times = pd.Series(pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 9000, 300), "s"))
+    times[rng.random(300) < 0.1] = pd.NaT
+    table = pd.DataFrame({"at": times, "side": rng.integers(0, 2, 300), "score": rng.random(300)})
+    table = table.sort_values("at") if is_sorted else table
+    table.index = rng.integers(0, 5, 300)
+    found = best_rows(table, "score", by=[pd.Grouper(key="at", freq="min"), *others], k=2)
+    expected = best_rows(table, "score", by=[table["at"].dt.floor("min").to_numpy(), *others], k=2)
+    assert found.equals(expected)
+
+
 def test_other_keys_and_bad_arguments(frame):
     expected = best_rows(frame, "loss", by=frame.day.dt.month.to_numpy())
     assert best_rows(frame, "loss", by=pd.Grouper(key="day", freq="MS")).equals(expected)
