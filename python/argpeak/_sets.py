@@ -1,4 +1,4 @@
-"""The ways to cut one axis into sets, each of which gets a result."""
+"""The values of `over`: ways to cut one axis into groups or windows, each with its own result."""
 
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -13,7 +13,9 @@ from argpeak._types import Array
 @documented
 @dataclass(frozen=True)
 class Blocks:
-    """Set i is [i n, (i + 1) n). The last may be shorter.
+    """Reduces each block of `n` consecutive elements along the axis. Pass it as `over`.
+
+    The last block may be shorter.
 
     n               The length of a block.
 
@@ -27,12 +29,13 @@ class Blocks:
 @documented
 @dataclass(frozen=True, eq=False)
 class Offsets:
-    """Set i is [bounds[i], bounds[i + 1]), as with CSR's indptr. The bounds never fall.
+    """Reduces consecutive groups of any lengths along the axis. Pass it as `over`.
 
-    m sets take m + 1 bounds. The starts that np.maximum.reduceat takes lack the last one: append
-    the axis's length to them.
+    Group i is x[bounds[i]:bounds[i + 1]], as with the indptr of a CSR matrix, so three groups need
+    four bounds. If you have only the starts, as for np.maximum.reduceat, append the axis's length.
 
-    bounds          1-D integers on the host. What lies outside them is in no set.
+    bounds          A 1-D array of integers that never decrease, in the CPU's memory. Elements
+                    before the first bound, or from the last bound on, are in no group.
 
     >>> argpeak.max([4, 9, 2, 7, 1], over=argpeak.Offsets([0, 2, 5]))
     array([9, 7])
@@ -44,12 +47,13 @@ class Offsets:
 @documented
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Set i is the positions labelled i, for i below count: by default the largest label + 1.
+    """Reduces the elements that share a label, as a group-by does. Pass it as `over`.
 
-    Labels are integers, as from pd.factorize. A negative one is in no set.
+    Group i is x[labels == i]. An element with a negative label is in no group.
 
-    labels          One for each position along the axis, on the host.
-    count           The number of sets.
+    labels          An integer for each position along the axis, in the CPU's memory, such as the
+                    codes from pd.factorize.
+    count           The number of groups. By default it is the largest label + 1.
 
     >>> argpeak.max([4, 9, 2, 7, 1], over=argpeak.Labels([1, -1, 0, 1, 0]))
     array([2, 7])
@@ -62,15 +66,21 @@ class Labels:
 @documented
 @dataclass(frozen=True)
 class Rolling:
-    """Set i is [i - n + 1, i] or, centred, [i - n // 2, i + (n - 1) // 2], cut off at the ends.
+    """Reduces a sliding window at each position along the axis. Pass it as `over`.
 
-    With `on`, which has a time for each position, n is a span: text such as "30D", a timedelta or
-    a fixed offset of pandas. Set i is then the positions up to i whose time is above on[i] - n.
-    Both may also be plain numbers.
+    The window holds the `n` elements that end at that position. It is shorter where it meets an end
+    of the axis.
 
-    n               A number of positions or, with `on`, a span.
-    center          Centre the window on its position.
-    on              Times that never fall, of NumPy, pandas, Polars or xarray, or numbers.
+    With `on`, it is a window of time. It then holds the element at position i, and the earlier ones
+    whose time is after on[i] - n.
+
+    n               The number of elements in a window. With `on`, it is a length of time: text such
+                    as "30D", a timedelta or a fixed offset of pandas, or a number if the times are
+                    plain numbers.
+    center          Centre the window on its position. A window of even length then has one more
+                    element before that position than after it.
+    on              A time for each position, in ascending order, from NumPy, pandas, Polars or
+                    xarray. Equal times are allowed, and so are plain numbers.
 
     >>> argpeak.max([4, 9, 2, 7, 1], over=argpeak.Rolling(2))
     array([4, 9, 9, 7, 7])
@@ -83,7 +93,7 @@ class Rolling:
     on: Array = field(default=None, kw_only=True, hash=False)
 
     def __eq__(self, other: object) -> bool:
-        """Times are the same only as one object, like the arrays of the other forms."""
+        """Compares `on` by identity, since == on two arrays would not give one bool."""
         return (
             isinstance(other, Rolling)
             and (self.n, self.center) == (other.n, other.center)
@@ -94,10 +104,13 @@ class Rolling:
 @documented
 @dataclass(frozen=True, eq=False)
 class Ranges:
-    """Set i is [starts[i], stops[i]). Sets may overlap, but neither array may fall.
+    """Reduces sliding windows whose ends you choose. Pass it as `over`.
 
-    starts          Each set's first position.
-    stops           The position after each set's last.
+    Window i is x[starts[i]:stops[i]]. Windows may overlap, but neither the starts nor the stops may
+    decrease.
+
+    starts          Each window's first position.
+    stops           The position just after each window's last.
 
     >>> argpeak.max([4, 9, 2, 7, 1], over=argpeak.Ranges([0, 2, 2], [3, 3, 5]))
     array([9, 2, 7])
@@ -110,7 +123,7 @@ class Ranges:
 @documented
 @dataclass(frozen=True)
 class Running:
-    """Set i is [0, i].
+    """Finds the best element so far at each position, as cummax does. Pass it as `over`.
 
     >>> argpeak.max([4, 9, 2, 7, 1], over=argpeak.Running())
     array([4, 9, 9, 9, 9])

@@ -1,4 +1,4 @@
-"""The names that signatures use."""
+"""The type aliases in the public signatures, and the named tuples that functions return."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias
@@ -21,7 +21,7 @@ Ties: TypeAlias = Literal["first", "last"]
 
 
 class ValuesAndIndices(NamedTuple):
-    """The winning elements and where they are.
+    """Holds the winning elements and their indices, from topk or from return_indices=True.
 
     >>> argpeak.topk([3, 9, 7], 2).indices
     array([1, 2])
@@ -32,7 +32,7 @@ class ValuesAndIndices(NamedTuple):
 
 
 class ProbabilitiesAndIndices(NamedTuple):
-    """The winners' softmax, in float32, and where they are.
+    """Holds the best tokens' or classes' probabilities, in float32, and their indices.
 
     >>> argpeak.most_likely([[0.0, 0.0]]).probabilities
     array([0.5], dtype=float32)
@@ -43,7 +43,9 @@ class ProbabilitiesAndIndices(NamedTuple):
 
 
 class ValuesAndRanks(NamedTuple):
-    """Tokens' log-probabilities, and each token's place when its row is sorted, from 0 for the best.
+    """Holds the log-probabilities of chosen tokens, and their ranks.
+
+    A token's rank is its place when its row is sorted, from 0 for the best.
 
     >>> argpeak.log_probabilities([1.0, 5.0, 3.0], 2, return_ranks=True).ranks
     np.int64(1)
@@ -54,7 +56,9 @@ class ValuesAndRanks(NamedTuple):
 
 
 class Peaks(NamedTuple):
-    """The peaks' values, of shape (P,), and their coordinates, of shape (P, x.ndim).
+    """Holds the peaks that a search found, and where they are.
+
+    For P peaks, `values` has the shape (P,) and `coordinates` has the shape (P, x.ndim).
 
     >>> argpeak.local_maxima([[0, 1, 0], [0, 0, 5]]).coordinates
     array([[1, 2]])
@@ -65,7 +69,7 @@ class Peaks(NamedTuple):
 
 
 class MinMax(NamedTuple):
-    """The results for the smallest and the largest elements.
+    """Holds the smallest and the largest elements from minmax, or their indices from argminmax.
 
     >>> argpeak.minmax([[3, 9, 7]], axis=1).max
     array([9])

@@ -11,7 +11,9 @@ from argpeak._types import Array
 
 @documented
 def devices() -> list[str]:
-    """The usable devices, "cpu" first. Asking for any other raises an error that says why not.
+    """Lists the devices that calls can run on, with "cpu" first.
+
+    To learn why a device is not listed, pass it as a call's `device`: the error gives the reason.
 
     >>> argpeak.devices()[0]
     'cpu'
@@ -22,7 +24,9 @@ def devices() -> list[str]:
 
 @documented
 def to_device(x: Array, device: object) -> DeviceArray:
-    """A copy of x on the device, in the same memory format.
+    """Copies an array to a device, so that several calls can use it there.
+
+    The copy's axes lie in memory in the same order as x's.
 
     x               An array of any library, or a DeviceArray.
     device          One of devices().

@@ -1,7 +1,8 @@
-"""The one way into every operation.
+"""Turns the signatures in this package into functions that run an operation.
 
-A public function is only a signature and a docstring. The native module takes its calls, and runs
-those on NumPy arrays and plain CPU tensors itself. The others come to run().
+In the source, a public function has only a signature and a docstring. @entry replaces it with a
+function of the native module. That function runs calls on NumPy arrays and plain CPU tensors by
+itself, and passes every other call to run().
 """
 
 import functools
@@ -20,8 +21,12 @@ from argpeak._ops.docs import Function, documented
 def entry(
     operation: Operation, advice: str = "", **fixed: object
 ) -> Callable[[Function], Function]:
-    """`fixed` are the operation's options that the signature does not offer. `advice` is for a call
-    that does not fit the signature."""
+    """Returns a decorator that makes a signature into a public function for this operation.
+
+    `fixed` gives values to options of the operation that the signature does not offer, such as
+    order="min" for min_pool. `advice` is added to the TypeError of a call whose arguments do not
+    fit the signature.
+    """
 
     def replace(signature: Function) -> Function:
         parameters = inspect.signature(documented(signature)).parameters.values()

@@ -23,7 +23,9 @@ def max_pool(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The largest element of each window. The result follows x's memory format.
+    """Slides a window over a signal, image or volume, and keeps the largest element of each.
+
+    The result's axes lie in memory in the same order as x's.
 
     returns         A value for each window. With return_indices, ValuesAndIndices.
 
@@ -50,7 +52,9 @@ def min_pool(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The smallest element of each window. The result follows x's memory format.
+    """Slides a window over a signal, image or volume, and keeps the smallest element of each.
+
+    The result's axes lie in memory in the same order as x's.
 
     returns         A value for each window. With return_indices, ValuesAndIndices.
 
@@ -73,7 +77,10 @@ def adaptive_max_pool(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The largest element of each window [floor(i n / m), ceil((i + 1) n / m)), as in PyTorch.
+    """Max-pools to a given output size, with the windows that PyTorch would choose.
+
+    To turn a length n into m outputs, window i starts at floor(i * n / m) and stops before
+    ceil((i + 1) * n / m). So 5 elements give 2 outputs from the windows x[0:3] and x[2:5].
 
     returns         A value for each window. With return_indices, ValuesAndIndices.
 
@@ -98,11 +105,12 @@ def max_unpool(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """Puts each value where it came from, and zero elsewhere.
+    """Undoes max_pool: puts each pooled value back where it came from, with zeros elsewhere.
 
-    The options are the forward call's. Of windows that share a winner, the last one's value stays.
+    Pass the options that you gave max_pool. If one element won several windows, it gets the value
+    of the last of them.
 
-    returns         An array in the forward input's shape, of the values' type.
+    returns         An array with the shape of the pooling call's input, of the values' type.
 
     >>> values, indices = argpeak.max_pool([1, 5, 8, 6], 2, return_indices=True)
     >>> argpeak.max_unpool(values, indices, 4, 2)
@@ -126,11 +134,13 @@ def max_pool_backward(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The gradient of max_pool or min_pool with respect to its input.
+    """Computes the gradient of max_pool or min_pool with respect to its input.
 
-    The options are the forward call's. Sums go in C order, in float32 or float64, and round once.
+    Pass the options that you gave the pooling call. An element that won several windows gets the
+    sum of their gradients. The sum is taken in C order, in float32 (float64 for float64), and is
+    rounded to grad's type once.
 
-    returns         An array in the forward input's shape, of grad's type.
+    returns         An array with the shape of the pooling call's input, of grad's type.
 
     >>> _, indices = argpeak.max_pool([1.0, 5, 2], 2, 1, return_indices=True)
     >>> argpeak.max_pool_backward([0.5, 0.25], indices, 3, 2, 1)
@@ -149,9 +159,9 @@ def adaptive_max_pool_backward(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The gradient of adaptive_max_pool with respect to its input.
+    """Computes the gradient of adaptive_max_pool with respect to its input.
 
-    returns         An array in the forward input's shape, of grad's type.
+    returns         An array with the shape of the pooling call's input, of grad's type.
 
     >>> _, indices = argpeak.adaptive_max_pool([4.0, 1, 5], 2, return_indices=True)
     >>> argpeak.adaptive_max_pool_backward([0.5, 0.25], indices, 3)

@@ -21,7 +21,7 @@ def max(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The largest element; with return_indices, (values, indices).
+    """Finds the largest element along some axes, or in each group.
 
     returns         Values of x's type, without the reduced axes. With return_indices,
                     ValuesAndIndices.
@@ -46,7 +46,7 @@ def min(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The smallest element; with return_indices, (values, indices).
+    """Finds the smallest element along some axes, or in each group.
 
     returns         Values of x's type, without the reduced axes. With return_indices,
                     ValuesAndIndices.
@@ -71,9 +71,9 @@ def absmax(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The largest magnitude; with return_indices, (values, indices).
+    """Finds the largest absolute value along some axes, or in each group.
 
-    A signed integer's magnitude has the unsigned type of the same width.
+    For signed integers the result is unsigned and of the same width, so int8's -128 gives 128.
 
     returns         Magnitudes, without the reduced axes. With return_indices, ValuesAndIndices.
 
@@ -97,9 +97,9 @@ def absmin(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The smallest magnitude; with return_indices, (values, indices).
+    """Finds the smallest absolute value along some axes, or in each group.
 
-    A signed integer's magnitude has the unsigned type of the same width.
+    For signed integers the result is unsigned and of the same width, so int8's -128 gives 128.
 
     returns         Magnitudes, without the reduced axes. With return_indices, ValuesAndIndices.
 
@@ -122,9 +122,10 @@ def argmax(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The index of the largest element.
+    """Finds the index of the largest element along some axes, or in each group.
 
-    returns         Indices, without the reduced axes. -1 means that nothing competed.
+    returns         Indices, without the reduced axes. An index is -1 if there was no element to
+                    choose, for example because `where` left them all out.
 
     >>> argpeak.argmax([[1, -7, 3], [9, 2, -4]], axis=1)
     array([2, 0])
@@ -145,9 +146,10 @@ def argmin(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The index of the smallest element.
+    """Finds the index of the smallest element along some axes, or in each group.
 
-    returns         Indices, without the reduced axes. -1 means that nothing competed.
+    returns         Indices, without the reduced axes. An index is -1 if there was no element to
+                    choose, for example because `where` left them all out.
 
     >>> argpeak.argmin([[1, -7, 3], [9, 2, -4]], axis=1)
     array([1, 2])
@@ -168,9 +170,10 @@ def argabsmax(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The index of the largest magnitude.
+    """Finds the index of the largest absolute value along some axes, or in each group.
 
-    returns         Indices, without the reduced axes. -1 means that nothing competed.
+    returns         Indices, without the reduced axes. An index is -1 if there was no element to
+                    choose, for example because `where` left them all out.
 
     >>> argpeak.argabsmax([[1, -7, 3], [9, 2, -4]], axis=1)
     array([1, 0])
@@ -191,9 +194,10 @@ def argabsmin(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The index of the smallest magnitude.
+    """Finds the index of the smallest absolute value along some axes, or in each group.
 
-    returns         Indices, without the reduced axes. -1 means that nothing competed.
+    returns         Indices, without the reduced axes. An index is -1 if there was no element to
+                    choose, for example because `where` left them all out.
 
     >>> argpeak.argabsmin([[1, -7, 3], [9, 2, -4]], axis=1)
     array([0, 1])
@@ -214,9 +218,9 @@ def minmax(
     out: tuple[Array, Array] | None = None,
     device: object = None,
 ) -> MinMax:
-    """The smallest and the largest element, as (min, max).
+    """Finds both the smallest and the largest element, usually in one pass over the input.
 
-    returns         MinMax, of values without the reduced axes.
+    returns         The named tuple (min, max). Both hold values, without the reduced axes.
 
     >>> argpeak.minmax([[1, -7, 3], [9, 2, -4]], axis=1)
     MinMax(min=array([-7, -4]), max=array([3, 9]))
@@ -237,9 +241,9 @@ def argminmax(
     out: tuple[Array, Array] | None = None,
     device: object = None,
 ) -> MinMax:
-    """The indices of the smallest and the largest element, as (min, max).
+    """Finds the indices of both the smallest and the largest element, usually in one pass.
 
-    returns         MinMax, of indices without the reduced axes.
+    returns         The named tuple (min, max). Both hold indices, without the reduced axes.
 
     >>> argpeak.argminmax([[1, -7, 3], [9, 2, -4]], axis=1)
     MinMax(min=array([1, 2]), max=array([2, 0]))

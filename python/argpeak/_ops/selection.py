@@ -35,15 +35,22 @@ def topk(
     out: tuple[Array, Array] | None = None,
     device: object = None,
 ) -> ValuesAndIndices:
-    """The k best elements along an axis, best first, as (values, indices).
+    """Finds the k best elements along an axis, best first, and their indices.
 
-    k               From 0 to the axis's length. Places left over have the index -1, and the
-                    order's worst value.
-    axis            One integer.
+    If `where` or omitted NaNs leave fewer than k elements, the rest of the result is padding. It
+    has the index -1 and the order's worst value, which for floats under "max" is -inf.
+
+    k               How many to find, from 0 to the axis's length.
+    axis            The one axis to search along.
     sorted          With False, the same elements come in the order of their indices.
-    over            Blocks, Offsets or Labels: the k best of each set. The axis becomes two,
-                    (sets, k), and k may exceed a set's size.
-    returns         ValuesAndIndices, with length k along the axis.
+    where           Bools that broadcast to x's shape. Only the elements where it is true can be
+                    chosen.
+    over            Blocks, Offsets or Labels, to find the k best of each group. The axis is then
+                    replaced by two, of the lengths (number of groups, k). A group with fewer than
+                    k elements is padded.
+    nan             With "propagate", a NaN beats every number. With "omit", NaNs are left out.
+                    None omits them for pandas, Polars, Arrow and xarray, and else propagates.
+    returns         The named tuple (values, indices). Both have the length k along the axis.
 
     >>> argpeak.topk([3, -9, 7, 3], 3)
     ValuesAndIndices(values=array([7, 3, 3]), indices=array([2, 0, 3]))
@@ -66,13 +73,18 @@ def kth(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """The k-th best element: the last place of topk, with no sort.
+    """Finds the k-th best element without sorting, for example to use as a threshold.
 
-    If a row holds a NaN, the result is that NaN for any k, unless nan is "omit".
+    If a row holds a NaN, the result is that NaN for any k, unless NaNs are omitted. If `where` or
+    omitted NaNs leave fewer than k elements, the index is -1 and the value is the order's worst,
+    which for floats under "max" is -inf.
 
-    k               From 1, the best, to the number of elements. If fewer compete, the index is -1
-                    and the value the order's worst.
+    k               The rank, from 1 for the best element to the number of elements.
     axis            One integer, or None for all axes.
+    where           Bools that broadcast to x's shape. Only the elements where it is true can be
+                    chosen.
+    nan             With "propagate", one NaN makes the result NaN. With "omit", NaNs are left out.
+                    None omits them for pandas, Polars, Arrow and xarray, and else propagates.
     device          None or "cpu".
     returns         Values, without the axis. With return_indices, ValuesAndIndices.
 
@@ -95,12 +107,19 @@ def topk_mask(
     out: Array = None,
     device: object = None,
 ) -> Array:
-    """Bools of x's shape that are true at the k best elements, and at no equal beyond those.
+    """Marks the k best elements in an array of bools, for example to prune the others.
 
-    k               From 0 to the number of elements.
+    Exactly k are marked, even if others equal the k-th. If `where` or omitted NaNs leave fewer than
+    k elements, all of those are marked.
+
+    k               How many to mark, from 0 to the number of elements.
     axis            One integer, or None for all axes.
-    where           Bools that broadcast to x's shape. Only the elements where it is true compete.
-    over            Blocks, Offsets or Labels: k of each set are true, or all of a smaller one.
+    where           Bools that broadcast to x's shape. Only the elements where it is true can be
+                    chosen.
+    over            Blocks, Offsets or Labels, to mark k elements in each group. In a smaller group,
+                    all are marked.
+    nan             With "propagate", a NaN beats every number. With "omit", NaNs are left out.
+                    None omits them for pandas, Polars, Arrow and xarray, and else propagates.
     device          None or "cpu".
     returns         Bools in x's shape.
 
@@ -121,18 +140,20 @@ def find_peaks(
     ties: Ties = "first",
     device: object = None,
 ) -> Peaks:
-    """The elements that win the window centred on them, as (values, coordinates).
+    """Finds the peaks of an object detector's heat map.
 
-    This is an object detector's rule, not SciPy's: see local_maxima and argpeak.signal.
-    NaNs are omitted. Groups come in C order, each best first.
+    A peak is an element that is the best of the window centred on it. NaNs are left out. For the
+    peaks of a signal, as in SciPy, use local_maxima or argpeak.signal.find_peaks.
 
-    window          An odd length for each of 1 to 3 spatial axes. A bare integer means 1-D at
-                    rank 1, 2-D at rank 4 and 3-D at rank 5.
-    threshold       The least value of a peak. It is compared exactly, not rounded to x's type.
-    k               The most peaks in each group.
-    per             A group is a "plane", or a "sample" with all its channels.
+    window          An odd length for each of 1 to 3 spatial axes. One integer is enough if x has 1
+                    axis (a 1-D window), 4 axes (2-D) or 5 axes (3-D).
+    threshold       The lowest value that a peak may have. It is not rounded to x's type.
+    k               The most peaks to return for each group.
+    per             How peaks are grouped. With "plane", each channel is a group. With "sample", all
+                    the channels of a sample form one group.
     device          None or "cpu".
-    returns         Peaks: P values, and their coordinates in the shape (P, x.ndim).
+    returns         The named tuple (values, coordinates), of the shapes (P,) and (P, x.ndim) for P
+                    peaks. Groups come in C order, and each lists its highest peak first.
 
     >>> argpeak.find_peaks([0, 4, 1, 0, 9, 2], 3, threshold=3).coordinates.tolist()
     [[4], [1]]
@@ -151,18 +172,22 @@ def local_maxima(
     k: SupportsIndex | None = None,
     device: object = None,
 ) -> Peaks:
-    """The local maxima of signals or images, as (values, coordinates) in C order.
+    """Finds the peaks of signals or images: the elements that are higher than all neighbours.
 
-    A maximum is a connected set of equal elements, diagonals included, whose neighbours are all
-    lower. It is reported once, at its member nearest its centroid. A NaN counts as outside. With
-    border=1 this is SciPy's find_peaks; for an object detector's rule, see find_peaks.
+    Diagonal neighbours count, and a NaN is treated like a position beyond the edge. A plateau of
+    equal elements is one maximum, which is reported at the element nearest its centroid. On one
+    axis and with border=1, this is the rule of SciPy's find_peaks. For an object detector's heat
+    map, use find_peaks.
+
     The filters apply in the order border, threshold, distance, prominence, k.
 
-    axis            The 1 to 3 axes to search. By default all, so name them for a batch.
-    threshold       The least value. It is compared exactly, not rounded to x's type.
-    k               The most to keep in each line, plane or volume.
+    axis            The 1 to 3 axes to search along. By default it is all of them, so for a batch,
+                    name the axes of one signal or image.
+    threshold       The lowest value that a maximum may have. It is not rounded to x's type.
+    k               How many of the highest maxima to keep in each signal, image or volume.
     device          None or "cpu".
-    returns         Peaks: P values, and their coordinates in the shape (P, x.ndim).
+    returns         The named tuple (values, coordinates), of the shapes (P,) and (P, x.ndim) for P
+                    peaks, in C order of their coordinates.
 
     >>> argpeak.local_maxima([0, 7, 7, 7, 2, 3, 0]).coordinates.tolist()
     [[2], [5]]
@@ -181,15 +206,18 @@ def local_minima(
     k: SupportsIndex | None = None,
     device: object = None,
 ) -> Peaks:
-    """The local minima of signals or images, as (values, coordinates) in C order.
+    """Finds the dips of signals or images: the elements that are lower than all neighbours.
 
-    It is the mirror of local_maxima. For an object detector's rule, see find_peaks.
+    It follows the rules of local_maxima, with higher and lower exchanged. For an object detector's
+    heat map, use find_peaks.
 
-    axis            The 1 to 3 axes to search. By default all, so name them for a batch.
-    threshold       The greatest value. It is compared exactly, not rounded to x's type.
-    k               The most to keep in each line, plane or volume.
+    axis            The 1 to 3 axes to search along. By default it is all of them, so for a batch,
+                    name the axes of one signal or image.
+    threshold       The highest value that a minimum may have. It is not rounded to x's type.
+    k               How many of the lowest minima to keep in each signal, image or volume.
     device          None or "cpu".
-    returns         Peaks: P values, and their coordinates in the shape (P, x.ndim).
+    returns         The named tuple (values, coordinates), of the shapes (P,) and (P, x.ndim) for P
+                    minima, in C order of their coordinates.
 
     >>> argpeak.local_minima([5, 1, 4, 2, 6]).values
     array([1, 2])

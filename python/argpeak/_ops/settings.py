@@ -8,7 +8,7 @@ from argpeak._ops.docs import documented
 
 @documented
 def get_num_threads() -> int:
-    """The most threads that one call uses. It is 1 in a forked child.
+    """Returns the most threads that one call uses. In a forked child process, that is 1.
 
     >>> argpeak.get_num_threads() >= 1
     True
@@ -18,9 +18,9 @@ def get_num_threads() -> int:
 
 @documented
 def set_num_threads(n: int) -> None:
-    """Limit each call to n threads. 0 restores OpenMP's limit, such as OMP_NUM_THREADS.
+    """Limits each call to n threads.
 
-    n               The most threads, or 0.
+    n               The most threads. 0 restores OpenMP's own limit, which OMP_NUM_THREADS sets.
 
     >>> argpeak.set_num_threads(1)
     >>> argpeak.get_num_threads()
@@ -33,7 +33,9 @@ def set_num_threads(n: int) -> None:
 
 @documented
 def instruction_sets() -> list[str]:
-    """Those of "avx512", "avx2", "sse4", "neon" and "scalar" that run here, best first.
+    """Lists the instruction sets that argpeak can use on this machine, best first.
+
+    The possible names are "avx512", "avx2", "sse4", "neon" and "scalar".
 
     >>> argpeak.instruction_sets()[-1]
     'scalar'
@@ -43,7 +45,9 @@ def instruction_sets() -> list[str]:
 
 @documented
 def get_instruction_set() -> str:
-    """The one in use: the best, unless ARGPEAK_INSTRUCTION_SET or a call chose another.
+    """Returns the name of the instruction set in use.
+
+    It is the best one, unless ARGPEAK_INSTRUCTION_SET or set_instruction_set chose another.
 
     >>> argpeak.get_instruction_set() in argpeak.instruction_sets()
     True
@@ -53,9 +57,9 @@ def get_instruction_set() -> str:
 
 @documented
 def set_instruction_set(name: str) -> None:
-    """Use one of instruction_sets() from now on.
+    """Chooses the instruction set for all later calls. It changes their speed, not their results.
 
-    name            Such as "avx2".
+    name            One of instruction_sets(), such as "avx2".
 
     >>> argpeak.set_instruction_set("scalar")
     >>> argpeak.get_instruction_set()
