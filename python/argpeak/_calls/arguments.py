@@ -34,15 +34,16 @@ def request_of(operation: Operation, arguments: Request) -> tuple[Request, Opera
         x = with_nulls_as_nan(x)
     request[first] = x.data
     # One entry for each row of logits is matched with the logits' other axes.
-    rows = x.without(_only_axis(request["axis"], len(x.indexes or ()))) if first == "logits" else x
+    axis = _only_axis(request["axis"], len(x.indexes or ())) if first == "logits" else None
+    rows = x.without(axis)
     for name in others if request.get("where") is None else (*others, "where"):
-        other = read(name, arguments[name])
+        other = (_read_integers if name == "indices" else read)(name, arguments[name])
         other.refuse_unit(name)
         if other.is_lazy and not (x.is_lazy and name == "where"):
             raise lazy_error(name)
         is_for_rows = operation == LOG_PROBABILITIES and name == "indices"
-        has_axis = len(other.data.shape) == len(x.data.shape)
-        request[name] = aligned(name, other, rows if is_for_rows and not has_axis else x)
+        partner = _rows_to_match(other, rows, axis) if is_for_rows else x
+        request[name] = aligned(name, other, partner)
     for name in WHEN_ABSENT.keys() & request.keys():
         request[name] = setting_of(name, request[name], rows)
     if request.get("within") is not None:
@@ -82,8 +83,8 @@ def with_nulls_as_nan(x: Operand) -> Operand:
 
 def lazy_error(name: str) -> ValueError:
     return ValueError(
-        f"{name} is lazy, and only x of a reduction, a quantile, topk, pooling or find_peaks can be, "
-        f"with its where. Pass {name}.compute(), or call this on each block"
+        f"{name} is lazy, and only x of a reduction, a quantile, topk, pooling or find_peaks can "
+        f"be, with its where. Pass {name}.compute(), or call this on each block"
     )
 
 
@@ -95,6 +96,18 @@ def numpy_dtype(dtype: Any) -> np.dtype[Any]:
         raise
     except Exception:  # NumPy parses a string as Python code, so it may raise anything.
         raise TypeError(f"index_dtype is {dtype!r}, but must be an integer type") from None
+
+
+def _rows_to_match(indices: Operand, rows: Operand, axis: int | None) -> Operand:
+    """Several indices for each row lie along an axis of their own, which may have any name."""
+    if axis is None or rows.indexes is None or len(indices.data.shape) <= len(rows.indexes):
+        return rows
+    own = [dim for dim in indices.dims or () if dim not in (rows.dims or ())]
+    return Operand(
+        np.expand_dims(rows.data, axis),
+        dims=rows.dims and (*rows.dims[:axis], own[-1] if own else None, *rows.dims[axis:]),
+        indexes=(*rows.indexes[:axis], None, *rows.indexes[axis:]),
+    )
 
 
 def _uniform_of(uniform: Any) -> Array:
@@ -170,10 +183,14 @@ def _sets_of(over: Over, x: Operand, axis: Any) -> Over:
     return Labels(_exported("labels", labels, x), over.count)
 
 
-def _integers(name: str, integers: Array) -> Operand:
+def _read_integers(name: str, integers: Array) -> Operand:
     if isinstance(integers, list | tuple) and not integers:  # NumPy would make floats of it.
         return Operand(np.empty(0, np.int64))
-    operand = read(name, integers)
+    return read(name, integers)
+
+
+def _integers(name: str, integers: Array) -> Operand:
+    operand = _read_integers(name, integers)
     operand.refuse_unit(name)
     if operand.is_lazy:
         raise lazy_error(name)
