@@ -20,8 +20,9 @@ def installed(tmp_path_factory):
     return Installed(tmp_path_factory.mktemp("c"))
 
 
-def test_a_c_program_on_the_host(installed):
-    source = ROOT / "tests/c/host.c"
+@pytest.mark.parametrize("name", ["host.c", "logits.c"])
+def test_a_c_program_on_the_host(installed, name):
+    source = ROOT / "tests/c" / name
     installed.run("cc", *STRICT, "-fsanitize=address,undefined", source, *installed.flags)
     installed.run("./a.out")
 
