@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* To use a copy that lies elsewhere, include that first. Any version from 0.2 on works. */
+/* To use your own copy of dlpack.h, include it before this file. Any version from 0.2 on works. */
 #ifndef DLPACK_VERSION
 #ifndef DLPACK_MAJOR_VERSION
 #include <dlpack/dlpack.h>
@@ -30,17 +30,18 @@ enum {
   ARGPEAK_OK,
   ARGPEAK_TYPE_ERROR,   /* An element type that the argument may not have. */
   ARGPEAK_VALUE_ERROR,  /* Any other bad argument. */
-  ARGPEAK_MEMORY_ERROR, /* On the host or a device. */
-  ARGPEAK_DEVICE_ERROR  /* It is absent, lacks the operation or has failed. */
+  ARGPEAK_MEMORY_ERROR, /* The host or a device has too little memory. */
+  ARGPEAK_DEVICE_ERROR  /* The device is absent, lacks the operation or has failed. */
 };
 
-/* Why this thread's last failed call failed. The text lasts until its next failure. */
+/* Returns the message of this thread's last failed call. The text is valid until its next
+ * failure. */
 ARGPEAK_API const char* argpeak_last_error(void);
 
-/* The library's, as in "0.3.0". */
+/* Returns the library's version, such as "0.3.0". */
 ARGPEAK_API const char* argpeak_version(void);
 
-/* The most threads that one call uses, or 0 for the default. */
+/* Sets the most threads that one call may use. 0 restores the default. */
 ARGPEAK_API argpeak_status argpeak_set_num_threads(int32_t n);
 
 /* The choices of the options. The first of each is the default. */
@@ -60,7 +61,9 @@ enum {
   ARGPEAK_OVER_RANGES
 };
 
-/* Reductions. Each _init takes sizeof the struct, so that a program outlives its header. */
+/* Reductions. Start each options struct with its _init function, which sets the defaults. Pass it
+ * the struct's sizeof, so that a program keeps working with a later library whose struct has
+ * grown. */
 
 typedef struct argpeak_reduce_options {
   size_t size;
@@ -69,11 +72,11 @@ typedef struct argpeak_reduce_options {
   int32_t nan;
   int32_t ties;
   int32_t keepdims;
-  int32_t has_axes; /* Without it, all are reduced. */
+  int32_t has_axes; /* If 0, all axes are reduced. */
   int32_t axis_count;
   const int64_t* axes;
   const DLTensor* where; /* Null, or bools that broadcast to x's shape. */
-  int32_t has_over;      /* Cuts the one axis into sets, each with a result. */
+  int32_t has_over;      /* If 1, the one axis is divided into sets, each with a result. */
   int32_t over;
   int64_t over_n;            /* The length of a block or a rolling window. */
   const DLTensor* over_list; /* The bounds, the labels or the starts, on the host. */
@@ -88,17 +91,21 @@ ARGPEAK_API argpeak_status argpeak_reduce_options_init(argpeak_reduce_options* o
 ARGPEAK_API argpeak_status argpeak_reduce_shape(const DLTensor* x,
                                                 const argpeak_reduce_options* options,
                                                 int32_t* ndim, int64_t* shape);
-/* One of the outputs may be null. Indices have any integer type that is wide enough. */
+/* Finds the best elements and their indices. Either output may be null. The indices may have any
+ * integer type that is wide enough. */
 ARGPEAK_API argpeak_status argpeak_reduce(const DLTensor* x, const argpeak_reduce_options* options,
                                           const DLTensor* values, const DLTensor* indices);
-/* Both ends, as values or as indices. They have no abs orders. */
+/* These find both the smallest and the largest element, or their indices. They do not take the abs
+ * orders. */
 ARGPEAK_API argpeak_status argpeak_minmax(const DLTensor* x, const argpeak_reduce_options* options,
                                           const DLTensor* min, const DLTensor* max);
 ARGPEAK_API argpeak_status argpeak_argminmax(const DLTensor* x,
                                              const argpeak_reduce_options* options,
                                              const DLTensor* min, const DLTensor* max);
 
-/* Top-k. It needs both outputs. */
+/* Top-k finds the k best elements along an axis. Neither output may be null. If fewer than k
+ * elements compete, the rest is padding, with the index -1 and the order's worst value, such as
+ * -inf. */
 
 typedef struct argpeak_topk_options {
   size_t size;
@@ -108,7 +115,7 @@ typedef struct argpeak_topk_options {
   int32_t order;
   int32_t nan;
   int32_t ties;
-  int32_t unsorted; /* The same elements, in the order of their indices. */
+  int32_t unsorted; /* If 1, the same elements come in the order of their indices. */
   int32_t
       has_over; /* Blocks, offsets or labels, as in a reduction. The results get one more axis. */
   int32_t over;
@@ -127,14 +134,15 @@ ARGPEAK_API argpeak_status argpeak_topk(const DLTensor* x, int64_t k,
                                         const argpeak_topk_options* options, const DLTensor* values,
                                         const DLTensor* indices);
 
-/* These take a reduction's options, with one axis or all. */
+/* The next two functions take a reduction's options, which must name one axis or all of them. */
 
-/* The k-th best, for k from 1. It has the shape of argpeak_reduce_shape, and takes no sets.
- * `indices` may be null. */
+/* Finds the k-th best element, where k = 1 is the best. The results have the shape that
+ * argpeak_reduce_shape gives. `indices` may be null, and `has_over` must be 0. */
 ARGPEAK_API argpeak_status argpeak_kth(const DLTensor* x, int64_t k,
                                        const argpeak_reduce_options* options,
                                        const DLTensor* values, const DLTensor* indices);
-/* Bools of x's shape, true at the k best, or at those of each block, range of offsets or label. */
+/* Marks the k best elements: `mask` gets bools of x's shape, which are true at those. With
+ * `has_over`, it marks the k best of each block, each segment between offsets, or each label. */
 ARGPEAK_API argpeak_status argpeak_topk_mask(const DLTensor* x, int64_t k,
                                              const argpeak_reduce_options* options,
                                              const DLTensor* mask);
@@ -158,11 +166,13 @@ ARGPEAK_API argpeak_status argpeak_quantile_shape(const DLTensor* x, int64_t q_c
 ARGPEAK_API argpeak_status argpeak_quantile(const DLTensor* x, const double* q, int64_t q_count,
                                             int32_t method, const argpeak_reduce_options* options,
                                             const DLTensor* values, const DLTensor* indices);
-/* The linear quantile at 0.5. It has the shape of argpeak_reduce_shape. */
+/* Finds the median, which is the linear quantile at 0.5. The result has the shape that
+ * argpeak_reduce_shape gives. */
 ARGPEAK_API argpeak_status argpeak_median(const DLTensor* x, const argpeak_reduce_options* options,
                                           const DLTensor* values);
 
-/* From logits, on the host: the winners with their float32 softmax, or a random draw. */
+/* These turn logits into the most likely classes with their float32 probabilities, or into a random
+ * draw. They run on the host. */
 
 typedef struct argpeak_likely_options {
   size_t size;
@@ -170,7 +180,7 @@ typedef struct argpeak_likely_options {
   double temperature; /* By default 1. */
   const DLTensor* where;
   int64_t k;
-  int32_t has_k; /* Without it, the winner, and the axis is dropped. */
+  int32_t has_k; /* If 0, only the best is given, and the results lack the axis. */
   int32_t log;
   int32_t ties;
   int32_t reserved;             /* 0 */
@@ -218,13 +228,14 @@ ARGPEAK_API argpeak_status argpeak_sample_options_init(argpeak_sample_options* o
 ARGPEAK_API argpeak_status argpeak_sample_shape(const DLTensor* logits,
                                                 const argpeak_sample_options* options,
                                                 int32_t* ndim, int64_t* shape);
-/* `uniform` has that shape, and a random float in [0, 1) for each set. */
+/* Draws a token from each row. `uniform` has the shape that argpeak_sample_shape gives, with a
+ * random float from 0 to below 1 for each row. */
 ARGPEAK_API argpeak_status argpeak_sample(const DLTensor* logits, const DLTensor* uniform,
                                           const argpeak_sample_options* options,
                                           const DLTensor* indices);
 
-/* Masks from small logits, whose spatial axes are first resized linearly. A rectangle has the start
- * of each spatial axis, and then the stop of each. */
+/* These make full-size segmentation masks from low-resolution logits, whose spatial axes are first
+ * resized linearly. A rectangle is the start of each spatial axis, and then the stop of each. */
 
 typedef struct argpeak_resize_options {
   size_t size;
@@ -244,7 +255,8 @@ ARGPEAK_API argpeak_status argpeak_resize_options_init(argpeak_resize_options* o
 ARGPEAK_API argpeak_status argpeak_argmax_resized_shape(const DLTensor* x,
                                                         const argpeak_resize_options* options,
                                                         int32_t* ndim, int64_t* shape);
-/* The argmax over channels. `probabilities` is null or, on the host, float32. */
+/* Finds the best channel at each position of the resized x. `probabilities` may be null. On the
+ * host it may instead be a float32 output for the winners' probabilities. */
 ARGPEAK_API argpeak_status argpeak_argmax_resized(const DLTensor* x,
                                                   const argpeak_resize_options* options,
                                                   const DLTensor* probabilities,
@@ -274,7 +286,7 @@ typedef struct argpeak_pool_options {
   int32_t index;
   int32_t padding;
   int32_t ceil_mode;
-  int32_t has_stride;      /* Without it, the kernel. */
+  int32_t has_stride;      /* If 0, the stride is the kernel's size. */
   int32_t has_output_size; /* Adaptive windows, with no kernel, stride or padding. */
   int64_t kernel[3];
   int64_t stride[3];
@@ -292,8 +304,8 @@ ARGPEAK_API argpeak_status argpeak_pool_shape(const DLTensor* x,
 ARGPEAK_API argpeak_status argpeak_pool(const DLTensor* x, const argpeak_pool_options* options,
                                         const DLTensor* values, const DLTensor* indices);
 
-/* These take the forward call's options and its input's spatial lengths, and fill a tensor of that
- * input's shape, with zero where nothing won. */
+/* These reverse a pooling. They take its options and the spatial lengths of its input, and fill a
+ * tensor of that input's shape, with zero wherever no window had its winner. */
 ARGPEAK_API argpeak_status argpeak_unpool_shape(const DLTensor* values, const int64_t* input_size,
                                                 const argpeak_pool_options* options, int32_t* ndim,
                                                 int64_t* shape);
@@ -305,12 +317,14 @@ ARGPEAK_API argpeak_status argpeak_pool_backward(const DLTensor* grad, const DLT
                                                  const argpeak_pool_options* options,
                                                  const DLTensor* out);
 
-/* Searches, on the host. They allocate `values`, of shape (P), and int64 `coordinates`, of shape
- * (P, x's ndim). Free each with its deleter. After a failure both are null. */
+/* These search for peaks, on the host. For P peaks they allocate `values`, of shape (P), and int64
+ * `coordinates`, of shape (P, x's ndim). Free each with its deleter. After a failure both are
+ * null. */
 
+/* A threshold is a real number or an integer. Use the integer if a double would round it. */
 typedef struct argpeak_threshold {
   int32_t has_real;
-  int32_t has_integer; /* For one that a double would round. It is unsigned if x is uint64. */
+  int32_t has_integer; /* `integer` is read as unsigned if x is uint64. */
   double real;
   int64_t integer;
 } argpeak_threshold;
@@ -329,7 +343,7 @@ typedef struct argpeak_peak_options {
 } argpeak_peak_options;
 
 ARGPEAK_API argpeak_status argpeak_peak_options_init(argpeak_peak_options* options, size_t size);
-/* A detector's rule: the elements that win the window centred on them. */
+/* Finds the peaks of a detector's heat map: the elements that win the window centred on them. */
 ARGPEAK_API argpeak_status argpeak_find_peaks(const DLTensor* x,
                                               const argpeak_peak_options* options,
                                               DLManagedTensor** values,
@@ -340,7 +354,7 @@ typedef struct argpeak_local_options {
   int32_t order; /* Max or min. */
   int32_t has_k;
   int64_t k;
-  int32_t has_axes; /* Without it, all are searched. */
+  int32_t has_axes; /* If 0, all axes are searched. */
   int32_t axis_count;
   const int64_t* axes;
   int64_t border;
@@ -352,7 +366,7 @@ typedef struct argpeak_local_options {
 } argpeak_local_options;
 
 ARGPEAK_API argpeak_status argpeak_local_options_init(argpeak_local_options* options, size_t size);
-/* The rule for signals and images: local maxima or minima, with each plateau found once. */
+/* Finds the local maxima or minima of a signal or an image. A plateau is reported once. */
 ARGPEAK_API argpeak_status argpeak_local_extrema(const DLTensor* x,
                                                  const argpeak_local_options* options,
                                                  DLManagedTensor** values,

@@ -10,23 +10,26 @@
 
 namespace argpeak {
 
-/// Those of "avx512", "avx2", "sse4", "neon" and "scalar" that this machine runs, best first.
+/// Lists the instruction sets that this machine can run, best first. They are among "avx512",
+/// "avx2", "sse4", "neon" and "scalar".
 ARGPEAK_API std::vector<std::string_view> instruction_sets();
 
-/// The one in use: the best, unless set_instruction_set() or ARGPEAK_INSTRUCTION_SET chose another.
+/// These get and set the instruction set in use. It is the best one, unless set_instruction_set()
+/// or the environment variable ARGPEAK_INSTRUCTION_SET has chosen another.
 ARGPEAK_API std::string_view get_instruction_set();
 ARGPEAK_API void set_instruction_set(std::string_view name);
 
-/// The most threads that one call uses. The default, which set_num_threads(0) restores, is
-/// OpenMP's limit, or the number of cores under a host's parallel-for.
+/// These get and set the most threads that one call may use. set_num_threads(0) restores the
+/// default, which is OpenMP's limit or, after set_parallel_for(), the number of cores.
 ARGPEAK_API int get_num_threads();
 ARGPEAK_API void set_num_threads(int n);
 
-/// Must call task(i) once for each i in [0, count), on any threads, and return when all have
-/// ended. Tasks neither throw nor wait for each other.
+/// A function through which argpeak can use your application's thread pool. It must call task(i)
+/// once for each i from 0 to count - 1, on any threads, and return when all have ended. Tasks
+/// neither throw nor wait for each other.
 using ParallelFor = std::function<void(int count, const std::function<void(int)>& task)>;
 
-/// Runs argpeak's tasks on the host's threads. An empty function restores OpenMP.
+/// Runs argpeak's tasks on your application's threads. An empty function restores OpenMP.
 ARGPEAK_API void set_parallel_for(ParallelFor parallel_for);
 
 }  // namespace argpeak

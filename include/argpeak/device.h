@@ -22,7 +22,7 @@ class Driver;
 
 enum class Backend : std::uint8_t { cpu, opencl, cuda, gl };
 
-/// A device's name, whether or not it is present.
+/// Names a device, such as "cuda:1". The device need not be present.
 class ARGPEAK_API Device {
  public:
   Device(Backend backend = Backend::cpu, int index = 0) : backend_(backend), index_(index) {}
@@ -40,24 +40,27 @@ class ARGPEAK_API Device {
   int index_;
 };
 
-/// Those that are usable, the CPU first.
+/// Lists the devices that can be used, with the CPU first.
 ARGPEAK_API std::vector<Device> devices();
 
-/// Work on a queue runs in order, and calls return once it is enqueued. Copies are the same queue.
+/// A stream of work on one device. The work runs in order, and a call returns as soon as its work
+/// is enqueued. A copy of a Queue refers to the same queue.
 class ARGPEAK_API Queue {
  public:
-  /// The host, where every call ends before it returns.
+  /// Makes the host's queue, on which every call finishes before it returns.
   Queue() = default;
   /// The device's default queue. Throws DeviceError, with the reason, if it is not usable.
   Queue(const Device& device);
   Queue(const char* device) : Queue(Device(device)) {}
 
-  /// The caller's in-order queue, which is retained.
+  /// Wraps your own OpenCL queue, which must be in-order. The Queue keeps a reference to it.
   static Queue opencl(_cl_command_queue* queue);
-  /// The caller's stream in the device's primary context. It must outlive the tensors made on it.
+  /// Wraps your own CUDA stream, which must be in the device's primary context. The stream must
+  /// outlive the tensors that are made on it.
   static Queue cuda(CUstream_st* stream, int device = 0);
-  /// The OpenGL ES context that is current on this thread. It must outlive the queue and its
-  /// tensors. Keep the queue: it holds the compiled shaders.
+  /// Wraps the OpenGL ES context that is current on this thread. The context must outlive the queue
+  /// and its tensors. Keep the queue rather than make it again, because it holds the compiled
+  /// shaders.
   static Queue gl();
 
   bool is_host() const { return driver_ == nullptr; }
@@ -81,9 +84,9 @@ class ARGPEAK_API Queue {
 /// A place in a device's memory, and the queue on which to work with it.
 struct DeviceMemory {
   Queue queue;
-  /// A cl_mem, a CUDA pointer, or on "gl" the buffer of a Tensor.
+  /// A cl_mem or a CUDA pointer. On "gl" it must be the `buffer` of an existing Tensor.
   void* buffer = nullptr;
-  /// In bytes.
+  /// The distance from the start of the buffer, in bytes.
   std::int64_t offset = 0;
 };
 

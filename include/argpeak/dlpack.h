@@ -49,9 +49,9 @@ MutableView from_dlpack(const DLTensor& tensor, const Queue& queue = {}) {
   return detail::view_of(fields, queue);
 }
 
-/// A DLManagedTensor for the view, to be freed by its deleter. It keeps a tensor's memory
-/// alive until then. A DLManagedTensorVersioned is flagged read-only unless the view is mutable.
-/// Throws ValueError for strides that are not whole elements.
+/// Exports a view as a DLManagedTensor, which the receiver frees by calling its deleter. If the
+/// view is of a Tensor, the memory stays alive until then. A DLManagedTensorVersioned is flagged
+/// read-only unless the view is mutable. Throws ValueError for strides that are not whole elements.
 template <typename DLManagedTensor, std::derived_from<View> Source>
 DLManagedTensor* to_dlpack(const Source& view) {
   struct Exported {

@@ -39,10 +39,12 @@ struct TypeInfo {
   /// In bytes.
   std::int64_t width;
   TypeClass type_class;
-  /// A float's lowest bits. Its exponent lies between them and its sign.
+  /// The number of a float's fraction bits, which are its lowest. The exponent and the sign lie
+  /// above.
   int fraction_bits;
   int dlpack_code;
-  /// A float without it has one NaN of each sign, with all other bits set.
+  /// A float type without infinities has just one NaN of each sign, in which all other bits are
+  /// set.
   bool has_infinity = true;
 };
 
@@ -71,7 +73,7 @@ constexpr const TypeInfo& info_of(DType dtype) {
   return place < kTypes.size() ? kTypes[place] : kUnknownType;
 }
 
-/// The first that has both.
+/// Returns the first type in the table that has this class and this width.
 constexpr DType type_with(TypeClass type_class, std::int64_t width) {
   std::size_t place = 0;
   while (kTypes[place].type_class != type_class || kTypes[place].width != width) ++place;

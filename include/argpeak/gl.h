@@ -1,5 +1,5 @@
-// Between tensors on Queue::gl() and a host's own textures, without leaving the GPU.
-// docs/gl.md says which formats hold which types.
+// Copies between tensors on Queue::gl() and your application's own textures, without leaving the
+// GPU. docs/gl.md says which texture formats hold which element types.
 #pragma once
 
 #include "argpeak/export.h"
@@ -17,11 +17,11 @@ struct Texture {
   int channels = 0;
 };
 
-/// The texture's first elements, as a new tensor in C order.
+/// Copies the texture's first elements, as many as `shape` needs, into a new tensor in C order.
 ARGPEAK_API Tensor from_texture(const Queue& queue, const Texture& texture, DType dtype,
                                 const Dims& shape);
 
-/// Fills the texture with x, which is in C order, and zeros after it.
+/// Copies x, which must be in C order, into the texture, and fills the rest of it with zeros.
 ARGPEAK_API void to_texture(const View& x, const Texture& texture);
 
 }  // namespace argpeak

@@ -1,4 +1,5 @@
-// A number that holds any element exactly, also where long double is only a double.
+// The type of a threshold. It holds any element exactly, including the 64-bit integers that a
+// double would round, even on systems where long double is no wider than double.
 #pragma once
 
 #include <concepts>
@@ -8,7 +9,8 @@
 namespace argpeak {
 namespace detail {
 
-/// The nearest double, and what an integer has beyond it.
+/// Holds a number as the nearest double, plus the remainder that rounding an integer to it has
+/// lost.
 class SplitNumber {
  public:
   SplitNumber() = default;
@@ -19,7 +21,8 @@ class SplitNumber {
   template <std::integral T>
   SplitNumber(T integer) : rounded_(static_cast<double>(integer)) {
     if constexpr (sizeof(T) == 8) {
-      // Both parts are doubles, and so is each step.
+      // The integer is split into its upper and lower 32 bits. A double holds each part exactly,
+      // and also the result of each step below, so the remainder is exact.
       const T low = integer & 0xFFFFFFFF;
       rest_ = static_cast<double>(integer - low) - rounded_ + static_cast<double>(low);
     }
@@ -39,7 +42,7 @@ class SplitNumber {
 
 }  // namespace detail
 
-/// Give it any integer or float.
+/// Holds any integer or float exactly, and converts from either.
 using Number = std::conditional_t<(std::numeric_limits<long double>::digits >= 64), long double,
                                   detail::SplitNumber>;
 

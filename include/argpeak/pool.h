@@ -1,7 +1,7 @@
 // Max and min pooling over 1 to 3 spatial axes, and the operations that undo it.
 //
-// As with the reductions, each operation returns new tensors or writes into the caller's views.
-// New tensors follow their input's memory format.
+// As with the reductions, each operation has one form that returns new tensors, and one that writes
+// into the caller's views. A new tensor has its axes in the same memory order as the input.
 #pragma once
 
 #include <optional>
@@ -14,8 +14,9 @@
 namespace argpeak {
 
 struct PoolOptions {
+  /// The size of a window along each spatial axis.
   PerAxis kernel = {};
-  /// By default the kernel.
+  /// The distance from one window to the next. By default it is the kernel's size.
   PerAxis stride = {};
   Padding padding = 0;
   PerAxis dilation = 1;
@@ -24,9 +25,10 @@ struct PoolOptions {
   Index index = Index::plane;
   Nan nan = Nan::propagate;
   Ties ties = Ties::first;
-  /// By default the type of the caller's output, or int64.
+  /// The integer type of the indices. By default it is that of the caller's output, or else int64.
   std::optional<DType> index_dtype = std::nullopt;
-  /// Sends an input on the host there, and brings the results back. By default, where it is.
+  /// Runs the call on this device: an input on the host is copied there, and the results are copied
+  /// back. By default the call runs where the input is.
   std::optional<Device> device = std::nullopt;
 };
 
@@ -36,26 +38,31 @@ struct AdaptivePoolOptions {
   Nan nan = Nan::propagate;
   Ties ties = Ties::first;
   std::optional<DType> index_dtype = std::nullopt;
-  /// Sends an input on the host there, and brings the results back. By default, where it is.
+  /// Runs the call on this device: an input on the host is copied there, and the results are copied
+  /// back. By default the call runs where the input is.
   std::optional<Device> device = std::nullopt;
 };
 
-/// The shape of a pooling's results, without running it.
+/// Gives the shape that a pooling's results would have, without running it.
 ARGPEAK_API Dims pooled_shape(const Dims& shape, const PoolOptions& options);
 
+/// Gives the largest element of each window, and optionally its index.
 ARGPEAK_API Tensor max_pool(const View& x, const PoolOptions& options);
 ARGPEAK_API ValuesAndIndices max_pool_with_indices(const View& x, const PoolOptions& options);
 ARGPEAK_API void max_pool(const View& x, const MutableView& out, const PoolOptions& options);
 ARGPEAK_API void max_pool_with_indices(const View& x, const MutableView& values,
                                        const MutableView& indices, const PoolOptions& options);
 
+/// Gives the smallest element of each window, and optionally its index.
 ARGPEAK_API Tensor min_pool(const View& x, const PoolOptions& options);
 ARGPEAK_API ValuesAndIndices min_pool_with_indices(const View& x, const PoolOptions& options);
 ARGPEAK_API void min_pool(const View& x, const MutableView& out, const PoolOptions& options);
 ARGPEAK_API void min_pool_with_indices(const View& x, const MutableView& values,
                                        const MutableView& indices, const PoolOptions& options);
 
-/// Window i of m on a length n is [floor(i n / m), ceil((i + 1) n / m)).
+/// Pools to a given output size, and chooses the windows to fit. With n elements and m outputs
+/// along an axis, window i runs from floor(i * n / m) up to, but not including, ceil((i + 1) * n /
+/// m).
 ARGPEAK_API Tensor adaptive_max_pool(const View& x, const PerAxis& output_size,
                                      const AdaptivePoolOptions& options = {});
 ARGPEAK_API ValuesAndIndices adaptive_max_pool_with_indices(
@@ -67,16 +74,20 @@ ARGPEAK_API void adaptive_max_pool_with_indices(const View& x, const PerAxis& ou
                                                 const MutableView& indices,
                                                 const AdaptivePoolOptions& options = {});
 
-// These take the forward call's options and its input's spatial lengths, and give a tensor of that
-// input's shape, zero where nothing won. An index outside its own window, except -1, is refused.
+// The functions below reverse a pooling. They take its options and the spatial lengths of its
+// input, and give a tensor of that input's shape, which is zero wherever no window had its winner.
+// An index of -1 is skipped. Any other index that lies outside its own window is refused.
 
-/// Puts each value where it came from. Of windows that share a winner, the last one's stays.
+/// Puts each pooled value back where it came from. If several windows share a winner, the value of
+/// the last one is kept.
 ARGPEAK_API Tensor max_unpool(const View& values, const View& indices, const PerAxis& input_size,
                               const PoolOptions& options);
 ARGPEAK_API void max_unpool(const View& values, const View& indices, const PerAxis& input_size,
                             const MutableView& out, const PoolOptions& options);
 
-/// Sums each winner's gradients in C order, in float32 or float64, and rounds once.
+/// Gives the gradient of a pooling with respect to its input. Each element gets the sum of the
+/// gradients of the windows that it won. They are added in C order, in float32 or float64, and the
+/// sum is rounded to the result's type once.
 ARGPEAK_API Tensor max_pool_backward(const View& grad, const View& indices,
                                      const PerAxis& input_size, const PoolOptions& options);
 ARGPEAK_API void max_pool_backward(const View& grad, const View& indices, const PerAxis& input_size,

@@ -1,5 +1,7 @@
-// From logits to winners with their probabilities, or to a random draw. An element's weight is
-// exp((x - best) / temperature), with the same bits on every machine: see docs/logits.md.
+// Turns logits into the most likely classes with their probabilities, or into a random draw.
+//
+// A logit's weight is exp((logit - best logit) / temperature), and its probability is its share of
+// the row's total weight. Weights have the same bits on every machine: see docs/logits.md.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +19,7 @@ namespace argpeak {
 /// the host, and broadcasts to the result's shape.
 class Setting {
  public:
-  /// Left out: a filter is then off.
+  /// Leaves the setting out. A filter that is left out keeps everything.
   Setting(std::nullopt_t /*none*/ = std::nullopt) {}
   template <typename Number>
     requires std::is_arithmetic_v<Number>
@@ -37,7 +39,8 @@ class Setting {
 
 struct LikelyOptions {
   std::int64_t axis = -1;
-  /// The best k, along an axis of that length. Without it, the winner, and the axis is dropped.
+  /// Gives the k best of each row, along an axis of length k. Without k, only the best is given,
+  /// and the results lack that axis.
   std::optional<std::int64_t> k = std::nullopt;
   Setting temperature = 1;
   /// Gives the probabilities' natural logarithms.
@@ -97,13 +100,13 @@ ARGPEAK_API void log_probabilities_with_ranks(const View& logits, const View& in
 /// The filters apply in the order where, top_k, top_p, min_p.
 struct SampleOptions {
   std::int64_t axis = -1;
-  /// 0 takes the largest logit.
+  /// Divides the logits. A temperature of 0 always takes the largest logit.
   Setting temperature = 1;
-  /// Keeps exactly that many of the best. 0 and -1 keep all.
+  /// Keeps exactly this many of the best logits. 0 and -1 keep all.
   Setting top_k = std::nullopt;
-  /// Keeps the fewest, best first, that hold this share of the weight.
+  /// Keeps the fewest of the best logits that together hold this share of the weight.
   Setting top_p = std::nullopt;
-  /// Keeps those whose weight is at least this share of the best's.
+  /// Keeps the logits whose weight is at least this share of the best logit's weight.
   Setting min_p = std::nullopt;
   /// Bools that broadcast to the logits' shape. Only the elements where it is true compete.
   std::optional<View> where = std::nullopt;
@@ -114,8 +117,9 @@ struct SampleOptions {
   bool check = true;
 };
 
-/// Draws an index along the axis. `uniform` has the result's shape, and a random float in [0, 1)
-/// for each row. A row with NaN, +inf or nothing above -inf is refused, unless `check` is false.
+/// Draws a random token from each row of logits, and gives its index. The caller supplies the
+/// randomness: `uniform` has the result's shape, with a float from 0 to below 1 for each row. A row
+/// with NaN, +inf or nothing above -inf is refused, unless `check` is false.
 ARGPEAK_API Tensor sample(const View& logits, const View& uniform,
                           const SampleOptions& options = {});
 ARGPEAK_API void sample(const View& logits, const View& uniform, const MutableView& indices,

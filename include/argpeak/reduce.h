@@ -40,7 +40,8 @@ class Axes {
   Dims listed_;
 };
 
-/// Only a bool converts to it, so that `max(x, {0, 1})` cannot pass for axis 0 with keepdims.
+/// A bool option that refuses integers. Otherwise `max(x, {0, 1})`, which looks like two axes,
+/// would compile as axis 0 with keepdims.
 class Flag {
  public:
   template <std::same_as<bool> Bool>
@@ -56,13 +57,15 @@ struct ReduceOptions {
   Flag keepdims = false;
   Nan nan = Nan::propagate;
   Ties ties = Ties::first;
-  /// By default the type of the caller's output, or int64.
+  /// The integer type of the indices. By default it is that of the caller's output, or else int64.
   std::optional<DType> index_dtype = std::nullopt;
-  /// Sends an input on the host there, and brings the results back. By default, where it is.
+  /// Runs the call on this device: an input on the host is copied there, and the results are copied
+  /// back. By default the call runs where the input is.
   std::optional<Device> device = std::nullopt;
   /// Bools that broadcast to x's shape. Only the elements where it is true compete.
   std::optional<View> where = std::nullopt;
-  /// Cuts the one axis into sets, each with a result.
+  /// Divides the reduced axis into blocks, groups or windows, and gives a result for each: see
+  /// sets.h. `axes` must then name a single axis.
   Over over = std::monostate();
 };
 
@@ -71,10 +74,10 @@ struct MinMax {
   Tensor max;
 };
 
-/// The shape of every result of a reduction, without running it.
+/// Gives the shape that a reduction's results would have, without running it.
 ARGPEAK_API Dims reduced_shape(const Dims& shape, const ReduceOptions& options = {});
 
-/// The largest element, its index, or both.
+/// Gives the largest element, its index, or both.
 ARGPEAK_API Tensor max(const View& x, const ReduceOptions& options = {});
 ARGPEAK_API Tensor argmax(const View& x, const ReduceOptions& options = {});
 ARGPEAK_API ValuesAndIndices max_with_indices(const View& x, const ReduceOptions& options = {});
@@ -83,7 +86,7 @@ ARGPEAK_API void argmax(const View& x, const MutableView& out, const ReduceOptio
 ARGPEAK_API void max_with_indices(const View& x, const MutableView& values,
                                   const MutableView& indices, const ReduceOptions& options = {});
 
-/// The smallest element, its index, or both.
+/// Gives the smallest element, its index, or both.
 ARGPEAK_API Tensor min(const View& x, const ReduceOptions& options = {});
 ARGPEAK_API Tensor argmin(const View& x, const ReduceOptions& options = {});
 ARGPEAK_API ValuesAndIndices min_with_indices(const View& x, const ReduceOptions& options = {});
@@ -92,7 +95,8 @@ ARGPEAK_API void argmin(const View& x, const MutableView& out, const ReduceOptio
 ARGPEAK_API void min_with_indices(const View& x, const MutableView& values,
                                   const MutableView& indices, const ReduceOptions& options = {});
 
-/// The largest magnitude, of type magnitude_of(x.dtype()), its index, or both.
+/// Gives the largest absolute value, its index, or both. The value has the type
+/// magnitude_of(x.dtype()), which is unsigned for a signed integer.
 ARGPEAK_API Tensor absmax(const View& x, const ReduceOptions& options = {});
 ARGPEAK_API Tensor argabsmax(const View& x, const ReduceOptions& options = {});
 ARGPEAK_API ValuesAndIndices absmax_with_indices(const View& x, const ReduceOptions& options = {});
@@ -102,7 +106,7 @@ ARGPEAK_API void argabsmax(const View& x, const MutableView& out,
 ARGPEAK_API void absmax_with_indices(const View& x, const MutableView& values,
                                      const MutableView& indices, const ReduceOptions& options = {});
 
-/// The smallest magnitude, of type magnitude_of(x.dtype()), its index, or both.
+/// Gives the smallest absolute value, its index, or both. The value's type is as for absmax.
 ARGPEAK_API Tensor absmin(const View& x, const ReduceOptions& options = {});
 ARGPEAK_API Tensor argabsmin(const View& x, const ReduceOptions& options = {});
 ARGPEAK_API ValuesAndIndices absmin_with_indices(const View& x, const ReduceOptions& options = {});
@@ -112,7 +116,7 @@ ARGPEAK_API void argabsmin(const View& x, const MutableView& out,
 ARGPEAK_API void absmin_with_indices(const View& x, const MutableView& values,
                                      const MutableView& indices, const ReduceOptions& options = {});
 
-/// The smallest and the largest element, or their indices, from one pass over x.
+/// Gives both the smallest and the largest element, or their indices, from one pass over x.
 ARGPEAK_API MinMax minmax(const View& x, const ReduceOptions& options = {});
 ARGPEAK_API MinMax argminmax(const View& x, const ReduceOptions& options = {});
 ARGPEAK_API void minmax(const View& x, const MutableView& min, const MutableView& max,

@@ -1,5 +1,6 @@
-// Full-size masks from a model's small logits. The logits are resized linearly, but the resized
-// tensor is never stored. docs/masks.md has examples and the arithmetic.
+// Makes full-size segmentation masks from a model's low-resolution logits: a class for each pixel
+// (argmax_resized), or a bool for each (threshold_resized). The logits are resized linearly, but
+// the resized tensor is never stored. docs/masks.md has examples and the arithmetic.
 #pragma once
 
 #include <initializer_list>
@@ -15,8 +16,8 @@
 
 namespace argpeak {
 
-/// The start of each spatial axis and then the stop of each, such as {top, left, bottom, right}.
-/// Element i spans from i to i + 1.
+/// A rectangle, given as the start of each spatial axis and then the stop of each, such as {top,
+/// left, bottom, right}. The numbers may be fractions: element i spans from i to i + 1.
 class Rectangle : public std::optional<std::vector<double>> {
  public:
   /// No rectangle, which stands for the whole input.
@@ -26,16 +27,18 @@ class Rectangle : public std::optional<std::vector<double>> {
 };
 
 struct ResizeOptions {
-  /// The channel axis is the one before the spatial axes, or after them.
+  /// Says whether the channel axis comes just before the spatial axes, or after them.
   Layout layout = Layout::channels_first;
-  /// The centres of the corner elements coincide, rather than the outer edges.
+  /// If true, the centres of the input's and the result's corner elements line up. If false, their
+  /// outer edges do.
   bool align_corners = false;
   Nan nan = Nan::propagate;
   Ties ties = Ties::first;
   /// By default the type of the caller's output, or int64.
   std::optional<DType> index_dtype = std::nullopt;
   std::optional<Device> device = std::nullopt;
-  /// The part of the input that the result shows, which undoes a letterbox. By default all of it.
+  /// The part of the input to resize, by default all of it. Use it to crop the padding that
+  /// letterboxing added to a model's input.
   Rectangle box = Rectangle();
 };
 
@@ -55,12 +58,14 @@ ARGPEAK_API void argmax_resized_with_probabilities(const View& x, const PerAxis&
                                                    const ResizeOptions& options = {});
 
 struct ThresholdOptions {
-  /// The part of the input that the result shows, which undoes a letterbox. By default all of it.
+  /// The part of the input to resize, by default all of it. Use it to crop the padding that
+  /// letterboxing added to a model's input.
   Rectangle box = Rectangle();
   /// A rectangle of the output for each plane, outside which the result is false. It has the shape
   /// of x's leading axes, and one more axis for the rectangle's numbers.
   std::optional<View> within = std::nullopt;
-  /// The centres of the corner elements coincide, rather than the outer edges.
+  /// If true, the centres of the input's and the result's corner elements line up. If false, their
+  /// outer edges do.
   bool align_corners = false;
   std::optional<Device> device = std::nullopt;
 };

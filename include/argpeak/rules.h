@@ -5,12 +5,16 @@
 
 namespace argpeak {
 
-/// The abs orders compare magnitudes.
+/// Says which element is the best. absmax and absmin compare absolute values.
 enum class Order : std::uint8_t { max, min, absmax, absmin };
 
+/// Says what a NaN in the input does.
 enum class Nan : std::uint8_t {
-  propagate,  ///< A NaN beats every number.
-  omit,       ///< NaNs do not compete. A set of only NaNs gives NaN and the index -1.
+  /// A NaN beats every number.
+  propagate,
+  /// NaNs do not compete. Where there are only NaNs, the index is -1. The value is then NaN for a
+  /// reduction or a pooling. For topk and kth it is the order's worst value, such as -inf for max.
+  omit,
 };
 
 /// Which index wins among equal elements.

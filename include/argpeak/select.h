@@ -1,4 +1,5 @@
-// The best few elements: along an axis, or among the local maxima.
+// Finds the best few elements along an axis (topk, kth and topk_mask), and finds peaks (find_peaks,
+// local_maxima and local_minima). "Best" means largest, unless `order` says otherwise.
 #pragma once
 
 #include <cstdint>
@@ -23,20 +24,24 @@ struct TopKOptions {
   std::optional<Device> device = std::nullopt;
   /// Bools that broadcast to x's shape. Only the elements where it is true compete.
   std::optional<View> where = std::nullopt;
-  /// Without it, the same elements come in the order of their indices.
+  /// If true, the results come best first. If false, the same elements come in the order of their
+  /// indices.
   bool sorted = true;
-  /// Blocks, Offsets or Labels. The axis then becomes two, (sets, k), and k may exceed a set's
-  /// size.
+  /// Blocks, Offsets or Labels, to take the k best of each group along the axis. The results then
+  /// have two axes in its place, (groups, k). A group with fewer than k elements is padded.
   Over over = std::monostate();
 };
 
-/// The k best along the axis, best first. The results have x's shape, with k for that length.
+/// Gives the k best elements along the axis, best first, and their indices. The results have x's
+/// shape, except that the axis has length k. If fewer than k elements compete, because of `where`
+/// or Nan::omit, the rest is padding. That has the index -1 and the order's worst value, such as
+/// -inf for max.
 ARGPEAK_API ValuesAndIndices topk(const View& x, std::int64_t k, const TopKOptions& options = {});
 ARGPEAK_API void topk(const View& x, std::int64_t k, const MutableView& values,
                       const MutableView& indices, const TopKOptions& options = {});
 
 struct KthOptions {
-  /// One axis, or all.
+  /// The one axis to rank along. By default all elements are ranked together.
   Axes axes = Axes::all();
   Order order = Order::max;
   Flag keepdims = false;
@@ -45,10 +50,13 @@ struct KthOptions {
   /// By default the type of the caller's output, or int64.
   std::optional<DType> index_dtype = std::nullopt;
   std::optional<Device> device = std::nullopt;
+  /// Bools that broadcast to x's shape. Only the elements where it is true compete.
   std::optional<View> where = std::nullopt;
 };
 
-/// The last place of topk, for k from 1, in time and memory that do not grow with k.
+/// Gives the k-th best element, where k = 1 is the best. It is the last element that topk would
+/// give, but the time and memory that kth takes do not grow with k. If fewer than k elements
+/// compete, it gives the order's worst value, such as -inf for max, and the index -1.
 ARGPEAK_API Tensor kth(const View& x, std::int64_t k, const KthOptions& options = {});
 ARGPEAK_API void kth(const View& x, std::int64_t k, const MutableView& values,
                      const KthOptions& options = {});
@@ -58,29 +66,33 @@ ARGPEAK_API void kth_with_indices(const View& x, std::int64_t k, const MutableVi
                                   const MutableView& indices, const KthOptions& options = {});
 
 struct TopKMaskOptions {
-  /// One axis, or all.
+  /// The one axis to rank along. By default all elements are ranked together.
   Axes axes = Axes::all();
   Order order = Order::max;
   Nan nan = Nan::propagate;
   Ties ties = Ties::first;
   std::optional<Device> device = std::nullopt;
+  /// Bools that broadcast to x's shape. Only the elements where it is true compete.
   std::optional<View> where = std::nullopt;
-  /// Blocks, Offsets or Labels: k of each set are true.
+  /// Blocks, Offsets or Labels, to mark the k best of each group along the axis.
   Over over = std::monostate();
 };
 
-/// Bools of x's shape, true at the elements that topk gives.
+/// Marks the k best elements, as pruning needs. The result is bools of x's shape, which are true at
+/// the elements that topk would give.
 ARGPEAK_API Tensor topk_mask(const View& x, std::int64_t k, const TopKMaskOptions& options = {});
 ARGPEAK_API void topk_mask(const View& x, std::int64_t k, const MutableView& mask,
                            const TopKMaskOptions& options = {});
 
-/// What peaks are grouped by: the spatial axes, or those and the channel axis.
+/// Says which peaks form a group, within which they are sorted and `k` counts them: those of one
+/// channel (plane), or those of all the channels of one sample.
 enum class Per : std::uint8_t { plane, sample };
 
 struct PeakOptions {
-  /// The least value of a peak, compared exactly.
+  /// Peaks below this value are dropped. The comparison is exact: the threshold is not rounded to
+  /// x's type.
   std::optional<Number> threshold = std::nullopt;
-  /// The most peaks in each group.
+  /// Keeps only the best k peaks of each group.
   std::optional<std::int64_t> k = std::nullopt;
   Per per = Per::plane;
   Layout layout = Layout::channels_first;
@@ -94,29 +106,35 @@ struct Peaks {
   Tensor coordinates;
 };
 
-/// The elements that win the odd-sized window centred on them, with NaNs omitted. Groups come in
-/// C order, each best first. This is a detector's rule; for signals and images, see local_maxima.
+/// Finds the peaks of a heat map, as an object or keypoint detector does. A peak is an element that
+/// wins the window centred on it, whose lengths must be odd. NaNs are ignored. The groups (see Per)
+/// come in C order, and each group's peaks best first. For signals and images, see local_maxima.
 ARGPEAK_API Peaks find_peaks(const View& x, const PerAxis& window, const PeakOptions& options = {});
 
-/// The filters apply in this order.
+/// The filters apply in the order border, threshold, distance, prominence, k.
 struct LocalOptions {
-  /// The 1 to 3 axes to search, apart for each position on the others.
+  /// The 1 to 3 axes to search. Each position on the other axes is searched separately.
   Axes axes = Axes::all();
-  /// Drops one whose value is below it or, for minima, above. It is compared exactly.
+  /// Drops the maxima below this value, or the minima above it. The comparison is exact.
   std::optional<Number> threshold = std::nullopt;
-  /// From the best on, drops one that is nearer than this to a kept one along every searched axis.
+  /// Thins out crowded maxima. From the best down, a maximum is dropped if it is nearer than this,
+  /// along every searched axis, to one that has been kept.
   std::optional<double> distance = std::nullopt;
-  /// Drops one whose prominence, as in SciPy, is below it. For one searched axis.
+  /// Drops the maxima whose prominence, as SciPy defines it, is below this. It needs a single
+  /// searched axis.
   std::optional<double> prominence = std::nullopt;
-  /// First of all, drops one with a member among this many outer elements of a searched axis.
+  /// Drops a maximum if any element of its plateau is among this many outermost elements of a
+  /// searched axis.
   std::int64_t border = 0;
-  /// Keeps the best of each line, plane or volume.
+  /// Keeps only the best k of each line, plane or volume that is searched.
   std::optional<std::int64_t> k = std::nullopt;
   std::optional<Device> device = std::nullopt;
 };
 
-/// The connected sets of equal elements whose neighbours are all lower, each at its member nearest
-/// its centroid, in C order. A NaN counts as outside. For a detector's rule, see find_peaks.
+/// Finds the local maxima or minima of a signal, an image or a volume, and lists them in C order. A
+/// maximum is an element, or a connected plateau of equal elements, whose neighbours are all lower.
+/// A plateau is reported once, at its element nearest to its centroid. A NaN is treated as lying
+/// outside the array. For a detector's heat map, see find_peaks.
 ARGPEAK_API Peaks local_maxima(const View& x, const LocalOptions& options = {});
 ARGPEAK_API Peaks local_minima(const View& x, const LocalOptions& options = {});
 

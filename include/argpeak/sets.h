@@ -1,5 +1,6 @@
-// The ways to cut one axis into sets, each of which gets a result. An index is a position along the
-// whole axis.
+// The values of the `over` option. Each divides one axis into sets of elements, and the call then
+// gives a result for each set, rather than one for the whole axis. An index in a result is a
+// position along the whole axis, not within its set.
 #pragma once
 
 #include <cstdint>
@@ -10,41 +11,47 @@
 
 namespace argpeak {
 
-/// Set i is [i n, (i + 1) n). The last may be shorter.
+/// Reduces each block of `n` consecutive elements along the axis. The last block may be shorter.
 struct Blocks {
   std::int64_t n;
 };
 
-/// Set i is [bounds[i], bounds[i + 1]). The bounds are integers on the host, which never fall.
+/// Reduces segments of varying length. Segment i runs from bounds[i] up to, but not including,
+/// bounds[i + 1], so {0, 2, 5} gives the positions 0 to 1 and 2 to 4. The bounds must be integers
+/// on the host, and must never decrease.
 struct Offsets {
   View bounds;
 };
 
-/// Set i is the positions labelled i. The labels are integers on the host; a negative one is in no
-/// set.
+/// Reduces the elements that share a label, as a group-by does: result i is for the positions
+/// labelled i. `labels` has an integer for each position along the axis, and must be on the host. A
+/// position with a negative label belongs to no group.
 struct Labels {
   View labels;
-  /// By default the largest label + 1.
+  /// The number of groups. By default it is the largest label + 1.
   std::optional<std::int64_t> count = std::nullopt;
 };
 
-/// Set i is [i - n + 1, i] or, centred, [i - n / 2, i + (n - 1) / 2], cut off at the ends.
+/// Reduces a moving window of `n` elements, with a result for each position i. The window ends at i
+/// or, with `center`, runs from i - n / 2 to i + (n - 1) / 2. It is cut short at the ends of the
+/// axis.
 struct Rolling {
   std::int64_t n;
   bool center = false;
 };
 
-/// Set i is [0, i].
+/// Gives the best element so far at each position, as a cumulative maximum does.
 struct Running {};
 
-/// Set i is [starts[i], stops[i]). Both are integers on the host, and neither falls. Sets may
-/// overlap.
+/// Reduces ranges that may overlap. Range i runs from starts[i] up to, but not including, stops[i].
+/// Both arrays must hold integers, be on the host and never decrease.
 struct Ranges {
   View starts;
   View stops;
 };
 
-// Options spell out the monostate: for "= {}", GCC would zero two views at every call.
+// One of the forms above, or std::monostate to reduce whole axes. The option structs write their
+// default as `std::monostate()`, because for `= {}` GCC would zero two views at every call.
 using Over = std::variant<std::monostate, Blocks, Offsets, Labels, Rolling, Running, Ranges>;
 
 }  // namespace argpeak

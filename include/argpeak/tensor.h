@@ -11,9 +11,10 @@
 
 namespace argpeak {
 
-/// Read-only elements at any address. Strides are in bytes and may be negative or zero; leaving
-/// them out means C order. Throws ValueError for a negative length or a size past 64 bits.
-/// A view made from a tensor keeps its memory alive.
+/// Describes an array that a call reads, without copying it. Its elements need not be aligned.
+/// Strides are in bytes and may be negative or zero; leaving them out means C order. The
+/// constructors throw ValueError for a negative length, or a size of 2^63 bytes or more. A view
+/// that is made from a Tensor keeps the tensor's memory alive.
 class ARGPEAK_API View {
  public:
   View(const void* data, DType dtype, const Dims& shape, const Dims& strides = {});
@@ -22,20 +23,21 @@ class ARGPEAK_API View {
   View(const T* data, const Dims& shape, const Dims& strides = {})
       : View(data, dtype_of<T>(), shape, strides) {}
 
-  /// Elements on a device. Operations on them are enqueued on the memory's queue.
+  /// Views an array on a device. Calls that read it are enqueued on the memory's queue.
   View(const DeviceMemory& memory, DType dtype, const Dims& shape, const Dims& strides = {});
 
-  /// A move copies too, so that no view is left pointing at memory that it does not keep.
+  /// There is deliberately no move constructor. A view that had been moved from would still point
+  /// at the memory, but would no longer keep it alive.
   View(const View&) = default;
   View& operator=(const View&) = default;
 
-  /// Where the element whose coordinates are all 0 lies. Its queue is the host's for host memory.
+  /// Tells where a view on a device lies. For host memory, the result's queue is the host's.
   const DeviceMemory& memory() const { return memory_; }
 
-  /// That element on the host, or null.
+  /// Gives the address of the element whose coordinates are all 0, or null for a view on a device.
   const void* data() const { return data_; }
 
-  /// The same, typed. Throws unless the view is on the host and T is its type.
+  /// Gives that address as a pointer to T. Throws unless the view is on the host and holds Ts.
   template <Element T>
   const T* data() const {
     require_dtype(dtype_of<T>());
@@ -87,7 +89,8 @@ class ARGPEAK_API MutableView : public View {
 /// A view that owns its memory. Copies share it, and the last one frees it.
 class ARGPEAK_API Tensor : public MutableView {
  public:
-  /// Uninitialised elements, aligned to 64 bytes. Strides may permute the axes, but leave no gaps.
+  /// Allocates uninitialised elements, aligned to 64 bytes. Strides may put the axes in any memory
+  /// order, but must leave no gaps.
   Tensor(DType dtype, const Dims& shape, const Dims& strides = {});
   Tensor(const Queue& queue, DType dtype, const Dims& shape, const Dims& strides = {});
 
@@ -96,7 +99,8 @@ class ARGPEAK_API Tensor : public MutableView {
          const Dims& strides);
 };
 
-/// A dense copy on the queue's device, in x's memory format. Both wait for the copy to end.
+/// These copy an array to the queue's device, or to the host, and return when the copy is complete.
+/// The copy has no gaps, and has its axes in the same memory order as x.
 ARGPEAK_API Tensor to_device(const View& x, const Queue& queue);
 ARGPEAK_API Tensor to_host(const View& x);
 

@@ -9,10 +9,11 @@
 
 namespace argpeak {
 
-/// `3` for every spatial axis, or one entry for each: `{3}`, `{3, 5}` or a container.
+/// An option with a number for each spatial axis, such as a kernel's size. Write `3` to use one
+/// number for every axis, or give an entry for each, as in `{3}`, `{3, 5}` or a container.
 class PerAxis {
  public:
-  /// The option's default.
+  /// Leaves the option out, so that it takes its default.
   PerAxis() = default;
 
   template <std::integral T>
@@ -27,6 +28,7 @@ class PerAxis {
   template <detail::IntegerRange Range>
   PerAxis(const Range& entries) : entries_(entries) {}
 
+  /// Whether this is one number for every axis, such as `3`, rather than a list, such as `{3}`.
   bool is_bare() const { return is_bare_; }
   const Dims& entries() const { return entries_; }
 
@@ -35,7 +37,9 @@ class PerAxis {
   Dims entries_;
 };
 
-/// `1` all round, one entry for each axis as in `{1, 2}` or `{{0, 1}, {0, 1}}`, or a named form.
+/// The padding around a pooling's input. Write `1` to pad every side, `{1, 2}` for both sides of
+/// each axis, `{{0, 1}, {0, 1}}` for (before, after) on each axis, or use valid(), same() or
+/// same_lower().
 class Padding {
  public:
   enum class Form : std::uint8_t { listed, same, same_lower };
@@ -59,7 +63,7 @@ class Padding {
     *this = listed(before, after);
   }
 
-  /// For a number of axes that is known only at run time.
+  /// Makes a padding from two lists, for a number of axes that is known only at run time.
   static Padding listed(const Dims& before, const Dims& after) {
     Padding padding;
     padding.before_ = before;
@@ -67,10 +71,12 @@ class Padding {
     return padding;
   }
 
+  /// Adds no padding.
   static Padding valid() { return 0; }
-  /// Gives ceil(length / stride) windows. An odd cell goes after the input.
+  /// Pads just enough to give ceil(length / stride) windows, half on each side. If the total is
+  /// odd, the extra cell goes after the input.
   static Padding same() { return named(Form::same); }
-  /// The same, with an odd cell before it.
+  /// Pads as same() does, but the extra cell goes before the input.
   static Padding same_lower() { return named(Form::same_lower); }
 
   Form form() const { return form_; }
@@ -89,15 +95,16 @@ class Padding {
   PerAxis after_;
 };
 
-/// The logical order of the axes. The strides may be anything.
+/// Says whether the channel axis comes before or after the spatial axes in the shape. It says
+/// nothing about the order in memory: the strides may be anything.
 enum class Layout : std::uint8_t { channels_first, channels_last };
 
-/// What an index counts within, in C order.
+/// Says what a pooling's indices mean. Each is the winner's flat position, in C order, within:
 enum class Index : std::uint8_t {
-  plane,   ///< The spatial axes.
-  sample,  ///< The spatial axes and the channel axis.
+  plane,   ///< Its plane, which is the spatial axes.
+  sample,  ///< Its sample, which is the spatial axes and the channel axis.
   tensor,  ///< The whole input.
-  window,  ///< The window's taps, padded ones included.
+  window,  ///< Its window, counting the positions that lie in the padding too.
 };
 
 }  // namespace argpeak

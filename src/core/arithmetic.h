@@ -12,6 +12,7 @@ namespace argpeak::core {
 
 using system::Wide;
 
+/// The integers from `begin` up to, but not including, `end`.
 struct Range {
   std::int64_t begin;
   std::int64_t end;
@@ -20,7 +21,7 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
-/// For a >= 0 and b > 0. Never overflows.
+/// Returns a / b, rounded up, for a >= 0 and b > 0. Unlike (a + b - 1) / b, it cannot overflow.
 constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) {
   return a <= b ? std::int64_t{a != 0} : (a - 1) / b + 1;
 }
@@ -29,12 +30,14 @@ constexpr std::int64_t round_up(std::int64_t a, std::int64_t multiple) {
   return divide_up(a, multiple) * multiple;
 }
 
-/// The size of nearly equal pieces of at most `most`.
+/// Returns the piece size that divides `length` into as few pieces of at most `most` as possible,
+/// and makes them nearly equal. For example, 10 in pieces of at most 8 gives 5 rather than 8 and 2.
 constexpr std::int64_t even_piece(std::int64_t length, std::int64_t most) {
   return divide_up(length, divide_up(length, most < 1 ? 1 : most));
 }
 
-/// a * b / c, rounded down or up, where the product may pass 63 bits. None is negative.
+/// scale_down() returns a * b / c rounded down, and scale_up() returns it rounded up. The product a
+/// * b may need more than 63 bits. No argument may be negative.
 constexpr std::int64_t scale_down(std::int64_t a, std::int64_t b, std::int64_t c) {
   std::int64_t product = 0;
   if (!__builtin_mul_overflow(a, b, &product)) return product / c;
@@ -46,15 +49,16 @@ constexpr std::int64_t scale_up(std::int64_t a, std::int64_t b, std::int64_t c) 
   return down + (Wide{down} * c != Wide{a} * b ? 1 : 0);
 }
 
-/// Divides by multiplying, which is several times as fast. The divisor is positive.
+/// Divides many numbers by one positive divisor. It multiplies by the divisor's inverse, which is
+/// several times as fast as a division.
 class Divisor {
  public:
   explicit Divisor(std::int64_t divisor = 1)
       : divisor_(divisor), inverse_(UINT64_MAX / static_cast<std::uint64_t>(divisor)) {}
 
-  /// Leaves the remainder in `number`, which is not negative.
+  /// Returns the quotient, and replaces `number` with the remainder. `number` must not be negative.
   std::int64_t take(std::int64_t& number) const {
-    // At most one too low.
+    // The inverse is rounded down, so this guess is the quotient or one less.
     const auto guess =
         static_cast<std::int64_t>(Wide{static_cast<std::uint64_t>(number)} * inverse_ >> 64);
     const std::int64_t quotient = guess + (number - guess * divisor_ >= divisor_ ? 1 : 0);
@@ -79,18 +83,20 @@ void store(std::byte* address, T value) {
   std::memcpy(address, &value, sizeof(T));
 }
 
-/// -1 for 8 bytes.
+/// Returns the integer whose lowest `width` bytes have every bit set: 255 for 1 byte, and -1 for 8.
 constexpr std::int64_t all_ones(std::int64_t width) {
   return static_cast<std::int64_t>(UINT64_MAX >> (64 - 8 * width));
 }
 
+/// Reads an integer of `width` bytes, and extends it to 64 bits by its sign or with zeros.
 inline std::int64_t load_index(const std::byte* address, std::int64_t width, bool is_signed) {
   const std::int64_t index =
       with_width(width, [&](auto zero) -> std::int64_t { return load<decltype(zero)>(address); });
   return is_signed ? index : index & all_ones(width);
 }
 
-/// Into an integer of `width` bytes. -1 becomes all ones.
+/// Stores an index as an integer of `width` bytes. In an unsigned type, -1 becomes the highest
+/// value.
 inline void store_index(std::byte* address, std::int64_t width, std::int64_t index) {
   with_width(width, [&](auto zero) { store(address, static_cast<decltype(zero)>(index)); });
 }

@@ -9,7 +9,8 @@
 
 namespace argpeak::core {
 
-/// A view without its shape and strides. An empty or absent one has no memory.
+/// The memory and element type of a view, without its shape and strides, which the plan's loops
+/// replace. `handle` is null for an empty view, and for an array that the call does not have.
 struct Buffer {
   Buffer() = default;
   Buffer(const View& view) : dtype(view.dtype()), width(size_of(dtype)) {
@@ -19,24 +20,28 @@ struct Buffer {
     extent = extent_of(view);
   }
 
-  /// On the host: the element whose coordinates are all 0, and the end of the last one in memory.
+  /// For memory on the host: data() is the address of the element whose coordinates are all 0, and
+  /// end() is one byte past the element with the highest address.
   std::byte* data() const { return static_cast<std::byte*>(handle); }
   const std::byte* end() const { return data() + extent.end; }
 
-  /// On a device, as in DeviceMemory.
+  /// On a device, these are the `buffer` and `offset` of the view's DeviceMemory. On the host,
+  /// `handle` is the address that data() returns.
   void* handle = nullptr;
   std::int64_t offset = 0;
   Extent extent{};
   DType dtype{};
-  /// 0 if absent.
+  /// The size of an element in bytes, or 0 if the call does not have this array.
   std::int64_t width = 0;
 };
 
+/// The caller's `where` array, whose bools say which elements of the input compete.
 struct Mask : Buffer {
-  /// On the host.
+  /// Whether the element competes whose bool is at the byte offset `at`. The mask must be on the
+  /// host.
   bool allows(std::int64_t at) const { return (data()[at] != std::byte{}) != hides; }
 
-  /// True means that the element does not compete.
+  /// Reverses the meaning of the bools, so that true hides an element, as in NumPy's masked arrays.
   bool hides = false;
 };
 

@@ -11,49 +11,58 @@
 
 namespace argpeak::core {
 
-/// The caller's outputs, or none when they are yet to be allocated.
+/// The views that the results will be written to. It is empty if the caller has passed none, and
+/// the library has yet to allocate them.
 using Outputs = std::span<const MutableView* const>;
 
 inline const View* second_of(Outputs outputs) { return outputs.size() == 2 ? outputs[1] : nullptr; }
 
-/// The outputs' strides along one of their axes.
+/// Returns each output's stride along one of its axes, with 0 for an absent second output.
 inline std::array<std::int64_t, 2> strides_at(Outputs outputs, std::size_t axis) {
   return {outputs[0]->strides()[axis], outputs.size() == 2 ? outputs[1]->strides()[axis] : 0};
 }
 
-/// "out", or "out[i]" for one of a pair.
+/// Returns the name of output i for an error message: "out", or "out[0]" or "out[1]" of a pair.
 const char* output_name(Outputs outputs, std::size_t i);
 
 void check_rules(Nan nan, Ties ties);
 
-/// The axis counted from the front.
+/// Checks that the axis exists, and returns it counted from the front: -1 becomes rank - 1.
 std::size_t checked_axis(std::int64_t axis, std::size_t rank);
 
-/// From `least` to the length of that axis or, without one, of all.
+/// Checks that k is from `least` to `length`, and returns it. `axis` only serves the message, which
+/// calls `length` the length of that axis or, if there is none, the size of x.
 std::int64_t checked_k(std::int64_t k, std::int64_t least, std::int64_t length,
                        std::optional<std::size_t> axis);
 
-/// Checks that indices up to `largest`, and -1 if `may_be_missing`, fit the type `argument` names.
+/// Checks that `dtype` can hold every index up to `largest` and, if `may_be_missing`, also the mark
+/// for no winner, which is -1 or an unsigned type's highest value. `argument` is for the message.
 void check_index_dtype(const char* argument, DType dtype, std::int64_t largest,
                        bool may_be_missing);
 
-/// An input on a device runs there.
+/// An input that is on a device is processed there, so this refuses a `device` that names another.
 void check_device(const std::optional<Device>& device, const View& x);
+/// Checks that the argument `view` is on the same device and queue as x.
 void check_is_with(const View& x, const char* name, const View& view);
+/// Checks that no output shares memory with `input`.
 void check_apart(Outputs outputs, const char* input_name, const View& input);
 
 /// The shape and types of a request's results.
 struct Results {
-  /// Each adds a result, and checks the caller's output for it if there is one.
+  /// Appends a result of that type. If the caller has passed an output for it, this checks that the
+  /// output's device, shape and type are right, and that its elements do not overlap.
   void add_values(const View& x, DType dtype, Outputs outputs);
-  /// Their type is `requested`, else the output's own, else int64.
+  /// Appends a result of indices in the same way. Its type is `requested` if that is given, or else
+  /// the type of the caller's output, or else int64.
   void add_indices(const View& x, std::optional<DType> requested, std::int64_t largest,
                    bool may_be_missing, Outputs outputs);
 
-  /// The strides that a new result gets. None means C order.
+  /// Returns the strides with which to allocate a result. An empty list means C order.
   Dims strides(const View& x, std::size_t result) const;
 
   Dims shape;
+  /// Whether new results have their axes in the same memory order as the input, rather than C
+  /// order.
   bool follow_input = false;
   std::size_t count = 0;
   std::array<DType, 2> dtypes{};

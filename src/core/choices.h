@@ -1,4 +1,4 @@
-// The options that are one of a few names.
+// The spellings of the options that take one of a few names, such as ties="first", and their check.
 #pragma once
 
 #include <array>
@@ -11,10 +11,11 @@
 
 namespace argpeak::core {
 
-// GCC exports these specialisations, whatever -fvisibility says, unless they are internal.
+// The tables are in an unnamed namespace because GCC would otherwise export them from the library,
+// whatever -fvisibility says.
 namespace {
 
-/// In the order of the enum's values.
+/// The name of each of the enum's values, in the order of those values.
 template <typename Enum>
 inline constexpr auto kNames = nullptr;
 template <>
@@ -39,7 +40,7 @@ template <>
 
 }  // namespace
 
-/// Throws ValueError.
+/// Throws a ValueError that lists the allowed names and quotes what was given.
 [[noreturn]] void fail_choice(const char* argument, std::span<const char* const> names,
                               std::string_view given);
 

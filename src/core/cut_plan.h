@@ -1,4 +1,8 @@
-// The calls that cut each set after its k-th best: kth, topk_mask, and topk with sets or unsorted.
+// The plan of the calls that cut each set of elements after its k-th best, which divides the k best
+// from the rest: kth, topk_mask, and a topk that is unsorted or has `over`.
+//
+// A line is one row along the chosen axis, or the whole input if the call is over all axes. A line
+// is one set, unless `over` divides it into several.
 #pragma once
 
 #include <cstdint>
@@ -8,32 +12,38 @@
 
 namespace argpeak::core {
 
+/// What is written for each set.
 enum class CutResult : std::uint8_t {
-  kth,          ///< Its value and, if there is a second output, its index.
-  mask,         ///< A bool for each element.
-  best_first,   ///< k values and k indices.
-  index_order,  ///< The same, unsorted.
+  kth,          ///< The k-th best value and, if there is a second output, its index.
+  mask,         ///< A bool for each element, which is true for the k best.
+  best_first,   ///< The k best values and their indices, from the best down.
+  index_order,  ///< The k best values and their indices, by rising index.
 };
 
-/// The input may be empty. Another thread may have changed the list since it was checked.
+/// A back end must allow for an empty input. It must not trust the bounds or labels in `list`
+/// either, because another thread may have changed them since they were checked.
 struct CutPlan : Buffers {
   CutResult result;
   const KeyRule* key;
   Ties ties;
   std::int64_t k;
-  /// At least one loop, in the order of the indices, innermost first. Only a mask moves along them.
+  /// The loops over the elements of one line, innermost first, which visit them by rising index.
+  /// There is at least one. They move through the output only for CutResult::mask.
   Loops elements{};
-  /// The other axes, innermost first, forwards through the input.
+  /// The loops over the lines, innermost first. Each runs forwards through the input.
   Loops lines{};
+  /// Where the first line starts in each buffer.
   Offsets origin{};
-  /// From one place of a set's results to the next, and from one set of a line to the next.
+  /// `place_step` leads from one of a set's k results to the next. `set_step` leads from one set's
+  /// results to those of the next set in the same line.
   Offsets place_step{};
   Offsets set_step{};
 
-  /// A line without `over` is one block.
+  /// How a line is divided into sets. Without `over`, it is a single block of its whole length.
   SetForm form = SetForm::blocks;
   std::int64_t set_count = 1;
   std::int64_t block_length = 0;
+  /// The bounds or the labels, for the forms that have them.
   IntegerList list{};
 };
 

@@ -1,4 +1,10 @@
-// The checks and plans of kth and topk_mask, and the plan of a top-k that is made as they are.
+// Checks and plans the calls that "cut" a set of elements: they find its k-th best element, which
+// divides the k best from the rest. kth returns that element, topk_mask marks the k best with true,
+// and a topk that is unsorted or has `over` lists them.
+//
+// A set is the elements that compete with each other: a row along one axis, the whole input, or one
+// of the groups into which `over` divides a row. All these calls share one CutPlan, whose loops
+// lay_out_sets() fills in. The quantiles use that function too.
 #include "argpeak/errors.h"
 #include "core/choices.h"
 #include "core/requests.h"
@@ -6,7 +12,11 @@
 namespace argpeak::core {
 namespace {
 
-/// Empty for all axes.
+/// Whether the caller has passed `over`, to divide the axis into several sets.
+bool has_sets(const Over& over) { return over.index() != 0; }
+
+/// Returns the single axis that `axes` names, counted from the front, or nothing if the call is
+/// over all axes. Throws AxisError for any other list.
 std::optional<std::size_t> one_axis(std::size_t rank, const Axes& axes) {
   if (axes.is_all()) return std::nullopt;
   if (axes.listed().size() != 1)
@@ -14,7 +24,8 @@ std::optional<std::size_t> one_axis(std::size_t rank, const Axes& axes) {
   return checked_axis(axes.listed()[0], rank);
 }
 
-/// Gives the number of elements in a set.
+/// Makes the checks that kth and topk_mask share. Returns the length of the chosen axis, or the
+/// size of x if the call is over all axes.
 template <typename Request>
 std::int64_t check_shared(const Request& request, Outputs outputs) {
   const View& x = *request.x;
@@ -26,7 +37,8 @@ std::int64_t check_shared(const Request& request, Outputs outputs) {
   return axis ? x.shape()[*axis] : x.size();
 }
 
-/// `cut` is the axis that the sets lie along, or empty for all axes.
+/// Builds the part of the plan that all three calls share. `cut` is the axis that the sets lie
+/// along, or is empty if the whole input is one set.
 template <typename Request>
 CutPlan plan_cut(const Request& request, Outputs outputs, CutResult result,
                  std::optional<std::size_t> cut, const Over& over,
@@ -35,8 +47,10 @@ CutPlan plan_cut(const Request& request, Outputs outputs, CutResult result,
                &request.input().ranking(request.options.order, request.options.nan),
                request.options.ties, request.k};
   std::int64_t set_count = 1;
-  if (over.index() != 0) {
-    // A list of results has an axis for the sets, whose length must hold even if the labels change.
+  if (has_sets(over)) {
+    // The number of sets is read from the output's shape where that has an axis for them. Counting
+    // the labels again could give a number too large for the output, if another thread has changed
+    // them since the check. The result of topk_mask has no such axis.
     const std::size_t axis = cut.value_or(0);
     set_count = result == CutResult::mask ? count_sets(over, request.x->shape()[axis])
                                           : outputs[0]->shape()[axis];
@@ -53,17 +67,22 @@ void lay_out_sets(const MaskedInput& input, std::uint64_t cut_axes, const Over& 
   const View& x = *input.x;
   for (std::size_t axis = x.rank(); axis-- > 0;) {
     if (x.shape()[axis] == 1) continue;
-    // The strides of an empty view have not been checked.
+    // An empty view's strides have not been checked and may be anything, so they are not used.
     Loop loop = x.size() != 0 ? input.loop_along(axis) : Loop{x.shape()[axis], {}};
     const bool is_cut = (cut_axes >> axis & 1) != 0;
+    // A step along a cut axis stays within one set, so it does not move to another result. The
+    // exception is topk_mask, which has a result for every element.
     if (!is_cut || plan.result == CutResult::mask) loop.step.output = output_strides(axis);
-    is_cut ? append_merging(plan.elements, loop)
-           : plan.lines.push_back(forwards(loop, plan.origin));
+    if (is_cut) {
+      append_merging(plan.elements, loop);
+    } else {
+      plan.lines.push_back(forwards(loop, plan.origin));
+    }
   }
   if (plan.elements.empty()) plan.elements.push_back({1, {}});
   sort_and_merge(plan.lines);
   plan.block_length = iteration_count(plan.elements);
-  if (over.index() == 0) return;
+  if (!has_sets(over)) return;
   plan.form = static_cast<SetForm>(over.index());
   plan.set_count = set_count;
   if (const View* list = list_in(over)) plan.list = list_of(*list);
@@ -98,6 +117,7 @@ Results check(const KthRequest& request, Outputs outputs) {
 CutPlan plan(const KthRequest& request, Outputs outputs) {
   const std::optional<std::size_t> cut = one_axis(request.x->rank(), request.options.axes);
   return plan_cut(request, outputs, CutResult::kth, cut, {}, [&](std::size_t axis) {
+    // Without keepdims the results lack the cut axis, so the axes after it move one place forward.
     return strides_at(outputs, axis > cut && !request.options.keepdims ? axis - 1 : axis);
   });
 }
@@ -106,7 +126,7 @@ Results check(const TopKMaskRequest& request, Outputs outputs) {
   const View& x = *request.x;
   const TopKMaskOptions& options = request.options;
   const std::int64_t length = check_shared(request, outputs);
-  if (options.over.index() == 0) {
+  if (!has_sets(options.over)) {
     checked_k(request.k, 0, length, one_axis(x.rank(), options.axes));
   } else {
     count_ranked_sets(options.over, x.shape()[axis_of_sets(x.rank(), options.axes)], request.k,
@@ -126,13 +146,14 @@ CutPlan plan(const TopKMaskRequest& request, Outputs outputs) {
 CutPlan plan_as_cut(const TopKRequest& request, Outputs outputs) {
   const TopKOptions& options = request.options;
   const std::size_t cut = checked_axis(options.axis, request.x->rank());
-  const std::size_t extra = options.over.index() != 0 ? 1 : 0;
+  // With `over`, the cut axis becomes two axes of the results, (sets, k).
+  const std::size_t added_axes = has_sets(options.over) ? 1 : 0;
   CutPlan plan = plan_cut(
       request, outputs, options.sorted ? CutResult::best_first : CutResult::index_order, cut,
       options.over,
-      [&](std::size_t axis) { return strides_at(outputs, axis > cut ? axis + extra : axis); });
+      [&](std::size_t axis) { return strides_at(outputs, axis > cut ? axis + added_axes : axis); });
   if (plan.set_count > 1) plan.set_step.output = strides_at(outputs, cut);
-  plan.place_step.output = strides_at(outputs, cut + extra);
+  plan.place_step.output = strides_at(outputs, cut + added_axes);
   return plan;
 }
 

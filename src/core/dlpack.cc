@@ -40,7 +40,9 @@ MutableView view_of(const DLPackFields& fields, const Queue& queue) {
   const DType dtype = dtype_of(fields);
   Dims strides = fields.strides;
   for (std::int64_t& stride : strides) {
-    // CuPy divides a negative stride as an unsigned number, so that may wrap round once.
+    // DLPack counts strides in elements, and a View in bytes. CuPy divides a negative stride by the
+    // element size as if it were unsigned, which gives a huge positive number. Multiplying it back
+    // as unsigned restores the stride, so a product is accepted if it fits either uint64 or int64.
     std::uint64_t wrapped = 0;
     const bool fits = !__builtin_mul_overflow(stride, size_of(dtype), &wrapped);
     if (!fits && __builtin_mul_overflow(stride, size_of(dtype), &stride))

@@ -8,7 +8,8 @@
 
 namespace argpeak::core {
 
-/// The elements are `step` bytes apart. Only 64-bit integers may be rounded.
+/// Converts `count` elements that are `step` bytes apart. Every value is converted exactly, except
+/// that a 64-bit integer may be rounded.
 void read_doubles(DType dtype, const std::byte* first, std::int64_t step, std::int64_t count,
                   double* numbers);
 

@@ -21,13 +21,15 @@ constexpr bool is_integer(DType dtype) {
   return is_signed_integer(dtype) || info_of(dtype).type_class == TypeClass::unsigned_integer;
 }
 
-/// The bits of a float type's highest number: +infinity, if it has one.
+/// Returns the bits of a float type's highest value that is no NaN. That is +infinity or, in a type
+/// without infinities, the largest finite number.
 constexpr std::uint64_t infinity_bits(DType dtype) {
   const int fraction_bits = info_of(dtype).has_infinity ? info_of(dtype).fraction_bits : 1;
   return UINT64_MAX >> (65 - 8 * size_of(dtype)) >> fraction_bits << fraction_bits;
 }
 
-/// Throws the TypeError for a type that argpeak lacks. `found` says which, and who has it.
+/// Throws the TypeError for an element type that argpeak does not support. `found` begins the
+/// message, and says which argument has which type.
 [[noreturn]] void fail_unsupported(const std::string& found, bool is_complex = false);
 
 /// Calls `function` with a zero of the signed integer type that is `width` bytes wide.

@@ -1,4 +1,4 @@
-// Tells a pooling that is a plain reduction.
+// Recognises a pooling with a single window on each plane, which a back end can run as a reduction.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,9 @@
 
 namespace argpeak::core {
 
-/// Whether there is one window, with no padding, and a winner's index is its tap's number.
+/// Whether each plane has just one window, which has no padding, and the index to report for a
+/// winner is simply its position among the window's elements (its taps), in C order. A reduction
+/// over the window reports that same position.
 inline bool are_indices_tap_numbers(const PoolPlan& plan) {
   std::int64_t taps = 1;
   for (std::size_t i = plan.axes.size(); i-- > 0;) {

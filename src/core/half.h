@@ -1,4 +1,5 @@
-// The narrow types, as float32 and back, in integer arithmetic.
+// Converts the 16-bit floats to and from float32, and the 8-bit floats and bool to float32. C++20
+// has none of these float types, so each is a struct of bits that is converted field by field.
 #pragma once
 
 #include <cstdint>
@@ -15,11 +16,12 @@ To bits_as(From from) {
   return to;
 }
 
-/// bits >> shift, to the nearest and ties to even.
+/// Returns bits >> shift, rounded to the nearest integer. A tie goes to the even one.
 constexpr std::uint32_t shift_rounding(std::uint32_t bits, std::uint32_t shift) {
   return (bits + (1U << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;
 }
 
+/// The upper 16 bits of a float32.
 struct BFloat16 {
   static constexpr std::uint16_t kInfinity = 0x7F80;
   static constexpr std::uint16_t kNan = 0x7FC0;
@@ -35,8 +37,9 @@ struct BFloat16 {
   std::uint16_t bits;
 };
 
+/// IEEE half precision: a sign, 5 bits of exponent and 10 bits of fraction.
 struct Float16 {
-  /// The difference between the two exponents' biases.
+  /// What to add to a float16's exponent field to get a float32's: the difference of their biases.
   static constexpr std::uint32_t kRebias = 127 - 15;
   static constexpr std::uint16_t kInfinity = 0x7C00;
   static constexpr std::uint16_t kNan = 0x7E00;
@@ -47,6 +50,8 @@ struct Float16 {
     const std::uint32_t size = wide & 0x7FFF'FFFF;
     const std::uint32_t exponent = size >> 23;
     std::uint32_t narrow = 0;
+    // The three cases are a NaN or a number too large for float16, a normal float16, and a
+    // subnormal one. Anything smaller rounds to zero.
     if (exponent >= kRebias + 31) {
       narrow = size > 0x7F80'0000 ? kNan : kInfinity;
     } else if (exponent > kRebias) {
@@ -59,6 +64,8 @@ struct Float16 {
 
   explicit operator float() const {
     const std::uint32_t size = bits & 0x7FFFU;
+    // Adding the difference of the biases twice turns the exponent of an infinity or a NaN, 31,
+    // into float32's 255.
     const std::uint32_t normal = (size << 13) + ((size >= kInfinity ? 2 * kRebias : kRebias) << 23);
     const auto subnormal = bits_as<std::uint32_t>(static_cast<float>(size) * 0x1p-24F);
     return bits_as<float>((bits & 0x8000U) << 16 | (size < 0x400 ? subnormal : normal));
@@ -67,6 +74,7 @@ struct Float16 {
   std::uint16_t bits;
 };
 
+/// The upper 8 bits of a float16.
 struct Float8E5M2 {
   explicit operator float() const {
     return static_cast<float>(bits_as<Float16>(static_cast<std::uint16_t>(bits << 8)));
@@ -75,10 +83,12 @@ struct Float8E5M2 {
   std::uint8_t bits;
 };
 
+/// A sign, 4 bits of exponent and 3 bits of fraction. It has no infinity, and all ones is NaN.
 struct Float8E4M3 {
   explicit operator float() const {
     const int size = (bits & 0x7F) == 0x7F ? Float16::kNan : (bits & 0x7F) << 7;
-    // As a float16, its exponent has a bias that is 8 too high.
+    // Move the fields to their places in a float16. That type's exponent bias is 15 rather than 7,
+    // so the result is too small by 2^8, which the multiplication corrects.
     const auto half = static_cast<std::uint16_t>((bits & 0x80) << 8 | size);
     return static_cast<float>(bits_as<Float16>(half)) * 256;
   }
@@ -86,14 +96,16 @@ struct Float8E4M3 {
   std::uint8_t bits;
 };
 
-/// A bool, whose byte may be anything.
+/// A bool as it lies in the caller's memory, where any byte other than 0 means true.
 struct Truth {
   explicit operator float() const { return bits != 0 ? 1 : 0; }
 
   std::uint8_t bits;
 };
 
-/// The bits of Half(0.0F + float(term)), without the conversions.
+/// Returns the bits of Half(0.0F + float(term)), which is a sum that has only one term, without
+/// converting to float and back. The addition turns -0 into +0 and any NaN into the standard one,
+/// and leaves every other value as it is.
 template <typename Half>
 constexpr std::uint16_t added_to_zero(Half term) {
   const int nan = Half::kNan | (std::is_same_v<Half, Float16> ? term.bits & 0x8000 : 0);

@@ -1,3 +1,6 @@
+// Builds every KeyRule at compile time, in tables by type, order and NaN rule. key.h explains the
+// keys.
+
 #include "core/key.h"
 
 #include <array>
@@ -24,6 +27,8 @@ constexpr KeyRule make_rule(DType dtype, Order order, Nan nan, bool with_indices
     if (dtype == DType::boolean) rule.kind = KeyKind::boolean;
     if (is_signed_integer(dtype) && is_abs(order)) rule.kind = KeyKind::magnitude;
     const bool unsigned_order = !is_signed_integer(dtype) || is_abs(order);
+    // Inverting the top bit makes an unsigned integer compare correctly as a signed one. Inverting
+    // every bit reverses the order.
     rule.flip = (unsigned_order ? kMin : 0) ^ (smallest_wins ? -1 : 0);
     rule.nothing = dtype == DType::boolean ? smallest_wins : kMin ^ rule.flip;
     rule.worst = rule.kind == KeyKind::magnitude && smallest_wins ? kMin : rule.nothing;
@@ -37,10 +42,14 @@ constexpr KeyRule make_rule(DType dtype, Order order, Nan nan, bool with_indices
   rule.flip = smallest_wins ? kMin : 0;
 
   const auto infinity = static_cast<T>(infinity_bits(dtype));
-  const auto mantissa = static_cast<T>(kMax - infinity);
+  // Every bit pattern above infinity is a NaN.
+  const auto nans_per_sign = static_cast<T>(kMax - infinity);
+  // How far the key of -0 lies below that of +0.
   const T zero_gap = rule.zeros_tie ? 0 : 1;
   const auto minus_infinity = static_cast<T>(-infinity - zero_gap);
-  const T bias = nan == Nan::omit ? mantissa : wrapping_sub(kMin, minus_infinity);
+  // To omit NaNs, +inf gets the highest key, so the positive NaNs wrap round to the bottom. To
+  // propagate them, -inf gets the lowest key, so the negative NaNs wrap round to the top.
+  const T bias = nan == Nan::omit ? nans_per_sign : wrapping_sub(kMin, minus_infinity);
   rule.bias = bias;
   rule.negative_base = wrapping_add(wrapping_sub(kMin, zero_gap), bias);
   rule.lowest = minus_infinity + bias;
@@ -48,21 +57,27 @@ constexpr KeyRule make_rule(DType dtype, Order order, Nan nan, bool with_indices
   rule.ceiling = nan == Nan::omit ? kMax : rule.highest + 1;
   rule.mirror = 2 * bias - zero_gap;
   rule.worst = order == Order::absmax ? 0 : infinity | (smallest_wins ? 0 : kMin);
-  rule.nothing = rule.plain_nan = infinity | (mantissa / 2 + 1);
+  const auto quiet_bit = static_cast<T>(nans_per_sign / 2 + 1);
+  rule.plain_nan = infinity | quiet_bit;
+  rule.nothing = rule.plain_nan;
   return rule;
 }
 
 constexpr KeyRule make_time_rule(Order order, Nan nan) {
   KeyRule rule = make_rule<std::int64_t>(DType::int64, order, nan, true);
   rule.omits_nan = nan == Nan::omit;
+  // NaT is the lowest int64, so it starts with the lowest key for max and the highest for min.
+  // Where it must be at the other end, a shift of one wraps it round.
   rule.shift = (order == Order::min ? 0 : -1) + (rule.omits_nan ? 1 : 0);
   rule.lowest += rule.omits_nan ? 1 : 0;
   rule.mirror = rule.omits_nan ? 0 : -2;
   rule.worst = order == Order::min ? INT64_MAX : INT64_MIN + 1;
-  rule.nothing = rule.plain_nan = INT64_MIN;
+  rule.plain_nan = INT64_MIN;
+  rule.nothing = rule.plain_nan;
   return rule;
 }
 
+/// Four orders, times two NaN rules, with and without indices.
 constexpr std::size_t kRulesPerDType = 16;
 
 constexpr std::array<KeyRule, kTypes.size() * kRulesPerDType> make_rules() {
@@ -77,6 +92,7 @@ constexpr std::array<KeyRule, kTypes.size() * kRulesPerDType> make_rules() {
   return rules;
 }
 
+/// Returns a rule's position in the table that make_rules() builds.
 std::size_t place_of(DType dtype, Order order, Nan nan, bool with_indices) {
   return static_cast<std::size_t>(dtype) * kRulesPerDType + static_cast<std::size_t>(order) * 4 +
          static_cast<std::size_t>(nan) * 2 + static_cast<std::size_t>(with_indices);

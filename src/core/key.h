@@ -1,9 +1,12 @@
-// Keys: each type, order and NaN rule maps an element's bits to a signed integer of the same width,
-// and the largest key wins. No float instruction is involved, so flush-to-zero cannot matter.
+// Keys let one integer comparison serve every element type, order and NaN rule. A KeyRule maps an
+// element's bits to its key, a signed integer of the same width, and the largest key always wins.
+// No float instruction is involved, so a processor that flushes subnormals to zero gives the same
+// result.
 //
-// A float's sign and magnitude become two's complement, which puts the negative NaNs below -inf
-// and the positive ones above +inf. Adding a bias, with wraparound, then rotates both groups to one
-// end of the range: the top to propagate them, the bottom to omit them.
+// A float's key takes two steps. First its sign and magnitude become a two's complement integer.
+// That sorts the numbers, with the negative NaNs below -inf and the positive NaNs above +inf. Then
+// a bias is added, with wraparound, which brings both groups of NaNs to one end of the range: the
+// top if NaNs propagate, so that they win, or the bottom if they are omitted, so that they lose.
 #pragma once
 
 #include <algorithm>
@@ -18,11 +21,13 @@ namespace argpeak::core {
 
 constexpr bool is_abs(Order order) { return order == Order::absmax || order == Order::absmin; }
 
+/// The type of the values that a call returns for an input of `dtype`.
 constexpr DType value_dtype(DType dtype, Order order) {
   return is_abs(order) ? magnitude_of(dtype) : dtype;
 }
 
-/// The formula for the key. Kernels are compiled for each kind and width; all else is data.
+/// Which formula gives the key. Kernels are compiled once for each kind and element width, and take
+/// the formula's constants as arguments.
 enum class KeyKind : std::uint8_t {
   integer,    // (bits ^ flip) + shift
   magnitude,  // |bits| ^ flip, for signed integers
@@ -30,44 +35,58 @@ enum class KeyKind : std::uint8_t {
   floating,   // y = (bits & keep) ^ flip; y < 0 ? negative_base - y : y + bias
 };
 
-/// The constants of a key, sign-extended from its width.
+/// The constants of the formulas in KeyKind, and some special keys and values. Each is
+/// sign-extended from the element's width to 64 bits.
 struct KeyRule {
-  /// The value of a set that a NaN has won, or that has only omitted ones.
+  /// The value to report when the winning key is a NaN's: either a NaN has propagated, or all the
+  /// elements were NaNs and have been omitted.
   std::int64_t value_for_nan() const { return omits_nan ? nothing : plain_nan; }
 
   KeyKind kind;
   std::int8_t width;
-  /// -0 and +0 share a key, as they must wherever an index is reported.
+  /// Whether -0 and +0 share a key. They must wherever an index is reported, so that the tie rule
+  /// chooses between them. Otherwise -0 is below +0.
   bool zeros_tie;
   bool omits_nan;
+  /// The bits of a float that count. The abs orders leave out the sign.
   std::int64_t keep;
+  /// The bits to invert, which reverses the order for min and lets unsigned integers compare as
+  /// signed.
   std::int64_t flip;
-  /// Only for times, where it takes NaT round to the other end.
+  /// This is 0 except for times. There it can wrap NaT ("not a time", the lowest int64) round to
+  /// the other end of the keys, so that NaT wins or loses as a NaN would.
   std::int64_t shift;
+  /// The key of a float +0, and what is added to the bits of any other positive float.
   std::int64_t bias;
+  /// A negative float's key is this minus its bits.
   std::int64_t negative_base;
-  /// Keys are capped here, which makes all propagated NaNs equal.
+  /// No key is higher than this. The cap gives all propagated NaNs one key, so that they tie.
   std::int64_t ceiling;
   /// The keys of numbers lie in [lowest, highest]. Omitted NaNs are below, propagated ones above.
   std::int64_t lowest;
   std::int64_t highest;
-  /// mirror - key, before the cap, is the key under the opposite order.
+  /// Subtracting an uncapped key from this gives the element's key under the opposite order.
   std::int64_t mirror;
-  /// The element that loses to every other number: -inf for the max of floats.
+  /// The bits of the element that loses to every other number, such as -inf for the max of floats.
   std::int64_t worst;
-  /// The positive, quiet NaN with no payload.
+  /// The bits of the positive, quiet NaN with no payload.
   std::int64_t plain_nan;
-  /// The value of a set in which nothing competes.
+  /// The bits of the value to report for a set in which no element competes.
   std::int64_t nothing;
 };
 
+/// Returns the rule for a reduction or a pooling. `with_indices` makes -0 and +0 tie.
 const KeyRule& key_rule(DType dtype, Order order, Nan nan, bool with_indices);
-/// For top-k. A place that is left over holds the worst result, so it loses again in a merge.
+/// Returns the rule for top-k and kth. Where too few elements compete, their results are padded
+/// with the worst value, such as -inf, rather than NaN. The padding then loses again if results are
+/// merged.
 const KeyRule& ranking_rule(DType dtype, Order order, Nan nan);
-/// For max and min of int64 whose lowest value, NaT, is their NaN.
+/// Returns the rule for the max or min of times. They are int64, whose lowest value (NaT) acts as
+/// NaN.
 const KeyRule& time_rule(Order order, Nan nan);
 
-/// ScalarKey's encode() and result(), for sign-extended bits of any width.
+/// These do what ScalarKey's encode() and result() do, for a width that is known only at run time.
+/// `bits` is the element, sign-extended to 64 bits.
 std::int64_t key_of(const KeyRule& rule, std::int64_t bits);
 std::int64_t result_of(const KeyRule& rule, std::int64_t bits);
 
@@ -98,6 +117,7 @@ class ScalarKey {
         highest_(static_cast<T>(rule.highest)),
         for_nan_(static_cast<T>(rule.value_for_nan())) {}
 
+  /// Returns the key of an element.
   T encode(KeyKind kind, T bits) const {
     if (kind == KeyKind::floating) {
       return std::min(rotated(static_cast<T>((bits & keep_) ^ flip_)), ceiling_);
@@ -107,10 +127,12 @@ class ScalarKey {
     return wrapping_add(static_cast<T>(bits ^ flip_), shift());
   }
 
-  /// The uncapped key of a float that already has the order's sign.
+  /// Returns a float's key before the cap. `y` is its bits after `keep` and `flip` have been
+  /// applied.
   T rotated(T y) const { return y < 0 ? wrapping_sub(negative_base_, y) : wrapping_add(y, bias_); }
 
-  /// The value that a key stands for. Any NaN comes back plain, and a tied zero with either sign.
+  /// Returns the value that a key stands for. A key does not hold everything: any NaN comes back as
+  /// the rule's value_for_nan(), and where the zeros tie, a zero may come back with either sign.
   T decode(KeyKind kind, T key) const {
     if (kind != KeyKind::floating) return static_cast<T>(wrapping_sub(key, shift()) ^ flip_);
     const T positive = wrapping_sub(key, bias_);
@@ -122,8 +144,9 @@ class ScalarKey {
   bool is_nan(T key) const { return (key < lowest_) | (key > highest_); }
   bool is_zero(T key) const { return key == bias_; }
 
-  /// The value that goes with the index of a winning element. A float keeps its bits, but for the
-  /// sign under the abs orders, unless it is an omitted NaN.
+  /// Returns the value to report beside the index of a winning element. A float keeps its exact
+  /// bits, including a NaN's payload, except that the abs orders clear the sign. An omitted NaN
+  /// gives the rule's `nothing`.
   T result(KeyKind kind, T bits) const {
     const T key = encode(kind, bits);
     if (kind != KeyKind::floating) return decode(kind, key);
@@ -131,6 +154,7 @@ class ScalarKey {
   }
 
  private:
+  /// Only times have a shift, and they are 8 bytes wide, so narrower types compile without it.
   T shift() const { return sizeof(T) == 8 ? shift_ : 0; }
 
   T keep_;

@@ -11,8 +11,9 @@
 namespace argpeak::core {
 namespace {
 
-/// Counts the axes whose strides are below `threshold` as one run of bytes, and returns its
-/// length. The other axes repeat that run at multiples of `period`.
+/// Treats a view as a run of bytes that repeats, and returns the run's length. The run covers the
+/// axes whose strides are below `threshold`. The other axes repeat it, so `period` is reduced to
+/// its greatest common divisor with their strides.
 std::uint64_t run_below(const View& view, std::int64_t threshold, std::uint64_t& period) {
   std::int64_t run = size_of(view.dtype());
   for (std::size_t axis = 0; axis < view.rank(); ++axis) {
@@ -41,7 +42,8 @@ std::int64_t count_elements(const Dims& shape, std::int64_t width) {
   std::int64_t bytes = width;
   for (const std::int64_t length : shape) {
     if (length < 0) fail<ValueError>("shape ", shape, " has a negative length");
-    // As in NumPy, an empty axis does not excuse the others: strides are their products.
+    // An empty axis counts as 1 here, as in NumPy. Strides are products of the other lengths, so
+    // those must not overflow even if there are no elements.
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) {
       fail<ValueError>("shape ", shape, " is too large: its size in bytes must be below 2^63");
     }
@@ -51,7 +53,8 @@ std::int64_t count_elements(const Dims& shape, std::int64_t width) {
 }
 
 Dims strides_like(const View& model, const Dims& shape, std::int64_t width) {
-  // Axes that do not move through memory say nothing about its order, and keep their places.
+  // Only the axes that move through the model's memory are sorted by stride. The others, which are
+  // broadcast or have length 1, say nothing about its order and keep their places.
   Dims moving;
   Dims order;
   for (std::size_t axis = 0; axis < model.rank(); ++axis) {
@@ -97,7 +100,8 @@ bool is_dense(const View& view) {
 }
 
 bool may_overlap(const View& a, const View& b) {
-  // A cl_mem or a texture is a name for memory, not its address.
+  // A cl_mem or a texture is a handle rather than an address, so different ones never overlap.
+  // Different CUDA pointers can.
   if (a.memory().buffer != b.memory().buffer &&
       a.memory().queue.device().backend() != Backend::cuda)
     return false;
@@ -108,7 +112,9 @@ bool may_overlap(const View& a, const View& b) {
   const std::uint64_t b_begin = address_of(b, in_b.begin);
   if (address_of(a, in_a.end) <= b_begin || address_of(b, in_b.end) <= a_begin) return false;
 
-  // Interleaved views are apart if, within some common period, their runs are.
+  // The extents overlap, but the views may still interleave, as two columns of a matrix do. They
+  // share no byte if both repeat with a common period, and occupy different parts of it. Each
+  // stride is tried as the boundary between the repeated run and the repetition.
   for (const View* view : {&a, &b}) {
     for (std::size_t axis = 0; axis < view->rank(); ++axis) {
       if (view->shape()[axis] == 1) continue;

@@ -7,28 +7,32 @@
 
 namespace argpeak::core {
 
-/// Throws ValueError for a negative length, or a size in bytes that does not fit 63 bits.
+/// Returns the number of elements in a shape. Throws ValueError for a negative length, or if
+/// elements of `width` bytes would take 2^63 bytes or more.
 std::int64_t count_elements(const Dims& shape, std::int64_t width);
 
-/// Dense strides for `shape` with the axes in the same memory order as the model's.
+/// Returns strides without gaps for `shape`, with the axes in the same memory order as the model's.
+/// A channels-last model gives channels-last strides, for example.
 Dims strides_like(const View& model, const Dims& shape, std::int64_t width);
 
-/// The bytes from a view's lowest to its highest element, as offsets from data().
+/// The bytes that a view spans, from the start of its lowest element to the end of its highest.
+/// Both are offsets from data(), so `begin` is negative if a stride is.
 struct Extent {
   std::int64_t begin;
   std::int64_t end;
 };
 
-/// For a view that is not empty. Throws ValueError if an offset does not fit 63 bits.
+/// The view must not be empty. Throws ValueError if it spans 2^63 bytes or more.
 Extent extent_of(const View& view);
 
-/// Whether the elements fill the bytes from the first one on, each once.
+/// Whether the elements fill one run of memory that starts at data(), with no gap and no overlap.
 bool is_dense(const View& view);
 
-/// False only if no byte is in both views. Exact for slices, columns and fields of one array.
+/// Whether two views may share a byte. False is certain, but true can be a false alarm for unusual
+/// strides. The answer is exact for slices, columns and fields of one array.
 bool may_overlap(const View& a, const View& b);
 
-/// False only if each element has bytes of its own.
+/// Whether two elements of a view may share a byte. As above, only false is certain.
 bool may_overlap_itself(const View& view);
 
 }  // namespace argpeak::core

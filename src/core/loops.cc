@@ -5,8 +5,10 @@
 namespace argpeak::core {
 namespace {
 
+/// Whether one step of `outer` lands just where `inner` would go next, in every buffer.
 bool continues(const Loop& inner, const Loop& outer) {
-  // Compared as outer - inner * (length - 1) == inner, whose product is known not to overflow.
+  // The test is outer.step == inner.step * inner.length, but that product could overflow. The
+  // product with length - 1 cannot, as it is the offset of an element.
   Offsets last_step = outer.step;
   last_step.add(inner.step, 1 - inner.length);
   return last_step == inner.step;
@@ -31,7 +33,8 @@ void append_merging(Loops& loops, const Loop& outer) {
 
 void sort_and_merge(Loops& loops) {
   if (loops.size() < 2) return;
-  // Broadcast loops go outermost, where they cost no locality.
+  // Subtracting 1 wraps a step of 0 round to the largest number. That puts a broadcast loop
+  // outermost, where it does not interrupt the reading of adjacent memory.
   std::sort(loops.begin(), loops.end(), [](const Loop& a, const Loop& b) {
     return static_cast<std::uint64_t>(a.step.input - 1) <
            static_cast<std::uint64_t>(b.step.input - 1);

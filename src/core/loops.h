@@ -1,4 +1,6 @@
-// Nested loops over memory, from which plans are made.
+// Nested loops over memory, from which plans are made. A plan replaces shapes and strides with
+// loops, so that axes can be reordered, reversed and merged. One step of a loop moves through the
+// input, the outputs and the `where` mask at once.
 #pragma once
 
 #include <algorithm>
@@ -12,13 +14,15 @@ namespace argpeak::core {
 
 /// Where an element lies, or how far one step along a loop moves it.
 struct Offsets {
-  /// Bytes in the input.
+  /// The offset in the input, in bytes.
   std::int64_t input;
-  /// Kept loops move through the outputs, in bytes.
+  /// The offset in each output, in bytes. A loop over an axis that is reduced away leaves these
+  /// alone.
   std::array<std::int64_t, 2> output;
-  /// The element's number, from which each plan says how to get its index and to break a tie.
+  /// A number that counts elements. Each plan says how it gives an element's index and breaks a
+  /// tie.
   std::int64_t ordinal;
-  /// Bytes in the mask, if there is one.
+  /// The offset in the `where` mask, in bytes, if the call has one.
   std::int64_t mask;
 
   void add(const Offsets& step, std::int64_t times) {
@@ -49,8 +53,8 @@ struct Loop {
   Offsets step;
 };
 
-/// Up to kMaxRank. Only unusually many are on the heap: a call holds a dozen lists, and must fit a
-/// small stack.
+/// A list of up to kMaxRank loops. The first few are stored inline, and a longer list moves to the
+/// heap. Room for all of them inline would overflow a small stack, as a call holds a dozen lists.
 class Loops {
  public:
   Loops() { items_ = usual_.data(); }
@@ -92,18 +96,20 @@ class Loops {
   std::array<Loop, kUsualCount> usual_;
 };
 
-/// The loop, turned round if it runs backwards through the input. `origin` moves to its new start.
+/// Returns a loop over the same elements that runs towards higher addresses in the input. If that
+/// reverses the loop, `origin` is moved to what was its last element.
 inline Loop forwards(const Loop& loop, Offsets& origin) {
   if (loop.step.input >= 0) return loop;
   origin.add(loop.step, loop.length - 1);
   return {loop.length, loop.step.times(-1)};
 }
 
-/// Adds an outer loop, or lengthens the last one if it continues that.
+/// Adds a loop outside the others. If it merely continues the last one, as the rows of a dense
+/// matrix continue each other, that loop is lengthened instead.
 void append_merging(Loops& loops, const Loop& outer);
 
-/// Puts the loops in the input's memory order, innermost first, and joins those that continue each
-/// other. None may run backwards through the input.
+/// Sorts the loops by their steps through the input, smallest first, and merges those that continue
+/// each other. No loop may run backwards through the input: see forwards().
 void sort_and_merge(Loops& loops);
 
 inline std::int64_t iteration_count(const Loops& loops) {

@@ -1,4 +1,4 @@
-// Which elements compete, and by which keys.
+// Checks and plans what all calls with `where` share: which elements compete, and by which KeyRule.
 #include "argpeak/errors.h"
 #include "core/message.h"
 #include "core/requests.h"

@@ -44,7 +44,8 @@ std::string message(const Parts&... parts) {
   return text;
 }
 
-/// Out of line, so that a check costs its caller one branch.
+/// Throws an Error whose message joins the parts. It is never inlined, so that a check which passes
+/// costs its caller only one branch.
 template <typename Error, typename... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) {
   throw Error(message(parts...));

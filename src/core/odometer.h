@@ -1,4 +1,6 @@
-// Walks nested loops, innermost first, from any starting point.
+// Steps through nested loops one iteration at a time, as an odometer counts: the first loop turns
+// fastest, and carries into the next. It can start at any iteration, so threads can each take a
+// part.
 #pragma once
 
 #include <array>
@@ -24,7 +26,7 @@ class Odometer {
   const Offsets& offsets() const { return offsets_; }
   std::int64_t counter(std::size_t loop) const { return counters_[loop]; }
 
-  /// After the last iteration comes the first.
+  /// Moves to the next iteration. After the last one it wraps round to the first.
   void advance() {
     for (std::size_t i = 0; i < loops_.size(); ++i) {
       if (++counters_[i] < loops_[i].length) {

@@ -1,3 +1,6 @@
+// The checks and plans of find_peaks, local_maxima and local_minima. The threshold is turned into a
+// key here, so that the kernels compare only integers.
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -14,7 +17,7 @@
 namespace argpeak::core {
 namespace {
 
-/// Of sign-extended bits that are no NaN.
+/// Returns the exact value of an element from its sign-extended bits. It must not be a NaN.
 Number value_of(std::int64_t bits, DType dtype) {
   if (is_signed_integer(dtype)) return static_cast<Number>(bits);
   const auto ones = static_cast<std::uint64_t>(all_ones(size_of(dtype)));
@@ -33,6 +36,9 @@ Number value_of(std::int64_t bits, DType dtype) {
   return bits < 0 ? -magnitude : magnitude;
 }
 
+/// Returns the lowest key whose value reaches the threshold, or nothing if no value of the type
+/// does. It bisects the keys, because converting the threshold to the element's type could round
+/// it.
 std::optional<std::int64_t> least_key_at(Number threshold, const KeyRule& rule, DType dtype,
                                          Order order) {
   const system::FloatUnit keeps_subnormals;
@@ -153,14 +159,16 @@ LocalPlan plan(const LocalRequest& request) {
     if (is_searched) longest = std::max(longest, loop.length);
     if (!is_searched) plan.fields.push_back(loop);
   }
-  // A lone element has no neighbour.
+  // If every searched axis has length 1, an element has no neighbour, and so is no maximum.
   if (longest == 1) plan.k = 0;
   plan.border = options.border;
   const double distance = std::ceil(options.distance.value_or(1));
   plan.distance =
       distance < static_cast<double>(longest) ? static_cast<std::int64_t>(distance) : longest;
   plan.prominence = options.prominence.value_or(0);
-  // Short rows would leave vectors empty, but the filters that rank need their maxima in C order.
+  // A row this short would leave most of a vector empty, so the last two axes are swapped if that
+  // gives longer rows. The swap changes the order in which maxima are found. It is therefore not
+  // done if `k` or `distance` must rank the maxima, as those filters need them in C order.
   constexpr std::int64_t kShortRow = 16;
   if (plan.field[2].length < std::min(kShortRow, plan.field[1].length) && plan.distance <= 2 &&
       !options.k)

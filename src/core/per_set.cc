@@ -18,8 +18,9 @@ void check_value(double value, const SettingRule& rule, const Dims& shape, std::
                    rule.allowed);
 }
 
-/// The steps through a dense array of this shape, along each axis of the sets. It is empty unless
-/// the array broadcasts to the result's shape with one entry for each set.
+/// Returns how far a step along each axis of the sets moves through a dense array of this shape, in
+/// entries. Returns nothing unless the array broadcasts to the result's shape and gives each set a
+/// single value.
 std::optional<Dims> steps_when_broadcast(const Dims& shape, const SettingShapes& shapes) {
   const std::size_t result_rank = shapes.sets.size() + (shapes.result_has_axis ? 1 : 0);
   if (shape.size() > result_rank) return std::nullopt;
@@ -57,6 +58,7 @@ SetValues::SetValues(const Setting& setting, const SettingRule& rule, const Sett
   if (array->dtype() == DType::boolean)
     fail<TypeError>(rule.name, " has dtype bool, but must hold numbers");
   std::optional<Dims> steps = steps_when_broadcast(array->shape(), shapes);
+  // An array with exactly the sets' shape is accepted too, even if the result has one more axis.
   if (!steps && array->shape() == shapes.sets)
     steps = steps_when_broadcast(array->shape(), {shapes.sets, false, 0});
   if (!steps) {

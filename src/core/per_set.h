@@ -1,5 +1,6 @@
-// Arrays that have an entry for each set of logits, such as a server's temperatures. A set finds
-// its entry by its ordinal, which is its number in C order among all the sets.
+// Sampling settings that may differ from one row of logits to the next, such as a temperature for
+// each request to a server. The code calls such a row a set. A set finds its entry in an array by
+// its ordinal, which is its number in C order among all the sets.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@
 
 namespace argpeak::core {
 
-/// Loops over the sets in C order, whose `input` steps lead through one such array.
+/// Finds each set's entry in one array, from the shape of the sets and the array's strides.
 class SetLayout {
  public:
   SetLayout() = default;
@@ -26,7 +27,7 @@ class SetLayout {
   Loops loops_;
 };
 
-/// The shapes that a setting's array may have.
+/// What is needed to tell whether a setting's array has a shape that fits the call.
 struct SettingShapes {
   /// The logits' shape without their axis.
   Dims sets;
@@ -35,14 +36,15 @@ struct SettingShapes {
   std::size_t axis;
 };
 
+/// The values that a setting may have, and the words for the error if it has another.
 struct SettingRule {
   const char* name;
-  /// It stands for a setting that is left out.
+  /// The value to use if the caller leaves the setting out.
   double absent;
   double least;
   double most;
   bool is_whole;
-  /// It completes the sentence "but must be".
+  /// The allowed values in words, which complete a message such as "top_p is 2, but must be ...".
   const char* allowed;
 };
 
@@ -73,7 +75,7 @@ class SetValues {
 /// Spells the place of an array's entry as Python does, such as "[2, 0]". It is empty at rank 0.
 std::string subscript_of(const Dims& shape, std::int64_t flat_position);
 
-/// Gives the loops that walk an array in C order.
+/// Returns the loops that walk an array in C order.
 Loops loops_over(const View& array);
 
 }  // namespace argpeak::core

@@ -1,3 +1,5 @@
+// The checks and plans of pooling and unpooling. windows.cc checks the geometry.
+
 #include "argpeak/errors.h"
 #include "core/dtype.h"
 #include "core/message.h"
@@ -12,13 +14,15 @@ Windows windows_of(const UnpoolRequest& request) {
       request.indices->shape(), request.input_size, request.options);
 }
 
-/// Returns how many taps it dropped from the front.
+/// Shortens the kernel by the taps at either end that lie in the padding for every window, so that
+/// a huge kernel over a small input costs little. Returns how many it dropped from the front.
 std::int64_t drop_unused_taps(WindowAxis& axis) {
   if (axis.is_adaptive) return 0;
   const std::int64_t begin = axis.taps(axis.outputs - 1).begin;
   const std::int64_t end = axis.taps(0).end;
   if (begin >= end) return 0;
-  // The padding stays non-negative, so a tap too many may remain.
+  // Dropping a tap shrinks the front padding, which must not become negative. So one unused tap may
+  // remain.
   const std::int64_t dropped = std::min(begin, axis.before / axis.dilation);
   axis.before -= dropped * axis.dilation;
   axis.kernel = end - dropped;
@@ -32,7 +36,8 @@ WindowPlan plan_windows(const Windows& windows, const View& input, const View& v
   plan.counts_taps = windows.index() == Index::window;
   if (indices != nullptr) plan.largest_index = windows.largest_index();
   for (std::size_t number = input.rank(); number-- > 0;) {
-    // The strides of an axis of length 1, or of an empty view, may be anything.
+    // The strides of an axis of length 1, or of an empty view, may be anything, so 0 is used
+    // instead.
     const bool moves = input.shape()[number] > 1 && input.size() != 0;
     Offsets step{moves ? input.strides()[number] : 0,
                  {},
@@ -47,7 +52,12 @@ WindowPlan plan_windows(const Windows& windows, const View& input, const View& v
       static_cast<WindowAxis&>(axis) = windows.axis(spatial);
       axis.input_stride = step.input;
       axis.output_stride = step.output;
-      (plan.counts_taps ? axis.tap_weight : axis.origin_weight) = step.ordinal;
+      if (plan.counts_taps) {
+        axis.tap_weight = step.ordinal;
+      } else {
+        axis.origin_weight = step.ordinal;
+      }
+      // An index within a window still counts the taps that were dropped.
       plan.origin.ordinal += drop_unused_taps(axis) * axis.tap_weight;
     } else if (input.shape()[number] != 1) {
       plan.planes.push_back(forwards({input.shape()[number], step}, plan.origin));

@@ -21,10 +21,11 @@ constexpr bool picks_an_element(QuantileMethod method) {
   return method != QuantileMethod::linear && method != QuantileMethod::midpoint;
 }
 
-/// The sets are those of a kth under the order max, with -0 below +0. `place_step` leads from one
-/// q's results to the next.
+/// The plan of a quantile. Its loops and sets are laid out as for kth, and its keys rise with the
+/// values, with -0 below +0. Here `place_step` leads from the results for one q to those for the
+/// next.
 struct QuantilePlan : CutPlan {
-  /// For a set in which `count` elements compete, which must be at least 1.
+  /// Returns where the quantile q lies among `count` sorted elements. `count` must be at least 1.
   QuantilePlace place_of(double q, std::int64_t count) const {
     const double place = q * static_cast<double>(count - 1);
     const std::int64_t low = std::min(static_cast<std::int64_t>(place), count - 1);

@@ -36,7 +36,7 @@ DType result_dtype(DType dtype, QuantileMethod method) {
   return is_float(dtype) && size_of(dtype) <= 4 ? DType::float32 : DType::float64;
 }
 
-/// A bit for each axis that the sets lie along.
+/// Returns a bit for each axis along which elements are ranked together. Axis 0 is the lowest bit.
 std::uint64_t ranked_axes(const QuantileRequest& request) {
   const std::size_t rank = request.x->rank();
   if (request.options.over.index() == 0) return bits_of_axes(rank, request.options.axes);
@@ -80,7 +80,7 @@ Results check(const QuantileRequest& request, Outputs outputs) {
 QuantilePlan plan(const QuantileRequest& request, Outputs outputs) {
   const QuantileOptions& options = request.options;
   const MaskedInput input = request.input();
-  // The keys of a result without indices tell -0 from +0.
+  // The rule without indices is used in either case, because its keys put -0 below +0.
   const KeyRule& rule = input.key(Order::max, options.nan, false);
   QuantilePlan plan{{input.buffers(outputs), CutResult::kth, &rule, options.ties, 1},
                     request.q.values(),

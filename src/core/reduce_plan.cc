@@ -21,9 +21,12 @@ ReducePlan::ReducePlan(const Buffers& buffers, Returns results,
       kept.push_back(
           forwards({loop.length, {loop.step.input, loop.step.output, 0, loop.step.mask}}, origin));
   }
+  // How much the index grows with a step along the current axis. Without indices it stays 0, which
+  // lets more loops merge.
   std::int64_t weight = has_indices(returns) ? 1 : 0;
   for (const Loop& loop : elements) {
-    // Along a broadcast axis all elements tie, so only the lowest ordinal competes.
+    // A broadcast axis needs no loop. All the elements along it are equal, so the one with the
+    // lowest ordinal would win anyway.
     if (loop.length > 1 && (loop.step.input != 0 || loop.step.mask != 0)) {
       if (index_direction < 0) origin.ordinal += weight * (loop.length - 1);
       reduced.push_back(forwards(
@@ -39,6 +42,7 @@ std::int64_t ReducePlan::offset_of_ordinal(std::int64_t ordinal) const {
   if (reduced.size() == 1 && std::abs(reduced[0].step.ordinal) == 1) {
     return (ordinal - origin.ordinal) * reduced[0].step.ordinal * reduced[0].step.input;
   }
+  // The ordinal is a number with one digit for each reduced loop.
   std::int64_t offset = 0;
   for (const Loop& loop : reduced) {
     const std::int64_t digit = ordinal / std::abs(loop.step.ordinal) % loop.length;

@@ -1,3 +1,6 @@
+// The checks and the plan of max, argmax and the other reductions. set_request.cc plans those with
+// `over`.
+
 #include "argpeak/errors.h"
 #include "core/layout.h"
 #include "core/message.h"
@@ -6,7 +9,7 @@
 namespace argpeak {
 namespace {
 
-/// One bit for each reduced axis.
+/// Returns a bit for each reduced axis, and refuses to reduce an empty one.
 std::uint64_t checked_axes(const Dims& shape, const Axes& axes) {
   const std::uint64_t mask = core::bits_of_axes(shape.size(), axes);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

@@ -1,7 +1,10 @@
-// One request for each operation. The C++ functions, Python and JavaScript all fill these in.
+// A request holds the arguments of one call, and there is a request type for each operation. The
+// C++, Python and JavaScript functions all fill these in, so that they share every check.
 //
-// check() throws for any bad argument, and describes the results. plan() takes a request that has
-// passed, and outputs of that shape and those types, which are not empty.
+// Each request has two functions. check() throws if any argument is bad, and returns the shape and
+// types of the results, so that they can be allocated. plan() then turns the request into loops
+// over memory for a back end. It needs a request that has passed check(), and outputs that have
+// that shape and those types, and are not empty.
 #pragma once
 
 #include <functional>
@@ -24,21 +27,26 @@
 
 namespace argpeak::core {
 
-/// What Python knows of its arrays beyond their views.
+/// Facts about a Python array that a View cannot express.
 struct InputFlags {
-  /// x is int64, whose lowest value is NaT.
+  /// x holds dates or durations. They are viewed as int64, whose lowest value means NaT ("not a
+  /// time").
   bool is_time = false;
   /// `where` is true for the elements that do not compete, as NumPy's masks are.
   bool where_hides = false;
 };
 
-/// The elements of a call that takes `where`.
+/// The input of a call that takes `where`, together with that mask. `where` is null if there is
+/// none.
 struct MaskedInput {
+  /// These return key_rule() and ranking_rule() for x's type, or time_rule() if x holds times.
   const KeyRule& key(Order order, Nan nan, bool with_indices) const;
   const KeyRule& ranking(Order order, Nan nan) const;
+  /// Whether a set can be left with no element that competes, so that its index is -1.
   bool may_lack_winners(Nan nan) const;
+  /// Checks the mask's type, shape and device, and that the outputs overlap neither it nor x.
   void check(Order order, Outputs outputs, const char* name = "x") const;
-  /// Through x and the mask.
+  /// Returns the loop along one axis of x, with its steps through x and through the broadcast mask.
   Loop loop_along(std::size_t axis) const;
   Buffers buffers(Outputs outputs) const;
 
@@ -62,26 +70,31 @@ struct ReduceRequest {
 };
 
 Results check(const ReduceRequest& request, Outputs outputs);
-/// With a mask, it must be for one order.
+/// A request with a `where` mask must not ask for both orders at once, as minmax does.
 ReducePlan plan(const ReduceRequest& request, Outputs outputs);
 
-/// One that has sets.
+/// A reduction with `over`. It is checked as any other reduction, but has a plan of its own.
 struct SetRequest : ReduceRequest {};
 SetPlan plan(const SetRequest& request, Outputs outputs);
 
-/// One line's reduction reads every label before it writes, so it can compare them with a given
-/// count then, and save a pass.
+/// When the labels are compared with the `count` that the caller gave. Normally check() does it.
+/// But the reduction of a single line reads every label before it writes a result, so it can
+/// compare them as it goes, which saves a pass over the labels.
 enum class LabelCheck : std::uint8_t { now, while_running };
 LabelCheck label_check_for(const ReduceRequest& request);
 
-/// These check their arguments.
+/// Checks the axes, and returns a bit for each. Axis 0 is the lowest bit. For all axes, every bit
+/// is set.
 std::uint64_t bits_of_axes(std::size_t rank, const Axes& axes);
+/// Checks that `axes` names one axis, as `over` needs, and returns it.
 std::size_t axis_of_sets(std::size_t rank, const Axes& axes);
+/// Checks `over`, and returns the number of sets into which it divides an axis of that length.
 std::int64_t count_sets(const Over& over, std::int64_t length, LabelCheck when = LabelCheck::now);
-/// The bounds, the labels, the starts, or null.
+/// Returns the array in `over`: its bounds, labels or starts. It is null for the forms without one.
 const View* list_in(const Over& over);
 IntegerList list_of(const View& list);
-/// count_sets() for the calls that take the k best of each.
+/// Does what count_sets() does, for top-k and the quantiles. It also refuses the forms whose sets
+/// can overlap, a negative k, and outputs that overlap the array in `over`.
 std::int64_t count_ranked_sets(const Over& over, std::int64_t length, std::int64_t k,
                                Outputs outputs);
 
@@ -90,9 +103,11 @@ struct PoolRequest {
   Order order;
   bool with_indices;
   const PoolOptions& options;
-  /// For adaptive windows, which ignore the options from kernel to ceil_mode.
+  /// This is null except for adaptive pooling, which ignores the options from `kernel` to
+  /// `ceil_mode`.
   const PerAxis* output_size = nullptr;
-  /// The values are those that would come with indices.
+  /// Even without indices, give exactly the values that a call with indices would: the winning
+  /// element's own sign of zero and NaN payload.
   bool gives_winners = false;
 };
 
@@ -100,7 +115,8 @@ Results check(const PoolRequest& request, Outputs outputs);
 Windows windows_of(const PoolRequest& request);
 PoolPlan plan(const PoolRequest& request, Outputs outputs);
 
-/// The indices' values are checked when it runs.
+/// For max_unpool and the gradients of pooling. check() does not read the indices, so the back end
+/// must refuse any that lies outside its window.
 struct UnpoolRequest {
   /// The pooled values, or their gradients.
   const View* x;
@@ -109,7 +125,7 @@ struct UnpoolRequest {
   Overlap overlap;
   const PoolOptions& options;
   bool is_adaptive = false;
-  /// The output is dropped if the call is refused.
+  /// The library allocated the output, and discards it if the call is refused.
   bool is_result_new = false;
 };
 
@@ -127,7 +143,7 @@ struct TopKRequest {
 };
 
 Results check(const TopKRequest& request, Outputs outputs);
-/// For one without sets.
+/// plan() is for a request without `over`. plan_as_cut() also serves `over` and unsorted results.
 TopKPlan plan(const TopKRequest& request, Outputs outputs);
 CutPlan plan_as_cut(const TopKRequest& request, Outputs outputs);
 
@@ -172,9 +188,10 @@ struct QuantileRequest {
 Results check(const QuantileRequest& request, Outputs outputs);
 QuantilePlan plan(const QuantileRequest& request, Outputs outputs);
 
-/// Fills in the loops and the sets of a cut or a quantile. `cut_axes` has a bit for each axis that
-/// the sets lie along, and output_strides(axis) gives the outputs' strides along an axis of x.
+/// Returns the outputs' strides along the output axis that corresponds to an axis of x.
 using OutputStrides = std::function<std::array<std::int64_t, 2>(std::size_t axis)>;
+/// Fills in a plan's loops over lines and elements, and how `over` divides a line into sets.
+/// `cut_axes` has a bit for each axis that a line lies along.
 void lay_out_sets(const MaskedInput& input, std::uint64_t cut_axes, const Over& over,
                   std::int64_t set_count, const OutputStrides& output_strides, CutPlan& plan);
 
@@ -208,7 +225,8 @@ struct SampleRequest {
   MaskedInput input() const { return {x, where, flags}; }
 
   const View* x;
-  /// Null will do for check(), which gives the shape that it needs.
+  /// The random numbers. They may be null for check(), whose result tells the shape that they must
+  /// have.
   const View* uniform;
   const SampleOptions& options;
   InputFlags flags = {};
@@ -218,7 +236,9 @@ struct SampleRequest {
 Results check(const SampleRequest& request, Outputs outputs);
 SamplePlan plan(const SampleRequest& request, Outputs outputs);
 
-/// Some of the outputs along the first spatial axis, from the part of that axis which x holds.
+/// Describes a resizing that is done in pieces along the first spatial axis. This call computes
+/// only `outputs` along that axis. The whole axis has `whole_length` input elements, of which x
+/// holds those from `first_element` on.
 struct Slab {
   Range outputs;
   std::int64_t first_element;
@@ -246,9 +266,10 @@ struct ThresholdRequest {
 Results check(const ThresholdRequest& request, Outputs outputs);
 ThresholdPlan plan(const ThresholdRequest& request, Outputs outputs);
 
-/// These two are the checks that both resizing calls share. The second gives spatial axis i.
+/// Checks x's type and the box, for both argmax_resized and threshold_resized.
 void check_resizable(const View& x, std::size_t spatial_count, const Rectangle& box,
                      bool aligns_corners);
+/// Describes spatial axis i, which is resized from `length` elements to `outputs`.
 ResizeAxis resized_axis(std::int64_t length, std::int64_t outputs, const Rectangle& box,
                         bool aligns_corners, std::size_t i);
 
@@ -256,11 +277,12 @@ struct PeakRequest {
   const View* x;
   const PerAxis& window;
   const PeakOptions& options;
-  /// That of the coordinates.
+  /// The integer type of the coordinates that are returned.
   DType index_dtype = DType::int64;
 };
 
-/// The results' length is the answer, so there are no outputs, and this does the checks too.
+/// The number of peaks is not known beforehand, so there are no outputs to check or allocate. For
+/// that reason this and the next request have no check(), and plan() checks the arguments.
 PeakPlan plan(const PeakRequest& request);
 
 struct LocalRequest {

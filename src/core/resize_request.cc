@@ -8,6 +8,7 @@
 namespace argpeak::core {
 namespace {
 
+/// Checks which of x's axes hold the channels and the spatial axes, and remembers where they are.
 struct Geometry {
   explicit Geometry(const ResizeRequest& request)
       : sizes(spatial_sizes("size", request.size, request.x->rank())) {
@@ -27,6 +28,8 @@ struct Geometry {
     }
   }
 
+  /// Describes spatial axis i. For a slab, it also checks that x holds every element that is
+  /// needed.
   ResizeAxis axis(const ResizeRequest& request, std::size_t i) const {
     const std::int64_t length = request.x->shape()[first_spatial + i];
     const bool is_slab = i == 0 && request.slab != nullptr;
@@ -48,7 +51,7 @@ struct Geometry {
   }
 
   Dims sizes;
-  /// The results' first spatial axis.
+  /// The results' first spatial axis. It is also the number of batch axes, which come before it.
   std::size_t first_output_axis;
   std::size_t channel_axis;
   std::size_t first_spatial;
@@ -115,7 +118,7 @@ ResizePlan plan(const ResizeRequest& request, Outputs outputs) {
   const View& indices = *outputs.back();
   const View* probabilities = request.with_probabilities ? outputs[0] : nullptr;
   ResizePlan plan{{x, indices, probabilities}, request.options.nan};
-  // The stride of an axis of length 1 may be anything.
+  // The stride of an axis of length 1 may be anything, so 0 is used instead.
   const auto stride = [](const View* view, std::size_t axis) {
     return view != nullptr && view->shape()[axis] > 1 ? view->strides()[axis] : 0;
   };

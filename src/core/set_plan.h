@@ -1,4 +1,5 @@
-// Several sets along one axis, as loops over memory.
+// The plan of a reduction with `over`, which divides one axis into sets and gives a result for
+// each. A line is one row of the input along that axis, and every line is divided in the same way.
 #pragma once
 
 #include <cstdint>
@@ -7,12 +8,12 @@
 
 namespace argpeak::core {
 
-/// In Over's order.
+/// Which alternative of Over the call has. The values equal the variant's index().
 enum class SetForm : std::uint8_t { blocks = 1, offsets, labels, rolling, running, ranges };
 
-/// Bounds or labels, of any integer type.
+/// A 1-D array of bounds, labels, starts or stops on the host, of any integer type.
 struct IntegerList {
-  /// One beyond int64 is read as its highest.
+  /// Reads `count` entries, from entry `first` on. A uint64 too large for int64 becomes INT64_MAX.
   void read(std::int64_t first, std::int64_t count, std::int64_t* integers) const;
 
   const std::byte* data;
@@ -21,32 +22,36 @@ struct IntegerList {
   std::int64_t size;
 };
 
-/// Throws at the first label that is not below `count`.
+/// Throws a ValueError that names the first label that is not below `count`, if there is one.
 void refuse_labels_from(std::int64_t count, const IntegerList& labels);
 
-/// The input may be empty. Another thread may have changed the list since it was checked.
+/// A back end must allow for an empty input. It must not trust `list` and `stops` either, because
+/// another thread may have changed them since they were checked.
 struct SetPlan : Buffers {
   Returns returns;
   const KeyRule* key;
   Ties ties;
   SetForm form;
   std::int64_t set_count;
-  /// From one position to the next, in either direction through the input.
+  /// The loop over the elements of one line, by rising index. It may run backwards through the
+  /// input.
   Loop along{};
-  /// From one set's results to the next.
+  /// The step from one set's results to those of the next set in the same line.
   Offsets set_step{};
-  /// The other axes, innermost first, forwards through the input.
+  /// The loops over the lines, innermost first. Each runs forwards through the input.
   Loops lines{};
   Offsets origin{};
 
-  /// If the results are for both orders, which only the CPU takes, the second one's.
+  /// The rule for the second result of minmax and argminmax, and otherwise null. Only the CPU's
+  /// back end computes both results from one plan.
   const KeyRule* opposite_key = nullptr;
   /// The bounds, the labels or the starts.
   IntegerList list{};
   IntegerList stops{};
-  /// They have not been compared with set_count yet: see LabelCheck.
+  /// Whether the back end must refuse labels that are not below `set_count`, because check() has
+  /// left that to it: see LabelCheck.
   bool checks_labels = false;
-  /// A block's length, or a rolling window's, which starts `before` its own position.
+  /// The length of a block or of a rolling window. The window of position i starts at i - before.
   std::int64_t length = 0;
   std::int64_t before = 0;
 };

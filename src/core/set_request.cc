@@ -37,7 +37,8 @@ void check_list(const char* name, const View& list) {
   }
 }
 
-/// They never fall, lie within the axis and are at least any `floors`.
+/// Checks that the positions in a list never decrease, and are from 0 to `length`. If `floors` is
+/// given, each must also be at least its entry there, as a range's stop must be at least its start.
 void check_positions(const char* name, const View& list, std::int64_t length,
                      const View* floors = nullptr) {
   constexpr std::int64_t kBatch = 256;
@@ -88,14 +89,17 @@ std::int64_t count_of(const Labels& form, std::int64_t length, LabelCheck when) 
   check_list("labels", form.labels);
   std::int64_t largest = -1;
   if (length > 0 && when == LabelCheck::now) {
-    // With vectors and threads: a plain loop would take longer than the reduction that follows.
+    // Find the largest label with the library's own argmax, which uses vectors and threads. A plain
+    // loop would take longer than the reduction that follows.
     std::int64_t place = 0;
     argmax(form.labels, MutableView(&place, {}));
     list_of(form.labels).read(place, 1, &largest);
     if (form.count && largest >= *form.count) refuse_labels_from(*form.count, list_of(form.labels));
   }
-  // No memory holds so many results.
-  if (form.count.value_or(largest) >= std::int64_t{1} << 44) throw TooManySets();
+  // No machine has memory for the results of this many sets. Labels so large are probably raw
+  // identifiers, so the error says how to number them.
+  constexpr std::int64_t kTooManySets = std::int64_t{1} << 44;
+  if (form.count.value_or(largest) >= kTooManySets) throw TooManySets();
   return form.count.value_or(std::max<std::int64_t>(largest + 1, 0));
 }
 
@@ -131,6 +135,8 @@ void IntegerList::read(std::int64_t first, std::int64_t count, std::int64_t* int
       return std::is_same_v<T, std::uint64_t> && integer < 0 ? INT64_MAX : integer;
     };
     constexpr std::int64_t kWidth = sizeof(T);
+    // Adjacent entries are widened in batches, while those kAhead entries further on are
+    // prefetched.
     constexpr std::int64_t kBatch = 8;
     constexpr std::int64_t kAhead = 1024;
     std::int64_t i = 0;
@@ -182,7 +188,7 @@ SetPlan plan(const SetRequest& request, Outputs outputs) {
                static_cast<SetForm>(options.over.index()),
                outputs[0]->shape()[cut]};
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
-    // The strides of an empty view have not been checked.
+    // An empty view's strides have not been checked and may be anything, so they are not used.
     Loop loop = x.size() != 0 ? request.input().loop_along(axis) : Loop{x.shape()[axis], {}};
     Offsets& results = axis == cut ? plan.set_step : loop.step;
     for (std::size_t i = 0; i < outputs.size(); ++i)
@@ -202,6 +208,7 @@ SetPlan plan(const SetRequest& request, Outputs outputs) {
     plan.length = std::min(form->n, plan.along.length);
   if (const auto* form = std::get_if<Rolling>(&options.over)) {
     const std::int64_t after = form->center ? (form->n - 1) / 2 : 0;
+    // A window gains nothing by reaching beyond the whole axis, so each side is cut to that length.
     plan.before = std::min(form->n - 1 - after, plan.along.length - 1);
     plan.length = plan.before + 1 + std::min(after, plan.along.length - 1);
   }

@@ -1,4 +1,5 @@
-// most_likely, log_probabilities and sample as loops over memory.
+// The plans of most_likely, log_probabilities and sample, as loops over memory. A set is one row of
+// logits, over which a softmax is taken. Its ordinal is its number among the rows in C order.
 #pragma once
 
 #include <cstdint>
@@ -11,22 +12,23 @@
 
 namespace argpeak::core {
 
-/// The indices that log_probabilities is given. Another thread may have changed them since they
-/// were checked.
+/// The tokens whose log-probabilities are wanted. A kernel must not trust that they are in range,
+/// because another thread may have changed them since they were checked.
 struct GivenIndices {
-  /// The index at that place of a set's results.
+  /// Returns the token for result number `place` of the set with that ordinal, or -1 for no token.
   std::int64_t at(std::int64_t ordinal, std::int64_t place) const;
 
-  /// It is absent for most_likely.
+  /// The caller's indices. For most_likely, which has none, the handle is null.
   Buffer buffer{};
   SetLayout layout{};
   std::int64_t place_step = 0;
-  /// That of the logits' axis.
+  /// The number of logits in a row.
   std::int64_t length = 0;
 };
 
-/// The outputs are the probabilities, and then the indices or, with given indices, any ranks. A
-/// set's ordinal is only counted where a temperature or an index has to be found by it.
+/// The plan of most_likely and log_probabilities. The first output holds the probabilities. The
+/// second holds most_likely's indices, or the ranks if log_probabilities is asked for them. The
+/// loops count ordinals only if those are needed, to look up a temperature or the given indices.
 struct LikelyPlan : Buffers {
   bool has_given_indices() const { return given.buffer.handle != nullptr; }
 
@@ -36,24 +38,26 @@ struct LikelyPlan : Buffers {
   /// The number of results for each set.
   std::int64_t k;
   GivenIndices given{};
-  /// In the order of the indices. Its output steps are from one result of a set to the next.
+  /// The loop over one set's logits, by rising index. Its output steps lead from one of the set's k
+  /// results to the next.
   Loop along{};
-  /// Innermost first, and forwards through the input.
+  /// The loops over the sets, innermost first. Each runs forwards through the input.
   Loops sets{};
   Offsets origin{};
 };
 
-/// The second output's offsets lead through `uniform`. A set's ordinal is its place in C order.
+/// The plan of sample. It has only one output, so the loops' offsets for a second output lead
+/// through `uniform` instead, which has a random number for each set.
 struct SamplePlan : Buffers {
   Buffer uniform;
   SetValues temperature;
-  /// 0 and -1 keep everything.
+  /// A top_k of 0 or -1 keeps every logit.
   SetValues top_k;
   SetValues top_p;
   SetValues min_p;
   /// Whether a set from which nothing can be drawn is an error, rather than a result of -1.
   bool checks;
-  /// For the message that names a set.
+  /// The logits' shape and axis, from which an error message works out which row is at fault.
   Dims shape;
   std::size_t axis;
   Loop along{};
@@ -61,7 +65,7 @@ struct SamplePlan : Buffers {
   Offsets origin{};
 };
 
-/// Of a float32 or a float64.
+/// Reads the random number at a byte offset in `uniform`, which holds float32 or float64.
 inline double load_uniform(const Buffer& uniform, std::int64_t offset) {
   const std::byte* address = uniform.data() + offset;
   return uniform.width == 8 ? load<double>(address) : load<float>(address);

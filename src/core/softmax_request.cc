@@ -58,7 +58,7 @@ SetValues temperatures_of(const LogProbabilityRequest& request) {
           setting_shapes(request, request.indices->rank() == request.x->rank())};
 }
 
-/// In the order of SamplePlan's fields.
+/// Checks and copies the four settings, and returns them in the order of SamplePlan's fields.
 std::array<SetValues, 4> settings_of(const SampleRequest& request) {
   const SampleOptions& options = request.options;
   const SettingShapes shapes = setting_shapes(request, false);
@@ -68,7 +68,8 @@ std::array<SetValues, 4> settings_of(const SampleRequest& request) {
            {options.min_p, kMinP, shapes}}};
 }
 
-/// In an unsigned type -1 is all ones, unless that is an index of the axis.
+/// Reads a token's index. An unsigned type cannot hold -1, so its highest value is read as -1
+/// instead, unless the row is so long that this value is a real index.
 std::int64_t load_given_index(const Buffer& indices, std::int64_t offset, std::int64_t length) {
   const std::int64_t index =
       load_index(indices.data() + offset, indices.width, is_signed_integer(indices.dtype));
@@ -101,12 +102,15 @@ void check_given_indices(const View& x, const View& indices, std::size_t axis, O
   }
 }
 
-/// The stride of a view that lacks the axis `dropped`, if it has a lower rank than the logits.
+/// Returns the stride of `view` along the axis that corresponds to `axis` of the logits x. A view
+/// of lower rank than x lacks the axis `dropped`, and its stride along that one counts as 0.
 std::int64_t stride_beside(const View& x, const View& view, std::size_t axis, std::size_t dropped) {
   if (view.rank() == x.rank() || axis < dropped) return view.strides()[axis];
   return axis == dropped ? 0 : view.strides()[axis - 1];
 }
 
+/// Fills in the plan's loops, whose output steps lead through `first` and `second`. The loops count
+/// the sets' ordinals only if `numbers_sets`, because counting can keep loops from merging.
 template <typename Request, typename Plan>
 void add_loops(const Request& request, const View& first, const View& second, bool numbers_sets,
                Plan& plan) {
@@ -154,6 +158,7 @@ Results check(const LikelyRequest& request, Outputs outputs) {
   const std::size_t axis = check_logits(request, outputs);
   check_choice("ties", options.ties);
   if (!options.k) check_axis_has_logits(x.shape(), axis);
+  // The values are not needed yet, but reading them checks them.
   temperatures_of(request);
   Results results{options.k ? x.shape() : without_axis(x.shape(), axis)};
   if (options.k) results.shape[axis] = checked_k(*options.k, 0, x.shape()[axis], axis);
@@ -215,6 +220,7 @@ Results check(const SampleRequest& request, Outputs outputs) {
   const SampleOptions& options = request.options;
   const std::size_t axis = check_logits(request, outputs);
   check_axis_has_logits(x.shape(), axis);
+  // The values are not needed yet, but reading them checks them.
   settings_of(request);
   Results results{without_axis(x.shape(), axis)};
   results.add_indices(x, options.index_dtype, x.shape()[axis] - 1, !options.check, outputs);

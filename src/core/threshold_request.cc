@@ -14,7 +14,7 @@ void check_within(const View& within, const Dims& leading, std::size_t spatial_c
                   Outputs outputs) {
   Dims shape = leading;
   shape.push_back(static_cast<std::int64_t>(2 * spatial_count));
-  // An empty list of rectangles has no second axis to tell their length by.
+  // With no planes, any empty array is accepted: a plain [] has no axis for a rectangle's numbers.
   const bool are_both_empty = within.size() == 0 && count_elements(shape, 1) == 0;
   if (within.shape() != shape && !are_both_empty) {
     fail<ValueError>("within has shape ", within.shape(), ", but must have shape ", shape,
@@ -69,7 +69,7 @@ ThresholdPlan plan(const ThresholdRequest& request, Outputs outputs) {
   const ThresholdOptions& options = request.options;
   ThresholdPlan plan{{x, mask, nullptr}, request.threshold};
   plan.spatial_count = spatial_sizes("size", request.size, x.rank()).size();
-  // The stride of an axis of length 1 may be anything.
+  // The stride of an axis of length 1 may be anything, so 0 is used instead.
   const auto stride = [](const View& view, std::size_t axis) {
     return view.shape()[axis] > 1 ? view.strides()[axis] : 0;
   };
@@ -102,7 +102,8 @@ std::array<Range, 3> ThresholdPlan::rectangle_at(std::int64_t offset) const {
                static_cast<std::int64_t>(2 * spatial_count), numbers.data());
   for (std::size_t i = 0; i < spatial_count; ++i) {
     Range& range = ranges[ranges.size() - spatial_count + i];
-    // Another thread may have written a NaN since the check, and that gives 0 here.
+    // Rounds an edge up to a whole output within the axis. If another thread has written a NaN
+    // since the check, the comparison fails and gives 0, rather than an undefined conversion.
     const auto first_output_from = [length = static_cast<double>(range.end)](double edge) {
       return edge > 0 ? static_cast<std::int64_t>(std::ceil(std::min(edge, length))) : 0;
     };

@@ -1,4 +1,5 @@
-// Where the windows lie along one axis.
+// Where the pooling windows lie along one axis. A tap is one position within a window, so a kernel
+// of 3 has three taps. Each tap lies either on an element of the input or in the padding.
 #pragma once
 
 #include <algorithm>
@@ -11,8 +12,8 @@ namespace argpeak::core {
 
 inline constexpr std::size_t kMaxSpatial = 3;
 
-/// One window along one axis: tap t lies at origin + t * dilation, and [begin, end) are in the
-/// input.
+/// One window along one axis. Tap t lies at the coordinate origin + t * dilation. The taps from
+/// `begin` up to, but not including, `end` lie in the input, and the others in the padding.
 struct Taps {
   std::int64_t origin;
   std::int64_t begin;
@@ -22,16 +23,19 @@ struct Taps {
   std::int64_t count() const { return end - begin; }
 };
 
-/// The windows along one axis. Every coordinate that they reach is within 2^62 of zero.
+/// The windows along one axis. Every coordinate that they reach is within 2^62 of zero, so the
+/// arithmetic here cannot overflow.
 struct WindowAxis {
   std::int64_t length = 1;
   std::int64_t outputs = 1;
-  /// If adaptive, a bound on the windows' lengths.
+  /// The number of taps in a window. Adaptive windows vary in length, and none is longer than this.
   std::int64_t kernel = 1;
   std::int64_t stride = 1;
   std::int64_t dilation = 1;
+  /// The padding in front of the input.
   std::int64_t before = 0;
-  /// Uneven windows. Even adaptive ones are described as ordinary.
+  /// Whether the windows are adaptive and uneven. If the number of outputs divides the length,
+  /// adaptive windows are all alike, and are described as ordinary ones.
   bool is_adaptive = false;
 
   std::int64_t span() const { return dilation * (kernel - 1) + 1; }
@@ -50,13 +54,13 @@ struct WindowAxis {
     return {origin, taps_within(-origin), taps_within(length - origin)};
   }
 
-  /// Whether these windows are alike, and lie wholly in the input.
+  /// Whether all the windows in this range are ordinary ones that touch no padding.
   bool are_whole(Range windows) const {
     return !is_adaptive && windows.begin * stride >= before &&
            (windows.end - 1) * stride - before + span() <= length;
   }
 
-  /// The coordinates in the input that these windows span.
+  /// Returns the range of input coordinates that these windows span, without the padding.
   Range reach(Range windows) const {
     if (is_adaptive)
       return {scale_down(windows.begin, length, outputs), scale_up(windows.end, length, outputs)};
@@ -69,6 +73,7 @@ struct WindowAxis {
   Range outputs_over(Range coordinates) const;
   /// The outputs whose windows lie wholly in the input.
   Range inner_outputs() const;
+  /// Whether some window has all its taps in the padding.
   bool has_empty_window() const;
 };
 

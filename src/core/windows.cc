@@ -10,13 +10,15 @@
 namespace argpeak::core {
 namespace {
 
+/// Windows must stay within this distance of zero, so that a sum of two coordinates fits int64.
 constexpr std::int64_t kLongestReach = std::int64_t{1} << 62;
 
 std::string spelling(const PerAxis& option) {
   return option.is_bare() ? message(option.entries()[0]) : message(option.entries());
 }
 
-/// One entry for each spatial axis, none below `least`.
+/// Returns an option's entry for each of `count` spatial axes, and checks that none is below
+/// `least`. A bare integer is repeated.
 Dims entries_of(const char* name, const PerAxis& option, std::size_t count, std::int64_t least) {
   if (!option.is_bare() && option.entries().size() != count) {
     fail<ValueError>(name, " is ", spelling(option), ", but must be an integer or have one entry ",
@@ -48,7 +50,8 @@ std::size_t count_spatial_axes(const char* name, const PerAxis& sizes, std::size
                    rank == 2 ? "" : message(" or ", Dims(size, size, size), " for three"));
 }
 
-/// Completes an axis whose length, kernel, stride and dilation are set.
+/// Works out the number of windows and the padding in front of them, for an axis whose length,
+/// kernel, stride and dilation are set. `number` is the axis's number, for error messages.
 void place_windows(WindowAxis& axis, std::size_t number, std::int64_t before, std::int64_t after,
                    const PoolOptions& options) {
   const Wide span = Wide{axis.dilation} * (axis.kernel - 1) + 1;
@@ -66,6 +69,7 @@ void place_windows(WindowAxis& axis, std::size_t number, std::int64_t before, st
     const Wide room = padded - span + (options.ceil_mode ? axis.stride - 1 : 0);
     axis.outputs = room < 0 ? 0 : static_cast<std::int64_t>(room / axis.stride + 1);
     axis.before = before;
+    // ceil_mode must not add a window that starts beyond the input.
     if (options.ceil_mode && Wide{axis.outputs - 1} * axis.stride >= axis.length + before) {
       --axis.outputs;
     }
@@ -78,7 +82,8 @@ void place_windows(WindowAxis& axis, std::size_t number, std::int64_t before, st
   if (axis.outputs < 1) {
     fail<ValueError>(describe(), ", no window fits: it spans ", static_cast<std::int64_t>(span));
   }
-  // What has no effect must not overflow later.
+  // A single window has no use for its stride, nor a single tap for its dilation. They may be huge,
+  // so they are reset before later arithmetic can overflow with them.
   if (axis.outputs == 1) axis.stride = 1;
   if (axis.kernel == 1) axis.dilation = 1;
 }
@@ -102,8 +107,9 @@ Range WindowAxis::inner_outputs() const {
 
 bool WindowAxis::has_empty_window() const {
   if (taps(0).empty() || taps(outputs - 1).empty()) return true;
-  // Taps further apart than the input is long can straddle it. Their phases repeat within
-  // length + 1 windows unless one does.
+  // If the dilation exceeds the input's length, a window in the middle can be empty too, with one
+  // tap before the input and the next after it. Only length + 1 windows need a look: if each has a
+  // tap in the input, two have it on the same element, and from there the pattern repeats.
   for (std::int64_t i = 1; dilation > length && i < std::min(outputs, length + 1); ++i) {
     if (taps(i).empty()) return true;
   }

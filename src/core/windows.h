@@ -10,19 +10,22 @@
 
 namespace argpeak::core {
 
-/// The option that gives the number of spatial axes, with an entry of at least 1 for each.
+/// Checks an option such as `size`, whose length tells the number of spatial axes. Returns its
+/// entry for each of those axes, which must be at least 1. `rank` is the input's, for a bare
+/// integer.
 Dims spatial_sizes(const char* name, const PerAxis& sizes, std::size_t rank);
 
 class Windows {
  public:
-  /// Each throws for bad geometry.
+  /// These make the windows of an ordinary and of an adaptive pooling. Both throw for bad geometry.
   static Windows regular(const Dims& shape, const PoolOptions& options);
   static Windows adaptive(const Dims& shape, const PerAxis& output_size,
                           const PoolOptions& options);
-  /// One around each element.
+  /// Makes a window centred on each element, as find_peaks needs.
   static Windows centred(const Dims& shape, const PerAxis& window, Layout layout, Index index);
 
-  /// The forward call's windows, from the shape of its result.
+  /// For unpooling and gradients: these work out the forward pooling's windows from the shape of
+  /// its result and the spatial lengths of its input.
   static Windows regular_behind(const Dims& pooled, const PerAxis& input_size,
                                 const PoolOptions& options);
   static Windows adaptive_behind(const Dims& pooled, const PerAxis& input_size,
@@ -35,17 +38,21 @@ class Windows {
   const WindowAxis& axis(std::size_t spatial) const { return axes_[spatial]; }
   Index index() const { return index_; }
 
-  /// How much a step along an axis of the input adds to an index: a tap, for Index::window.
+  /// Returns how much an index grows with one step along an axis of the input. For Index::window
+  /// the step is from one tap of the window to the next.
   std::int64_t index_weight(std::size_t axis) const;
-  /// Throws ValueError if the window's taps are too many to number.
+  /// Returns the highest index that can be reported. Throws ValueError if indices count a window's
+  /// taps, and it has 2^63 or more.
   std::int64_t largest_index() const;
   bool has_empty_window() const;
 
  private:
-  /// `sizes` is the option whose length gives the number of spatial axes.
+  /// `sizes` is the option whose length tells the number of spatial axes, and `option` is its name.
   Windows(const Dims& shape, const char* option, const PerAxis& sizes, Layout layout, Index index);
 
+  /// Whether an index counts along this axis.
   bool counts(std::size_t axis) const;
+  /// Returns the input's shape with its spatial lengths replaced by `lengths`.
   Dims shape_with(const char* option, const PerAxis& lengths, std::int64_t least) const;
   Dims spatial_lengths(const Dims& shape) const;
 
