@@ -1,4 +1,4 @@
-// A bit for each place, with ranges of them handled a word at a time.
+// An array of bits, in which ranges are searched, counted and cleared 64 bits at a time.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +14,7 @@ class Bitmap {
  public:
   static constexpr std::int64_t kWordBits = 64;
 
-  /// All clear, with a word to spare.
+  /// Every bit starts clear. There is a spare word at the end, which callers may touch.
   explicit Bitmap(std::int64_t size) : words(static_cast<std::size_t>(size / kWordBits + 2)) {}
 
   bool has(std::int64_t place) const { return (words[place >> 6] >> (place & 63) & 1) != 0; }
@@ -25,7 +25,8 @@ class Bitmap {
     for_each_word(range, [&](std::int64_t word, std::uint64_t inside) { words[word] &= ~inside; });
   }
 
-  /// The first place in the range whose bit is `value`, or its end.
+  /// Returns the first place in the range whose bit is `value`, or the range's end if there is
+  /// none.
   std::int64_t find(core::Range range, bool value) const {
     std::uint64_t inside = UINT64_MAX << (range.begin & 63);
     for (std::int64_t word = range.begin >> 6; word * kWordBits < range.end; ++word) {
@@ -36,7 +37,7 @@ class Bitmap {
     return range.end;
   }
 
-  /// Where the run of set bits that ends just before `place` begins.
+  /// Returns the start of the run of set bits that ends just before `place`.
   std::int64_t start_of_run(std::int64_t place) const {
     std::uint64_t inside = ~(UINT64_MAX << (place & 63));
     for (std::int64_t word = place >> 6; word >= 0; --word) {
@@ -47,7 +48,8 @@ class Bitmap {
     return 0;
   }
 
-  /// Calls visit(place) for each bit in the range that is `value`, in order. It may clear that bit.
+  /// Calls visit(place) for each bit in the range that is `value`, in rising order. `visit` may
+  /// clear the bit that it is given.
   template <typename Visit>
   void for_each(core::Range range, bool value, const Visit& visit) const {
     for_each_word(range, [&](std::int64_t word, std::uint64_t inside) {
@@ -68,6 +70,8 @@ class Bitmap {
   std::vector<std::uint64_t> words;
 
  private:
+  /// Calls visit(word, inside) for each word that the range touches. `inside` has a bit for each of
+  /// that word's places that is in the range.
   template <typename Visit>
   static void for_each_word(core::Range range, const Visit& visit) {
     if (range.size() <= 0) return;

@@ -1,5 +1,8 @@
-// One line, plane or volume in a search for local maxima. Its places are bits of a bitmap, in C
-// order. Each row starts a word, and is followed by at least one clear bit.
+// A field is one line, plane or volume of the input that is searched for local maxima on its own.
+//
+// Its maxima are kept as a bitmap in C order, and an element's place is the number of its bit. Each
+// row starts a new word, and is followed by at least one clear bit, so that a run of set bits never
+// continues into the next row.
 #pragma once
 
 #include <array>
@@ -36,12 +39,14 @@ struct Field {
            x * plan.field[2].step.input;
   }
 
-  /// Whether part of the range lies in the border of an axis of that length.
+  /// Whether part of the range lies within the plan's `border` of either end of an axis of that
+  /// length. An axis of length 1 has no border.
   bool is_outer(core::Range range, std::int64_t length) const {
     return length > 1 && (range.begin < plan.border || range.end > length - plan.border);
   }
 
-  /// Calls visit(z, y) for the rows within `reach` of one, and for itself.
+  /// Calls visit(z, y) for each row within `reach` of the given one along both axes, including
+  /// itself.
   template <typename Visit>
   void for_each_row_near(std::int64_t z, std::int64_t y, std::int64_t reach,
                          const Visit& visit) const {
@@ -62,21 +67,24 @@ struct Field {
   std::int64_t depth;
   std::int64_t height;
   std::int64_t width;
+  /// The number of places from one row to the next.
   std::int64_t pitch;
-  /// Its first element.
+  /// The address of the field's first element.
   const std::byte* data = nullptr;
-  /// Those that are left.
+  /// A bit for each maximum that no filter has dropped so far.
   Bitmap maxima;
 };
 
-/// Adds the centre of each plateau that is a maximum and keeps clear of the border.
+/// Finds the maxima that are plateaus, which are connected sets of equal elements.
 class Plateaus {
  public:
   explicit Plateaus(const Field& field) : flat(field.places().end), unvisited_(0) {}
 
+  /// Adds one element to the field's maxima for each plateau that has only lower neighbours and
+  /// keeps clear of the border. It is the element nearest the plateau's centroid.
   void add_to(Field& field);
 
-  /// The elements that have no higher neighbour, but an equal one.
+  /// A bit for each element that has an equal neighbour, but no higher one.
   Bitmap flat;
 
   struct Run {
@@ -90,7 +98,8 @@ class Plateaus {
   std::vector<Run> runs_;
 };
 
-/// The filters. Each clears bits of the field's maxima.
+/// The filters for the options border, distance, prominence and k. Each clears the bits of the
+/// maxima that it drops.
 void drop_at_border(Field& field);
 void drop_near_better(Field& field, Target target);
 void drop_unprominent(Field& field);

@@ -1,4 +1,4 @@
-// The filters of local maxima, but for prominence.
+// The filters that drop local maxima by `border`, `distance` and `k`. prominence.cc has the fourth.
 #include <algorithm>
 #include <functional>
 #include <limits>
@@ -26,7 +26,9 @@ void for_each_maximum(const Field& field, const Visit& visit) {
   });
 }
 
-/// The boxes around kept maxima overlap little, so clearing them all takes linear time.
+/// Keeps the maximum at `place`, and drops all others that are nearer to it than `distance`. Kept
+/// maxima are that far apart, so their boxes overlap little, and clearing them all takes linear
+/// time.
 void clear_around(Field& field, std::int64_t place) {
   const auto [z, y, x] = field.point_at(place);
   const std::int64_t reach = field.plan.distance - 1;
@@ -38,11 +40,15 @@ void clear_around(Field& field, std::int64_t place) {
   field.maxima.set(place);
 }
 
-/// Among many, the best few go first: most of the others are then dropped without being sorted.
+/// The filter for `distance`. It goes through the maxima from the best down, and each that is still
+/// there drops those near it. Many maxima are taken in three rounds: about the best 16th, then the
+/// rest of the best quarter, then all others. Most of those have been dropped by then, and need no
+/// sorting.
 template <typename T>
 void drop_near(Field& field, std::int64_t count, Target target) {
   using K = WideKey<T>;
   constexpr std::int64_t kSample = 256;
+  // The least key of each round, estimated from a sample of the maxima.
   std::vector<K> bars;
   if (count > 16 * kSample) {
     std::vector<K> sample;

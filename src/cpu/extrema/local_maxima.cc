@@ -1,5 +1,10 @@
-// Vectors mark each field's elements that have no higher neighbour. Plateaus and filters then work
-// on those bits, which end in one bitmap of the whole input, and so come out in C order.
+// local_maxima and local_minima on the CPU. Each field, which is one line, plane or volume, is
+// searched on its own.
+//
+// Vectors first mark, in bitmaps, the elements that have no higher neighbour. Those with only lower
+// neighbours are maxima. Those with an equal one go to plateaus.cc, which adds the plateaus that
+// are maxima. The filters then clear bits. What remains is copied into one bitmap of the whole
+// input, from which the results are written in C order.
 #include <algorithm>
 #include <numeric>
 #include <vector>
@@ -16,17 +21,24 @@ namespace {
 
 constexpr std::int64_t kWordBits = Bitmap::kWordBits;
 
-/// A tile's rows are whole words.
+/// Sizes the tiles. Where a row is cut, its pieces are a multiple of 64 long, so each word of the
+/// bitmaps belongs to one tile, and threads never share one.
 Plane plane_of(const core::LocalPlan& plan) {
+  // This many keys fit the first-level cache.
+  constexpr std::int64_t kTileKeys = 6144;
+  // The more axes a field has, the shorter are a tile's rows, to leave room for the other axes.
+  constexpr std::int64_t kSignalRow = 960;
+  constexpr std::int64_t kImageRow = 256;
+  constexpr std::int64_t kVolumeRow = 64;
+  constexpr std::int64_t kVolumeHeight = 12;
   Plane plane;
   const bool has_depth = plan.field[0].length > 1;
-  std::int64_t room = 6144;
+  const bool has_height = plan.field[1].length > 1;
+  std::int64_t room = kTileKeys;
   for (std::size_t a = plan.field.size(); a-- > 0;) {
-    const std::int64_t longest = a == 2                ? (has_depth                  ? 64
-                                                          : plan.field[1].length > 1 ? 256
-                                                                                     : 960)
-                                 : a == 1 && has_depth ? 12
-                                                       : room;
+    std::int64_t longest = room;
+    if (a == 2) longest = has_depth ? kVolumeRow : has_height ? kImageRow : kSignalRow;
+    if (a == 1 && has_depth) longest = kVolumeHeight;
     plane[a] = {{plan.field[a], plan.field[a].length > 1 ? 1 : 0},
                 std::min(plan.field[a].length, longest)};
     room /= plane[a].tile;
@@ -35,11 +47,13 @@ Plane plane_of(const core::LocalPlan& plan) {
 }
 
 int workers_for(std::int64_t elements, std::int64_t pieces) {
-  return static_cast<int>(
-      std::min<std::int64_t>(worker_count(16.0 * static_cast<double>(elements)), pieces));
+  // Searching one element is counted as reading this many bytes.
+  constexpr double kBytesPerElement = 16;
+  return static_cast<int>(std::min<std::int64_t>(
+      worker_count(kBytesPerElement * static_cast<double>(elements)), pieces));
 }
 
-/// One thread's fields, one after another.
+/// Searches fields one after another, and reuses its memory for each.
 template <typename K>
 class FieldSearch {
  public:
@@ -67,7 +81,7 @@ class FieldSearch {
     });
     if (plan_.border > 0) drop_at_border(field_);
     plateaus_.add_to(field_);
-    // No two maxima touch.
+    // Two maxima are never neighbours, so a distance of up to 2 drops nothing.
     if (plan_.distance > 2) drop_near_better(field_, target_);
     if (field_.height == 1 && plan_.prominence != 0) drop_unprominent(field_);
     if (plan_.k < field_.depth * field_.height * field_.width) drop_beyond_k(field_, target_);
@@ -92,7 +106,8 @@ class FieldSearch {
     }
   }
 
-  /// Other threads may have fields in the same words.
+  /// Copies the field's maxima into the bitmap of the whole input. A word there may also hold bits
+  /// of another thread's field, so it is updated atomically unless it lies wholly within one row.
   void enter(const core::Offsets& origin, Bitmap& all) const {
     const auto add = [&](std::int64_t word, std::uint64_t bits) {
       if (bits != 0) __atomic_fetch_or(&all.words[word], bits, __ATOMIC_RELAXED);
@@ -153,9 +168,14 @@ Peaks run(const core::LocalPlan& plan) {
   if (plan.k == 0) return new_peaks(plan, 0);
   const std::int64_t size = core::iteration_count(plan.axes);
   Bitmap all(size);
-  plan.key->width == 8 ? search_fields<std::int64_t>(plan, all)
-                       : search_fields<std::int32_t>(plan, all);
+  if (plan.key->width == 8) {
+    search_fields<std::int64_t>(plan, all);
+  } else {
+    search_fields<std::int32_t>(plan, all);
+  }
 
+  // Each worker counts the maxima in its share first, so that it knows which rows of the results to
+  // write.
   const int workers = worker_count(static_cast<double>(size));
   std::vector<std::int64_t> starts(workers + 1);
   for_each_share(workers, size,

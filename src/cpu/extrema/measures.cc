@@ -1,6 +1,9 @@
-// The prominences and widths of a signal's peaks. A walk from a peak skips blocks by their
-// lowest and highest samples, so it takes a few steps for each level of blocks, however far it
-// goes.
+// Measures the prominences and widths of a signal's peaks, as SciPy does.
+//
+// Both need a walk from the peak until a sample is too high or too low, which may be far away. So
+// the signal is first summed up in a pyramid: the lowest and the highest sample of each block of
+// 16, of 256, and so on. A walk skips every block in which it cannot end, and takes only a few
+// steps on each level, however far it goes.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -14,11 +17,12 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Each level's blocks hold 2^kLevelBits of the last one's.
+/// A block holds 2^kLevelBits blocks of the level below. Level 0 is the samples themselves.
 constexpr int kLevelBits = 4;
 
-/// A block's highest sample is NaN if it holds one, since a NaN ends the search for a base as a
-/// higher sample does. Its lowest sample leaves NaNs out.
+/// The lowest and the highest sample of each block, on every level. A NaN ends the search for a
+/// peak's base as a higher sample does, so a block that holds one has NaN as its highest. Its
+/// lowest leaves NaNs out.
 class Pyramid {
  public:
   explicit Pyramid(std::span<const double> signal)
@@ -29,14 +33,16 @@ class Pyramid {
     }
   }
 
-  /// The first position from `from` on, in that direction and before `end`, that does not pass, or
-  /// else `end`. passes(lowest, highest, position) judges a block, or one sample.
+  /// Walks from `from` towards `end`, with a `direction` of 1 or -1. Returns the first position
+  /// that does not pass, or `end` if all before it do. passes(lowest, highest, position) says
+  /// whether the walk may skip a block, or a single sample.
   template <typename Passes>
   std::int64_t walk(std::int64_t from, std::int64_t end, std::int64_t direction,
                     const Passes& passes) const {
     while (from != end) {
       const auto boundary = static_cast<std::uint64_t>(direction > 0 ? from : from + 1);
       const auto room = static_cast<std::uint64_t>((end - from) * direction);
+      // Try the largest block that starts here and fits before `end`, and then ever smaller ones.
       int level = std::min(std::countr_zero(boundary), 63 - std::countl_zero(room)) / kLevelBits;
       for (; !passes(at(lowest_, level, from), at(highest_, level, from), from); --level) {
         if (level == 0) return from;
@@ -69,7 +75,9 @@ class Pyramid {
   std::vector<const double*> highest_;
 };
 
-/// The nearest of the lowest samples before a NaN or a sample that is higher than the peak.
+/// Returns a peak's base on one side. That is the lowest sample before the first NaN or sample
+/// above the peak and, among equals, the nearest. One walk finds its block, and another its
+/// position there.
 std::int64_t base_of(const Pyramid& pyramid, std::int64_t peak, double height, std::int64_t end,
                      std::int64_t direction) {
   double least = height;
@@ -84,10 +92,11 @@ std::int64_t base_of(const Pyramid& pyramid, std::int64_t peak, double height, s
                       [&](double lowest, double, std::int64_t) { return !(lowest <= least); });
 }
 
-/// Where the signal falls to the level, between samples, on the way from the peak to its base.
+/// Returns where the signal first falls to `level` on the way from the peak to its base. The
+/// position is interpolated between two samples.
 double crossing_of(const Pyramid& pyramid, const double* signal, std::int64_t peak, double level,
                    std::int64_t base, std::int64_t direction) {
-  // Below an infinite peak.
+  // An infinite peak's level can be NaN. The peak then has no width.
   if (std::isnan(level)) return static_cast<double>(peak);
   const std::int64_t i =
       pyramid.walk(peak, base, direction,
@@ -103,22 +112,29 @@ void measure_peaks(const core::PeakMeasures& job) {
   const Pyramid pyramid(job.signal);
   const double* signal = job.signal.data();
   const std::int64_t count = std::ssize(job.peaks);
-  for_each_share(worker_count(2048.0 * static_cast<double>(count)), count, [&](int, Range share) {
-    const system::FloatUnit exact;
-    for (std::int64_t i = share.begin; i < share.end; ++i) {
-      const std::int64_t peak = job.peaks[i];
-      const double height = signal[peak];
-      const std::int64_t before = peak - std::min(job.reach, peak) - 1;
-      const std::int64_t after = peak + std::min(job.reach, std::ssize(job.signal) - 1 - peak) + 1;
-      const std::int64_t left = job.bases[0][i] = base_of(pyramid, peak, height, before, -1);
-      const std::int64_t right = job.bases[1][i] = base_of(pyramid, peak, height, after, 1);
-      job.prominences[i] = height - std::max(signal[left], signal[right]);
-      if (job.levels == nullptr) continue;
-      const double level = job.levels[i] = height - job.prominences[i] * job.relative_height;
-      job.crossings[0][i] = crossing_of(pyramid, signal, peak, level, left, -1);
-      job.crossings[1][i] = crossing_of(pyramid, signal, peak, level, right, 1);
-    }
-  });
+  // Measuring one peak is counted as reading this many bytes.
+  constexpr double kBytesPerPeak = 2048;
+  for_each_share(worker_count(kBytesPerPeak * static_cast<double>(count)), count,
+                 [&](int, Range share) {
+                   const system::FloatUnit exact;
+                   for (std::int64_t i = share.begin; i < share.end; ++i) {
+                     const std::int64_t peak = job.peaks[i];
+                     const double height = signal[peak];
+                     const std::int64_t before = peak - std::min(job.reach, peak) - 1;
+                     const std::int64_t after =
+                         peak + std::min(job.reach, std::ssize(job.signal) - 1 - peak) + 1;
+                     const std::int64_t left = base_of(pyramid, peak, height, before, -1);
+                     const std::int64_t right = base_of(pyramid, peak, height, after, 1);
+                     job.bases[0][i] = left;
+                     job.bases[1][i] = right;
+                     job.prominences[i] = height - std::max(signal[left], signal[right]);
+                     if (job.levels == nullptr) continue;
+                     const double level = height - job.prominences[i] * job.relative_height;
+                     job.levels[i] = level;
+                     job.crossings[0][i] = crossing_of(pyramid, signal, peak, level, left, -1);
+                     job.crossings[1][i] = crossing_of(pyramid, signal, peak, level, right, 1);
+                   }
+                 });
 }
 
 }  // namespace argpeak::cpu

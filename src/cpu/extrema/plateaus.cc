@@ -1,5 +1,9 @@
-// Flat elements that touch are equal, so a plateau is a connected set of bits. It is flooded a run
-// at a time, and only the elements around it are read.
+// Finds the local maxima that are plateaus of equal elements.
+//
+// An element is marked flat if it has an equal neighbour and no higher one. Two flat elements that
+// touch must be equal, so a plateau is a connected set of bits, and can be found without reading
+// its values. A flood fill collects it, a run of one row at a time. Only the elements around it are
+// read, to see whether they are all lower.
 #include <algorithm>
 #include <span>
 #include <utility>
@@ -13,14 +17,16 @@ using core::Range;
 using core::Wide;
 using Run = Plateaus::Run;
 
-/// A plateau's key, and what its neighbours show.
+/// Decides from a plateau's neighbours whether it is a maximum: it needs at least one that is no
+/// NaN, and all must be lower.
 template <typename T>
 class Verdict {
  public:
   Verdict(const core::KeyRule& rule, const core::ScalarKey<T>& keys, const std::byte* member)
       : keys_(keys), kind_(rule.kind), own_(keys.encode(kind_, core::load<T>(member))) {}
 
-  /// An equal one that is not flat has a higher neighbour.
+  /// Takes account of a neighbour that is not marked flat. If it equals the plateau, it is a part
+  /// of it that has a higher neighbour, so the plateau is no maximum.
   void meet(const std::byte* neighbour) {
     const T key = keys_.encode(kind_, core::load<T>(neighbour));
     is_spoiled_ |= key >= own_;
@@ -43,9 +49,10 @@ bool is_at_border(const Field& field, const Run& run) {
          field.is_outer({run.y, run.y + 1}, field.height) || field.is_outer(run.x, field.width);
 }
 
-/// The place of the member nearest the centroid. The sums need more than 64 bits.
+/// Returns the place of the plateau's element that is nearest to its centroid and, among equally
+/// near ones, first in C order. The arithmetic is exact, for which the sums need more than 64 bits.
 std::int64_t centre_of(const Field& field, std::span<const Run> runs) {
-  // Coordinates count from a place nearby, which keeps the products small.
+  // Coordinates are counted from a place in the plateau, which keeps the products small.
   const Run& first = runs[0];
   Wide count = 0;
   std::array<Wide, 3> sums{};
@@ -56,7 +63,7 @@ std::int64_t centre_of(const Field& field, std::span<const Run> runs) {
     sums[1] += length * (run.y - first.y);
     sums[2] += length * (run.x.begin + run.x.end - 1) / 2;
   }
-  // The column nearest the centroid, and the lower of two.
+  // Find the column nearest the centroid, or the lower one if two are equally near.
   const auto column = static_cast<std::int64_t>((2 * sums[2] + count - 1) / (2 * count));
   sums[2] -= count * column;
   std::pair<Wide, std::int64_t> best;
@@ -65,7 +72,8 @@ std::int64_t centre_of(const Field& field, std::span<const Run> runs) {
   for (const Run& run : runs) {
     const std::int64_t x = std::clamp(column, run.x.begin, run.x.end - 1);
     const std::array<Wide, 3> at{run.z - first.z, run.y - first.y, x - column};
-    // The squared distance times the count, less what is the same for all.
+    // Elements are ranked by their squared distance from the centroid, and then by ordinal. To stay
+    // in integers the distance is multiplied by the count, and the term that all share is left out.
     std::pair<Wide, std::int64_t> own{
         0, run.z * layers.step.ordinal + run.y * rows.step.ordinal + x * columns.step.ordinal};
     for (std::size_t a = 0; a < at.size(); ++a) own.first += at[a] * (count * at[a] - 2 * sums[a]);
@@ -76,6 +84,7 @@ std::int64_t centre_of(const Field& field, std::span<const Run> runs) {
   return centre;
 }
 
+/// The case of a single row, in which each plateau is one run with at most two neighbours.
 template <typename T>
 void add_in_line(Field& field, const Bitmap& flat) {
   const core::ScalarKey<T> keys(*field.plan.key);
@@ -95,7 +104,7 @@ class Flood {
   Flood(Field& field, const Bitmap& flat, Bitmap& unvisited, std::vector<Run>& runs)
       : field_(field), flat_(flat), unvisited_(unvisited), runs_(runs), keys_(*field.plan.key) {}
 
-  /// Takes the plateaus that have an unvisited member in this row.
+  /// Floods each plateau that has an unvisited element in this row, and adds it if it is a maximum.
   void start_in(std::int64_t z, std::int64_t y) {
     const std::int64_t row = field_.row_at(z, y);
     const std::int64_t end = row + field_.width;
@@ -104,7 +113,8 @@ class Flood {
       take_runs(z, y, {place, place + 1});
       Verdict<T> verdict(*field_.plan.key, keys_, field_.element(z, y, place - row));
       bool is_outer = false;
-      // The list of its runs is also the queue.
+      // The list of the plateau's runs is also the queue of those to visit: look_around() appends
+      // to it.
       for (std::size_t next = 0; next < runs_.size(); ++next) {
         is_outer = is_outer || is_at_border(field_, runs_[next]);
         look_around(runs_[next], verdict);
@@ -114,7 +124,8 @@ class Flood {
   }
 
  private:
-  /// Lists the unvisited runs that meet these places of a row.
+  /// Adds each unvisited run that overlaps these places of a row to the plateau, and marks it
+  /// visited.
   void take_runs(std::int64_t z, std::int64_t y, Range places) {
     const std::int64_t row = field_.row_at(z, y);
     while ((places.begin = unvisited_.find(places, true)) < places.end) {

@@ -1,5 +1,9 @@
-// A maximum has the prominence p if the line falls by p on each side before it rises above it. So
-// one walk finds them all: they are the highest points between a rise by p and the next fall by p.
+// Drops the maxima of a signal whose prominence is below p, without measuring each one.
+//
+// A maximum has a prominence of at least p if, on each side, the signal falls p below it before it
+// rises above it. So one walk along the signal finds them all. It waits for a rise by p from the
+// lowest point so far, and then for a fall by p from the highest point since. The maxima at that
+// highest point are kept, and the others are dropped.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -11,7 +15,7 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Elements as float64, negated for minima.
+/// Reads the signal as float64. For minima it is negated, which turns them into maxima.
 class Heights {
  public:
   explicit Heights(const Field& field) : field_(field) {}
@@ -36,11 +40,12 @@ void drop_unprominent(Field& field) {
   const Heights heights(field);
   Bitmap& maxima = field.maxima;
 
-  // Every comparison with a NaN is false, so those are stepped over.
+  // Every comparison with a NaN is false, so the walk steps over NaNs.
   bool has_risen = false;
   double low = HUGE_VAL;
   double high = 0;
-  // The first and the last place of `high`, and the end of those that have been judged.
+  // `top` runs from the first to the last place that has the value `high`. The maxima before
+  // `judged` have been kept or dropped already.
   core::Range top{0, 0};
   std::int64_t judged = 0;
   const auto keep_top = [&] {

@@ -1,4 +1,9 @@
-// Shares a search's tiles among threads, and puts their peaks together.
+// find_peaks on the CPU. A peak is an element that wins the window centred on it.
+//
+// The input is cut into tiles (tiling.h), and each thread searches a run of them (tile_search.h).
+// It keeps the best k peaks of each group in a Shortlist. A group is the planes whose peaks are
+// ranked together. Several threads may have worked on one group, so their sorted lists are then
+// merged, and the values and coordinates are written out.
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -20,11 +25,12 @@ namespace {
 
 std::atomic<std::optional<PeakMethod>> forced;
 
-/// Lists of peaks, each best first.
+/// The lists of peaks that one thread has found. Each list is for one group, and is sorted best
+/// first.
 template <typename K>
 struct Findings {
   struct List {
-    /// These rise with the groups' C order.
+    /// Names the list's group. Sorting by this pair puts the groups in C order.
     std::pair<std::int64_t, std::int64_t> batch_and_channel;
     Entries<K> entries;
   };
@@ -50,9 +56,12 @@ void search_share(const core::PeakPlan& plan, const TiledPlan& tiled, Target tar
                   Findings<K>& findings) {
   TileSearch<K> tiles(plan, tiled.plane, target);
   std::vector<Shortlist<K>> lists;
-  // A list that is trimmed early raises its threshold early, and that saves more than it costs.
+  // Each trim of a list raises the key that a peak needs to enter it, and the search skips all that
+  // is lower. That saves more than the trim costs, so the lists get little slack.
+  constexpr std::int64_t kSlack = 4;
+  constexpr std::int64_t kFirstCapacity = 256;
   for (std::int64_t i = tiled.has_list_for_each ? tiled.plane[kChannels].tile : 1; i > 0; --i)
-    lists.emplace_back(target, plan.k, false, 4).reserve(256, 1);
+    lists.emplace_back(target, plan.k, false, kSlack).reserve(kFirstCapacity, 1);
   core::Odometer unit(tiled.units, plan.origin, share.begin);
   for (std::int64_t next = share.begin; next < share.end;) {
     const std::int64_t batch = next / tiled.units_in_batch;
@@ -68,7 +77,7 @@ void search_share(const core::PeakPlan& plan, const TiledPlan& tiled, Target tar
 template <typename K>
 using Group = std::span<typename Findings<K>::List>;
 
-/// Those that have peaks, in C order.
+/// Gathers all the threads' lists, and returns the groups that have any peaks, in C order.
 template <typename K>
 std::vector<Group<K>> by_group(std::vector<Findings<K>>& found) {
   auto& lists = found[0].lists;
@@ -87,17 +96,18 @@ std::vector<Group<K>> by_group(std::vector<Findings<K>>& found) {
   return groups;
 }
 
-/// The best k of two lists.
+/// Merges two sorted lists, and keeps the best k entries. The result lies in `owner`'s memory.
 template <typename K>
 Entries<K> merged(const Entries<K>& a, const Entries<K>& b, std::int64_t k, Findings<K>& owner) {
   const Entries<K> both = owner.new_entries(std::min(a.count + b.count, k));
   for (std::int64_t i = 0, j = 0; i + j < both.count;) {
-    // Arithmetic, because a branch would be wrong half the time.
+    // The next entry is chosen by arithmetic, because a branch would be mispredicted half the time.
     const std::int64_t takes_a =
         j == b.count ||
         (i < a.count &&
          (a.keys[i] > b.keys[j]) | ((a.keys[i] == b.keys[j]) & (a.ordinals[i] < b.ordinals[j])));
     const Entries<K>& list = *std::array{&b, &a}[takes_a];
+    // This is i if `takes_a` is 1, and j if it is 0.
     const std::int64_t at = j + ((i - j) & -takes_a);
     both.keys[i + j] = list.keys[at];
     both.ordinals[i + j] = list.ordinals[at];
@@ -117,7 +127,12 @@ Entries<K> merged(Group<K> group, std::int64_t k, Findings<K>& owner) {
 
 template <typename K>
 Peaks search(const core::PeakPlan& plan) {
-  const int wanted = worker_count(8.0 * static_cast<double>(core::iteration_count(plan.axes)));
+  // worker_count() measures a job in bytes read. These are the costs of the search and of writing
+  // the results, in that unit.
+  constexpr double kBytesPerElement = 8;
+  constexpr double kBytesPerPeak = 256;
+  const int wanted =
+      worker_count(kBytesPerElement * static_cast<double>(core::iteration_count(plan.axes)));
   const TiledPlan tiled(plan, wanted);
   const Target target = active_target();
   const std::int64_t units = core::iteration_count(tiled.units);
@@ -144,14 +159,16 @@ Peaks search(const core::PeakPlan& plan) {
       }
     });
   };
-  for_each_share(worker_count(256.0 * static_cast<double>(starts.back())), starts.back(), write);
+  for_each_share(worker_count(kBytesPerPeak * static_cast<double>(starts.back())), starts.back(),
+                 write);
   return results;
 }
 
 }  // namespace
 
 PeakMethod choose_peak_method(std::int64_t candidates, std::int64_t keys) {
-  // One check in the input costs about as much as the small window does for this many keys.
+  // The sparse method checks each candidate's window in the input. One such check costs about as
+  // much as the dense method spends on this many keys.
   constexpr std::int64_t kKeysForACheck = 256;
   const bool are_many = candidates * kKeysForACheck > keys;
   return forced.load().value_or(are_many ? PeakMethod::dense : PeakMethod::sparse);

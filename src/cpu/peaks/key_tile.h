@@ -1,4 +1,6 @@
-// A box of a plane as dense keys, with a halo around it that has the lowest key outside the plane.
+// A tile of the input, copied into a dense array of keys so that vectors can compare each element
+// with its neighbours. Around the tile lies a halo of the neighbouring elements' keys. Where the
+// halo is outside the input it holds the lowest key, so the kernels need no special case for edges.
 #pragma once
 
 #include <algorithm>
@@ -16,19 +18,20 @@
 
 namespace argpeak::cpu {
 
-/// Three spatial axes, and one of channels that lie side by side in memory.
+/// A tile has three spatial axes, and a fourth for channels that lie side by side in memory.
 inline constexpr std::size_t kTileAxes = 4;
 inline constexpr std::size_t kChannels = 3;
 using Point = std::array<std::int64_t, kTileAxes>;
 using TileBox = std::array<core::Range, kTileAxes>;
 
 struct PlaneAxis : core::PeakAxis {
-  /// A tile's length.
+  /// The length of a tile along this axis.
   std::int64_t tile = 1;
 
   std::int64_t tiles() const { return core::divide_up(loop.length, tile); }
 
-  /// The part of the axis within `reach` of the range, and within the radius.
+  /// Widens a range on both sides by `reach` or by the window's radius, whichever is less, but not
+  /// beyond the ends of the axis.
   core::Range around(core::Range range, std::int64_t reach) const {
     const std::int64_t most = std::min(radius, reach);
     return {std::max<std::int64_t>(range.begin - most, 0),
@@ -38,6 +41,7 @@ struct PlaneAxis : core::PeakAxis {
 
 using Plane = std::array<PlaneAxis, kTileAxes>;
 
+/// Whether the plane is a single row.
 inline bool is_signal(const Plane& plane) { return plane[1].loop.length == 1; }
 
 inline std::int64_t widest_radius(const Plane& plane) {
@@ -72,14 +76,17 @@ template <typename K>
 class KeyTile {
  public:
   static constexpr K kLowest = std::numeric_limits<K>::min();
-  /// Rows start cache lines, since a load that spans two takes twice as long.
+  /// The keys in one cache line. Rows are padded to start on one, because a load that spans two
+  /// lines takes twice as long.
   static constexpr std::int64_t kLineKeys = kCacheLine / std::int64_t{sizeof(K)};
 
-  /// The halo is `reach` wide at most. `copies` arrays of the tile's size follow each other.
+  /// The halo is as wide as the window's radius, but at most `reach`. Room is made for `copies`
+  /// arrays of the tile's size, copy_pitch() keys apart.
   KeyTile(const core::SearchPlan& plan, const Plane& plane, std::int64_t reach, int copies,
           Target target)
       : reader_(plan.input, *plan.key, target), plane_(plane), width_(plan.input.width) {
-    // Rows hold whole pixels too, so that a key's place tells its channel.
+    // A padded row must also be a whole number of pixels, so that a key's place modulo the number
+    // of channels is its channel. Short rows are not padded.
     const std::int64_t row_unit = std::lcm(kLineKeys, plane[kChannels].tile);
     for (std::size_t a = kTileAxes; a-- > 0;) {
       halo[a] = std::min(plane[a].radius, reach);
@@ -93,7 +100,7 @@ class KeyTile {
 
   std::int64_t copy_pitch() const { return core::round_up(size, kLineKeys) + kSpareKeys; }
 
-  /// The keys that touch one.
+  /// Returns the offsets from a key to its immediate neighbours, including the diagonal ones.
   Stencil touching() const {
     TileBox steps;
     for (std::size_t a = 0; a < kTileAxes; ++a)
@@ -105,7 +112,7 @@ class KeyTile {
     return stencil;
   }
 
-  /// The plane starts at `origin`.
+  /// Reads the keys of the box `wanted` and its halo from the plane that starts at `origin`.
   void stage(const core::Offsets& origin, const TileBox& wanted) {
     box = wanted;
     shift = 0;
@@ -128,6 +135,7 @@ class KeyTile {
     std::fill(padded, std::max(padded, &keys[place_of(last) + 1]), kLowest);
   }
 
+  /// Returns where in `keys` the element with these coordinates in the plane lies.
   std::int32_t place_of(Point point) const {
     for (std::size_t a = 0; a < kTileAxes; ++a) point[a] -= box[a].begin - halo[a];
     return static_cast<std::int32_t>(offset_of(point) - shift);
@@ -136,11 +144,11 @@ class KeyTile {
   Point halo{};
   Point pitches{};
   std::int64_t size = 1;
-  /// kSpareKeys may be read on each side of each copy.
+  /// The tile's keys. A kernel may read kSpareKeys before and after each copy.
   K* keys;
-  /// What was staged last, without its halo.
+  /// The box that stage() read last, without its halo.
   TileBox box{};
-  /// How many places back the keys have been moved since.
+  /// How many places towards the front SeparableWindow has moved the keys since they were staged.
   std::int64_t shift = 0;
 
  private:
@@ -157,8 +165,11 @@ class KeyTile {
         pixels.step.input == channels.length * width_)
       return reader_.read(first, {pixels.length * channels.length, channels.step}, rows, to,
                           pitches[1]);
-    // What follows a short row in memory is no part of the tile.
-    const std::int64_t ahead = rows.length > 1 && pixels.length <= 80 ? rows.step.input : 0;
+    // The memory that follows a short row is no part of the tile, so the next row is prefetched
+    // instead.
+    constexpr std::int64_t kShortRowPixels = 80;
+    const std::int64_t ahead =
+        rows.length > 1 && pixels.length <= kShortRowPixels ? rows.step.input : 0;
     for (std::int64_t y = 0; y < rows.length; ++y)
       reader_.read(first.moved(rows.step, y), channels, pixels, to + y * pitches[1], pitches[2],
                    ahead);

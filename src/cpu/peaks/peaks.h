@@ -1,4 +1,4 @@
-// The CPU back end's peaks, by a detector's rule.
+// The CPU back end's find_peaks, which finds the elements that win the window centred on them.
 #pragma once
 
 #include <cstdint>
@@ -9,18 +9,19 @@
 
 namespace argpeak::cpu {
 
-/// How a tile's candidates are found. Either way, the rest of their windows is checked in the
-/// input.
+/// How a tile is narrowed down to candidates for peaks. Either method may cover only the middle of
+/// a candidate's window, and the rest is then checked in the input.
 enum class PeakMethod : std::uint8_t {
-  sparse,  ///< Each key is compared with those that touch it.
-  dense,   ///< Each is compared with a small window, one axis at a time.
+  sparse,  ///< Each key is compared with its immediate neighbours.
+  dense,   ///< Each key is compared with a small window around it, one axis at a time.
 };
 
 Peaks run(const core::PeakPlan& plan);
 
-/// For a tile of `keys`, of which so many reach the threshold and beat those that touch them.
+/// Chooses the method for a tile with that many keys. `candidates` is how many of them reach the
+/// threshold and beat their immediate neighbours.
 PeakMethod choose_peak_method(std::int64_t candidates, std::int64_t keys);
-/// For tests.
+/// Lets a test use one method for every tile. std::nullopt restores the usual choice.
 void force_peak_method(std::optional<PeakMethod> method);
 
 }  // namespace argpeak::cpu

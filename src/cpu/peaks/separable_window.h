@@ -1,6 +1,10 @@
-// Compares all the keys of a tile with a small window, one axis at a time and in place. The axes go
-// from the one that counts least in a tie, and along each a key stands for the box that the axes
-// before it span.
+// The dense method of find_peaks, which compares every key of a tile with a small window around it.
+//
+// The maximum over a box can be taken one axis at a time. A pass along one axis replaces each key,
+// in place, by the highest within the radius, and clears the key's bit in `unbeaten_` if it was not
+// the winner. In the next pass each key therefore stands for a whole line of the window, and then
+// for a plane. The passes start with the axis that counts least in C order, so that ties go by C
+// order.
 #pragma once
 
 #include <algorithm>
@@ -27,7 +31,8 @@ class SeparableWindow {
     std::sort(axes_.begin(), axes_.end(), [&](auto a, auto b) { return weight(a) < weight(b); });
   }
 
-  /// Of what the tile has staged, along all axes but the last. Returns the neighbours along that.
+  /// Makes the passes over the staged tile along all axes but the last. Returns the stencil for the
+  /// last axis, whose pass find_candidates makes.
   Stencil compare() {
     unbeaten_.assign(tile.size / kBatchKeys + 3, UINT64_MAX);
     for (const std::size_t a : {axes_[0], axes_[1]}) {
@@ -47,7 +52,9 @@ class SeparableWindow {
  private:
   std::int64_t keys_left() const { return tile.size - 2 * tile.shift; }
 
-  /// Where they would be many, each is the highest of a run, in the tile's second copy.
+  /// Returns the stencil of a key's neighbours along axis `a`. If there would be more than four on
+  /// each side, the maxima of runs of 4, 16 or more keys are first stored in the tile's second
+  /// copy, and the stencil points at those.
   Stencil neighbours_along(std::size_t a) {
     const std::int64_t pitch = tile.pitches[a];
     const std::int64_t reach = tile.halo[a] * pitch;
@@ -62,7 +69,11 @@ class SeparableWindow {
     for (std::int64_t done = 0; done < reach; done += run) {
       const std::int64_t before = copy + std::min(done, reach - run) - reach;
       const std::int64_t after = before + reach + pitch;
-      plane_[a].loop.step.ordinal > 0 ? stencil.add(before, after) : stencil.add(after, before);
+      if (plane_[a].loop.step.ordinal > 0) {
+        stencil.add(before, after);
+      } else {
+        stencil.add(after, before);
+      }
     }
     return stencil;
   }

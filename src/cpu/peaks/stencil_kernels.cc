@@ -1,7 +1,12 @@
+// The vector kernels that compare keys with their neighbours, which stencil_kernels.h describes.
+// Each takes a batch of 64 keys at a time, and gathers a bit for each in one word. A key wins if it
+// is above the neighbours that would win a tie with it, and is not below the others.
+
 #include "cpu/peaks/stencil_kernels.h"
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -32,7 +37,8 @@ HWY_INLINE bool any_above(const K* batch, const K* thresholds) {
   return !hn::AllFalse(d, above);
 }
 
-/// Calls use(i, highest earlier neighbours, highest later ones) for each vector of a batch.
+/// Calls use(i, earlier, later) for the vector at each place i of a batch. For each lane, `earlier`
+/// is the highest of its neighbours that win a tie with it, and `later` the highest of the others.
 template <typename K, typename Use>
 HWY_INLINE void for_each_vector(const K* batch, const Stencil& stencil, const Use& use) {
   constexpr std::int64_t kTogether = 4;
@@ -53,7 +59,8 @@ HWY_INLINE void for_each_vector(const K* batch, const Stencil& stencil, const Us
   }
 }
 
-/// The 64 bits from that place on.
+/// Returns the 64 bits that start at bit number `place`. The second word is shifted in two steps,
+/// because a shift by 64 would be undefined.
 HWY_INLINE std::uint64_t bits_from(const std::uint64_t* words, std::int64_t place) {
   return words[place >> 6] >> (place & 63) | words[(place >> 6) + 1] << 1 << (~place & 63);
 }
@@ -81,8 +88,10 @@ template <typename K>
 std::int64_t find_candidates(const K* keys, std::int32_t begin, std::int32_t end,
                              Thresholds<K> thresholds, const Stencil& stencil,
                              std::int32_t* places) {
+  assert(begin >= 0 && thresholds.period > 0);
   const Tag<K> d;
   std::int64_t count = 0;
+  // `phase` is first % period. It is kept up by additions, to spare each batch a division.
   const std::int32_t turn = std::int32_t{kBatchKeys} % thresholds.period;
   std::int32_t phase = begin % thresholds.period;
   for (std::int32_t first = begin; first < end; first += kBatchKeys) {
@@ -100,7 +109,8 @@ std::int64_t find_candidates(const K* keys, std::int32_t begin, std::int32_t end
         });
     if (stencil.unbeaten != nullptr) candidates &= bits_from(stencil.unbeaten, first);
     candidates &= UINT64_MAX >> (64 - std::min(end - first, 64));
-    // Four at a time, whether or not there are so many: a branch for each would be mispredicted.
+    // Places are written four at a time, because a branch for each would often be mispredicted. Any
+    // surplus lies beyond `count`, where it is overwritten or ignored.
     std::int32_t* next = places + count;
     count += std::popcount(candidates);
     do {

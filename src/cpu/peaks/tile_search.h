@@ -1,5 +1,7 @@
-// Finds the peaks of one tile: its candidates, by either PeakMethod, and then those of them that
-// win the rest of their windows.
+// Finds the peaks of one tile, in two steps. Vectors first narrow the tile down to candidates, by
+// either PeakMethod: the keys that are high enough to enter their group's list, and that beat their
+// near neighbours. If the window reaches further than that, each candidate is then checked against
+// the rest of it, in the input.
 #pragma once
 
 #include <algorithm>
@@ -31,15 +33,16 @@ class TileSearch {
         touching_(narrow_.touching()),
         thresholds_(plane[kChannels].tile + kBatchKeys) {}
 
-  /// The plane starts at `origin`, and the tile at `corner` within it. There is one list for all
-  /// the tile's channels, or one for each.
+  /// Offers a tile's peaks to `lists`, which has one list for all the tile's channels, or one for
+  /// each. The plane starts at `origin`, and the tile at `corner` within it.
   void search(const core::Offsets& origin, const Point& corner, std::span<Shortlist<K>> lists) {
     origin_ = origin;
     first_channel_ = corner[kChannels];
     lists_ = lists;
     const TileBox box = tile_at(plane_, corner);
     if (plan_.least_key == kLowest) offer_lowest(box);
-    // A tile is taken to be like the last, until it shows itself to be dense.
+    // A tile starts with the method that suited the last one. If the sparse method then finds too
+    // many candidates, the tile is done again with the dense one.
     if (method_ == PeakMethod::sparse) {
       narrow_.stage(origin_, box);
       const std::int64_t count = find_candidates(narrow_, touching_);
@@ -50,14 +53,15 @@ class TileSearch {
     window.tile.stage(origin_, box);
     const std::int64_t count = find_candidates(window.tile, window.compare());
     offer_candidates(window.tile, count);
-    // The sparse method would have found more.
+    // The choice goes by the candidates of the sparse method, which would have found more than the
+    // dense one did. Twice as many is the estimate.
     method_ = choose_peak_method(2 * count, narrow_.size);
   }
 
  private:
   static constexpr K kLowest = KeyTile<K>::kLowest;
 
-  /// What keys must be above to enter their lists.
+  /// Returns, for each channel, the key that an element must be above to enter that channel's list.
   Thresholds<K> thresholds_of(core::Range channels) {
     std::int64_t period = plane_[kChannels].tile;
     if (lists_.size() == 1 && channels.size() == period) {
@@ -74,7 +78,7 @@ class TileSearch {
     return {thresholds, static_cast<std::int32_t>(period)};
   }
 
-  /// Returns the number of candidates.
+  /// Lists the places of the tile's candidates in `candidates_`, and returns how many there are.
   std::int64_t find_candidates(const KeyTile<K>& tile, const Stencil& stencil) {
     Point corner;
     Point last;
@@ -88,7 +92,8 @@ class TileSearch {
         tile.place_of(last) + 1, thresholds_of(tile.box[kChannels]), stencil, candidates_.data());
   }
 
-  /// Their places rise, and some lie in the halo.
+  /// Offers each candidate that wins its whole window to its list. The candidates' places are in
+  /// rising order. Some lie in the halo, and are skipped because they belong to another tile.
   [[gnu::noinline]] void offer_candidates(const KeyTile<K>& tile, std::int64_t count) {
     const std::span<const std::int32_t> candidates = std::span(candidates_).first(count);
     const bool is_final = spans_window(tile);
@@ -123,13 +128,16 @@ class TileSearch {
     return lists_[lists_.size() == 1 ? 0 : channel - first_channel_];
   }
 
-  /// The lowest key is left to offer_lowest().
+  /// Returns the least key that can enter a channel's list. It is never the lowest key of all,
+  /// because offer_lowest() deals with the elements that have that one.
   K least_of(std::int64_t channel) const {
     return std::max<K>(list_of(channel).least(), kLowest + 1);
   }
 
-  /// The vectors cannot tell the lowest key from padding. It is a peak only with no neighbour that
-  /// would win a tie, so at one end of each axis that the window spans.
+  /// Offers the peaks that have the lowest possible key, which the vector kernels cannot tell from
+  /// the halo's padding. Such an element at best ties with its neighbours, so it is a peak only if
+  /// it wins every tie. It must then lie at the favoured end of each axis that the window extends
+  /// along.
   void offer_lowest(TileBox box) {
     for (std::size_t a = 0; a < kTileAxes; ++a) {
       const std::int64_t end = plane_[a].loop.step.ordinal > 0 ? 0 : plane_[a].loop.length - 1;
@@ -143,12 +151,14 @@ class TileSearch {
     });
   }
 
+  /// Whether the tile's halo covers the whole window, so that every candidate is a peak.
   bool spans_window(const KeyTile<K>& tile) const {
     return tile.halo == Point{plane_[0].radius, plane_[1].radius, plane_[2].radius, 0};
   }
 
-  /// It has beaten all within `halo`. The boxes grow, so that a wide window costs little more than
-  /// a narrow one.
+  /// Whether a candidate that has beaten everything within `halo` wins the rest of its window too.
+  /// It is checked in boxes that grow fourfold. Most losers are found in a small box, so a wide
+  /// window costs little more than a narrow one.
   bool wins_window(const Point& point, K key, const Point& halo) const {
     const std::int64_t widest = widest_radius(plane_);
     std::int64_t reach = widest;
@@ -162,6 +172,8 @@ class TileSearch {
     return true;
   }
 
+  /// Whether `key` beats all the elements of the input in its window that are within `reach` of
+  /// `point`.
   bool wins_box(const Point& point, K key, std::int64_t reach) const {
     Neighbourhood around;
     core::Offsets corner{offsets_in(plane_, origin_, point).input, {}, 0};
@@ -182,8 +194,10 @@ class TileSearch {
   Target target_;
   StencilKernels<K> kernels_;
   WindowCheck is_unbeaten_;
+  /// The sparse method's tile, whose halo is one element wide.
   KeyTile<K> narrow_;
   Stencil touching_;
+  /// The dense method's tile, which is allocated only when it is first needed.
   std::optional<SeparableWindow<K>> window_;
   PeakMethod method_ = PeakMethod::sparse;
   std::vector<K> thresholds_;

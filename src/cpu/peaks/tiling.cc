@@ -1,3 +1,6 @@
+// Sizes the tiles of find_peaks: small enough for the first-level cache, large enough not to be
+// mostly halo, and in a number that the threads can share evenly.
+
 #include "cpu/peaks/tiling.h"
 
 #include <algorithm>
@@ -7,7 +10,8 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Channels that are nearer to each other than any pixels are go through a tile together.
+/// Whether this loop's planes are interleaved in memory, with a smaller step than any spatial axis
+/// has. Such planes go through a tile together, as its channels.
 bool lies_inside(const core::Loop& loop, const core::PeakPlan& plan) {
   return loop.length > 1 && loop.step.input > 0 &&
          std::all_of(plan.plane.begin(), plan.plane.end(), [&](const core::PeakAxis& axis) {
@@ -15,13 +19,14 @@ bool lies_inside(const core::Loop& loop, const core::PeakPlan& plan) {
          });
 }
 
-/// Into even tiles, about `most` long.
+/// Cuts an axis into nearly equal tiles, which are at most `most` long.
 void cut(PlaneAxis& axis, std::int64_t most) {
   axis.tile = core::even_piece(axis.loop.length, most);
 }
 
 void cut_tiles(Plane& plane) {
-  // One or two vectors of wide keys.
+  // This many 32-bit keys fill one AVX-512 vector, or two of AVX2. A tile takes at most twice as
+  // many channels.
   constexpr std::int64_t kLanes = 16;
   PlaneAxis& channels = plane[kChannels];
   cut(channels, 2 * kLanes);
@@ -30,7 +35,8 @@ void cut_tiles(Plane& plane) {
   const std::int64_t halo = std::min(plane[2].radius, dense_reach(plane));
   const std::int64_t longest_row = KeyReader<std::int32_t>::kLongestRow - 2 * halo;
   if (is_signal(plane)) return cut(plane[2], longest_row);
-  // A tile stays in the first-level cache, unless it would then be mostly halo.
+  // This many keys fit the first-level cache. With many channels a tile is allowed more, because it
+  // would otherwise have so few pixels that it was mostly halo.
   constexpr std::int64_t kKeys = 6144;
   const bool has_depth = plane[0].radius > 0;
   std::int64_t pixels = std::max<std::int64_t>(kKeys / channels.tile, has_depth ? 2048 : 1024);
@@ -42,14 +48,18 @@ void cut_tiles(Plane& plane) {
   }
 }
 
-/// Where tiles are few, some more can give each worker as many.
+/// With few tiles, some workers would get one more than others, and the rest would wait for them.
+/// This tries up to twice as many tiles along the outermost axis, and keeps the cut that gives the
+/// busiest worker the least to do.
 void balance(Plane& plane, std::int64_t planes, std::int64_t workers) {
   std::size_t outer = 0;
   while (outer < 2 && plane[outer].loop.length == 1) ++outer;
   PlaneAxis& axis = plane[outer];
   std::int64_t across = planes;
   for (std::size_t a = outer + 1; a < kTileAxes; ++a) across *= plane[a].tiles();
-  if (across * axis.tiles() >= 16 * workers) return;
+  // With this many tiles for each worker, one more or less matters little.
+  constexpr std::int64_t kEnoughTilesEach = 16;
+  if (across * axis.tiles() >= kEnoughTilesEach * workers) return;
   const auto busiest = [&](const PlaneAxis& tried) {
     return core::divide_up(across * tried.tiles(), workers) * (tried.tile + 1);
   };

@@ -1,4 +1,5 @@
-// How find_peaks cuts its input. A tile is what a thread stages at a time.
+// Decides how find_peaks cuts its input into tiles. A tile is the part that a thread copies into
+// keys and searches at one time.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +10,9 @@
 
 namespace argpeak::cpu {
 
-/// A batch is the tiles that feed one set of lists: a group, or some channels that are a group
-/// each.
+/// The tiles of one search, in the order in which they are visited. A batch is a run of tiles that
+/// feed the same lists of peaks. It covers either one group, or some interleaved channels that are
+/// each a group of their own.
 struct TiledPlan {
   TiledPlan(const core::PeakPlan& plan, std::int64_t workers);
 
@@ -21,14 +23,17 @@ struct TiledPlan {
   }
 
   Plane plane;
-  /// Innermost first: tiles of channels that share a list, of the three spatial axes, and of
-  /// channels that do not; then other channels, and the groups in C order.
+  /// The loops over all tiles, innermost first. Loop 0 is over the tiles of channels that share a
+  /// list, loops 1 to 3 are over the spatial axes, and loop 4 is over the tiles of channels that
+  /// have a list each. Then come the channels that are not interleaved, and the groups in C order.
   core::Loops units;
   std::int64_t units_in_batch;
+  /// Whether each channel of a tile is a group of its own, and so has its own list of peaks.
   bool has_list_for_each;
 };
 
-/// How far the dense method looks. The more axes, the more of a tile is halo.
+/// Returns the largest radius that the dense method covers. It is smaller for more axes, because a
+/// halo then takes up more of a tile.
 std::int64_t dense_reach(const Plane& plane);
 
 }  // namespace argpeak::cpu

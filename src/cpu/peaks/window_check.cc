@@ -1,7 +1,11 @@
+// Checks a candidate against a box of the input, row by row. Vectors find the elements whose keys
+// are not below the candidate's, and scalar code then settles each of those by key and ordinal.
+
 #include "cpu/peaks/window_check.h"
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 
 #include "core/arithmetic.h"
 
@@ -14,10 +18,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Where each element has a cache line of its own, this lets the misses overlap.
+/// Prefetches a whole box unless it is large. Where each element lies in a cache line of its own,
+/// that lets the cache misses overlap.
 HWY_INLINE void prefetch_if_small(const Neighbourhood& around) {
   const auto& [outer, middle, inner] = around.sides;
-  if (outer.length * middle.length * inner.length > 128) return;
+  constexpr std::int64_t kMostPrefetched = 128;
+  if (outer.length * middle.length * inner.length > kMostPrefetched) return;
   for (std::int64_t z = 0; z < outer.length; ++z) {
     for (std::int64_t y = 0; y < middle.length; ++y) {
       for (std::int64_t x = 0; x < inner.length; ++x)
@@ -34,7 +40,10 @@ bool is_unbeaten(const KeyRule& rule, const Neighbourhood& around, std::int64_t 
   const Neighbourhood::Side& outer = around.sides[0];
   const Neighbourhood::Side& middle = around.sides[1];
   const Neighbourhood::Side& inner = around.sides[2];
-  // Among a few interleaved channels, a vector holds several elements of one.
+  assert(outer.step >= 0 && middle.step >= 0 && inner.step >= 0);
+  // `own_lanes` has a bit for each lane of a vector that belongs to the row. Those are all lanes
+  // for adjacent elements, and every few among interleaved channels. If a vector would hold fewer
+  // than two, it is 0, and the row is read one element at a time.
   const std::int64_t spacing = inner.step / kWidth<T>;
   std::uint64_t own_lanes = spacing == 1 ? UINT64_MAX >> (64 - kLanes<T>) : 0;
   for (std::int64_t lane = 0; spacing > 1 && 2 * spacing <= kLanes<T> && lane < kLanes<T>;
@@ -56,6 +65,7 @@ bool is_unbeaten(const KeyRule& rule, const Neighbourhood& around, std::int64_t 
       std::uint64_t neighbours = ~bits_of<T>(Key::greater(splat<T>(centre), others)) & own_lanes &
                                  UINT64_MAX >> (64 - lanes);
       for (; neighbours != 0; neighbours &= neighbours - 1) {
+        // The row's own lanes below the lowest set bit tell which element that bit stands for.
         if (wins(i + std::popcount(own_lanes & (neighbours - 1) & ~neighbours))) return true;
       }
     }

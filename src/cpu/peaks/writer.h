@@ -16,7 +16,8 @@ inline Peaks new_peaks(const core::SearchPlan& plan, std::int64_t count) {
   return {Tensor(plan.input.dtype, count), Tensor(plan.index_dtype, {count, plan.axes.size()})};
 }
 
-/// Fills the results from one row on. T and Index are as wide as an element and a coordinate.
+/// Fills in the results, one row for each peak, from row `row` on. T is an integer as wide as an
+/// element, and Index one as wide as a coordinate.
 template <typename T, typename Index>
 class PeakWriter {
  public:
@@ -32,10 +33,12 @@ class PeakWriter {
       lengths_[axis] = core::Divisor(plan.axes[axis].length);
   }
 
-  /// Of the elements that for_each_place(visit) names, by their rising places in C order.
+  /// Writes a row for each element that for_each_place(visit) names. A place is an element's
+  /// position in the input's C order, and the places must rise. The values are read from the input.
   template <typename ForEachPlace>
   void write_in_order(const ForEachPlace& for_each_place) {
-    // Locals, which no store can change.
+    // The members are copied to locals. Otherwise the compiler would have to load them again after
+    // each store to the results.
     const core::Loop line = plan_.axes[last_];
     const std::size_t last = last_;
     const core::ScalarKey<T> key = key_;
@@ -50,7 +53,8 @@ class PeakWriter {
         locate(start, leading.data());
         first = address_of(leading.data());
       }
-      // The first is apart, or the loop would become a call of memcpy.
+      // The first coordinate is copied outside the loop, or the compiler would turn the loop into a
+      // call of memcpy, which is slow for so few.
       if (last > 0) *coordinates++ = leading[0];
       for (std::size_t axis = 1; axis < last; ++axis) *coordinates++ = leading[axis];
       *coordinates++ = static_cast<Index>(place - start);
@@ -60,7 +64,9 @@ class PeakWriter {
     coordinates_ = coordinates;
   }
 
-  /// For places in no order, so without a read of the input. Only a zero's key leaves a doubt.
+  /// Writes the row of one element, for places that come in any order. The value is decoded from
+  /// its key, which avoids a scattered read of the input. Only a float zero is read there, because
+  /// its key does not tell its sign.
   [[gnu::always_inline]] void write(std::int64_t place, std::int64_t key) {
     locate(place, coordinates_);
     const T value = key_.decode(kind_, static_cast<T>(key));
@@ -96,7 +102,7 @@ class PeakWriter {
   std::array<core::Divisor, kMaxRank> lengths_;
 };
 
-/// Calls use(writer).
+/// Calls use(writer) with the PeakWriter for the plan's element and coordinate types.
 template <typename Use>
 void with_writer(const core::SearchPlan& plan, const Peaks& results, std::int64_t row,
                  const Use& use) {

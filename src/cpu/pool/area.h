@@ -1,4 +1,5 @@
-// A box of elements in memory, and copies from one to another.
+// An Area says where a box of elements lies in memory, whether in a tensor or in scratch memory.
+// copy_area() copies a box from one to another.
 #pragma once
 
 #include <array>
@@ -10,7 +11,7 @@
 
 namespace argpeak::cpu {
 
-/// A number for each of the spatial axes, the planes and the channels.
+/// A box's lengths or steps: along depth, height and width, and then across planes and channels.
 using Sides = std::array<std::int64_t, 5>;
 inline constexpr std::size_t kPlanes = 3;
 inline constexpr std::size_t kChannels = 4;
@@ -25,7 +26,7 @@ inline std::int64_t volume_of(const Sides& sides) {
 }
 
 struct Area {
-  /// With no gaps, channels innermost.
+  /// Lays a box out with no gaps, and with the channels innermost.
   static Area dense(std::byte* data, const Sides& sides, std::int64_t width) {
     Area area{data, {}, width};
     for (const std::size_t i : kInnermostFirst)
@@ -33,7 +34,8 @@ struct Area {
     return area;
   }
 
-  /// Buffer 0 is a plan's input, and 1 and 2 its outputs.
+  /// Returns the area at `at` in one of the plan's buffers: 0 is its input, and 1 and 2 are its
+  /// outputs.
   static Area in(const core::WindowPlan& plan, const Planes& planes, std::size_t buffer,
                  const core::Offsets& at) {
     const auto own = [&](const core::Offsets& offsets) {
@@ -48,7 +50,7 @@ struct Area {
     return area;
   }
 
-  /// Whether the `count` innermost sides make one run of adjacent elements.
+  /// Whether the box's `count` innermost sides together form one run of adjacent elements.
   bool is_dense(const Sides& sides, std::size_t count) const {
     std::int64_t bytes = width;
     for (std::size_t n = 0; n < count; bytes *= sides[kInnermostFirst[n++]]) {
@@ -62,7 +64,8 @@ struct Area {
   std::int64_t width;
 };
 
-/// An index's origin is `origin` + its plane * `plane_weight`.
+/// Copies a box of elements, and converts them to the width of `to`. With Conversion::index, each
+/// index in plane p of the box gets origin + p * plane_weight added.
 inline void copy_area(Target target, const Area& from, const Area& to, const Sides& sides,
                       Conversion conversion = Conversion::top_bits, std::int64_t origin = 0,
                       std::int64_t plane_weight = 0) {

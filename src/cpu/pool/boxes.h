@@ -1,4 +1,6 @@
-// Cuts the windows or the elements of planes into boxes, and walks a worker's share of them.
+// Cuts a job into boxes, and shares those among threads. A box is a range along each spatial axis,
+// of either windows or input elements, in some channels of some planes. A tap is one position
+// within a window.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +23,9 @@ inline constexpr std::size_t kZ = 0;
 inline constexpr std::size_t kY = 1;
 inline constexpr std::size_t kX = 2;
 
-/// A plan's planes, with the innermost loop apart if it lies inside every spatial axis in memory.
+/// A plan's loops over planes, split into `channels` and the others. The innermost loop counts as
+/// channels only if its step is smaller than that of every spatial axis, as in a channels-last
+/// tensor. Otherwise `channels` has length 1.
 struct Planes {
   explicit Planes(const core::WindowPlan& plan) {
     const auto is_inside = [&](const core::SpatialAxis& axis) {
@@ -36,19 +40,20 @@ struct Planes {
   }
 
   core::Loop channels{1, {}};
-  /// At least one.
+  /// The remaining loops. There is always at least one, which may have length 1.
   core::Loops others;
 };
 
 struct BoxSize {
   Spatial<std::int64_t> sides;
   std::int64_t channels = 1;
-  /// Along the innermost of the other loops.
+  /// How many steps of the innermost loop in Planes::others a box takes.
   std::int64_t planes = 1;
 };
 
 struct Box {
-  /// Of the box's first plane and channel, at coordinates 0.
+  /// The offsets of the box's first plane and channel, at the spatial coordinates 0 rather than at
+  /// the box's corner.
   core::Offsets first;
   Spatial<Range> ranges;
   std::int64_t channels;
@@ -63,7 +68,7 @@ inline Spatial<Range> all_elements(const core::WindowPlan& plan) {
   return {{{0, plan.axes[kZ].length}, {0, plan.axes[kY].length}, {0, plan.axes[kX].length}}};
 }
 
-/// In all planes together.
+/// Returns the number of points in these ranges, over all planes and channels together.
 inline double count_of(const core::WindowPlan& plan, const Spatial<Range>& ranges) {
   auto count = static_cast<double>(core::iteration_count(plan.planes));
   for (const Range& range : ranges) count *= static_cast<double>(range.size());
@@ -106,14 +111,15 @@ class Boxes {
     }
   }
 
-  /// Each worker calls the visitor that `make_visitor` gives it with each of its boxes.
+  /// Divides the boxes among the workers. Each worker calls make_visitor() once, and then calls
+  /// that visitor with each of its boxes.
   template <typename MakeVisitor>
   void share_among(int workers, const MakeVisitor& make_visitor) const {
     for_each_share(static_cast<int>(std::min<std::int64_t>(workers, count())), count(),
                    [&](int /*worker*/, Range share) {
                      auto visitor = make_visitor();
-                     // The original shares cache lines with the stack that the calling thread keeps
-                     // writing.
+                     // Each worker walks a copy. The original lies on the calling thread's stack,
+                     // in cache lines which that thread keeps writing to.
                      Boxes(*this).for_each(share, [&](const Box& box) { visitor(box); });
                    });
   }
@@ -132,18 +138,20 @@ class Boxes {
   core::Loops loops_;
 };
 
-/// The coordinates in the input that a box of windows spans.
+/// Returns the ranges of input coordinates that a box of windows spans.
 inline Spatial<Range> reach_of(const Spatial<core::SpatialAxis>& axes,
                                const Spatial<Range>& windows) {
   return {axes[kZ].reach(windows[kZ]), axes[kY].reach(windows[kY]), axes[kX].reach(windows[kX])};
 }
 
-/// What has been worked out for boxes of windows. It holds for all boxes of one size that have no
-/// border in them, wherever they lie.
+/// A cache for tables that depend only on the shape of a box of windows. Boxes of one size that
+/// touch no padding share an entry, wherever they lie. Along an axis where a box does touch
+/// padding, or has uneven windows, its position is part of its shape.
 template <typename Value>
 class ByShape {
  public:
-  /// The reference lasts until the next call. `variant` tells the caller's own cases apart.
+  /// Returns the entry for this box, and calls make() if there is none yet. The reference is valid
+  /// until the next call. Boxes with a different `variant` get different entries.
   template <typename Make>
   const Value& find(const Spatial<core::SpatialAxis>& axes, const Box& box, int variant,
                     const Make& make) {
@@ -199,7 +207,7 @@ inline core::Offsets at_corner(const core::WindowPlan& plan, const Box& box,
   return offsets;
 }
 
-/// Moves a plane's input offset and index to one tap, which is in the input.
+/// Moves a plane's input offset and index to one tap of a window. The tap must not be padding.
 inline core::Offsets at_tap(const core::WindowPlan& plan, core::Offsets offsets,
                             const Spatial<core::Taps>& taps, const Spatial<std::int64_t>& tap) {
   for (std::size_t i = 0; i < tap.size(); ++i) {
@@ -216,8 +224,9 @@ inline Spatial<core::Taps> taps_of(const core::WindowPlan& plan,
           plan.axes[kX].taps(window[kX])};
 }
 
-/// For methods that take one window at a time. Calls visit(offsets at the window, its taps) for
-/// each, on all workers.
+/// Calls visit(offsets, taps) for each window of each plane and channel, on all the workers. The
+/// offsets lead to the window's results, but to the start of its plane in the input. This is for
+/// methods that take one window at a time.
 template <typename Visit>
 void for_each_window(const core::WindowPlan& plan, const Spatial<Range>& windows, int workers,
                      const Visit& visit) {

@@ -1,5 +1,8 @@
-// Vectors fold each column of a tall window into one element, and scalar code folds those across,
-// however uneven the windows are there.
+// The method of pooling for tall windows that barely overlap. It has two steps. Vectors first pool
+// downwards only, which reduces each column of a window to one winner. Scalar code then finds the
+// best of each window's columns. That step is a small share of the work, and copes with windows of
+// uneven widths.
+#include <cassert>
 #include <limits>
 
 #include "cpu/pool/tile/runner.h"
@@ -9,7 +12,7 @@ namespace {
 
 class ColumnRunner {
  public:
-  /// `tile shape` has the size of boxes of windows.
+  /// `tile_shape` gives the size of the boxes of windows that this will be called with.
   ColumnRunner(const PoolJob& job, const TileShape& tile_shape)
       : tiles_(job, downwards(tile_shape)) {}
 
@@ -33,6 +36,8 @@ class ColumnRunner {
   }
 
  private:
+  /// Returns the shape for the first step, whose windows are as tall as the job's but one column
+  /// wide.
   static TileShape downwards(TileShape tile_shape) {
     const std::int64_t length = tile_shape.axes[kX].length;
     tile_shape.axes[kX] = {{length, length}};
@@ -42,7 +47,8 @@ class ColumnRunner {
     return tile_shape;
   }
 
-  /// Each column's winner has its own row, so the indices must break ties.
+  /// Finds the best of each window's columns. Their winners may lie in different rows, so the
+  /// leftmost of equals need not be the first in C order. Ties are therefore broken by the indices.
   template <typename T>
   void fold_across(const Box& box, std::int64_t first_column, std::int64_t origin,
                    const Area& values, const Area& indices) const {
@@ -104,6 +110,7 @@ bool columns_accept(const PoolJob& job) {
 }
 
 void pool_columns(const PoolJob& job) {
+  assert(columns_accept(job));
   run_tiles<ColumnRunner>(job, TileShape(job, job.axes, false, job.loops.channels.length));
 }
 

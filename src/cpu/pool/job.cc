@@ -5,7 +5,8 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Vectors run along the last axis, so one of length 1 must not be there.
+/// Vectors run along the last spatial axis, which is wasteful if that has length 1 and is not
+/// pooled. This moves such axes to the front.
 core::PoolPlan with_unit_axes_first(core::PoolPlan plan) {
   for (int turn = 0; turn < 2; ++turn) {
     const core::SpatialAxis& last = plan.axes.back();

@@ -12,21 +12,25 @@ namespace argpeak::cpu {
 struct PoolJob : core::PoolPlan {
   explicit PoolJob(const core::PoolPlan& plan);
 
-  /// The most elements that one window has in the input.
+  /// Returns the most elements of the input that one window can cover.
   double window_elements() const;
-  /// For a method that does `work_per_window` bytes' worth of work.
+  /// Returns how many threads the job is worth. A method whose time is not that of moving the data
+  /// passes its cost for one window, as the bytes that could be read in that time.
   int workers(double work_per_window = 0) const;
   std::int64_t lanes() const { return vector_lanes(target, input.width); }
 
   Planes loops;
   Target target = active_target();
-  /// Those that the method runs: all but the empty ones at the ends of each axis.
+  /// The windows that the chosen method must pool. Those at the ends of an axis that lie wholly in
+  /// the padding are left out, and are filled in separately.
   Spatial<Range> windows;
-  /// Dilated taps can straddle the input, which makes windows among those empty too.
+  /// Whether some of `windows` may be empty too. That happens if the dilation is longer than the
+  /// input, so that one tap lies before it and the next after it.
   bool has_gaps = false;
 };
 
-// A method may be given any job that it accepts, whether or not that suits it.
+// Each method has a function that says whether it accepts a job. It must give the right result for
+// every job that it accepts, even one for which it would be slow.
 
 bool unrolled_accepts(const PoolJob& job);
 void pool_unrolled(const PoolJob& job);
@@ -48,8 +52,9 @@ void pool_as_reduction(const PoolJob& job);
 
 void pool_elements(const PoolJob& job);
 
-/// Whether floats may first be compared as floats. Without indices, Arm's maximum cannot give the
-/// first of two zeros that tie.
+/// Whether a kernel may first try to compare floats with float instructions, which is quicker than
+/// comparing keys. That is ruled out on Arm if -0 and +0 must tie and there are no indices, because
+/// its maximum instruction always prefers +0 rather than the first of the two.
 inline bool tries_float_compares(const PoolJob& job, bool with_indices) {
   const bool loses_zeros = FloatUnit::kMaxPassesNanOn && job.key->zeros_tie && !with_indices;
   return has_float_keys(job.target, *job.key) && !loses_zeros;

@@ -1,21 +1,27 @@
-// Lanes are planes. A vector's worth of them is transposed, pooled as channels are, and transposed
-// back, so short rows and uneven windows fill the vectors too.
+// The method of pooling for many small planes, with one plane in each lane of a vector. As many
+// planes as there are lanes are transposed so that they look like channels, are pooled as channels
+// are, and are transposed back. That fills the vectors even if rows are short or windows uneven.
+#include <cassert>
+
 #include "cpu/pool/tile/runner.h"
 #include "cpu/simd/transposes.h"
 
 namespace argpeak::cpu {
 namespace {
 
-/// In vectors. The largest tile stays in the second-level cache, and the smallest outweighs its
-/// set-up.
+/// The limits of a tile's size, in vectors. The largest still fits the second-level cache, and the
+/// smallest is enough work to outweigh the cost of setting it up.
 constexpr std::int64_t kLargestTile = 4096;
 constexpr std::int64_t kSmallestTile = 256;
 
-/// Only the outermost axis is cut, so that a tile is one run of each plane.
+/// Returns the outermost spatial axis that is longer than 1. Only that one is cut into tiles, so
+/// that a tile is one run of memory in each plane.
 std::size_t outermost(const PoolJob& job) {
   return job.axes[kZ].length > 1 ? kZ : job.axes[kY].length > 1 ? kY : kX;
 }
 
+/// Returns the size of one slice of a plane across that axis, in elements or windows, whichever are
+/// more.
 std::int64_t slice_of(const PoolJob& job) {
   std::int64_t elements = 1;
   for (std::size_t i = outermost(job) + 1; i < job.axes.size(); ++i)
@@ -34,7 +40,8 @@ TileShape tile_shape_for(const PoolJob& job) {
   if (slices < axis.length)
     tile_shape.size.sides[cut] =
         core::even_piece(job.windows[cut].size(), (slices - axis.span()) / axis.stride + 1);
-  // Lanes hold whole indices within the tile, beside the mark for none.
+  // A lane must be wide enough for any index within the tile, and for one more value, which means
+  // "no winner".
   const std::int64_t spanned =
       std::min((tile_shape.size.sides[cut] - 1) * axis.stride + axis.span(), axis.length);
   if (tile_shape.with_indices)
@@ -57,7 +64,8 @@ class PlaneRunner {
     const PoolJob& job = tiles_.job;
     const std::int64_t lanes = tiles_.tile_shape.lanes();
     Spatial<Range> reach = reach_of(job.axes, box.ranges);
-    // Transposing the ends of rows that no window covers is cheaper than leaving them out.
+    // The ends of rows are transposed even if no window covers them, which is cheaper than skipping
+    // them.
     for (std::size_t i = outermost(job) + 1; i < reach.size(); ++i)
       reach[i].end = job.axes[i].length;
     const core::Offsets corner = at_corner(job, box, reach);
@@ -75,6 +83,7 @@ class PlaneRunner {
   }
 
  private:
+  /// A transposition reads at least this many bytes of each plane.
   static constexpr std::int64_t kLeastRead = 16;
 
   Area in_lanes(std::size_t buffer, const Sides& sides) {
@@ -124,7 +133,7 @@ class PlaneRunner {
 
   TileRunner tiles_;
   Transposes transposes_;
-  /// The input and the two outputs.
+  /// Scratch memory for the transposed input, values and indices.
   std::array<GrowingScratch, 3> lanes_;
 };
 
@@ -136,6 +145,9 @@ bool planes_accept(const PoolJob& job) {
   return slice_of(job) <= kLargestTile / std::min(axis.span(), axis.length);
 }
 
-void pool_planes(const PoolJob& job) { run_tiles<PlaneRunner>(job, tile_shape_for(job)); }
+void pool_planes(const PoolJob& job) {
+  assert(planes_accept(job));
+  run_tiles<PlaneRunner>(job, tile_shape_for(job));
+}
 
 }  // namespace argpeak::cpu

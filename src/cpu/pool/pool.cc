@@ -1,4 +1,6 @@
-// Chooses the method.
+// Chooses how to pool on the CPU. The methods differ in what the lanes of a vector hold, and pool.h
+// lists them. choose() tries the special cases first, and prefers the method that leaves the fewest
+// lanes idle.
 #include "cpu/pool/pool.h"
 
 #include <atomic>
@@ -39,23 +41,36 @@ PoolMethod choose(const PoolJob& job) {
         return axis.outputs == 1 || axis.kernel <= 2 * axis.stride;
       });
 
-  // Tiles give each window to one thread, and list its taps.
+  // The methods that use tiles list a window's taps, and give the whole window to one thread. A
+  // reduction does neither, so it is better beyond these numbers of taps.
+  constexpr double kManyTapsInPlane = 16384;
+  constexpr double kManyTapsOverChannels = 1024;
+  constexpr double kManyTapsInGlobalWindow = 48;
   const bool is_global = z.outputs == 1 && y.outputs == 1 && x.outputs == 1;
-  const double many_taps = pixel == 1 ? 16384 : is_global ? 48 : 1024;
+  const double many_taps = pixel == 1  ? kManyTapsInPlane
+                           : is_global ? kManyTapsInGlobalWindow
+                                       : kManyTapsOverChannels;
   if (job.window_elements() > many_taps && barely_overlap && accepts(reduction)) return reduction;
   if (pixel >= lanes) {
     if (accepts(unrolled)) return unrolled;
     return accepts(channels) ? channels : elements;
   }
-  // A window that is one run of memory, or as wide as a few vectors, is a reduction's usual work.
+  // A reduction is also good at a window that is one run of memory, or is a few low rows that are
+  // each several vectors wide.
+  constexpr std::int64_t kShortestRun = 16;
+  constexpr std::int64_t kVectorsInLongRow = 4;
+  constexpr double kTooManyRows = 8;
   const bool is_one_run =
-      job.window_elements() >= 16 && x.outputs == 1 && x.kernel == x.length && pixel == 1;
-  const bool is_long = x.kernel * pixel >= 4 * lanes && x.kernel >= 16 && height < 8;
+      job.window_elements() >= kShortestRun && x.outputs == 1 && x.kernel == x.length && pixel == 1;
+  const bool is_long = x.kernel * pixel >= kVectorsInLongRow * lanes && x.kernel >= kShortestRun &&
+                       height < kTooManyRows;
   if ((is_one_run || is_long) && barely_overlap && accepts(reduction)) return reduction;
 
   if (2 * x.outputs > lanes && accepts(unrolled)) return unrolled;
-  // Short rows leave lanes idle, as few planes do. A stride past 2 folds in more places than it
-  // keeps.
+  // Choose between rows and planes by the share of their lanes that does useful work. Short rows
+  // leave lanes idle in one, and few planes do in the other. With a stride above 2, the rows method
+  // also pools at every position, and then discards most of the results.
+  constexpr std::int64_t kFewestPlanes = 3;
   const std::int64_t count = job.loops.others[0].length;
   const bool are_rows_wasteful =
       x.is_adaptive || x.outputs < lanes || (x.stride > 2 && x.outputs < 2 * lanes);
@@ -64,16 +79,19 @@ PoolMethod choose(const PoolJob& job) {
                               : 0.75 * static_cast<double>(x.outputs) / static_cast<double>(lanes);
   const double plane_fill =
       static_cast<double>(count) / static_cast<double>(core::round_up(count, lanes));
-  if (are_rows_wasteful && plane_fill > row_fill && count >= 3 && accepts(planes)) return planes;
-  // Scalar code gets a small share once a column of many taps has become one element.
+  if (are_rows_wasteful && plane_fill > row_fill && count >= kFewestPlanes && accepts(planes))
+    return planes;
+  // The columns method ends with scalar code, which is a small share of its work only if windows
+  // are tall.
   const bool are_tall = x.is_adaptive ? height >= 6 : height >= 12 && x.kernel > 4;
   if (barely_overlap && are_tall && accepts(columns)) return columns;
   if (accepts(rows)) return rows;
-  if (pixel == 1 && count >= 3 && accepts(planes)) return planes;
+  if (pixel == 1 && count >= kFewestPlanes && accepts(planes)) return planes;
   return accepts(channels) ? channels : elements;
 }
 
-/// They lie in two slabs along each axis, around the others.
+/// Fills in the results of the windows that lie wholly in the padding. Along each axis they form a
+/// slab before `job.windows` and a slab after it.
 void pool_empty_windows(const PoolJob& job) {
   if (job.windows == all_windows(job)) return;
   PoolJob slab = job;

@@ -1,5 +1,9 @@
-// Each box of evenly spaced windows of one shape is a reduction over the input.
+// The method of pooling for large windows that barely overlap, which hands them to the reduction
+// kernels. Evenly spaced windows of one shape are a single reduction over a strided view of the
+// input. A window that the padding cuts short, or an uneven adaptive one, needs a reduction of its
+// own.
 #include <algorithm>
+#include <cassert>
 #include <vector>
 
 #include "core/global_pool.h"
@@ -9,13 +13,15 @@
 namespace argpeak::cpu {
 namespace {
 
+/// A job is refused if it would take more separate reductions than this.
 constexpr double kMostReductions = 256;
 
 Range whole_windows(const PoolJob& job, std::size_t i) {
   return job.axes[i].is_adaptive ? Range{} : job.axes[i].inner_outputs();
 }
 
-/// The whole windows together, and each other one alone.
+/// Divides the windows along axis i into the ranges that can share a reduction. Those that touch no
+/// padding form one range, and each other window is a range of its own.
 std::vector<Range> segments_of(const PoolJob& job, std::size_t i) {
   const Range whole = whole_windows(job, i);
   std::vector<Range> segments;
@@ -24,7 +30,8 @@ std::vector<Range> segments_of(const PoolJob& job, std::size_t i) {
   return segments;
 }
 
-/// The reduction numbered the taps that each window has in the input.
+/// Turns the reductions' indices into the pooling's. A reduction gives the winner's number among
+/// those taps of its window that lie in the input.
 void renumber(const PoolJob& job) {
   const std::int64_t missing = job.key->omits_nan ? core::all_ones(job.index_width()) : -1;
   for_each_window(
@@ -69,19 +76,22 @@ bool reduction_accepts(const PoolJob& job) {
   for (std::size_t i = 0; i < job.axes.size(); ++i)
     reductions *= static_cast<double>(job.windows[i].size() -
                                       std::max<std::int64_t>(whole_windows(job, i).size() - 1, 0));
-  // A reduction gives the winning elements only with their indices.
+  // Without indices a reduction does not treat -0 and +0 as equal, so it cannot serve a job that
+  // needs them to tie.
   return !job.has_gaps && reductions <= kMostReductions &&
          (job.index_width() != 0 || !job.key->zeros_tie);
 }
 
 void pool_as_reduction(const PoolJob& job) {
+  assert(reduction_accepts(job));
   std::vector<Spatial<Range>> boxes;
   for (const Range& z : segments_of(job, kZ)) {
     for (const Range& y : segments_of(job, kY)) {
       for (const Range& x : segments_of(job, kX)) boxes.push_back({z, y, x});
     }
   }
-  // Adaptive windows are many small reductions of about one size, so threads take whole ones.
+  // Adaptive windows make many small reductions of about the same size, so threads take whole ones.
+  // Otherwise the reductions run in turn, and each uses the threads itself.
   const bool are_alike = job.axes[kY].is_adaptive && job.axes[kX].is_adaptive;
   const int workers = are_alike ? job.workers() : 1;
   for_each_share(std::ssize(boxes) >= 4 * workers ? workers : 1, std::ssize(boxes),

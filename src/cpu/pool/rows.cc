@@ -1,5 +1,9 @@
-// Lanes are the windows along a row, with their channels. A tap is a shifted load, of every second
-// element at stride 2. At other strides every place is folded, and the windows' starts are picked.
+// The method of pooling in which the lanes of a vector hold neighbouring windows of one row, with
+// their channels if there are a few. Each tap of those windows is then one load, shifted along the
+// row. At stride 2 the load takes every second element. At other strides a window is pooled at
+// every position, and the results at the real windows' starts are picked out. tile/ does the work.
+#include <cassert>
+
 #include "cpu/pool/tile/runner.h"
 
 namespace argpeak::cpu {
@@ -17,6 +21,9 @@ bool rows_accept(const PoolJob& job) {
          (pixel == 1 || pixel <= tile_shape_for(job).lanes());
 }
 
-void pool_rows(const PoolJob& job) { run_tiles(job, tile_shape_for(job)); }
+void pool_rows(const PoolJob& job) {
+  assert(rows_accept(job));
+  run_tiles(job, tile_shape_for(job));
+}
 
 }  // namespace argpeak::cpu

@@ -1,4 +1,5 @@
-// These loops convert between widths, which the compiler vectorises well for each target.
+// Copies elements between layouts and widths. These are plain loops, compiled once for each
+// instruction set, because the compiler vectorises such conversions well.
 #include "cpu/simd/copy.h"
 
 #include <algorithm>
@@ -46,7 +47,8 @@ void copy_runs(const std::byte* HWY_RESTRICT from, std::byte* HWY_RESTRICT to, c
       }
     }
   };
-  // The constant steps are for the vectoriser.
+  // The common steps get calls of their own with constants, so that the compiler can vectorise
+  // them.
   if (run.step == core::Offsets{kWidth<From>, {kWidth<To>, 0}, 0})
     return copy(kWidth<From>, kWidth<To>, 0);
   if (std::is_same_v<From, To> && run.step == core::Offsets{kWidth<From>, {-kWidth<To>, 0}, 0})
@@ -74,6 +76,8 @@ namespace argpeak::cpu {
 
 void copy_elements(Target target, const Copying& copying, core::Loops loops,
                    const core::Offsets& first) {
+  // The kernel takes the two innermost loops. If the first is too short to fill a vector, the
+  // longer second one goes inside it.
   constexpr std::int64_t kShortRun = 8;
   if (loops.size() > 1 && loops[0].length < std::min(kShortRun, loops[1].length))
     std::swap(loops[0], loops[1]);

@@ -9,11 +9,13 @@
 
 namespace argpeak::cpu {
 
-/// How an element changes on its way to another width.
+/// How an element is converted when it is copied to another width.
 enum class Conversion : std::uint8_t {
-  top_bits,  ///< It stands in the top bits of the wider one.
-  truth,     ///< The same, once any bool has become 0 or 1.
-  index,     ///< An unsigned number that gets its ordinal added. All ones stand for -1.
+  top_bits,  ///< The narrower element is the top bits of the wider one, which keeps its order.
+  truth,     ///< As top_bits, but a bool's byte is first turned into 0 or 1.
+  /// The element is an unsigned index, and the loops' ordinal is added to it. The highest value
+  /// means "no winner", and becomes the highest value of the new width.
+  index,
 };
 
 struct Copying {
@@ -24,7 +26,8 @@ struct Copying {
   Conversion conversion = Conversion::top_bits;
 };
 
-/// The loops' input steps are in `from`, and their first output steps in `to`.
+/// Copies each element that the loops visit, starting at the offsets `first`. The loops' input
+/// steps lead through `from`, and their first output steps through `to`.
 void copy_elements(Target target, const Copying& copying, core::Loops loops,
                    const core::Offsets& first);
 

@@ -1,4 +1,5 @@
-// Brings elements that have gaps between them together, a tile at a time.
+// Copies elements that have gaps between them into a dense buffer, from which vectors can be
+// loaded.
 #pragma once
 
 #include <cstddef>

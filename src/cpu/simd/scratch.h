@@ -15,7 +15,8 @@
 
 namespace argpeak::cpu {
 
-/// Uninitialised, aligned bytes: on the stack when they are few.
+/// A buffer of uninitialised bytes, aligned to a cache line. A small one lies inside this object,
+/// and so needs no allocation.
 class Scratch {
  public:
   explicit Scratch(std::int64_t bytes) {
@@ -39,7 +40,8 @@ class Scratch {
   std::byte* data_;
 };
 
-/// Aligned bytes that grow on demand. They start as zeros, and growing loses their contents.
+/// A buffer that grows on demand, aligned to a cache line. It starts as zeros, and is all zeros
+/// again after it has grown.
 class GrowingScratch {
  public:
   std::byte* at_least(std::int64_t bytes) {
@@ -59,7 +61,8 @@ class GrowingScratch {
   std::byte* data_ = nullptr;
 };
 
-/// Uninitialised lists of trivial items, which last as long as it does.
+/// Allocates uninitialised lists of trivial items, and frees them all together when it is
+/// destroyed.
 class Arena {
  public:
   template <typename T>
@@ -74,7 +77,7 @@ class Arena {
             static_cast<std::size_t>(count)};
   }
 
-  /// The same, from the start of a cache line.
+  /// Does what list() does, but the list starts at a cache line.
   template <typename T>
   std::span<T> aligned_list(std::int64_t count) {
     const std::span<T> room = list<T>(count + kCacheLine / std::int64_t{sizeof(T)});

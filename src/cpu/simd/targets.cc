@@ -38,7 +38,7 @@ constexpr std::array<TargetInfo, cpu::kTargetCount> kTargets = {{
 const TargetInfo& info(Target target) { return kTargets[static_cast<std::size_t>(target)]; }
 
 const std::vector<Target>& usable_targets() {
-  // Never destroyed: another thread may be in a call while the process exits.
+  // This is never destroyed, because another thread may still be in a call while the process exits.
   static const auto& usable = *new std::vector<Target>([] {
     std::vector<Target> targets;
 #ifdef ARGPEAK_BASELINE_MAY_BE_MISSING

@@ -1,6 +1,7 @@
-// The instruction sets that kernels are compiled for, and the one in use.
+// The instruction sets that kernels are compiled for, which are called targets, and the one in use.
 //
-// argpeak keeps its own choice: Highway's is shared with every other library in the process.
+// argpeak keeps its own choice of target, because changing Highway's would affect every other
+// library in the process that uses Highway.
 #pragma once
 
 #include <array>
@@ -14,7 +15,8 @@ enum class Target : std::uint8_t { avx512, avx2, sse4, neon, fallback };
 inline constexpr std::size_t kTargetCount = 5;
 inline constexpr std::int64_t kCacheLine = 64;
 
-/// WebAssembly has no prefetch instruction, so there only a few long runs are read ahead.
+/// WebAssembly has no prefetch instruction. Kernels there must read memory in a few long runs,
+/// which the processor fetches ahead by itself.
 #ifdef __wasm__
 inline constexpr bool kCanPrefetch = false;
 #else
@@ -26,7 +28,7 @@ inline constexpr std::int64_t kSpareKeys = kMaxVectorBytes;
 
 Target active_target();
 
-/// Elements of `width` bytes in one of the target's vectors.
+/// Returns how many elements of `width` bytes fit one of the target's vectors.
 std::int64_t vector_lanes(Target target, std::int64_t width);
 
 }  // namespace argpeak::cpu

@@ -1,4 +1,5 @@
-// Turns a vector's worth of short rows into vectors that hold one element of every row.
+// Transposes as many rows as a vector has lanes, so that vector i holds element i of every row.
+//
 // Highway includes this once for each target, so it has a toggle in place of a guard.
 #if defined(ARGPEAK_CPU_TRANSPOSE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_TRANSPOSE_INL_H
@@ -20,7 +21,8 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 /// Shuffles are cheap within 16 bytes on every target, so rows are read in blocks of that size.
 inline constexpr std::int64_t kBlockBytes = 16;
 
-/// Element i of the rows prefetches `bytes + i * pace` ahead of them.
+/// What to prefetch during a transposition. While it reads element i of the rows, it prefetches the
+/// address `bytes + i * pace` beyond the first row's start.
 struct Lookahead {
   std::int64_t bytes;
   std::int64_t pace;
@@ -36,7 +38,7 @@ HWY_INLINE void transpose_rows(const std::byte* rows, std::int64_t /*row_stride*
 
 #else
 
-/// A vector whose 16-byte blocks come from addresses `stride` apart.
+/// Loads a vector whose 16-byte blocks come from addresses that are `stride` apart.
 template <typename D>
 HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* address, std::int64_t stride) {
   constexpr std::int64_t kBlocks = hn::MaxLanes(D()) * sizeof(hn::TFromD<D>) / kBlockBytes;
@@ -49,7 +51,8 @@ HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* address, std::int64_t st
   }
 }
 
-/// The reverse. Block b goes to offset_of(b), in ascending order.
+/// Stores a vector's 16-byte blocks separately, lowest first. Block b goes to address +
+/// offset_of(b).
 template <typename D, typename OffsetOf>
 HWY_INLINE void store_blocks(D d, hn::Vec<D> v, std::byte* address, const OffsetOf& offset_of,
                              std::int64_t first = 0) {
@@ -78,7 +81,8 @@ HWY_INLINE void transpose_blocks(std::array<Vector<T>, kSide>& vectors) {
   }
 }
 
-/// Vector i gets element i of each of kLanes rows, for one block's elements.
+/// Loads the first 16 bytes of each of kLanes rows, and returns vectors of which number i holds
+/// element i of every row.
 template <typename T>
 HWY_INLINE auto load_square(const std::byte* rows, std::int64_t row_stride) {
   constexpr std::int64_t kSide = kBlockBytes / kWidth<T>;
@@ -91,7 +95,8 @@ HWY_INLINE auto load_square(const std::byte* rows, std::int64_t row_stride) {
   return square;
 }
 
-/// Adjacent rows of 2 to 4 narrow elements would leave most of each block unused.
+/// Transposes adjacent rows of 2 to 4 narrow elements, with interleaved loads. The general way
+/// would load 16 bytes for each such row, and leave most of them unused.
 template <typename T>
 HWY_INLINE void deinterleave_rows(const std::byte* rows, std::int64_t length, std::byte* vectors) {
   using U = std::make_unsigned_t<T>;
@@ -110,8 +115,9 @@ HWY_INLINE void deinterleave_rows(const std::byte* rows, std::int64_t length, st
   for (std::int64_t i = 0; i < 4; ++i) store_vector<U>(v[i], vectors + i * kVectorBytes<T>);
 }
 
-/// Vector i gets element i of each of kLanes rows. Reads at least 16 bytes of every row, and
-/// writes at least as many vectors as those hold elements.
+/// Stores `length` vectors, of which number i holds element i of each of kLanes rows. Rows shorter
+/// than 16 bytes are treated as that long, so the caller must allow for the extra reads and the
+/// extra vectors.
 template <typename T>
 HWY_NOINLINE void transpose_rows(const std::byte* rows, std::int64_t row_stride,
                                  std::int64_t length, std::byte* vectors, Lookahead lookahead) {

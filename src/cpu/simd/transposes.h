@@ -1,4 +1,5 @@
-// Between planes that lie one after another, and vectors that hold one element of each.
+// Converts between planes that lie one after another in memory, and vectors that hold one element
+// of each plane. That lets a kernel work on a different plane in each lane.
 #pragma once
 
 #include <cstddef>
@@ -8,10 +9,11 @@
 
 namespace argpeak::cpu {
 
-/// Each takes as many planes as a vector has lanes, `stride` bytes apart, of `length` adjacent
-/// elements. Meanwhile it prefetches the planes that follow.
+/// Each function converts as many planes as a vector has lanes. The planes are `stride` bytes
+/// apart, and have `length` adjacent elements each. Meanwhile it prefetches the planes that follow.
 struct Transposes {
-  /// Reads at least 16 bytes of each plane, and writes as many vectors as those hold elements.
+  /// Planes shorter than 16 bytes are treated as that long, so the caller must allow for the extra
+  /// reads and the extra vectors.
   void (*into_lanes)(const std::byte* planes, std::int64_t stride, std::int64_t length,
                      std::byte* vectors);
   void (*out_of_lanes)(const std::byte* vectors, std::int64_t length, std::byte* planes,

@@ -44,7 +44,8 @@ HWY_INLINE Vector<T> splat(std::int64_t value) {
   return hn::Set(Tag<T>(), static_cast<T>(value));
 }
 
-/// Highway's WebAssembly takes the larger of 64-bit lanes one at a time.
+/// In WebAssembly, Highway's Max and Min take 64-bit lanes one at a time, so there a comparison and
+/// a select are used instead.
 template <typename T>
 inline constexpr bool kSelectsByMask = HWY_TARGET == HWY_WASM && sizeof(T) == 8;
 
@@ -60,7 +61,7 @@ HWY_INLINE V smaller_lanes(V a, V b) {
   return hn::Min(a, b);
 }
 
-/// From any address, aligned to the element or not.
+/// Loads a vector from any address, even one that is not aligned for its elements.
 template <typename D>
 HWY_INLINE hn::Vec<D> load_as(D d, const std::byte* address) {
 #if HWY_TARGET == HWY_SCALAR
@@ -94,7 +95,8 @@ HWY_INLINE void store_vector(Vector<T> v, std::byte* address) {
   store_as(Tag<T>(), v, address);
 }
 
-/// This is rare and long, so the kernels share one copy of it.
+/// The slow path of load_vector_before(). It is rarely taken and its code is long, so it is not
+/// inlined.
 template <typename T>
 [[gnu::cold]] HWY_NOINLINE Vector<T> load_padded(const std::byte* address, const std::byte* end) {
   std::array<std::byte, kVectorBytes<T>> padded{};
@@ -109,7 +111,8 @@ HWY_INLINE Vector<T> load_vector_before(const std::byte* address, const std::byt
   return load_padded<T>(address, end);
 }
 
-/// Touches only the first `bytes`, which may be none or more than the vector has.
+/// Stores only the first `bytes` of a vector. `bytes` may be 0 or less, or more than the vector
+/// has.
 template <typename D>
 HWY_INLINE void store_some(D d, hn::Vec<D> v, std::int64_t bytes, std::byte* address) {
   constexpr std::int64_t kBytes = hn::MaxLanes(D()) * sizeof(hn::TFromD<D>);
@@ -123,6 +126,7 @@ HWY_INLINE void store_some(D d, hn::Vec<D> v, std::int64_t bytes, std::byte* add
   std::array<std::byte, kBytes> whole;
   store_as(d, v, whole.data());
 #pragma GCC unroll 8
+  // Each set bit of `bytes` is one copy of a constant size, which compiles to a plain move.
   for (std::int64_t piece = kBytes / 2; piece > 0; piece /= 2) {
     const std::int64_t at = bytes & -(2 * piece);
     if ((bytes & piece) != 0)
@@ -131,7 +135,8 @@ HWY_INLINE void store_some(D d, hn::Vec<D> v, std::int64_t bytes, std::byte* add
 #endif
 }
 
-/// Stores base + each lane, as an Index. With kIsPartial, only for the first `count` lanes.
+/// Adds `base` to each lane, and stores the sums as integers of the type Index. With kIsPartial,
+/// only the first `count` lanes are stored.
 template <typename Index, bool kIsPartial, typename Lane>
 HWY_INLINE void store_indices(Vector<Lane> lanes, std::int64_t base, std::int64_t count,
                               std::byte* address) {
@@ -164,30 +169,34 @@ HWY_INLINE void store_indices(Vector<Lane> lanes, std::int64_t base, std::int64_
 #endif
 }
 
-/// How far ahead of a sequential read to prefetch. Hardware prefetchers stop at each 4 KiB page.
+/// How far ahead of a sequential read to prefetch. The processor's own prefetcher stops at the end
+/// of each 4 KiB page, so this reaches into the next.
 inline constexpr std::int64_t kPrefetchBytes = 4096;
 
-/// The sum may lie outside the tensor.
+/// Returns base + offset, even if that lies outside the tensor, where pointer arithmetic would be
+/// undefined.
 HWY_INLINE const std::byte* beyond(const std::byte* base, std::int64_t offset) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return reinterpret_cast<const std::byte*>(reinterpret_cast<std::uintptr_t>(base) +
                                             static_cast<std::uintptr_t>(offset));
 }
 
-/// Keeps the compiler from taking the sum apart again, which costs an instruction for each load.
+/// Returns base + offset, and hides from the compiler that it is a sum. The compiler would
+/// otherwise add the parts up again for each load from it, at the cost of an instruction each.
 HWY_INLINE const std::byte* opaque(const std::byte* base, std::int64_t offset) {
   const std::byte* address = beyond(base, offset);
   asm("" : "+r"(address));
   return address;
 }
 
-/// Into the cache of that level. A hint, never a read.
+/// Prefetches base + offset into the cache of level kLevel. It is only a hint, so any address is
+/// safe.
 template <int kLevel = 1>
 HWY_INLINE void prefetch(const std::byte* base, std::int64_t offset) {
   __builtin_prefetch(beyond(base, offset), 0, 4 - kLevel);
 }
 
-/// Bit i is set if lane i is true.
+/// Returns a mask as an integer, whose bit i is set if lane i is true.
 template <typename T>
 HWY_INLINE std::uint64_t bits_of(hn::Mask<Tag<T>> mask) {
 #if HWY_TARGET == HWY_AVX3
@@ -199,7 +208,8 @@ HWY_INLINE std::uint64_t bits_of(hn::Mask<Tag<T>> mask) {
 #endif
 }
 
-/// For each set of lanes, their numbers. Highway 1.0.3 copies its own table at every use.
+/// For each value of bits_of(), the numbers of its true lanes in order, which is the shuffle that
+/// packs them together. Highway has such a table, but version 1.0.3 copies it at every use.
 template <typename T>
 inline constexpr auto kChosenLanes = [] {
   std::array<std::array<T, kLanes<T>>, std::size_t{1} << kLanes<T>> table{};
@@ -211,7 +221,7 @@ inline constexpr auto kChosenLanes = [] {
   return table;
 }();
 
-/// The same as the numbers of their bytes, for a vector of 16 bytes.
+/// The same shuffles as kChosenLanes, but as numbers of bytes, for a vector of 16 bytes.
 template <typename T>
 inline constexpr auto kChosenBytes = [] {
   std::array<std::array<std::uint8_t, kVectorBytes<T>>, kChosenLanes<T>.size()> table{};
@@ -222,17 +232,21 @@ inline constexpr auto kChosenBytes = [] {
   return table;
 }();
 
-/// Stores the chosen lanes side by side, and counts them. It writes a whole vector.
+/// Stores the chosen lanes side by side, and returns their number. It writes a whole vector, so
+/// `to` needs room for one.
 template <typename T>
 HWY_INLINE std::int64_t append_lanes(Vector<T> v, hn::Mask<Tag<T>> chosen, T* to) {
-#if HWY_TARGET == HWY_AVX3  // AMD's instruction for doing both at once is many times slower.
+#if HWY_TARGET == HWY_AVX3
+  // These compress in a register and then store. One instruction does both, but on AMD's
+  // processors it is many times slower.
   if constexpr (sizeof(T) == 4) {
     _mm512_storeu_si512(to, _mm512_maskz_compress_epi32(chosen.raw, (__m512i)v.raw));
   } else {
     _mm512_storeu_si512(to, _mm512_maskz_compress_epi64(chosen.raw, (__m512i)v.raw));
   }
 #elif HWY_TARGET != HWY_AVX2 && HWY_TARGET != HWY_SCALAR
-  // These targets shuffle only bytes, and NEON is slow to count bits. So both come from tables.
+  // These targets can shuffle only bytes, and NEON is slow to count bits. So both the shuffle and
+  // the count come from tables.
   constexpr std::uint64_t kBitsInEachNibble = 0x4332'3221'3221'2110;
   const Tag<std::uint8_t> bytes;
   const std::uint64_t bits = bits_of<T>(chosen);

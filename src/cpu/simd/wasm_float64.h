@@ -1,4 +1,5 @@
-// The float64 arithmetic that the oldest supported Highway lacks in WebAssembly, under its names.
+// The oldest supported Highway has no float64 arithmetic in WebAssembly. This adds the operations
+// that argpeak needs, under Highway's names.
 #pragma once
 
 #include <hwy/highway.h>

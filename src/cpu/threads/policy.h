@@ -1,7 +1,12 @@
-// Whether OpenMP's threads would save one caller more time than they cost it.
+// Decides whether OpenMP's threads would save one calling thread more time than they cost it.
 //
-// While they spin after a call, they join the next almost at once. Asleep, they take 100 µs or
-// more. On busy cores they can keep the caller waiting for a whole time slice.
+// After a job the threads spin for a while, and then join the next one almost at once. Once asleep,
+// they take 100 µs or more to wake. If other programs keep the cores busy, they can leave the
+// caller waiting for a whole time slice.
+//
+// So threads are used if they are awake, or if there is enough work to pay for waking them. The
+// policy also keeps a balance of the time that they have saved and lost. When that turns negative,
+// the caller works alone for a while.
 #pragma once
 
 #include <algorithm>
@@ -9,23 +14,29 @@
 
 namespace argpeak::cpu {
 
-/// Times are in seconds, on one clock.
+/// The record of one calling thread. Times are in seconds, and must all come from the same clock.
 class ThreadPolicy {
  public:
-  /// One thread reads this much in several times as long as a wake takes.
+  /// A job of this size is worth waking the threads: one thread takes several times as long to read
+  /// it as the waking does.
   static constexpr double kBytesWorthAWake = 6e6;
-  /// The system is asked about the threads only for a job that dwarfs the question.
+  /// Asking the system whether the threads are spinning takes time too. So it is done only for a
+  /// job of this size, and after a no, only once the caller has done kBytesBetweenQuestions more
+  /// alone.
   static constexpr double kBytesWorthAsking = 5e5;
   static constexpr double kBytesBetweenQuestions = 3e7;
 
-  /// are_spinning() may not know until the threads have run a job.
+  /// Whether a job of `bytes` should use the threads. are_spinning() tells whether they are awake,
+  /// as another library's work may have left them. It may give no answer until they have run a job
+  /// of ours.
   template <typename AreSpinning>
   bool allows_threads(double bytes, double now, const AreSpinning& are_spinning) {
-    // Calls in quick succession share one wake.
+    // Calls in quick succession would all gain from one wake, so their sizes are added up.
     streak_bytes_ = bytes + (now < streak_end_ ? streak_bytes_ : 0);
     streak_end_ = now + kSpinSeconds + bytes / kSlowBytesPerSecond;
     bytes_alone_ += bytes;
     last_bytes_ = bytes;
+    // After a loss, the caller works alone until it has done the bytes owed, or the loss is old.
     if (bytes_alone_ < bytes_owed_ && now < last_run_ + kMemorySeconds) return false;
     if (now < last_run_ + kSpinSeconds || streak_bytes_ >= kBytesWorthAWake) return true;
     if (bytes < kBytesWorthAsking || bytes_alone_ < next_question_) return false;
@@ -36,26 +47,34 @@ class ThreadPolicy {
     return true;
   }
 
-  /// Once losses have used up the savings, the caller works alone for many times as long.
+  /// Records how a job on the threads went. Once the losses have used up the savings, the caller
+  /// must work alone for many times as long as it lost.
   void record(double seconds_saved, double seconds_waited, double now) {
-    // A caller that was held up in its own share overrates the others'.
+    // The saving is estimated from the time of the caller's own share, which is too long if the
+    // caller was interrupted. So it is capped at the time for one thread to read the job slowly.
     seconds_saved = std::min(seconds_saved, last_bytes_ / kSlowBytesPerSecond) - seconds_waited;
     last_run_ = now;
-    bytes_alone_ = next_question_ = 0;
+    bytes_alone_ = 0;
+    next_question_ = 0;
     balance_ = std::min(balance_ + seconds_saved, kMostSavings);
     bytes_owed_ = balance_ < -kWakeSeconds ? -balance_ * kBytesForASecondLost : 0;
     if (bytes_owed_ > 0) balance_ = 0;
   }
 
  private:
-  /// GCC's threads spin for a few milliseconds, and LLVM's for longer.
+  /// Threads are taken to be awake for this long after a job. GCC's spin for a few milliseconds,
+  /// and LLVM's for longer.
   static constexpr double kSpinSeconds = 1e-3;
+  /// A loss of up to this much is put down to waking the threads, and does not stop their use.
   static constexpr double kWakeSeconds = 5e-4;
   static constexpr double kSlowBytesPerSecond = 4e9;
-  /// Enough to ride out one lost time slice.
+  /// The balance is capped here. That is enough to absorb one lost time slice, but not a run of
+  /// them.
   static constexpr double kMostSavings = 6e-3;
-  /// About ten seconds' reading from a cache.
+  /// For each second lost, the caller reads this much alone, which takes about ten seconds from a
+  /// cache.
   static constexpr double kBytesForASecondLost = 1e12;
+  /// A loss is forgotten after this long.
   static constexpr double kMemorySeconds = 1;
 
   double last_run_ = -kMemorySeconds;

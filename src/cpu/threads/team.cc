@@ -1,3 +1,7 @@
+// Runs tasks on OpenMP's threads or, in the second half of the file, on the system's. OpenMP ends
+// the process if it cannot start a thread, so this keeps track of how many it has started for each
+// caller, and checks that there is room before it asks for more.
+
 #include "cpu/threads/team.h"
 
 #include <algorithm>
@@ -20,12 +24,14 @@
 namespace argpeak::cpu {
 namespace {
 
-/// A thread's first throw allocates its exception state, and the process ends if that fails.
+/// Makes the C++ runtime allocate this thread's exception state now. It would otherwise do so at
+/// the first throw, when memory may have run out, and the process ends if that allocation fails.
 void prepare_to_throw() {
   [[maybe_unused]] const volatile int in_flight = std::uncaught_exceptions();
 }
 
-/// What OpenMP's settings ask for each thread's stack, or 0: a number, and a unit or else KiB.
+/// Returns the stack size that the environment sets for OpenMP's threads, or 0 if it sets none. The
+/// format is a number and an optional unit, which is KiB by default.
 std::size_t stack_bytes() {
   for (const char* name : {"OMP_STACKSIZE", "GOMP_STACKSIZE", "OMP_STACKSIZE_ALL"}) {
     const char* text = std::getenv(name);
@@ -43,21 +49,24 @@ double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-/// OpenMP keeps a team for each calling thread, which other libraries share.
+/// What is known of one calling thread's team. OpenMP keeps a team for each such thread, and other
+/// libraries use the same one.
 struct Team {
-  /// A thread's own clock moves only while it runs.
+  /// Whether the team is awake, judged by its last member's CPU clock, which advances only while
+  /// that thread runs.
   std::optional<bool> is_spinning() const {
     return last_member ? last_member->is_moving() : std::nullopt;
   }
 
-  /// GCC's OpenMP ends the threads that a smaller team leaves out, whoever asks for that one.
+  /// If any library asks for a smaller team, GCC's OpenMP ends the threads that are left out. So if
+  /// the last member has ended, none of the others is counted on any more.
   void forget_ended_threads() {
     if (!last_member || last_member->is_alive()) return;
     last_member.reset();
     size = 1;
   }
 
-  /// So many are known to have started.
+  /// The number of threads that are known to have started, including the caller.
   int size = 1;
   std::optional<system::ThreadClock> last_member;
   ThreadPolicy policy;
@@ -75,21 +84,25 @@ bool is_team_worthwhile(double bytes) {
 }
 
 int largest_team(int requested) {
-  // A forked child inherits OpenMP's pool but not its threads, and would wait for them for ever.
+  // A forked child inherits OpenMP's record of its threads but not the threads, and would wait for
+  // them for ever.
   if (system::is_forked_child()) return 1;
   return requested != 0 ? requested : omp_get_max_threads();
 }
 
 void run_on_team(int count, int limit, const std::function<void(int)>& task) {
-  // The whole team joins, however few the tasks, or OpenMP would end the rest of its threads.
+  // The whole team joins even if there are fewer tasks, because OpenMP would end the threads that a
+  // smaller team left out.
   Team& team = callers_team;
   team.forget_ended_threads();
   const int missing = omp_in_parallel() != 0 ? 0 : limit - team.size;
-  // OpenMP ends the process if it cannot start a thread.
+  // OpenMP ends the process if it cannot start a thread, so the team grows only by as many as the
+  // system has room for.
   team.size = missing > 0 ? team.size + system::startable_threads(missing, stack_bytes())
                           : std::min(team.size, limit);
   Team* const resized = missing != 0 ? &team : nullptr;
-  // The others touch nothing here that they need not: each cache line costs them 0.1 µs.
+  // The other threads read as little of the caller's memory as they can, because each cache line
+  // costs them 0.1 µs. That is why this is thread_local, and the variables below are firstprivate.
   thread_local double own_seconds = 0;
   const double start = seconds_now();
 #pragma omp parallel num_threads(team.size) firstprivate(missing, count, resized)
@@ -106,7 +119,8 @@ void run_on_team(int count, int limit, const std::function<void(int)>& task) {
     if (member == 0) own_seconds = seconds_now() - begin;
   }
   const double end = seconds_now();
-  // Starting threads is paid for once.
+  // The saving is the time that the caller would have taken for the other members' shares. Time
+  // spent starting threads does not count as lost, since that happens only once.
   team.policy.record(own_seconds * (std::min(count, team.size) - 1),
                      missing > 0 ? 0 : end - start - own_seconds, end);
 }
@@ -127,7 +141,7 @@ int largest_team(int requested) {
     return given > 0 ? static_cast<int>(std::min<long>(given, kMaxThreads))
                      : system::own_threads().cores;
   }();
-  // A system's pool does not survive a fork either.
+  // The system's thread pool does not survive a fork, just as OpenMP's does not.
   if (system::is_forked_child() || system::own_threads().cores == 1) return 1;
   return requested != 0 ? requested : limit;
 }
@@ -137,7 +151,8 @@ void run_on_team(int count, int limit, const std::function<void(int)>& task) {
   const auto take_share = [&](int member) {
     for (int i = member; i < count; i += members) task(i);
   };
-  members == 1 ? take_share(0) : system::own_threads().run(members, std::cref(take_share));
+  if (members == 1) return take_share(0);
+  system::own_threads().run(members, std::cref(take_share));
 }
 
 }  // namespace argpeak::cpu

@@ -1,4 +1,5 @@
-// OpenMP's threads, or the system's in a build without them.
+// The team of threads that runs a call's tasks. They are OpenMP's or, in a build without OpenMP,
+// the operating system's.
 #pragma once
 
 #include <functional>
@@ -9,7 +10,8 @@ inline constexpr int kMaxThreads = 1024;
 
 const char* name_of_team();
 
-/// `requested` is 0 for OpenMP's own limit.
+/// Returns the most threads that a call may use. `requested` is the user's setting, or 0 for the
+/// default.
 int largest_team(int requested);
 
 /// Whether this thread's team is likely to save time on a job of `bytes` now: see

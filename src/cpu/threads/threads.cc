@@ -20,10 +20,11 @@ std::atomic<int> requested_threads{0};
 std::atomic<std::int64_t> bytes_per_worker{cpu::kBytesPerWorker};
 thread_local bool works_alone = false;
 
-// Without a host's loop no call takes the lock, so a fork cannot catch it held.
+// The host loop is the function given to set_parallel_for(). This flag lets calls skip the mutex
+// when there is none, so that a forked child cannot inherit the mutex locked.
 std::atomic<bool> has_host_loop{false};
 std::mutex host_loop_mutex;
-// Never destroyed: another thread may be in a call while the process exits.
+// This is never destroyed, because another thread may still be in a call while the process exits.
 auto& host_loop() {
   static auto& loop = *new std::shared_ptr<const ParallelFor>;
   return loop;

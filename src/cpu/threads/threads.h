@@ -1,4 +1,5 @@
-// Spreads one call's work over OpenMP's threads or the host's.
+// Spreads one call's work over threads: OpenMP's, or the application's own if it has called
+// set_parallel_for(). The size of a job is given in bytes read, or in their equivalent in time.
 #pragma once
 
 #include <cstdint>
@@ -8,25 +9,30 @@
 
 namespace argpeak::cpu {
 
-/// Handing work to a thread that is awake costs about as long as reading this much from a near
-/// cache.
+/// The least work that earns a worker. Handing work to a thread that is awake takes about as long
+/// as reading this much from a near cache.
 inline constexpr std::int64_t kBytesPerWorker = std::int64_t{96} * 1024;
 
-/// How many workers a job that touches `bytes` is worth at this moment. Within a worker, one.
+/// Returns how many workers are worth using, right now, for a job that touches `bytes`. Inside a
+/// worker it is always 1, so jobs are never split twice.
 int worker_count(double bytes);
 
-/// For a host that already runs a call on each core. It affects only the calling thread.
+/// Makes this thread's calls use no other threads. It is for a caller that already runs a call on
+/// each core.
 void work_alone(bool alone);
 
-/// Tests lower the bytes that earn a worker, so that small tensors are split too, and always.
+/// Replaces kBytesPerWorker, so that tests can split small tensors too. Any other value also turns
+/// off the check of whether threads would pay.
 void set_bytes_per_worker(std::int64_t bytes);
 
-/// The first exception that a task throws reaches the caller, once all have ended.
+/// Calls task(worker) for each worker. If tasks throw, the first exception is thrown again in the
+/// caller once all have ended.
 void run_in_parallel(int workers, const std::function<void(int)>& task);
 
 using core::Range;
 
-/// Share number `share` of `shares` nearly equal ones of [0, count).
+/// Divides the numbers from 0 to count - 1 into `shares` nearly equal ranges, and returns range
+/// number `share`.
 inline Range share_of(std::int64_t count, std::int64_t shares, std::int64_t share) {
   if (shares == 1) return {0, count};
   const std::int64_t each = count / shares;
@@ -35,8 +41,9 @@ inline Range share_of(std::int64_t count, std::int64_t shares, std::int64_t shar
   return {begin, begin + each + (share < extra ? 1 : 0)};
 }
 
-/// Calls task(worker, range) with each worker's share of [0, count). The shares are the same from
-/// call to call, so a tensor that fits the cores' own caches stays there.
+/// Calls task(worker, range) with each worker's share of the numbers from 0 to count - 1. A worker
+/// gets the same share in every call, so data that fits its core's own cache is still there next
+/// time.
 template <typename Task>
 void for_each_share(int workers, std::int64_t count, const Task& task) {
   if (workers == 1) {

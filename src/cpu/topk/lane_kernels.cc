@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cassert>
 
 #include "cpu/topk/lane_kernels.h"
 
@@ -15,8 +16,9 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 template <typename K, std::size_t kCount>
 using Vectors = std::array<Vector<K>, kCount>;
 
-/// From the first place that a new key beats, each entry moves one place down. With kAppends, what
-/// falls off the `filled` keys takes the next place.
+/// Inserts kCount new keys into each of one vector's lists, without a branch. A new key takes the
+/// first place whose key it beats, and each entry from there on moves one place down. The last
+/// entry drops out, unless kAppends, in which case the list grows by one.
 template <typename K, bool kAppends, std::size_t kCount>
 HWY_INLINE void enter(const LaneTopK<K>& lists, std::int64_t lane, std::int64_t filled,
                       const Vectors<K, kCount>& key, Vectors<K, kCount> moved_position) {
@@ -59,8 +61,9 @@ HWY_INLINE void insert_one(const LaneTopK<K> lists, const K* keys, std::int64_t 
   }
 }
 
-/// In one pass over the lists, which are full. Further on in a row, seldom does more than the
-/// best of the four enter.
+/// Inserts four positions in one pass over the lists, which must be full. Far into a row, it is
+/// rare for more than the best of the four to enter a list. That case is tested for, as it takes a
+/// quarter of the work.
 template <typename K>
 HWY_INLINE void insert_four(const LaneTopK<K> lists, const K* keys, std::int64_t position,
                             const Upcoming upcoming) {
@@ -100,6 +103,7 @@ HWY_INLINE void insert_four(const LaneTopK<K> lists, const K* keys, std::int64_t
 template <typename K>
 void insert(const LaneTopK<K>& lists, const K* keys, std::int64_t first, std::int64_t count,
             const Upcoming& upcoming) {
+  assert(lists.lanes % kLanes<K> == 0);
   for (std::int64_t done = 0; done < count;) {
     if (first + done >= lists.places && done + 4 <= count) {
       insert_four(lists, keys + done * lists.lanes, first + done,

@@ -1,4 +1,5 @@
-// The kernel of top-k in lanes: an insertion into a sorted list in each.
+// The kernel of lanes.cc. It is an insertion sort of many rows at once: each lane of a vector keeps
+// a sorted list of its own row's best keys.
 #pragma once
 
 #include <cstddef>
@@ -8,9 +9,12 @@
 
 namespace argpeak::cpu {
 
+/// The longest list, and so the largest k, that this method takes.
 inline constexpr std::int64_t kMostPlaces = 32;
 
-/// The best so far of `lanes` rows, best first. Place p of row r is at p * lanes + r.
+/// The best `places` keys so far of each of `lanes` rows, best first, with their positions in the
+/// row. Entry p of row r is at p * lanes + r, so one vector holds the same entry of neighbouring
+/// rows.
 template <typename K>
 struct LaneTopK {
   K* keys;
@@ -19,14 +23,16 @@ struct LaneTopK {
   std::int64_t places;
 };
 
-/// The elements that will be read next, to be prefetched meanwhile.
+/// Where the input elements lie that will be read next. The kernel prefetches them while it works.
 struct Upcoming {
   const std::byte* first;
   std::int64_t position_stride;
   std::int64_t lane_stride;
 };
 
-/// Enters `count` positions from `first` on, each with a key for every lane. Earlier ones win ties.
+/// Inserts the positions from `first` to first + count - 1 of every row. `keys` has a key for every
+/// lane at the first position, then at the second, and so on. Of equal keys, the earlier position
+/// ranks higher.
 template <typename K>
 using InsertKernel = void (*)(const LaneTopK<K>& lists, const K* keys, std::int64_t first,
                               std::int64_t count, const Upcoming& upcoming);

@@ -1,5 +1,11 @@
-// For a small k over short rows or a strided axis: each lane keeps one row's best, in order.
+// Top-k for a small k over many short rows, or along a strided axis. Neighbouring rows are taken
+// together, one in each lane of the vectors, and each lane keeps a sorted list of its row's best
+// keys.
+//
+// The plain method transposes a tile of keys and inserts them all (lane_kernels.cc). The screened
+// method first thins each row out to the few keys that could be among its best (screen_kernels.cc).
 #include <algorithm>
+#include <cassert>
 
 #include "core/odometer.h"
 #include "cpu/keys/reader.h"
@@ -12,19 +18,22 @@ namespace argpeak::cpu {
 namespace {
 
 constexpr std::int64_t kTileBytes = 16384;
-/// A multiple of every vector's wide keys.
+/// Rows are taken in multiples of this. The number of keys in any target's vector divides it.
 constexpr std::int64_t kFewestLanes = 16;
 
 template <typename K>
 class LaneSelector {
  public:
-  /// The lists' two arrays, and the tile or the staged rows.
+  /// Returns the scratch memory for one thread. It holds the lists' keys and positions, and then
+  /// either the tile of keys or, for screening, the staged rows.
   static std::int64_t scratch_bytes(const TopKJob& job, bool screens) {
     const std::int64_t staged = 2 * kFewestLanes * staging_pitch(job.along.length);
     return (2 * kTileKeys + (screens ? staged : kTileKeys + kSpareKeys)) * std::int64_t{sizeof(K)};
   }
 
-  /// Wide blocks read a strided axis in long runs. Short rows must stay in the nearest cache.
+  /// Returns how many rows to take together. Along a strided axis neighbouring rows are adjacent in
+  /// memory, so taking many gives long runs to read. Otherwise they are few enough to stay in the
+  /// first-level cache.
   static std::int64_t lanes_for(const TopKJob& job) {
     if (!job.is_strided()) return kTileKeys / (2 * kMostPlaces);
     const std::int64_t most = kTileKeys / std::max<std::int64_t>(job.k, 8);
@@ -41,17 +50,21 @@ class LaneSelector {
         writer_(job.rule, job.target, sizeof(K)),
         keys_(reinterpret_cast<K*>(scratch)) {}
 
-  /// For `count` rows from `at` on.
+  /// Finds and writes the top k of `count` neighbouring rows, of which the first is at `at`.
   void run(const core::Offsets& at, std::int64_t count) {
     const LaneTopK<K> lists{keys_, keys_ + kTileKeys, core::round_up(count, kFewestLanes), job_.k};
     const core::Loop rows{count, job_.rows[0].step};
-    // Earlier entries win ties, so the last of equals needs a walk from the end.
+    // The kernel lets the earlier of two equal keys win. If the later must win, the rows are walked
+    // from their ends.
     const std::int64_t base = job_.first_wins ? 0 : job_.along.length - 1;
     const std::int64_t sign = job_.first_wins ? 1 : -1;
     const core::Loop walk{job_.along.length, job_.along.step.times(sign)};
     const core::Offsets start = at.moved(job_.along.step, base);
-    screen_ != nullptr ? insert_screened(lists, start, rows, walk)
-                       : insert_all(lists, start, rows, walk);
+    if (screen_ != nullptr) {
+      insert_screened(lists, start, rows, walk);
+    } else {
+      insert_all(lists, start, rows, walk);
+    }
     core::Offsets place = at;
     for (std::int64_t i = 0; i < job_.k; ++i, place.add(job_.place_step, 1))
       job_.write(writer_, place, rows, lists.keys + i * lists.lanes,
@@ -111,6 +124,7 @@ bool lanes_accept(const TopKJob& job) {
 
 template <typename K>
 void select_by_lanes(const TopKJob& job, bool screens) {
+  assert(lanes_accept(job));
   const std::int64_t lanes = LaneSelector<K>::lanes_for(job);
   const core::Loop& across = job.rows[0];
   core::Loops blocks = job.rows;

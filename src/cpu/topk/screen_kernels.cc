@@ -1,9 +1,14 @@
-// A row is dealt into 2 k groups, and the k-th best of their maxima is a threshold that about 1.4 k
-// of its keys reach. Only those are inserted. No branch depends on a single row's keys.
+// Screens rows for top-k, so that few of their keys need to be inserted into a sorted list.
+//
+// A row's keys are dealt into at least 2 * k groups, and the k-th best of the groups' maxima
+// becomes its threshold. At least k keys reach that, and typically only about 1.4 * k do. Those are
+// listed, and then inserted with one row in each lane. No branch depends on the keys of a single
+// row.
 #include "cpu/topk/screen_kernels.h"
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <limits>
 #include <utility>
 
@@ -24,11 +29,12 @@ struct Screen {
   static constexpr std::int64_t kMostGroups = 2 * kMostPlaces;
   static constexpr std::int64_t kAtOnce = 4;
 
-  /// So many keys for each lane.
+  /// An aligned array with kEach keys for each lane of a vector.
   template <std::int64_t kEach>
   struct alignas(kCacheLine) Tile : std::array<K, kEach * kLanes<K>> {};
 
-  /// Leaves each lane's best `places` keys in order.
+  /// Sorts the `count` vectors of `tile` lane by lane, and leaves each lane's best `places` keys in
+  /// `best`, best first.
   static HWY_INLINE void rank(const K* tile, std::int64_t count, std::int64_t places, K* best) {
     const Tag<K> d;
     std::fill_n(best, places * kLanes<K>, std::numeric_limits<K>::min());
@@ -40,8 +46,11 @@ struct Screen {
       for (std::int64_t place = 0; place < std::min(places, first + kAtOnce); ++place) {
         Vector<K> held = hn::Load(d, best + place * kLanes<K>);
 #pragma GCC unroll 4
-        for (Vector<K>& key : moved)
-          key = smaller_lanes(key, std::exchange(held, larger_lanes(key, held)));
+        for (Vector<K>& key : moved) {
+          const Vector<K> loser = smaller_lanes(key, held);
+          held = larger_lanes(key, held);
+          key = loser;
+        }
         hn::Store(held, d, best + place * kLanes<K>);
       }
     }
@@ -64,7 +73,7 @@ struct Screen {
     return count;
   }
 
-  /// For each row, a key that at least `places` of its own reach.
+  /// Returns a threshold for each row, which at least `places` of that row's keys reach.
   static HWY_NOINLINE Tile<1> thresholds(const StagedRows<K> rows, std::int64_t places) {
     const std::int64_t groups = core::round_up(2 * places, std::max(kLanes<K>, kAtOnce));
     Tile<kMostGroups> maxima{};
@@ -79,8 +88,9 @@ struct Screen {
     return least;
   }
 
-  /// Lists the positions that reach each row's threshold, and returns the length of all lists.
-  /// Shorter ones end with the padding's position, which comes last and so loses its ties.
+  /// Lists the positions that reach each row's threshold, and returns the length of the longest
+  /// list. Shorter lists are padded with the position just past the row. That has the lowest key
+  /// and comes last, so it beats no real element.
   static HWY_INLINE std::int64_t list_candidates(const StagedRows<K> rows, const Tile<1>& least,
                                                  const Upcoming upcoming) {
     std::array<std::int64_t, kLanes<K>> found{};
@@ -127,6 +137,7 @@ struct Screen {
 
   static void run(const LaneTopK<K>& lists, const StagedRows<K>& rows, const Upcoming& upcoming,
                   InsertKernel<K> insert) {
+    assert(rows.count <= kLanes<K> && lists.places >= 1 && lists.places <= kMostPlaces);
     for (std::int64_t row = 0; row < rows.count; ++row)
       hn::StoreU(lowest_keys<K>(), Tag<K>(), rows.keys + row * rows.pitch + rows.length);
     const std::int64_t candidates = list_candidates(rows, thresholds(rows, lists.places), upcoming);

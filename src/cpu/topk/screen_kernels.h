@@ -1,4 +1,5 @@
-// The kernel that screens rows before their insertion in lanes.
+// The kernel that finds the top k of a vector's worth of rows by screening them first: only the
+// keys that reach a row's threshold are inserted into its sorted list.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +8,9 @@
 
 namespace argpeak::cpu {
 
-/// The keys of up to a vector's worth of rows, and as much room again. Both have the whole vector's
-/// rows, `pitch` apart, each with kSpareKeys to spare.
+/// The keys of `count` rows, which is at most a vector's lanes, and as much room again for lists of
+/// positions. Both arrays have room for a whole vector's worth of rows, `pitch` apart. Each row is
+/// followed by kSpareKeys that the kernel may overwrite.
 template <typename K>
 struct StagedRows {
   K* keys;
@@ -18,7 +20,8 @@ struct StagedRows {
   std::int64_t count;
 };
 
-/// Fills the first `rows.count` lanes of the lists.
+/// Finds each row's best keys and their positions, and puts them in the first `rows.count` lanes of
+/// the lists.
 template <typename K>
 using ScreenKernel = void (*)(const LaneTopK<K>& lists, const StagedRows<K>& rows,
                               const Upcoming& upcoming, InsertKernel<K> insert);

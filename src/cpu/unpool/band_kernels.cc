@@ -1,6 +1,11 @@
+// The vector kernels of bands.cc, which band_kernels.h describes. Checking an index takes
+// divisions, which vectors lack for integers, so they are done as float multiplications by the
+// inverse.
+
 #include "cpu/unpool/band_kernels.h"
 
 #include <algorithm>
+#include <cassert>
 #include <type_traits>
 
 #include "core/arithmetic.h"
@@ -15,12 +20,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Splits each index, counted from its window's first tap, into a number of taps along each axis.
+/// Subtracts from each index that of its window's first tap, and splits the rest into a number of
+/// taps along each axis. The index is good if each number is within the window and nothing is left
+/// over. With kPlaces, those numbers also give the element's place in the band.
 template <typename Index, std::size_t kAxes, bool kPlaces>
 HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std::int32_t* places) {
   const Tag<std::int32_t> d;
   const Tag<float> f;
   constexpr std::int64_t kCount = kLanes<std::int32_t>;
+  constexpr std::int64_t kAheadBytes = 2048;
   const Locating locating = given;
   std::array<std::byte, kCount * kWidth<Index>> few{};
   const std::byte* indices = chunk.indices;
@@ -46,24 +54,27 @@ HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std:
   for (std::int64_t done = 0; done < locating.count; done += kCount) {
     const std::int64_t i = std::min(done, last);
     for (std::int64_t line = 0; line < kCount * kWidth<Index>; line += kCacheLine)
-      prefetch(indices, i * kWidth<Index> + 2048 + line);
+      prefetch(indices, i * kWidth<Index> + kAheadBytes + line);
     if constexpr (kPlaces) {
-      // Zeroing goes along with the arithmetic, so that memory is busy all the time.
+      // A little is zeroed with each vector of indices, so that memory works while the arithmetic
+      // runs.
       for (const std::byte* end = std::min(zeros + zeros_each, last_zeros); zeros < end;
            zeros += kCacheLine) {
-        prefetch(zeros, 2048);
+        prefetch(zeros, kAheadBytes);
         for (std::int64_t b = 0; b < kCacheLine; b += kVectorBytes<std::int32_t>)
           store_vector<std::int32_t>(hn::Zero(d), zeros + b);
       }
     }
     const Int32s index = load_indices<Index>(indices + i * kWidth<Index>);
-    // The unsigned difference wraps, and any that is negative or huge fails below.
+    // The subtraction is unsigned so that it may wrap round. A bad index gives a negative or a huge
+    // difference, which the tests below refuse.
     const Tag<std::uint32_t> u;
     const auto start =
         hn::BitCast(u, hn::Add(hn::LoadU(d, locating.indices + i), hn::Set(d, chunk.first_index)));
     Vector<float> rest = hn::ConvertTo(f, hn::BitCast(d, hn::Sub(hn::BitCast(u, index), start)));
     auto is_tap = hn::Ge(rest, hn::Zero(f));
-    // From 2^23 on, a float's low bits count its units.
+    // Floats from 2^23 to 2^24 are 1 apart. So if the offset is added to 2^23, subtracting the bits
+    // of 2^23 gives it as an integer, with no conversion.
     const Vector<float> bias = hn::Set(f, 0x1p23F);
     Vector<float> offset = bias;
 #pragma GCC unroll 3
@@ -71,7 +82,9 @@ HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std:
       const Locating::Axis& axis = locating.axes[a];
       Vector<float> taps = rest;
       if (a + 1 < kAxes || !is_last_step_one) {
-        // The floor of (rest + 1/2) / step, by a rounding that takes half as long as Floor.
+        // This is rest / step, rounded down. Adding and subtracting `rounder` rounds to the nearest
+        // integer, in half the time that Floor takes, and `centres` shifts `rest` so that the
+        // nearest is the floor.
         const Vector<float> rounder = hn::Set(f, 0x1.8p23F);
         taps = hn::Sub(hn::MulAdd(hn::Add(rest, centres[a]), inverses[a], rounder), rounder);
         rest = hn::NegMulAdd(taps, hn::Set(f, axis.index_step), rest);
@@ -101,6 +114,8 @@ HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std:
 
 template <typename Index>
 Located locate(const Locating& locating, const Chunk& chunk, std::int32_t* places) {
+  assert(locating.count > 0);
+  assert(locating.axis_count >= 1 && locating.axis_count <= core::kMaxSpatial);
   constexpr std::array kChecks{locate_along<Index, 1, false>, locate_along<Index, 2, false>,
                                locate_along<Index, 3, false>};
   constexpr std::array kLocators{locate_along<Index, 1, true>, locate_along<Index, 2, true>,
@@ -109,7 +124,9 @@ Located locate(const Locating& locating, const Chunk& chunk, std::int32_t* place
                                                                             places);
 }
 
-/// A Sum that is an integer keeps the last value. One that is a half never gets a second.
+/// Puts each value at its place. If Sum is a float or a double, values are added up there. If it is
+/// an integer, the bits are copied, so the last value stays. If it is a 16-bit float, the windows
+/// do not overlap, and each value is the only term of its sum.
 template <typename Stored, typename Sum>
 void scatter(const Scattering& given) {
   const Scattering s = given;
@@ -133,8 +150,8 @@ void scatter(const Scattering& given) {
 #pragma GCC unroll 16
     for (std::int64_t j = i; j < i + kTogether; ++j) put(j, s.sums + s.places[j] * kWidth<Sum>);
   }
-  // Skipped values go to slots of their own, which costs less than a branch that cannot be
-  // foreseen.
+  // A value with a negative place is put into `nowhere` instead. Choosing the address by the
+  // place's sign bit costs less than a branch, which could not be predicted.
   std::array<std::byte, kTogether * sizeof(Sum)> nowhere{};
   for (; i < s.count; ++i) {
     const auto own = reinterpret_cast<std::intptr_t>(s.sums) + s.places[i] * kWidth<Sum>;
@@ -167,6 +184,7 @@ UnpoolKernels select_unpool(const core::UnpoolPlan& plan) {
   };
   if (plan.input.dtype == DType::float16) return for_half(core::Float16{});
   if (plan.input.dtype == DType::bfloat16) return for_half(core::BFloat16{});
+  assert(plan.input.dtype == DType::float32 || plan.input.dtype == DType::float64);
   return {locator, plan.input.width == 4 ? scatter<float, float> : scatter<double, double>,
           nullptr};
 }

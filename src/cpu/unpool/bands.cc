@@ -1,8 +1,13 @@
-// A band is a run of a dense result: some whole planes, or the slices of one along its outermost
-// axis. Its windows go by in C order, a chunk at a time, and it is zeroed just ahead of them, so
-// each part of it is in the cache while values land there.
+// Unpools into a dense result, one band at a time. A band is a run of the result's memory, which
+// one thread builds: either some whole planes, or a part of one plane along its outermost axis.
+//
+// The windows over a band are taken in C order, a chunk of a few hundred at a time. Vectors check a
+// chunk's indices and turn them into places in the band, and the values are then put there. The
+// band is zeroed just ahead of the chunks, so each part of it is still in the cache when its values
+// arrive.
 #include <atomic>
 #include <bit>
+#include <cassert>
 #include <utility>
 
 #include "cpu/keys/float_shortcut.h"
@@ -14,10 +19,14 @@
 namespace argpeak::cpu {
 namespace {
 
+/// The most windows in a chunk.
 constexpr std::int64_t kChunkWindows = 640;
-/// What a chunk zeroes should still be in the first-level cache when its values land.
+/// The part of the result that a chunk zeroes should be no larger than this, so that it is still in
+/// the first-level cache when the values arrive.
 constexpr double kChunkResultBytes = 24 * 1024;
-/// Sums that must be rounded wait in scratch memory, which should stay in the second-level cache.
+/// These three are sizes of bands, in elements. Sums that must be rounded are built in scratch
+/// memory, so their band should fit the second-level cache, and is refused beyond the second size.
+/// Other sums are built in the result itself.
 constexpr std::int64_t kRoundedBand = 32768;
 constexpr std::int64_t kLargestRoundedBand = std::int64_t{1} << 21;
 constexpr std::int64_t kPlainBand = std::int64_t{1} << 22;
@@ -35,7 +44,8 @@ BoxSize band_size(const core::UnpoolPlan& plan, const Planes& planes, int worker
   const std::int64_t wanted =
       std::min(is_rounded(plan) ? kRoundedBand : kPlainBand,
                core::divide_up(plane * count, workers > 1 ? 2 * workers : 1));
-  // The windows that straddle two bands are read for both.
+  // A window that straddles two bands is read for both. So a band is at least 8 times as thick as
+  // the windows that it shares with the next.
   const std::int64_t thinnest =
       axis.is_adaptive ? 1 : std::min(axis.span() - 1, axis.length) / axis.stride * 8;
   size.sides[outermost(plan)] =
@@ -80,7 +90,8 @@ class BandBuilder {
     const FloatUnit unit;
     const std::size_t cut = outermost(plan_);
     const core::SpatialAxis& axis = plan_.axes[cut];
-    // The outer bands also take the windows in the padding, to check them.
+    // The first and the last band also take the windows that lie wholly in the padding, so that
+    // their indices are checked too.
     Spatial<Range> windows = all_windows(plan_);
     const Range covering = axis.outputs_over(band.ranges[cut]);
     if (band.ranges[cut].begin > 0) windows[cut].begin = covering.begin;
@@ -108,7 +119,7 @@ class BandBuilder {
  private:
   struct Table {
     Locating locating;
-    /// The elements from the chunk's corner to the last one that it reaches.
+    /// The number of elements from the chunk's corner to the last one that its windows cover.
     std::int64_t reach;
     Arena arena;
   };
@@ -117,12 +128,15 @@ class BandBuilder {
     return bytes >> std::countr_zero(static_cast<unsigned>(plan_.input.width));
   }
 
-  /// What must still be zeroed before that element.
+  /// Returns the part of the band before element `end` that has not been zeroed yet. The caller
+  /// must zero it.
   std::span<std::byte> claim_up_to(std::int64_t end) {
     const std::int64_t begin = std::exchange(zeroed_, std::clamp(end, zeroed_, size_));
     return {sums_ + begin * sum_width_, sums_ + zeroed_ * sum_width_};
   }
 
+  /// Returns a chunk's values (buffer 1) or indices (buffer 2) as one dense run. They are copied if
+  /// they have gaps.
   const std::byte* adjacent(std::size_t buffer, const core::Offsets& corner, const Sides& sides) {
     const Area area = Area::in(plan_, planes_, buffer, corner);
     if (area.is_dense(sides, sides.size())) return area.data;
@@ -152,6 +166,8 @@ class BandBuilder {
                       located.skips_any, sums_, chunk.indices, plan_.index_width()});
   }
 
+  /// Lists each window's first index, first place and numbers of taps, for all chunks of this
+  /// shape.
   Table table_for(const Box& box, const Spatial<Range>& reach) const {
     struct Start {
       std::int64_t index;
@@ -193,7 +209,8 @@ class BandBuilder {
           static_cast<float>(axis.dilation * step), counts[i]};
     }
 
-    // The first row is listed window by window, and the others are shifted copies of it.
+    // The first row of windows is listed one by one. Each other row is a copy of it, plus an
+    // offset.
     const std::int64_t row = std::ssize(starts[kX]) * box.channels;
     const std::span<float> row_counts = table.arena.list<float>(row);
     for (std::int64_t c = 0; c < box.channels; ++c) {
@@ -221,11 +238,14 @@ class BandBuilder {
         });
       }
     };
+    // The rows are filled from the last back, because the first is the source of every copy.
     std::int64_t at = count;
     for (std::int64_t p = box.planes; p-- > 0;) {
       for (auto z = starts[kZ].rbegin(); z != starts[kZ].rend(); ++z) {
-        for (auto y = starts[kY].rbegin(); y != starts[kY].rend(); ++y)
-          copy_row(at -= row, p, *z, *y);
+        for (auto y = starts[kY].rbegin(); y != starts[kY].rend(); ++y) {
+          at -= row;
+          copy_row(at, p, *z, *y);
+        }
       }
     }
     return table;
@@ -245,14 +265,17 @@ class BandBuilder {
   std::array<GrowingScratch, 2> staged_;
   alignas(kCacheLine) std::array<std::int32_t, kChunkWindows + kMaxVectorBytes> places_;
 
-  // The band: where it starts in the result, in bytes; its elements; and how many are zeroed.
+  // The current band: its offset in the result in bytes, its number of elements, how many of those
+  // have been zeroed, and where its sums are built.
   std::int64_t start_ = 0;
   std::int64_t size_ = 0;
   std::int64_t zeroed_ = 0;
   std::byte* sums_ = nullptr;
 };
 
+/// Returns whether every index was good. Without `writes`, it only checks them.
 bool run_bands(const core::UnpoolPlan& plan, bool writes) {
+  assert(bands_accept(plan));
   const Planes planes(plan);
   const int workers = unpool_workers(plan);
   std::atomic<bool> has_bad_index{false};
@@ -269,7 +292,8 @@ bool bands_accept(const core::UnpoolPlan& plan) {
   const BoxSize size = band_size(plan, planes, 1);
   const Sides whole{plan.axes[kZ].length, plan.axes[kY].length, plan.axes[kX].length,
                     planes.others[0].length, planes.channels.length};
-  // Within a window, the quotients of indices and the sums of places must be exact in a float.
+  // The kernel works out a tap's numbers and its place in floats. That is exact only if one window
+  // does not span too many indices or elements.
   double index_span = 0;
   double place_span = 0;
   for (const core::SpatialAxis& axis : plan.axes) {

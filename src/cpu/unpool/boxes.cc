@@ -1,6 +1,10 @@
-// Each box of the result is built in scratch memory from the
-// windows that cover it, in C order, so threads never share an element.
+// The general method of unpooling, which accepts any layout and decodes one index at a time.
+//
+// The result is cut into boxes. A thread builds a box in scratch memory, from all the windows that
+// overlap it, in C order, and then copies it out. A window on a boundary is read for each of its
+// boxes, so no two threads ever write the same element.
 #include <atomic>
+#include <cassert>
 #include <type_traits>
 #include <vector>
 
@@ -14,10 +18,10 @@
 namespace argpeak::cpu {
 namespace {
 
-/// A box's sums stay in the second-level cache.
+/// A box has at most about this many elements, so that its sums stay in the second-level cache.
 constexpr std::int64_t kBoxElements = 16384;
 constexpr std::int64_t kBoxChannels = 64;
-/// Decoding an index takes about as long as reading this much.
+/// Decoding an index takes about as long as reading this many bytes.
 constexpr double kBytesPerIndex = 128;
 
 class IndexReader {
@@ -29,7 +33,8 @@ class IndexReader {
         missing_(plan.missing_index) {
     for (std::size_t i = 0; i < weights_.size(); ++i) {
       const std::int64_t weight = plan.axes[i].origin_weight + plan.axes[i].tap_weight;
-      // An axis that an index does not count gets a quotient of 0.
+      // An axis of weight 0 has no share in an index. Dividing by the largest integer gives 0 for
+      // it.
       weights_[i] = core::Divisor(weight == 0 ? INT64_MAX : weight);
     }
   }
@@ -39,7 +44,8 @@ class IndexReader {
   }
   bool is_missing(std::int64_t index) const { return index == missing_; }
 
-  /// The coordinates of the element, if it is one of the window's.
+  /// Works out the coordinates of the element that an index names. Returns false if that element is
+  /// not in the window.
   bool locate(std::int64_t index, const core::Offsets& at, const Spatial<core::Taps>& taps,
               Spatial<std::int64_t>& coordinates) const {
     if (index < at.ordinal) return false;
@@ -70,10 +76,12 @@ BoxSize box_size(const core::WindowPlan& plan, const Planes& planes) {
   BoxSize size{{}, core::even_piece(planes.channels.length, kBoxChannels)};
   std::int64_t room = kBoxElements / size.channels;
   for (const std::size_t i : {kX, kY, kZ}) {
-    // A box thinner than a few windows would read most of them again for the next box.
+    // Room is left for this many elements along the next axis out. In a thinner box, most windows
+    // would cross into the next box, and be read again for it.
     constexpr std::int64_t kThickEnough = 16;
     const std::int64_t outer = i == kZ ? 1 : std::min(plan.axes[i - 1].length, kThickEnough);
-    // And one thinner than the windows overlap would read more of them than it has elements.
+    // A box is also at least as thick as the number of windows that cover one element. Otherwise it
+    // would read more windows than it has elements.
     const std::int64_t overlap = plan.axes[i].span() / plan.axes[i].stride;
     size.sides[i] = core::even_piece(plan.axes[i].length, std::max(room / outer, overlap));
     room /= size.sides[i];
@@ -81,7 +89,8 @@ BoxSize box_size(const core::WindowPlan& plan, const Planes& planes) {
   return size;
 }
 
-/// Stored is the element's type, and Sum the one in which a box is built.
+/// Stored is the elements' type, and Sum the type in which a box is built. Float sums add up their
+/// values, and integers keep the last one.
 template <typename Stored, typename Sum>
 void scatter(const core::UnpoolPlan& plan) {
   const Planes planes(plan);
@@ -171,7 +180,7 @@ void check_each_index(const core::UnpoolPlan& plan) {
   check(worker_count(count_of(plan, all_windows(plan)) * kBytesPerIndex),
         [&](std::int64_t, const Spatial<core::Taps>&) { is_bad = true; });
   if (!is_bad) return;
-  // One thread finds the same one every time.
+  // To name the bad index, search again on one thread, so that the message is the same every time.
   check(1, [&](std::int64_t index, const Spatial<core::Taps>& taps) {
     Dims origin;
     for (std::size_t i = taps.size() - plan.spatial_count; i < taps.size(); ++i)
@@ -194,6 +203,7 @@ void unpool_in_boxes(const core::UnpoolPlan& plan) {
   } else if (dtype == DType::float32) {
     scatter<float, float>(plan);
   } else {
+    assert(dtype == DType::float64);
     scatter<double, double>(plan);
   }
 }

@@ -1,4 +1,5 @@
-// Windows as the pixels under them see them.
+// Lists, for each pixel of an unpooled result, the windows that cover it. pixels.cc gathers from
+// those.
 #pragma once
 
 #include <algorithm>
@@ -14,13 +15,15 @@ namespace argpeak::cpu {
 /// The windows along one axis that cover each of a range of coordinates.
 class Covers {
  public:
-  /// A window's offsets in the values and the indices, and its part of the covered one's index.
+  /// One window over one coordinate, along one axis: its byte offsets in the values and in the
+  /// indices, and this axis's share of the index that it holds if that coordinate was its winner.
   struct Window {
     std::int64_t values;
     std::int64_t indices;
     std::int64_t index;
   };
 
+  /// Returns a bound on the number of windows that cover one coordinate.
   static std::int64_t most(const core::WindowAxis& axis) {
     if (axis.is_adaptive) return axis.outputs <= axis.length ? 2 : axis.outputs;
     return std::min({core::divide_up(axis.span(), axis.stride), axis.kernel, axis.outputs});
@@ -47,7 +50,7 @@ class Covers {
     }
   }
 
-  /// Coordinates count from the first that was listed.
+  /// Returns the windows over a coordinate, which is counted from the start of the listed range.
   std::span<const Window> of(std::int64_t coordinate) const {
     return {windows_.data() + coordinate * most_, static_cast<std::size_t>(counts_[coordinate])};
   }
@@ -59,11 +62,12 @@ class Covers {
   std::vector<Window> windows_;
 };
 
-/// One row of the result.
+/// What the kernel needs to build one row of the result.
 struct PixelRow {
   const std::byte* values;
   const std::byte* indices;
-  /// The rows of windows over it, and the windows of each row over each pixel.
+  /// `rows` are the rows of windows that cover this row, and `columns` tells which windows of each
+  /// cover a pixel.
   std::span<const Covers::Window> rows;
   const Covers& columns;
   std::int64_t channels;

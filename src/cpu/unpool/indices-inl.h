@@ -14,7 +14,8 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 
 using Int32s = Vector<std::int32_t>;
 
-/// A 64-bit index that 32 bits do not hold becomes one that no window has.
+/// Loads a vector of indices. A 64-bit index that does not fit 32 bits is replaced by one that no
+/// window has, so that cutting it cannot make it pass for a good one.
 template <typename Index>
 HWY_INLINE Int32s load_indices(const std::byte* address) {
   const Tag<std::int32_t> d;

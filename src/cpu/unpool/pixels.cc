@@ -1,6 +1,9 @@
-// Lanes are adjacent channels. Each pixel of the result looks at the windows that cover it, in C
-// order, and takes the values whose index is its own. So it is written once, and no address depends
-// on an index. The indices were all good if as many matched as there are windows.
+// Unpools a channels-last result by gathering, with one channel in each lane of a vector.
+//
+// Each pixel of the result looks at the windows that cover it, in C order, and takes the values
+// whose index names this pixel. So each pixel is written once, and no address depends on an index.
+// The matches are counted: a good index matches exactly one pixel, so if there are as many matches
+// as indices, all were good.
 #include <atomic>
 
 #include "core/half.h"
@@ -18,11 +21,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// An Element stands in the top bits of a lane, so that a bfloat16 is a float there.
+/// The kernel for one row of the result. Lanes are 32 bits wide, and a 16-bit element is moved to
+/// the top of its lane. That makes a bfloat16 the float32 of the same value, ready to be added.
 template <typename Element, bool kAdds, typename Index>
 class Gathering {
  public:
-  /// Returns how many lanes matched.
+  /// Builds the row, and returns how many lanes held an index that matched its pixel.
   static std::int64_t run(const PixelRow& given) {
     const PixelRow row = given;
     if (row.rows.empty() && row.pixel_stride == row.channels * kWidth<Element>) {
@@ -68,6 +72,7 @@ class Gathering {
               kAdds ? hn::BitCast(d, hn::Add(hn::BitCast(f, taken[i]),
                                              hn::BitCast(f, hn::IfThenElseZero(is_own, value))))
                     : hn::IfThenElse(is_own, value, taken[i]);
+          // A true lane is -1, so subtracting it counts one.
           matches = hn::Sub(matches, hn::VecFromMask(d, is_own));
         }
       }
@@ -88,7 +93,7 @@ class Gathering {
     }
   }
 
-  /// Rounds as core::BFloat16 does.
+  /// Stores a vector of results. Sums for bfloat16 are rounded as core::BFloat16 rounds them.
   static HWY_INLINE void store(hn::Vec<Words> bits, std::byte* address) {
     if constexpr (sizeof(Element) == 4) {
       store_as(Words(), bits, address);
@@ -124,6 +129,7 @@ HWY_AFTER_NAMESPACE();
 namespace argpeak::cpu {
 namespace {
 
+/// The method takes a job only if at most this many windows cover a pixel.
 constexpr std::int64_t kMostCovers = 64;
 constexpr std::int64_t kMostChannels = 65536;
 
@@ -200,7 +206,8 @@ bool unpool_by_pixels(const core::UnpoolPlan& plan) {
   Boxes(plan.origin, planes, all_elements(plan), size).share_among(unpool_workers(plan), [&] {
     return PixelBuilder(plan, matches);
   });
-  // The last vector of a pixel overlaps the one before it, and counts whole.
+  // The last vector of a pixel's channels may overlap the one before it. Its lanes are all counted,
+  // so the number of matches to expect is rounded up to whole vectors.
   std::int64_t lanes = core::round_up(channels, vector_lanes(active_target(), 4)) *
                        core::iteration_count(planes.others);
   for (const core::SpatialAxis& axis : plan.axes) lanes *= axis.outputs;

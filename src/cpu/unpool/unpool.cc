@@ -1,4 +1,7 @@
-// Chooses the method.
+// Chooses the method of unpooling, and decides when the indices are checked. If the caller has
+// passed the output, they are checked first, so that a refused call leaves it untouched. A new
+// result is written at once, and the indices get a pass of their own only if the method has a
+// doubt.
 #include "cpu/unpool/unpool.h"
 
 #include <atomic>
@@ -12,7 +15,9 @@ namespace {
 
 std::atomic<std::optional<UnpoolMethod>> forced;
 
-/// Compares the cycles for a vector of the result.
+/// Whether the pixels method should be quicker than bands. Both sides of the comparison estimate
+/// the cycles for one vector of the result. Gathering pays for every window over a pixel, whereas
+/// bands pay once for each window.
 bool suits_pixels(const core::UnpoolPlan& plan) {
   const auto lanes = static_cast<double>(vector_lanes(active_target(), 4));
   const auto channels = static_cast<double>(Planes(plan).channels.length);

@@ -8,34 +8,35 @@
 
 namespace argpeak::cpu {
 
-/// Each has the file of its name.
+/// Each method is explained in the file of its name, such as pixels.cc.
 enum class UnpoolMethod : std::uint8_t {
-  pixels,  ///< Lanes are adjacent channels, which gather from the windows over them.
-  bands,   ///< Vectors check and place the indices, and a dense result is built just behind its
-           ///< zeros.
-  boxes,   ///< One index at a time, in scratch memory. It accepts any job.
+  pixels,  ///< Each pixel gathers from the windows over it, with a channel in each lane.
+  bands,   ///< Vectors turn indices into places in a dense result, and the values are put there.
+  boxes,   ///< One index is decoded at a time. This method accepts any job.
 };
 
-/// Both throw ValueError for an index outside its window.
+/// run() unpools, and check_indices() only checks. Both throw ValueError for an index that lies
+/// outside its window.
 void run(const core::UnpoolPlan& plan);
 void check_indices(const core::UnpoolPlan& plan);
 
-/// For tests: the method that a plan gets, and one to use instead wherever it accepts the job.
+/// For tests: method_for() tells which method a plan gets. force_unpool_method() sets one that is
+/// used for every job that it accepts.
 UnpoolMethod method_for(const core::UnpoolPlan& plan);
 void force_unpool_method(std::optional<UnpoolMethod> method);
 
 int unpool_workers(const core::UnpoolPlan& plan);
 
 bool pixels_accept(const core::UnpoolPlan& plan);
-/// Says if every index was in its window, and none was -1.
+/// Returns true if every index was in its window. False may also just mean that one was -1.
 bool unpool_by_pixels(const core::UnpoolPlan& plan);
 
 bool bands_accept(const core::UnpoolPlan& plan);
-/// Both say if every index was in its window.
+/// Both return whether every index was in its window, or was -1.
 bool check_in_bands(const core::UnpoolPlan& plan);
 bool unpool_in_bands(const core::UnpoolPlan& plan);
 
-/// Throws for the first bad index, if there is one.
+/// Throws a ValueError that names the first bad index, if there is one.
 void check_each_index(const core::UnpoolPlan& plan);
 void unpool_in_boxes(const core::UnpoolPlan& plan);
 

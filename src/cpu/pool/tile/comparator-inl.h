@@ -1,6 +1,10 @@
-// The ways in which the lanes of a vector compete. A comparator holds each element in some form,
-// which is also the one in scratch memory, and compares the keys of those. Highway includes this
-// once for each target, so it has a toggle in place of a guard.
+// The ways in which the pooling kernels compare vectors of elements. Every comparator has the same
+// functions. hold() turns elements into the form that it works with, which is also what scratch
+// memory holds between passes. value() turns a winner back into an element, and padding() is a form
+// that beats nothing. With kHoldsKeys the held form can be compared directly, and otherwise
+// key_of() gives its key.
+//
+// Highway includes this once for each target, so it has a toggle in place of a guard.
 #if defined(ARGPEAK_CPU_POOL_TILE_COMPARATOR_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_POOL_TILE_COMPARATOR_INL_H
 #undef ARGPEAK_CPU_POOL_TILE_COMPARATOR_INL_H
@@ -13,7 +17,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Integers, which are held as their keys.
+/// For integers, which are held as their keys. Encoding a key again gives the integer back.
 template <typename Lane>
 struct IntegerComparator : VectorKey<Lane, KeyKind::integer> {
   using V = Vector<Lane>;
@@ -26,7 +30,8 @@ struct IntegerComparator : VectorKey<Lane, KeyKind::integer> {
   HWY_INLINE V value(V held) const { return this->encode(held); }
 };
 
-/// Floats that are compared as such. The caller must find out if there was a NaN.
+/// For floats that are compared with float instructions. That is quick, but wrong for NaNs, so the
+/// caller must ask the FloatUnit afterwards whether it saw one.
 template <typename Lane>
 struct FloatComparator : FloatKey<Lane> {
   using V = Vector<Lane>;
@@ -36,7 +41,8 @@ struct FloatComparator : FloatKey<Lane> {
       : FloatKey<Lane>(rule), flip(splat<Lane>(rule.flip)) {}
   HWY_INLINE V hold(V bits) const { return this->watched(hn::Xor(bits, flip)); }
   HWY_INLINE V padding() const { return this->lowest(); }
-  /// The compare lets the processor see a NaN that is alone in its window.
+  /// The comparison with the padding raises the processor's flag for a NaN that is alone in its
+  /// window, and so has not been compared with anything yet.
   HWY_INLINE V value(V held) const {
     this->notice_nan(held);
     return hn::Xor(FloatUnit::kMaxPassesNanOn ? held : this->larger(held, padding()), flip);
@@ -45,7 +51,8 @@ struct FloatComparator : FloatKey<Lane> {
   V flip;
 };
 
-/// Floats without indices, whose keys tell their values.
+/// For floats when no indices are wanted. They are held as their keys, from which the values can be
+/// recovered.
 template <typename Lane>
 struct RotatedComparator : VectorKey<Lane, KeyKind::floating> {
   using V = Vector<Lane>;
@@ -65,7 +72,8 @@ struct RotatedComparator : VectorKey<Lane, KeyKind::floating> {
     return hn::IfThenElse(is_nan, plain_nan, ordered(hn::Xor(hn::Sub(held, bias), flip)));
   }
 
-  /// Inverts a negative number's magnitude. It is its own inverse.
+  /// Inverts the magnitude bits of a negative float, so that floats sort as signed integers.
+  /// Applying it twice gives the float back.
   static HWY_INLINE V ordered(V bits) {
     return hn::Xor(bits, hn::AndNot(lowest_keys<Lane>(), hn::BroadcastSignBit(bits)));
   }
@@ -77,7 +85,8 @@ struct RotatedComparator : VectorKey<Lane, KeyKind::floating> {
   V plain_nan;
 };
 
-/// Floats whose keys lose a zero's sign and a NaN's payload, so the elements go along with them.
+/// For floats whose exact bits must be returned. A key would lose a zero's sign and a NaN's
+/// payload, so the elements themselves are held, and their keys are worked out for each comparison.
 template <typename Lane>
 struct ElementComparator : VectorKey<Lane, KeyKind::floating> {
   using V = Vector<Lane>;
@@ -96,7 +105,8 @@ struct ElementComparator : VectorKey<Lane, KeyKind::floating> {
   V worst;
 };
 
-/// The winners so far of one vector of windows.
+/// The best element so far in each lane, where each lane is one window. With kPositions, it also
+/// keeps where that element lies.
 template <typename Comparator, bool kPositions>
 struct Leader {
   using V = typename Comparator::V;
@@ -107,10 +117,12 @@ struct Leader {
     if constexpr (kPositions) position = at;
   }
 
-  /// Among equals, the one offered first stays.
+  /// Lets a candidate, whose position is `at`, replace the leader if it is better. Of equal
+  /// elements, the one that was offered first stays.
   HWY_INLINE void offer(const Comparator& comparator, V candidate, V at) {
     if constexpr (kPositions && !Comparator::kOrdersAll && FloatUnit::kMaxPassesNanOn) {
-      // Arm's maximum would prefer a later +0 to an earlier -0. The comparison flags any NaN.
+      // Arm's maximum instruction would replace an earlier -0 by a later +0, so this selects
+      // instead. The comparison still raises the flag for any NaN.
       const auto wins = Comparator::greater(candidate, held);
       position = hn::IfThenElse(wins, at, position);
       held = hn::IfThenElse(wins, candidate, held);

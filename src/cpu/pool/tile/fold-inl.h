@@ -1,4 +1,6 @@
-// The fold kernel.
+// The fold kernel, which finds the best of a list of taps for each of many vectors of windows.
+// fold.h describes its arguments.
+//
 // Highway includes this once for each target, so it has a toggle in place of a guard.
 #if defined(ARGPEAK_CPU_POOL_TILE_FOLD_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_POOL_TILE_FOLD_INL_H
@@ -9,6 +11,7 @@
 
 #include <array>
 #include <bit>
+#include <cassert>
 
 #include "core/arithmetic.h"
 #include "cpu/pool/tile/comparator-inl.h"
@@ -34,7 +37,8 @@ HWY_INLINE void store_indices_at(const SideBySide<T>& positions, const Place* gr
   }
 }
 
-/// Stores any number of lanes, with indices of any width, and leaves out omitted NaNs.
+/// The slow way to store results, which handles partial vectors and indices of any width. A window
+/// that held only omitted NaNs gets a plain NaN and the index -1.
 template <typename T>
 HWY_NOINLINE void store_in_general(SideBySide<T>& values, const SideBySide<T>& positions,
                                    const Place* group, const Place& at, const FoldMemory& memory,
@@ -82,6 +86,7 @@ template <typename Comparator, bool kPositions, bool kFromScratch, bool kEvens>
 class Folding {
  public:
   static bool run(const Fold& fold, const FoldMemory& given, const KeyRule& rule) {
+    assert(!fold.taps.empty() && fold.groups.size() % kSideBySide == 0);
     const Comparator comparator(rule);
     const FoldMemory memory = given;
     const std::span<const Tap> taps = fold.taps;
@@ -172,7 +177,9 @@ class Folding {
     for (const Tap& tap : taps.subspan(1)) read(tap, std::false_type());
   }
 
-  /// Padding never beats anything, so each lane starts with it, at its first tap in the input.
+  /// Folds vectors in which some lanes' taps are padding. Each lane starts with the padding's
+  /// value, which beats nothing, but with the position of its first real tap. So if no element
+  /// beats that value, the index is still a real one.
   static HWY_INLINE void fold_edge(const Comparator& comparator, std::span<const Tap> taps,
                                    const std::byte* from, const std::byte* inside,
                                    const Starts& starts, Leaders& leaders) {
@@ -218,7 +225,8 @@ class Folding {
     });
   }
 
-  /// `memory` is a copy of `given` that can stay in registers.
+  /// `memory` is a local copy of `given`, which the compiler can keep in registers. Only `given` is
+  /// passed to a function that is not inlined, since that needs its address.
   static HWY_INLINE void store_outputs(const Comparator& comparator, const Leaders& leaders,
                                        bool is_plain, const Fold& fold, const FoldMemory& given,
                                        const FoldMemory& memory, const Place* group,

@@ -1,4 +1,9 @@
-// Chooses a tile's passes.
+// Decides which passes pool a tile. A small window takes one pass over all its taps. Where the
+// TileShape says so, an axis gets a pass of its own.
+//
+// Two kinds of window take several passes along one axis. An even window at an even stride is
+// halved: pairs of elements are pooled first. A wide window is doubled: each pass finds the best of
+// runs a few times longer than the last pass's, until a few runs cover the window.
 #include "cpu/pool/tile/pass_list.h"
 
 #include <cmath>
@@ -7,12 +12,13 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Evenly spaced windows on slots that hold all their taps, padding included.
+/// Evenly spaced windows along one axis, over slots that include the padding. `spacing` is the
+/// number of slots from one tap to the next.
 struct Sliding {
   std::int64_t kernel;
   std::int64_t stride;
   std::int64_t spacing;
-  /// From one tap's position to the next.
+  /// How much the position grows from one tap to the next.
   std::int64_t weight;
 };
 
@@ -43,7 +49,8 @@ class Planner {
  private:
   bool is_row(std::size_t axis) const { return axis == kX && tile_shape_.is_along_rows; }
 
-  /// Pairs along a row fold cheaply, and an even window at an even stride is made of them.
+  /// Whether to pool pairs of elements first. That is cheap along a row, and an even window at an
+  /// even stride consists of whole pairs.
   bool halves(std::size_t axis, const Sliding& sliding) const {
     return is_row(axis) && tile_shape_.size.channels == 1 && sliding.spacing == 1 &&
            sliding.stride > 2 && sliding.stride % 2 == 0 && sliding.kernel % 2 == 0;
@@ -67,7 +74,8 @@ class Planner {
     return list<std::int64_t>(tile_shape_.with_indices ? count : 0, make);
   }
 
-  /// The starts of runs of `run` taps that cover the first `covered` of a window.
+  /// Returns the taps that cover the first `covered` elements of a window, when each slot already
+  /// holds the best of a run of `run` elements. The last run may overlap the one before it.
   std::span<const Step::Shift> taps(const Sliding& sliding, std::int64_t covered,
                                     std::int64_t run = 1) {
     return list<Step::Shift>(core::divide_up(covered, run), [&](std::int64_t i) {
@@ -81,7 +89,8 @@ class Planner {
     return {along.kernel, along.stride, along.dilation, along.tap_step()};
   }
 
-  /// Windows with all their taps, and the origins of their first.
+  /// Returns a step in which every window has all its taps, even those in the padding. Each
+  /// window's origin is that of its first tap.
   Step padded_step(std::size_t axis, std::span<const Step::Shift> own_taps, std::int64_t stride,
                    std::int64_t first) {
     const core::SpatialAxis& along = tile_shape_.axes[axis];
@@ -102,7 +111,8 @@ class Planner {
     return padded_step(axis, taps(sliding, sliding.kernel), sliding.stride, first_slot(axis));
   }
 
-  /// Windows with only their taps in the input, and the origins of the first of those.
+  /// Returns a step in which each window has only those taps that lie in the input. Each window's
+  /// origin is that of the first of them.
   Step clipped(std::size_t axis) {
     const core::SpatialAxis& along = tile_shape_.axes[axis];
     const std::int64_t count = windows_[axis].size();
@@ -119,8 +129,10 @@ class Planner {
     return {count, taps(sliding_of(axis), most), along.stride, 0, ranges, starts};
   }
 
-  /// The pass that gives padding slots of its own, `group` taps to a slot. Such a slot beats
-  /// nothing, and has the position of the nearest tap in the input, so a tie with it does no harm.
+  /// Adds a pass that copies the axis to scratch memory with its padding made real, so that later
+  /// passes need no edges. It also pools each `group` of taps into one slot. A padding slot beats
+  /// nothing, and has the position of the nearest tap in the input, so it does no harm if it wins a
+  /// tie.
   void add_padding(std::size_t axis, const Sliding& sliding, std::int64_t slots,
                    std::int64_t group) {
     const std::int64_t first = first_slot(axis);
@@ -144,7 +156,8 @@ class Planner {
     add(Sink::shifted);
   }
 
-  /// Adds the passes that leave an axis with few taps, and returns the step that folds those.
+  /// Adds the passes that halve or double along an axis, until each window has only a few taps
+  /// left. Returns the step that pools those.
   Step narrowed(std::size_t axis) {
     Sliding sliding = sliding_of(axis);
     std::int64_t slots =
@@ -180,7 +193,8 @@ class Planner {
     if (pending_[kX] || pending_[kY] || pending_[kZ]) add(Sink::scratch);
   }
 
-  /// The axes that have no pending step stay as they are.
+  /// Writes the pending steps as one pass. An axis without a pending step is passed through
+  /// unchanged.
   void add(Sink sink) {
     static constexpr Step::Shift kItself{0, 0};
     Spatial<Step> steps;
@@ -198,7 +212,7 @@ class Planner {
   Arena& arena_;
   PassWriter writer_;
   Spatial<std::optional<Step>> pending_;
-  /// Only the last pass adds them.
+  /// Each window's origin along each axis. They are added to the positions only in the last pass.
   Spatial<std::span<const std::int64_t>> origins_;
 };
 

@@ -1,7 +1,9 @@
-// The folds that pool a tile. One pass list serves all tiles of its shape.
+// The list of folds (see fold.h) that pools one tile. It is worked out once, and then serves every
+// tile of the same shape.
 //
-// A pass folds one or more axes, rows first, so that ties go by C order. Each but the last writes
-// to scratch memory, where the next one reads.
+// A tile is pooled in one or more passes, each of which pools along one or more axes. The passes
+// start along the rows and work outwards, so that ties go by C order. Each but the last writes its
+// winners to scratch memory, where the next one reads them.
 #pragma once
 
 #include <cstdint>
@@ -17,16 +19,17 @@ namespace argpeak::cpu {
 
 struct PassList {
   std::vector<Fold> folds;
-  /// The bytes that it reads, from the tile's first element. Some of them are outside the tile.
+  /// The range of bytes that the folds read, counted from the tile's first element. Whole vectors
+  /// are loaded, so it can reach outside the tile.
   Range reads{0, 0};
-  /// Of each half of scratch memory.
+  /// The size that each of the two halves of scratch memory needs.
   std::int64_t scratch_bytes = 0;
-  /// Holds the folds' lists.
+  /// Owns the lists that the folds point to.
   Arena arena;
 };
 
-/// Where a tile lies. Its channels are adjacent, and so are the pixels of a row if vectors join
-/// them.
+/// Where a tile's input and results lie. In each area the channels must be adjacent. If a vector
+/// spans several pixels of a row, those must be adjacent too.
 struct TileAreas {
   Area from;
   Area values;
@@ -35,7 +38,8 @@ struct TileAreas {
 
 PassList pass_list_for(const TileShape& tile_shape, const Box& box, const TileAreas& areas);
 
-/// What one pass does along one axis. Distances count slots: elements, or earlier winners.
+/// What one pass does along one axis. Distances are counted in slots, which are input elements in
+/// the first pass, and the previous pass's winners in a later one.
 struct Step {
   struct Shift {
     std::int64_t slots;
@@ -45,24 +49,26 @@ struct Step {
   std::int64_t outputs;
   std::span<const Shift> taps;
   std::int64_t stride = 1;
-  /// The first window's first tap. Only along a row may that be padding.
+  /// The slot of the first window's first tap. It may lie in the padding only for vectors that run
+  /// along a row.
   std::int64_t first = 0;
-  /// If there are any, each window starts at its `begin` and has only the first size() taps.
+  /// If this is not empty, it replaces `first` and `stride`: window i starts at the slot
+  /// clipped[i].begin, and has only the first clipped[i].size() taps.
   std::span<const Range> clipped{};
-  /// If there are any, what each window adds to its positions.
+  /// What each window adds to its winner's position. It is empty if nothing is added.
   std::span<const std::int64_t> origins{};
 };
 
-/// Adds passes to a pass list, each reading what the last one wrote.
+/// Appends passes to a PassList. Each pass reads what the one before it wrote.
 class PassWriter {
  public:
   PassWriter(const TileShape& tile_shape, const Sides& sides, const TileAreas& areas,
              PassList& pass_list);
 
-  /// `sink` is not Sink::picked: the steps tell if that is needed.
+  /// Appends a pass. Do not pass Sink::picked: this chooses it itself if the stride needs it.
   void add(const Spatial<Step>& steps, Sink sink);
   bool needs_picking(const Step& x) const;
-  /// The slots that the next pass has to read.
+  /// Returns the number of slots along an axis that the next pass will read.
   std::int64_t slots(std::size_t axis) const { return sides_[axis]; }
 
  private:
@@ -81,7 +87,7 @@ class PassWriter {
   std::int64_t lanes_;
   Sides sides_;
   Sides from_;
-  /// The steps of this pass's two outputs.
+  /// The byte steps through the values and the indices that the current pass writes.
   Sides values_{};
   Sides indices_{};
   int source_ = -1;

@@ -1,4 +1,6 @@
-// Turns a pass's steps into folds: one for each shape of window that it has.
+// Turns one pass over a tile into folds, which are lists of addresses for the kernel in fold.h. All
+// the windows of a fold have the same taps. Padding cuts some windows short, so a pass needs a fold
+// for each shape of window that it has.
 #include <cstring>
 
 #include "cpu/pool/tile/pass_list.h"
@@ -12,7 +14,7 @@ Range window_of(const Step& step, std::int64_t i) {
   return {slot, slot + std::ssize(step.taps)};
 }
 
-/// Each number of taps that some window has.
+/// Returns the different numbers of taps that the step's windows have.
 std::span<const std::int64_t> counts_of(const Step& step, Arena& arena) {
   const std::span<std::int64_t> counts =
       arena.list<std::int64_t>(std::min<std::int64_t>(step.outputs, std::ssize(step.taps)));
@@ -24,7 +26,8 @@ std::span<const std::int64_t> counts_of(const Step& step, Arena& arena) {
   return {counts.begin(), end};
 }
 
-/// Repeats the last place up to a whole group. Folding a vector again changes nothing.
+/// Pads a list to a multiple of kSideBySide by repeating its last place. That is harmless, because
+/// folding a vector again stores the same result.
 std::span<const Place> in_groups(std::span<const Place> places, Arena& arena) {
   if (places.size() % kSideBySide == 0) return places;
   const std::span<Place> groups =
@@ -33,7 +36,9 @@ std::span<const Place> in_groups(std::span<const Place> places, Arena& arena) {
   return groups;
 }
 
-/// A row's evenly spaced places as one group and a walk, so that its lists stay small beside it.
+/// Splits one row's evenly spaced places into a group of four neighbours, and a walk that moves
+/// four places at a time. The lists then take a quarter of the memory that a list of every place
+/// would.
 std::array<std::span<const Place>, 2> in_quads(const Place& row, std::span<const Place> places,
                                                Arena& arena) {
   const auto moved = [&](Place place, std::int64_t steps) {
@@ -71,7 +76,8 @@ bool PassWriter::needs_picking(const Step& x) const {
 }
 
 void PassWriter::add(const Spatial<Step>& given, Sink sink) {
-  // Along a row, the walk covers the windows, and the groups see only one.
+  // If vectors run along a row, the fold's walk covers all the row's windows. So the groups are
+  // listed as if the row had just one.
   Spatial<Step> steps = given;
   const Step x = tile_shape_.is_along_rows ? given[kX] : Step{1, {}};
   if (tile_shape_.is_along_rows) steps[kX] = {1, x.taps};
@@ -100,8 +106,9 @@ void PassWriter::lay_out(const Spatial<Step>& steps, std::int64_t run, Sink sink
   values_ = areas_.values.steps;
   indices_ = areas_.indices.steps;
   if (sink == Sink::outputs) return;
-  // Runs are whole vectors, with room to overrun. A power of two apart, they would share cache
-  // sets.
+  // In scratch memory each run is rounded up to whole vectors, with room for a store to overrun. A
+  // step that is a multiple of 1024 bytes is lengthened, or the runs would compete for the same
+  // cache sets.
   std::int64_t bytes =
       core::round_up(run + (sink == Sink::picked ? lanes_ : 0), lanes_) * tile_shape_.width;
   for (const std::size_t i : {kX, kY, kZ}) {
@@ -118,14 +125,14 @@ std::span<Place> PassWriter::walk_of(const Step& x, std::int64_t run, Fold& fold
   const std::int64_t width = tile_shape_.width;
   const std::int64_t pixel = sides_[kChannels];
   const bool picks = fold.sink == Sink::picked;
-  // All in elements.
+  // These three count elements: the results of one vector, the distance to the last tap, and a row.
   const std::int64_t results = picks ? ((lanes_ - pixel) / (x.stride * pixel) + 1) * pixel : lanes_;
   const std::int64_t last_tap = x.taps.empty() ? 0 : x.taps.back().slots * pixel;
   const std::int64_t row = tile_shape_.is_along_rows ? sides_[kX] * pixel : pixel;
   const std::span<Place> walk = pass_list_.arena.list<Place>(core::divide_up(run, results));
   std::int64_t line = INT64_MIN / 2;
   for (std::int64_t i = 0; i < std::ssize(walk); ++i) {
-    // The last vector overlaps the one before it.
+    // The last vector is moved back to end with the run, so it overlaps the one before it.
     const std::int64_t to = picks ? i * results : std::min(i * lanes_, run - fold.lanes);
     const std::int64_t from = x.first * pixel + to * x.stride;
     const std::int64_t end =
@@ -157,7 +164,8 @@ const Picking* PassWriter::picking_for(std::int64_t stride) {
   constexpr std::int64_t kBlock = 16;
   const std::int64_t width = tile_shape_.width;
   const std::int64_t pixel = sides_[kChannels];
-  Picking& picking = pass_list_.arena.list<Picking>(1)[0] = {};
+  Picking& picking = pass_list_.arena.list<Picking>(1)[0];
+  picking = {};
   std::int64_t picked = 0;
   for (std::int64_t lane = 0; lane < lanes_; ++lane) {
     const std::int64_t block = lane * width / kBlock;
@@ -173,7 +181,8 @@ const Picking* PassWriter::picking_for(std::int64_t stride) {
   return &picking;
 }
 
-/// Returns the part that all lanes share, and that keeps the rest from being negative.
+/// Makes the fold's table of what each lane adds to its position. Returns a part that is left out
+/// of the table and must be added to every lane. It is chosen so that no entry is negative.
 std::int64_t PassWriter::add_lane_origins(const Step& x, Fold& fold) {
   const bool is_last = fold.sink == Sink::outputs;
   const std::int64_t pixel = sides_[kChannels];
@@ -265,7 +274,8 @@ void PassWriter::list_taps(const Spatial<Step>& steps, const Spatial<std::int64_
   for_each_point(
       {{{0, counts[kZ]}, {0, counts[kY]}, {0, counts[kX]}}},
       [&](const Spatial<std::int64_t>& number) {
-        Tap& tap = taps[listed++] = {0, steps[kX].taps[number[kX]].slots * from_[kX], 0};
+        Tap& tap = taps[listed++];
+        tap = {0, steps[kX].taps[number[kX]].slots * from_[kX], 0};
         bool is_fresh = true;
         for (std::size_t i = 0; i < steps.size(); ++i) {
           tap.offset += steps[i].taps[number[i]].slots * from_[i];
@@ -285,8 +295,9 @@ void PassWriter::list_taps(const Spatial<Step>& steps, const Spatial<std::int64_
   fold.fresh = fresh.first(prefetched);
 }
 
-/// Too few groups would leave the kernel idle, so the inner part of the walk changes places with
-/// them.
+/// Appends a fold to the list. The kernel takes kSideBySide groups at once, so with few groups it
+/// would waste much of its work. In that case the part of the walk that has no edges swaps roles
+/// with the groups.
 void PassWriter::add_folds(const Fold& fold) {
   const auto is_inner = [](const Place& place) { return !place.is_edge; };
   const auto begin = std::find_if(fold.walk.begin(), fold.walk.end(), is_inner);
@@ -302,7 +313,8 @@ void PassWriter::add_folds(const Fold& fold) {
   if (groups >= 3 * kSideBySide ||
       core::round_up(groups, kSideBySide) * inner <= core::round_up(inner, kSideBySide) * groups)
     return add_part(fold.groups, fold.walk);
-  // In the row's order, since picked lanes overrun.
+  // The three parts must run from left to right, because a store of picked lanes overruns into what
+  // follows.
   add_part(fold.groups, {fold.walk.begin(), begin});
   if (groups == 1 && inner > kSideBySide && fold.sink != Sink::picked) {
     const auto [quad, walk] = in_quads(fold.groups[0], {begin, end}, pass_list_.arena);

@@ -3,7 +3,8 @@
 namespace argpeak::cpu {
 namespace {
 
-/// The rule for elements that stand in the top bits of their lanes. A bool is 0 or 1 by then.
+/// Adapts a rule to lanes of `width` bytes, whose top bits hold the elements. Staging has turned
+/// bools into 0 or 1, so they compare as integers.
 core::KeyRule in_lanes(core::KeyRule rule, std::int64_t width) {
   if (rule.kind == core::KeyKind::boolean) rule.kind = core::KeyKind::integer;
   for (std::int64_t* bits : {&rule.keep, &rule.flip, &rule.bias, &rule.negative_base, &rule.ceiling,
@@ -13,8 +14,8 @@ core::KeyRule in_lanes(core::KeyRule rule, std::int64_t width) {
   return rule;
 }
 
-/// To what is worth prefetching: a few pixels on, or the next tile along the innermost side that is
-/// cut.
+/// Returns how far ahead to prefetch. If vectors hold whole pixels' channels, it is a few pixels
+/// along the row. Otherwise it is the step to the next tile.
 core::Offsets step_ahead(const PoolJob& job, const TileShape& tile_shape) {
   const BoxSize& size = tile_shape.size;
   const auto along = [&](std::size_t i) {
@@ -105,7 +106,8 @@ const PassList& TileRunner::pass_list(const Box& box, const TileAreas& areas, bo
 void TileRunner::execute(const PassList& pass_list, const TileAreas& areas, std::int64_t origin,
                          bool is_staged) {
   const std::int64_t half = core::round_up(pass_list.scratch_bytes, kCacheLine);
-  // Positions stay where they are from tile to tile, so that no idle lane reads one as a float.
+  // The boundary between winners and positions never moves down. Otherwise an unused lane could
+  // load an old position as a float, and take it for a NaN.
   winner_bytes_ = std::max(winner_bytes_, 2 * half + kCacheLine);
   const bool has_positions = tile_shape.with_indices || rule_.zeros_tie;
   std::byte* winners = scratch_.at_least(winner_bytes_ * (has_positions ? 2 : 1));
@@ -129,7 +131,8 @@ void TileRunner::execute(const PassList& pass_list, const TileAreas& areas, std:
   };
   shortcut_.run(
       [&](const FloatUnit& unit) {
-        // Idle lanes read what is left there, which must not pass for NaN.
+        // Unused lanes load whatever is left in scratch memory. An integer key from an earlier tile
+        // could look like a NaN, and make this attempt fail for nothing.
         if (std::exchange(has_exact_keys_in_scratch_, false)) scratch_.clear();
         return run_folds(true) && !unit.saw_nan();
       },

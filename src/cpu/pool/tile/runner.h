@@ -1,4 +1,6 @@
-// One thread's pooling of tiles.
+// Pools tiles on one thread. A runner owns the scratch memory, and caches the list of passes for
+// each shape of tile. It copies a tile's input or results through scratch memory only if the kernel
+// cannot use them where they lie.
 #pragma once
 
 #include <array>
@@ -12,24 +14,29 @@ class TileRunner {
  public:
   TileRunner(const PoolJob& job, const TileShape& tile_shape, bool tries_floats = true);
 
-  /// From the job's input to its outputs, in place wherever their layouts allow.
+  /// Pools a box of windows from the job's input into the job's outputs.
   void operator()(const Box& box);
 
-  /// From the job's input to outputs that are as wide as the lanes.
+  /// Pools a box from the job's input into the given areas, whose values must be as wide as the
+  /// lanes.
   void run_from_input(const Box& box, const Area& input, const Area& values, const Area& indices,
                       std::int64_t origin);
 
-  /// From an area that holds all that the pass list reads.
+  /// Pools a box that the caller has staged. `areas.from` must include all the memory that the
+  /// passes read.
   void run(const Box& box, const TileAreas& areas, std::int64_t origin);
 
-  /// Copies elements into lanes, with `reads` as room around them.
+  /// Copies a box of elements into scratch memory, and widens them to the lanes' width. The bytes
+  /// in `reads`, counted from the copy's start, can then be read safely.
   Area stage(const Area& input, const Sides& sides, Range reads);
-  /// Whether the input's elements can be lanes as they are.
+  /// Whether the kernel can load the input's elements as they are, without widening or normalising
+  /// them.
   bool needs_no_conversion() const {
     return tile_shape.width == job.input.width && job.input.dtype != DType::boolean;
   }
 
-  /// Copies, because the originals share cache lines with the calling thread's stack.
+  /// Each thread has copies of these. The originals lie on the calling thread's stack, in cache
+  /// lines which that thread keeps writing to.
   const PoolJob job;
   const TileShape tile_shape;
 
@@ -37,14 +44,14 @@ class TileRunner {
   const PassList& pass_list(const Box& box, const TileAreas& areas, bool is_staged);
   void execute(const PassList& pass_list, const TileAreas& areas, std::int64_t origin,
                bool is_staged);
-  /// Whether a tile's vectors are whole runs of the area.
+  /// Whether the elements that one vector covers are adjacent in this area.
   bool has_runs(const Area& area, const Sides& sides) const {
     return area.is_dense(sides, tile_shape.is_along_rows ? 2 : 1);
   }
 
   core::KeyRule rule_;
   FloatShortcut shortcut_;
-  /// For exact keys and for floats; from the input and from scratch memory; adjacent and evens.
+  /// The kernels, indexed by [compares as floats][reads scratch memory][takes evens].
   std::array<std::array<std::array<FoldKernel, 2>, 2>, 2> kernels_{};
   std::array<std::int64_t, 3> ahead_{};
   bool has_exact_keys_in_scratch_ = false;

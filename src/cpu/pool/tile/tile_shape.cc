@@ -7,11 +7,13 @@
 namespace argpeak::cpu {
 namespace {
 
+/// Returns how many earlier windows overlap a window. A tile reads their elements again at its
+/// edge.
 std::int64_t halo(const core::WindowAxis& axis) {
   return axis.is_adaptive ? 0 : (axis.span() - 1) / axis.stride;
 }
 
-/// The fewest windows in a tile that are worth its halo.
+/// Returns the fewest windows that a tile should have along an axis, so that it is not mostly halo.
 std::int64_t least_side(const core::WindowAxis& axis) {
   constexpr std::int64_t kEnough = 32;
   return halo(axis) < kEnough / 4 ? std::max<std::int64_t>(4 * halo(axis), 1)
@@ -59,16 +61,20 @@ bool TileShape::is_worthwhile(const PoolJob& job) {
     useful *= static_cast<double>(windows);
     position += span * static_cast<double>(axis.origin_weight + axis.tap_weight);
   }
-  // Sparse taps and windows that are mostly padding go faster element by element.
+  // A tile works on every slot that its windows span. With more than this many for each element
+  // that counts, as for sparse taps or much padding, a scalar loop is faster.
   constexpr double kSlotsPerElement = 8;
   return !job.has_gaps && position < 0x1p60 &&
          touched <= kSlotsPerElement * useful * job.window_elements();
 }
 
 bool TileShape::doubles(std::size_t axis, std::int64_t kernel, std::int64_t stride) const {
-  // Along a row, a stride past 2 saves no work: every place is folded, and a few are picked.
+  // A stride normally divides the cost of going tap by tap. Along a row it does so only at stride 2
+  // with one channel. Otherwise every position is pooled, and the windows are picked afterwards.
   const bool saves = axis != kX || !is_along_rows || (stride == 2 && size.channels == 1);
-  return !axes[axis].is_adaptive && kernel / (saves ? stride : 1) > 11;
+  // Up to this many taps for each element are cheaper than the extra passes of doubling.
+  constexpr std::int64_t kMostTapsInTurn = 11;
+  return !axes[axis].is_adaptive && kernel / (saves ? stride : 1) > kMostTapsInTurn;
 }
 
 double TileShape::window_span() const {
@@ -82,7 +88,8 @@ void TileShape::widen_for(double position) {
   while (width < 8 && position >= std::ldexp(1, static_cast<int>(8 * width))) width *= 2;
 }
 
-/// Compares the costs for each window, in taps of scratch memory.
+/// Decides for height and depth whether each starts a new pass. It compares the cost of one window
+/// either way, in units of one tap loaded from scratch memory.
 void TileShape::choose_passes(const PoolJob& job, std::int64_t pixel) {
   const bool is_strided_row = is_along_rows && axes[kX].stride > 1;
   const bool is_rotated = job.key->kind == core::KeyKind::floating && job.input.width <= 2;
@@ -104,8 +111,9 @@ void TileShape::choose_passes(const PoolJob& job, std::int64_t pixel) {
 }
 
 void TileShape::choose_size(const PoolJob& job, std::int64_t pixel) {
-  // Bytes of the input. Scratch memory should stay in the first-level cache; without any, a tile
-  // only bounds what is prefetched, and what a NaN has done again.
+  // A tile's budget, in bytes of input. If its passes use scratch memory, that should stay in the
+  // first-level cache. If not, the size only limits how far ahead to prefetch, and how much is done
+  // again after a NaN.
   constexpr double kScratchBytes = 14 * 1024;
   constexpr double kDirectBytes = 64 * 1024;
   constexpr std::int64_t kLongestPixel = 2048;
@@ -115,7 +123,7 @@ void TileShape::choose_size(const PoolJob& job, std::int64_t pixel) {
       is_along_rows ? pixel
                     : std::min(pixel, core::round_up(core::even_piece(pixel, kLongestPixel / width),
                                                      lanes()));
-  // Under a large window, the smallest tile is large too, so it takes fewer channels.
+  // A large window makes even the smallest tile large, so such a tile takes fewer channels.
   constexpr double kLargestTileBytes = 1 << 20;
   double least_pixels = 1;
   for (const core::SpatialAxis& axis : axes)
@@ -146,7 +154,7 @@ void TileShape::choose_size(const PoolJob& job, std::int64_t pixel) {
     std::int64_t side =
         std::max(static_cast<std::int64_t>(wanted / static_cast<double>(axes[i].stride)) + 1,
                  least_side(axes[i]));
-    // Whole groups of rows, and whole vectors along them.
+    // Round the side up to what the kernel takes at once: a vector's lanes, or kSideBySide vectors.
     const std::int64_t granule = i == kX ? (is_along_rows ? lanes() : kSideBySide)
                                  : i == kY && is_along_rows ? kSideBySide
                                                             : 1;

@@ -1,4 +1,6 @@
-// How a job is cut into tiles, and each tile into passes.
+// Decides the size of the tiles into which a pooling is cut, the width of a vector's lanes, and
+// which axes are pooled in a pass of their own. A tap is one element of a window, and a position is
+// a tap's share of the winner's index.
 #pragma once
 
 #include <cstdint>
@@ -8,17 +10,19 @@
 namespace argpeak::cpu {
 
 struct TileShape {
-  /// With `joins_pixels`, a vector runs across the pixels of a row; else it has the channels of
-  /// one. `pixel` is their number in the tile.
+  /// With `joins_pixels`, a vector runs along a row across several pixels. Without it, a vector
+  /// holds channels of one pixel. `pixel` is the number of channels.
   TileShape(const PoolJob& job, const Spatial<core::SpatialAxis>& own_axes, bool joins_pixels,
             std::int64_t pixel);
 
-  /// Whether tiles cost about as much time and memory as the job is worth.
+  /// Whether tiles suit the job. They do not if they would mostly hold padding, or elements that no
+  /// window uses.
   static bool is_worthwhile(const PoolJob& job);
 
-  /// Whether an axis is folded in ever longer runs, which takes log(kernel) passes, or tap by tap.
+  /// Whether an axis is pooled by doubling, in about log(kernel) passes over ever longer runs,
+  /// rather than tap by tap.
   bool doubles(std::size_t axis, std::int64_t kernel, std::int64_t stride) const;
-  /// Widens the lanes until they hold this position.
+  /// Widens the lanes until they can hold this position as an unsigned integer.
   void widen_for(double position);
   /// The largest position within a window.
   double window_span() const;
@@ -29,12 +33,13 @@ struct TileShape {
   bool is_along_rows;
   bool prefers_last;
   bool with_indices;
-  /// What a step along each adds to an index.
+  /// How much an index grows from one channel to the next, and from one plane to the next.
   std::int64_t channel_weight;
   std::int64_t plane_weight;
-  /// Of a lane. A narrower element stands in its top bits.
+  /// The width of a lane in bytes. An element that is narrower lies in the lane's top bits.
   std::int64_t width;
-  /// The axes inside this one are folded in an earlier pass.
+  /// Whether a new pass starts with this axis, so that the axes inside it are pooled in an earlier
+  /// one.
   Spatial<bool> starts_pass{};
   BoxSize size{};
 

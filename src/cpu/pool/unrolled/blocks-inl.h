@@ -1,4 +1,7 @@
-// Whole windows that lie side by side. They are read in the order of memory.
+// The unrolled kernel for float32 windows that neither overlap nor touch padding, such as 2 x 2 at
+// stride 2. Each lane holds one window. The input is read in memory order, and shuffles sort its
+// elements into one vector for each tap.
+//
 // Highway includes this once for each target, so it has a toggle in place of a guard.
 #if defined(ARGPEAK_CPU_POOL_UNROLLED_BLOCKS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_POOL_UNROLLED_BLOCKS_INL_H
@@ -23,7 +26,8 @@ class Blocks {
  private:
   using Row = std::array<V, kLength>;
 
-  /// One vector for each tap.
+  /// Loads one row of `count` neighbouring windows, and returns vectors of which number t holds tap
+  /// t of every window.
   template <bool kIsPartial>
   static HWY_INLINE Row taps_from(const std::byte* row, std::int64_t count) {
     const Tag<T> d;

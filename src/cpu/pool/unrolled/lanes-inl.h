@@ -1,4 +1,5 @@
-// What the unrolled kernels share.
+// The types, shuffles and stores that the unrolled pooling kernels share.
+//
 // Highway includes this once for each target, so it has a toggle in place of a guard.
 #if defined(ARGPEAK_CPU_POOL_UNROLLED_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_POOL_UNROLLED_LANES_INL_H
@@ -21,7 +22,9 @@ inline constexpr std::int64_t kCount = kLanes<T>;
 /// Only AVX-512 loads and stores part of a vector as cheaply as all of it.
 inline constexpr bool kHasMasks = HWY_TARGET == HWY_AVX3;
 
-/// On AVX2 it stays within halves, which is cheaper, and leaves the lanes out of order.
+/// Returns the even lanes of two vectors or, with kOdd, the odd ones. On AVX2 it shuffles only
+/// within each 128-bit half, which is cheaper but leaves the lanes out of order until reordered()
+/// is called.
 template <bool kOdd>
 HWY_INLINE V every_second(V low, V high) {
 #if HWY_TARGET == HWY_AVX2
@@ -32,7 +35,8 @@ HWY_INLINE V every_second(V low, V high) {
 #endif
 }
 
-/// Puts the lanes in order once every_second has made kStride vectors into one.
+/// Puts the lanes back in order, after every_second() has been used to make kStride vectors into
+/// one.
 template <std::int64_t kStride>
 HWY_INLINE V reordered(V v) {
 #if HWY_TARGET == HWY_AVX2
@@ -43,7 +47,8 @@ HWY_INLINE V reordered(V v) {
   return v;
 }
 
-/// Stores winners.
+/// Stores vectors of winners and their indices, and prefetches the outputs `ahead` bytes further
+/// on. With kIsPartial, it stores only the first `count` lanes.
 template <typename Lane, bool kIndices, bool kIsPartial>
 class Writer {
  public:
@@ -83,14 +88,17 @@ class Writer {
   Offsets ahead_;
 };
 
-/// Watches winners for what float compares leave open: on Arm a NaN, and elsewhere a zero's sign.
+/// Watches the winners for cases that the float maximum instruction may have got wrong. On Arm it
+/// passes a NaN on without raising a flag, so that must be looked for. Elsewhere it treats the
+/// zeros as equal, so a winning -0 may have hidden a +0.
 class ZeroWatch {
  public:
   HWY_INLINE ZeroWatch() : least_(hn::Zero(Tag<T>())) {}
 
   HWY_INLINE void watch(V held) {
     Comparator::notice_nan(held);
-    // As an integer, -0 is the least of all floats.
+    // Read as an integer, -0 is the lowest of all floats, so the minimum shows whether one was
+    // seen.
     if constexpr (!FloatUnit::kMaxPassesNanOn) least_ = hn::Min(least_, held);
   }
   HWY_INLINE bool are_sure(const KeyRule& rule) const {

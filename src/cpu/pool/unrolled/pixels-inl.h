@@ -1,5 +1,7 @@
-// Windows of a few taps over adjacent channels. A window with fewer taps, or with some in the
-// padding, repeats its last one, which never wins again.
+// The unrolled kernel for windows of up to 9 taps over adjacent channels, with one channel in each
+// lane. The number of taps is fixed at compile time. A window that has fewer in the input repeats
+// its last one, which is harmless, because an equal element never replaces the winner.
+//
 // Highway includes this once for each target, so it has a toggle in place of a guard.
 #if defined(ARGPEAK_CPU_POOL_UNROLLED_PIXELS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_POOL_UNROLLED_PIXELS_INL_H
@@ -8,13 +10,15 @@
 #define ARGPEAK_CPU_POOL_UNROLLED_PIXELS_INL_H
 #endif
 
+#include <cassert>
+
 #include "cpu/pool/unrolled/lanes-inl.h"
 
 #if HWY_TARGET != HWY_SCALAR
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE::unrolled {
 
-/// Picks winners tap by tap.
+/// Picks each lane's winner by comparing the taps one after another.
 template <typename OwnComparator, bool kIndices>
 class InTurn {
  public:
@@ -47,8 +51,10 @@ class InTurn {
   ZeroWatch zeros_;
 };
 
-/// Picks 16-bit floats by the ends of their bits as integers, which takes half the instructions
-/// that keys do. That holds unless there is a NaN, or a -0 that must tie with +0.
+/// Picks winners among 16-bit floats from the minimum and maximum of their bits as integers, which
+/// takes half the instructions that keys do. For max, the winner has the highest bits if those are
+/// not negative, and otherwise the lowest. That is wrong if there is a NaN, or a -0 that must tie
+/// with +0, and holds() then returns false.
 template <bool kIndices>
 class ByEnds {
  public:
@@ -85,7 +91,7 @@ class ByEnds {
   struct Ends {
     Lanes least;
     Lanes most;
-    /// The largest without sign.
+    /// The highest bits when read as unsigned, which is the most negative float if any is negative.
     Lanes top;
 
     HWY_INLINE void widen(const Ends& other) {
@@ -104,6 +110,7 @@ template <typename Picker, std::size_t kTaps, bool kIndices>
 class Pixels {
  public:
   static bool run(const PoolJob& job, const Box& box) {
+    assert(box.channels >= kLanes<Lane>);
     bool holds = true;
     for (std::int64_t z = box.ranges[kZ].begin; z < box.ranges[kZ].end; ++z) {
       for (Range y = alike(job, box, kY, box.ranges[kY].begin); y.size() > 0;
@@ -121,14 +128,16 @@ class Pixels {
   using Lane = typename Picker::Lane;
   using Lanes = Vector<Lane>;
 
-  /// The box's windows from `first` on that have the same taps along an axis.
+  /// Returns the run of the box's windows, from `first` on, that have the same taps along an axis.
+  /// That is all the windows that touch no padding, or else `first` alone.
   static Range alike(const PoolJob& job, const Box& box, std::size_t axis, std::int64_t first) {
     const Range inner = job.axes[axis].inner_outputs();
     const bool is_inner = first >= inner.begin && first < inner.end;
     return {first, std::min(is_inner ? inner.end : first + 1, box.ranges[axis].end)};
   }
 
-  /// The first of such windows, and their taps, the tie rule's favourite first.
+  /// Describes such a run: the offsets of its first window, and each tap's offset and position. The
+  /// taps are listed so that the one that wins a tie comes first.
   struct Run {
     core::Offsets first;
     std::array<std::int64_t, kTaps> offsets;
@@ -178,7 +187,8 @@ class Pixels {
     const std::int64_t index_width = job.index_width();
     const std::int64_t ahead =
         count == 1 ? row_step.input : (1 + 1024 / (std::abs(step.input) + 1)) * step.input;
-    // Where rows of windows overlap, the first taps have been read for the row before.
+    // Where rows of windows overlap, the top taps were read for the row before, and need no
+    // prefetching.
     const bool is_top_fresh = job.axes[kY].stride >= job.axes[kY].span() || job.ties == Ties::last;
     const std::byte* const input = job.input.data();
     const Writer<Lane, kIndices, false> writer(job, 0, {1024, 256 * index_width});

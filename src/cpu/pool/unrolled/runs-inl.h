@@ -1,6 +1,12 @@
-// Wide windows at stride 1 along a row, without indices, in a time that does not grow with them.
-// Shuffles give each lane the best of a vector's worth of elements up to it. Those vectors come in
-// blocks as long as the window, which is then the end of one block and the start of the next.
+// The unrolled kernel for wide float32 windows at stride 1 along a row, without indices. Its time
+// for each window does not grow with the window's width.
+//
+// Shuffles first give each lane the best of the vector's worth of elements that ends there. A
+// window is then the best of several such vectors in a row. Those are grouped in blocks as long as
+// a window, so each window is a suffix of one block and a prefix of the next. The best of the
+// prefix is kept in a register, and the best of each suffix in scratch memory (the van Herk
+// algorithm).
+//
 // Highway includes this once for each target, so it has a toggle in place of a guard.
 #if defined(ARGPEAK_CPU_POOL_UNROLLED_RUNS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_POOL_UNROLLED_RUNS_INL_H
@@ -8,6 +14,8 @@
 #else
 #define ARGPEAK_CPU_POOL_UNROLLED_RUNS_INL_H
 #endif
+
+#include <cassert>
 
 #include "cpu/pool/unrolled/lanes-inl.h"
 #include "cpu/simd/scratch.h"
@@ -19,6 +27,7 @@ namespace argpeak::cpu::HWY_NAMESPACE::unrolled {
 class Runs {
  public:
   static bool run(const PoolJob& job, const Box& box) {
+    assert(job.axes[kX].kernel >= kCount && job.index_width() == 0);
     const Scratch ends(job.axes[kX].kernel * kWidth<T> + kVectorBytes<T>);
     bool holds = true;
     core::Offsets plane = box.first;
@@ -33,7 +42,8 @@ class Runs {
   }
 
  private:
-  /// Each lane meets the one kBack before it, which may be in the last vector.
+  /// Returns, for each lane, the larger of itself and the lane kBack before it. The first lanes
+  /// look back into `last`, the previous vector, which is then replaced by this one.
   template <int kBack>
   static HWY_INLINE V widened(V v, V& last) {
     const V before = std::exchange(last, v);
@@ -66,7 +76,7 @@ class Runs {
     std::array<V, 4> last{lowest, lowest, lowest, lowest};
     V start = lowest;
     ZeroWatch zeros;
-    // The first block only leads up to the windows.
+    // The first block stores no results. It only provides the suffixes for the first real windows.
     std::int64_t window = windows.begin - block * kCount;
     const std::int64_t to_last_tap = x.kernel - 1 - x.before;
     const auto step = [&](std::int64_t i, auto is_edge) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
@@ -103,7 +113,9 @@ class Runs {
       } else {
         for (std::int64_t i = 0; i < block && window < windows.end; ++i) step(i, std::true_type());
       }
-      V end = start = lowest;
+      // Turn the block's vectors into the best of each suffix, and start a new prefix.
+      start = lowest;
+      V end = lowest;
       for (std::byte* at = ends + (block - 1) * kVectorBytes<T>; at > ends; at -= kVectorBytes<T>) {
         end = Comparator::larger(load_vector<T>(at), end);
         store_vector<T>(end, at);

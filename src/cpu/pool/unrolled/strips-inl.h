@@ -1,13 +1,19 @@
-// Square windows that overlap. A vector of windows walks down a band of rows. Each row is folded
-// once, and stays in registers for the windows below. A tap in the padding repeats the nearest one
-// in the input, which never wins again. Highway includes this once for each target, so it has a
-// toggle in place of a guard.
+// The unrolled kernel for square float32 windows that overlap, such as 3 x 3. Each lane holds one
+// of a row's neighbouring windows, and that vector walks down a band of rows, which is called a
+// strip. Each input row is pooled across once, and its winners stay in registers for the windows
+// below.
+//
+// A tap in the padding repeats the nearest element of the input, which cannot change the winner.
+//
+// Highway includes this once for each target, so it has a toggle in place of a guard.
 #if defined(ARGPEAK_CPU_POOL_UNROLLED_STRIPS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_POOL_UNROLLED_STRIPS_INL_H
 #undef ARGPEAK_CPU_POOL_UNROLLED_STRIPS_INL_H
 #else
 #define ARGPEAK_CPU_POOL_UNROLLED_STRIPS_INL_H
 #endif
+
+#include <cassert>
 
 #include "cpu/pool/unrolled/lanes-inl.h"
 
@@ -19,17 +25,20 @@ template <std::int64_t kKernel, std::int64_t kStride, bool kIndices>
 class Strips {
  public:
   static bool run(const PoolJob& job, const Box& box) {
+    assert(job.axes[kX].length >= kCount);
     const Range across = box.ranges[kX];
     const std::int64_t count = std::min(across.size(), kCount);
     const std::int64_t row_bytes = std::abs(job.axes[kY].input_stride);
-    // A band's input stays in the first-level cache from one strip to the next, unless windows are
-    // so tall that the rows which bands share would cost more.
+    // A band has few enough rows for its input to stay in the first-level cache from one strip to
+    // the next. Tall windows get a taller band anyway, since reading the rows that two bands share
+    // would cost more.
     const std::int64_t band = core::even_piece(
         box.ranges[kY].size(), kKernel > 5 ? 64 : (row_bytes % 1024 == 0 ? 12 : 24) / kStride);
-    // Small planes share the set-up of a strip.
+    // Several small planes are taken together, so that they share the cost of setting up a strip.
     const std::int64_t together = core::even_piece(
         box.planes, 6144 / (job.axes[kY].length * job.axes[kX].length * kWidth<T>));
-    // Without indices, flipping signs would be a third of the work.
+    // min_pool flips every sign. Without indices that would be a third of the work, so max_pool
+    // then has a version that leaves it out.
     const auto walks = job.key->flip != 0 ? std::array{walk<false, true>, walk<true, true>}
                                           : std::array{walk<false, kIndices>, walk<true, kIndices>};
     bool holds = true;
@@ -52,6 +61,7 @@ class Strips {
 
  private:
   using Winners = Leader<Comparator, kIndices>;
+  /// The number of rows that a window shares with the one above it.
   static constexpr std::int64_t kKept = kKernel - kStride;
 
   template <bool kIsEdge, bool kFlips>
@@ -67,7 +77,8 @@ class Strips {
       return kIsEdge ? hn::Min(hn::Max(columns, hn::Zero(d)), splat<T>(x.length - 1)) : columns;
     };
 
-    // A row is read as vectors from these columns: one for each tap, or two for each two taps.
+    // These are the columns at which a row's vectors are loaded. At stride 1 there is one for each
+    // tap. At stride 2, each pair of vectors gives two taps: its even lanes and its odd ones.
     constexpr std::int64_t kLoads = kStride == 1 ? kKernel : (kKernel + 1) / 2 * 2;
     constexpr auto kColumnOf = [](std::int64_t i) {
       return kStride == 1 ? i : std::min(i / 2 * 2, kKernel - 2) + i % 2 * kCount;
@@ -93,7 +104,8 @@ class Strips {
     const std::int64_t row_stride = y.input_stride;
     const std::int64_t last_row = y.length - 1;
     const std::int64_t row_weight = y.tap_step();
-    // What comes next: the band below or, if rows are long, the strips beside this one.
+    // Prefetch what will be read next. That is the band below or, if rows are long, the strips
+    // beside this one.
     const bool is_long = std::abs(row_stride) > 1024;
     const std::int64_t rows_ahead = planes > 1 ? planes * y.outputs : rows.size();
     const std::int64_t ahead = is_long ? 256 : rows_ahead * kStride * row_stride;

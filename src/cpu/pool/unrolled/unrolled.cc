@@ -1,7 +1,10 @@
-// The commonest windows and types, fixed at compile time. These kernels take shortcuts in comparing
-// floats. A tile for which those fail is done again by the rows or channels method.
+// Chooses among the pooling kernels whose windows and types are fixed at compile time, which cover
+// the commonest cases. These kernels compare floats in ways that are quick, but can be wrong for a
+// NaN or a -0. They notice when that may have happened, and the tile is then done again by the rows
+// or the channels method.
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cmath>
 
 #include "cpu/pool/tile/runner.h"
@@ -18,7 +21,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Returns false if a shortcut has failed in a way that the float unit does not report.
+/// Pools one box. Returns false if the result may be wrong for a reason that the float unit's NaN
+/// flag does not show, such as the sign of a zero.
 using UnrolledKernel = bool (*)(const PoolJob& job, const Box& box);
 
 #if HWY_TARGET != HWY_SCALAR
@@ -104,14 +108,16 @@ class UnrolledRunner {
   FloatShortcut shortcut_{true};
 };
 
-/// A tile is what a NaN has done again.
+/// These kernels need no tiles for the cache's sake. The size only limits how much must be done
+/// again when a NaN turns up.
 constexpr std::int64_t kTileBytes = 65536;
 
 bool accepts_planes(const PoolJob& job) {
   const auto& [z, y, x] = job.axes;
   const bool are_rows_dense =
       x.input_stride == 4 && x.output_stride[0] == 4 && x.output_stride[1] == job.index_width();
-  // Lanes count columns and rows, and an index counts them one by one.
+  // The kernels keep positions in 32-bit lanes, so a plane must not be too large. They also assume
+  // that an index grows by 1 from one column to the next.
   const bool do_lanes_count =
       y.length < (1 << 30) / std::max<std::int64_t>(x.length, 8) && x.tap_step() <= 1;
   return job.input.dtype == DType::float32 && (job.ties == Ties::first || !job.key->zeros_tie) &&
@@ -142,7 +148,8 @@ TileShape tile_shape_for_planes(const PoolJob& job) {
   const std::int64_t stride = job.axes[kX].stride;
   const std::int64_t across = job.windows[kX].size();
   BoxSize& size = tile_shape.size;
-  // The last tile of a row must not be shorter than a vector.
+  // Tiles are long enough that the last one in a row, which can be the shortest, still fills a
+  // vector.
   size.sides[kX] = core::even_piece(
       across, std::max({kTileElements / fewest_rows / stride, 8 * job.axes[kX].kernel,
                         static_cast<std::int64_t>(2 * std::sqrt(across))}));
@@ -176,6 +183,7 @@ bool unrolled_accepts(const PoolJob& job) {
 }
 
 void pool_unrolled(const PoolJob& job) {
+  assert(unrolled_accepts(job));
   run_tiles<UnrolledRunner>(job, job.loops.channels.length == 1 ? tile_shape_for_planes(job)
                                                                 : tile_shape_for_pixels(job));
 }
