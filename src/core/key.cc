@@ -1,6 +1,5 @@
 // Builds every KeyRule at compile time, in tables by type, order and NaN rule. key.h explains the
 // keys.
-
 #include "core/key.h"
 
 #include <array>

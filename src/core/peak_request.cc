@@ -1,6 +1,5 @@
 // The checks and plans of find_peaks, local_maxima and local_minima. The threshold is turned into a
 // key here, so that the kernels compare only integers.
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>

@@ -1,5 +1,4 @@
 // The checks and plans of pooling and unpooling. windows.cc checks the geometry.
-
 #include "argpeak/errors.h"
 #include "core/dtype.h"
 #include "core/message.h"

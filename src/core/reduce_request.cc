@@ -1,6 +1,5 @@
 // The checks and the plan of max, argmax and the other reductions. set_request.cc plans those with
 // `over`.
-
 #include "argpeak/errors.h"
 #include "core/layout.h"
 #include "core/message.h"

@@ -14,7 +14,7 @@
 
 namespace argpeak::device {
 
-/// A job that is split to fill a device needs no more scratch memory than this.
+/// The most scratch memory that a job needs when it is split into parts to keep a device busy.
 inline constexpr std::int64_t kScratchBytes = std::int64_t{1} << 20;
 
 /// Throws DeviceError, which says that the device cannot run the operation.
@@ -27,24 +27,29 @@ class Driver {
   virtual Device device() const = 0;
   virtual std::string description() const = 0;
   virtual void* handle() const = 0;
-  /// Then the device's default queue is opened anew.
+  /// Whether the device's context has been lost. If so, its default queue is replaced by a new one.
   virtual bool is_lost() const { return false; }
   virtual void wait() = 0;
-  /// Lets another queue of the device, given by its handle, use a buffer from allocate(): its later
-  /// work waits for this one's, and the buffer is not reused before that work has ended.
+  /// Prepares a buffer from allocate() for use on another queue of this device, which is given by
+  /// its handle. That queue's later work will wait for this one's, and the buffer is not reused
+  /// until that work has ended.
   virtual void lend(void* buffer, void* handle) = 0;
 
-  /// The pointer is a DeviceMemory's buffer. It may be dropped while work on it is still enqueued.
+  /// Allocates device memory. The pointer is what DeviceMemory::buffer holds. It is safe to release
+  /// it while work that uses it is still enqueued.
   virtual std::shared_ptr<void> allocate(std::int64_t bytes) = 0;
-  /// kScratchBytes of the caller's memory, for a queue that serves one call.
+  /// Gives the driver kScratchBytes of the caller's device memory, to use instead of allocating. It
+  /// is for a queue that serves a single call.
   virtual void borrow_scratch(void* /*buffer*/) {}
-  /// Throws ValueError if the back end can tell that these bytes are not its to use.
+  /// Throws ValueError if the back end can tell that a view's bytes lie outside its buffer, or that
+  /// the buffer is not one of its own. `begin` and `end` count from the memory's offset.
   virtual void check_range(const DeviceMemory& memory, std::int64_t begin, std::int64_t end) = 0;
-  /// The host's memory is done with when these return.
+  /// These copy from and to the host. When they return, they no longer use the host's memory.
   virtual void upload(const void* from, const DeviceMemory& to, std::int64_t bytes) = 0;
   virtual void download(const DeviceMemory& from, void* to, std::int64_t bytes) = 0;
 
-  /// All buffers are on this queue. A back end refuses the operations that it does not override.
+  /// These enqueue an operation, all of whose buffers must be on this queue. A back end refuses the
+  /// operations that it does not override.
   virtual void run(const core::ReducePlan& plan) = 0;
   virtual void run(const core::PoolPlan& plan) = 0;
   virtual void run(const core::UnpoolPlan& /*plan*/) { lacks("unpooling and the backward pass"); }
@@ -55,14 +60,15 @@ class Driver {
   [[noreturn]] void lacks(const char* operation) const { fail_for_lack_of(operation, device()); }
 };
 
-/// For check_range(), with a buffer of `size` bytes.
+/// Makes check_range()'s test for a buffer that is known to have `size` bytes.
 void check_within(const DeviceMemory& memory, std::int64_t begin, std::int64_t end,
                   std::int64_t size);
 
-/// A back end's devices. Each function throws DeviceError with the reason why it cannot work.
+/// Lists and opens a back end's devices. A function that cannot do so throws DeviceError with the
+/// reason.
 struct Platform {
   int (*count)();
-  /// Finds out if the device is usable, without making a context.
+  /// Throws if the device is not usable. It does not create a context, which would be costly.
   void (*probe)(int index);
   std::shared_ptr<Driver> (*open)(int index);
 };

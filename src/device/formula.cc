@@ -13,8 +13,8 @@ KeyFormula formula_of(const core::KeyRule& rule) {
   KeyFormula formula{};
   core::with_width(rule.width, [&](auto zero) {
     using T = decltype(zero);
-    // For either sign, a key rises or falls by one with the bits. Two elements tell which, and from
-    // where.
+    // Among elements of one sign, the key goes up or down by one as the bits go up by one. So the
+    // keys of two neighbouring elements give both the direction (`flip`) and the offset (`add`).
     const core::ScalarKey<T> key(rule);
     const auto kind = rule.kind == core::KeyKind::boolean ? core::KeyKind::integer : rule.kind;
     for (std::size_t sign = 0; sign < 2; ++sign) {

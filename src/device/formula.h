@@ -1,4 +1,5 @@
-// Every type, order and NaN rule as data, so that a device compiles one program for each width.
+// Expresses every KeyRule as the constants of one formula. A device then needs only one program for
+// each element width, rather than one for each type, order and NaN rule.
 #pragma once
 
 #include <array>
@@ -8,8 +9,9 @@
 
 namespace argpeak::device {
 
-/// key = clamp((bits ^ flip[s]) + add[s], floor, ceiling), where s is the element's sign bit.
-/// Elements narrower than 32 bits, and these constants, stand in the top bits of 32.
+/// An element's key is clamp((bits ^ flip[s]) + add[s], floor, ceiling), where s is its sign bit.
+/// An element narrower than 32 bits is first moved to the top of a 32-bit word, and so are these
+/// constants.
 struct KeyFormula {
   std::array<std::int64_t, 2> flip;
   std::array<std::int64_t, 2> add;
@@ -17,9 +19,9 @@ struct KeyFormula {
   std::int64_t ceiling;
 };
 
-/// How a winning element becomes a value.
+/// How a winning element is turned into the value that is reported.
 struct ValueRule {
-  /// 0 for integers. A float whose magnitude is above it is a NaN.
+  /// The bits of infinity, above which a float's magnitude is a NaN. It is 0 for integer types.
   std::int64_t infinity;
   std::int64_t plain_nan;
   bool omits_nan;
@@ -28,7 +30,8 @@ struct ValueRule {
   bool is_boolean;
 };
 
-/// The bits as kernels hold an element of `width` bytes.
+/// Moves the bits of an element of `width` bytes to the top of 32, as the kernels hold it. An
+/// element of 8 bytes is left as it is.
 std::int64_t in_top_bits(std::int64_t bits, std::int64_t width);
 
 KeyFormula formula_of(const core::KeyRule& rule);

@@ -10,7 +10,7 @@
 
 namespace argpeak::device {
 
-/// Never unloaded: drivers keep threads of their own.
+/// The library is never unloaded, because a driver may have threads of its own running in it.
 class Library {
  public:
   explicit Library(system::DriverLibrary which) : name_(system::file_of(which)) {
@@ -26,7 +26,8 @@ class Library {
     return reinterpret_cast<Function*>(address);
   }
 
-  /// A fork copies the driver's state but not its threads, so any call could wait for ever.
+  /// Whether this process was forked after the library was loaded. A fork copies the driver's state
+  /// but not its threads, so any call to it could then wait for ever.
   bool is_inherited() const { return system::process_id() != process_; }
   void require_own_process() const {
     if (is_inherited()) {
@@ -45,8 +46,9 @@ class Library {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define ARGPEAK_QUOTE(name) #name
-/// A member for a function of the Library `file`. A name that the driver's header maps to a
-/// versioned symbol is mapped here too.
+/// Declares a member that points to the function `name` in the Library called `file`. If the
+/// driver's header defines the name as a macro for a versioned symbol, that symbol is the one
+/// looked up.
 #define ARGPEAK_IMPORT(name) \
   decltype(&::name) name = file.find<decltype(::name)>(ARGPEAK_QUOTE(name))
 // NOLINTEND(bugprone-macro-parentheses)

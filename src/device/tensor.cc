@@ -18,8 +18,9 @@ std::shared_ptr<void> allocate(const Queue& queue, DType dtype, const Dims& shap
   const std::int64_t bytes = core::count_elements(shape, size_of(dtype)) * size_of(dtype);
   if (!queue.is_host()) return queue.driver().allocate(bytes);
   if (std::cmp_greater(bytes, PTRDIFF_MAX - kAlignment)) throw std::bad_alloc();
-  // Aligned by hand: glibc reuses a freed block for the next result of its size, but often not
-  // for an aligned request, and fresh pages cost more than the reduction.
+  // The block is aligned by hand. glibc reuses a freed block for the next plain request of its
+  // size, but often not for an aligned one, and faulting in fresh pages takes longer than a
+  // reduction.
   std::size_t room = static_cast<std::size_t>(bytes) + kAlignment;
   void* start = ::operator new(room);
   system::prefer_huge_pages(start, room);

@@ -36,7 +36,8 @@ GpuMask mask_of(const core::Buffers& buffers, const core::Offsets& origin,
 Encoding encoding_of(const core::KeyRule& rule) {
   const device::KeyFormula formula = device::formula_of(rule);
   Encoding encoding{{}, {}, formula.floor, formula.ceiling};
-  // A flip is of all an element's bits or of none, so it is the same as flip - element.
+  // The formula has bits ^ flip, and the kernels multiply instead. A flip inverts either all of an
+  // element's bits or none, and inverting them all equals flip - bits.
   for (std::size_t sign = 0; sign < 2; ++sign) {
     encoding.times[sign] = formula.flip[sign] != 0 ? -1 : 1;
     encoding.plus[sign] = core::wrapping_add(formula.add[sign], formula.flip[sign]);

@@ -1,4 +1,4 @@
-// The core's loops and rules in the kernels' terms.
+// Converts a plan's loops and rules into the structs that kernels take, from kernels/parameters.h.
 #pragma once
 
 #include "core/buffers.h"
@@ -13,13 +13,15 @@ GpuOffsets offsets_of(const core::Offsets& offsets);
 void set_loops(Grid& grid, const core::Loops& loops);
 
 Encoding encoding_of(const core::KeyRule& rule);
-/// For values in the first output and, if there is a second, indices that are ordinals.
+/// Describes a call that writes values to its first output and, if there is a second, the winners'
+/// ordinals to that as indices. With `gives_winners`, a propagated NaN keeps its own bits.
 Reporting reporting_of(const core::KeyRule& rule, const core::Buffers& buffers, bool gives_winners);
 
 GpuMask mask_of(const core::Buffers& buffers, const core::Offsets& origin,
                 const core::Loops& loops);
 
-/// An empty input has no memory, and is never read.
+/// Lists the buffers that every kernel takes. An empty input has no memory, and is never read, so
+/// the first output is passed in its place.
 inline Handles handles_of(const core::Buffers& buffers, void* scratch = nullptr,
                           void* bounds = nullptr) {
   void* const first = buffers.outputs[0].handle;

@@ -1,4 +1,6 @@
-// The part of a driver that OpenCL and CUDA share: operations become launches of the same kernels.
+// The part of a driver that OpenCL and CUDA share, which turns plans into launches of the same
+// kernels. The words are OpenCL's: an item is a CUDA thread, a group is a block, and local memory
+// is shared memory.
 #pragma once
 
 #include <array>
@@ -16,7 +18,8 @@ namespace argpeak::gpu {
 using i64 = std::int64_t;
 #include "gpu/kernels/parameters.h"
 
-/// Of the input, two outputs, the scratch memory, the mask and the bounds.
+/// A kernel's buffers: the input, two outputs, scratch memory, the `where` mask, and a table such
+/// as the bounds of Offsets.
 using Handles = std::array<void*, 6>;
 
 static_assert(sizeof(ReduceParameters) + sizeof(Handles) <= 1024);
@@ -25,27 +28,31 @@ static_assert(sizeof(PoolParameters) + sizeof(Handles) <= 1024);
 inline constexpr int kMostItems = 256;
 using device::kScratchBytes;
 
+/// Returns the largest power of two, up to kWideBytes, that divides the address.
 inline std::int64_t alignment_of(std::int64_t address) {
   const std::int64_t bits = address | kWideBytes;
   return bits & -bits;
 }
 
 struct Limits {
-  /// A power of two; on CUDA, at least a warp.
+  /// The number of items in a group. It is a power of two, and on CUDA at least a warp.
   int group_size;
   std::int64_t most_groups;
-  /// How many items keep the device busy.
+  /// How many items it takes to keep the whole device busy.
   std::int64_t busy_items;
-  /// A CPU runs a group's items one after another, so each should read memory of its own.
+  /// Whether the device is a CPU, which runs a group's items one after another. Each item should
+  /// then read a run of memory of its own, rather than interleave its reads with its neighbours'.
   bool runs_items_in_turn;
   bool has_float64;
   /// The kernels' MOST_ITEMS, by which they size their local memory.
   int most_items = kMostItems;
-  /// What a 32-bit program may count to. It leaves room for a step past the end.
+  /// The largest size or offset that a 32-bit program may be given. It is well below 2^31, because
+  /// kernels may step past the end.
   std::int64_t most_in_32_bits = std::int64_t{1} << 30;
 };
 
-/// What kernels/program.cl is built for.
+/// Names one build of kernels/program.cl: a family of kernels, an element width in bytes, and
+/// whether it counts in 32 or 64 bits.
 struct Program {
   /// One of kernels/families.h.
   int family;
@@ -70,30 +77,36 @@ class Launcher : public device::Driver {
   void run(const core::ResizePlan& plan) final;
 
   virtual Limits own_limits() const = 0;
-  /// Tests pose as other devices, to reach every kernel and launch shape on any.
+  /// Lets a test impose the limits of another device, so that every kernel and shape of launch can
+  /// be reached on any machine.
   void pretend(const std::optional<Limits>& limits) { pretended_ = limits; }
 
   Limits limits() const { return pretended_ ? *pretended_ : own_limits(); }
-  /// The same for one program, which is built if it has not been.
+  /// Returns the limits for one program, whose groups may have to be smaller. This builds the
+  /// program if that has not been done yet.
   Limits limits(const Program& program) {
     Limits all = limits();
     while (all.group_size > largest_group(program)) all.group_size /= 2;
     return all;
   }
 
-  /// What a kernel can count on for that byte of the buffer: a power of two up to kWideBytes.
+  /// Returns the alignment that a kernel can rely on at that offset of the buffer. It is a power of
+  /// two, up to kWideBytes.
   virtual std::int64_t alignment(void* buffer, std::int64_t offset) = 0;
-  /// For the launches of one call, with no wait for earlier work.
+  /// Sends a table to the device for the launches of one call, without waiting for earlier work.
   virtual std::shared_ptr<void> buffer_with(const std::vector<std::int64_t>& integers) = 0;
-  /// For the launches of one call. Null if nothing may be allocated now.
+  /// Allocates scratch memory for the launches of one call. Returns null if nothing may be
+  /// allocated now, as during the capture of a CUDA graph.
   virtual std::shared_ptr<void> scratch(std::int64_t bytes) { return allocate(bytes); }
 
-  /// In as many launches as that takes.
+  /// Runs a kernel on `groups` groups, in several launches if the device cannot take them all in
+  /// one.
   template <typename Parameters>
   void launch_groups(const Kernel& kernel, std::int64_t groups, int group_size,
                      Parameters parameters, const Handles& buffers) {
     const std::int64_t most = limits().most_groups;
-    for (i64& first = parameters.grid.first_group = 0; first < groups; first += most) {
+    for (std::int64_t first = 0; first < groups; first += most) {
+      parameters.grid.first_group = first;
       launch(kernel, std::min(groups - first, most), group_size,
              std::as_bytes(std::span(&parameters, 1)), buffers);
     }
@@ -108,7 +121,7 @@ class Launcher : public device::Driver {
   std::optional<Limits> pretended_;
 };
 
-/// The largest power of two up to `count`, or 1, as its exponent.
+/// Returns the exponent of the largest power of two that is at most `count`, or 0 if `count` is 0.
 inline int floor_log2(std::int64_t count) {
   return 63 - __builtin_clzll(static_cast<std::uint64_t>(count) | 1);
 }

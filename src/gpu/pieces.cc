@@ -9,7 +9,7 @@ namespace {
 using core::Loop;
 using core::Loops;
 
-/// How far the loops move in whichever buffer they move furthest, or in ordinals.
+/// Returns the furthest that the loops move in any one buffer, or in ordinals.
 double reach_of(std::span<const Loop> loops) {
   std::array<double, 4> sums{};
   for (const auto& [length, step] : loops) {
@@ -53,13 +53,14 @@ class Cutter {
                               alignment(buffers.outputs[1], origin_.output[1])}};
     is_aligned_ = is_aligned(whole, bits);
 
-    // Cutting does not make indices smaller.
+    // Cutting a job shrinks its offsets but not its indices, so those must fit 32 bits as they are.
     double ordinals = std::abs(static_cast<double>(origin_.ordinal));
     for (const Loops* loops : {&whole.batch, &whole.within}) {
       for (const auto& [length, step] : *loops)
         ordinals += static_cast<double>(length) * std::abs(static_cast<double>(step.ordinal));
     }
-    // Pieces should not be many.
+    // If one part of the batch took up over half of the 32-bit range, each would need a launch of
+    // its own. Such a job gets 32 bits only if it fits whole.
     const bool has_room = within_ <= most_ / 2 || within_ + reach_of(whole.batch) <= most_;
     in_32_bits_ = is_aligned_ && buffers.mask.handle == nullptr && has_room &&
                   std::max(ordinals, whole.largest_count) <= most_ &&
@@ -77,7 +78,8 @@ class Cutter {
       grid.origin = offsets_of(origin);
       return run_({batch, origin, grid, in_32_bits_ ? 32 : 64});
     }
-    // The shortest loop is the first to go, and the one that reaches furthest brings most room.
+    // With too many loops, halve the shortest, which is the soonest gone. With offsets too large,
+    // halve the loop that reaches furthest.
     const Loop* halved =
         std::min_element(batch.begin(), batch.end(), [&](const Loop& a, const Loop& b) {
           return is_deep ? a.length < b.length : reach_of({&a, 1}) > reach_of({&b, 1});

@@ -1,4 +1,6 @@
-// Plans the launches of pooling and unpooling.
+// Plans the launches of pooling and unpooling. The commonest square windows have unrolled kernels,
+// in which an item walks down a strip of windows. Tall windows that overlap use pool_sliding.
+// Otherwise each item takes one window or, for unpooling, one element of the result.
 #include <algorithm>
 #include <cstdlib>
 
@@ -43,7 +45,8 @@ const Unrolled* unrolled_for(const core::WindowPlan& plan, const Piece& piece) {
   return nullptr;
 }
 
-/// The same pooling from the other end of every axis, so that the first of equals is to win.
+/// Reverses every axis of the plan. The kernels let the first of equal elements win, and in the
+/// mirrored plan that is the last.
 void mirror(core::WindowPlan& plan) {
   for (SpatialAxis& axis : plan.axes) {
     plan.origin.add({axis.input_stride, {}, axis.origin_weight}, axis.length - 1);
@@ -57,14 +60,17 @@ void mirror(core::WindowPlan& plan) {
   }
 }
 
-/// How many windows along the middle axis share a row, up to what pool_sliding holds.
+/// Returns how many consecutive windows along the middle axis all have a row in common, up to the
+/// most that pool_sliding takes.
 std::int64_t sliding_windows(const core::WindowPlan& plan) {
   const SpatialAxis& y = plan.axes[kY];
   if (plan.axes[kZ].kernel != 1 || y.is_adaptive || y.dilation != 1) return 1;
   return std::min<std::int64_t>({(y.kernel - 1) / y.stride + 1, y.outputs, kMostSliding});
 }
 
-/// The innermost plane loop is taken out of the batch if it lies inside the axes in memory.
+/// If the innermost loop over planes has a smaller step than the spatial axes, as channels-last
+/// data does, this removes it from the batch and returns it. Otherwise it returns a loop of length
+/// 1.
 core::Loop take_channels(const core::WindowPlan& plan, core::Loops& batch) {
   const SpatialAxis& inner = plan.axes[is_absent(plan.axes[kX]) ? kY : kX];
   if (batch.empty() || batch[0].step.input >= std::abs(inner.input_stride)) return {1, {}};
@@ -74,7 +80,8 @@ core::Loop take_channels(const core::WindowPlan& plan, core::Loops& batch) {
   return channels;
 }
 
-/// An item takes a whole window, so one large window would leave the device idle.
+/// Returns a reduction that does the same as the pooling, if each plane is one large window. A
+/// pooling kernel gives a whole window to one item, which would leave most of the device idle.
 std::optional<core::ReducePlan> as_reduction(core::PoolPlan plan) {
   constexpr std::int64_t kManyTaps = 256;
   const bool has_indices = plan.index_width() != 0;
@@ -85,7 +92,8 @@ std::optional<core::ReducePlan> as_reduction(core::PoolPlan plan) {
     taps.push_back({axis.kernel, {axis.kernel > 1 ? axis.dilation * axis.input_stride : 0}});
     if (!has_indices) axis.tap_weight = count;
   }
-  // A reduction gives the winning elements only with their indices.
+  // Without indices a reduction does not treat -0 and +0 as equal, so it cannot serve a plan that
+  // needs them to tie.
   if (!core::are_indices_tap_numbers(plan) || core::iteration_count(taps) < kManyTaps ||
       (!has_indices && plan.key->zeros_tie))
     return std::nullopt;
@@ -123,7 +131,7 @@ class Pooling {
     p_.channels = {divisor_of(channels.length), offsets_of(channels.step)};
     whole.within.push_back(channels);
     for (const SpatialAxis& axis : plan_.axes) {
-      // Kernels work out places in the padding too, and a strip past the end.
+      // Kernels also compute coordinates in the padding, and up to a strip beyond the last window.
       const auto outputs = static_cast<double>(axis.outputs + kMostSliding);
       const double reach = axis.is_adaptive ? outputs * static_cast<double>(axis.length)
                                             : outputs * static_cast<double>(axis.stride) +
@@ -154,7 +162,8 @@ class Pooling {
       name = is_forward ? unrolled->pool : unrolled->unpool;
       if (!is_forward)
         items[kY] = core::divide_up(items[kY] + plan_.axes[kY].before, unrolled->stride);
-      // Long enough to be worth an item's set-up, and short enough to leave many items.
+      // A strip is long enough to be worth an item's set-up, and short enough that there are many
+      // items.
       constexpr std::int64_t kStrip = 16;
       p_.strip = core::even_piece(items[kY], kStrip);
     } else if (is_forward && sliding_windows(plan_) > 2) {
@@ -182,7 +191,8 @@ void Launcher::run(const core::PoolPlan& given) {
   if (const auto reduction = as_reduction(given)) return run(*reduction);
   core::PoolPlan plan = given;
   if (plan.ties == Ties::last) mirror(plan);
-  // Kernels slide along the middle axis, so that is where the one axis of wide windows goes.
+  // pool_sliding works only along the middle axis. So if windows are wide and one row high, the
+  // axes are rotated to put the last one there.
   auto& [z, y, x] = plan.axes;
   if (is_absent(z) && y.kernel == 1 && x.kernel > 4 * x.stride)
     std::rotate(plan.axes.begin(), plan.axes.begin() + 1, plan.axes.end());

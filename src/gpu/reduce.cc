@@ -1,4 +1,10 @@
-// Plans a reduction's launches: which kernel, how large a team, and into how many parts.
+// Plans the launches of a reduction: which kernel to use, how large a team, and how many parts.
+//
+// A set is the elements that give one output, and a slot is one output, or a run of outputs that
+// are worked on together. A team is the items of a group that share a slot. A set's first reduced
+// loop is called its steps, and its other loops repeat those in rounds. If there are too few slots
+// to keep the device busy, each set is cut into parts, and a second launch merges the parts'
+// winners.
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -16,14 +22,17 @@ using core::divide_up;
 using core::Loop;
 using core::Loops;
 
-/// An item that reads less than this spends most of its time finding its place and merging.
+/// An item that makes fewer loads than this spends most of its time finding its place and merging.
+/// The second number is for a CPU, which runs items in turn.
 constexpr std::int64_t kLeastLoads = 16;
 constexpr std::int64_t kLeastLoadsInTurn = 2048;
-/// So many neighbours read whole cache lines between them.
+/// This many neighbouring items read whole cache lines between them.
 constexpr std::int64_t kSideBySide = 32;
+/// The most scratch memory that one partial winner takes: a key, an element and an ordinal.
 constexpr std::int64_t kWinnerBytes = 24;
 
-/// Indices go to the second output, and the tie rule's favourite comes first along every loop.
+/// Rewrites a plan in the form that the kernels assume. Indices go to the second output, and the
+/// ordinal rises along every reduced loop, so that the first of equals that a kernel meets wins.
 core::ReducePlan as_kernels_expect(core::ReducePlan plan) {
   if (plan.returns == core::Returns::indices) {
     plan.outputs[1] = plan.outputs[0];
@@ -36,7 +45,8 @@ core::ReducePlan as_kernels_expect(core::ReducePlan plan) {
     loop.step = loop.step.times(-1);
   }
   if (plan.reduced.empty()) plan.reduced.push_back({1, {}});
-  // Teams and parts divide the first loop.
+  // Teams and parts divide up the first reduced loop, so if that is short, the longest takes its
+  // place.
   if (plan.reduced[0].length < kLeastLoads) {
     std::swap(plan.reduced[0],
               *std::max_element(plan.reduced.begin(), plan.reduced.end(),
@@ -45,10 +55,11 @@ core::ReducePlan as_kernels_expect(core::ReducePlan plan) {
   return plan;
 }
 
-/// For a plan whose one reduced loop is cut into ranges. A kept loop's ordinals number them.
+/// Describes how Blocks or Offsets divide a plan's one reduced loop into sets. One of the kept
+/// loops then counts the sets, in its ordinal.
 struct Ranges {
   i64 form = kOneSet;
-  /// The longest's.
+  /// The length of the longest set.
   std::int64_t length = 0;
   void* bounds = nullptr;
 };
@@ -74,7 +85,10 @@ class Reduction {
     const bool has_indices = core::has_indices(plan.returns);
     p_.reporting = reporting_of(*plan.keys[0], plan, has_indices);
     p_.reporting.has_values = core::holds_indices(plan.returns, 0) ? 0 : 1;
-    if (!has_indices) p_.reporting.index_width[0] = p_.reporting.index_width[1] = 0;
+    if (!has_indices) {
+      p_.reporting.index_width[0] = 0;
+      p_.reporting.index_width[1] = 0;
+    }
     p_.reporting.index_of_ordinal_zero = plan.index_of_ordinal_zero;
     p_.reporting.index_direction = plan.index_direction;
     p_.sets = ranges.form;
@@ -129,7 +143,8 @@ class Reduction {
  private:
   std::int64_t wide() const { return kWideBytes / width_; }
 
-  /// Whether loads of 16 bytes are aligned at `start`, wherever the batch's outer loops move it.
+  /// Whether a 16-byte load at the offset `start` is aligned, wherever the batch's outer loops move
+  /// it.
   bool is_wide_from(std::int64_t start) const {
     std::int64_t bits = launcher_.alignment(plan_.input.handle, piece_.origin.input + start);
     for (std::size_t i = 1; i < piece_.batch.size(); ++i) bits |= piece_.batch[i].step.input;
@@ -147,7 +162,8 @@ class Reduction {
     return tile * width_ / piece_.batch[0].step.input;
   }
 
-  /// They lie close together, and a tile of them is worth a group.
+  /// Whether the sets are short rows that lie close together, and enough of them fit a tile of
+  /// local memory to occupy a group.
   bool has_short_rows() const {
     if (piece_.bits != 32 || piece_.batch.empty() || plan_.reduced.size() != 1 ||
         std::abs(steps_.step.input) != width_)
@@ -160,7 +176,8 @@ class Reduction {
 
   void run_short_rows() {
     const Loop rows = piece_.batch[0];
-    // Half a group with several rows each has half the set-up, and as many bytes in flight.
+    // Half a group, with several rows for each item, has half the set-up of a whole one, and keeps
+    // as many bytes in flight.
     const int tile_items = 1 << floor_log2(std::min<std::int64_t>(
                                {rows_in_tile(), rows.length, limits_.group_size, kMostItems / 2}));
     p_.slot_rows =
@@ -192,8 +209,10 @@ class Reduction {
                : 1;
   }
 
-  /// Neighbouring items must read neighbouring memory: across the outputs, or else along the steps.
-  /// Beyond that a team grows only to fill the device.
+  /// Chooses the size of a team. Neighbouring items must read neighbouring memory. If the outputs
+  /// are closer together in the input than the steps are, neighbours take different outputs.
+  /// Otherwise they form a team, and take consecutive steps. Beyond that, a team grows only to keep
+  /// the device busy.
   void choose_team() {
     const std::int64_t loads = divide_up(steps_.length, steps_in_load());
     const std::int64_t filling = std::min(limits_.busy_items / p_.slots, loads / kLeastLoads);
@@ -210,8 +229,8 @@ class Reduction {
     p_.team_bits = team_bits_for(std::max(filling, coalescing));
   }
 
-  /// Parts cost a second launch, so only a job that would leave most of the device idle gets them.
-  /// Returns the memory for their winners, if they need any.
+  /// Cuts each set into parts if most of the device would otherwise be idle. Returns the memory for
+  /// the parts' winners, or null if none is needed.
   std::shared_ptr<void> cut_into_parts() {
     const std::int64_t part_bytes = core::iteration_count(piece_.batch) * sides_ * kWinnerBytes;
     const std::int64_t loads =
@@ -220,7 +239,9 @@ class Reduction {
         std::min({limits_.busy_items / p_.slots >> p_.team_bits,
                   loads / (limits_.runs_items_in_turn ? kLeastLoadsInTurn : kLeastLoads),
                   kScratchBytes / part_bytes});
-    if (parts < 4) parts = 1;
+    // Fewer parts would not pay for the second launch that merges them.
+    constexpr std::int64_t kFewestParts = 4;
+    if (parts < kFewestParts) parts = 1;
     std::shared_ptr<void> partials;
     if (parts > 1 || !passes_.empty()) partials = launcher_.scratch(parts * part_bytes);
     if (partials == nullptr && !passes_.empty()) {
@@ -252,18 +273,22 @@ class Reduction {
   Program program_;
   Limits limits_;
   ReduceParameters p_{};
-  /// The reduced loops that the arguments do not hold. The host walks them, a launch each.
+  /// The reduced loops that do not fit the kernel's arguments. The host walks them, with a launch
+  /// for each iteration.
   Loops passes_;
 };
 
 void reduce_ranges(Launcher& launcher, const core::SetPlan& sets, const Ranges& ranges) {
-  // The loops are given as they are: a plan would drop a broadcast axis, and its positions with it.
+  // The plan is made without loops, and they are added afterwards. Its constructor would drop a
+  // broadcast axis, but the sets need the positions along it.
   core::ReducePlan plan(sets, sets.returns, {sets.key}, Ties::first, {}, {}, sets.origin);
   Loop along{std::max<std::int64_t>(sets.along.length, 1), sets.along.step};
   along.step.ordinal = 1;
   if (sets.ties == Ties::last) {
-    plan.index_of_ordinal_zero = plan.origin.ordinal = along.length - 1;
-    plan.index_direction = along.step.ordinal = -1;
+    plan.index_of_ordinal_zero = along.length - 1;
+    plan.index_direction = -1;
+    plan.origin.ordinal = along.length - 1;
+    along.step.ordinal = -1;
   }
   plan.reduced.push_back(along);
   plan.kept = sets.lines;
@@ -283,7 +308,8 @@ void reduce_ranges(Launcher& launcher, const core::SetPlan& sets, const Ranges& 
 
 void Launcher::run(const core::ReducePlan& given) {
   const core::ReducePlan plan = as_kernels_expect(given);
-  // A team's members look for their steps up to a group past the end.
+  // A team's members compute offsets up to a group's worth of steps past the end, and those must
+  // fit the program's integers too.
   const double steps = kMostItems * std::abs(static_cast<double>(plan.reduced[0].step.input) +
                                              static_cast<double>(plan.reduced[0].step.ordinal));
   const double largest = plan.reduced.size() > kMostReducedLoopsIn32Bits
@@ -301,7 +327,8 @@ void Launcher::run(const core::SetPlan& sets) {
   sets.list.read(0, std::ssize(list), list.data());
   for (std::int64_t& bound : list) bound = std::clamp<std::int64_t>(bound, 0, sets.along.length);
 
-  // The sets of a launch are cut into parts alike, so each of the few huge ones gets its own.
+  // All the sets of a launch are cut into the same number of parts. So a set that is much longer
+  // than the others gets a launch of its own. There can be at most kMostHuge of those.
   constexpr std::int64_t kMostHuge = 64;
   const std::int64_t usual = std::max<std::int64_t>(sets.along.length / kMostHuge, 1 << 16);
   const auto size_of_set = [&](std::int64_t set) { return list[set + 1] - list[set]; };

@@ -1,4 +1,5 @@
-// Plans the launches of a resized argmax. The host places the outputs, since that needs float64.
+// Plans the launches of argmax_resized. Where each output lies among the input's elements is worked
+// out on the host and sent as a table, because that needs float64, which a device may lack.
 #include <algorithm>
 #include <vector>
 
@@ -10,7 +11,8 @@
 namespace argpeak::gpu {
 namespace {
 
-/// So many outputs along each axis keep the table of their places under kScratchBytes.
+/// A launch takes at most this many outputs along each axis, which keeps its table under
+/// kScratchBytes.
 constexpr std::int64_t kMostOutputs = 16384;
 
 i64 reading_of(DType dtype) {
@@ -30,7 +32,8 @@ void add_places(const core::ResizeAxis& axis, core::Range outputs, bool is_wide,
   }
 }
 
-/// The first three loops count blocks of outputs, from the last axis on.
+/// Runs one block of outputs. The odometer's three counters say which, along each axis from the
+/// last to the first.
 void run_block(Launcher& launcher, const core::ResizePlan& plan, const core::Odometer& block) {
   ResizeParameters p{};
   p.classes = {divisor_of(plan.classes.length), plan.classes.step.input, plan.classes.step.ordinal};

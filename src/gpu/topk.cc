@@ -1,4 +1,7 @@
-// Plans the launches of top-k.
+// Plans the launches of top-k. With a small k, a short row goes to a single item (topk_alone). Any
+// other row goes to a group (topk_in_groups). If rows are few and long, they are cut into parts,
+// and a second launch selects among the parts' winners. If k is too large for local memory, the
+// chosen elements are sorted afterwards, by a series of launches of topk_sort.
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -12,7 +15,7 @@ namespace {
 
 using core::divide_up;
 
-/// With fewer, a group's items would mostly search its counts.
+/// With fewer elements for each item, a group would spend most of its time searching its histogram.
 constexpr std::int64_t kElementsPerItem = 16;
 
 class Selection {
@@ -47,7 +50,8 @@ class Selection {
     const std::int64_t shortlist = limits_.most_items * kShortlistPerItem;
     const bool sorts_later = plan_.k > shortlist;
     const std::int64_t room = sorts_later ? 0 : shortlist;
-    // The second launch has parts * k candidates, which should be no more than a part has.
+    // The second launch has parts * k candidates. That should be no more than the length of a part,
+    // which limits the parts to sqrt(length / k).
     const std::int64_t list_bytes = rows_ * plan_.k * program_.bits / 8;
     const std::int64_t most_bytes = std::max(kScratchBytes, sorts_later ? rows_ * length_ / 4 : 0);
     const std::int64_t parts = std::min({limits_.busy_items / limits_.group_size / rows_,
@@ -66,7 +70,9 @@ class Selection {
   }
 
  private:
-  /// Each pass of topk_alone reads the whole row, on one item.
+  /// Whether one item should take a whole row. It reads the row again for every kListInRegisters
+  /// results, so k must be small. And the rows must be short, or many enough to keep the device
+  /// busy.
   bool suits_items() const {
     constexpr std::int64_t kShortRow = 128;
     const bool are_many = rows_ >= limits_.busy_items / 16;
@@ -77,7 +83,8 @@ class Selection {
   void select(std::int64_t parts, std::int64_t shortlist, void* lists) {
     p_.part_length = divide_up(p_.candidates, parts);
     p_.parts = divide_up(p_.candidates, p_.part_length);
-    // A CPU's driver would compile the kernel again for another size.
+    // A CPU always gets the same size of group, because its driver would compile the kernel again
+    // for each new one.
     const auto wanted =
         std::max<std::int64_t>({p_.part_length / kElementsPerItem, 2 * plan_.k, 32});
     const int group_size =
@@ -89,8 +96,9 @@ class Selection {
                             handles_of(plan_, lists));
   }
 
-  /// Each merge starts by mirroring its halves, so every step moves the better one down, and places
-  /// past k are never needed.
+  /// Sorts the k chosen elements with a bitonic network, in one launch for each step. Each merge
+  /// first compares mirrored places of its two halves. Every step then moves the better element
+  /// towards place 0, so k need not be padded to a power of two.
   void sort() {
     for (std::int64_t half = 1; half < plan_.k; half *= 2) {
       for (std::int64_t distance = half; distance > 0; distance /= 2) {
@@ -120,7 +128,7 @@ class Selection {
 }  // namespace
 
 void Launcher::run(const core::TopKPlan& given) {
-  // Local memory counts in 32 bits.
+  // The histogram in local memory has 32-bit counts.
   if (given.along.length > UINT32_MAX) {
     core::fail<DeviceError>("on a device, topk's axis must be shorter than 2^32, not ",
                             given.along.length);

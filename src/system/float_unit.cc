@@ -12,11 +12,12 @@ namespace argpeak::system {
 
 namespace {
 
-/// MXCSR with every trap masked and no flushing.
+/// The value of MXCSR, x86's register of settings and flags, with no traps and no flushing to zero.
 constexpr unsigned kPlainState = _MM_MASK_MASK;
 constexpr unsigned kIgnoredBits = _MM_EXCEPT_MASK & ~_MM_EXCEPT_INVALID;
 
-/// Emulators such as Valgrind keep no flags.
+/// Tests whether comparing a NaN really raises the flag. Under emulators such as Valgrind it does
+/// not.
 bool reports_nan() {
   const FloatUnit unit;
   const volatile float nan = std::numeric_limits<float>::quiet_NaN();
@@ -31,7 +32,7 @@ bool FloatUnit::sees_nans(std::int64_t width) {
   return is_usable && width >= 4;
 }
 
-// Writing the register is slow, and seldom needed.
+// Writing the register is slow, so it is done only if the caller's state differs, which is rare.
 FloatUnit::FloatUnit() : callers_state_(_mm_getcsr()) {
   if ((callers_state_ & ~kIgnoredBits) != kPlainState) _mm_setcsr(kPlainState);
 }
@@ -67,7 +68,7 @@ std::uint64_t flags() {
   return fpsr;
 }
 
-/// An emulator may keep no flags.
+/// Tests whether comparing a NaN really raises the flag. Under an emulator it may not.
 bool reports_nan() {
   const FloatUnit unit;
   float unused = 0;
@@ -82,8 +83,8 @@ bool FloatUnit::sees_nans(std::int64_t width) {
   return is_usable && width >= 4;
 }
 
-// FPCR, the register of settings, is 0 with no traps, no flushing, no default NaN and rounding to
-// the nearest. Writing either register is slow, and seldom needed.
+// FPCR is the register of settings, and 0 is the value wanted: no traps, no flushing, no default
+// NaN, and rounding to the nearest. Writing either register is slow, so it is done only if needed.
 FloatUnit::FloatUnit() : callers_flags_(flags()) {
   asm volatile("mrs %0, fpcr" : "=r"(callers_state_));
   if (callers_state_ != 0) asm volatile("msr fpcr, xzr");

@@ -1,12 +1,14 @@
-// The processor's settings and flags for floats.
+// Controls the processor's floating-point settings, and reads its flag for invalid operations.
+// Comparing a NaN raises that flag. So a kernel can compare floats at full speed, and ask
+// afterwards whether any of them was a NaN.
 #pragma once
 
 #include <cstdint>
 
 namespace argpeak::system {
 
-/// While it lives, this thread compares subnormals exactly and never traps. The caller's settings
-/// and flags come back afterwards.
+/// While this object lives, the thread does not flush subnormals to zero and does not trap. The
+/// caller's settings and flags are restored when it is destroyed.
 class FloatUnit {
  public:
   FloatUnit();
@@ -14,25 +16,26 @@ class FloatUnit {
   FloatUnit(const FloatUnit&) = delete;
   FloatUnit& operator=(const FloatUnit&) = delete;
 
-  /// Arm's maximum of two floats is NaN if either is, and prefers +0 to -0. Elsewhere it is the
-  /// second operand in both cases.
+  /// Tells how the processor's maximum instruction behaves. On Arm it gives NaN if either operand
+  /// is NaN, and prefers +0 to -0. Elsewhere it gives its second operand in both cases.
 #ifdef __aarch64__
   static constexpr bool kMaxPassesNanOn = true;
 #else
   static constexpr bool kMaxPassesNanOn = false;
 #endif
 
-  /// Whether saw_nan() can tell, for floats of this width.
+  /// Whether saw_nan() works on this machine, for floats of `width` bytes.
   static bool sees_nans(std::int64_t width);
-  /// Whether a kernel has met a NaN since construction.
+  /// Whether this thread has compared a NaN since the object was made.
   bool saw_nan() const;
 #ifdef __wasm__
+  /// WebAssembly has no flags, so a kernel that finds a NaN must call this.
   static void report_nan();
 #endif
 
  private:
   [[maybe_unused]] std::uint64_t callers_state_ = 0;
-  /// Arm keeps its flags apart from its settings.
+  /// The caller's flags on Arm, which keeps them in another register than the settings.
   [[maybe_unused]] std::uint64_t callers_flags_ = 0;
 };
 

@@ -40,7 +40,8 @@ constexpr std::array kFiles{"libOpenCL.so.1", "libcuda.so.1", "libEGL.so.1"};
 #endif
 
 #ifdef __linux__
-/// Catches a fork from before this library was loaded, by Linux's PF_FORKNOEXEC flag.
+/// Detects a fork from before this library was loaded, which no fork handler could have seen. Linux
+/// records it in the process's PF_FORKNOEXEC flag.
 bool started_by_fork() {
   constexpr unsigned kForkedWithoutExec = 0x40;
   constexpr int kFieldsBeforeFlags = 6;
@@ -112,11 +113,13 @@ void call_after_fork([[maybe_unused]] void (*handler)()) {
 #ifdef __linux__
 
 int startable_threads(int wanted, std::size_t stack_bytes) {
-  // What OpenMP and the new threads allocate beside their stacks.
+  // This much is held back during the trial, for what OpenMP and its threads allocate besides their
+  // stacks.
   constexpr std::size_t kMargin = std::size_t{2} << 20;
   std::vector<pthread_t> threads(wanted);
   void* margin = mmap(nullptr, kMargin, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (margin == MAP_FAILED) return 0;
+  // The trial threads wait at this gate, so that they all exist at the same time.
   std::mutex gate;
   const auto pass = [](void* mutex) -> void* {
     const std::lock_guard lock(*static_cast<std::mutex*>(mutex));

@@ -1,5 +1,5 @@
-// All that differs between operating systems and compilers, with float_unit.h and the public
-// argpeak/export.h and argpeak/number.h.
+// Hides the differences between operating systems and compilers. The only others are in
+// float_unit.h and in the public headers argpeak/export.h and argpeak/number.h.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ __extension__ using Wide = __int128;
 enum class DriverLibrary : std::uint8_t { opencl, cuda, egl };
 
 const char* file_of(DriverLibrary library);
-/// Null, with the reason in `problem`, if it cannot be loaded.
+/// Loads a shared library. If that fails, it returns null and puts the reason in `problem`.
 void* open_library(const char* file, std::string& problem);
 void* find_symbol(void* library, const char* name);
 
@@ -23,21 +23,23 @@ void* find_symbol(void* library, const char* name);
 void prefer_huge_pages(void* start, std::size_t bytes);
 
 std::int64_t process_id();
-/// Whether this process came from a fork with no exec, even before this library was loaded.
+/// Whether this process was made by a fork without an exec. On Linux that includes a fork from
+/// before this library was loaded.
 bool is_forked_child();
-/// For the child of any later fork.
+/// Has `handler` called in the child of any later fork.
 void call_after_fork(void (*handler)());
 
-/// How many of `wanted` more threads the process has room for. A stack of 0 is the default.
+/// Returns how many of `wanted` more threads the process has room for. On Linux it finds out by
+/// starting them. A `stack_bytes` of 0 means the default size.
 int startable_threads(int wanted, std::size_t stack_bytes);
 
-/// The time that one thread has run for, which any thread may read.
+/// One thread's CPU clock, which advances only while that thread runs. Any thread may read it.
 class ThreadClock {
  public:
-  /// Empty where the system has none that is fine enough.
+  /// Returns nothing on a system whose thread clocks are not fine enough.
   static std::optional<ThreadClock> of_this_thread();
   bool is_alive() const;
-  /// Empty once its thread has ended.
+  /// Whether the thread is running now. Returns nothing if it has ended.
   std::optional<bool> is_moving() const;
 
  private:
@@ -46,10 +48,12 @@ class ThreadClock {
   [[maybe_unused]] int id_;
 };
 
-/// Threads for a build without OpenMP: the system's pool, or else new ones for each job.
+/// The threads for a build without OpenMP. They are the system's pool if it has one, and otherwise
+/// are started anew for each job.
 struct OwnThreads {
   const char* name;
-  /// A job that touches fewer bytes is over before they have started.
+  /// The smallest job that is worth these threads. A smaller one would be over before they had
+  /// started.
   double least_bytes;
   int cores;
   /// Calls task(i) for each i in [0, count), side by side. Tasks must not throw.

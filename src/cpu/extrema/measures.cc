@@ -114,27 +114,26 @@ void measure_peaks(const core::PeakMeasures& job) {
   const std::int64_t count = std::ssize(job.peaks);
   // Measuring one peak is counted as reading this many bytes.
   constexpr double kBytesPerPeak = 2048;
-  for_each_share(worker_count(kBytesPerPeak * static_cast<double>(count)), count,
-                 [&](int, Range share) {
-                   const system::FloatUnit exact;
-                   for (std::int64_t i = share.begin; i < share.end; ++i) {
-                     const std::int64_t peak = job.peaks[i];
-                     const double height = signal[peak];
-                     const std::int64_t before = peak - std::min(job.reach, peak) - 1;
-                     const std::int64_t after =
-                         peak + std::min(job.reach, std::ssize(job.signal) - 1 - peak) + 1;
-                     const std::int64_t left = base_of(pyramid, peak, height, before, -1);
-                     const std::int64_t right = base_of(pyramid, peak, height, after, 1);
-                     job.bases[0][i] = left;
-                     job.bases[1][i] = right;
-                     job.prominences[i] = height - std::max(signal[left], signal[right]);
-                     if (job.levels == nullptr) continue;
-                     const double level = height - job.prominences[i] * job.relative_height;
-                     job.levels[i] = level;
-                     job.crossings[0][i] = crossing_of(pyramid, signal, peak, level, left, -1);
-                     job.crossings[1][i] = crossing_of(pyramid, signal, peak, level, right, 1);
-                   }
-                 });
+  const int workers = worker_count(kBytesPerPeak * static_cast<double>(count));
+  for_each_share(workers, count, [&](int, Range share) {
+    const system::FloatUnit exact;
+    for (std::int64_t i = share.begin; i < share.end; ++i) {
+      const std::int64_t peak = job.peaks[i];
+      const double height = signal[peak];
+      const std::int64_t before = peak - std::min(job.reach, peak) - 1;
+      const std::int64_t after = peak + std::min(job.reach, std::ssize(job.signal) - 1 - peak) + 1;
+      const std::int64_t left = base_of(pyramid, peak, height, before, -1);
+      const std::int64_t right = base_of(pyramid, peak, height, after, 1);
+      job.bases[0][i] = left;
+      job.bases[1][i] = right;
+      job.prominences[i] = height - std::max(signal[left], signal[right]);
+      if (job.levels == nullptr) continue;
+      const double level = height - job.prominences[i] * job.relative_height;
+      job.levels[i] = level;
+      job.crossings[0][i] = crossing_of(pyramid, signal, peak, level, left, -1);
+      job.crossings[1][i] = crossing_of(pyramid, signal, peak, level, right, 1);
+    }
+  });
 }
 
 }  // namespace argpeak::cpu

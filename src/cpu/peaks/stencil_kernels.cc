@@ -1,7 +1,6 @@
 // The vector kernels that compare keys with their neighbours, which stencil_kernels.h describes.
 // Each takes a batch of 64 keys at a time, and gathers a bit for each in one word. A key wins if it
 // is above the neighbours that would win a tie with it, and is not below the others.
-
 #include "cpu/peaks/stencil_kernels.h"
 
 #include <algorithm>

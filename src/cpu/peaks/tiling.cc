@@ -1,6 +1,5 @@
 // Sizes the tiles of find_peaks: small enough for the first-level cache, large enough not to be
 // mostly halo, and in a number that the threads can share evenly.
-
 #include "cpu/peaks/tiling.h"
 
 #include <algorithm>

@@ -1,6 +1,5 @@
 // Checks a candidate against a box of the input, row by row. Vectors find the elements whose keys
 // are not below the candidate's, and scalar code then settles each of those by key and ordinal.
-
 #include "cpu/peaks/window_check.h"
 
 #include <algorithm>

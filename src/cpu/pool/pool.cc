@@ -55,7 +55,7 @@ PoolMethod choose(const PoolJob& job) {
     if (accepts(unrolled)) return unrolled;
     return accepts(channels) ? channels : elements;
   }
-  // A reduction is also good at a window that is one run of memory, or is a few low rows that are
+  // A reduction is also good at a window that is one run of memory, or has only a few rows,
   // each several vectors wide.
   constexpr std::int64_t kShortestRun = 16;
   constexpr std::int64_t kVectorsInLongRow = 4;

@@ -1,7 +1,6 @@
 // Runs tasks on OpenMP's threads or, in the second half of the file, on the system's. OpenMP ends
 // the process if it cannot start a thread, so this keeps track of how many it has started for each
 // caller, and checks that there is room before it asks for more.
-
 #include "cpu/threads/team.h"
 
 #include <algorithm>

@@ -1,7 +1,6 @@
 // The vector kernels of bands.cc, which band_kernels.h describes. Checking an index takes
 // divisions, which vectors lack for integers, so they are done as float multiplications by the
 // inverse.
-
 #include "cpu/unpool/band_kernels.h"
 
 #include <algorithm>

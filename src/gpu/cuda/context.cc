@@ -89,7 +89,8 @@ void Context::disown(Owner owner) noexcept {
   move_tables(owner, tables_without_owner_);
 }
 
-// An error from a free is from earlier work, and a later call reports it too.
+// The status of a free is ignored. An error there comes from earlier work, and a later call reports
+// it too.
 void Context::free_dropped(Owner owner, CUstream stream) {
   const std::lock_guard lock(mutex_);
   std::erase_if(dropped_, [&](const Dropped& dropped) {
@@ -167,8 +168,8 @@ CUmemoryPool Context::pool() {
     CUmemoryPool created = nullptr;
     check(api().cuMemPoolCreate(&created, &properties), "creating a memory pool");
     pool_ = created;
-    // By default a pool gives all its memory back at each wait, and maps it again for the next
-    // call.
+    // By default a pool gives all its memory back at each wait, and must map it again for the next
+    // call. This lets it keep some.
     cuuint64_t kept_bytes = cuuint64_t{512} << 20;
     check(api().cuMemPoolSetAttribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes),
           "setting up a memory pool");
@@ -191,7 +192,8 @@ CUfunction Context::function(const Kernel& kernel) {
       core::message(kernel.name, "_", program.family, "_", program.width, "_", program.bits);
   CUfunction found = nullptr;
   check(api().cuModuleGetFunction(&found, module, name.c_str()), "finding a kernel");
-  return function = found;
+  function = found;
+  return function;
 }
 
 }  // namespace argpeak::gpu::cuda

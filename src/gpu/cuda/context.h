@@ -49,13 +49,14 @@ struct Api {
 const Api& api();
 void check(CUresult status, const char* action);
 
-/// The device's primary context, which the runtime API and so PyTorch, CuPy and JAX use too.
+/// A device's primary context. CUDA's runtime API uses the same one, so memory can be shared with
+/// PyTorch, CuPy and JAX.
 class Context {
  public:
-  /// Kept until the process ends.
+  /// Returns the object for a device. It is made on first use, and kept until the process ends.
   static Context& of(int index);
 
-  /// Makes the context this thread's while it lives.
+  /// Makes the context current on this thread, for as long as this object lives.
   class Current {
    public:
     explicit Current(Context& context);
@@ -74,22 +75,27 @@ class Context {
   CUmemoryPool pool();
   CUfunction function(const Kernel& kernel);
 
-  /// A buffer's owner is the queue in whose order it can be freed. It has none once another stream
-  /// has used it, or that queue is gone: the stream may be too.
+  /// Names the queue on whose stream a buffer can safely be freed. A buffer has no owner once
+  /// another stream has used it, or once its queue has been destroyed, as the stream may have been
+  /// too. Freeing it then takes a wait for the whole device.
   using Owner = const void*;
 
   void note_lent(void* buffer);
-  /// These never call the driver, where a free or a wait would invalidate anyone's graph capture.
+  /// drop() notes that a buffer is to be freed later, and disown() that a queue is gone. Neither
+  /// calls the driver, because a free or a wait would invalidate any graph capture that is in
+  /// progress.
   void drop(void* buffer, std::int64_t bytes, Owner owner) noexcept;
   void disown(Owner owner) noexcept;
 
-  /// These need the context to be current. The second waits for the device.
+  /// These free the dropped buffers of one owner, or of all. The second waits for the whole device.
+  /// Both need the context to be current.
   void free_dropped(Owner owner, CUstream stream);
   void free_all_dropped();
   std::int64_t bytes_without_owner();
 
-  /// The driver may read the source of a copy at any time until the stream reaches it. So a table
-  /// is sent from a copy on the host, which is kept until a wait for its owner or for the device.
+  /// The driver may read the source of an asynchronous copy at any time until the stream reaches
+  /// it. So a table is sent from a copy on the host, which is kept until its owner or the whole
+  /// device has been waited for.
   struct Table {
     std::vector<std::int64_t> integers;
     Owner owner;
@@ -112,7 +118,8 @@ class Context {
   /// Moves an owner's tables to another list. The caller holds the mutex.
   void move_tables(Owner owner, std::list<Table>& to) noexcept;
 
-  /// A context takes hundreds of megabytes, so listing a device must not create it.
+  /// Returns the context, and creates it on first use. A context takes hundreds of megabytes, so
+  /// merely listing a device must not call this.
   CUcontext retained();
 
   int index_;

@@ -1,3 +1,5 @@
+// The driver for one CUDA stream. Memory comes from a pool, in stream order. A dropped buffer is
+// not freed at once, but at a later allocation or wait: context.h says why.
 #include "gpu/cuda/cuda.h"
 
 #include "gpu/cuda/context.h"
@@ -27,7 +29,8 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
   void wait() override {
     const Context::Current current(context_);
     synchronize();
-    // A caller's own stream must not wait for the others.
+    // Freeing buffers without an owner waits for the whole device. Only the default stream does
+    // that here, because a wait on the caller's own stream must not wait for others.
     if (stream_ == CU_STREAM_LEGACY && context_.bytes_without_owner() > 0)
       context_.free_all_dropped();
   }
@@ -41,7 +44,7 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
     CUresult status = api().cuEventRecord(event, stream_);
     if (status == CUDA_SUCCESS)
       status = api().cuStreamWaitEvent(static_cast<CUstream>(handle), event, 0);
-    // The driver keeps the event until the wait is over.
+    // The event can be destroyed now, because the driver keeps it until the wait is over.
     check(api().cuEventDestroy(event), "destroying an event");
     check(status, "ordering two streams");
   }
@@ -68,7 +71,8 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
             }};
   }
 
-  /// As on the host, a pointer's extent is the caller's word.
+  /// The size of the allocation behind a pointer is not known, so the caller is trusted, as on the
+  /// host.
   void check_range(const DeviceMemory& /*memory*/, std::int64_t /*begin*/,
                    std::int64_t /*end*/) override {}
 
@@ -92,7 +96,8 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
 
   void borrow_scratch(void* buffer) override { lent_scratch_ = buffer; }
 
-  /// A graph would keep memory of ours for as long as it lives, and nothing tells how long that is.
+  /// Nothing is allocated during a graph capture. The graph would use the memory for as long as it
+  /// lives, and there is no way to learn how long that is.
   std::shared_ptr<void> scratch(std::int64_t bytes) override {
     if (lent_scratch_ != nullptr && bytes <= kScratchBytes)
       return {std::shared_ptr<void>(), lent_scratch_};
@@ -114,7 +119,8 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
   }
 
  private:
-  /// Freeing these takes a wait for the whole device.
+  /// Buffers without an owner may pile up to this size, because freeing them takes a wait for the
+  /// whole device.
   static constexpr std::int64_t kMostBytesWithoutOwner = std::int64_t{32} << 20;
 
   bool is_capturing() const {
@@ -123,7 +129,8 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
     return capture != CU_STREAM_CAPTURE_STATUS_NONE;
   }
 
-  /// It is dropped in the call that allocated it, and so can be freed at once.
+  /// Allocates a buffer that is dropped within the same call. The stream is then known to be
+  /// usable, so the buffer is freed at once.
   std::shared_ptr<void> for_one_call(std::int64_t bytes) {
     std::shared_ptr<void> buffer = allocate(bytes);
     void* address = buffer.get();
@@ -145,7 +152,7 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
     context_.free_dropped(owner_, stream_);
   }
 
-  /// A multiprocessor has the registers for so many items of any kernel.
+  /// A multiprocessor has enough registers for kMostItems items of any of the kernels.
   int largest_group(const Program& /*program*/) override { return kMostItems; }
 
   void launch(const Kernel& kernel, std::int64_t groups, int group_size,
@@ -164,7 +171,7 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
   int index_;
   void* lent_scratch_ = nullptr;
   Context& context_;
-  /// The legacy stream never ends, so all its queues are one owner.
+  /// The legacy default stream is never destroyed, so all the queues on it share one owner.
   Context::Owner owner_;
 };
 

@@ -1,5 +1,6 @@
-// Reductions along a strided axis. A slot is 16 aligned bytes of adjacent outputs, and there is one
-// round.
+// Reductions along a strided axis, where neighbouring outputs read neighbouring elements. Each load
+// of 16 aligned bytes brings one element for each of several outputs, which are called columns and
+// together form a slot. These kernels take only plans with a single reduced loop.
 
 FUNCTION void scan_columns(const Encoder* encoders, Steps steps, BestStep best[SIDES][WIDE]) {
   EACH(side, SIDES) EACH(lane, WIDE) best[side][lane] = no_step();
@@ -13,8 +14,8 @@ FUNCTION void scan_columns(const Encoder* encoders, Steps steps, BestStep best[S
   })
 }
 
-/// Takes the first lane's winners off `best`. Indexing it by a variable would move it out of the
-/// registers.
+/// Gives the winners of the first column, and shifts the other columns of `best` down by one.
+/// Indexing `best` by a variable instead would force it out of the registers.
 FUNCTION void take_column(const ReduceParameters* p, Steps* steps, BestStep best[SIDES][WIDE],
                           Winner* winners) {
   EACH(side, SIDES) {
@@ -25,7 +26,7 @@ FUNCTION void take_column(const ReduceParameters* p, Steps* steps, BestStep best
   steps->input += WIDTH;
 }
 
-/// An item takes one part of a slot.
+/// Each item reduces one part of the steps of one slot.
 KERNEL(reduce_columns)(ARGUMENTS(ReduceParameters)) {
   START_WINNERS
   const Share share = share_of(p, 0);
@@ -41,7 +42,8 @@ KERNEL(reduce_columns)(ARGUMENTS(ReduceParameters)) {
   }
 }
 
-/// A team does, where items alone would leave the device idle.
+/// A team of items shares each part of a slot. This is for jobs that would otherwise leave most of
+/// the device idle.
 KERNEL(reduce_columns_in_teams)(ARGUMENTS(ReduceParameters)) {
   SHARED Winner shared[SIDES * MOST_ITEMS];
   START_WINNERS

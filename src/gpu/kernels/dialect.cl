@@ -1,6 +1,8 @@
-// The spellings in which OpenCL C 1.2 and CUDA differ. A program is built for one FAMILY of
-// kernels, one element WIDTH in bytes, and sizes and offsets of INT_BITS. Its groups have up to
-// MOST_ITEMS.
+// Macros for the spellings in which OpenCL C 1.2 and CUDA differ, so that one source serves both.
+//
+// The build defines FAMILY, which picks the kernels, WIDTH, which is the size of an element in
+// bytes, and INT_BITS, which is the width of sizes and offsets. A group has at most MOST_ITEMS
+// items.
 
 #ifdef __CUDACC__
 
@@ -32,8 +34,8 @@ typedef unsigned long long u64;
 #define as_long __double_as_longlong
 
 #ifdef __CUDA_ARCH__
-/// address + count * stride in one instruction. The compiler's own way takes up to six: it widens
-/// the factors, and adds the parts of the address anew.
+/// Computes address + count * stride in one instruction. The compiler's own code takes up to six,
+/// because it widens both factors, and adds up the parts of the address again.
 template <typename T>
 FUNCTION T* stepped(T* address, int count, int stride) {
   i64 product;

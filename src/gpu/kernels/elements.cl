@@ -1,4 +1,9 @@
-// Elements, keys, winners and places: what all kernels share.
+// What all the kernels share: loading and storing elements, turning them into keys, comparing
+// winners, and finding an item's place in the buffers.
+//
+// A key is an integer that is larger for a better element, whatever the type and order. An ordinal
+// is an element's number, from which its index follows. Of equal keys, the lower ordinal wins. An
+// element narrower than 32 bits is held in the top bits of an int.
 
 typedef unsigned char Byte;
 #if WIDTH == 8
@@ -22,7 +27,7 @@ typedef i64 Int;
 #define LOOPS kMostLoops
 #define IS_ALIGNED(p) ((int)(p)->grid.is_aligned != 0)
 #define NO_ORDINAL ((i64)(~(u64)0 >> 1))
-// These programs would take twice as long to build.
+// Loops are not unrolled in the 64-bit programs, which would then take twice as long to build.
 #define UNROLLED _Pragma("unroll 1")
 #define STEPPED(address, count, stride) ((address) + (i64)(count) * (stride))
 #endif
@@ -30,8 +35,9 @@ typedef i64 Int;
 #define SHIFT (8 * ((int)sizeof(Key) - WIDTH))
 #define HIGHEST_KEY ((Key)(~(Unsigned)0 >> 1))
 #define LOWEST_KEY (-HIGHEST_KEY - 1)
-// Arguments are indexed only by constants: some drivers cannot do otherwise, and others would copy
-// them all to each item's private memory.
+// A loop that is always fully unrolled. Arrays in the arguments must be indexed by constants: some
+// drivers cannot do otherwise, and others would copy all the arguments to each item's private
+// memory.
 #define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
 
 FUNCTION int clamped(int number, int least, int most) { return max(min(number, most), least); }
@@ -50,13 +56,14 @@ FUNCTION u64 load_integer(GLOBAL const Byte* address, int width, bool aligned) {
 
 FUNCTION void store_integer(GLOBAL Byte* address, int width, bool aligned, u64 value) {
   if (!aligned) {
-    // Mesa would not unroll a caller's EACH around a loop that remains.
+    // This loop is unrolled because Mesa does not unroll a caller's EACH that still has a loop
+    // inside.
     EACH(i, 8) {
       if (i < width) address[i] = (Byte)(value >> (8 * i));
     }
     return;
   }
-  // Bits, or the compiler would make a table of jumps.
+  // The width is tested bit by bit, because the compiler would turn a switch into a table of jumps.
   if (width & 8) *(GLOBAL u64*)address = value;
   if (width & 4) *(GLOBAL unsigned int*)address = (unsigned int)value;
   if (width & 2) *(GLOBAL unsigned short*)address = (unsigned short)value;
@@ -71,7 +78,7 @@ FUNCTION void store_element(GLOBAL Byte* address, bool aligned, Key element) {
   store_integer(address, WIDTH, aligned, (Unsigned)element >> SHIFT);
 }
 
-/// An Encoding in registers.
+/// An Encoding whose fields have the key's width, so that it can stay in registers.
 typedef struct {
   Unsigned times, plus, negative_times, negative_plus;
   Key floor, ceiling;
@@ -84,11 +91,12 @@ FUNCTION Encoder encoder_of(const Encoding* encoding) {
   return encoder;
 }
 
-/// Clamping commutes with taking the largest, so a run of keys needs it once.
+/// The largest of some clamped keys is the clamp of the largest. So a run of elements can use this,
+/// and be clamped once at the end.
 FUNCTION Key unclamped_key(Encoder encoder, Key element) {
   const Unsigned bits = (Unsigned)element;
 #ifdef __CUDACC__
-  // There a multiplication is cheap, and can be made to depend on the sign.
+  // On CUDA a multiplication is cheap, and can be predicated on the sign.
   return (Key)(element < 0 ? bits * encoder.negative_times + encoder.negative_plus
                            : bits * encoder.times + encoder.plus);
 #else
@@ -99,7 +107,7 @@ FUNCTION Key unclamped_key(Encoder encoder, Key element) {
 
 FUNCTION Key clamped_key(Encoder encoder, Key key) {
   const Key capped = min(key, encoder.ceiling);
-  // Only bool has a floor.
+  // Only bool has a floor, so wider types skip it.
   return WIDTH == 1 ? max(capped, encoder.floor) : capped;
 }
 
@@ -107,7 +115,8 @@ FUNCTION Key key_of(Encoder encoder, Key element) {
   return clamped_key(encoder, unclamped_key(encoder, element));
 }
 
-// One width for all its fields: Mesa 22 miscompiles arrays of a struct with padding.
+// All of a Winner's fields have this one type, because Mesa 22 miscompiles arrays of a struct that
+// has padding.
 #if INT_BITS == 32
 typedef Key Word;
 #else
@@ -125,7 +134,7 @@ FUNCTION Winner winner_of(Key key, Key element, Int ordinal) {
   return winner;
 }
 
-/// It loses to every element.
+/// Returns the starting value of a search, which loses to every real element.
 FUNCTION Winner no_winner(const Reporting* reporting) {
   return winner_of(LOWEST_KEY, (Key)reporting->nothing, NO_ORDINAL);
 }
@@ -135,7 +144,7 @@ FUNCTION Winner second_if(bool is_second, Winner a, Winner b) {
                    (Int)(is_second ? b.ordinal : a.ordinal));
 }
 
-/// By key, then by the lower ordinal, as on the CPU.
+/// The larger key wins and, of equal keys, the lower ordinal. The CPU uses the same rule.
 FUNCTION bool beats(Key key, Int ordinal, Key other_key, Int other_ordinal) {
   return (key > other_key) | ((key == other_key) & (ordinal < other_ordinal));
 }
@@ -148,7 +157,8 @@ FUNCTION bool is_omitted(const Reporting* reporting, Winner winner) {
   return (Key)winner.key < (Key)reporting->omitted_below;
 }
 
-/// For max and min.
+/// Returns the value to report for a winner under max or min. value_of() also handles the abs
+/// orders.
 FUNCTION Key signed_value_of(const Reporting* reporting, Key element) {
   if (WIDTH == 1 && (int)reporting->is_boolean != 0) return element != 0 ? (Key)1 << SHIFT : 0;
   return (element & HIGHEST_KEY) > (Key)reporting->plain_above ? (Key)reporting->plain_nan
@@ -168,7 +178,7 @@ FUNCTION Int index_of(const Reporting* reporting, Winner winner) {
          (Int)reporting->index_direction * (Int)winner.ordinal;
 }
 
-/// For numbers that are not negative.
+/// Divides by multiplying: see Divisor. `number` must not be negative.
 FUNCTION Int quotient(Int number, const Divisor* divisor) {
 #if INT_BITS == 64
   if ((number | divisor->value) >> 31 != 0) return number / divisor->value;
@@ -177,7 +187,8 @@ FUNCTION Int quotient(Int number, const Divisor* divisor) {
   return (Int)((low + mul_hi(low, divisor->multiplier)) >> divisor->shift);
 }
 
-/// Takes the lowest digit off `number`.
+/// Divides `number` by the base in place, and returns the remainder. Repeating that turns a flat
+/// number into a counter for each of several nested loops.
 FUNCTION Int take_digit(Int* number, const Divisor* base) {
   const Int rest = quotient(*number, base);
   const Int digit = *number - rest * (Int)base->value;
@@ -185,7 +196,7 @@ FUNCTION Int take_digit(Int* number, const Divisor* base) {
   return digit;
 }
 
-/// Bytes from each buffer's origin, and an ordinal.
+/// A byte offset from the origin of the input and of each output, and an ordinal.
 typedef struct {
   Int input;
   Int output[2];
@@ -227,14 +238,15 @@ FUNCTION Int item_number(const Grid* grid) {
   return group_number(grid) * group_size() + local_id();
 }
 
-/// Every kernel has these arguments. Unpooling writes the first buffer and reads the next two.
+/// Every kernel has these arguments. For unpooling the roles are reversed: it writes `input`, and
+/// reads the two outputs.
 #define ARGUMENTS(type)                                                            \
   PARAMETERS(type)                                                                 \
   parameters, GLOBAL Byte *__restrict input, GLOBAL Byte *__restrict first_output, \
       GLOBAL Byte *__restrict second_output, GLOBAL Byte *__restrict scratch,      \
       GLOBAL const Byte *mask, GLOBAL const Byte *bounds
 
-/// The buffers at their origins.
+/// The addresses in the input and the outputs from which a Place counts.
 typedef struct {
   GLOBAL Byte* input;
   GLOBAL Byte* output[2];
@@ -246,7 +258,7 @@ typedef struct {
       input + p->grid.origin.input,  \
       {first_output + p->grid.origin.output[0], second_output + p->grid.origin.output[1]}}
 
-/// For one order.
+/// Writes a winner's value to the first output and its index to the second, if each is wanted.
 FUNCTION void write_winner(const Reporting* reporting, Memory memory, Place place, bool aligned,
                            Winner winner) {
   if ((int)reporting->has_values != 0) {

@@ -1,13 +1,16 @@
-// Pooling. Taps are offered in order, so the first of equals wins. An ordinal is an index.
+// The general pooling kernels. A tap is one position within a window. Taps are compared in C order,
+// so the first of equals wins, and a tap's ordinal is the index that is reported for it.
 
-/// Tap t lies at origin + t * dilation, and those from begin to end are in the input.
+/// One window along one axis. Tap t lies at origin + t * dilation. Those from `begin` up to, but
+/// not including, `end` lie in the input, and the others in the padding.
 typedef struct {
   Int origin;
   Int begin;
   Int end;
 } Taps;
 
-/// `more` taps are counted past the window's own.
+/// Returns a window's taps, as if its kernel were `more` taps longer. That lets one range cover a
+/// strip of windows.
 FUNCTION Taps taps_of(const GpuAxis* axis, Int window, Int more) {
   const Int length = (Int)axis->length.value;
   Taps taps;
@@ -29,17 +32,18 @@ FUNCTION void move_to_tap(Place* place, const GpuAxis* axis, Taps taps, Int tap)
   place->ordinal += tap * (Int)axis->tap_weight;
 }
 
-/// `a` comes first, and either may be no winner.
+/// Returns the better of two winners, or `a` if they are equal. Either may be no_winner().
 FUNCTION Winner first_best(Winner a, Winner b) {
   return second_if(((Key)b.key > (Key)a.key) | ((Int)a.ordinal == NO_ORDINAL), a, b);
 }
 
-/// The taps of a window, or of a strip of them, in one slice.
+/// The taps of a window, or of a strip of windows, at one depth.
 typedef struct {
-  /// The first tap of the first row that is in the input.
+  /// The address and the ordinal of the first tap that is not padding.
   GLOBAL const Byte* input;
   Int ordinal;
-  /// Along a row, and from one row to the next.
+  /// The steps in bytes, and in ordinal: first from one tap of a row to the next, and then between
+  /// rows.
   Int steps[2];
   Int weights[2];
   Int count;
@@ -64,7 +68,7 @@ FUNCTION Slice slice_of(const PoolParameters* p, Memory memory, Place place, con
   return slice;
 }
 
-/// Offers the rows from `begin` to `end` after `best`.
+/// Returns the best of `best` and the rows of taps from `begin` to end - 1. `best` wins a tie.
 FUNCTION Winner fold_rows(Encoder encoder, Slice slice, Int begin, Int end, bool aligned,
                           Winner best) {
   const Int rows = min(end, slice.rows.end) - slice.rows.begin;
@@ -82,7 +86,7 @@ FUNCTION Winner fold_rows(Encoder encoder, Slice slice, Int begin, Int end, bool
   return best;
 }
 
-/// Any windows, an item for each.
+/// Pools windows of any shape, with one item for each window.
 KERNEL(pool_windows)(ARGUMENTS(PoolParameters)) {
   START(PoolParameters);
   const Int item = item_number(&p->grid);
@@ -103,8 +107,10 @@ KERNEL(pool_windows)(ARGUMENTS(PoolParameters)) {
   write_winner(&p->reporting, memory, place, IS_ALIGNED(p), best);
 }
 
-/// Tall windows that overlap, in one slice. An item takes a strip of them that all share a row.
-/// Each is then a head, which ends with the first window, and a tail, and each row is folded once.
+/// Pools tall windows that overlap, and are one slice deep. An item takes a strip of windows that
+/// all have a row in common. Each window is split into a head, which ends where the strip's first
+/// window ends, and a tail. The heads' winners are built upwards and the tails' downwards, so each
+/// row is read once.
 KERNEL(pool_sliding)(ARGUMENTS(PoolParameters)) {
   START(PoolParameters);
   const Int item = item_number(&p->grid);

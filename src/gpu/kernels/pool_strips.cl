@@ -1,10 +1,13 @@
-// The commonest square windows, unrolled, where none is empty. An item walks down a strip of them,
-// folds each row once, and keeps it in registers for the windows below. A tap in the padding
-// repeats the nearest one in the input, which never wins again.
+// Unrolled pooling kernels for the commonest square windows. Each item walks down a strip of
+// windows. It finds the best of each input row once, and keeps that in registers for the windows
+// below.
+//
+// A tap in the padding repeats the nearest element of the input, which cannot change the winner.
+// That is why the host uses these kernels only if no window lies wholly in the padding.
 
 #define MOST_TAPS 3
 
-/// The taps of the strip's windows in the input's first row.
+/// The address and the ordinal of each of the strip's columns, in row 0 of the input.
 typedef struct {
   GLOBAL const Byte* inputs[MOST_TAPS];
   int ordinals[MOST_TAPS];

@@ -1,4 +1,5 @@
-// One program. It holds one FAMILY. Only 32-bit programs have the specialised kernels.
+// The source of one program, which holds the kernels of one FAMILY. The kernels for special cases
+// are only in the 32-bit programs.
 // clang-format off
 #include "families.h"
 #include "dialect.cl"

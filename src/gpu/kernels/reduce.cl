@@ -1,4 +1,10 @@
-// The reductions, for one order or, in their second family, two at once.
+// The general reduction kernels. They find one winner in each set of elements or, in
+// FAMILY_REDUCE_BOTH, two: the smallest and the largest, which are called sides.
+//
+// A slot is an output. A team of items shares its set: each member scans some of the elements, and
+// then the team merges their winners. A set's innermost loop is its steps, and its other loops
+// repeat those in rounds. The host may also cut a set into parts, whose winners merge_partials
+// joins later.
 
 #define SIDES (FAMILY == FAMILY_REDUCE_BOTH ? 2 : 1)
 #define WIDE (kWideBytes / WIDTH)
@@ -33,7 +39,8 @@ FUNCTION void write_results(const ReduceParameters* p, Memory memory, Place plac
 #endif
 }
 
-/// From `first` on, each 2^bits-th of those below `end`.
+/// Returns every 2^bits-th step, starting at `first` and stopping before `end`. That is one
+/// member's share of a team's steps.
 FUNCTION Steps some_of(Steps steps, Int first, Int end, int bits) {
   const Int every = (Int)1 << bits;
   const Steps some = {STEPPED(steps.input, first, steps.stride), steps.stride * every,
@@ -55,7 +62,7 @@ FUNCTION Steps round_of(const ReduceParameters* p, Memory memory, Place place, I
   return all;
 }
 
-/// One round of one part.
+/// Returns the steps that one part of a set has in one round.
 FUNCTION Steps steps_of(const ReduceParameters* p, Memory memory, Place place, Int part,
                         Int round) {
   const Steps all = round_of(p, memory, place, round);
@@ -75,8 +82,8 @@ FUNCTION void scan_elements(const Encoder* encoders, Steps steps, bool aligned, 
   EACH(side, SIDES) winners[side] = better_of(winners[side], winner_at(steps, best[side], aligned));
 }
 
-/// A member's share of the loads of 16 bytes in `steps`, which are adjacent, from `first` on. Only
-/// the best load is searched for the step.
+/// Scans a member's share of adjacent elements, 16 bytes at a time, starting at the step `first`.
+/// It keeps only the best key of each load, and then reads the best load again to find the element.
 FUNCTION void scan_wide(const Encoder* encoders, Steps steps, Int first, Int loads, int member,
                         int team_bits, Winner* winners) {
   const Int count = (loads - member + (1 << team_bits) - 1) >> team_bits;
@@ -114,7 +121,7 @@ FUNCTION void scan_wide(const Encoder* encoders, Steps steps, Int first, Int loa
   }
 }
 
-/// An item's part of the job.
+/// Says which part of which slot an item works on, and which member of that team it is.
 typedef struct {
   Int slot;
   Int part;
@@ -132,7 +139,8 @@ FUNCTION Share share_of(const ReduceParameters* p, int team_bits) {
   return share;
 }
 
-/// Leaves the team's winners with its first member. Every item of the group must call it.
+/// Merges a team's winners, and leaves the result with its first member. It has barriers, so every
+/// item of the group must call it.
 FUNCTION void merge_team(const ReduceParameters* p, int member, SHARED_POINTER Winner* shared,
                          Winner* winners) {
   const int spacing_bits = (int)p->spacing_bits;
@@ -185,7 +193,7 @@ FUNCTION void deliver(const ReduceParameters* p, Memory memory, GLOBAL Byte* scr
     winners[side] = no_winner(&p->reporting);    \
   }
 
-/// One member's share of one part of a set.
+/// Scans one member's share of one part of a set.
 FUNCTION void scan_part(const ReduceParameters* p, const Encoder* encoders, Memory memory,
                         Place place, Share share, int team_bits, Winner* winners) {
   Int round = share.part;
@@ -193,7 +201,8 @@ FUNCTION void scan_part(const ReduceParameters* p, const Encoder* encoders, Memo
 #pragma unroll 1
   for (; round < (Int)p->rounds; round += (Int)p->round_parts) {
     const Steps steps = steps_of(p, memory, place, step_part, round);
-    // What lies before and after the aligned loads, or else everything, is read by elements.
+    // The steps from `head` to `tail` are read in aligned loads of 16 bytes. The others, which may
+    // be all, are read one element at a time.
     Int head = steps.count;
     Int tail = steps.count;
     const bool is_adjacent = steps.stride == WIDTH || steps.stride == -WIDTH;
@@ -213,7 +222,7 @@ FUNCTION void scan_part(const ReduceParameters* p, const Encoder* encoders, Memo
   }
 }
 
-/// A team, up to a whole group, takes one part of one output's set.
+/// A team, which may be as large as a whole group, reduces one part of one output's set.
 KERNEL(reduce_in_teams)(ARGUMENTS(ReduceParameters)) {
   SHARED Winner shared[SIDES * MOST_ITEMS];
   START_WINNERS
@@ -226,7 +235,7 @@ KERNEL(reduce_in_teams)(ARGUMENTS(ReduceParameters)) {
     deliver(p, memory, scratch, place, share.slot, share.part, winners);
 }
 
-/// The same for teams of one, which need no local memory and no barrier.
+/// Does what reduce_in_teams does for teams of one item, which need no local memory and no barrier.
 KERNEL(reduce_alone)(ARGUMENTS(ReduceParameters)) {
   START_WINNERS
   const Share share = share_of(p, 0);
@@ -236,7 +245,7 @@ KERNEL(reduce_alone)(ARGUMENTS(ReduceParameters)) {
   deliver(p, memory, scratch, place, share.slot, share.part, winners);
 }
 
-/// A team merges one output's partial results.
+/// A team merges the winners of one output's parts, and writes the result.
 KERNEL(merge_partials)(ARGUMENTS(ReduceParameters)) {
   SHARED Winner shared[SIDES * MOST_ITEMS];
   START(ReduceParameters);

@@ -1,4 +1,5 @@
-// A resized argmax. An item takes one output, and resizes each class's value as it compares them.
+// The kernel of argmax_resized. Each item takes one output. It interpolates each class's value at
+// that position and keeps the best, so the resized tensor is never stored.
 
 #if WIDTH < 8 || HAS_DOUBLE
 
@@ -25,7 +26,8 @@ FUNCTION Real load_real(const ResizeParameters* p, GLOBAL const Byte* address) {
   return product(from_half((unsigned short)((bits & 0x80) << 8 | size)), 256);
 }
 
-/// An output's place among the elements of one axis. `next` is in bytes.
+/// How an output is interpolated along one axis: the weight of the second element, and the bytes
+/// from the first element to it.
 typedef struct {
   Real weight;
   Int next;
@@ -45,7 +47,8 @@ FUNCTION Real across_rows(const ResizeParameters* p, GLOBAL const Byte* at, Blen
   return y.weight == 0 ? first : mixed(first, along_row(p, at + y.next, x), y.weight);
 }
 
-/// `bounds` has each output's first element and its weight's bits, for one axis after another.
+/// `bounds` is the host's table. For each output along the last axis it has the first input element
+/// and the bits of the weight, and then the same for the other two axes.
 KERNEL(argmax_resized)(ARGUMENTS(ResizeParameters)) {
   START(ResizeParameters);
   Int number = item_number(&p->grid);

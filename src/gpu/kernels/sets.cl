@@ -1,5 +1,5 @@
-// Reductions under a mask, or over sets that are ranges of one axis. Then a slot's ordinal is the
-// number of its set.
+// The kernel for reductions with a `where` mask, and for those over Blocks or Offsets, whose sets
+// are ranges of one axis. For those, the ordinal that place_of() gives is the number of the set.
 
 FUNCTION void scan_allowed(const ReduceParameters* p, Encoder encoder, Steps steps,
                            GLOBAL const Byte* mask, Int mask_stride, Winner* winner) {
@@ -15,7 +15,7 @@ FUNCTION void scan_allowed(const ReduceParameters* p, Encoder encoder, Steps ste
   if (best.at >= 0) *winner = better_of(*winner, winner_at(steps, best, IS_ALIGNED(p)));
 }
 
-/// A team takes one part of one set.
+/// A team of items reduces one part of one set.
 KERNEL(reduce_sets)(ARGUMENTS(ReduceParameters)) {
   SHARED Winner shared[MOST_ITEMS];
   START_WINNERS

@@ -1,11 +1,14 @@
-// Reductions of short rows. A slot is a run of rows, and its ordinal is the number of the first.
+// Reductions of many short rows. A slot is a run of consecutive rows, and the ordinal that
+// place_of() gives is the number of its first row.
 
 #define TILE (MOST_ITEMS * kTileBytesPerItem / (int)sizeof(Key))
 
-/// Rows of a power of two would otherwise all start in one bank.
+/// Leaves a gap after every 32 keys in local memory. Otherwise rows whose length is a power of two
+/// would start in the same memory bank, and the items that read them would wait for each other.
 FUNCTION int skewed(int place) { return place + (place >> 5); }
 
-/// A group loads its slot side by side into local memory, and each item then takes whole rows.
+/// A group copies its slot into local memory, with neighbouring items loading neighbouring bytes.
+/// Each item then searches whole rows there.
 KERNEL(reduce_short_rows)(ARGUMENTS(ReduceParameters)) {
   SHARED Key tile[TILE + TILE / 32];
   START_WINNERS
@@ -19,7 +22,7 @@ KERNEL(reduce_short_rows)(ARGUMENTS(ReduceParameters)) {
   const int start = direction < 0 ? length - 1 : 0;
   GLOBAL const Byte* from = STEPPED(memory.input + corner.input, start, -WIDTH);
 
-  // Two loads at a time, as one would keep too few bytes in flight.
+  // Each item makes two loads at a time, as one would keep too few bytes in flight.
   const int in_wide_loads = (int)p->is_wide != 0 ? count & -WIDE : 0;
   const int pace = group_size() * WIDE;
 #pragma unroll 1
@@ -72,7 +75,8 @@ FUNCTION Key largest_of(Keys keys) {
   return max(keys.s0, keys.s1);
 }
 
-/// Step 0 is at `start`. It reads whole vectors.
+/// Searches one row's keys. Step 0 is at `start`, and `direction` is 1 or -1. It loads whole
+/// vectors, so it may read beyond the row.
 FUNCTION BestStep best_in_row(const Key* keys, int length, int start, int direction) {
   if (length < 8) {
     BestStep best = no_step();
@@ -98,8 +102,8 @@ FUNCTION BestStep best_in_row(const Key* keys, int length, int start, int direct
   return found;
 }
 
-/// For a CPU, an item takes the slot. It encodes a run of rows, and searches each in vectors.
-/// A lane for each row would need gathers, which are slower.
+/// The version for a CPU, in which one item takes the whole slot. It turns a run of rows into keys,
+/// and searches each row with vectors. Giving each lane a row would need gathers, which are slower.
 KERNEL(reduce_rows_in_turn)(ARGUMENTS(ReduceParameters)) {
   enum { kRun = TILE / 8 };
   START_WINNERS
@@ -111,7 +115,7 @@ KERNEL(reduce_rows_in_turn)(ARGUMENTS(ReduceParameters)) {
   // The steps run backwards if the last of equals wins.
   const int direction = (int)p->reduced[0].input < 0 ? -1 : 1;
   const int start = direction < 0 ? length - 1 : 0;
-  // At least 8, since rows are short only if 64 of them fit a tile.
+  // This is at least 8, because the host counts rows as short only if 64 of them fit a tile.
   const int most = kRun / pitch;
   for (int left = min((int)p->slot_rows, (int)p->row_count - place.ordinal); left > 0;
        left -= most) {

@@ -1,4 +1,5 @@
-// A scan of evenly spaced elements keeps only a key and a step, and then reads the winner again.
+// Scans of evenly spaced elements. To save work in the loop, a scan keeps only the best key and the
+// number of its step. The winning element is read again at the end.
 
 /// The best key so far, and the step where it was seen.
 typedef struct {
@@ -16,7 +17,8 @@ FUNCTION BestStep better_step(BestStep best, Key key, Int at) {
   return better;
 }
 
-/// Elements at even distances in memory and in ordinal.
+/// A run of `count` elements that are `stride` bytes apart, and whose ordinals grow by
+/// `ordinal_step`.
 typedef struct {
   GLOBAL const Byte* input;
   Int stride;
@@ -31,8 +33,8 @@ FUNCTION Winner winner_at(Steps steps, BestStep best, bool aligned) {
                    steps.ordinal + (Int)best.at * steps.ordinal_step);
 }
 
-/// Runs `body` for each `step` from `first` to `count`, two at a time so that loads overlap in
-/// short loops too. Offering the last step twice changes nothing.
+/// Runs `body` for each `step` from `first` to count - 1. It takes two at a time, so that loads
+/// overlap even in a short loop. An odd last step is run twice, which does not change a maximum.
 #define IN_PAIRS(step, first, count, body)                                    \
   _Pragma("unroll 1") for (Int pair = (first); pair < (count); pair += 2) {   \
     EACH(half_of_pair, 2) {                                                   \

@@ -1,4 +1,6 @@
-// Top-k. Elements are ordered by key, then by the lower ordinal, so no two are equal.
+// The kernels of top-k. An element's ordinal is its position in its row. Elements are ranked by
+// key, and then by the lower ordinal, so no two rank equally. A place is a position among a row's k
+// results.
 
 FUNCTION Key element_at(const TopKParameters* p, Memory memory, Place row, Int ordinal) {
   return load_element(STEPPED(memory.input + row.input, ordinal, p->along.input), IS_ALIGNED(p));
@@ -10,7 +12,8 @@ FUNCTION Key key_at(const TopKParameters* p, Memory memory, Place row, Int ordin
 
 FUNCTION void write_place(const TopKParameters* p, Memory memory, Place row, Int place,
                           Int ordinal) {
-  // Without a mask, only a write to the input during the call leaves a place over.
+  // Without a mask every place has an element, unless the input was changed during the call.
+  // Element 0 then stands in, so that the index is still valid.
   if (ordinal == NO_ORDINAL && p->mask.meaning == kNoMask) ordinal = 0;
   Winner winner = no_winner(&p->reporting);
   if (ordinal != NO_ORDINAL) {
@@ -21,7 +24,8 @@ FUNCTION void write_place(const TopKParameters* p, Memory memory, Place row, Int
   write_winner(&p->reporting, memory, row, IS_ALIGNED(p), winner);
 }
 
-/// An item takes a row, with a sorted list in registers. Each pass finds the next few.
+/// Each item takes a row, and keeps a sorted list of its best elements in registers. If k is longer
+/// than the list, it reads the row again for the next best few.
 KERNEL(topk_alone)(ARGUMENTS(TopKParameters)) {
   START(TopKParameters);
   const Int item = item_number(&p->grid);
@@ -63,7 +67,8 @@ KERNEL(topk_alone)(ARGUMENTS(TopKParameters)) {
   }
 }
 
-/// The index output holds ordinals until the sort has ended. Any beyond the row stands for none.
+/// Reads the ordinal at one place of a row's results. The index output holds ordinals until the
+/// sort has ended. One that is beyond the row means that the place has no element.
 FUNCTION Int unsorted_at(const TopKParameters* p, Memory memory, Place row, Int place) {
   move_along(&row, &p->place, place);
   const u64 ordinal = load_integer(memory.output[1] + row.output[1],
@@ -78,7 +83,8 @@ FUNCTION void set_unsorted(const TopKParameters* p, Memory memory, Place row, In
                 (i64)(ordinal == NO_ORDINAL ? -1 : ordinal));
 }
 
-/// A key and an ordinal as one unsigned number, of which the larger wins. Its digits are bytes.
+/// A key and a reversed ordinal as one unsigned number, which is larger for a better element. The
+/// radix select takes it a byte at a time, from the top.
 typedef struct {
   u64 high;
   u64 low;
@@ -90,7 +96,7 @@ FUNCTION RadixKey radix_key_of(const TopKParameters* p, Key key, Int ordinal) {
   return radix_key;
 }
 
-/// One part of one row.
+/// The candidates of one group, which are one part of one row.
 typedef struct {
   Place row;
   GLOBAL const Byte* mask;
@@ -104,8 +110,9 @@ FUNCTION Int ordinal_of(const TopKParameters* p, Candidates candidates, Int i) {
   return allows(&p->mask, candidates.mask + i * p->mask_step) ? i : NO_ORDINAL;
 }
 
-/// A radix key that the k best reach, and at most `room` or k in all. Each pass counts the values
-/// of one more of its digits. Every item of the group must call it.
+/// Returns a threshold that the k best candidates reach, and that at most `room` or k reach in all,
+/// whichever is more. This is a radix select: each pass makes a histogram of the next byte, and
+/// fixes that byte of the threshold. It has barriers, so every item of the group must call it.
 FUNCTION RadixKey find_threshold(const TopKParameters* p, Memory memory, Candidates candidates,
                                  SHARED_POINTER unsigned int* bins,
                                  SHARED_POINTER unsigned int* sums) {
@@ -147,8 +154,8 @@ FUNCTION RadixKey find_threshold(const TopKParameters* p, Memory memory, Candida
   return threshold;
 }
 
-/// A group takes one part of a row. It shortlists those that reach a threshold, and each of them
-/// counts the better ones to find its place.
+/// A group takes one part of a row. It lists the candidates that reach a threshold in local memory.
+/// Each of those then finds its place by counting the ones that beat it.
 KERNEL(topk_in_groups)(ARGUMENTS(TopKParameters)) {
   SHARED unsigned int bins[256];
   SHARED unsigned int sums[16];
@@ -217,8 +224,8 @@ KERNEL(topk_in_groups)(ARGUMENTS(TopKParameters)) {
   }
 }
 
-/// One step of a bitonic sort in the index output, with an item for each place. After the last, a
-/// step without partners writes the results.
+/// Makes one step of a bitonic sort of the ordinals in the index output, with an item for each
+/// place. A last launch, with `partner_bits` 0, writes the values and indices.
 KERNEL(topk_sort)(ARGUMENTS(TopKParameters)) {
   START(TopKParameters);
   Int number = item_number(&p->grid);

@@ -1,7 +1,10 @@
-// Unpooling and gradients. Each element of the result gathers from the windows that cover it, in C
-// order, so no atomics are needed. What it has so far is a value's bits, or a sum's.
+// The general kernel for unpooling and for the gradient of pooling. Each element of the result
+// looks at the windows that cover it, in C order, and takes the values whose index names it. No two
+// items write the same element, so no atomics are needed. What an element has gathered so far is
+// held as bits: those of the last value for unpooling, or of a float sum for a gradient.
 
-/// A window's value, as gather() takes it. A bfloat16 in the top bits is already a float32.
+/// Converts a window's value to the form that gather() adds. Only float16 needs it: a bfloat16 in
+/// the top bits of a word is already a float32.
 FUNCTION Key term_of(int overlap, Key value) {
   if (WIDTH != 2 || overlap != kAddFloat16) return value;
   return (Key)as_uint(from_half((unsigned short)((Unsigned)value >> 16)));
@@ -23,7 +26,8 @@ FUNCTION Key rounded(int overlap, Key gathered) {
   return (bits & 0x7FFFFFFF) > 0x7F800000 ? 0x7FC00000 : (Key)(bits + 0x7FFF + (bits >> 16 & 1));
 }
 
-/// The windows from `begin` to `end` may cover a coordinate.
+/// The windows from `begin` to end - 1 are those whose span includes a coordinate. With dilation,
+/// some may have no tap on it.
 typedef struct {
   Int begin;
   Int end;
@@ -45,7 +49,8 @@ FUNCTION Covers covers_of(const GpuAxis* axis, Int coordinate) {
   return covers;
 }
 
-/// Moves to the window and to its tap at the coordinate. False if it has none there.
+/// Moves `place` to a window, and its ordinal to that window's tap on the coordinate. Returns false
+/// if the coordinate falls between two of its dilated taps.
 FUNCTION bool move_to_cover(Place* place, const GpuAxis* axis, Int window, Int coordinate) {
   move_to_window(place, axis, window);
   if ((int)axis->is_adaptive != 0) return true;
@@ -55,7 +60,7 @@ FUNCTION bool move_to_cover(Place* place, const GpuAxis* axis, Int window, Int c
   return past_tap == 0;
 }
 
-/// Any windows, an item for each element.
+/// Unpools windows of any shape, with one item for each element of the result.
 KERNEL(unpool_elements)(ARGUMENTS(PoolParameters)) {
   START(PoolParameters);
   const Int item = item_number(&p->grid);

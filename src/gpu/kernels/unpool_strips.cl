@@ -1,5 +1,6 @@
-// The commonest square windows, unrolled. An item walks down one column of the result, and reads
-// each window over it once. A step takes a row of windows, and finishes `stride` elements.
+// Unrolled unpooling kernels for the commonest square windows. Each item walks down a strip of one
+// column of the result, and reads each window over it once. Each step takes one row of windows,
+// after which `stride` more elements are complete and can be stored.
 
 #define MOST_TAPS 3
 
@@ -14,7 +15,7 @@ FUNCTION void unpool_strip(const PoolParameters* p, Memory memory, const int siz
   Place place = locate(p, item, kY, point);
   move_to_element(&place, x, point[kX]);
 
-  // The windows of a row that may cover the column.
+  // Find which windows of a row cover this column. They are the same in every row.
   const int across = (size + stride - 1) / stride;
   const int padded = point[kX] + (int)x->before;
   bool covers[MOST_TAPS];

@@ -1,5 +1,5 @@
-// Where windows lie, for pooling and unpooling. Items are numbered in memory order, so neighbours
-// read and write side by side.
+// Finds an item's window or element, for pooling and unpooling. Items are numbered in memory order,
+// so that neighbouring items read and write neighbouring addresses.
 
 enum { kZ, kY, kX };
 
@@ -7,7 +7,8 @@ FUNCTION Int divided_up(Int number, const Divisor* divisor) {
   return number <= 0 ? 0 : quotient(number - 1, divisor) + 1;
 }
 
-/// The item's plane and channel, and its number along each axis from `first_axis` on.
+/// Splits an item's number. Returns the place of its plane and channel, and sets `point` to its
+/// number along each spatial axis from `first_axis` on.
 FUNCTION Place locate(const PoolParameters* p, Int item, const int first_axis, Int* point) {
   const Int channel = take_digit(&item, &p->channels.length);
   EACH(i, 3) point[kX - i] = kX - i < first_axis ? 0 : take_digit(&item, &p->axes[kX - i].items);

@@ -62,7 +62,8 @@ inline void check(cl_int status, const char* action) {
     core::fail<DeviceError>("OpenCL failed with status ", status, " while ", action);
 }
 
-/// `query` is one of the clGet...Info functions, and `subject` its arguments before the size.
+/// Returns one property. `query` is one of the clGet...Info functions, and `subject` is its
+/// arguments before the size.
 template <typename T, typename Query, typename... Subject>
 T info(Query query, Subject... subject) {
   T value{};
@@ -85,7 +86,8 @@ std::string text_info(Query query, Subject... subject) {
   return list_info<char>(query, subject...).data();
 }
 
-/// For destructors, which have nobody to report a failure to.
+/// Releases an object from a destructor, which could not report a failure. It does nothing in a
+/// forked child, where a call to the driver could wait for ever.
 template <typename Handle>
 void release(cl_int (*function)(Handle), Handle handle) {
   if (!loaded_api().file.is_inherited()) function(handle);

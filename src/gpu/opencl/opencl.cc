@@ -1,3 +1,4 @@
+// The driver for one OpenCL queue, and the list of the devices of all platforms.
 #include "gpu/opencl/opencl.h"
 
 #include <algorithm>
@@ -107,8 +108,8 @@ class OpenCl final : public Launcher {
 
   Limits own_limits() const override { return programs_.limits(); }
 
-  /// A buffer that wraps the host's memory may be used there, wherever that starts, or in a copy
-  /// that the driver aligns. Kernels must suit both.
+  /// A buffer that wraps host memory may be used in place, at whatever address that has, or through
+  /// a copy that the driver aligns. The alignment must hold either way.
   std::int64_t alignment(void* buffer, std::int64_t offset) override {
     const auto host = reinterpret_cast<std::intptr_t>(
         info<void*>(api().clGetMemObjectInfo, static_cast<cl_mem>(buffer), CL_MEM_HOST_PTR));
@@ -141,7 +142,8 @@ class OpenCl final : public Launcher {
             }};
   }
 
-  /// Waits only for the work before the last marker, so the device still has some to do.
+  /// Keeps unfinished work from piling up: see Backlog. When enough has, this enqueues a marker and
+  /// waits for the one before it. So the device still has work to do when the wait ends.
   void keep_up() {
     if (!backlog_->is_due()) return;
     cl_event marker = nullptr;
@@ -180,7 +182,7 @@ class OpenCl final : public Launcher {
   cl_context context_;
   cl_device_id device_;
   Programs& programs_;
-  /// Buffers may outlive the driver.
+  /// It is shared with the buffers' deleters, because a buffer may outlive this driver.
   std::shared_ptr<device::Backlog> backlog_ = std::make_shared<device::Backlog>();
   std::atomic<cl_event> marker_{nullptr};
 };

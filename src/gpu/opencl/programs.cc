@@ -18,7 +18,8 @@ Programs& Programs::of(cl_context context, cl_device_id device) {
 
 Programs::Programs(cl_context context, cl_device_id device) : context_(context), device_(device) {
   const auto query = api().clGetDeviceInfo;
-  // What the kernels keep in local memory: top-k's counts, and then at most this for each item.
+  // The kernels' local memory limits the size of a group. They need kFixedBytes for top-k's
+  // histogram, and at most kItemBytes for each item.
   constexpr std::size_t kFixedBytes = 1100;
   constexpr std::size_t kItemBytes = 70;
   const auto local_bytes =
@@ -36,7 +37,7 @@ Programs::Programs(cl_context context, cl_device_id device) : context_(context),
   // items.
   constexpr int kCpuGroup = 16;
   limits_ = {.group_size = is_cpu ? std::min(kCpuGroup, most_items) : most_items,
-             // The global size must fit a 32-bit device.
+             // The number of items in a launch must fit a device whose sizes have 32 bits.
              .most_groups = (std::int64_t{1} << 31) / kMostItems,
              .busy_items = units * (is_cpu ? 4 * kCpuGroup : 2048),
              .runs_items_in_turn = is_cpu,

@@ -12,7 +12,8 @@ namespace argpeak::gpu::opencl {
 
 class Programs {
  public:
-  /// They and the context are kept until the process ends, so nothing is built twice.
+  /// Returns the programs for a context and device. They and the context are kept until the process
+  /// ends, so that nothing is built twice.
   static Programs& of(cl_context context, cl_device_id device);
 
   struct Built {
@@ -21,7 +22,8 @@ class Programs {
   };
 
   const Limits& limits() const { return limits_; }
-  /// A kernel's arguments are shared state, so hold this from find() until it is enqueued.
+  /// A kernel object stores its arguments, and all threads share it. So hold this mutex from find()
+  /// until the kernel has been enqueued.
   std::mutex& mutex() { return mutex_; }
   const Built& find(const Program& program);
 
