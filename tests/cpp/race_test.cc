@@ -92,6 +92,39 @@ TEST_P(Race, Cuts) {
   }
 }
 
+TEST_P(Race, Quantiles) {
+  for (const Dims& shape : {Dims(9, 300), Dims(3000, 1), Dims(70000, 1)}) {
+    check(shape, shape[0] + 1, [](const View& x, Ties ties) {
+      const Tensor indices =
+          quantile_with_indices(x, 0.999,
+                                {.axes = 0, .method = QuantileMethod::higher, .ties = ties})
+              .indices;
+      // The element may have changed before its index is looked for, which gives -1.
+      for (std::int64_t i = 0; i < indices.size(); ++i) ++indices.data<std::int64_t>()[i];
+      return indices;
+    });
+  }
+}
+
+TEST_P(Race, TheInstructionSetChangesDuringACall) {
+  if (skips_case()) return;
+  const Dims shape(20, 20, 6);
+  const Guarded x(dtype(), shape, c_order(random, dtype(), shape));
+  std::memset(x.bytes().data(), 0, x.bytes().size());
+  const PoolOptions options{.kernel = {2, 2}, .layout = Layout::channels_last};
+  const auto [values, indices] = max_pool_with_indices(x.view(), options);
+  const std::jthread changer([](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      for (const std::string_view name : instruction_sets()) set_instruction_set(name);
+    }
+  });
+  for (int i = 0; i < 3000; ++i) {
+    max_unpool(values, indices, 20, x.view(), options);
+    ASSERT_THAT(contents<std::int64_t>(kth_with_indices(x.view(), 3, {.axis = 0}).indices),
+                testing::Each(2));
+  }
+}
+
 TEST_P(Race, Probabilities) {
   if (skips_case() || Format(dtype()).exponent == 0) return;
   for (const Dims& shape : {Dims(1, 9000, 1), Dims(1, 300, 20)}) {

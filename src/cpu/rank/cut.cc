@@ -213,8 +213,8 @@ void run(const CutPlan& plan) {
   }
   const SetWalk sets(plan);
   if (TileCutter::accepts(plan) && suits_tiles(plan, sets)) {
-    const auto make_worker = [&] {
-      return std::make_unique<TileCutter>(plan, sets.largest_set(), active_target());
+    const auto make_worker = [&](Target target) {
+      return std::make_unique<TileCutter>(plan, sets.largest_set(), target);
     };
     return for_each_tile(plan, sets, make_worker, clear);
   }

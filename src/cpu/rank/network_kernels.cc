@@ -13,14 +13,14 @@ HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
 template <typename Key>
-void encode_members(const KeyRule& rule, const MemberRows& given, const KeyTile& given_tile,
+void encode_members(const KeyRule& rule, const MemberRows& given, const LaneKeys& given_tile,
                     std::int64_t watched, std::byte* counts) {
   using T = typename Key::T;
   // Times are 64-bit integers, and have NaT.
   constexpr bool kMayHaveNans = Key::kKind == KeyKind::floating || sizeof(T) == 8;
   const Key key(rule);
   const MemberRows elements = given;
-  const KeyTile tile = given_tile;
+  const LaneKeys tile = given_tile;
   const std::int64_t bytes = tile.lanes * kWidth<T>;
   for (std::int64_t at = 0; kMayHaveNans && at < bytes; at += kVectorBytes<T>)
     store_vector<T>(splat<T>(0), counts + at);
@@ -42,7 +42,7 @@ void encode_members(const KeyRule& rule, const MemberRows& given, const KeyTile&
 }
 
 template <typename T>
-void sort_lanes(const KeyTile& tile, std::span<const Exchange> network) {
+void sort_lanes(const LaneKeys& tile, std::span<const Exchange> network) {
   std::byte* const end = tile.keys + tile.lanes * kWidth<T>;
   for (std::byte* strip = tile.keys; strip < end; strip += kVectorsAbreast * kVectorBytes<T>) {
     for (const Exchange exchange : network) {
@@ -60,9 +60,9 @@ void sort_lanes(const KeyTile& tile, std::span<const Exchange> network) {
 }
 
 template <typename T>
-void locate_members(const KeyRule& rule, const KeyTile& given_tile, const KeyQuery& given) {
+void locate_members(const KeyRule& rule, const LaneKeys& given_tile, const KeyQuery& given) {
   const Tag<T> d;
-  const KeyTile tile = given_tile;
+  const LaneKeys tile = given_tile;
   const KeyQuery query = given;
   const Vector<T> zero = splat<T>(0);
   const Vector<T> one = splat<T>(1);

@@ -15,7 +15,7 @@ namespace argpeak::cpu {
 /// The sorting kernel works on so many vectors side by side, so rows are a multiple of that.
 inline constexpr std::int64_t kVectorsAbreast = 4;
 
-struct KeyTile {
+struct LaneKeys {
   std::byte* row(std::int64_t number) const { return keys + number * pitch; }
 
   std::byte* keys;
@@ -57,11 +57,11 @@ struct KeyQuery {
 struct NetworkKernels {
   /// Fills the tile, and counts each lane's keys above `watched`, unless the type has no NaN. The
   /// counts are unsigned, at the keys' width.
-  void (*encode)(const core::KeyRule& rule, const MemberRows& elements, const KeyTile& tile,
+  void (*encode)(const core::KeyRule& rule, const MemberRows& elements, const LaneKeys& tile,
                  std::int64_t watched, std::byte* counts);
-  void (*sort)(const KeyTile& tile, std::span<const Exchange> network);
+  void (*sort)(const LaneKeys& tile, std::span<const Exchange> network);
   /// The tile must be unsorted.
-  void (*locate)(const core::KeyRule& rule, const KeyTile& tile, const KeyQuery& query);
+  void (*locate)(const core::KeyRule& rule, const LaneKeys& tile, const KeyQuery& query);
 };
 
 NetworkKernels network_kernels(Target target, const core::KeyRule& rule);

@@ -172,8 +172,8 @@ void run(const core::QuantilePlan& plan) {
   const SetWalk sets(plan);
   const auto nothing = [] {};
   if (suits_tiles(plan, sets)) {
-    const auto make_worker = [&] {
-      return std::make_unique<TileQuantiles>(plan, sets.largest_set(), active_target());
+    const auto make_worker = [&](Target target) {
+      return std::make_unique<TileQuantiles>(plan, sets.largest_set(), target);
     };
     return for_each_tile(plan, sets, make_worker, nothing);
   }

@@ -273,7 +273,7 @@ bool suits_tiles(const core::CutPlan& plan, const SetWalk& sets) {
 }
 
 void for_each_tile(const core::CutPlan& plan, const SetWalk& sets,
-                   const std::function<std::unique_ptr<TileWorker>()>& make_worker,
+                   const std::function<std::unique_ptr<TileWorker>(Target)>& make_worker,
                    const std::function<void()>& before_writing) {
   const std::int64_t length = core::iteration_count(plan.elements);
   const bool is_in_blocks = plan.form == core::SetForm::blocks;
@@ -284,10 +284,12 @@ void for_each_tile(const core::CutPlan& plan, const SetWalk& sets,
   const auto bytes = static_cast<double>(core::iteration_count(plan.lines) * plan.input.width) *
                      static_cast<double>(length);
   std::vector<std::unique_ptr<TileWorker>> workers(worker_count(kWorkForEachByte * bytes));
-  for (auto& worker : workers) worker = make_worker();
+  // The target is read once, since another thread may change it during the call.
+  const Target target = active_target();
+  for (auto& worker : workers) worker = make_worker(target);
   before_writing();
 
-  const std::int64_t lanes = SetTile::lanes_for(plan, sets.largest_set(), active_target());
+  const std::int64_t lanes = SetTile::lanes_for(plan, sets.largest_set(), target);
   const auto worker_total = static_cast<int>(workers.size());
   for_each_share(worker_total, worker_total, [&](int worker, Range) {
     const system::FloatUnit exact;

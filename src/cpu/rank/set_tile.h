@@ -80,8 +80,8 @@ class SetTile {
   Transposes transposes_;
   std::optional<Blender> blender_;
   Arena memory_;
-  KeyTile unsorted_{};
-  KeyTile sorted_{};
+  LaneKeys unsorted_{};
+  LaneKeys sorted_{};
   std::byte* copy_;
   std::byte* gathered_;
   std::byte* watched_counts_;
@@ -115,7 +115,7 @@ bool suits_tiles(const core::CutPlan& plan, const SetWalk& sets);
 
 /// Every worker is made before before_writing(), and before any work.
 void for_each_tile(const core::CutPlan& plan, const SetWalk& sets,
-                   const std::function<std::unique_ptr<TileWorker>()>& make_worker,
+                   const std::function<std::unique_ptr<TileWorker>(Target)>& make_worker,
                    const std::function<void()>& before_writing);
 
 }  // namespace argpeak::cpu

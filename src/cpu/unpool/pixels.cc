@@ -135,9 +135,9 @@ constexpr std::int64_t kMostChannels = 65536;
 
 class PixelBuilder {
  public:
-  PixelBuilder(const core::UnpoolPlan& plan, std::atomic<std::int64_t>& matches)
+  PixelBuilder(const core::UnpoolPlan& plan, Target target, std::atomic<std::int64_t>& matches)
       : plan_(plan),
-        gather_(ARGPEAK_DISPATCH(active_target(), select_gathering)(plan)),
+        gather_(ARGPEAK_DISPATCH(target, select_gathering)(plan)),
         all_matches_(matches) {}
   ~PixelBuilder() { all_matches_ += matches_; }
   PixelBuilder(const PixelBuilder&) = delete;
@@ -178,7 +178,7 @@ class PixelBuilder {
 
 }  // namespace
 
-bool pixels_accept(const core::UnpoolPlan& plan) {
+bool pixels_accept(const core::UnpoolPlan& plan, Target target) {
   const auto [channels, step] = Planes(plan).channels;
   const std::int64_t width = plan.input.width;
   std::int64_t covers = 1;
@@ -187,13 +187,12 @@ bool pixels_accept(const core::UnpoolPlan& plan) {
   const bool has_kernel = (width == 4 || width == 2) && (plan.overlap != core::Overlap::add ||
                                                          plan.input.dtype != DType::float16);
   return plan.input.handle != nullptr && has_kernel && covers <= kMostCovers &&
-         plan.largest_index < std::int64_t{1} << 30 &&
-         channels >= vector_lanes(active_target(), 4) && channels <= kMostChannels &&
-         step.input == width && step.output[0] == width && step.output[1] == plan.index_width() &&
-         step.ordinal == 0;
+         plan.largest_index < std::int64_t{1} << 30 && channels >= vector_lanes(target, 4) &&
+         channels <= kMostChannels && step.input == width && step.output[0] == width &&
+         step.output[1] == plan.index_width() && step.ordinal == 0;
 }
 
-bool unpool_by_pixels(const core::UnpoolPlan& plan) {
+bool unpool_by_pixels(const core::UnpoolPlan& plan, Target target) {
   constexpr std::int64_t kLongestRow = 512;
   constexpr std::int64_t kBoxElements = 32768;
   const Planes planes(plan);
@@ -204,12 +203,12 @@ bool unpool_by_pixels(const core::UnpoolPlan& plan) {
       channels};
   std::atomic<std::int64_t> matches{0};
   Boxes(plan.origin, planes, all_elements(plan), size).share_among(unpool_workers(plan), [&] {
-    return PixelBuilder(plan, matches);
+    return PixelBuilder(plan, target, matches);
   });
   // The last vector of a pixel's channels may overlap the one before it. Its lanes are all counted,
   // so the number of matches to expect is rounded up to whole vectors.
-  std::int64_t lanes = core::round_up(channels, vector_lanes(active_target(), 4)) *
-                       core::iteration_count(planes.others);
+  std::int64_t lanes =
+      core::round_up(channels, vector_lanes(target, 4)) * core::iteration_count(planes.others);
   for (const core::SpatialAxis& axis : plan.axes) lanes *= axis.outputs;
   return matches == lanes;
 }

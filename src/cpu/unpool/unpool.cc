@@ -18,8 +18,8 @@ std::atomic<std::optional<UnpoolMethod>> forced;
 /// Whether the pixels method should be quicker than bands. Both sides of the comparison estimate
 /// the cycles for one vector of the result. Gathering pays for every window over a pixel, whereas
 /// bands pay once for each window.
-bool suits_pixels(const core::UnpoolPlan& plan) {
-  const auto lanes = static_cast<double>(vector_lanes(active_target(), 4));
+bool suits_pixels(const core::UnpoolPlan& plan, Target target) {
+  const auto lanes = static_cast<double>(vector_lanes(target, 4));
   const auto channels = static_cast<double>(Planes(plan).channels.length);
   const double windows = count_of(plan, all_windows(plan)) / count_of(plan, all_elements(plan));
   double covers = windows;
@@ -39,10 +39,11 @@ int unpool_workers(const core::UnpoolPlan& plan) {
                       count_of(plan, all_windows(plan)) * kBytesPerWindow);
 }
 
-UnpoolMethod method_for(const core::UnpoolPlan& plan) {
+UnpoolMethod method_for(const core::UnpoolPlan& plan, Target target) {
   using enum UnpoolMethod;
   const std::optional<UnpoolMethod> wanted = forced;
-  if (pixels_accept(plan) && (wanted ? wanted == pixels : suits_pixels(plan))) return pixels;
+  if (pixels_accept(plan, target) && (wanted ? wanted == pixels : suits_pixels(plan, target)))
+    return pixels;
   return wanted != boxes && bands_accept(plan) ? bands : boxes;
 }
 
@@ -54,12 +55,14 @@ void check_indices(const core::UnpoolPlan& plan) {
 }
 
 void run(const core::UnpoolPlan& plan) {
-  const UnpoolMethod method = method_for(plan);
+  // The target is read once, since another thread may change it during the call.
+  const Target target = active_target();
+  const UnpoolMethod method = method_for(plan, target);
   const bool checks_first = method == UnpoolMethod::boxes || !plan.is_result_new;
   if (checks_first) check_indices(plan);
   if (method == UnpoolMethod::boxes) return unpool_in_boxes(plan);
   const bool are_sure =
-      method == UnpoolMethod::pixels ? unpool_by_pixels(plan) : unpool_in_bands(plan);
+      method == UnpoolMethod::pixels ? unpool_by_pixels(plan, target) : unpool_in_bands(plan);
   if (!are_sure && !checks_first) check_indices(plan);
 }
 

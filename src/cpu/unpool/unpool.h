@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/pool_plan.h"
+#include "cpu/simd/targets.h"
 
 namespace argpeak::cpu {
 
@@ -22,14 +23,14 @@ void check_indices(const core::UnpoolPlan& plan);
 
 /// For tests: method_for() tells which method a plan gets. force_unpool_method() sets one that is
 /// used for every job that it accepts.
-UnpoolMethod method_for(const core::UnpoolPlan& plan);
+UnpoolMethod method_for(const core::UnpoolPlan& plan, Target target = active_target());
 void force_unpool_method(std::optional<UnpoolMethod> method);
 
 int unpool_workers(const core::UnpoolPlan& plan);
 
-bool pixels_accept(const core::UnpoolPlan& plan);
+bool pixels_accept(const core::UnpoolPlan& plan, Target target);
 /// Returns true if every index was in its window. False may also just mean that one was -1.
-bool unpool_by_pixels(const core::UnpoolPlan& plan);
+bool unpool_by_pixels(const core::UnpoolPlan& plan, Target target);
 
 bool bands_accept(const core::UnpoolPlan& plan);
 /// Both return whether every index was in its window, or was -1.
