@@ -1,8 +1,10 @@
-// Cuts a reduction into blocks for its kernel, and those into shares for the threads.
+// Cuts a reduction into pieces that suit the kernel, the cache and the threads.
 //
-// A tile is the outputs in one box of lanes. Its input is cut into chunks along the reduced loops,
-// each of which is a block. Where the box has reduced loops, an output has several lanes, which are
-// merged last.
+// The kernel steps along one reduced loop, and its vector lanes spread over some other loops, which
+// are called the box. A tile is the outputs that one box covers. A tile's input may be too large
+// for one call of the kernel, so it is cut along the reduced loops into chunks. One call takes one
+// chunk of one tile, which is called a block. If the box includes a reduced loop, several lanes
+// belong to the same output, and they are merged at the end.
 #pragma once
 
 #include <algorithm>
