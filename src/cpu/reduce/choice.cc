@@ -1,4 +1,10 @@
-// Chooses the method: tries the ways to lay the loops over each kernel, and takes the cheapest.
+// Chooses a reduction's method. It tries the plausible ways to assign the loops to each kernel, and
+// takes the one for which cost.h estimates the fewest cycles.
+//
+// A kernel walks along one reduced loop (its "steps") and tracks several winners side by side (its
+// "lanes"). A "block" is the input of one call of the kernel, and a "tile" is the outputs of that
+// call. A block is "packed" if it is first copied to remove gaps, and "blended" if it is first
+// copied to replace the elements that the `where` mask hides.
 #include "cpu/reduce/choice.h"
 
 #include <algorithm>
@@ -16,26 +22,31 @@ using core::Loop;
 using core::Loops;
 using enum ReduceMethod;
 
-/// A tile's keys and positions stay in the first-level cache beside the rows streaming past.
+/// The sizes of tiles. They are small enough that a tile's keys and positions stay in the
+/// first-level cache while the input streams past.
 constexpr std::int64_t kColumnTileBytes = kCanPrefetch ? 4096 : 16384;
 constexpr std::int64_t kShortRowTileBytes = 4096;
 constexpr std::int64_t kRowTileLanes = 1024;
-/// Packed tiles are narrow so that a block holds enough steps to be worth a merge.
+/// A packed block has a fixed size. Its tile is kept narrow so that the block has enough steps to
+/// pay for merging its winners with those of other blocks.
 constexpr std::int64_t kPackedTileBytes = 512;
 constexpr std::int64_t kPackedRows = 8;
-/// A cache line of the commonest outputs, and what keeps a tile of them near.
+/// For transposed outputs, a tile takes kSets sets of lanes, so that it fills a whole cache line of
+/// 4-byte results. A set has at most kMostInSet lanes, which keeps such a tile in a near cache.
 constexpr std::int64_t kSets = 16;
 constexpr std::int64_t kMostInSet = 512;
-/// Loops further out than this are left to the walks around the kernel.
+/// Only this many of the innermost loops are tried in each role. The others are left to the code
+/// that walks from block to block.
 constexpr std::size_t kMostTried = 4;
 
 std::atomic<std::optional<ReduceMethod>> forced;
 
-/// A blended block stays in the first-level cache, and must still have steps enough to be worth a
-/// merge.
+/// A blended block must fit the first-level cache. Its tile is kept narrow so that the block still
+/// has enough steps to pay for merging its winners with those of other blocks.
 constexpr std::int64_t kBlendedBlock = 32768;
 constexpr std::int64_t kBlendedTileBytes = 1024;
-/// A mask in the other memory order is transposed, so a block needs several rows.
+/// A mask whose memory order differs from the input's has to be transposed, which is efficient only
+/// if a block has many rows.
 constexpr std::int64_t kRowsUnderMask = 32;
 
 std::int64_t largest_block(bool is_blended) { return is_blended ? kBlendedBlock : kLargestBlock; }
@@ -66,7 +77,8 @@ class Chooser {
                         loops[1].step.mask == 1) {}
 
   Choice choose() {
-    // Long rows need no count, which would be a tenth of a call on cached logits.
+    // Long rows of adjacent elements always get `rows`. Estimating the alternatives would add a
+    // tenth to the time of a call on logits that are in the cache.
     if (loops_.size() <= 2 && plan_.reduced.size() == 1 && !is_kept(loops_[0]) &&
         loops_[0].step.input == width_ && loops_[0].length > kMediumRowVectors * vector_ &&
         !forced_)
@@ -88,6 +100,7 @@ class Chooser {
   /// The scalar target has only the two general methods, rows and columns.
   bool has_vectors() const { return vector_ > 1; }
 
+  /// Tries every method with `steps`, which is at `place` in the list, as the loop to walk along.
   void try_steps(Places place, const Loop& steps) {
     place_ = place;
     steps_ = steps;
@@ -115,7 +128,8 @@ class Chooser {
       if (is_medium) offer_as(medium_rows, false, fitting);
       if (!is_medium || forced_) offer_as(rows, has_gaps, has_gaps ? kPackedRows : fitting);
     }
-    // Transposing handles the elements between the steps too, so they must be few.
+    // `short_rows` also transposes whatever lies between a row's elements, so the gaps must be
+    // small.
     if (has_vectors() && steps_.step.input % width_ == 0 && steps_.step.input <= 16 &&
         (steps_.length - 1) * std::max(steps_.step.input, width_) < kShortRowSpan * width_)
       offer_as(short_rows, false,
@@ -156,7 +170,8 @@ class Chooser {
 
   std::size_t next(std::size_t place) const { return place_.has(place) ? place + 1 : place; }
 
-  /// The loops from `first` on that continue each other in the input.
+  /// Gives the loops from `first` on that continue each other in the input. It stops adding loops
+  /// once they have more than half of `capacity` iterations.
   Places run_from(std::size_t first, std::int64_t capacity) const {
     Places run{first, first};
     for (std::int64_t count = 1; run.end < loops_.size() && (run.empty() || count <= capacity / 2);
@@ -170,7 +185,9 @@ class Chooser {
     return run;
   }
 
-  /// Also with a few sets of its lanes side by side in the outputs, for when those are transposed.
+  /// Offers `choice`. If its lanes are not adjacent in the output, it also offers a variant that
+  /// takes several sets of lanes along the loop that is, so that results are written in whole cache
+  /// lines.
   void offer_in_sets(Choice choice) {
     offer(choice);
     if (choice.is_packed || choice.lanes.empty() || choice.lanes.has(nearest_) ||
@@ -183,6 +200,7 @@ class Chooser {
     offer(choice);
   }
 
+  /// Keeps `choice` if its estimate is the lowest so far.
   void offer(const Choice& choice) {
     double cycles =
         cycles_for(plan_, loops_, choice, vector_) * (forced_ == choice.method ? 1e-9 : 1);
@@ -197,12 +215,16 @@ class Chooser {
   const Loops& loops_;
   std::int64_t width_;
   std::int64_t vector_;
+  /// True if the mask is adjacent along the second loop rather than the first, and must be
+  /// transposed.
   bool is_mask_across_;
   std::optional<ReduceMethod> forced_ = forced;
-  /// The loop whose outputs are adjacent, if there is one.
+  /// The position of the loop along which the outputs are adjacent, or loops_.size() if there is
+  /// none.
   std::size_t nearest_ = loops_.size();
 
-  // What is being tried: the steps, and whether reduced loops may be lanes.
+  // The trial in progress: the position of the loop of steps, that loop itself, and whether the
+  // lanes may span reduced loops.
   Places place_;
   Loop steps_{};
   bool folds_ = false;
@@ -237,7 +259,8 @@ Choice choose(const core::ReducePlan& plan, const Loops& loops, Target target) {
 std::int64_t most_steps(const core::ReducePlan& plan, const Choice& choice, std::int64_t lanes) {
   const std::int64_t width = plan.keys[0]->width;
   if (choice.method == medium_rows || choice.method == short_rows) return INT64_MAX;
-  // Each set is a block of its own, but for matrices.
+  // Only `matrices` scans all the sets in one call. For the other methods, the limit applies to the
+  // lanes of one set.
   if (choice.method != matrices && !choice.sets.empty()) lanes = choice.capacity / kSets;
   const std::int64_t steps =
       (choice.is_packed ? kPackedBytes : largest_block(choice.is_blended)) / (lanes * width);

@@ -1,7 +1,10 @@
-// Which kernel runs a reduction, and over which of its loops.
+// Decides which kernel runs a reduction, and what part each of the reduction's loops plays in it.
 //
-// One reduced loop gives the kernel's steps. Its lanes are a box of other loops, kept or reduced:
-// the kernel needs only that they continue each other in the input.
+// A loop is "kept" if it moves from one output to the next, and "reduced" otherwise. The kernel
+// walks along one reduced loop, whose iterations are its "steps". It tracks several winners side by
+// side, called "lanes". The lanes may span several other loops, kept or reduced, provided that
+// those continue each other in the input's memory. A "block" is the input of one call of the
+// kernel, and it may hold several "sets" of lanes.
 #pragma once
 
 #include <cstddef>
@@ -12,10 +15,11 @@
 
 namespace argpeak::cpu {
 
-/// Outputs never overlap themselves, so a kept loop always moves through them.
+/// Tells a kept loop from a reduced one. No two outputs share an address, so a loop is kept exactly
+/// if it moves through the output.
 inline bool is_kept(const core::Loop& loop) { return loop.step.output[0] != 0; }
 
-/// Places in a list of loops.
+/// The range [begin, end) of positions in a list of loops.
 struct Places {
   std::size_t begin = 0;
   std::size_t end = 0;
@@ -31,29 +35,35 @@ struct Places {
 
 struct Choice {
   ReduceMethod method = ReduceMethod::columns;
-  /// The elements that the kernel needs adjacent have gaps, so each block is packed first.
+  /// True if the input has gaps between elements that the kernel needs adjacent. Each block is then
+  /// first copied to scratch memory without the gaps.
   bool is_packed = false;
-  /// In all_loops(): the steps, if anything is reduced; the lanes; and the loops from one set of
-  /// lanes to the next. Neither of the last two has the first among it.
+  /// Three ranges of all_loops(). `steps` is the loop that the kernel walks along, and is empty if
+  /// nothing is reduced. `lanes` are the loops that its lanes span. `sets` are the loops that lead
+  /// from one set of lanes to the next. Neither `lanes` nor `sets` includes the loop of the steps.
   Places steps;
   Places lanes;
   Places sets;
-  /// About the most lanes in a block, all its sets together.
+  /// Roughly the most lanes that one block may have, counting all its sets.
   std::int64_t capacity = 1;
-  /// The kernel cannot read the mask, so each block is blended first.
+  /// True if the kernel cannot read the `where` mask itself. Each block is then first copied, with
+  /// its hidden elements replaced by a value that beats no other.
   bool is_blended = false;
 };
 
-/// Kept and reduced, in the input's memory order.
+/// Lists the plan's kept and reduced loops together, from the smallest input stride to the largest.
 core::Loops all_loops(const core::ReducePlan& plan);
 
 Choice choose(const core::ReducePlan& plan, const core::Loops& loops, Target target);
 
-/// Bounds the work that is lost when a block has to be scanned again for a NaN.
+/// The most bytes in one block. The limit bounds the work that is lost when a NaN forces a block to
+/// be scanned again.
 inline constexpr std::int64_t kLargestBlock = std::int64_t{512} * 1024;
-/// Room for one packed block.
+/// The bytes of scratch memory that hold one block after its gaps have been removed.
 inline constexpr std::int64_t kPackedBytes = std::int64_t{16} * 1024;
 
+/// The most steps that a block of `lanes` lanes may have. The block's bytes are limited, and some
+/// kernels count steps in integers as narrow as the elements.
 std::int64_t most_steps(const core::ReducePlan& plan, const Choice& choice, std::int64_t lanes);
 
 }  // namespace argpeak::cpu

@@ -1,5 +1,10 @@
-// A strided axis. Vector lanes are outputs; their winners stay in a tile in the first-level cache
-// while a few rows at a time are folded into it.
+// The kernel for a reduction along a strided axis, such as down the columns of a matrix.
+//
+// Each vector lane follows one column. A call covers a "tile" of adjacent columns, whose winners so
+// far stay in the first-level cache. The kernel takes a few rows at a time, called a "band", and
+// sweeps across the tile. For each vector of columns it loads the winners, compares the band's rows
+// with them ("folds" the rows in), and stores them again. "Truths" are the bytes of the `where`
+// mask.
 #include <algorithm>
 
 #include "core/arithmetic.h"
@@ -22,7 +27,8 @@ class Columns {
     const Winners winners = into;
     const Destinations destinations = block.destinations;
     const std::int64_t lanes = block.lanes;
-    // Walking backwards makes the last of equals the first one offered.
+    // An element replaces the winner only if it is strictly better. So for ties="last" the rows are
+    // walked backwards.
     const std::int64_t direction = block.prefers_last ? -1 : 1;
     const std::byte* start =
         block.data + (block.prefers_last ? block.steps - 1 : 0) * block.step_stride;
@@ -61,7 +67,8 @@ class Columns {
           prefetch_results<T, kIndices>(destinations, lane + i * kLanes<T>);
       }
       band.ahead = ahead + wrap;
-      // The last vector overlaps the one before it: offering an element twice changes nothing.
+      // The last vector is moved back to end with the tile. It repeats some columns, which is
+      // harmless because comparing an element twice changes no winner.
       for (; lane < lanes; lane += kLanes<T>) {
         fold<1>(key, loader, band, std::min(lane, lanes - kLanes<T>), winners);
       }
@@ -73,19 +80,23 @@ class Columns {
   using V = Vector<T>;
   using State = LaneWinners<Key, kIndices, kSides>;
 
-  /// Rows a power of two apart share a cache set, which has eight ways on most processors.
-  /// Without prefetches, the hardware follows only a few rows at once.
+  /// The most rows in a band. Rows that are a power of two apart compete for one cache set, which
+  /// holds eight lines on most processors. Without prefetch instructions the band is smaller,
+  /// because the hardware follows only a few rows at once.
   static constexpr std::int64_t kBandRows = kCanPrefetch ? 8 : 4;
-  /// Short, so that prefetched lines do not evict those of the band in the same sets.
+  /// How far ahead to prefetch. The distance is short, so that prefetched lines do not evict the
+  /// band's own lines from their cache sets.
   static constexpr std::int64_t kLeadBytes = 512;
-  /// As many vectors as the registers hold winners for.
+  /// How many vectors of columns are folded together: as many as can keep their winners in
+  /// registers.
   static constexpr std::int64_t kUnroll = (HWY_TARGET == HWY_AVX3 || !kIndices ? 4 : 2) / kSides;
 
   /// The rows that are folded into the tile in one sweep.
   struct Band {
     std::int64_t stride;
     std::int64_t ahead = 0;
-    /// Its rows follow each other, so the next band is prefetched in the order of memory.
+    /// True if the rows follow each other without gaps. The next band is then prefetched in the
+    /// order of memory.
     bool is_one_run = false;
     const std::byte* data = nullptr;
     std::int64_t first_step = 0;
@@ -137,7 +148,7 @@ class Columns {
         offer_each([&](const std::byte* data, std::int64_t at)
                        HWY_ATTR ARGPEAK_INLINE_LAMBDA { return loader.load(data, at); });
       } else if constexpr (kIsMasked<Key>) {
-        // A row that is hidden in full is never read.
+        // Here one byte of the mask covers the whole row, so a hidden row need not be read.
         if ((loader.mask[truths] != std::byte{}) != band.mask.blender->mask.hides) {
           offer_each([&](const std::byte* data, std::int64_t)
                          HWY_ATTR ARGPEAK_INLINE_LAMBDA { return load_vector<T>(data); });
@@ -151,7 +162,8 @@ class Columns {
     for (std::int64_t i = 0; i < kVectors; ++i) states[i].store(winners, lane + i * kLanes<T>);
   }
 
-  /// Less than a vector of columns: the other lanes work on whatever follows, and are ignored.
+  /// Handles a tile that is narrower than one vector. The surplus lanes work on whatever follows in
+  /// memory, and their results are ignored.
   static HWY_INLINE void fold_narrow(const Key& key, const Loader<Key>& loader, const Band& band,
                                      std::int64_t lanes, const std::byte* end,
                                      const Winners& winners) {

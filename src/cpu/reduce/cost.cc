@@ -1,5 +1,9 @@
-// The constants come from timing every kernel on the same stacks, in the second-level cache of a
-// Xeon, with AVX2 and AVX-512.
+// Estimates the cycles of one way to run a reduction. The estimate adds up the work on each block
+// (the input of one call of the kernel) and on each tile (the outputs that one or more blocks
+// produce), and divides by the number of elements. choice.h explains steps, lanes and sets.
+//
+// The numbers are cycles, fitted to timings of every kernel on the same inputs. Those were taken in
+// the second-level cache of a Xeon, with AVX2 and AVX-512.
 #include "cpu/reduce/cost.h"
 
 #include <algorithm>
@@ -32,7 +36,9 @@ class Estimate {
         vector_(vector_lanes),
         with_indices_(core::has_indices(plan.returns)) {}
 
-  /// A block is scanned, fetched and perhaps merged. A tile is perhaps folded, and written.
+  /// Gives the cycles for each element. Each block costs its scan, its loads from memory and, if an
+  /// output has several partial winners, a merge. Each tile costs the writing of its results and,
+  /// if several lanes share an output, the merging of those lanes.
   double cycles() const {
     const std::int64_t across = std::min(choice_.lanes.count_in(loops_), choice_.capacity);
     const std::int64_t sets = std::min(choice_.sets.count_in(loops_), choice_.capacity / across);
@@ -65,7 +71,8 @@ class Estimate {
   }
 
  private:
-  /// Visits the loops of the lanes and the sets, cut to one block.
+  /// Visits the loops of the lanes and then of the sets, each shortened to the part that lies in
+  /// one block of `lanes` lanes.
   template <typename Visit>
   void for_each_in_box(std::int64_t lanes, const Visit& visit) const {
     for (const Places places : {choice_.lanes, choice_.sets}) {
@@ -120,6 +127,7 @@ class Estimate {
     }
   }
 
+  /// The cycles to copy a block into scratch memory without its gaps.
   double packing(std::int64_t lanes, std::int64_t steps) const {
     const bool is_rows = choice_.method == rows;
     const double spacing = real(is_rows ? steps_.step.input : lane_stride_) / real(width_);
@@ -129,7 +137,8 @@ class Estimate {
     return real(lanes * steps) * each + 25 * real(is_rows ? lanes : steps);
   }
 
-  /// A block's cache lines, and the start of each run of them.
+  /// The cycles to load a block from memory: a cost for each cache line, and another for the start
+  /// of each contiguous run of lines.
   double fetching(std::int64_t lanes, std::int64_t steps) const {
     Loops box;
     box.push_back({steps, steps_.step});

@@ -5,7 +5,8 @@
 
 namespace argpeak::cpu {
 
-/// For each element of the input. `loops` are all_loops().
+/// Estimates the cycles that `choice` spends on each element of the input. `loops` comes from
+/// all_loops().
 double cycles_for(const core::ReducePlan& plan, const core::Loops& loops, const Choice& choice,
                   std::int64_t vector_lanes);
 

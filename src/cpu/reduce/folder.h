@@ -1,4 +1,8 @@
-// Where a box of lanes has reduced loops, merges the lanes of each output.
+// Merges the lanes that belong to the same output.
+//
+// A kernel finds one winner for each of its lanes, and the lanes span a few loops, called the box.
+// If one of those loops is reduced, several lanes hold partial winners of one output. The largest
+// key among them wins, and of equal keys the lowest ordinal (the element's number within its set).
 #pragma once
 
 #include <cstdint>
@@ -32,7 +36,8 @@ class Folder {
     return is_needed() ? lanes / std::ssize(members_) : lanes;
   }
 
-  /// Leaves the outputs' winners at the front of the arrays. `ordinals` is null without indices.
+  /// Merges the lanes in place, so that the first `outputs` entries of the arrays are the outputs'
+  /// winners. `ordinals` is null if no indices are wanted.
   template <typename T>
   void fold(std::int64_t outputs, T* keys, std::int64_t* ordinals) const {
     for (std::int64_t output = 0; output < outputs; ++output) {
@@ -43,6 +48,8 @@ class Folder {
         std::uint64_t least = UINT64_MAX;
         for (const Lane& member : members_) {
           const std::int64_t lane = first + member.number;
+          // All ones for a lane without the best key, which takes it out of the minimum without a
+          // branch.
           const std::uint64_t losing = -static_cast<std::uint64_t>(keys[lane] != best);
           least =
               std::min(least, static_cast<std::uint64_t>(ordinals[lane] + member.ordinal) | losing);
@@ -59,7 +66,8 @@ class Folder {
     std::int64_t ordinal;
   };
 
-  /// Each output's first lane, and all its lanes from that one.
+  /// firsts_ has the first lane of each output. members_ has the offsets from that lane to each
+  /// lane of the same output.
   std::vector<Lane> firsts_;
   std::vector<Lane> members_;
 };

@@ -81,7 +81,7 @@ void Masking::apply(const core::Offsets& first, const core::Loop& steps, std::by
 
 void Masking::fix_masked_ties(const core::Offsets& first, std::int64_t count,
                               const std::byte* keys) const {
-  // There the masked value is a NaN, which never wins.
+  // If NaNs are omitted, the masked value is a NaN. It never wins, so there is nothing to correct.
   if (plan_.keys[0]->omits_nan) return;
   const std::int64_t highest = core::all_ones(plan_.input.width) >> 1 & INT64_MAX;
   const KeyTest is_masked{blender_.masked_key, highest, blender_.masked_key};
@@ -141,6 +141,7 @@ std::int64_t Masking::first_in_run(std::int64_t start) const {
   const std::uint64_t all_hidden = plan_.mask.hides ? 0x0101010101010101 : 0;
   const std::byte* words = plan_.mask.data() + start;
   std::int64_t i = 0;
+  // Skip eight hidden elements at a time.
   while (std::abs(step) == 1 && i + 8 <= run_.length &&
          core::load<std::uint64_t>(step > 0 ? words + i : words - i - 7) == all_hidden)
     i += 8;
@@ -148,7 +149,8 @@ std::int64_t Masking::first_in_run(std::int64_t start) const {
   return i;
 }
 
-/// Any elements that compete all tie, so the first wins.
+/// The masked value has won this set, so every element that competes ties with it. The first of
+/// those is the true winner.
 void Masking::fix_set(const core::Offsets& set) const {
   core::Odometer run(search_, set.moved(to_first_ordinal_, 1), 0);
   for (std::int64_t n = 0; n < core::iteration_count(search_); ++n, run.advance()) {

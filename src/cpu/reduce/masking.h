@@ -1,5 +1,9 @@
-// A reduction's mask: its kernel reads it or scans blended blocks, and sets that a masked value won
-// are fixed.
+// Applies the `where` mask to a reduction.
+//
+// A hidden element is replaced by a "masked value" that beats no other. Either the kernel does that
+// as it loads, or it scans a copy of the block in which that has been done (a "blended" block). The
+// masked value can tie with real elements, such as -inf. So for each set that it has won, the mask
+// is searched for the first element that really competes, and the result is corrected.
 #pragma once
 
 #include <array>
@@ -11,29 +15,31 @@
 
 namespace argpeak::cpu {
 
-/// All threads share one.
+/// This class has no state that changes, so all threads share one object.
 class Masking {
  public:
   Masking(const core::ReducePlan& plan, const Schedule& schedule, Target target);
 
   std::int64_t scratch_bytes() const { return is_blended_ ? scratch_bytes_ : 0; }
 
-  /// Gives the block, whose elements start at `first`, its mask, or points it to a blended copy in
-  /// `scratch`.
+  /// Prepares a block whose elements start at `first`. If the kernel reads the mask itself, this
+  /// sets block.mask. Otherwise it makes a blended copy in `scratch` and points the block to that.
   void apply(const core::Offsets& first, const core::Loop& steps, std::byte* scratch,
              Block& block) const;
 
-  /// For a tile's `count` outputs, once they are written.
+  /// Corrects those of a tile's `count` outputs whose winning key is the masked value's. Call it
+  /// after the outputs have been written.
   void fix_masked_ties(const core::Offsets& first, std::int64_t count, const std::byte* keys) const;
 
  private:
-  /// For up to 64 sets that are adjacent in the mask: how many of each one's elements, in the order
-  /// of the search, come before the first that competes. It is -1 if none does.
+  /// Searches up to 64 sets together, whose bytes of the mask are adjacent. For each set, it gives
+  /// the number of hidden elements before the first one that competes, or -1 if all are hidden.
   std::array<std::int64_t, 64> find_firsts(const core::Offsets& first, std::int64_t count) const;
-  /// The first of the run's elements that competes, or its length.
+  /// Searches along run_ from the mask's offset `start`. Gives the position of the first element
+  /// that competes, or the run's length if all are hidden.
   std::int64_t first_in_run(std::int64_t start) const;
   void fix_set(const core::Offsets& set) const;
-  /// The winner has so many before it in the search.
+  /// Writes the result of a set whose winner comes after `before` hidden elements in the search.
   void write_winner(const core::Offsets& set, std::int64_t before) const;
   void write(const core::Offsets& set, std::int64_t value, std::int64_t index) const;
   void write_nothing(const core::Offsets& set) const { write(set, plan_.keys[0]->nothing, -1); }
@@ -43,12 +49,13 @@ class Masking {
   ResultWriter writer_;
   core::Loops box_;
   bool is_blended_;
-  /// The steps lie inside this many of the box's loops in scratch memory.
+  /// In a blended copy, this many of the lanes' loops are nested inside the loop of the steps.
   std::size_t inner_loops_;
   std::int64_t inner_lanes_;
   std::int64_t scratch_bytes_;
-  /// The reduced loops along which the mask changes, in the order of the ordinals: a run, and
-  /// the others.
+  /// The search for a set's first competing element follows the reduced loops along which the mask
+  /// changes, in the order that settles ties. run_ is the innermost of them, and search_ has the
+  /// rest.
   core::Loop run_{1, {}};
   core::Loops search_;
   core::Offsets to_first_ordinal_{};

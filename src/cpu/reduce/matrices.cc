@@ -1,5 +1,9 @@
-// Many small matrices, or a narrow one, reduced down the columns with the winners in registers. A
-// vector holds several narrow rows, whose winners are then merged in halves.
+// The kernel that reduces the columns of many small matrices, or of one narrow matrix. The winners
+// stay in registers for a whole column.
+//
+// If rows are narrower than a vector, one load takes several of them; `folds` is their number. A
+// column then has `folds` partial winners in one vector. That vector is stored in a "slot" of
+// scratch memory, and its upper rows are merged into its lower rows until one row is left.
 #include <algorithm>
 #include <cstdlib>
 
@@ -40,7 +44,8 @@ class Matrices {
       batch.data += done * block.set_stride;
       batch.sets = std::min(kBatch, block.sets - done);
       fold_down(batch, rule, folds, fold_rows, slots, kLanes<T>);
-      // The last slot's idle lanes read on, and must not find a NaN.
+      // The merge loads past the last slot, into lanes whose results are ignored. Zero that memory,
+      // because a stray NaN there would raise the invalid flag and force a second scan.
       for (std::size_t side = 0; side < kSides; ++side)
         store_vector<T>(splat<T>(0), slots.keys[side] + batch.sets * kVectorBytes<T>);
       for (std::int64_t left = folds; left > 1; left = (left + 1) / 2) {
@@ -58,12 +63,14 @@ class Matrices {
 
   static constexpr std::int64_t kBatch = 64;
   static constexpr std::int64_t kSlotBytes = (kBatch + 1) * kVectorBytes<T>;
-  /// As many as the registers hold winners for. They are matrices, vectors across a wide one, or
-  /// parts of a tall one.
+  /// How many independent vectors are scanned together: as many as can keep their winners in
+  /// registers. The streams are different matrices, neighbouring vectors of a wide matrix, or parts
+  /// of a tall one.
   static constexpr std::int64_t kStreams = 4 / kSides;
   using States = std::array<State, kStreams>;
 
-  /// A walk over rows, `folds` at a time, from the end that the tie rule prefers.
+  /// A walk through a matrix's rows, `folds` rows at a time. It starts at the top, or at the bottom
+  /// if the last of equal elements is to win.
   struct Descent {
     HWY_INLINE Descent(const Block& block, std::int64_t rows, std::int64_t folds, V fold_rows)
         : rounds(rows / folds),
@@ -111,13 +118,15 @@ class Matrices {
     V last_position;
   };
 
-  /// A whole number of `unit`s, far enough to prefetch.
+  /// Gives a distance to prefetch ahead: a multiple of `unit` bytes that is about 2 KiB or more.
   static std::int64_t lead(std::int64_t unit) { return unit * (1 + 2048 / (std::abs(unit) + 1)); }
 
-  /// Each matrix's winners go `pitch` lanes after those of the last.
+  /// Finds the winners of every matrix in the block. Those of consecutive matrices are stored
+  /// `pitch` lanes apart.
   static void fold_down(const Block& block, const KeyRule& rule, std::int64_t folds, V fold_rows,
                         const Winners& winners, std::int64_t pitch) {
-    // The last matrices' vectors may reach past the tensor.
+    // A whole vector loaded from one of the last matrices could reach past the end of the tensor.
+    // `safe` counts the matrices for which that cannot happen.
     const std::int64_t room = block.end - block.data - (block.steps - folds) * block.step_stride -
                               std::max(block.lanes, kLanes<T>) * kWidth<T>;
     std::int64_t safe = block.sets;
@@ -134,7 +143,8 @@ class Matrices {
       fold_in_parts<true>(block, {safe, block.sets}, rule, folds, fold_rows, winners, pitch);
   }
 
-  /// The last group of matrices or of vectors overlaps the one before it.
+  /// Scans kStreams matrices side by side, or kStreams vectors of one wide matrix. If the count
+  /// does not divide evenly, the last group is moved back and repeats some work.
   template <bool kHasSeveralVectors>
   static HWY_NOINLINE void fold_abreast(const Block& block, std::int64_t sets, const KeyRule& rule,
                                         std::int64_t folds, V fold_rows, const Winners winners,
@@ -169,7 +179,8 @@ class Matrices {
     }
   }
 
-  /// The parts overlap a little, so that they are evenly spaced.
+  /// Scans one matrix at a time, as kStreams ranges of rows whose winners are merged at the end.
+  /// The ranges may overlap a little, so that they are equally long and evenly spaced.
   template <bool kIsNearEnd>
   static HWY_NOINLINE void fold_in_parts(const Block block, core::Range sets, const KeyRule& rule,
                                          std::int64_t folds, V fold_rows, const Winners winners,
@@ -199,7 +210,8 @@ class Matrices {
     }
   }
 
-  /// Each slot's lanes meet those `shift` further on.
+  /// In each slot, merges every lane's winner with the winner `shift` lanes further on. The results
+  /// go to `into`, starting at `lane` and `pitch` lanes apart.
   static HWY_NOINLINE void merge_halves(std::int64_t sets, const Winners slots, std::int64_t shift,
                                         const Winners into, std::int64_t lane, std::int64_t pitch) {
     const std::int64_t end = sets * kLanes<T>;

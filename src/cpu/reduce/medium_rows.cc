@@ -1,5 +1,9 @@
-// Rows of a few vectors. Each row is folded into one vector of keys and one of positions, and a
-// batch of those is merged by trees of shuffles.
+// The kernel for rows that are a few vectors long.
+//
+// Each row is first reduced ("folded") to one vector of best keys, and one vector of "marks" that
+// say where in the row each key was found. Reducing a single vector to one winner is slow, so a
+// batch of rows is finished together by a tree of shuffles. A "step" is an element's position in
+// its row.
 #include <algorithm>
 #include <cstdlib>
 
@@ -48,21 +52,24 @@ class MediumRows {
   using V = Vector<T>;
 
   static constexpr std::int64_t kBytes = kVectorBytes<T>;
-  /// A byte cannot hold a step, so it holds the vector's number, and that vector is read again.
+  /// An 8-bit lane is too small for a position in the row. Its mark is then the number of the
+  /// vector, and locate() reads that vector again to find the position.
   static constexpr bool kMarksAreVectors = sizeof(T) == 1;
   static constexpr std::int64_t kPositionWidth = medium_row_position_width(sizeof(T));
-  /// Rows folded side by side, to share the loop.
+  /// How many rows are folded side by side, so that they share the loop's overhead.
   static constexpr std::int64_t kTogether = std::min<std::int64_t>(
       kLanes<T>, HWY_TARGET == HWY_AVX3 || (!kIndices && kSides == 1) ? 4 : 2);
 
-  /// Marks are negated unless the last of equals wins, so that the larger is always preferred.
+  /// Folds `count` rows, from row `first` on, into `batches`. Of equal keys, the batch prefers the
+  /// larger mark. So positions are negated when the first of equals is to win.
   static HWY_INLINE void fold_batch(const Key& key, const Block& rows, std::int64_t first,
                                     std::int64_t count, std::array<Batch<Key>, kSides>& batches) {
     const std::byte* data = rows.data + first * rows.lane_stride;
     const Loader<Key> loader(rows.mask);
     const std::int64_t last_vector = (rows.steps - kLanes<T>)*kWidth<T>;
     const std::int64_t middle_vectors = (rows.steps - 1) / kLanes<T> - 1;
-    // Walking backwards makes the last of equals the first one offered.
+    // An element replaces the winner only if it is strictly better. So for ties="last" the row is
+    // walked backwards.
     const std::int64_t first_offset = rows.prefers_last ? last_vector : 0;
     const std::int64_t offset_step = rows.prefers_last ? -kBytes : kBytes;
     const V mark_step = splat<T>(kMarksAreVectors ? 1 : kLanes<T>);
@@ -111,7 +118,9 @@ class MediumRows {
     }
   }
 
-  /// Replaces each row's vector number by the step. Backwards, since steps are wider.
+  /// Replaces each row's vector number in `positions` with the winner's position in the row. The
+  /// positions are wider than the numbers, so the rows are taken last to first to avoid overwriting
+  /// any.
   static HWY_INLINE void locate(const Key& key, std::size_t side, const Block& rows,
                                 const std::byte* data, std::int64_t count, const std::byte* best,
                                 std::byte* positions) {
@@ -123,7 +132,8 @@ class MediumRows {
       const V wanted = splat<T>(core::load<T>(best + i));
       const std::uint64_t matches =
           bits_of<T>(Key::equal(key.capped(key.for_side(side, encoded)), wanted));
-      // The added bit stands in if another thread has overwritten the winner.
+      // If another thread has overwritten the winner, nothing matches. The extra bit keeps the
+      // position inside the row even then.
       const int lane = rows.prefers_last
                            ? 63 - __builtin_clzll(matches | 1)
                            : __builtin_ctzll(matches | std::uint64_t{1} << (kBytes - 1));

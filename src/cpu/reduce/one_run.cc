@@ -53,7 +53,8 @@ std::array<std::int64_t, 2> find_in_row(const std::byte* data, std::int64_t leng
   std::optional<Blender> blender;
   if (truths != nullptr) blender.emplace(core::Buffer(), core::Mask(), rule, target);
   std::array<std::int64_t, 2> winners{};
-  // What was written last is the likeliest to be in a near cache, so it is read first.
+  // Go through the blocks from last to first. The end of the row was probably written most
+  // recently, so it is the part most likely to be in a near cache.
   for (std::int64_t end = length; end > 0; end -= kLargestBlock / width) {
     const std::int64_t first = std::max<std::int64_t>(end - kLargestBlock / width, 0);
     const std::int64_t steps = std::max(end - first, kMaxVectorBytes / width);

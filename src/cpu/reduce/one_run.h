@@ -1,5 +1,6 @@
-// One result from one run of elements, where a schedule would be much of the time: if the run is
-// short, or if the call comes after other work, with none of this code in the cache.
+// Shortcuts for reducing a single run of elements to one result. They skip the schedule that other
+// reductions build (schedule.h), which would take much of the time if the run is short, or if other
+// work has pushed the scheduling code out of the cache.
 #pragma once
 
 #include <array>
@@ -11,7 +12,8 @@
 
 namespace argpeak::cpu {
 
-/// The scalar loop takes about as long for this many elements as a schedule and a vector kernel.
+/// The longest run for the scalar loop. At about this length, it takes as long as building a
+/// schedule and calling a vector kernel.
 inline constexpr std::int64_t kSmallLength = 128;
 
 struct SmallVector {
@@ -21,20 +23,24 @@ struct SmallVector {
   std::int64_t stride;
 };
 
-/// Returns the winner's index. Unless `value` is null, writes the value that goes with an index, or
-/// if `is_alone` the one that does not.
+/// Returns the winner's index, or -1 if all elements are NaNs that are omitted. Unless `value` is
+/// null, it also writes the winning value there. Set `is_alone` if the caller returns no index: the
+/// value is then decoded from the best key, rather than read from the winning element.
 std::int64_t pick_small(const SmallVector& vector, const core::KeyRule& rule, Ties ties,
                         std::byte* value, bool is_alone);
 
-/// The index of the first winner under one rule or under it and its opposite, among adjacent
-/// elements that fill kMaxVectorBytes, on this thread. The rules propagate NaN. Unless null,
-/// `truths` is a mask of adjacent bools for one rule; the index is then -1 if a masked value won,
-/// which only a whole reduction can fix.
+/// Finds the index of the first winner in a row of adjacent elements, on the calling thread. The
+/// row must be at least kMaxVectorBytes long. `rules` is one rule, or a rule and its opposite, and
+/// they must propagate NaN.
+///
+/// With one rule, `truths` may point to a `where` mask of adjacent bools. If a hidden element comes
+/// out as the winner, the index is -1 and the caller must run the general reduction.
 std::array<std::int64_t, 2> find_in_row(const std::byte* data, std::int64_t length,
                                         std::span<const core::KeyRule* const> rules,
                                         const std::byte* truths);
 
-/// Returns false, and does nothing, if the reduction is not of that kind.
+/// Runs the plan if it reduces one run of at most kSmallLength elements to one result. Otherwise it
+/// does nothing and returns false.
 bool reduce_small(const core::ReducePlan& plan);
 
 }  // namespace argpeak::cpu

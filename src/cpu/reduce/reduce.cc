@@ -1,4 +1,10 @@
-// Runs a schedule: scans each tile's chunks, merges their winners, and has them written.
+// Runs a reduction on the CPU, as its Schedule says.
+//
+// The outputs are cut into "tiles", and each tile's input into "chunks". A kernel scans one chunk
+// and finds a winner for each of its "lanes". The winners of a tile's chunks are merged, then any
+// lanes that share an output are merged ("folded"), and the results are written. If there are too
+// few tiles for the threads, each tile's chunks are divided into "parts", which are merged after
+// the threads finish.
 #include "cpu/reduce/reduce.h"
 
 #include <algorithm>
@@ -25,7 +31,7 @@ using core::Offsets;
 
 struct Tile {
   Offsets first;
-  /// Its first chunk has them all.
+  /// The lanes in this tile. Its first chunk uses all of them, and a later chunk may use fewer.
   std::int64_t lanes;
 };
 
@@ -89,14 +95,16 @@ class Job {
     for_each_share(schedule_.workers, items, [&](int worker, Range range) {
       std::byte* own = scratch.data() + worker * worker_bytes;
       if (schedule_.workers == 1) return work(range, worker, own, merged);
-      // The original shares cache lines with the stack that the calling thread keeps writing.
+      // Each thread works on its own copy of the Job. The original shares cache lines with the
+      // calling thread's stack, whose writes would slow the other threads' reads.
       Job(*this).work(range, worker, own, merged);
     });
     if (schedule_.parts > 1) merge_parts(merged, scratch.data());
   }
 
  private:
-  /// The kernel and the writer take turns with it.
+  /// The size of the scratch memory that the kernel and the writer share. They never use it at the
+  /// same time.
   std::int64_t staging_bytes() const {
     return std::max(writer_.scratch_bytes(), scanner_.scratch_bytes());
   }
@@ -149,7 +157,8 @@ class Job {
       Loop steps{schedule_.steps.length_at(chunk), schedule_.steps.loop.step};
       Offsets first = chunk.offsets();
       if (const std::int64_t fewest = scanner_.fewest_steps(); steps.length < fewest) {
-        // The kernel needs a whole vector. Reading some neighbours twice changes no winner.
+        // This chunk is shorter than the one vector that the kernel needs, so extend it into its
+        // neighbours. Reading an element twice changes no winner.
         first.add(steps.step, -std::min(schedule_.steps.start_at(chunk), fewest - steps.length));
         steps.length = fewest;
       }
@@ -206,7 +215,8 @@ class Job {
     if (masking_ != nullptr) masking_->fix_masked_ties(tile.first, outputs, winners.keys[0]);
   }
 
-  /// Loses every tie. Each lane meets a real element before it is folded.
+  /// A lane's ordinal before it has seen an element. It loses every tie, and every lane sees a real
+  /// element before its result is used.
   static constexpr std::int64_t kNoOrdinal = INT64_MAX;
 
   const core::ReducePlan& plan_;
@@ -216,7 +226,8 @@ class Job {
   TileWriter writer_;
   std::int64_t width_;
   std::size_t sides_;
-  /// One block holds whole sets, and its positions are ordinals up to a shift and a sign.
+  /// True if a kernel's winners can be written without any merging. That needs one chunk to hold
+  /// whole sets, and the kernel's positions to give the ordinals by an offset and a sign alone.
   bool is_direct_;
   Scanner scanner_;
   const WinnerKernels& winner_kernels_;

@@ -8,7 +8,8 @@
 
 namespace argpeak::cpu {
 
-/// Each has the file of its name.
+/// The kernels for reductions. Each is in the source file of the same name. A lane is one slot of a
+/// SIMD vector.
 enum class ReduceMethod : std::uint8_t {
   rows,         ///< Lanes run along a long row.
   medium_rows,  ///< The same for a few vectors, with a batch of rows merged together.
@@ -19,7 +20,8 @@ enum class ReduceMethod : std::uint8_t {
 
 void run(const core::ReducePlan& plan);
 
-/// For tests: the method that a plan gets, and one to use instead wherever it accepts the job.
+/// For tests. method_for() tells which method a plan gets. force_reduce_method() makes later calls
+/// use the given method wherever it can do the job.
 ReduceMethod method_for(const core::ReducePlan& plan);
 void force_reduce_method(std::optional<ReduceMethod> method);
 

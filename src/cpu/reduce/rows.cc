@@ -1,6 +1,10 @@
-// Long rows. Each vector lane remembers its best key and the group of vectors that held it; at the
-// end, one group is read again for the position. No branch depends on the data, and an index costs
-// three operations for every four vectors.
+// The kernel for long rows of adjacent elements.
+//
+// A row is cut into "groups" of four vectors, or a multiple of four if it is very long. Each vector
+// lane remembers its best key and the number of the group that held it. At the end, only the
+// winning group is read again to find the exact position. So no branch depends on the data, and
+// tracking the index costs just three operations for every four vectors. A "step" is an element's
+// position in its row.
 #include <algorithm>
 
 #include "core/arithmetic.h"
@@ -69,7 +73,8 @@ class Rows {
   /// A group's number must fit a lane, so groups grow with a very long row.
   static constexpr std::int64_t kMostGroups = sizeof(T) == 1 ? 120 : 32000;
 
-  /// A row as vectors at offsets from `origin`. Those that would leave it are moved inside.
+  /// A row, seen as whole vectors at byte offsets from `data`. The first is at `origin`, which may
+  /// be negative. inside() moves a vector that would stick out of the row back into it.
   struct Row {
     const std::byte* data;
     std::int64_t origin;
@@ -86,7 +91,8 @@ class Rows {
     }
   };
 
-  /// The origin is aligned, so that few loads span two cache lines.
+  /// Gives row number `lane` of the block. Its origin is the aligned address at or before the row's
+  /// start, so that few loads span two cache lines.
   static HWY_INLINE Row row_at(const Block& rows, std::int64_t lane) {
     const std::byte* data = rows.data + lane * rows.lane_stride;
     const std::int64_t bytes = rows.steps * kWidth<T>;
@@ -101,7 +107,7 @@ class Rows {
     return keys;
   }
 
-  /// Folds the vectors from `offset` into `best`.
+  /// Sets `best` to each lane's best key among the kVectors vectors that start at `offset`.
   template <std::int64_t kVectors, bool kMayLeaveRow>
   static HWY_INLINE void fold(const Key& key, const Loader<Key>& loader, const Row& row,
                               std::int64_t offset, Keys& best) {
@@ -115,7 +121,8 @@ class Rows {
           key.encode(kMayLeaveRow ? row.load(loader, at) : row.load(loader, offset, i));
       for (std::size_t side = 0; side < kSides; ++side) {
         const V candidate = key.for_side(side, encoded);
-        // Where a NaN never wins, one in the first vector must lose to the lowest key.
+        // The first vector can usually be taken as it is. But where the float maximum skips NaNs,
+        // it must be compared with the lowest key too, or a NaN in it would stay as the winner.
         const bool starts = i == 0 && (Key::kOrdersAll || FloatUnit::kMaxPassesNanOn);
         own[side] = starts ? candidate : Key::larger(candidate, own[side]);
       }
@@ -125,7 +132,8 @@ class Rows {
     }
   }
 
-  /// Groups are numbered so that the tie rule prefers the larger number.
+  /// Each lane's best key so far, and the number of the group that held it. The numbers count down
+  /// from 0 if the first of equals wins, and up otherwise, so the larger number always wins a tie.
   struct Progress {
     Keys keys;
     Keys groups;
@@ -158,7 +166,8 @@ class Rows {
 
     fold<4, true>(key, loader, row, row.origin, progress.keys);
     if constexpr (Key::kKind == KeyKind::floating && Key::kOrdersAll) {
-      // Nothing beats the first NaN that propagates.
+      // A propagating NaN has been found in the first vectors. Nothing later can beat it, so the
+      // rest of the row is skipped.
       if (!prefers_last &&
           !hn::AllFalse(Tag<T>(), hn::Gt(progress.keys[0], splat<T>(rule.highest))))
         return;
@@ -180,12 +189,14 @@ class Rows {
     progress.offer(quad, group, prefers_last);
   }
 
-  /// The step that holds `best`, within `bytes` from `begin`.
+  /// Searches the `bytes` bytes from `begin` for the key `best`. Gives the position of the first
+  /// match, or of the last with `prefers_last`.
   static HWY_INLINE std::int64_t locate(const Key& key, const Loader<Key>& loader, std::size_t side,
                                         V best, const Row& row, std::int64_t begin,
                                         std::int64_t bytes, bool prefers_last) {
     constexpr std::int64_t kWordVectors = std::min<std::int64_t>(4, 64 / kLanes<T>);
-    // Both start in the row: another thread may have overwritten `best`.
+    // Both start as valid positions, because nothing matches if another thread has overwritten the
+    // winner.
     std::int64_t lowest_step = elements_in<T>(row.last_vector + kBytes) - 1;
     std::int64_t highest_step = 0;
     for (std::int64_t word = begin; word < begin + bytes; word += kWordVectors * kBytes) {
@@ -197,7 +208,8 @@ class Rows {
         const V keys = key.capped(key.for_side(side, key.encode(row.load(loader, at))));
         matches |= bits_of<T>(Key::equal(keys, best)) << elements_in<T>(at - first);
       }
-      // Arithmetic in place of a branch: a word with no match moves far out of the running.
+      // If nothing matched, a huge penalty keeps this position from being chosen. That avoids a
+      // branch.
       const std::int64_t penalty = std::int64_t{matches == 0} << 62;
       if (prefers_last) {
         const std::int64_t lane = 63 - __builtin_clzll(matches | 1);

@@ -1,5 +1,9 @@
 // What the scan kernels share: the running winners of a vector of lanes, and kernel selection.
 // Highway includes this once for each target, so it has a toggle in place of a guard.
+//
+// A lane is one slot of a vector, and follows one sequence of elements. A "side" is one order of
+// comparison: kSides is 2 when the maximum and the minimum are found together. "Truths" are the
+// bytes of the `where` mask.
 #if defined(ARGPEAK_CPU_REDUCE_SCAN_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_REDUCE_SCAN_INL_H
 #undef ARGPEAK_CPU_REDUCE_SCAN_INL_H
@@ -17,7 +21,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Marks the kernels that read a mask.
+/// Wraps a key type to select the version of a kernel that applies the `where` mask as it loads.
 template <typename Key>
 struct Masked : Key {
   HWY_INLINE explicit Masked(const KeyRule& rule) : Key(rule) {}
@@ -28,8 +32,8 @@ inline constexpr bool kIsMasked = false;
 template <typename Key>
 inline constexpr bool kIsMasked<Masked<Key>> = true;
 
-/// Loads a block's elements. Places in the mask are offsets from its start, and cost nothing
-/// without one.
+/// Loads a vector of a block's elements. `truths` is the offset of their bytes in the mask. This
+/// version, for kernels without a mask, ignores it, so the compiler drops the work of computing it.
 template <typename Key>
 struct Loader {
   using T = typename Key::T;
@@ -55,19 +59,22 @@ struct Loader<Masked<Key>> {
   const std::byte* mask;
 };
 
-/// For an offset that is never negative.
+/// Converts bytes to elements. `bytes` must not be negative, so that the division is a plain shift.
 template <typename T>
 HWY_INLINE std::int64_t elements_in(std::int64_t bytes) {
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(bytes) / sizeof(T));
 }
 
+/// The best key so far in each lane of a vector and, with kIndices, the position where it was
+/// found.
 template <typename Key, bool kIndices, std::size_t kSides>
 class LaneWinners {
  public:
   using T = typename Key::T;
   using V = Vector<T>;
 
-  /// If no key beats the lowest, all are equal to it and the first position offered has won.
+  /// Starts each lane at the lowest key and at `first_position`. If no element beats that key, all
+  /// of them equal it, so the first position is the right answer.
   HWY_INLINE void start(V first_position) {
     for (std::size_t side = 0; side < kSides; ++side) {
       keys_[side] = Key::lowest();
@@ -75,7 +82,8 @@ class LaneWinners {
     }
   }
 
-  /// The same as start() and offer(), in fewer instructions.
+  /// Starts from the first vector of elements. It has the effect of start() and then offer(), in
+  /// fewer instructions.
   HWY_INLINE void start(const Key& key, V bits, V position) {
     for (std::size_t side = 0; side < kSides; ++side) {
       const V candidate = key.for_side(side, key.encode(bits));
@@ -88,7 +96,9 @@ class LaneWinners {
   HWY_INLINE V key(std::size_t side) const { return keys_[side]; }
   HWY_INLINE V position(std::size_t side) const { return positions_[side]; }
 
-  /// Among equals, the one offered first stays. With kRises, no position is below an earlier one.
+  /// Compares a vector of elements with the winners. Of equal keys, the one offered first stays.
+  /// kRises promises that positions never decrease from call to call, which lets AVX2 use a maximum
+  /// in place of a slower blend.
   template <bool kRises = true>
   HWY_INLINE void offer(const Key& key, V bits, V position) {
     const V encoded = key.encode(bits);
@@ -115,7 +125,7 @@ class LaneWinners {
       positions_[side] = hn::Add(positions_[side], steps);
   }
 
-  /// Among equals, its own stays.
+  /// Takes the other's winner in the lanes where it is strictly better.
   HWY_INLINE void merge(const LaneWinners& other) {
     for (std::size_t side = 0; side < kSides; ++side) {
       if constexpr (kIndices)
@@ -125,7 +135,7 @@ class LaneWinners {
     }
   }
 
-  /// Among equals, the lower position stays.
+  /// Like merge(), but of two equal keys the one with the lower position wins.
   HWY_INLINE void merge_by_position(const LaneWinners& other) {
     const V sign = sizeof(T) < 4 ? lowest_keys<T>() : splat<T>(0);
     for (std::size_t side = 0; kIndices && side < kSides; ++side) {
@@ -158,7 +168,7 @@ class LaneWinners {
   std::array<V, kSides> positions_;
 };
 
-/// For a vector of lanes from `lane` on.
+/// Prefetches the memory for the results of one vector of lanes, starting at `lane`.
 template <typename T, bool kIndices>
 HWY_INLINE void prefetch_results(const Destinations& to, std::int64_t lane) {
   if (to.values != nullptr) prefetch(to.values, lane * kWidth<T>);
@@ -176,7 +186,8 @@ ScanKernel select_scan(const ScanChoice& choice) {
     const bool indices = core::has_indices(returns);
     if constexpr (kCanReadMask && HWY_TARGET == HWY_AVX3 && !Key::kOrdersAll &&
                   sizeof(typename Key::T) == 4) {
-      // Beside a mask, encode() is felt here too.
+      // AVX-512 usually needs no special kernel for max (see with_key). With a mask to apply too,
+      // skipping the change of sign in encode() is worth one.
       using Max = Masked<FloatKey<typename Key::T, true>>;
       if (choice.reads_mask && choice.rule.flip == 0 && choice.rule.keep == -1)
         return indices ? &Scan<Max, true, 1>::run : &Scan<Max, false, 1>::run;
@@ -194,7 +205,8 @@ ScanKernel select_scan(const ScanChoice& choice) {
   });
 }
 
-/// The same for a method that only pays with vectors. The scalar target is never asked for it.
+/// Like select_scan(), for a method that is only useful with vectors. It is not compiled for the
+/// scalar target, which never chooses it.
 template <template <typename, bool, std::size_t> class Scan, bool kCanReadMask = false>
 ScanKernel select_vector_scan([[maybe_unused]] const ScanChoice& choice) {
 #if HWY_TARGET == HWY_SCALAR

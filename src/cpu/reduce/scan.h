@@ -1,4 +1,8 @@
-// The scan kernels, one for each access pattern. Each finds a winner for every lane of a block.
+// The interface of the reduction kernels, of which there is one for each memory layout.
+//
+// One call scans a "block": several independent sequences of elements, called "lanes", each with
+// the same number of "steps". It finds a winner for every lane. A "side" is one order of
+// comparison: there are two when the maximum and the minimum are found together.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +17,8 @@
 
 namespace argpeak::cpu {
 
-/// Where the first lane's results will go, if the others' follow.
+/// Where the first lane's results will be written, so that the kernel can prefetch that memory. The
+/// pointers are null unless the lanes' results are adjacent.
 struct Destinations {
   const std::byte* values = nullptr;
   const std::byte* indices = nullptr;
@@ -22,7 +27,8 @@ struct Destinations {
 
 class Blender;
 
-/// For a kernel that reads a mask. Along its vectors the stride is 1 or, for columns, 0.
+/// The `where` mask of a block, for kernels that read it themselves. Along the direction in which
+/// the kernel loads vectors, its stride must be 1. The columns kernel also accepts 0.
 struct BlockMask {
   const Blender* blender;
   const std::byte* data;
@@ -30,29 +36,34 @@ struct BlockMask {
   std::int64_t step_stride;
 };
 
-/// `lanes` sets of `steps` elements. Strides are in bytes and never negative.
+/// The input of one call: `lanes` sequences of `steps` elements each. Strides are in bytes and are
+/// never negative.
 struct Block {
   const std::byte* data;
   std::int64_t lanes;
   std::int64_t lane_stride;
   std::int64_t steps;
   std::int64_t step_stride;
-  /// For matrices: so many such blocks, whose winners follow each other.
+  /// The matrices kernel scans `sets` such blocks in one call, `set_stride` bytes apart. It stores
+  /// their winners one after another.
   std::int64_t sets;
   std::int64_t set_stride;
   /// Among equals the highest step wins, not the lowest.
   bool prefers_last;
-  /// Whole vectors may be read up to here.
+  /// The end of readable memory. A vector load may run past the block's elements, but not past
+  /// this.
   const std::byte* end;
-  /// kShortRowScratch bytes, for short rows and matrices.
+  /// Scratch memory of kShortRowScratch bytes, which the short_rows and matrices kernels need.
   std::byte* scratch;
-  /// Prefetched along the way, so that writing overlaps with reading.
+  /// The kernel prefetches these addresses as it scans, so that the results can be written without
+  /// waiting for memory.
   Destinations destinations;
   BlockMask mask;
 };
 
-/// For each side, each lane's best key and, with indices, its position: the step where it was
-/// found, unsigned. The arrays have room for a vector more.
+/// A kernel's results. For each side, `keys` has each lane's best key. If indices are wanted,
+/// `positions` has the step at which it was found, as an unsigned integer. Kernels store whole
+/// vectors, so each array needs one vector of spare room at its end.
 struct Winners {
   std::array<std::byte*, 2> keys;
   std::array<std::byte*, 2> positions;
@@ -67,16 +78,19 @@ constexpr bool has_masked_kernels(DType dtype) {
 struct ScanChoice {
   const core::KeyRule& rule;
   core::Returns returns;
-  /// The kernel's keys are FloatKey's.
+  /// Asks for a kernel that compares elements as floats (FloatKey), rather than as integer keys.
   bool as_floats;
-  /// Only rows, medium rows and columns can, for one order.
+  /// Asks for a kernel that applies Block::mask. Only rows, medium_rows and columns have one, and
+  /// only for a single side.
   bool reads_mask;
 };
 
-/// Steps are adjacent and fill a vector. Positions are 64 bits wide.
+/// Needs each lane's elements to be adjacent and to fill at least one vector. Its positions are 64
+/// bits wide.
 ScanKernel rows_kernel(Target target, const ScanChoice& choice);
 
-/// The same, for at most kMediumRowVectors.
+/// Like rows_kernel, for rows of at most kMediumRowVectors vectors. medium_row_position_width()
+/// gives the width of its positions.
 ScanKernel medium_rows_kernel(Target target, const ScanChoice& choice);
 
 inline constexpr std::int64_t kMediumRowVectors = 32;
@@ -84,15 +98,18 @@ constexpr std::int64_t medium_row_position_width(std::int64_t width) {
   return width == 1 ? 8 : width;
 }
 
-// The next three walk from the end that the tie rule prefers, and count positions from there.
+// With Block::prefers_last, the columns, matrices and short_rows kernels walk backwards, and their
+// positions count from the last step.
 
-/// Lanes are adjacent. Positions are as wide as keys, which bounds the steps.
+/// Needs the lanes to be adjacent. Its positions are as wide as the keys, which limits the number
+/// of steps.
 ScanKernel columns_kernel(Target target, const ScanChoice& choice);
 
-/// The same.
+/// Has the same needs and limit as columns_kernel.
 ScanKernel matrices_kernel(Target target, const ScanChoice& choice);
 
-/// How many of a matrix's rows share a vector. Each doubling of them costs a merge.
+/// Gives how many rows of a narrow matrix to load in one vector. Each doubling of that number costs
+/// one more merge at the end, so a matrix with few rows gets fewer than would fit.
 inline std::int64_t folds_for(std::int64_t lanes, std::int64_t steps, std::int64_t step_stride,
                               std::int64_t width, std::int64_t vector_lanes) {
   const std::int64_t room = (vector_lanes - lanes) * width;
@@ -102,8 +119,8 @@ inline std::int64_t folds_for(std::int64_t lanes, std::int64_t steps, std::int64
   return std::min(room / step_stride + 1, worthwhile);
 }
 
-/// A lane's steps are whole elements apart and span at most kShortRowSpan elements. Positions are
-/// as wide as keys.
+/// Needs a lane's elements to be a whole number of elements apart, and to span at most
+/// kShortRowSpan elements with their gaps. Its positions are as wide as the keys.
 ScanKernel short_rows_kernel(Target target, const ScanChoice& choice);
 
 inline constexpr std::int64_t kShortRowSpan = 256;

@@ -32,7 +32,8 @@ Scanner::Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target 
       set_lanes_(schedule.set_lanes),
       set_stride_(schedule.set_stride),
       vector_lanes_(vector_lanes(target, rule_.width)),
-      // Mending needs exact keys.
+      // Correcting ties with the masked value needs integer keys, so with a mask the winners are
+      // always converted.
       is_final_(is_final && masking == nullptr),
       exact_(kernel_for(plan, schedule, target, false)),
       on_floats_(has_float_keys(target, rule_) ? kernel_for(plan, schedule, target, true)
@@ -95,6 +96,8 @@ Reading Scanner::scan(const core::Offsets& first, std::int64_t lanes, const core
   return {{nullptr, position_width(), first.ordinal + (steps.length - 1) * step, -step}, are_plain};
 }
 
+/// Runs the kernel that compares floats. Returns false if the block must be scanned again with
+/// integer keys. Sets `are_plain` if the winners are left as floats that can be written directly.
 bool Scanner::scan_as_floats(const Block& block, const Winners& winners, const FloatUnit& unit,
                              bool& are_plain) const {
   const bool nan_spoils_it = !rule_.omits_nan || FloatUnit::kMaxPassesNanOn;
@@ -103,7 +106,8 @@ bool Scanner::scan_as_floats(const Block& block, const Winners& winners, const F
   if (nan_spoils_it && unit.saw_nan()) return false;
   if (is_final_ && !rule_.omits_nan && core::holds_indices(plan_.returns, 0)) return true;
   const std::int64_t lanes = block.lanes * block.sets;
-  // Several calls for one tile must all leave the same kind of keys.
+  // A tile that takes several calls must not end up with floats from one and integer keys from
+  // another. So only a tile of one call may keep floats.
   are_plain = is_final_ && (method_ == ReduceMethod::matrices || set_lanes_ == 0);
   for (std::size_t side = 0; side < core::side_count(plan_.returns) && are_plain; ++side)
     are_plain = winner_kernels_.are_plain(rule_, winners.keys[side], lanes);
@@ -113,7 +117,8 @@ bool Scanner::scan_as_floats(const Block& block, const Winners& winners, const F
   return true;
 }
 
-/// Spares a large block the first try where NaNs are everywhere.
+/// Looks for a NaN among the first few elements of a large block. In data that is full of NaNs,
+/// this saves a scan on floats that would fail.
 bool Scanner::starts_with_nan(const Block& block) const {
   constexpr std::int64_t kLarge = 16384;
   constexpr std::int64_t kLooked = 16;
@@ -132,7 +137,7 @@ bool Scanner::starts_with_nan(const Block& block) const {
   });
 }
 
-/// Copies the block to its scratch memory with the elements that the kernel needs adjacent.
+/// Copies the block to its scratch memory without gaps, and changes `block` to describe the copy.
 void Scanner::pack(Block& block) const {
   const std::int64_t width = rule_.width;
   const bool is_rows = method_ == ReduceMethod::rows;

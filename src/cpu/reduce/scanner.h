@@ -1,4 +1,6 @@
-// One thread's calls of a scan kernel: on floats where that holds, and else on exact keys.
+// Calls a reduction's kernel on blocks of the input, for one thread. It first removes a block's
+// gaps or applies its mask, if the kernel needs that. Where it can, it tries the quicker kernel
+// that compares floats, and repeats the block with integer keys if that result cannot be trusted.
 #pragma once
 
 #include <cstddef>
@@ -15,8 +17,8 @@ namespace argpeak::cpu {
 
 class Scanner {
  public:
-  /// With `is_final`, a block's winners are written without meeting any others. `masking` may be
-  /// null.
+  /// Set `is_final` if each block's winners are written as results, without being merged with those
+  /// of another block. `masking` is null if there is no mask.
   Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target target, bool is_final,
           const Masking* masking);
 

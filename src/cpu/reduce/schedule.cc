@@ -10,7 +10,8 @@ namespace {
 
 using core::divide_up;
 
-/// With fewer for each worker, an uneven share would leave cores idle.
+/// With at least this many pieces of work for each thread, it matters little if they do not divide
+/// evenly. With fewer, the threads that get one less would stand idle for long.
 constexpr std::int64_t kEvenPiecesPerWorker = 8;
 
 double bytes_touched(const core::ReducePlan& plan) {
@@ -20,13 +21,17 @@ double bytes_touched(const core::ReducePlan& plan) {
          (static_cast<double>(input) * plan.keys[0]->width + static_cast<double>(output));
 }
 
-/// At least `pieces`, and so many that they and the `others` around them share out evenly.
+/// A loop is to be cut into `pieces`, and is repeated `others` times by the loops around it. Rounds
+/// `pieces` up so that the total divides evenly into `shares`, unless the total is too large for
+/// that to matter.
 std::int64_t evened(std::int64_t pieces, std::int64_t others, std::int64_t shares) {
   if (shares == 1 || others >= divide_up(kEvenPiecesPerWorker * shares, pieces)) return pieces;
   return core::round_up(pieces, shares / std::gcd(others, shares));
 }
 
-/// As long as fits, in whole granules.
+/// Gives the length of the pieces to cut a loop of lanes into. It is about `most` or less and a
+/// multiple of `granule`. Where the loop is long enough, the pieces divide evenly among the
+/// workers.
 std::int64_t piece_of_lanes(std::int64_t length, std::int64_t most, std::int64_t granule,
                             std::int64_t others, int workers) {
   std::int64_t pieces = divide_up(length, most);

@@ -16,9 +16,10 @@
 
 namespace argpeak::cpu {
 
-/// A loop that a walk takes `piece` iterations at a time.
+/// A loop that is cut into pieces of `piece` iterations. A "walk" over the tiles or the chunks
+/// visits one piece at a time.
 struct Cut {
-  /// How many iterations the piece has that the walk is at.
+  /// Gives the number of iterations in the piece that `walk` is at. The last piece may be shorter.
   std::int64_t length_at(const core::Odometer& walk) const {
     return std::min(piece, loop.length - start_at(walk));
   }
@@ -28,7 +29,7 @@ struct Cut {
 
   core::Loop loop{1, {}};
   std::int64_t piece = 1;
-  /// Among the walk's loops, if there are several pieces.
+  /// The position of this loop among the walk's loops. It is only set if there are several pieces.
   std::size_t place = 0;
 };
 
@@ -43,14 +44,15 @@ struct Schedule {
   bool is_blended;
   Cut steps;
 
-  /// The loops of a whole block's lanes, innermost first. Only the outermost may be cut.
+  /// The loops that a full block's lanes span, innermost first. Only the outermost may be cut into
+  /// pieces.
   core::Loops box;
-  /// How many of them are those of one set.
+  /// How many of the box's loops make up one set of lanes. Any others lead from set to set.
   std::size_t lane_loops = 0;
   Cut outermost;
   std::int64_t inner_lanes = 1;
   std::int64_t lane_stride = 0;
-  /// For several sets, the lanes of each; else 0.
+  /// The lanes in each set, or 0 if the block is not divided into sets.
   std::int64_t set_lanes = 0;
   std::int64_t set_stride = 0;
 
@@ -58,7 +60,8 @@ struct Schedule {
   core::Loops chunks;
 
   int workers;
-  /// Each tile's chunks are shared out in this many parts.
+  /// Each tile's chunks are divided into this many parts, which different threads may take. It
+  /// exceeds 1 only if there are few tiles.
   std::int64_t parts = 1;
 };
 

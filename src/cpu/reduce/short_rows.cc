@@ -1,4 +1,6 @@
-// Short rows. A vector's worth of rows is transposed, and then folded like columns.
+// The kernel for short rows. It transposes as many rows as a vector has lanes, so that each lane
+// has one row and each vector has one element of every row. Comparing those vectors in turn
+// ("folding" them) then finds all the rows' winners at once.
 #include <algorithm>
 #include <cstring>
 
@@ -15,7 +17,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// For too few rows, or rows so near the end of the tensor that a whole block cannot be read.
+/// Transposes rows by way of a zero-padded copy. This is needed if there are fewer rows than lanes,
+/// or if the transposition's loads would run past the end of the tensor.
 template <typename T>
 HWY_NOINLINE void transpose_copied_rows(const std::byte* rows, std::int64_t count,
                                         std::int64_t row_stride, std::int64_t span,
@@ -45,8 +48,8 @@ class ShortRows {
     const std::byte* first_vector = rows.scratch + first_step * spacing * kVectorBytes<T>;
     const std::int64_t vector_stride = direction * spacing * kVectorBytes<T>;
 
-    // The transposition and the fold each prefetch half of the rows to come, at an even pace,
-    // unless they are mostly gaps.
+    // The rows to come are prefetched at an even pace, half during the transposition and half
+    // during the fold. Rows that are far apart are not, since most of that memory is gaps.
     const bool is_dense = rows.lane_stride <= 2 * span * kWidth<T>;
     const std::int64_t group_bytes = is_dense ? rows.lane_stride * kLanes<T> : 0;
     const std::int64_t ahead = std::max(group_bytes, kPrefetchBytes);
@@ -98,8 +101,9 @@ class ShortRows {
     return steps;
   }();
 
-  /// Wide elements make squares small enough to fold without a trip through memory. The last
-  /// overlaps the one before it.
+  /// For 4-byte and 8-byte elements, a transposed piece of the rows (a "square") is few enough
+  /// vectors to be folded in registers, without scratch memory. If the row's length does not divide
+  /// evenly, the last square overlaps the one before it.
   template <std::int64_t kDirection>
   static void scan_in_registers(const Block rows, const KeyRule& rule, const Winners winners,
                                 const Lookahead lookahead) {
@@ -120,7 +124,8 @@ class ShortRows {
           if (i * kVectorBytes<T> % kCacheLine == 0)
             prefetch(group, lookahead.bytes + (walked + i) * lookahead.pace);
           const std::int64_t column = kDirection > 0 ? i : kSide - 1 - i;
-          // Broadcasting from memory takes none of the ports that are busy here.
+          // The position comes from a table, because a broadcast from memory uses none of the
+          // execution ports that the shuffles and comparisons keep busy.
           if (i == kSide - 1 || i >= skipped)
             state.offer(key, square[column], hn::Set(Tag<T>(), kSteps[walked + i]));
         }

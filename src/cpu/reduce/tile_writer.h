@@ -1,4 +1,6 @@
-// Writes a tile's winners to a reduction's outputs.
+// Writes the winners of a tile, which is the outputs that one call of a kernel covers. If those
+// outputs are one dense run, it writes them directly. Otherwise it writes them to scratch memory
+// and copies them from there to their places.
 #pragma once
 
 #include <cstddef>
@@ -12,10 +14,11 @@ namespace argpeak::cpu {
 
 class TileWriter {
  public:
-  /// A tile's outputs follow the kept loops of `box`. It may end early in the outermost.
+  /// `box` has the loops that the kernel's lanes span. A tile's outputs are in the order of the
+  /// kept loops among those. A tile at the edge may have fewer iterations of the outermost.
   TileWriter(const core::ReducePlan& plan, Target target, const core::Loops& box);
 
-  /// Results wait there for outputs that are not one dense run.
+  /// The scratch memory that write() needs. It needs none if the outputs are one dense run.
   std::int64_t scratch_bytes() const { return is_dense_ ? 0 : 2 * half_bytes_; }
 
   Destinations destinations(const core::Offsets& first) const;
@@ -24,7 +27,8 @@ class TileWriter {
              const Reading& reading, std::byte* scratch) const;
 
  private:
-  /// Where the set of a tile's output starts, from the tile's first.
+  /// Gives the distance in input bytes from the set of the tile's first output to the set of output
+  /// number `output`.
   std::int64_t offset_of_set(std::int64_t output) const;
   void scatter(std::size_t output, const std::byte* results, std::int64_t count,
                std::int64_t offset) const;

@@ -56,7 +56,8 @@ void merge(const std::byte* HWY_RESTRICT keys, const Positions& ordinals, std::i
 template <typename T>
 bool are_plain(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes) {
   using Bits = std::make_unsigned_t<T>;
-  // Without its sign, a zero is the least of all and infinity the greatest.
+  // Shifting out the sign leaves an integer that grows with the float's magnitude. So the least
+  // shows any zero, and the greatest any infinity.
   Bits least = std::numeric_limits<Bits>::max();
   Bits greatest = 0;
   for (std::int64_t i = 0; i < lanes; ++i) {
@@ -69,7 +70,8 @@ bool are_plain(const core::KeyRule& rule, const std::byte* keys, std::int64_t la
   return least != 0 && (!rule.omits_nan || greatest < infinity);
 }
 
-/// In explicit vectors: GCC leaves the plain loop scalar, with a branch on each key's sign.
+/// This uses explicit vectors, because GCC leaves the plain loop scalar, with a branch on each
+/// key's sign.
 template <typename T>
 bool to_exact_keys(const core::KeyRule& rule, std::byte* keys, std::int64_t lanes) {
   const Tag<T> d;
@@ -90,7 +92,8 @@ bool to_exact_keys(const core::KeyRule& rule, std::byte* keys, std::int64_t lane
   }
   convert_vector(keys, hn::FirstN(d, static_cast<std::size_t>(lanes)));
 
-  // -inf may stand for a set of NaNs, and -0 for a set that also has +0.
+  // Two winners are in doubt. -inf may come from a set that has only NaNs. -0 may come from a set
+  // that also has +0, because the two compare equal as floats.
   const bool is_ambiguous_infinity = rule.omits_nan && !hn::AllFalse(d, infinities);
   const bool is_ambiguous_zero = !rule.zeros_tie && rule.keep == -1 && !hn::AllFalse(d, zeros);
   return !is_ambiguous_infinity && !is_ambiguous_zero;
