@@ -19,7 +19,8 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 template <typename T>
 class Bitonic {
  public:
-  /// Lowest first. It reads and writes whole vectors.
+  /// Sorts in ascending order. It reads and writes whole vectors, so `numbers` needs room up to the
+  /// next multiple of a vector.
   static HWY_NOINLINE void sort(T* numbers, std::int64_t count) {
     const Tag<T> d;
     const std::int64_t end = core::round_up(count, kLanes<T>);
@@ -41,7 +42,8 @@ class Bitonic {
  private:
   using V = Vector<T>;
 
-  /// Lane i meets lane i ^ kPartner, and the higher lane takes the larger.
+  /// Compares each lane i with lane i ^ kPartner. The higher lane of each pair gets the larger
+  /// number.
   template <std::uint64_t kPartner>
   static HWY_INLINE V exchange_lanes(V v) {
     const V lane = hn::Iota(Tag<T>(), 0);
@@ -64,8 +66,9 @@ class Bitonic {
     return v;
   }
 
-  /// Every second run of `apart` numbers meets the run before it, or that run's mirror image. The
-  /// larger always go up, so any length works as if the highest number followed it.
+  /// Compares every second run of `apart` numbers with the run before it, in reverse order if
+  /// kMirrors. The larger of each pair always goes to the later run. So the length need not be a
+  /// power of two: the missing numbers act as if they were the largest possible.
   template <bool kMirrors>
   static HWY_INLINE void exchange_vectors(T* numbers, std::int64_t end, std::int64_t apart) {
     const Tag<T> d;

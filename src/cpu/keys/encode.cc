@@ -15,7 +15,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// A bool for each of the first `count` bits.
+/// Writes the lowest `count` bits of `bits` as one bool each.
 HWY_INLINE void store_truths(std::uint64_t bits, std::int64_t count, std::byte* truths) {
   using Byte = std::uint8_t;
   prefetch(truths, kPrefetchBytes);
@@ -55,7 +55,8 @@ struct Encoder {
     const std::int64_t usual =
         is_one_run ? kPrefetchBytes : (rows.length < 128 ? 16 : 2) * rows.stride;
     const std::int64_t ahead = rows.ahead != 0 ? rows.ahead : usual;
-    // As a transposition leaves them. The loop below would take twice as long.
+    // Rows of exactly one vector are common, because a transposition produces them. The general
+    // loop below would take twice as long on them.
     if (rows.length == kLanes<T>) {
       for (std::int64_t r = 0; r < rows.count; ++r) {
         const std::byte* row = rows.first + r * rows.stride;
@@ -66,7 +67,8 @@ struct Encoder {
     }
     for (std::int64_t r = 0; r < rows.count; ++r) {
       const std::byte* row = rows.first + r * rows.stride;
-      // A row that starts within a cache line may end in one more.
+      // Also prefetch the end of the coming row, since a row that is not aligned reaches into one
+      // more cache line.
       prefetch(row, rows.length * kWidth<T> - 1 + ahead);
       for (std::int64_t i = 0; i < rows.length; i += kLanes<T>) {
         prefetch(row, i * kWidth<T> + ahead);
@@ -97,7 +99,7 @@ struct Encoder {
     }
   }
 
-  /// A bit for each of 64 keys that equals `wanted`.
+  /// Compares 64 keys with `wanted`. Bit i of the result is set if key i equals it.
   static HWY_NOINLINE std::uint64_t equal_to(const T* keys, T wanted) {
     std::uint64_t bits = 0;
     for (std::int64_t i = 0; i < 64; i += kLanes<T>)
@@ -105,7 +107,7 @@ struct Encoder {
     return bits;
   }
 
-  /// A bit for each of 64 keys that is above `bound`.
+  /// Compares 64 keys with `bound`. Bit i of the result is set if key i is greater.
   static HWY_INLINE std::uint64_t greater_than(const T* keys, T bound) {
     std::uint64_t bits = 0;
     for (std::int64_t i = 0; i < 64; i += kLanes<T>)
@@ -156,7 +158,8 @@ struct Encoder {
         inside &= ~(at_high | at_low);
       }
       if (truths != nullptr) store_truths(above, count, truths + first);
-      // Listing a few too many, as key 0, saves a branch that would be a guess.
+      // Write kAtOnce entries at a time even if fewer are left, which avoids an unpredictable
+      // branch. The surplus entries lie beyond `listed`, so they are overwritten or ignored.
       std::int64_t next = std::exchange(listed, listed + std::popcount(inside));
       do {
 #pragma GCC unroll 4

@@ -1,4 +1,5 @@
-// The kernels that turn elements into keys. Those are widened to K, which is int32_t or int64_t.
+// The kernels that turn elements into keys, which are integers that are largest for the best
+// element. The keys are widened to K, which is int32_t or int64_t.
 #pragma once
 
 #include <cstddef>
@@ -20,11 +21,12 @@ struct DenseRows {
   std::int64_t count;
   std::int64_t stride;
   const std::byte* end;
-  /// How far on to prefetch, if not 0.
+  /// How many bytes ahead to prefetch. With 0, the kernel chooses.
   std::int64_t ahead = 0;
 };
 
-/// How some keys lie around a bracket.
+/// Counts of keys relative to a bracket, which is the range from Sieve::low to Sieve::high. at_high
+/// and at_low count only the keys equal to those ends that were not listed.
 struct BracketCounts {
   std::int64_t above = 0;
   std::int64_t at_high = 0;
@@ -33,9 +35,10 @@ struct BracketCounts {
   std::int64_t watched = 0;
 };
 
-/// The keys above `high` are counted, and those from `low` to `high` listed with their places.
-/// Where they crowd, the two ends are counted instead. Both ends fit the elements' width, and the
-/// lists have kSpareKeys to spare.
+/// The settings and outputs of sift(). Keys above `high` are counted. Keys from `low` to `high` are
+/// listed in `keys`, with their positions in the row in `places`. Where many lie close together,
+/// those equal to `low` or `high` are counted instead of listed. Both limits must fit the elements'
+/// width, and both lists need room for kSpareKeys extra entries.
 template <typename K>
 struct Sieve {
   K low;
@@ -43,19 +46,21 @@ struct Sieve {
   BracketCounts& counts;
   K* keys;
   K* places;
-  /// Unless null, each says whether its key is counted as at least `high`.
+  /// Unless null, this receives a bool for each element: true if its key was counted in `above` or
+  /// `at_high`.
   std::byte* truths;
-  /// The keys above this are counted too, which tells how many NaNs there are.
+  /// The keys above this one are counted in counts.watched. Callers use that to count NaNs.
   K watched = 0;
 };
 
 template <typename K>
 struct EncodeKernels {
-  /// Each row's keys go `pitch` after those of the last.
+  /// Writes the keys of each row. Row r starts at keys + r * pitch.
   void (*encode)(const core::KeyRule& rule, const DenseRows& rows, K* keys, std::int64_t pitch);
-  /// The best key of each row. Their length is a multiple of kMaxVectorBytes in bytes.
+  /// Writes the best key of each row. A row's length in bytes must be a multiple of
+  /// kMaxVectorBytes.
   void (*best_of_rows)(const core::KeyRule& rule, const DenseRows& rows, K* keys);
-  /// For one row. Returns how many keys it lists.
+  /// Counts and lists the keys of one row, as Sieve describes. Returns how many it has listed.
   std::int64_t (*sift)(const core::KeyRule& rule, const DenseRows& row, const Sieve<K>& sieve);
 };
 

@@ -25,8 +25,9 @@ class FloatShortcut {
  public:
   explicit FloatShortcut(bool is_possible) : is_possible_(is_possible) {}
 
-  /// Calls as_floats(unit), which says if its results hold, or else exactly(). A block that fails
-  /// costs only itself. While they keep failing, fewer and fewer are tried.
+  /// Processes one block. It first calls as_floats(unit), which returns whether its results can be
+  /// trusted, and calls exactly() if not. After one failure, the next block is tried on floats
+  /// again. After more in a row, 1, 3, 7 and up to 31 blocks go straight to exactly().
   template <typename AsFloats, typename Exactly>
   void run(const AsFloats& as_floats, const Exactly& exactly) {
     if (is_possible_ && skipped_++ >= pause_) {

@@ -19,7 +19,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// The float unit must not flush subnormals.
+/// Loads a vector of float16 as float32. The processor must not be set to flush subnormals to zero,
+/// because the fallback below multiplies them.
 HWY_INLINE Vector<float> load_float16(const std::byte* address) {
   const Tag<float> d;
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || HWY_ARCH_ARM_A64
@@ -120,7 +121,8 @@ struct Converter {
   }
 };
 
-/// Only an extreme temperature, such as 0, reads a narrower type as doubles.
+/// Converts any type but float64 to doubles. It is not vectorised, because only an extreme
+/// temperature, such as 0, needs it.
 void convert_narrow_type(const core::Buffers& buffers, const core::Offsets& first,
                          const core::Loop& run, const core::Loop& runs, double* to,
                          std::int64_t pitch, std::int64_t /*ahead*/) {

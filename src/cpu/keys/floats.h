@@ -1,5 +1,6 @@
-// One thread's access to an input of any type and strides, as float or double. Elements that a mask
-// hides are -inf.
+// Reads an input of any type and strides as float or double, for one thread. Elements that the
+// `where` mask hides are read as -inf. A "run" is the elements along one loop, and `runs` is the
+// loop that leads from one run to the next.
 #pragma once
 
 #include <array>
@@ -13,7 +14,8 @@
 
 namespace argpeak::cpu {
 
-/// Each run's or vector's floats go `pitch` after those of the last.
+/// convert() turns runs of elements into floats, and spread() copies whole vectors of floats. Both
+/// write consecutive runs or vectors `pitch` floats apart.
 template <typename Real>
 struct FloatKernels {
   void (*convert)(const core::Buffers& buffers, const core::Offsets& first, const core::Loop& run,
@@ -27,18 +29,21 @@ class FloatReader {
   /// Real must hold every element exactly.
   FloatReader(const core::Buffers& buffers, Target target);
 
-  /// Whether the elements along a loop are adjacent Reals already.
+  /// Tells whether the elements along `run` are already adjacent values of type Real, with no mask.
+  /// The caller can then use them without read().
   bool can_use_in_place(const core::Loop& run) const {
     return buffers_.input.dtype == dtype_of<Real>() && run.step.input == sizeof(Real) &&
            buffers_.mask.handle == nullptr;
   }
 
-  /// Each run's floats go `pitch` after those of the last. Up to a vector beyond a run may be
-  /// overwritten, in the order of the runs.
+  /// Converts the runs that start at `first`, and writes run r at to + r * pitch. It may overwrite
+  /// up to one vector past the end of each run. The runs are written in order, so that never spoils
+  /// a later one.
   void read(const core::Offsets& first, const core::Loop& run, const core::Loop& runs, Real* to,
             std::int64_t pitch);
 
-  /// How many bytes further on a later call will read. With 0, it goes on along the runs.
+  /// A hint for prefetching: how many bytes further on a later call will read. With 0, the memory
+  /// that follows each run is prefetched.
   std::int64_t ahead = 0;
 
  private:

@@ -26,13 +26,15 @@ HWY_INLINE Vector<T> lowest_keys() {
   return splat<T>(std::numeric_limits<T>::min());
 }
 
+/// Makes exact integer keys from a vector of elements. The best element gets the largest key.
 template <typename Lane, KeyKind kKeyKind>
 class VectorKey {
  public:
   using T = Lane;
   using V = Vector<T>;
   static constexpr KeyKind kKind = kKeyKind;
-  /// No element's key is below lowest(), or unordered.
+  /// True because every element, even a NaN, gets a key that can be compared and is at least
+  /// lowest().
   static constexpr bool kOrdersAll = true;
 
   static HWY_INLINE V lowest() { return lowest_keys<T>(); }
@@ -49,7 +51,9 @@ class VectorKey {
         ceiling_(splat<T>(rule.ceiling)),
         mirror_(splat<T>(rule.mirror)) {}
 
-  /// Before the cap, which only matters where an index is reported and commutes with Max.
+  /// Gives keys in which NaNs may still differ from each other; capped() makes the winning ones
+  /// equal. That matters only where an index is reported. Capping the maximum of many keys gives
+  /// the same result as capping each.
   HWY_INLINE V encode(V bits) const {
     if constexpr (kKind == KeyKind::floating) {
       return rotated(hn::Xor(hn::And(bits, keep_), flip_));
@@ -66,7 +70,8 @@ class VectorKey {
     }
   }
 
-  /// The uncapped key of a float that already has the order's sign.
+  /// Gives the key, before capped(), of a float `y` whose sign has already been changed as the
+  /// order requires.
   HWY_INLINE V rotated(V y) const {
 #if HWY_TARGET == HWY_WASM  // A selection takes three instructions there, and a 64-bit sign more.
     const V is_negative = hn::VecFromMask(Tag<T>(), hn::Gt(splat<T>(0), y));
@@ -82,7 +87,8 @@ class VectorKey {
     return key;
   }
 
-  /// Side 0 is the rule's order and side 1 its opposite.
+  /// Adapts a key to one of the two orders that a kernel can track together. Side 0 is the rule's
+  /// own order, and side 1 is the opposite, as for the minimum beside the maximum.
   HWY_INLINE V for_side(std::size_t side, V key) const {
     return side == 0 ? key : hn::Sub(mirror_, key);
   }
@@ -110,9 +116,10 @@ inline constexpr bool kHasFloatKeys =
         ? sizeof(T) == 4
         : (HWY_ARCH_X86_64 || HWY_ARCH_ARM_A64) && HWY_TARGET != HWY_SCALAR && sizeof(T) >= 4;
 
-/// The key is the element as a float, with the order's sign. Floats cannot order NaNs or tell the
-/// zeros apart, so the caller must check the result and fall back on VectorKey: see
-/// cpu/keys/float_shortcut.h. kIsMax leaves out the change of sign, which max does not need.
+/// A quicker substitute for VectorKey, which compares the elements as floats. It only changes their
+/// sign as the order requires, such as negating them for the minimum. Float comparisons cannot
+/// order NaNs or tell -0 from +0, so the caller must check the result and fall back on VectorKey:
+/// see cpu/keys/float_shortcut.h. kIsMax leaves out the change of sign, which max does not need.
 template <typename Lane, bool kIsMax = false>
 class FloatKey {
  public:
@@ -137,8 +144,8 @@ class FloatKey {
 #endif
   }
 
-  /// A kernel shows each winner to this. On Arm any NaN has been passed on to the winner, and one
-  /// comparison then raises the invalid flag.
+  /// A kernel must call this on its final winners, so that NaNs are detected on Arm. There the
+  /// maximum passes a NaN on without raising the invalid flag, and this comparison raises it.
   static HWY_INLINE void notice_nan([[maybe_unused]] V winner) {
 #if HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR
     decltype(winner.raw) unused;
@@ -166,7 +173,8 @@ class FloatKey {
     return watched(kIsMax ? element : hn::Xor(hn::And(element, keep_), flip_));
   }
 
-  /// Notes any NaN, where the processor does not.
+  /// Returns `element` unchanged. WebAssembly has no invalid flag, so there this records any NaN
+  /// for the destructor to report.
   HWY_INLINE V watched(V element) const {
 #if HWY_TARGET == HWY_WASM
     nans_ =
@@ -198,8 +206,9 @@ template <typename Function>
 auto with_key(const KeyRule& rule, bool as_floats, const Function& function) {
   return core::with_width(rule.width, [&](auto zero) {
     using T = decltype(zero);
-    // The max of float32 is the commonest call, and encode() would be a third of its work. AVX-512
-    // encodes in one instruction.
+    // The max of float32 is the commonest call, and changing the sign in encode() would be a third
+    // of its work, so it gets a key type that skips that. AVX-512 does without, since it encodes in
+    // one instruction.
     if constexpr (HWY_TARGET != HWY_AVX3 && kHasFloatKeys<T> && sizeof(T) == 4) {
       if (as_floats && rule.flip == 0 && rule.keep == -1)
         return function(std::type_identity<FloatKey<T, true>>());

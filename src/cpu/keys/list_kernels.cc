@@ -1,3 +1,7 @@
+// The kernels that select from and sort a list of keys with their ordinals (the positions that
+// settle ties). Selection is a vectorised quickselect. Short lists are sorted by a bitonic network,
+// and long ones by radix. A key "reaches" a threshold if it is greater or equal.
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -23,11 +27,12 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 template <typename K>
 struct List {
   static constexpr K kLowest = std::numeric_limits<K>::min();
-  /// Up to here, a network is quicker than sorting by digits.
+  /// Lists up to this length are quicker to sort with the bitonic network than by radix.
   static constexpr std::int64_t kMostByNetwork = 256 * kLanes<std::int32_t>;
 
-  /// Visits the places of the keys that are at least `least`, in order. The groups that have any
-  /// are listed first and then their places, so that no branch depends on a key.
+  /// Calls visit(i), in order, for each key i that is at least `least`. It first lists the groups
+  /// of four vectors that have such a key, and then the positions within those groups, so that no
+  /// branch depends on a single key.
   template <typename Visit>
   static HWY_INLINE void for_each_reaching(const K* keys, std::int64_t size, K least,
                                            const Visit& visit) {
@@ -76,7 +81,8 @@ struct List {
     given.count = list.count;
   }
 
-  /// Calls visit(keys, is_inside) for each vector.
+  /// Calls visit(keys, is_inside) for each vector of keys. `is_inside` is false in the lanes past
+  /// `count`.
   template <typename Visit>
   static HWY_INLINE void for_each_vector(const K* keys, std::int64_t count, const Visit& visit) {
     const Tag<K> d;
@@ -100,8 +106,9 @@ struct List {
     return sorted[count - k];
   }
 
-  /// Of a random sample, a little nearer the middle than the k-th, so that the smaller side holds
-  /// that.
+  /// Chooses quickselect's pivot from a random sample. It aims a little nearer the median than the
+  /// k-th key, so that the k-th key probably falls on the smaller side of the pivot. For few keys
+  /// it returns the k-th key itself.
   static HWY_INLINE K pivot_for(const K* keys, std::int64_t count, std::int64_t k,
                                 RandomPlaces& random) {
     if (count <= kFewKeys) return kth_of_few(keys, count, k);
@@ -135,7 +142,8 @@ struct List {
     }
   }
 
-  /// Each of about 2.5 k lanes takes the best of its own keys. The k-th of those is low enough.
+  /// Deals the keys into about 2.5 k groups and takes the best of each. The k-th largest of those
+  /// maxima is a valid threshold, because k different groups have a key that reaches it.
   static K threshold_for(std::span<const K> keys, std::int64_t k, K* spare) {
     const std::int64_t whole = std::ssize(keys) / kLanes<K> * kLanes<K>;
     const std::int64_t groups = std::min(core::round_up(5 * k / 2, kLanes<K>), whole);
@@ -173,13 +181,15 @@ struct List {
     return cut;
   }
 
-  /// They mostly arrive in order, or in reverse. `spare` is null, or has room for them all.
+  /// Sorts ordinals in ascending order. They usually arrive sorted or reversed, so those cases are
+  /// checked first. `spare` is either null or has room for all of them.
   static void order_ordinals(std::int64_t* begin, std::int64_t* end, std::int64_t* spare) {
     if (*begin > end[-1]) std::reverse(begin, end);
     if (std::is_sorted(begin, end)) return;
     const std::int64_t count = end - begin;
     if (spare == nullptr || count < 48) return std::sort(begin, end);
-    // As their own keys, they come out highest first.
+    // Sort the ordinals as if they were keys. That puts the highest first, so the result is
+    // reversed.
     if (List<std::int64_t>::sort_by_digits({begin, begin, count}, {spare, spare, count}).keys ==
         spare) {
       std::reverse_copy(spare, spare + count, begin);
@@ -188,7 +198,8 @@ struct List {
     }
   }
 
-  /// Keys are sorted by their distance from the best, which has few bits.
+  /// The range of a list's keys. The sorts work on each key's distance below the best key, because
+  /// that usually has far fewer bits than the key. `bits` is the width of the largest distance.
   struct Spread {
     using Distance = std::make_unsigned_t<K>;
 
@@ -212,8 +223,10 @@ struct List {
     int bits;
   };
 
-  /// An entry's place and its distance's highest bits share 31. Those that only lower bits tell
-  /// apart are then moved by insertion, and it gives up if they are many.
+  /// Sorts `list` into `to`. Each entry is packed into 31 bits: the top bits of its distance from
+  /// the best key, and then its position in the list. The network sorts those words, and an
+  /// insertion sort corrects entries that differ only in the dropped bits. Returns false if that
+  /// takes too many moves.
   static HWY_NOINLINE bool sort_by_network(const Entries<K> list, const Entries<K> to) {
     const Spread spread(list);
     const auto place_bits =

@@ -15,7 +15,8 @@ struct Entries {
   std::int64_t count;
 };
 
-/// The k-th best of some keys, and how many are above it and at least it.
+/// The k-th largest of some keys. `above` counts the keys that are greater, and `reaching` those
+/// that are greater or equal.
 template <typename K>
 struct Selected {
   K key;
@@ -23,21 +24,24 @@ struct Selected {
   std::int64_t reaching;
 };
 
-/// All may read and write kSpareKeys beyond the keys.
+/// These kernels work on whole vectors, so every array needs room for kSpareKeys extra entries.
 template <typename K>
 struct ListKernels {
-  /// In linear time for any keys. `spare` has room for them all, with kSpareKeys more, twice.
+  /// Finds the k-th largest key by quickselect, in expected linear time for any input. `spare`
+  /// needs room for 2 * (keys.size() + kSpareKeys) keys.
   Selected<K> (*select)(std::span<const K> keys, std::int64_t k, K* spare);
-  /// A key that at least k of them reach and, for most orders, few more. `spare` has room for them
-  /// all, with kSpareKeys more, three times.
+  /// Gives a threshold that at least k keys reach and, unless their order is unlucky, few more. It
+  /// is quicker than select(). `spare` needs room for 3 * (keys.size() + kSpareKeys) keys.
   K (*threshold_for)(std::span<const K> keys, std::int64_t k, K* spare);
   /// Appends the keys that are at least `least`. Key i has the ordinal first_ordinal + i *
   /// ordinal_step.
   void (*append)(Entries<K>& list, std::span<const K> keys, K least, std::int64_t first_ordinal,
                  std::int64_t ordinal_step);
-  /// Keeps the best k, fewer than there are, in their order. Returns the worst key of those.
+  /// Shortens the list to its best k entries, without changing their order. The list must have more
+  /// than k. Returns the worst key that was kept.
   K (*keep_best)(Entries<K>& list, std::int64_t k, K* spare_keys, std::int64_t* spare_ordinals);
-  /// Best first. The result lies in one of the two lists' arrays.
+  /// Sorts the list with the best entry first. The result lies in the arrays of either `list` or
+  /// `spare`.
   Entries<K> (*sort)(Entries<K> list, Entries<K> spare);
 };
 

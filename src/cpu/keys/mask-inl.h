@@ -21,7 +21,8 @@ class VectorBlender {
   HWY_INLINE explicit VectorBlender(const Blender& blender)
       : VectorBlender(blender.masked_value, blender.mask.hides) {}
 
-  /// Takes a byte of `truths` for each lane.
+  /// Replaces the hidden elements of `bits` with the masked value. `truths` points to the mask,
+  /// which has one byte for each lane.
   HWY_INLINE Vector<T> blend(Vector<T> bits, const std::byte* truths) const {
     return hn::IfThenElse(hn::Xor(are_zero(truths), is_zero_hidden_), bits, masked_value_);
   }

@@ -15,8 +15,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// For a mask in the other memory order, a square of it at a time. Gives how much of each run it
-/// did.
+/// Blends for a mask that is adjacent along `runs` while the input is adjacent along `run`. It
+/// transposes the mask one piece at a time. Returns how many elements of each run it has done, and
+/// leaves the rest to the caller.
 template <typename T>
 std::int64_t blend_across(const Blender& blender, const core::Offsets& first, const core::Loop run,
                           const core::Loop runs, std::byte* to) {
@@ -28,7 +29,8 @@ std::int64_t blend_across(const Blender& blender, const core::Offsets& first, co
   for (; done + kSide <= run.length; done += kSide) {
     const core::Offsets corner = first.moved(run.step, done);
     const std::byte* masks = blender.mask.data() + corner.mask;
-    // A transposition reads at least 16 bytes from each element on.
+    // The transposition loads at least 16 bytes at a time, so stop before it would read past the
+    // end of the mask.
     if (blender.mask.end() - masks < (kSide - 1) * run.step.mask + runs.length + 16) break;
     for (std::int64_t r = 0; r < runs.length; ++r) {
       if (r % kMostRuns == 0) {
@@ -76,7 +78,8 @@ void blend(const Blender& blender, const core::Offsets& first, const core::Loop&
         store_vector<T>(vectors.masked_value(), to + i * kWidth<T>);
       continue;
     }
-    // A run's last vector takes whatever follows it along, which the next run overwrites.
+    // A run's last vector also copies whatever follows the run, if that memory can be read. The
+    // next run overwrites the surplus.
     const bool has_room =
         input_end - input >= padded * kWidth<T> && (step.mask == 0 || mask_end - mask >= padded);
     const std::int64_t in_vectors = !has_vectors ? 0 : has_room ? length : length & -kLanes<T>;

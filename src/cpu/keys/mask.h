@@ -1,5 +1,8 @@
-// An element that a mask hides becomes a masked value that beats no other, as it is loaded. Where
-// the masked value ties with real elements, the mask tells them apart afterwards.
+// Applies the `where` mask to elements.
+//
+// A hidden element is replaced by a "masked value" that beats no other; this is called blending.
+// The masked value can tie with real elements, such as -inf, so a caller must look at the mask
+// again if it wins. "Truths" are the bytes of the mask.
 #pragma once
 
 #include <cstddef>
@@ -21,8 +24,9 @@ class Blender {
   Blender(const core::Buffer& elements, const core::Mask& truths, const core::KeyRule& rule,
           Target target);
 
-  /// Copies `runs` runs from `first` on, each right after the last. `to` has room for a vector
-  /// more.
+  /// Copies the elements from `first` on to `to`, with the hidden ones replaced. `run` is the inner
+  /// loop and `runs` the outer, and the copy has no gaps. `to` needs one vector of spare room at
+  /// its end.
   void blend(const core::Offsets& first, const core::Loop& run, const core::Loop& runs,
              std::byte* to) const {
     kernel_(*this, first, run, runs, to);

@@ -1,5 +1,7 @@
-// One thread's access to an input of any strides, as keys. Those that a mask hides get the
-// masked value's.
+// Reads rows of an input with any strides as keys, for one thread. Elements that the `where` mask
+// hides get the key of a value that beats no other (mask.h). Rows with gaps or a mask are first
+// copied to a small buffer. `row` is always the loop along a row, and `rows` the loop from one row
+// to the next.
 #pragma once
 
 #include <algorithm>
@@ -17,14 +19,17 @@
 
 namespace argpeak::cpu {
 
-/// Strided rows are read a cache line's worth at a time, if their keys then fit a near cache.
+/// Gives how many strided rows to read together. The aim is enough neighbouring rows to use all of
+/// each cache line, but no more than lets their keys fit a near cache.
 inline std::int64_t rows_to_stage(std::int64_t length, std::int64_t width) {
   constexpr std::int64_t kMostKeys = 1 << 18;
   return std::clamp<std::int64_t>(kMostKeys / std::max<std::int64_t>(length, 1), 1,
                                   kCacheLine / width);
 }
 
-/// With room for a kernel's overrun. It is no power of two, which would crowd the cache.
+/// Gives the distance between rows of keys in scratch memory. It leaves room for kernels to write
+/// past a row's end. It is never a power of two, which would make the rows compete for the same
+/// cache sets.
 inline std::int64_t staging_pitch(std::int64_t length) {
   return core::round_up(length, 32) + kSpareKeys + 16;
 }
@@ -49,7 +54,8 @@ class KeyReader {
     if (buffers.mask.handle != nullptr) blender_.emplace(buffers.input, buffers.mask, rule, target);
   }
 
-  /// Each row's keys go `pitch` after those of the last. The next call may read `ahead` bytes on.
+  /// Writes the keys of row r at keys + r * pitch. `ahead` is a hint for prefetching: how many
+  /// bytes further on the next call will read.
   void read(const core::Offsets& first, const core::Loop& row, const core::Loop& rows, K* keys,
             std::int64_t pitch, std::int64_t ahead = 0) {
     densely(first, row, rows, [&](DenseRows dense, std::int64_t done) {
@@ -58,20 +64,23 @@ class KeyReader {
     });
   }
 
-  /// The same, and quicker for rows with gaps where the elements of neighbouring rows are adjacent.
+  /// Like read(), but quicker for strided rows whose neighbours are adjacent, such as the columns
+  /// of a matrix, because it transposes them.
   void read_across(const core::Offsets& first, const core::Loop& row, const core::Loop& rows,
                    K* keys, std::int64_t pitch) {
     const std::int64_t vector = lanes_ * rule_.width;
     const std::int64_t batch = kPackedBytes / vector;
     const std::byte* start = input_ + first.input;
     const std::int64_t step = row.step.input;
-    // A transposition reads at least 16 bytes from each element on.
+    // The first `whole` elements of each row are transposed. The transposition loads at least 16
+    // bytes at a time, so `whole` is cut until that stays within the input.
     std::int64_t whole =
         rows.step.input == rule_.width && !blender_ ? row.length / lanes_ * lanes_ : 0;
     const std::int64_t rise = std::max<std::int64_t>(step, 0);
     while (whole > 0 && end_ - start < (whole - 1) * rise + rows.length * rule_.width + 16)
       whole -= lanes_;
-    // These come first, since their keys overrun into the next row's.
+    // Read the rest of each row first. That may write past a row's end into the next row's keys,
+    // which the loop below then overwrites.
     if (whole < row.length)
       read(first.moved(row.step, whole), {row.length - whole, row.step}, rows, keys + whole, pitch);
     for (std::int64_t lane = 0; lane < whole; lane += lanes_) {
@@ -86,7 +95,7 @@ class KeyReader {
     }
   }
 
-  /// The same for rows of any length.
+  /// Like read(), but the rows may be longer than kLongestRow.
   void read_rows(const core::Offsets& first, const core::Loop& row, const core::Loop& rows, K* keys,
                  std::int64_t pitch) {
     for (std::int64_t done = 0; done < row.length; done += kLongestRow) {
@@ -97,7 +106,8 @@ class KeyReader {
     }
   }
 
-  /// The best key of each row. Their length is a multiple of kMaxVectorBytes in bytes.
+  /// Writes the best key of each row. A row's length in bytes must be a multiple of
+  /// kMaxVectorBytes.
   void read_best(const core::Offsets& first, const core::Loop& row, const core::Loop& rows,
                  K* keys) {
     densely(first, row, rows, [&](const DenseRows& dense, std::int64_t done) {
@@ -105,7 +115,7 @@ class KeyReader {
     });
   }
 
-  /// Returns how many keys it lists.
+  /// Counts and lists the keys of one row, as Sieve describes. Returns how many it has listed.
   std::int64_t sift(const core::Offsets& first, const core::Loop& row, const Sieve<K>& sieve) {
     std::int64_t listed = 0;
     densely(first, row, {1, {}}, [&](const DenseRows& dense, std::int64_t) {
@@ -133,7 +143,7 @@ class KeyReader {
     }
   }
 
-  /// So few interleaved rows are quicker to pack one by one than to transpose.
+  /// Up to this many interleaved rows are quicker to copy one by one than to transpose.
   static constexpr std::int64_t kMostToPack = 4;
   static constexpr std::int64_t kPackedBytes = kLongestRow * 8;
 

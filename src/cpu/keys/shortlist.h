@@ -1,4 +1,8 @@
-// The best k of the entries offered so far, among a bounded number of others.
+// Collects the best k of a stream of entries. An entry is a key, of which the largest wins, and an
+// ordinal, of which the lowest wins a tie.
+//
+// Entries are appended to an unsorted list. When the list grows too long, a quickselect trims it to
+// the best k. The worst key kept then becomes a threshold that later entries must reach.
 #pragma once
 
 #include <algorithm>
@@ -14,15 +18,17 @@ namespace argpeak::cpu {
 template <typename K>
 class Shortlist {
  public:
-  /// With `first_wins`, every entry comes after those offered before it. The list may grow
-  /// by `slack` entries, or by k, before it is trimmed.
+  /// `first_wins` promises that entries are offered in order of their ordinals, so that a later one
+  /// which only ties with the threshold can be dropped. The list is trimmed when it exceeds k by
+  /// `slack` or by k, whichever is more.
   Shortlist(Target target, std::int64_t k, bool first_wins, std::int64_t slack = 128)
       : kernels_(list_kernels<K>(target)),
         k_(k),
         first_wins_(first_wins),
         crowded_(k + std::min(std::max(k, slack), INT64_MAX / 2 - k)) {}
 
-  /// Allocates now for `total` entries, offered up to `batch` at a time.
+  /// Allocates all the memory now, for a stream of `total` entries that are offered up to `batch`
+  /// at a time.
   void reserve(std::int64_t total, std::int64_t batch) { grow(std::min(total, crowded_ + batch)); }
 
   void restart(K least = std::numeric_limits<K>::min()) {
@@ -32,13 +38,13 @@ class Shortlist {
 
   std::int64_t size() const { return list_.count; }
 
-  /// No lower key can be among the best.
+  /// The current threshold. A key below it cannot be among the best k.
   K least() const { return least_; }
 
   /// Key i has the ordinal first_ordinal + i * ordinal_step.
   void offer(std::span<const K> keys, std::int64_t first_ordinal, std::int64_t ordinal_step) {
     make_room(std::ssize(keys));
-    // Without a threshold, all would enter.
+    // With no threshold yet, every key would enter the list. So estimate one from these keys first.
     if (least_ == std::numeric_limits<K>::min() && is_worth_thinning(std::ssize(keys)))
       least_ = kernels_.threshold_for(keys, k_, spare_.keys);
     kernels_.append(list_, keys, least_, first_ordinal, ordinal_step);
@@ -52,7 +58,7 @@ class Shortlist {
     if (++list_.count >= crowded_) trim();
   }
 
-  /// All of them, whatever least() is.
+  /// Appends all the entries, without comparing them with the threshold.
   void add(const Entries<K>& entries) {
     make_room(entries.count);
     std::copy_n(entries.keys, entries.count, list_.keys + list_.count);
@@ -60,13 +66,15 @@ class Shortlist {
     list_.count += entries.count;
   }
 
-  /// The best k, or all, in the order of their offers.
+  /// Trims the list and gives the best k entries, or all if there are fewer, in the order in which
+  /// they were offered.
   Entries<K> best() {
     if (list_.count > k_) trim();
     return list_;
   }
 
-  /// The same, best first. Only restart() may follow.
+  /// Gives the best k entries, or all if there are fewer, with the best first. This destroys the
+  /// list, so call restart() before using it again.
   Entries<K> sorted() {
     if (is_worth_thinning(list_.count)) best();
     Entries<K> entries = kernels_.sort(list_, spare_);
@@ -75,7 +83,8 @@ class Shortlist {
   }
 
  private:
-  /// Fewer are quicker to sort whole.
+  /// Tells whether `count` entries are so many more than k that it pays to drop some before
+  /// sorting.
   bool is_worth_thinning(std::int64_t count) const {
     return count - k_ > std::max<std::int64_t>(k_ / 2, std::min<std::int64_t>(k_, 48) + 16);
   }
@@ -108,7 +117,8 @@ class Shortlist {
   ListKernels<K> kernels_;
   std::int64_t k_;
   bool first_wins_;
-  /// Trimming costs as much as the list is long, so it waits until that would halve it.
+  /// The length at which the list is trimmed. A trim takes time in proportion to the length, so it
+  /// waits until it would drop at least half of the entries.
   std::int64_t crowded_;
   K least_ = std::numeric_limits<K>::min();
   std::int64_t capacity_ = 0;

@@ -16,8 +16,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// The best key of each group, where group g has the keys g, g + groups and so on. The groups fill
-/// whole vectors, and it reads whole vectors.
+/// Deals the keys into `groups` groups and writes the best of each to `maxima`. Group g has the
+/// keys g, g + groups and so on. `groups` must be a multiple of the vector length, and `keys` is
+/// read in whole vectors.
 template <typename K>
 HWY_INLINE void fold_into_groups(const K* keys, std::int64_t length, std::int64_t groups,
                                  K* maxima) {
@@ -30,8 +31,9 @@ HWY_INLINE void fold_into_groups(const K* keys, std::int64_t length, std::int64_
   }
 }
 
-/// Halves the lanes that each set has: the sets of `low`, then those of `high`. Within a 16-byte
-/// block, sets are interleaved instead, which is cheaper on every target.
+/// One level of the tree. `low` and `high` each hold several sets, with kSetBytes of candidates for
+/// each. The result holds the sets of both, with half as many candidates each. Once a set fits in
+/// 16 bytes, the sets are interleaved rather than concatenated, which is cheaper on every target.
 template <typename Key, std::int64_t kSetBytes>
 HWY_INLINE typename Key::V merge_pair(typename Key::V low, typename Key::V high) {
   const Tag<typename Key::T> d;
@@ -50,14 +52,17 @@ HWY_INLINE typename Key::V merge_pair(typename Key::V low, typename Key::V high)
 #endif
 }
 
-/// One vector in which each of several sets has kSetBytes left.
+/// Merges several of `sets`, which have one vector each, into a single vector in which each set has
+/// kSetBytes of candidates left.
 template <typename Key, std::int64_t kSetBytes>
 HWY_INLINE typename Key::V merge_sets(const typename Key::V* sets) {
   using T = typename Key::T;
   if constexpr (kSetBytes == kVectorBytes<T>) {
     return *sets;
   } else {
-    // Interleaving pairs sets half a block's lanes apart; concatenating, whole blocks apart.
+    // Choose the two halves so that set i ends up in lane i. A level that interleaves must pair
+    // sets within one 16-byte block of the result, and a level that concatenates must pair sets
+    // that are whole blocks apart.
     constexpr std::int64_t kApart = kSetBytes < 16
                                         ? kSetBytes / kWidth<T>
                                         : kVectorBytes<T> / (2 * kSetBytes) * (16 / kWidth<T>);
@@ -66,6 +71,8 @@ HWY_INLINE typename Key::V merge_sets(const typename Key::V* sets) {
   }
 }
 
+/// Gives a vector whose lane i is the best key in sets[i]. It overwrites the unused entries from
+/// `count` on.
 template <typename Key, std::size_t kCount>
 HWY_NOINLINE typename Key::V best_of_each(std::array<typename Key::V, kCount>& sets,
                                           std::int64_t count) {
@@ -73,7 +80,8 @@ HWY_NOINLINE typename Key::V best_of_each(std::array<typename Key::V, kCount>& s
   return merge_sets<Key, kWidth<typename Key::T>>(sets.data());
 }
 
-/// Up to a vector's worth of sets, each folded into a vector of keys and a vector of marks.
+/// As many sets as a vector has lanes, or fewer. Each set has been reduced to a vector of candidate
+/// keys, and a vector of "marks" that say where each candidate was found.
 template <typename Key>
 struct Batch {
   using T = typename Key::T;

@@ -22,7 +22,8 @@ HWY_INLINE void write_each(const std::byte* HWY_RESTRICT from, std::int64_t coun
     core::store<To>(to + i * own_step, convert(core::load<From>(from + i * kWidth<From>)));
   };
   constexpr std::int64_t kBatch = 64;
-  // Stores that span two cache lines take twice as long.
+  // For a long run, write single results up to the next cache line first. Vector stores that span
+  // two lines take twice as long.
   const auto to_next_line =
       static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % kCacheLine);
   std::int64_t i = 0;
@@ -57,7 +58,8 @@ void write_values(const KeyRule& rule, KeyKind kind, const void* keys, std::int6
   })(rule, keys, lift, count, values);
 }
 
-/// base - position is (base + 1) + ~position, so both directions are one formula.
+/// Writes base + position or base - position. The latter equals (base + 1) + ~position, so one loop
+/// with an exclusive or serves both.
 template <typename Position, typename Index>
 void write_indices_as(const Positions& positions, std::int64_t count, const Slots& indices) {
   const bool descends = positions.factor < 0;

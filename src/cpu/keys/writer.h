@@ -16,7 +16,8 @@
 
 namespace argpeak::cpu {
 
-/// A number for each winner: base + factor * an unsigned integer of that width.
+/// A list of positions or indices. Entry i is base + factor * data[i], where `data` holds unsigned
+/// integers of `width` bytes.
 struct Positions {
   std::int64_t operator[](std::int64_t i) const {
     return base + factor * core::load_index(static_cast<const std::byte*>(data) + i * width, width,
@@ -32,13 +33,14 @@ struct Positions {
   std::int64_t factor;
 };
 
-/// Evenly spaced results. There are none if `first` is null.
+/// Where to write results: `width` bytes each, `step` bytes apart. `first` is null if these results
+/// are not wanted.
 struct Slots {
   void store(std::int64_t i, std::int64_t bits) const {
     if (first != nullptr) core::store_index(first + i * step, width, bits);
   }
 
-  /// As an unsigned number.
+  /// Reads result i back as an unsigned number.
   std::int64_t load(std::int64_t i) const {
     return core::load_index(first + i * step, width, false);
   }
@@ -60,14 +62,14 @@ inline Slots slots_of(const core::Buffers& buffers, std::size_t output, const co
   return {buffer.data() + first.output[output], buffer.width, step.output[output]};
 }
 
-/// The keys that are below `lowest`, above `highest`, or equal to `also`.
+/// A test that picks the keys which are below `lowest`, above `highest`, or equal to `also`.
 struct KeyTest {
   std::int64_t lowest;
   std::int64_t highest;
   std::int64_t also;
 };
 
-/// For one width of keys.
+/// The kernels for keys of one width.
 struct WriterKernels {
   void (*write_values)(const core::KeyRule& rule, core::KeyKind kind, const void* keys,
                        std::int64_t lift, std::int64_t count, const Slots& values);
@@ -78,27 +80,31 @@ struct WriterKernels {
 
 class ResultWriter {
  public:
-  /// Keys may be wider than the elements. There is room for a vector more after any list of them.
+  /// The keys may be wider than the elements. They are read in whole vectors, so every array of
+  /// them needs one vector of spare room at its end.
   ResultWriter(const core::KeyRule& rule, Target target, std::int64_t key_width);
 
-  /// The keys are `lift` above the rule's.
+  /// Decodes the keys and writes them as values. `lift` is subtracted from each key first, for
+  /// callers that have added an offset to the rule's keys.
   void write_values(const void* keys, std::int64_t count, const Slots& values,
                     std::int64_t lift = 0) const {
     kernels_.write_values(rule_, rule_.kind, keys, lift, count, values);
   }
 
-  /// For FloatKey's keys, which decode as integers do.
+  /// Writes the winners of a scan that compared floats (FloatKey). At most their sign has to be
+  /// flipped back, which the decoding for integers does.
   void write_plain_floats(const void* keys, std::int64_t count, const Slots& values) const {
     kernels_.write_values(rule_, core::KeyKind::integer, keys, 0, count, values);
   }
 
-  /// The factor is 1 or -1.
+  /// positions.factor must be 1 or -1.
   void write_indices(const Positions& positions, std::int64_t count, const Slots& indices) const {
     kernels_.write_indices(positions, count, indices);
   }
 
-  /// After the indices, writes what keys cannot tell: -1, and a winning zero's sign or NaN's
-  /// payload. element_of(i) is a winner's address, or null if it has none.
+  /// Corrects the results that a key alone cannot give. It writes the index -1 where only omitted
+  /// NaNs competed, and reads a winning zero or NaN from the input to get its sign or payload. Call
+  /// it after write_indices(). element_of(i) gives the address of winner i, or null if it has none.
   template <typename ElementOf>
   void write_exceptions(const void* keys, std::int64_t count, const Slots& values,
                         const Slots& indices, const ElementOf& element_of) const {
