@@ -1,4 +1,10 @@
-// Offsets, ranges, labels, rolling and running sets, each as merges of a tile of entries at a time.
+// Reduces the sets that Offsets, Ranges, Labels, Rolling and Running describe along one axis.
+//
+// A "line" is the elements along that axis. Each element is read as an "entry": its key, and a
+// priority that settles ties (merge_kernels.h). Merging two entries keeps the better one. Entries
+// are read one "tile" at a time, which is as many positions as fit a near cache. A tile has a row
+// for each position. A row has one entry, or one "lane" for each line of a group that is processed
+// together (lines.h); `pitch` is the length of a row.
 #include <deque>
 #include <numeric>
 #include <optional>
@@ -13,10 +19,12 @@ namespace {
 using core::SetForm;
 using core::SetPlan;
 
-/// Long enough runs of a strided axis.
+/// The most lines in a group. That is enough for a strided axis to be read in long contiguous runs.
 constexpr std::int64_t kMostLanes = 256;
 
-/// Doubling takes a pass for each bit of the window, but keeps its vectors full on a single line.
+/// Tells whether rolling windows are computed by doubling (SetWorker::rolling) rather than by
+/// sliding. Doubling takes a pass for each bit of the window's length, but unlike sliding it fills
+/// whole vectors even for a single line.
 bool doubles(const SetPlan& plan, std::int64_t pitch) {
   return plan.form == SetForm::rolling && (pitch == 1 || plan.length <= 8);
 }
@@ -24,7 +32,8 @@ bool doubles(const SetPlan& plan, std::int64_t pitch) {
 std::int64_t rows_in_tile(const SetPlan& plan, std::int64_t pitch) {
   if (doubles(plan, pitch))
     return std::min(std::max(kTileEntries / pitch, 2 * plan.length), plan.along.length + 1);
-  // These are mostly memory traffic, which in short turns is prefetched during the work.
+  // Running and Labels do little but move memory. With small tiles, the next tile is prefetched
+  // while this one is processed.
   const bool streams = plan.form == SetForm::running || plan.form == SetForm::labels;
   return std::max<std::int64_t>((streams && pitch == 1 ? 256 : kTileEntries) / pitch, 8);
 }
@@ -45,6 +54,8 @@ class SetWorker {
       stretch_of(std::min(std::max(2 * plan.length, 4 * rows_), plan.along.length));
   }
 
+  /// Reduces the sets of Offsets. Each tile is cut at the sets' bounds, and each piece is merged
+  /// into its set's row of the table.
   void offsets(const StridedRange& lanes, Range sets) {
     std::int64_t* bounds = integers_.data();
     std::int64_t* cuts = bounds + rows_ + 1;
@@ -66,7 +77,9 @@ class SetWorker {
     }
   }
 
-  /// Each pass doubles the positions that an entry stands for.
+  /// Reduces rolling windows by doubling. At first each entry covers its own position. Each pass
+  /// merges it with a later entry, which doubles the positions that it covers, until it covers a
+  /// whole window.
   void rolling(const StridedRange& lanes, Range sets) {
     const std::int64_t window = lines_.plan.length;
     for (std::int64_t first = sets.begin; first < sets.end; first += rows_) {
@@ -90,7 +103,9 @@ class SetWorker {
     }
   }
 
-  /// A stretch of the line, twice as long as a window, serves all the windows that lie within it.
+  /// Reduces Ranges and long rolling windows. It reads a stretch of the line that is at least twice
+  /// as long as a window, computes all the windows that lie within it (see Slide), and then reads
+  /// the next stretch.
   void sliding(const StridedRange& lanes, Range sets) {
     std::int64_t* starts = integers_.data();
     std::int64_t* stops = starts + rows_;
@@ -115,7 +130,7 @@ class SetWorker {
     }
   }
 
-  /// Leaves the best of these positions in the first row of `best`.
+  /// Merges all the entries at `positions`, and stores the best in the first row of `best`.
   void find_best(const StridedRange& lanes, Range positions, EntryRows<K> best) {
     tile_.clear({0, 1});
     for_each_tile(lanes, positions, 1, [&](Range tile) {
@@ -125,8 +140,9 @@ class SetWorker {
     copy_row(tile_.from(0), best);
   }
 
-  /// The first `earlier` rows of `bests` have the best of each part before these sets. The tile's
-  /// first row carries the best so far.
+  /// Writes the running results for `sets`. If the line is split among threads, the first `earlier`
+  /// rows of `bests` hold the best entry of each preceding part. Row 0 of the tile carries the best
+  /// entry so far from one tile to the next.
   void running(const StridedRange& lanes, Range sets, EntryRows<K> bests, std::int64_t earlier) {
     tile_.clear({0, 1});
     const std::array<std::int64_t, 2> cuts{0, earlier};
@@ -143,7 +159,8 @@ class SetWorker {
     });
   }
 
-  /// Fills the table for these labels from these positions.
+  /// Resets the table to one row for each label in `labels`. Then merges each entry at `positions`
+  /// into the row of its label.
   void gather_labels(const StridedRange& lanes, Range labels, Range positions) {
     table_.clear({0, labels.size()});
     bool has_higher = false;
@@ -169,11 +186,14 @@ class SetWorker {
     std::copy_n(from.priorities, from.pitch, to.priorities);
   }
 
-  /// From here on, sliding takes fewer passes than the doublings that it replaces.
+  /// For windows of at least this length, sliding takes fewer passes than the doublings that it
+  /// replaces.
   static constexpr std::int64_t kLongWindow = 256;
 
-  /// Entries that stand for kPitchLanes positions come to stand for `span`. Folded into rows of
-  /// that many, a single line slides down its columns.
+  /// Replaces the later doublings for a long window. On entry each of the tile's entries covers
+  /// kPitchLanes positions, and on return the first `count` cover `span`. The single line is viewed
+  /// as a matrix of kPitchLanes columns, so that a window slides down all the columns with whole
+  /// vectors.
   void slide_folded(std::int64_t count, std::int64_t span) {
     const auto folded = [](EntryRows<K> line) {
       return EntryRows<K>{line.keys, line.priorities, kPitchLanes};
@@ -191,7 +211,8 @@ class SetWorker {
     }
   }
 
-  /// The labels of these positions, counted from `first`.
+  /// Gives the labels at `positions` as int64, with `first` subtracted. It points into the caller's
+  /// list where no conversion is needed.
   const std::int64_t* labels_from(std::int64_t first, Range positions) {
     const core::IntegerList& list = lines_.plan.list;
     if (first == 0 && list.dtype == DType::int64 && list.stride == 8 &&
@@ -203,7 +224,9 @@ class SetWorker {
     return integers_.data();
   }
 
-  /// Whatever another thread has written to the lists, they stay in order after `last`.
+  /// Writes the bounds of the windows `sets` to `starts` and `stops`, and updates `last` to the
+  /// final one. The bounds are clipped to the line and forced never to decrease, since another
+  /// thread may have changed the caller's lists after they were checked.
   void read_windows(Range sets, Range& last, std::int64_t* starts, std::int64_t* stops) const {
     const SetPlan& plan = lines_.plan;
     const bool is_listed = plan.form == SetForm::ranges;
@@ -230,7 +253,9 @@ class SetWorker {
     return stretch_->from(0);
   }
 
-  /// Whether a single line's best so far beats all these rows after it.
+  /// Tells whether none of the tile's next `rows` entries displaces the best so far, which is in
+  /// row 0. The previous result can then just be repeated. It always says no for a group of several
+  /// lines.
   bool lacks_records(std::int64_t rows) const {
     const EntryRows<K> best = tile_.from(0);
     if (best.pitch != 1) return false;
@@ -240,7 +265,8 @@ class SetWorker {
     return next < best.keys[0] || (next == best.keys[0] && wins_ties);
   }
 
-  /// Reads each tile of the positions to the rows from `row` on.
+  /// Reads `positions` one tile at a time into tile_, starting at its row `row`. After each, it
+  /// calls use() with the positions that were read.
   template <typename Use>
   void for_each_tile(const StridedRange& lanes, Range positions, std::int64_t row, const Use& use) {
     for (std::int64_t first = positions.begin; first < positions.end; first += rows_) {
@@ -268,7 +294,8 @@ std::int64_t typical_window(const SetPlan& plan) {
   return window.begin >= 0 && window.end > window.begin ? window.size() : 1;
 }
 
-/// The workers allocate before any of them writes, so that a lack of memory changes no output.
+/// Creates all the workers, with their memory, before any of them writes. So running out of memory
+/// leaves the outputs untouched.
 template <typename Worker>
 std::deque<Worker> make_team(const SetPlan& plan, int size, std::int64_t pitch,
                              std::int64_t table_rows) {
@@ -308,7 +335,7 @@ void run_running(const SetPlan& plan, int workers) {
 
 template <typename Worker>
 void run_in_order(const SetPlan& plan, int workers) {
-  // Two windows of every lane should stay in a cache.
+  // Limit the lanes so that the stretch that is held, two windows for each lane, stays in a cache.
   constexpr std::int64_t kWindowEntries = 1 << 19;
   const LineGroups groups(plan, std::min(kMostLanes, kWindowEntries / typical_window(plan)));
   const std::int64_t parts = groups.count() < 4 * workers ? workers : 1;
@@ -328,17 +355,22 @@ void run_in_order(const SetPlan& plan, int workers) {
   });
 }
 
-/// Threads take whole groups or, of few, a part of the positions each, into tables of their own.
+/// Reduces the sets of Labels, in a table with a row for each label. If there are enough groups of
+/// lines, each thread takes whole groups. Otherwise each takes a part of the positions and fills
+/// its own table, and the tables are merged.
 template <typename Worker>
 void run_labels(const SetPlan& plan, int workers) {
-  // More labels than positions go in several passes, so that no table outgrows its lines.
+  // With more labels than positions, the labels are handled in several passes, so that the table is
+  // never much larger than the lines that it serves.
   const std::int64_t table_rows =
       std::min(plan.set_count, std::max<std::int64_t>(plan.along.length, 4096));
   const std::int64_t lines = core::iteration_count(plan.lines);
   constexpr std::int64_t kTableEntries = std::int64_t{1} << 21;
-  // Threads share out narrow rows by position: parts of rows would read memory in short runs.
+  // A group has at least 128 lanes where it can, because narrower groups would read memory in short
+  // runs. If that leaves too few groups, threads split the positions instead.
   const std::int64_t lanes_each = std::max<std::int64_t>(core::divide_up(lines, workers), 128);
-  // With few positions for each label, the idle lanes of a large table would be most of the job.
+  // A group's rows are padded to kPitchLanes lanes. With few lines and a large table, clearing and
+  // merging that padding would be most of the work, so the lines are taken one at a time.
   const bool goes_alone =
       lines < kPitchLanes && table_rows > std::max<std::int64_t>(plan.along.length / 8, 4096);
   const LineGroups groups(
@@ -375,7 +407,7 @@ void run_labels(const SetPlan& plan, int workers) {
 
 template <typename Worker>
 void run_as(const SetPlan& plan) {
-  // An entry costs about as much as reading this much.
+  // Processing one entry takes about as long as reading this many bytes.
   constexpr double kEntryBytes = 16;
   const int workers =
       worker_count(kEntryBytes * static_cast<double>(core::iteration_count(plan.lines)) *

@@ -1,5 +1,8 @@
-// Lines are the runs of elements along the axis. A group is one line, or several that go side by
-// side in the lanes.
+// Reads lines into entries, and writes entries as results.
+//
+// A "line" is the elements along the reduced axis. A "group" is one line, or several that are
+// processed side by side with one in each vector lane. An "entry" is an element's key with a
+// priority that settles ties (merge_kernels.h).
 #pragma once
 
 #include <algorithm>
@@ -16,14 +19,17 @@
 
 namespace argpeak::cpu {
 
-/// A tile of so many entries stays in the first-level cache.
+/// The number of entries that are read at a time. That many stay in the first-level cache.
 inline constexpr std::int64_t kTileEntries = 2048;
 
 class LineGroups {
  public:
-  /// Lines go side by side if they are nearer than a line's elements, or short.
+  /// Divides the plan's lines into groups of about `most_lanes` or fewer. Lines are grouped if
+  /// neighbouring lines are closer in memory than the elements of one line, or if the lines are
+  /// short.
   LineGroups(const core::SetPlan& plan, std::int64_t most_lanes) : plan_(plan), loops_(plan.lines) {
-    // Where memory is short, no lane may be idle.
+    // Rows are padded to kPitchLanes lanes. A small `most_lanes` means that memory is scarce, so
+    // lines are then grouped only if they fill such a row.
     const std::int64_t fewest_lanes = most_lanes < kPitchLanes ? kPitchLanes : 6;
     constexpr std::int64_t kShortLine = 64;
     const auto suits = [&](const core::Loop& loop) {
@@ -43,7 +49,8 @@ class LineGroups {
   std::int64_t pitch() const { return pitch_; }
   std::int64_t count() const { return core::iteration_count(loops_); }
 
-  /// Its lanes, at position 0 and set 0.
+  /// Gives the lines of group `number`, with the offsets of position 0 in the input and of set 0 in
+  /// the outputs.
   StridedRange at(std::int64_t number) const {
     const core::Odometer group(loops_, plan_.origin, number);
     const std::int64_t before = pitch_ > 1 ? group.counter(0) * pitch_ : 0;
@@ -61,7 +68,8 @@ template <typename K>
 class EntryTable {
  public:
   EntryTable(const core::SetPlan& plan, std::int64_t rows, std::int64_t pitch)
-      // An odd number of cache lines apart, so that the two arrays do not share cache sets.
+      // The keys and the priorities are an odd number of cache lines apart, so that they do not
+      // compete for the same cache sets.
       : each_(core::round_up(rows * pitch + kSpareKeys, 2 * kPitchLanes) + kPitchLanes),
         memory_(2 * each_ * std::int64_t{sizeof(K)}),
         rows_{reinterpret_cast<K*>(memory_.data()), reinterpret_cast<K*>(memory_.data()) + each_,
@@ -70,7 +78,7 @@ class EntryTable {
 
   EntryRows<K> from(std::int64_t row) const { return rows_.from(row); }
 
-  /// Then nothing competes in these rows.
+  /// Empties these rows: each entry becomes one that loses to any element.
   void clear(core::Range rows) const {
     std::fill(from(rows.begin).keys, from(rows.end).keys, std::numeric_limits<K>::min());
     if (has_priorities_) std::fill(from(rows.begin).priorities, from(rows.end).priorities, 0);
@@ -83,8 +91,8 @@ class EntryTable {
   bool has_priorities_;
 };
 
-/// One thread's reading and writing of groups. Keys are read as ReadKey, and may be widened so
-/// that their priorities hold a very long axis.
+/// Reads groups of lines and writes their results, for one thread. Keys are read as ReadKey and
+/// stored as K. K is wider if the axis is too long for priorities of ReadKey's width.
 template <typename K, typename ReadKey>
 class Lines {
  public:
@@ -129,7 +137,8 @@ class Lines {
  private:
   static constexpr bool kWidens = sizeof(K) != sizeof(ReadKey);
 
-  /// Adjacent entries become results. `results` is at position 0 in the input.
+  /// Writes adjacent entries as results, at the outputs that `results` describes. The input offset
+  /// in `results` must be that of position 0 of the line.
   void write_row(EntryRows<K> entries, const StridedRange& results) const {
     const std::int64_t count = results.loop.length;
     const core::Offsets& step = results.loop.step;

@@ -1,3 +1,8 @@
+// The kernels that merge entries. An entry is an element's key and a priority that settles ties,
+// and merging keeps the better of two. A table of entries has a row for each position or set, and a
+// column for each "line" (the elements along the axis). A pitch of 1 means a single line.
+// merge_kernels.h describes each kernel.
+
 #include "cpu/sets/merge_kernels.h"
 
 #include <algorithm>
@@ -40,7 +45,8 @@ struct EntryVector {
   Vector<K> priority;
 };
 
-/// One entry as one integer, whose larger is found without a branch.
+/// An entry packed into one integer, with the key above the priority. Merging two is then a plain
+/// maximum, without a branch.
 template <typename K, bool kPriorities>
 struct PackedEntry {
   using Bits = std::conditional_t<!kPriorities, K,
@@ -66,7 +72,8 @@ struct PackedEntry {
   Bits bits;
 };
 
-/// The branch is seldom taken once a set has met a few entries.
+/// Merges one entry into the best so far. The early return is well predicted, because a new best is
+/// rare once a set has seen a few entries.
 template <bool kPriorities, typename K>
 HWY_INLINE void offer(K& best_key, K& best_priority, const K& key, const K& priority) {
   if (kPriorities && HWY_LIKELY(key < best_key)) return;
@@ -117,9 +124,11 @@ HWY_INLINE void merge(EntryRows<K> best, EntryRows<K> others, std::int64_t rows)
         .store(best, i);
 }
 
-/// The table's row for each entry. Another thread may change them, so each use reads its own once.
+/// The list that says which row of the table each entry goes to. It may be the caller's memory,
+/// which another thread could change. So read() loads a target once, and checks the very value that
+/// will be used.
 struct Targets {
-  /// Says whether the target lies in the table.
+  /// Loads the target of `row` into `target`, and tells whether it lies within the table.
   HWY_INLINE bool read(std::int64_t row, std::int64_t& target) {
     target = __atomic_load_n(list + row, __ATOMIC_RELAXED);
     if (HWY_LIKELY(static_cast<std::uint64_t>(target) < static_cast<std::uint64_t>(count)))
@@ -137,13 +146,14 @@ struct Targets {
   bool has_higher = false;
 };
 
-/// For one line, whose table is in a near cache.
+/// The version of scatter() for a single line whose table is small enough to stay in a near cache.
 template <typename K, bool kPriorities>
 HWY_INLINE void scatter_cached(EntryRows<K> table, EntryRows<K> entries, Targets& targets,
                                std::int64_t rows) {
   const auto meet = [&](std::int64_t row) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
     std::int64_t target = 0;
-    // Without the compare, sorted labels would wait for each other's stores.
+    // Store only if the entry may win. Otherwise, with sorted labels, each entry would have to wait
+    // for the previous store to the same row.
     if (!targets.read(row, target) || HWY_LIKELY(entries.keys[row] < table.keys[target])) return;
     offer<kPriorities>(table.keys[target], table.priorities[target], entries.keys[row],
                        entries.priorities[row]);
@@ -158,7 +168,8 @@ HWY_INLINE void scatter_cached(EntryRows<K> table, EntryRows<K> entries, Targets
   for (; row < rows; ++row) meet(row);
 }
 
-/// Fetches the table's rows ahead, so that misses overlap.
+/// The version of scatter() for large tables. It prefetches the rows that later entries will need,
+/// so that the cache misses overlap.
 template <typename K, bool kPriorities, bool kIsOneLine>
 HWY_INLINE void scatter_ahead(EntryRows<K> table, EntryRows<K> entries, Targets& targets,
                               std::int64_t rows) {
@@ -174,7 +185,8 @@ HWY_INLINE void scatter_ahead(EntryRows<K> table, EntryRows<K> entries, Targets&
     }
     if (row < 0 || !targets.read(row, target)) continue;
     if constexpr (kIsOneLine) {
-      // So many sets are small, and a branch on their records would be a guess.
+      // With this many labels each set has few entries, so a new best is common and a branch on it
+      // would be unpredictable.
       using Entry = PackedEntry<K, kPriorities>;
       Entry::at(table, target).merged(Entry::at(entries, row)).store(table, target);
     } else {
@@ -225,7 +237,8 @@ void merge_ranges(EntryRows<K> table, EntryRows<K> entries, const std::int64_t* 
   }
 }
 
-/// For the lanes that one Entry holds, from `lane` on.
+/// Does the work of merge_sliding() for the columns that one Entry holds, starting at column
+/// `lane`.
 template <typename Entry, typename K>
 HWY_INLINE void slide_lanes(EntryRows<K> table, Slide<K>& slide, std::int64_t lane,
                             std::int64_t pitch, const std::int64_t* starts,
@@ -276,7 +289,7 @@ void accumulate(EntryRows<K> entries, std::int64_t rows) {
   K key = entries.keys[0];
   K priority = kPriorities ? entries.priorities[0] : 0;
   for (std::int64_t first = 1; entries.pitch == 1 && first <= rows; first += kLanes<K>) {
-    // Records are rare, so most vectors only repeat the last.
+    // A new best is rare. If this vector has none, all its results are the best so far.
     const EntryVector<K, kPriorities> best{splat<K>(key), splat<K>(priority)};
     const EntryVector<K, kPriorities> merged =
         best.merged(EntryVector<K, kPriorities>::at(entries, first));

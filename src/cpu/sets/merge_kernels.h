@@ -1,6 +1,9 @@
-// The vector kernels of sets along an axis. An entry is a wide key and a tie priority: 0 if the
-// element does not compete, and else higher the more the tie rule prefers its position. The larger
-// pair wins, so entries merge in any order.
+// The vector kernels for sets along an axis.
+//
+// They work on "entries". An entry is an element's key, widened to K, and its priority. The
+// priority is 0 if the element does not compete. Otherwise it is higher for the positions that win
+// ties. Merging two entries keeps the one with the larger key and then the larger priority, so the
+// order of merges does not matter. A "line" is the elements along the axis.
 #pragma once
 
 #include <cstddef>
@@ -11,15 +14,15 @@
 
 namespace argpeak::cpu {
 
-/// Values alone need no priorities, if the lowest key can stand for a set in which nothing
-/// competes.
+/// Tells whether entries need priorities. They do for indices. For values alone they can be left
+/// out, provided that the lowest key can stand for a set in which nothing competes.
 inline bool needs_priorities(const core::SetPlan& plan) {
   const core::KeyRule& rule = *plan.key;
   return core::has_indices(plan.returns) ||
          (rule.kind == core::KeyKind::integer && !rule.omits_nan && rule.nothing != rule.worst);
 }
 
-/// priority = base + direction * position, and the other way round.
+/// Converts between positions and priorities: priority = base + direction * position.
 struct Numbering {
   explicit Numbering(const core::SetPlan& plan)
       : base(plan.ties == Ties::last ? 1 : plan.along.length),
@@ -29,13 +32,15 @@ struct Numbering {
   std::int64_t direction;
 };
 
-/// Without priorities, a float's key is raised by this, to leave the lowest one free.
+/// Without priorities, the lowest key must mean that nothing competes. This amount is added to the
+/// keys of floats, so that no real element has that key.
 inline std::int64_t lift_of(const core::KeyRule& rule) {
   return rule.kind == core::KeyKind::floating && !rule.omits_nan ? 1 : 0;
 }
 
-/// Rows of entries, one for each position or set. A row has a lane for each line, and a pitch of 1
-/// or a multiple of kPitchLanes. Both arrays have kSpareKeys more.
+/// A table of entries, with a row for each position or set and a column for each line. `pitch`, the
+/// length of a row, is 1 or a multiple of kPitchLanes. Both arrays have room for kSpareKeys extra
+/// entries.
 template <typename K>
 struct EntryRows {
   EntryRows from(std::int64_t row) const {
@@ -49,15 +54,19 @@ struct EntryRows {
 
 inline constexpr std::int64_t kPitchLanes = 16;
 
-/// Evenly spaced results, or the elements behind evenly spaced entries.
+/// A starting point in the input and the outputs, and a loop from there. It describes either a run
+/// of results or the lines of a group.
 struct StridedRange {
   core::Offsets first;
   core::Loop loop;
 };
 
-/// How far some windows have come along a stretch of entries, which starts at position `first`.
-/// Each entry from a window's start to `middle` has met all the later ones up to there, and `tail`
-/// has met those from `middle` to `next`. So a window is the merge of two.
+/// The state of a window that slides along `entries`, whose first row is position `first`.
+///
+/// The window is split at `middle`. Each entry from the window's start up to `middle` has been
+/// replaced by the best from itself up to `middle`. `tail` is the best from `middle` up to `next`.
+/// So a window's result takes one merge, of its first entry with `tail`. When the start reaches
+/// `middle`, the window is split anew at its end.
 template <typename K>
 struct Slide {
   EntryRows<K> entries;
@@ -69,27 +78,31 @@ struct Slide {
 
 template <typename K>
 struct SetKernels {
-  /// Gives `rows` rows the priorities of the positions from `first` on. `lanes` starts at that
-  /// position. Without priorities, it changes the keys.
+  /// Sets the priorities of `rows` rows, which hold the positions from `first` on. `lanes` gives
+  /// the lines at that position. Without priorities, it instead adds lift_of() to the keys, and
+  /// gives hidden elements the lowest key.
   void (*set_priorities)(const core::SetPlan& plan, EntryRows<K> entries, std::int64_t first,
                          std::int64_t rows, const StridedRange& lanes);
-  /// Each row meets that of `others`, which may be later rows of the same array.
+  /// Merges each row of `others` into the same row of `best`. `others` may point to later rows of
+  /// the same table.
   void (*merge)(EntryRows<K> best, EntryRows<K> others, std::int64_t rows);
-  /// Row r meets row targets[r] of the table, unless that is outside [0, count). Says whether any
-  /// was beyond it.
+  /// Merges row r of `entries` into row targets[r] of `table`, and skips targets outside [0,
+  /// count). Returns true if any target was `count` or more.
   bool (*scatter)(EntryRows<K> table, std::int64_t count, EntryRows<K> entries,
                   const std::int64_t* targets, std::int64_t rows);
-  /// The rows from cuts[i] to cuts[i + 1] meet row i of the table.
+  /// For each i below `count`, merges the rows [cuts[i], cuts[i + 1]) of `entries` into row i of
+  /// `table`.
   void (*merge_ranges)(EntryRows<K> table, EntryRows<K> entries, const std::int64_t* cuts,
                        std::int64_t count);
-  /// Row i of the table becomes the merge of the positions from starts[i] to stops[i].
+  /// Sets row i of `table` to the best entry at the positions [starts[i], stops[i]), and advances
+  /// `slide`. Neither list may decrease.
   void (*merge_sliding)(EntryRows<K> table, Slide<K>& slide, const std::int64_t* starts,
                         const std::int64_t* stops, std::int64_t count);
-  /// Each of `rows` rows after the first meets all before it.
+  /// Replaces each of the rows 1 to `rows` with the best of itself and all the rows before it.
   void (*accumulate)(EntryRows<K> entries, std::int64_t rows);
-  /// The results become copies of the one before them.
+  /// Fills `results` with copies of the result that precedes them.
   void (*repeat)(const core::SetPlan& plan, const StridedRange& results);
-  /// Of at least one.
+  /// Gives the largest of `count` keys. `count` must be at least 1.
   K (*highest)(const K* keys, std::int64_t count);
 };
 

@@ -1,4 +1,6 @@
-// Blocks are one reduction and its tail. Long offsets are a reduction each.
+// Runs sets as plain reductions, where that is quicker than merging them element by element. All
+// the whole Blocks are one reduction, and a shorter last block is another. With Offsets, each long
+// set is a reduction of its own.
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -14,7 +16,8 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Calls visit(slots, run, ordinal) for each run of an output along some loops.
+/// Walks over the results of output number `output` that `loops` span. It calls visit(slots, run,
+/// ordinal) for each run along the loop with the smallest output stride.
 template <typename Visit>
 void for_each_run(const core::SetPlan& plan, std::size_t output, core::Loops loops,
                   const core::Offsets& start, const Visit& visit) {
@@ -29,7 +32,8 @@ void for_each_run(const core::SetPlan& plan, std::size_t output, core::Loops loo
     visit(slots_of(plan, output, walk.offsets(), run.step), run, walk.offsets().ordinal);
 }
 
-/// A reduction counts from the start of each set.
+/// A reduction's indices count from the start of each set. This adds the sets' starts, so that they
+/// count along the whole axis. An index of -1 stays.
 void count_along_the_axis(const Slots indices, const core::Loop run, std::int64_t start) {
   core::with_width(indices.width, [&](auto zero) {
     using Index = decltype(zero);
@@ -41,7 +45,8 @@ void count_along_the_axis(const Slots indices, const core::Loop run, std::int64_
   });
 }
 
-/// Each of these sets has `length` elements, and they follow each other from `position` on.
+/// Reduces `sets`, which have `length` elements each and follow each other along the axis from
+/// `position`.
 void reduce_sets(const core::SetPlan& plan, Range sets, std::int64_t position,
                  std::int64_t length) {
   const core::Offsets start =
@@ -73,7 +78,7 @@ double bytes_of(const core::SetPlan& plan) {
 }
 
 void reduce_offsets(const core::SetPlan& plan) {
-  // A few sets leave the threads to each reduction.
+  // If there are few sets, take them one at a time and let each reduction use the threads itself.
   const int workers = worker_count(bytes_of(plan));
   const int parts = plan.set_count < 8 * workers ? 1 : workers;
   for_each_share(parts, parts, [&](int part, Range) {
@@ -91,7 +96,8 @@ void reduce_offsets(const core::SetPlan& plan) {
 }  // namespace
 
 bool suits_reductions(const core::SetPlan& plan) {
-  // Planning a reduction costs as much as merging the entries of so many bytes.
+  // Planning one reduction takes about as long as the method of forms.cc spends on this many bytes
+  // of input.
   constexpr double kBytesForAPlan = 16384;
   const double each = static_cast<double>(plan.set_count) * kBytesForAPlan;
   const bool are_long = bytes_of(plan) >= each && plan.along.length >= 32 * plan.set_count;

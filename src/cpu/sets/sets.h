@@ -7,11 +7,13 @@ namespace argpeak::cpu {
 
 void run(const core::SetPlan& plan);
 
-/// Blocks and long offsets are plain reductions: reductions.cc. The rest merge entries: forms.cc.
+/// Tells whether the sets are run as plain reductions (reductions.cc), as Blocks and long Offsets
+/// are. The other forms are merged element by element (forms.cc).
 bool suits_reductions(const core::SetPlan& plan);
 void run_as_reductions(const core::SetPlan& plan);
 
-/// Parts of equal work: by their elements for offsets, and else by their number.
+/// Divides the sets into `parts` parts of about equal work, and gives the first set of `part`.
+/// Offsets are divided by their number of elements, and other forms by their number of sets.
 std::int64_t first_set_of(const core::SetPlan& plan, std::int64_t parts, std::int64_t part);
 
 }  // namespace argpeak::cpu

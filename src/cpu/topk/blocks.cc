@@ -12,7 +12,8 @@
 namespace argpeak::cpu {
 namespace {
 
-/// The ordinals of `blocks` give each block's first position along the axis.
+/// Adds each block's start to its indices in the output, so that they count along the whole axis.
+/// The last loop of `blocks` goes from block to block, and its ordinal step is the block's length.
 void add_block_starts(const core::CutPlan& plan, core::Loops blocks, const core::Offsets& origin) {
   core::Offsets first = origin;
   first.ordinal = 0;

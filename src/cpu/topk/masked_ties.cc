@@ -1,5 +1,8 @@
-// Under a mask, top-k selects among blended elements. This fixes the places that masked values may
-// hold.
+// Corrects the results of a top-k under a `where` mask.
+//
+// The selection sees each hidden element as a "masked value" that beats no other. That value can
+// tie with real elements, such as -inf, so the last of a row's k results may name hidden elements.
+// Those results are replaced by the real elements that tie, and then by padding with the index -1.
 #include "core/arithmetic.h"
 #include "core/odometer.h"
 #include "cpu/keys/mask.h"
@@ -17,7 +20,8 @@ class MaskedTies {
   void fix(const core::Offsets& row) const {
     std::int64_t place = job_.k;
     while (place > 0 && !is_sure(row, place - 1)) --place;
-    // The rest of those that compete all tie with the masked value, unless it is an omitted NaN.
+    // Any other element that competes must tie with the masked value, so collect those in the order
+    // that settles ties. If NaNs are omitted, the masked value is a NaN and there are none.
     const std::int64_t length = job_.rule.omits_nan ? 0 : job_.along.length;
     const std::int64_t step = job_.along.step.mask;
     for (std::int64_t n = 0; n < length && place < job_.k; ++n) {
@@ -36,6 +40,8 @@ class MaskedTies {
     return core::load_index(job_.input.data() + at.input, job_.rule.width, true);
   }
 
+  /// Tells whether result number `place` is certainly right: it names an element that is not hidden
+  /// and does not tie with the masked value.
   bool is_sure(const core::Offsets& row, std::int64_t place) const {
     const std::int64_t index = slots_of(job_, 1, row, job_.place_step).load(place);
     if (index < 0 || index >= job_.along.length) return false;

@@ -1,5 +1,10 @@
-// The best k elements lie in the k chunks with the best maxima. One pass without branches finds
-// those, so the order of the input hardly matters, and only they are read again.
+// Top-k for long rows.
+//
+// A row is cut into equal chunks. The best k elements lie in the k chunks with the best maxima. So
+// one pass without branches finds the maximum of every chunk, and only the best k chunks are read
+// again. That makes the time nearly independent of the input's order. Candidates are "offered" to a
+// Shortlist, which keeps the best k. If k is too large for chunks to help, all the elements are
+// offered.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -18,8 +23,9 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Balances the number of maxima against the elements that are read again. It gives 0 if k is so
-/// large that most chunks would be.
+/// Chooses the length of a chunk. Short chunks mean more maxima to select from, and long ones mean
+/// more elements to read again. It gives 0, for no chunks, if k is so large that much of the row
+/// would be read again anyway.
 std::int64_t chunk_length(const TopKJob& job, std::int64_t length) {
   constexpr std::int64_t kFewestChunksForEachPlace = 8;
   const auto balanced = static_cast<std::uint64_t>(3 * std::sqrt(length / job.k));
@@ -32,8 +38,8 @@ std::int64_t chunk_length(const TopKJob& job, std::int64_t length) {
 template <typename K>
 class alignas(kCacheLine) RowSelector {
  public:
-  /// For parts of rows up to `length`, and up to `absorbed` entries from other selectors. A chunk
-  /// has `chunk` elements, and with 0 there are no chunks.
+  /// Allocates for parts of rows of up to `length` elements, and for `absorbed` more entries that
+  /// absorb() may take from other selectors. `chunk` is the length of a chunk, or 0 for no chunks.
   RowSelector(const TopKJob& job, std::int64_t length, std::int64_t chunk, std::int64_t absorbed)
       : job_(job),
         chunk_(chunk),
@@ -57,7 +63,8 @@ class alignas(kCacheLine) RowSelector {
       elements_.restart(guess_least(part));
       offer(part);
     }
-    // A guess can be too high, and another thread can write to the best chunks.
+    // Too few elements are left if the guessed threshold was too high, or if another thread has
+    // changed the best chunks meanwhile. Then start again without a threshold.
     if (elements_.size() < job_.k) {
       elements_.restart();
       offer(part);
@@ -89,10 +96,12 @@ class alignas(kCacheLine) RowSelector {
       offer({chunks.end * chunk_, job_.along.length});
   }
 
-  /// Another thread may have written to the chunks between the two steps.
+  /// Tells whether fewer than k elements were found. That can happen if another thread writes to
+  /// the row between find_maxima() and select_chunks().
   bool has_too_few() const { return elements_.size() < job_.k; }
 
-  /// Neighbouring rows, whose elements are adjacent.
+  /// Selects from several strided rows that are neighbours in memory, and writes their results.
+  /// Their keys are read together, so that each cache line is fetched only once.
   void select_together(core::Offsets row, const core::Loop& rows) {
     const std::int64_t length = job_.along.length;
     const std::int64_t pitch = staging_pitch(length);
@@ -106,7 +115,8 @@ class alignas(kCacheLine) RowSelector {
     }
   }
 
-  /// The other's part comes after all that this one has seen.
+  /// Adds the best entries of `other` to this selector's. The other's part of the row must come
+  /// after everything that this one has seen.
   void absorb(RowSelector& other) {
     const Entries<K> best = other.elements_.best();
     for (std::int64_t i = 0; i < best.count; ++i) elements_.offer(best.keys[i], best.ordinals[i]);
@@ -122,7 +132,8 @@ class alignas(kCacheLine) RowSelector {
   static constexpr std::int64_t kPiece = KeyReader<K>::kLongestRow;
   static constexpr std::int64_t kChunksAhead = 2;
 
-  /// Also the position of an ordinal.
+  /// Converts a position to a Shortlist's ordinal, which is lower for the element that wins a tie.
+  /// It is its own inverse, so it also converts back.
   std::int64_t ordinal_of(std::int64_t position) const {
     return job_.first_wins ? position : ~position;
   }
@@ -131,7 +142,8 @@ class alignas(kCacheLine) RowSelector {
     return {keys_, static_cast<std::size_t>(count)};
   }
 
-  /// A key that a few more than k should reach, from short runs that are spread over the part.
+  /// Guesses a threshold that somewhat more than k of the part's keys reach. It takes it from a
+  /// sample of short runs that are spread evenly over the part.
   K guess_least(Range part) {
     constexpr std::int64_t kRun = 16;
     const std::int64_t runs = batch_ / 4 / kRun;
@@ -161,7 +173,8 @@ class alignas(kCacheLine) RowSelector {
     offer({part.begin + count * chunk_, part.end});
   }
 
-  /// No key below `least` can be among the best. Nor can one below the worst of k chunks' maxima.
+  /// Offers the elements of the best chunks. If there are k such chunks, the lowest of their maxima
+  /// is the threshold that elements must reach. Otherwise `least` is.
   void offer_listed_chunks(K least) {
     const Entries<K> best = chunks_.best();
     elements_.restart(best.count < job_.k ? least
@@ -189,7 +202,7 @@ class alignas(kCacheLine) RowSelector {
 
   const TopKJob& job_;
   std::int64_t chunk_;
-  /// So many keys are offered together.
+  /// The number of keys that are read and offered at a time.
   std::int64_t batch_;
   Arena room_;
   K* keys_;
@@ -201,7 +214,7 @@ class alignas(kCacheLine) RowSelector {
   Shortlist<K> elements_;
 };
 
-/// Each thread takes whole rows.
+/// Runs the job with each thread taking whole rows.
 template <typename K>
 void share_out_rows(const TopKJob& job, int workers) {
   const std::int64_t length = job.along.length;
@@ -272,7 +285,7 @@ template <typename K>
 void select_by_rows(const TopKJob& job) {
   const std::int64_t length = job.along.length;
   const std::int64_t rows = core::iteration_count(job.rows);
-  // Each result costs about as much as reading so many bytes.
+  // Sorting and writing one result takes about as long as reading this many bytes.
   constexpr double kBytesPerResult = 256;
   const double row_work =
       static_cast<double>(length * job.rule.width) + kBytesPerResult * static_cast<double>(job.k);

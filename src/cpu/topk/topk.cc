@@ -1,4 +1,8 @@
-// Chooses the method, and writes the results.
+// Chooses a method for top-k, and writes its results.
+//
+// `rows` takes one row at a time. `lanes` gives each vector lane a row, and inserts every element
+// into that row's sorted list of k "places". `screened` does the same, but first finds a threshold
+// for each row and inserts only the elements that reach it.
 #include <atomic>
 #include <utility>
 #include <vector>
@@ -15,10 +19,11 @@ namespace {
 
 std::atomic<std::optional<TopKMethod>> forced;
 
-/// Fewer rows leave the lanes idle.
+/// With fewer rows than this, a method that has one row in each lane would leave most lanes idle.
 constexpr std::int64_t kFewestRows = 8;
 
-/// Each element meets all k places, which in a longer row costs more than screening it.
+/// Tells whether rows are short enough to insert every element. An insertion compares with all k
+/// places, so in a longer row it is cheaper to screen the elements first.
 bool are_rows_short(const core::TopKPlan& plan) {
   constexpr std::int64_t kAlwaysShort = 100;
   constexpr std::int64_t kMostInsertedBytes = 1024;
@@ -26,14 +31,16 @@ bool are_rows_short(const core::TopKPlan& plan) {
          std::max(kAlwaysShort, kMostInsertedBytes / plan.input.width / plan.k);
 }
 
-/// A longer row pays for its own set-up, and few of its chunks are read twice.
+/// Tells whether rows are short enough for `screened` to beat `rows`. In a longer row, the set-up
+/// that `rows` needs matters less, and only a small share of the row is read twice.
 bool is_worth_screening(const core::TopKPlan& plan) {
   constexpr std::int64_t kElementsForEachPlace = 256;
   constexpr std::int64_t kLongestScreened = 2048;
   return plan.along.length <= std::min(kElementsForEachPlace * plan.k, kLongestScreened);
 }
 
-/// The first loop over rows is the one for the lanes.
+/// The lanes follow the first loop over rows. If that loop is too short to fill them, this swaps it
+/// with the second.
 TopKJob job_for(const core::TopKPlan& plan) {
   TopKJob job{plan};
   if (job.rows.size() > 1 && job.rows[0].length < kFewestRows && lanes_accept(job) &&
@@ -48,8 +55,9 @@ TopKMethod choose(const TopKJob& job) {
   if (wanted == rows || (wanted && wanted != reduction && lanes_accept(job))) return *wanted;
   if (job.k == 1) return reduction;
   if (!lanes_accept(job) || job.rows[0].length < kFewestRows) return rows;
-  // Screening has to transpose strided rows, and reads them in short runs. That only pays if each
-  // element would otherwise meet many places, and if the rows are too few to be read in long runs.
+  // Screening has to transpose strided rows, and so reads them in short runs. That pays only if k
+  // is large enough to make insertions slow, and if there are too few rows for `lanes` to read long
+  // runs.
   constexpr std::int64_t kFewPlaces = 8;
   constexpr std::int64_t kRowsInALongRun = 128;
   const bool stays_strided =
@@ -113,7 +121,8 @@ void run(const core::TopKPlan& plan) {
   const TopKJob job = job_for(plan);
   const TopKMethod method = choose(job);
   if (method == TopKMethod::reduction) {
-    // A reduction numbers its elements as its loop runs, so that must be the index's way.
+    // A reduction counts indices in the direction of its loop. The plan's loop follows memory, so
+    // reverse it if the indices run the other way.
     core::Offsets origin = plan.origin;
     core::Loops along;
     along.push_back({plan.along.length, plan.along.step.times(plan.along.step.ordinal)});

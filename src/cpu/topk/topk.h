@@ -18,13 +18,14 @@ enum class TopKMethod : std::uint8_t {
 };
 
 void run(const core::TopKPlan& plan);
-/// The top-k in the order of the indices. Both are plans of the same call, and it takes the
-/// quicker.
+/// Gives the top k in the order of their indices. `sorted` and `cut` are two plans for the same
+/// call, and it runs whichever is quicker.
 void run_unsorted(const core::TopKPlan& sorted, const core::CutPlan& cut);
-/// The top-k of each of Blocks, Offsets or Labels.
+/// Finds the top k of each set that Blocks, Offsets or Labels describes.
 void run_in_groups(const core::CutPlan& plan);
 
-/// For tests: the method that a plan gets, and one to use instead wherever it accepts the job.
+/// For tests. method_for() tells which method a plan gets. force_topk_method() makes later calls
+/// use the given method wherever it can do the job.
 TopKMethod method_for(const core::TopKPlan& plan);
 void force_topk_method(std::optional<TopKMethod> method);
 
