@@ -2,6 +2,10 @@
 // is one strip of outputs wide, and walks along the first axis. It holds the two layers of the
 // input on either side of its position, already resized along the other axes. For each output it
 // mixes those two layers, and compares the classes, in registers.
+//
+// A "strip" is kStripWidth adjacent outputs of the last axis, for each class. A "layer" is one
+// position of the input along the first axis. To "mix" two values is to interpolate linearly
+// between them.
 #include "cpu/resize/resize.h"
 
 #include <memory>
@@ -18,9 +22,10 @@ namespace {
 
 using core::Blend;
 
-/// A tile's outputs along each axis.
+/// The size of a tile along each axis, in outputs.
 constexpr std::array<std::int64_t, 3> kTile{128, 24, kStripWidth};
-/// So many outputs of the middle axis share a walk, if they lie between the same two elements.
+/// Up to this many rows (outputs of the middle axis) are computed in one walk, if they lie between
+/// the same two rows of the input.
 constexpr std::int64_t kMostRows = 4;
 
 template <typename Real>
@@ -67,7 +72,9 @@ class TileResizer {
     bool writes;
   };
 
-  /// One position of the input along the first axis, resized: it has a strip for each row.
+  /// One position of the input along the first axis, already resized along the other two. It has a
+  /// strip for each output row of this walk. `element` is that position, or -1 if the slot is
+  /// empty.
   struct Layer {
     Real* strips;
     std::int64_t element = -1;
@@ -100,7 +107,9 @@ class TileResizer {
     }
   }
 
-  /// Gives that layer's strips. Even and odd layers each have a slot, so a walk makes each once.
+  /// Gives the resized strips of the input's layer number `element`, and computes them if they are
+  /// not cached. One slot caches an even layer and the other an odd one, so a walk computes each
+  /// layer only once.
   const Real* layer(std::int64_t element) {
     Layer& own = layers_[element % 2];
     if (std::exchange(own.element, element) == element) return own.strips;
@@ -155,7 +164,8 @@ class TileResizer {
   }
 
   const core::ResizePlan& plan_;
-  /// So many classes are taken in one walk. With more, the walk is repeated for each chunk of them.
+  /// The number of classes in one walk. If there are more, the walk is repeated for each chunk of
+  /// this many.
   std::int64_t chunk_;
   const core::KeyRule& rule_;
   StripKernels<Real> strips_;
@@ -170,7 +180,7 @@ class TileResizer {
 
   core::Offsets image_{};
   std::array<Range, 3> tile_{};
-  /// The outputs of the middle axis, and the classes, that this walk is for.
+  /// The output rows and the classes that the current walk covers.
   Range rows_{};
   Range classes_{};
   std::array<Blend<Real>, kMostRows> row_blends_{};
@@ -179,7 +189,8 @@ class TileResizer {
   bool are_all_ordinary_ = true;
 };
 
-/// The first three loops count tiles, from the last axis on.
+/// Processes one thread's share of the tiles. The first three loops of `tiles` count tiles along
+/// the last, middle and first axis, and the rest go through the batch.
 template <typename Real>
 void run_share(const core::ResizePlan& plan, const core::Loops& tiles, Target target, Range share) {
   const system::FloatUnit unit;

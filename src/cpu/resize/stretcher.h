@@ -1,4 +1,6 @@
-// Resizes rows of the input along the last axis, into strips.
+// Resizes rows of the input along the last axis. It produces a "strip" at a time: kStripWidth
+// adjacent outputs for each row. Each output mixes (interpolates between) two neighbouring
+// elements.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +19,8 @@ struct StripAim {
   /// each output are read.
   static constexpr std::int64_t kWidestSpan = 8 * kStripWidth;
 
-  /// If there are fewer outputs than a strip has lanes, the last output fills the rest.
+  /// Works out the elements and weights for `outputs`. If those are fewer than kStripWidth, the
+  /// last output is repeated to fill the strip.
   void aim_at(const core::ResizeAxis& axis, core::Range outputs) {
     for (std::int64_t lane = 0; lane < kStripWidth; ++lane) {
       const auto [first, weight] =
@@ -46,7 +49,8 @@ struct StripAim {
 template <typename Real>
 class Stretcher {
  public:
-  /// It takes up to `most_rows` rows at a time, which are `row_step` apart.
+  /// stretch() can then take up to `most_rows` rows of the input at a time, which are `row_step`
+  /// apart.
   Stretcher(const core::Buffers& buffers, const core::ResizeAxis& columns,
             const core::Offsets& row_step, std::int64_t most_rows, Target target, Arena& memory)
       : reader(buffers, target),
@@ -56,8 +60,8 @@ class Stretcher {
         rows_(memory.zeros<Real>(most_rows * (StripAim<Real>::kWidestSpan + 2 * kLine) +
                                  kSpareKeys)) {}
 
-  /// Fills a strip from `count` rows, the first of which starts at `row`. Says whether the strip's
-  /// numbers are all ordinary, as StripKernels::stretch defines that.
+  /// Resizes `count` rows into `strip`, starting with the one at `row`. Returns true if all the
+  /// results are "ordinary": finite, and too small to overflow when they are interpolated further.
   bool stretch(const StripAim<Real>& aim, const core::Offsets& row, std::int64_t count,
                Real* strip) {
     const core::Loop rows{count, row_step_};

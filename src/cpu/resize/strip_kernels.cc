@@ -1,3 +1,6 @@
+// The kernels of argmax_resized, which interpolate ("mix") and compare strips. A strip holds
+// kStripWidth adjacent outputs for each class. strip_kernels.h describes each kernel.
+
 #include "cpu/resize/strip_kernels.h"
 
 #include <algorithm>
@@ -26,7 +29,8 @@ struct ResizedStrips {
     return hn::Add(hn::Mul(first, hn::Sub(all(1), weight)), hn::Mul(second, weight));
   }
 
-  /// pick(row) gives each lane's first element.
+  /// Resizes one vector of outputs in every row. pick(row) loads the left one of each output's two
+  /// elements, so pick(row + 1) loads the right one.
   template <typename Pick>
   static HWY_INLINE bool stretch_vector(const LogitTile<Real> rows, V weight, Real* strip,
                                         const Pick& pick) {

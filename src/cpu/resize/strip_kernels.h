@@ -1,5 +1,7 @@
-// The kernels of a resized argmax. A strip is one row of kStripWidth outputs, for each of some
-// classes, one class after another.
+// The kernels of argmax_resized.
+//
+// A "strip" holds kStripWidth adjacent outputs of one row for each of several classes, one class
+// after another. To "mix" two values is to interpolate linearly between them.
 #pragma once
 
 #include <array>
@@ -17,14 +19,17 @@ template <typename Real>
 struct StripColumns {
   using Position = typename LaneSums<Real>::Position;
 
-  /// The first of the two elements that each output mixes. They never fall.
+  /// For each output, the position of the first of the two elements that it mixes. These positions
+  /// never decrease.
   std::array<Position, kStripWidth> first;
   std::array<Real, kStripWidth> weight;
-  /// Each output is at most one element on from the one before, so a shuffle can replace a gather.
+  /// True if `first` grows by at most 1 from each output to the next. One load then covers a whole
+  /// vector of outputs, so a shuffle can replace a gather.
   bool is_enlarged;
 };
 
-/// (1 - weight) * first + weight * second, each step rounded.
+/// Describes the strip (1 - weight) * first + weight * second. Each product and the sum are rounded
+/// separately.
 template <typename Real>
 struct StripMixture {
   const Real* first;
@@ -33,17 +38,21 @@ struct StripMixture {
   std::int64_t classes;
 };
 
-/// `first_class` is the number of the classes that `sums` has seen.
+/// The classes may come in several calls. `first_class` is the number of the strip's first class,
+/// and a call with 0 resets the winners in `sums`.
 template <typename Real>
 struct StripKernels {
   /// Resizes rows of the input into a strip. It says whether all of the strip's numbers are
   /// ordinary: finite, and too small for any mixture of them to overflow.
   bool (*stretch)(const LogitTile<Real>& rows, const StripColumns<Real>& columns, Real* strip);
   void (*mix)(const StripMixture<Real>& mixture, Real* strip);
-  /// Mixes and compares as floats. These strips and all earlier ones must hold ordinary numbers.
+  /// Mixes two strips and updates each output's best class in `sums`, comparing as floats. That is
+  /// only right if these strips, and all earlier ones, hold ordinary numbers as stretch() defines
+  /// them.
   void (*rank_mixture)(const LaneSums<Real>& sums, const StripMixture<Real>& mixture,
                        std::int64_t first_class);
-  /// Compares any strip, by exact keys. A lane that has no winner gets -1.
+  /// Updates each output's best class in `sums` by comparing integer keys, which is right for NaN
+  /// and infinity too. An output whose classes are all omitted NaNs gets the winner -1.
   void (*rank_by_keys)(const LaneSums<Real>& sums, const Real* strip, std::int64_t classes,
                        std::int64_t first_class, const core::KeyRule& rule);
 };

@@ -2,6 +2,9 @@
 // lie between the same two rows of the input. Each band is cut into strips of 32 columns. A strip
 // whose input elements are all clearly on one side of the threshold is filled without arithmetic.
 // So only the strips that an object's outline crosses are interpolated.
+//
+// A "layer" is one output position along the first of the three resized axes. To "paint" a band is
+// to write its true outputs.
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -22,7 +25,8 @@ namespace {
 /// A thread takes a tile of this many rows and columns of one layer at a time.
 constexpr std::int64_t kTileRows = 256;
 constexpr std::int64_t kTileColumns = 4096;
-/// A taller band is cut, so that it stays in a near cache from its filling to its last strip.
+/// The most rows in a band. The limit keeps a band in a near cache from when it is cleared until
+/// its last strip is written.
 constexpr std::int64_t kMostBandRows = 16;
 /// If a tile spans more input columns than this, the axis shrinks so much that looking at all of
 /// them would cost more than interpolating every strip.
@@ -31,13 +35,15 @@ constexpr std::int64_t kMostJudgedColumns = 2 * kTileColumns;
 template <typename Real>
 SureLevels<Real> sure_levels(Real threshold) {
   using Limits = std::numeric_limits<Real>;
-  // Rounded sums and products never fall when an operand rises. So a mixture is no lower than the
-  // same mixture of its lowest element alone, which three axes of rounding move by under this much.
+  // A rounded sum or product never falls when an operand rises. So an interpolated value is at
+  // least what interpolating copies of its lowest element would give. Rounding along three axes
+  // moves that value by less than `margin`. The same holds for the highest element.
   const Real size = std::min(std::abs(threshold), Limits::max());
   const Real margin = size * (16 * Limits::epsilon()) + Limits::min();
-  // No mixture of numbers up to this size overflows, and so none becomes NaN.
+  // Interpolating numbers up to this size cannot overflow, and so cannot produce a NaN.
   const Real largest = Limits::max() / 2;
-  // Zeros mix to exactly zero, and padding is full of them.
+  // A threshold of 0 needs no margin below it, because zeros interpolate to exactly zero. That lets
+  // zero padding be skipped.
   const Real not_above = threshold == 0 ? 0 : std::min(threshold - margin, largest);
   return {std::max(threshold + margin, -largest), largest, not_above};
 }
@@ -106,8 +112,8 @@ class Thresholder {
       aims_[strip].aim_at(columns_, columns_of(strip));
   }
 
-  /// Ends the band where its rows stop mixing the same two input rows, and gives the first of
-  /// those.
+  /// Shortens `band` to the rows that lie between the same two input rows, and returns the first of
+  /// those input rows. It also sets row_weights_ and input_rows_ for the band.
   std::int64_t shorten_to_one_input_row(Range& band) {
     const std::int64_t input_row = rows_.blend_of<Real>(band.begin).first;
     input_rows_ = 1;
@@ -123,7 +129,8 @@ class Thresholder {
     return input_row;
   }
 
-  /// Every band starts as false.
+  /// Chooses where the band is written, directly in `outputs` or in spare memory, and fills it with
+  /// false.
   void begin_band(std::byte* outputs, std::int64_t rows) {
     band_ = paints_in_place() ? outputs : spare_band_;
     band_pitch_ = paints_in_place() ? rows_.step.output[0] : spare_pitch();
@@ -147,7 +154,8 @@ class Thresholder {
       std::memset(first + row * band_pitch_, truth ? 1 : 0, bytes);
   }
 
-  /// `input` is the offset of the band's first input row.
+  /// Writes the true outputs of the current band. `input` is the offset of the band's first input
+  /// row.
   void paint_band(std::int64_t input) {
     const Range strips{(wanted_columns_.begin - tile_columns_.begin) / kStripWidth,
                        core::divide_up(wanted_columns_.end - tile_columns_.begin, kStripWidth)};
@@ -177,7 +185,9 @@ class Thresholder {
     if (true_run.size() > 0) fill(true_run, true);
   }
 
-  /// Finds what is certain of each of these input columns, in all the rows that the band mixes.
+  /// Fills certainties_ for the input columns `elements`. Each says whether that column is surely
+  /// above the threshold, or surely not, in all the input rows that the band uses. Returns the
+  /// flags that hold for every column.
   std::uint8_t judge_elements(std::int64_t input, Range elements) {
     std::fill_n(certainties_.begin(), elements.size(), kSurelyAbove | kSurelyNotAbove);
     const core::Loop run{elements.size(), {columns_.step.input}};
@@ -196,7 +206,8 @@ class Thresholder {
     return in_all;
   }
 
-  /// Paints these columns of one strip, which start at its lane `first_lane`.
+  /// Interpolates one strip and writes its results for `columns`, which start `first_lane` outputs
+  /// into the strip.
   void interpolate(const StripAim<Real>& aim, std::int64_t input, Range columns,
                    std::int64_t first_lane) {
     Real* const second_layer = strips_ + 2 * kStripWidth;
@@ -226,7 +237,8 @@ class Thresholder {
   std::vector<std::uint8_t> certainties_;
   Real* input_row_;
   Real* strips_;
-  /// A band is painted here first if the result's columns are not adjacent.
+  /// A band is written here first, and copied out, if the output's columns are not adjacent in
+  /// memory.
   std::byte* spare_band_;
   Real threshold_ = 0;
   SureLevels<Real> levels_{};
@@ -247,7 +259,8 @@ class Thresholder {
 template <typename Real>
 void run_as(const core::ThresholdPlan& plan) {
   const auto& [layers, rows, columns] = plan.axes;
-  // The tiles of columns are the outermost loop, because the strips must be aimed anew for each.
+  // The tiles of columns are the outermost loop, because moving to other columns means working out
+  // every strip's input positions and weights again.
   core::Loops tiles;
   tiles.push_back({core::divide_up(rows.outputs, kTileRows), {}});
   tiles.push_back({layers.outputs, {}});

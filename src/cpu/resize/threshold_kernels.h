@@ -1,4 +1,5 @@
-// The kernels of threshold_resized.
+// The kernels of threshold_resized. A "mixture" is a value interpolated from some input elements,
+// and a "strip" is kStripWidth adjacent outputs of a row.
 #pragma once
 
 #include <cstddef>
@@ -8,11 +9,13 @@
 
 namespace argpeak::cpu {
 
-/// What is certain of an element, or of every mixture of some elements. Both may be false.
+/// Flags that say on which side of the threshold any mixture of some elements must lie. Neither is
+/// set if that is not certain.
 enum Certainty : std::uint8_t { kSurelyAbove = 1, kSurelyNotAbove = 2 };
 
-/// Any mixture of elements above `above`, and up to `largest`, is above the threshold. No mixture
-/// of elements that are NaN or at most `not_above` is.
+/// The limits that decide a Certainty. If all elements are greater than `above` and at most
+/// `largest`, every mixture of them is above the threshold. If all are NaN or at most `not_above`,
+/// none is.
 template <typename Real>
 struct SureLevels {
   Real above;
@@ -20,11 +23,13 @@ struct SureLevels {
   Real not_above;
 };
 
-/// One strip of outputs in each of some rows, which all lie between the same input rows.
+/// The input for one strip in several output rows, which all lie between the same two rows of the
+/// input.
 template <typename Real>
 struct StripBand {
-  /// Each layer of the input has two stretched rows, one after the other. The second layer is not
-  /// read if its weight is 0, and a second row is not used if a row's weight is.
+  /// Each points to two input rows that are already resized in width, one after the other.
+  /// second_layer is not read if layer_weight is 0. A layer's second row is not used for an output
+  /// row whose weight is 0.
   const Real* first_layer;
   const Real* second_layer;
   Real layer_weight;
@@ -34,10 +39,12 @@ struct StripBand {
 
 template <typename Real>
 struct ThresholdKernels {
-  /// Clears each Certainty that does not hold for its element, and returns those left in all.
+  /// For each element, clears the flags in `certainties` that the element does not satisfy. Returns
+  /// the flags that remain set for all the elements.
   std::uint8_t (*narrow_certainties)(const std::byte* elements, std::int64_t count,
                                      const SureLevels<Real>& levels, std::uint8_t* certainties);
-  /// Writes kStripWidth bools for each row, `pitch` bytes apart.
+  /// Interpolates the band and compares it with the threshold. It writes kStripWidth bools for each
+  /// row, with the rows `pitch` bytes apart.
   void (*compare)(const StripBand<Real>& band, Real threshold, std::byte* truths,
                   std::int64_t pitch);
 };

@@ -1,3 +1,5 @@
+// The softmax kernels that have one set of logits in each vector lane. lanes.h describes them.
+
 #include "cpu/softmax/lanes.h"
 
 #include <cmath>
@@ -84,7 +86,7 @@ struct SoftmaxLanes {
       to[i] /= static_cast<float>(total_of(sums.high[i], sums.low[i]));
     for (std::int64_t i = 0; log && i < sums.lanes; ++i) {
       const double exponent = (double{logits[i]} - sums.best[i]) * sums.scale;
-      // Adding 0 takes the sign off a zero.
+      // Adding 0 turns -0 into +0.
       to[i] = static_cast<float>(exponent * std::numbers::ln2 + 0 -
                                  natural_log(total_of(sums.high[i], sums.low[i])));
     }

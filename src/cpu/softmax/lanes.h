@@ -1,4 +1,5 @@
-// The softmax of neighbouring sets, one in each lane.
+// The softmax of several neighbouring sets at once, with one set in each vector lane. A logit's
+// "weight" is its exponential relative to the best logit of its set (core/weight.h).
 #pragma once
 
 #include <cstdint>
@@ -10,8 +11,8 @@
 
 namespace argpeak::cpu {
 
-/// Up to kMostTerms logits of each set. Position p of lane l is at p * pitch + l. Whole vectors of
-/// lanes may be read.
+/// A piece of several sets, with up to kMostTerms logits of each. Logit p of set l is at logits[p *
+/// pitch + l]. The kernels read whole vectors, so the memory past the last set must be readable.
 template <typename Real>
 struct LogitTile {
   const Real* logits;
@@ -19,7 +20,8 @@ struct LogitTile {
   std::int64_t positions;
 };
 
-/// What is known of each lane's set.
+/// The running state of each lane's set: its best logit, that logit's position, and the sum of the
+/// weights.
 template <typename Real>
 struct LaneSums {
   using Position = std::conditional_t<sizeof(Real) == 8, std::int64_t, std::int32_t>;
@@ -45,19 +47,24 @@ struct LaneSums {
   Real scale;
   Real* best;
   Position* winner;
-  /// The parts of a WeightSum, which are exact for sets of up to 2^31.
+  /// The two parts of each set's total weight, as in WeightSum. Doubles hold them exactly for sets
+  /// of up to 2^31 logits.
   double* high;
   double* low;
 };
 
-/// A tile's first position is `first`. At 0 the sums start again.
+/// rank() and weigh() take a set one tile at a time. `first` is the position of the tile's first
+/// logit within the set, and a call with 0 resets what that kernel accumulates.
 template <typename Real>
 struct LaneKernels {
-  /// Finds the first of the largest. After a NaN, the best is NaN.
+  /// Updates each set's best logit and its position. The first of equal logits wins. Once a set has
+  /// had a NaN, its best stays NaN.
   void (*rank)(const LaneSums<Real>& sums, const LogitTile<Real>& tile, std::int64_t first);
-  /// Once the best is known. A NaN weighs nothing.
+  /// Adds the tile's weights to each set's total. rank() must have seen the whole set first. A NaN
+  /// has the weight 0.
   void (*weigh)(const LaneSums<Real>& sums, const LogitTile<Real>& tile, std::int64_t first);
-  /// Of one logit of each set, or NaN where the best is not finite. It writes whole vectors.
+  /// Takes one logit for each set and writes its probability, or with `log` the logarithm of that.
+  /// The result is NaN if the set's best logit is not finite. It writes whole vectors.
   void (*probabilities)(const LaneSums<Real>& sums, const Real* logits, bool log, float* to);
 };
 

@@ -1,6 +1,10 @@
-// most_likely and log_probabilities. For a block of sets, either method first finds each set's best
-// logit and total weight. Any logit's probability follows from those two. For the best k, top-k
-// has written the indices beforehand. They are then used as if the caller had given them.
+// most_likely and log_probabilities.
+//
+// Sets of logits are taken a block at a time. For each set, the first step finds the best logit and
+// the total weight, where a weight is a logit's exponential relative to the best. Any logit's
+// probability follows from those two numbers. The `rows` method does that step one set at a time,
+// and the `lanes` method with one set in each vector lane. For the best k, top-k writes the indices
+// beforehand, and they are then used as if the caller had given them.
 #include <atomic>
 #include <cmath>
 #include <cstdlib>
@@ -24,9 +28,10 @@ namespace {
 
 std::atomic<std::optional<LikelyMethod>> forced;
 
-/// Fewer sets leave the lanes idle.
+/// With fewer sets than this, the `lanes` method would leave most lanes idle.
 constexpr std::int64_t kFewestSets = 8;
-/// Up to here, setting a row up costs more than transposing it.
+/// Sets up to this length use `lanes` even if they must be transposed for it, because the fixed
+/// cost of each set in `rows` is higher.
 constexpr std::int64_t kShortRow = 160;
 
 LikelyMethod choose(const core::LikelyPlan& plan) {
@@ -61,7 +66,7 @@ class LikelyBlocks {
     }
   }
 
-  /// For `count` sets from `first` on, which all have this temperature.
+  /// Writes the results of `count` sets from `first` on, which all have this temperature.
   void run(const core::Offsets& first, std::int64_t count, double temperature) {
     sums_.lanes = count;
     sums_.scale = scale_for<Real>(temperature);
@@ -75,9 +80,11 @@ class LikelyBlocks {
  private:
   static constexpr std::int64_t kLine = kCacheLine / sizeof(Real);
 
-  /// Long runs read faster, and a small tile stays in a nearer cache.
+  /// Chooses how many sets of this length form a block. More sets mean longer contiguous reads,
+  /// while fewer keep the copy of their logits (the tile) in a nearer cache.
   static std::int64_t block_for(std::int64_t length) {
-    // A tile has about kTileLines cache lines, of which each of its rows takes a bounded number.
+    // The tile should take about kTileLines cache lines. It has a row for each position in a set,
+    // and a row takes from kFewestLines to kMostLines.
     constexpr std::int64_t kTileLines = 384;
     constexpr std::int64_t kFewestLines = 8;
     constexpr std::int64_t kMostLines = 32;
@@ -86,7 +93,8 @@ class LikelyBlocks {
 
   bool wants_winners() const { return plan_.k == 1 && !plan_.has_given_indices(); }
 
-  /// A power of two would crowd a few sets of the cache.
+  /// The distance between the tile's rows. The extra cache line avoids a power of two, which would
+  /// make the rows compete for a few cache sets.
   std::int64_t pitch() const { return most_sets + kLine; }
 
   Positions sum_by_rows(LogitRow<Real>& row, const core::Offsets& first) {
@@ -107,7 +115,7 @@ class LikelyBlocks {
 
   Positions sum_by_lanes(const core::Offsets& first) {
     const std::int64_t length = plan_.along.length;
-    // The first of equals wins, so the last needs a walk from the end.
+    // The kernel lets the first of equal logits win. So for ties="last" the set is read backwards.
     const std::int64_t base = plan_.ties == Ties::first ? 0 : length - 1;
     const std::int64_t sign = plan_.ties == Ties::first ? 1 : -1;
     const core::Offsets step = plan_.along.step.times(sign);
@@ -148,7 +156,9 @@ class LikelyBlocks {
     return core::key_of(rule_, core::load_index(element, rule_.width, true));
   }
 
-  /// Floats can neither order a NaN nor tell -inf from a hidden logit, so such a set needs keys.
+  /// Finds the winner of a set whose best logit is NaN or -inf, or -1 if all are hidden. It
+  /// compares integer keys, because floats can neither order a NaN nor tell a real -inf from a
+  /// logit that the mask hides.
   std::int64_t winner_without_number(const core::Offsets& set) const {
     std::int64_t winner = -1;
     std::int64_t best = INT64_MIN;
@@ -161,7 +171,8 @@ class LikelyBlocks {
     return winner;
   }
 
-  /// The same holds for a rank.
+  /// Counts the logits that rank before the one at `index`, if the set has a NaN or that logit is
+  /// -inf. Like winner_without_number(), it compares integer keys.
   std::int64_t rank_without_number(const core::Offsets& set, std::int64_t index) const {
     const std::int64_t own = key_at(set, index);
     std::int64_t rank = 0;
@@ -172,12 +183,12 @@ class LikelyBlocks {
     return rank;
   }
 
-  /// Gives -1 for an index that names no competing logit.
+  /// Returns `index`, or -1 if it is outside the set or names a logit that the mask hides.
   std::int64_t if_competing(const core::Offsets& set, std::int64_t index) const {
     return index >= 0 && index < plan_.along.length && allows(set, index) ? index : -1;
   }
 
-  /// The row has loaded this set.
+  /// Writes the rank of each given index of `set`. `row` must have loaded that set.
   void write_ranks(const LogitRow<Real>& row, const core::Offsets& set) const {
     const Slots ranks = slots_of(plan_, 1, set, plan_.along.step);
     for (std::int64_t place = 0; place < plan_.k; ++place) {
@@ -194,7 +205,8 @@ class LikelyBlocks {
     }
   }
 
-  /// Writes one probability of each set: that of the index at this place of its results.
+  /// Each set has k indices. This takes index number `place` of every set in the block, and writes
+  /// its probability.
   void write_place(const core::Offsets& first, std::int64_t place) {
     const core::Offsets results = first.moved(plan_.along.step, place);
     const Slots best_indices = slots_of(plan_, 1, results, across_);
@@ -212,7 +224,7 @@ class LikelyBlocks {
     write_probabilities(results);
   }
 
-  /// The probability of the index -1.
+  /// The result that goes with the index -1: a probability of 0, or its logarithm.
   float leftover() const { return plan_.log ? -std::numeric_limits<float>::infinity() : 0; }
 
   void write_probabilities(const core::Offsets& first) const {
@@ -230,7 +242,7 @@ class LikelyBlocks {
   std::int64_t* winners_;
   Real* logits_;
   float* probabilities_;
-  /// Each method has one of these.
+  /// The `rows` method uses only row_, and the `lanes` method only tile_.
   std::optional<LogitRow<Real>> row_;
   Real* tile_ = nullptr;
 };
@@ -254,7 +266,8 @@ void write_best_indices(const core::LikelyPlan& plan) {
   run(ranking);
 }
 
-/// One thread's work. It has blocks in each precision that some set's temperature needs.
+/// Does one thread's share of the sets. A set is computed in float or in double, depending on the
+/// type and its temperature. Memory is allocated only for the precisions that some set needs.
 class LikelyWorker {
  public:
   LikelyWorker(const core::LikelyPlan& plan, LikelyMethod method, std::int64_t sets) : plan_(plan) {
@@ -280,7 +293,8 @@ class LikelyWorker {
   }
 
  private:
-  /// Takes the sets from `first` on while they have this temperature, and says how many it took.
+  /// Processes one block: up to `most` consecutive sets from `first` on that have this temperature.
+  /// Returns how many sets that was.
   template <typename Real>
   std::int64_t run_block(LikelyBlocks<Real>& blocks, const core::Offsets& first, std::int64_t most,
                          double temperature) const {
@@ -307,7 +321,7 @@ void run(const core::LikelyPlan& given) {
   if (plan.sets.empty()) plan.sets.push_back({1, {}});
   if (plan.sets.size() > 1 && plan.sets[0].length < kFewestSets)
     std::swap(plan.sets[0], plan.sets[1]);
-  // A logit costs about as much as reading so many bytes.
+  // Processing one logit takes about as long as reading this many bytes.
   constexpr double kBytesPerLogit = 16;
   const std::int64_t sets = core::iteration_count(plan.sets);
   const double logits = static_cast<double>(sets) * static_cast<double>(plan.along.length);

@@ -1,4 +1,7 @@
-// One set of logits at a time, as adjacent floats with their groups' maxima.
+// Holds one set of logits at a time as adjacent floats, copying them if the input's type, strides
+// or mask require it. It also keeps the maxima of each group of a few vectors, so that later passes
+// can skip the groups whose logits are all too low. A logit's "weight" is its exponential relative
+// to the best logit (core/weight.h).
 #pragma once
 
 #include <algorithm>
@@ -23,7 +26,8 @@ class LogitRow {
         maxima_(new_list(along.length / kGroupVectors)),
         copy_(reader_.can_use_in_place(along) ? nullptr : new_list(along.length)) {}
 
-  /// Sets `logits` and `best`, which is NaN if any logit is. The scale is from scale_for().
+  /// Loads the set, and fills in `logits` and `best`. `best` is NaN if any logit is. `weight_scale`
+  /// comes from scale_for().
   void load(const core::Offsets& set, Real weight_scale) {
     scale = weight_scale;
     logits = {input_.data() + set.input, along_.length, input_.end()};
@@ -35,7 +39,7 @@ class LogitRow {
     logits.maxima = maxima_;
   }
 
-  /// Room for so many logits, which lasts as long as the row does.
+  /// Allocates a list for `count` logits. It is freed with this object.
   Real* new_list(std::int64_t count) {
     return memory_.aligned_list<Real>(count + kSpareKeys).data();
   }
@@ -45,12 +49,13 @@ class LogitRow {
             reinterpret_cast<const std::byte*>(list + count + kSpareKeys)};
   }
 
-  /// The list that scan() wrote for these logits.
+  /// Describes the list of group maxima that scan() has written to `maxima` for the logits `some`.
   Logits<Real> maxima_of(const Logits<Real>& some, const Real* maxima) const {
     return listed(maxima, core::divide_up(some.count, kGroupVectors * lanes_) * lanes_);
   }
 
-  /// The logit that weighs 2^-depth times as much as the best, or else the lowest finite number.
+  /// Gives the logit whose weight is 2^-depth times the best logit's. The result is never below the
+  /// lowest finite number.
   Real level(Real depth = kWeightlessDepth) const {
     return std::max(best - depth / scale, std::numeric_limits<Real>::lowest());
   }

@@ -1,3 +1,7 @@
+// The softmax kernels that run along one list of logits. They take it a "group" of kGroupVectors
+// vectors at a time, and skip the groups whose maxima are too low to matter. row_kernels.h
+// describes each kernel.
+
 #include "cpu/softmax/row_kernels.h"
 
 #include <bit>
@@ -20,7 +24,8 @@ struct Row {
   static HWY_INLINE V all(Real value) { return hn::Set(Tag<Real>(), value); }
   static HWY_INLINE V lowest() { return all(-std::numeric_limits<Real>::infinity()); }
 
-  /// Calls visit(vector, position) for a group, whose lanes beyond the logits are -inf.
+  /// Calls visit(vector, position) for each vector of the group that starts at `first`. Lanes past
+  /// the end of the logits are filled with -inf.
   template <typename Visit>
   static HWY_INLINE void for_group(const Logits<Real>& logits, std::int64_t first,
                                    const Visit& visit) {
@@ -116,7 +121,8 @@ struct Row {
 
   static std::int64_t locate(const Logits<Real>& given, Real value, std::int64_t rank) {
     const Logits<Real> logits = given;
-    // The vector that holds it, and its equals there.
+    // `position` is the start of the last vector so far that had a match, and `equals` has a bit
+    // for each lane that matched there.
     std::int64_t position = 0;
     std::uint64_t equals = 1;
     for (std::int64_t first = 0; first < logits.count && rank >= 0; first += kGroup) {
@@ -129,6 +135,8 @@ struct Row {
         rank -= std::popcount(bits);
       });
     }
+    // If that vector had matches after the wanted one, clear their bits. The highest bit left is
+    // the answer.
     for (; rank < -1; ++rank) equals ^= std::uint64_t{1} << (63 - std::countl_zero(equals));
     return position + 63 - std::countl_zero(equals);
   }

@@ -1,4 +1,5 @@
-// The kernels that run along one set of logits, or a list of some of them.
+// The kernels that run along one set of logits, or along a list of some of them. A logit's "weight"
+// is its exponential relative to the best logit (core/weight.h).
 #pragma once
 
 #include <cstddef>
@@ -9,33 +10,38 @@
 
 namespace argpeak::cpu {
 
-/// So many vectors make a group.
+/// The number of vectors in a group. The kernels keep a maximum for each lane of each group.
 inline constexpr std::int64_t kGroupVectors = 8;
 
-/// Adjacent logits, at any address.
+/// A list of adjacent logits, which need not be aligned.
 template <typename Real>
 struct Logits {
   const std::byte* first;
   std::int64_t count;
-  /// Bytes up to here may be read.
+  /// The end of readable memory. A vector load may run past the last logit, but not past this.
   const std::byte* end;
-  /// Null, or the lanes' maxima in each group. A group that is all too low is then skipped.
+  /// The group maxima that scan() wrote, or null. With them, the kernels skip any group whose
+  /// logits are all too low to matter.
   const Real* maxima = nullptr;
 };
 
 template <typename Real>
 struct RowKernels {
-  /// Writes a vector of maxima for each group, and gives the largest, or NaN if there is one.
+  /// Writes one vector for each group to `maxima`, with each lane's largest logit. Returns the
+  /// largest logit of all, or NaN if any logit is NaN.
   Real (*scan)(const Logits<Real>& logits, Real* maxima);
-  /// Adds up the weights of the logits that are at least `least`. That must weigh no less than
-  /// 2^(-2 * kWeightlessDepth) times the best, or the power of two would overflow.
+  /// Adds up the weights of the logits that are at least `least`. The weight of `least` must be at
+  /// least 2^(-2 * kWeightlessDepth) times the best's, or the power of two would leave float32's
+  /// range.
   WeightSum (*weigh)(const Logits<Real>& logits, Real least, Real best, Real scale);
-  /// Copies those that lie strictly between two bounds, and counts them. It writes whole vectors.
+  /// Copies the logits x with below < x < above to `to`, and returns their number. It writes whole
+  /// vectors, so `to` needs spare room.
   std::int64_t (*gather)(const Logits<Real>& logits, Real below, Real above, Real* to);
-  /// Counts the logits that rank before the one at that position: the higher ones, and its equals
-  /// at earlier positions. It must be a number above -inf.
+  /// Counts the logits that rank before `value`, which is the logit at `position`. Those are the
+  /// higher ones, and equal ones at earlier positions. `value` must not be NaN or -inf.
   std::int64_t (*rank_of)(const Logits<Real>& logits, Real value, std::int64_t position);
-  /// The position of the equal of `value` that has `rank` others before it, or else of the last.
+  /// Among the logits that equal `value`, gives the position of number `rank`, counting from 0. If
+  /// there are too few, it gives the position of the last.
   std::int64_t (*locate)(const Logits<Real>& logits, Real value, std::int64_t rank);
 };
 

@@ -27,13 +27,13 @@ DrawSettings settings_of(const core::SamplePlan& plan, std::int64_t ordinal) {
 
 void draw_share(const core::SamplePlan& plan, Target target, Range share, std::int64_t* drawn) {
   const system::FloatUnit unit;
-  // Each is made when a set first needs it.
+  // The sampler of each precision is allocated when a set first needs it.
   std::unique_ptr<Sampler<float>> in_singles;
   std::unique_ptr<Sampler<double>> in_doubles;
   core::Odometer set(plan.sets, plan.origin, share.begin);
   for (std::int64_t left = share.size(); left > 0; --left, set.advance()) {
     const DrawSettings settings = settings_of(plan, set.offsets().ordinal);
-    // Another thread may have changed the number since it was checked.
+    // The random number was checked to lie in [0, 1), but another thread may have changed it since.
     const double given = core::load_uniform(plan.uniform, set.offsets().output[1]);
     const double uniform = given >= 0 && given < 1 ? given : 0;
     const auto draw = [&]<typename Real>(std::unique_ptr<Sampler<Real>>& sampler) {
@@ -67,7 +67,8 @@ void run(const core::SamplePlan& plan) {
   const std::int64_t sets = core::iteration_count(plan.sets);
   const Target target = active_target();
   std::vector<std::int64_t> drawn(static_cast<std::size_t>(sets));
-  // A logit, and setting up a set, cost about as much as reading so many bytes.
+  // These give the time for one logit, and the fixed time for one set, as the bytes that could be
+  // read meanwhile.
   constexpr double kBytesPerLogit = 8;
   constexpr double kBytesPerSet = 8192;
   const double set_work = kBytesPerLogit * static_cast<double>(plan.along.length) + kBytesPerSet;

@@ -4,6 +4,9 @@
 // weight it keeps. The draw is then the logit at which the running weight, best first, passes a
 // random share of the kept weight. A quickselect by weight finds that logit. It runs on a short
 // list of candidates: the logits that are heavy enough to matter.
+//
+// A logit's weight is its exponential relative to the best logit, as a whole number of units
+// (core/weight.h). So it is proportional to the token's probability.
 #pragma once
 
 #include <algorithm>
@@ -18,7 +21,7 @@
 
 namespace argpeak::cpu {
 
-/// These stand for the index of a set from which nothing can be drawn.
+/// draw() returns one of these in place of an index if nothing can be drawn from the set.
 enum DrawFault : std::int8_t { kHasNan = -1, kHasInfinity = -2, kHasNothing = -3 };
 
 /// One set's settings. A top_k of the set's length, a top_p of 1 and a min_p of 0 keep everything.
@@ -37,7 +40,8 @@ class Sampler {
         row_(plan, plan.along, target),
         lists_(row_.new_list(3 * (length_ + kSpareKeys))) {}
 
-  /// Gives an index, or a DrawFault.
+  /// Draws with the random number `uniform`, from [0, 1). Returns the token's index, or a
+  /// DrawFault.
   std::int64_t draw(const core::Offsets& set, const DrawSettings& settings, double uniform) {
     row_.load(set, scale_for<Real>(settings.temperature));
     if (std::isnan(row_.best)) return kHasNan;
@@ -74,17 +78,20 @@ class Sampler {
 
   enum class Measure : std::uint8_t { count, weight };
 
-  /// The k-th largest of some groups' maxima is a bar that at least k logits reach. Only those
-  /// become candidates.
+  /// Lists candidates that include the best k logits, and gives the total weight of those k. To
+  /// list few, it uses the maxima of groups of logits: at least k logits reach the k-th largest of
+  /// those maxima, so lower logits are left out.
   Weight weight_after_top_k(std::int64_t k) {
     Logits<Real> maxima = row_.maxima_of(row_.logits, row_.logits.maxima);
-    // The groups grow while there would still be four maxima for each logit that is kept.
+    // Merge the groups into larger ones, as long as that leaves at least four maxima for each of
+    // the k logits.
     while (maxima.count > 4 * kGroupVectors * std::max(k, kSpareKeys)) {
       row_.kernels.scan(maxima, list(0));
       maxima = row_.maxima_of(maxima, list(0));
     }
     maxima = gathered(maxima, row_.level(), kInfinity, list(0));
-    // With fewer maxima than twice k, the bar would keep out too few logits to pay.
+    // With fewer than 2 k maxima, a threshold would exclude too few logits to be worth finding, so
+    // all are listed.
     list_candidates(maxima.count < 2 * k ? -kInfinity
                                          : select(maxima, k - 1, Measure::count).logit);
     if (candidates_.count <= k) return candidates_weight_;
@@ -99,15 +106,16 @@ class Sampler {
     return first_beyond(needed - 1, total).running;
   }
 
-  /// An earlier filter has listed candidates that include all which it keeps.
+  /// Gives the total weight of the logits that pass min_p. It looks only at the candidates. That is
+  /// enough, because top_k or top_p has already listed every logit that it keeps.
   Weight weight_after_min_p(const DrawSettings& settings) const {
     return row_.weigh(candidates_, least_for_min_p(settings)).whole();
   }
 
   /// The lowest logit whose weight is at least min_p times the best's.
   Real least_for_min_p(const DrawSettings& settings) const {
-    // Any share below this keeps every logit that has weight, and the logarithm needs a normal
-    // number.
+    // A smaller min_p than this keeps every logit that has any weight, just as this one does. The
+    // limit is there because natural_log() needs a normal number.
     constexpr double kLeastShare = 0x1p-100;
     const double logarithm = natural_log(std::max(settings.min_p, kLeastShare));
     const double least = row_.best + (logarithm == 0 ? 0 : settings.temperature * logarithm);
@@ -115,8 +123,8 @@ class Sampler {
     return rounded < least ? std::nextafter(rounded, kInfinity) : rounded;
   }
 
-  /// Makes candidates of the logits that are at least `least` and have any weight. It gives the sum
-  /// of their weights.
+  /// Replaces the list of candidates with the logits that are at least `least` and have any weight.
+  /// Returns the sum of their weights.
   Weight list_candidates(Real least) {
     const Real below = std::nextafter(std::max(least, row_.level()), -kInfinity);
     candidates_ = gathered(row_.logits, below, kInfinity, list(0));
@@ -125,11 +133,12 @@ class Sampler {
   }
 
   /// Finds the first logit, best first, at which the running weight exceeds `target`. It lists only
-  /// the heavier logits at first. If their weight does not reach the target, it lowers the bar and
-  /// lists again.
+  /// the heavier logits at first. If their weight does not reach the target, it lowers the
+  /// threshold and lists again.
   Place first_beyond(Weight target, Weight total) {
-    // The first bar is 2^6 times lighter than the weight that may be left out. Each later one is
-    // 2^5 times lighter again. A depth d stands for 2^-d times the weight of the best.
+    // The first threshold is about 2^6 times lighter than total - target, which is the weight that
+    // may be left out. Each later one is 2^5 times lighter again. A depth d stands for 2^-d times
+    // the weight of the best logit.
     constexpr int kFirstMargin = 6;
     constexpr int kLowering = 5;
     const auto may_be_left_out = static_cast<double>(total - target);
@@ -141,8 +150,9 @@ class Sampler {
     return select(candidates_, target, Measure::weight);
   }
 
-  /// A quickselect for the first logit at which the running measure exceeds `target`. Random pivots
-  /// make its time linear for any input.
+  /// Takes the logits `rest` from the best down, and finds the first at which their running count
+  /// or weight exceeds `target`. It is a quickselect, whose random pivots make the expected time
+  /// linear for any input.
   Place select(Logits<Real> rest, Weight target, Measure measure) {
     const bool by_weight = measure == Measure::weight;
     Weight before_rest = 0;

@@ -14,11 +14,11 @@ enum class LikelyMethod : std::uint8_t {
 };
 
 void run(const core::LikelyPlan& plan);
-/// If the plan checks, it throws ValueError, before it writes anything, for a set from which
-/// nothing can be drawn.
+/// If plan.checks is set and some set has nothing to draw from, this throws ValueError before it
+/// writes anything.
 void run(const core::SamplePlan& plan);
 
-/// For tests: a method to use wherever it accepts the job.
+/// For tests: makes later calls use the given method wherever it can do the job.
 void force_likely_method(std::optional<LikelyMethod> method);
 
 }  // namespace argpeak::cpu

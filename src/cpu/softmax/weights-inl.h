@@ -13,7 +13,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Weights are float32 whatever the logits are.
+/// Computes the weights of a vector of logits, and keeps a sum of weights for each lane. Weights
+/// are computed in float32 even if the logits are doubles.
 template <typename Real>
 class Weigher {
  public:
@@ -25,7 +26,8 @@ class Weigher {
     return hn::Mul(hn::Sub(x, best), scale);
   }
 
-  /// For exponents from -125 to 0, right to 2e-7. It is 0 where `counts` is false.
+  /// Gives 2^exponent in the lanes where `counts` is true, and 0 in the others. For exponents from
+  /// -125 to 0, the relative error is about 2e-7 at most.
   static HWY_INLINE hn::Vec<Singles> power_of_two(Vector<Real> exponent,
                                                   hn::Mask<Tag<Real>> counts) {
     if constexpr (std::is_same_v<Real, float>) {
@@ -39,7 +41,9 @@ class Weigher {
 
   HWY_INLINE Weigher() : high_(hn::Zero(Bits())), low_(hn::Zero(Bits())) {}
 
-  /// Adding a large number rounds a small one to its last place, and leaves that in the low bits.
+  /// Adds `weight` to the sums, as a whole number of 2^-22 and a remainder in whole 2^-44. Adding
+  /// an offset to a float rounds it to the offset's last place, and leaves that whole number in the
+  /// low bits. So the bits are added up as integers, and flush() subtracts the offsets' bits.
   HWY_INLINE void add(hn::Vec<Singles> weight) {
     const auto rounded = hn::Add(weight, single(kHighOffset));
     const auto rest = hn::Sub(weight, hn::Sub(rounded, single(kHighOffset)));
@@ -48,7 +52,8 @@ class Weigher {
     ++terms_;
   }
 
-  /// Calls take(lane, high, low), and starts again.
+  /// Calls take(lane, high, low) with the two parts of each lane's sum, and then resets the sums to
+  /// 0.
   template <typename Take>
   HWY_INLINE void flush(const Take& take) {
     std::array<std::int32_t, kLanes<Real>> high;
@@ -61,7 +66,7 @@ class Weigher {
   }
 
  private:
-  /// Their last places are 2^-22 and 2^-44.
+  /// The last place of a float32 is worth 2^-22 near kHighOffset, and 2^-44 near kLowOffset.
   static constexpr float kHighOffset = 2;
   static constexpr float kLowOffset = 0x1.8p-21F;
 

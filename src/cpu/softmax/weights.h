@@ -1,4 +1,7 @@
 // Sums of the weights that core/weight.h defines, and the scale of their exponents.
+//
+// A logit's weight is 2^((logit - best) * scale), where `best` is the largest logit of its set.
+// Weights are rounded to whole units, so that their sum does not depend on the order of addition.
 #pragma once
 
 #include <algorithm>
@@ -14,9 +17,10 @@ namespace argpeak::cpu {
 /// A sum of weights, in units of 2^-44.
 using Weight = core::Wide;
 
-/// Lanes are 32 bits wide, so they add up a weight in two parts: high * 2^22 + low.
+/// A weight does not fit a 32-bit vector lane, so the kernels add it up in two parts: high * 2^22 +
+/// low.
 inline constexpr int kLowBits = ARGPEAK_WEIGHT_BITS / 2;
-/// So many weights fit a lane's sums.
+/// The most weights that one 32-bit lane may add up before its sums must be moved to wider numbers.
 inline constexpr std::int64_t kMostTerms = 256;
 inline constexpr int kWeightlessDepth = ARGPEAK_WEIGHTLESS_DEPTH;
 
@@ -27,22 +31,27 @@ struct WeightSum {
   std::int64_t low = 0;
 };
 
-/// The sum as a multiple of the best's weight.
+/// Converts the two parts of a sum of weights to a plain number, in which the best logit's weight
+/// is 1.
 inline double total_of(double high, double low) { return (high + low * 0x1p-22) * 0x1p-22; }
 
-/// Beyond these temperatures a float32 scale, or a difference that matters, would overflow.
+/// Tells whether a set must be computed in double precision. Besides float64 input, an extreme
+/// temperature needs that: in float32 the scale, or a difference of logits that still has weight,
+/// would overflow.
 inline bool needs_doubles(DType dtype, double temperature) {
   return dtype == DType::float64 || !(temperature >= 0x1p-100 && temperature <= 0x1p100);
 }
 
-/// It is never 0 or infinite, so that no product with a difference is NaN.
+/// Gives the factor log2(e) / temperature, which turns a difference of logits into an exponent of
+/// 2. It is kept from being 0 or infinite, so that its product with a difference is never NaN.
 template <typename Real>
 Real scale_for(double temperature) {
   constexpr double kLeast = 0x1p-1000;
   return static_cast<Real>(std::max(std::numbers::log2e / std::max(temperature, kLeast), kLeast));
 }
 
-/// Of a positive, normal number. The C libraries' logarithms differ from each other.
+/// The natural logarithm of a positive, normal number. std::log is not used because its results
+/// differ between C libraries.
 inline double natural_log(double x) {
   constexpr auto kSqrtHalf = std::uint64_t{0x3FE6'A09E'667F'3BCD};
   constexpr auto kOne = std::uint64_t{1023} << 52;
