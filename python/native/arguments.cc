@@ -13,8 +13,9 @@
 namespace argpeak::python {
 namespace {
 
-/// Empty unless `value` is a sequence or an array, but not a string. Python does not count a tensor
-/// as a sequence, so this takes whatever can be subscripted, except a dict.
+/// Converts a sequence or an array to a tuple, and gives nothing for other values and for strings.
+/// Python does not count a tensor as a sequence, so this takes whatever can be subscripted, except
+/// a dict.
 std::optional<nb::tuple> as_tuple(nb::handle value) {
   const bool has_items = PySequence_Check(value.ptr()) != 0 || PyMapping_Check(value.ptr()) != 0;
   if (!has_items || PyUnicode_Check(value.ptr()) || PyDict_Check(value.ptr())) return std::nullopt;
@@ -35,7 +36,8 @@ std::optional<Dims> as_integers(nb::handle value) {
   return integers;
 }
 
-/// Empty unless `value` is a sequence. It throws if that holds anything but numbers.
+/// Converts a sequence of numbers. It gives nothing if `value` is not a sequence, and throws if the
+/// sequence holds anything but numbers.
 std::optional<std::vector<double>> as_numbers(const char* name, nb::handle value) {
   const auto entries = as_tuple(value);
   if (!entries) return std::nullopt;
@@ -49,7 +51,7 @@ std::optional<std::vector<double>> as_numbers(const char* name, nb::handle value
 
 Classes imported;
 
-/// The place in Over of the value's class, or 0.
+/// Gives the index of the alternative of Over that matches the value's class, or 0 if none does.
 std::size_t form_of(nb::handle value) {
   std::size_t form = imported.set_forms.size() - 1;
   while (form > 0 && !nb::isinstance(value, imported.set_forms[form])) --form;
@@ -177,7 +179,8 @@ void convert(const char* name, nb::handle value, double& field) {
   core::fail<ValueError>(name, " must be one number, not ", shown(value));
 }
 
-/// An integer is not rounded on the way, if any element could equal it.
+/// An integer that fits 64 bits is kept exact, because rounding it to a double could change how it
+/// compares with an element. Any other number must be exactly a float64.
 void convert(const char* name, nb::handle value, Number& field) {
   const KeepingSubnormals keeping;
   std::uint64_t large = 0;
@@ -240,7 +243,7 @@ void convert(const char* name, nb::handle value, Axes& field) {
 }
 
 void convert(const char* name, nb::handle value, PerAxis& field) {
-  // A tensor of one element is an integer too, so the list is tried first.
+  // A tensor of one element can also be read as an integer, so try to read a list first.
   if (const auto listed = as_integers(value); listed && !listed->empty()) {
     field = *listed;
   } else if (const auto all = as_integer(value)) {

@@ -1,4 +1,5 @@
-// Python's arguments as the library's types. Only the spelling is checked here, not the meaning.
+// Converts Python's arguments to the library's types. Only their types and spelling are checked
+// here; core::check() decides whether the values make sense.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -19,7 +20,7 @@ namespace argpeak::python {
 
 namespace nb = nanobind;
 
-/// Classes and functions of Python's, which are never released.
+/// The Python classes and functions that the module needs. These references are never released.
 struct Classes {
   nb::handle axis_error;
   nb::handle values_and_indices;
@@ -28,14 +29,15 @@ struct Classes {
   nb::handle probabilities_and_indices;
   nb::handle values_and_ranks;
   nb::handle draw_uniform;
-  /// In Over's order.
+  /// The classes Blocks, Offsets and so on, in the order of the alternatives of the variant Over.
   std::array<nb::handle, std::variant_size_v<Over>> set_forms;
 };
 
 void import_classes();
 const Classes& classes();
 
-/// Whether a user's argument means just what is read here, and so needs no adapter in Python.
+/// These tell whether a user's argument is "plain": one that this module can read directly and get
+/// right. Any other first goes through an adapter in Python.
 bool is_plain_array(nb::handle value);
 bool is_plain_setting(nb::handle value);
 bool is_plain_over(nb::handle value);
@@ -55,17 +57,21 @@ class Input {
   std::optional<View> view_;
 };
 
-/// Of an ndarray, a plain tensor, a Tensor, a DLPack capsule, or a capsule and the Queue for it.
+/// Gives a view of `array`. That may be an ndarray, a plain PyTorch tensor, one of our Tensors, a
+/// DLPack capsule, or a tuple of a capsule and its Queue. `name` is the argument's name, for
+/// messages.
 MutableView view_of(const char* name, nb::handle array, bool to_write = false);
 
-/// Empty unless `value` is an integer, of any library, that fits 64 bits. A bool is not one.
+/// Converts an integer of any library. The result is empty if `value` is not an integer, does not
+/// fit 64 bits, or is a bool.
 std::optional<std::int64_t> as_integer(nb::handle value);
 
 /// str(value) and repr(value), with escapes for what UTF-8 cannot hold.
 std::string text_of(nb::handle value);
 inline std::string shown(nb::handle value) { return text_of(nb::repr(value)); }
 
-/// Each converts the argument of that name into `field`, or throws.
+/// Each overload converts `value` and stores it in `field`. If it cannot, it throws an error that
+/// mentions the argument `name`.
 void convert(const char* name, nb::handle value, bool& field);
 void convert(const char* name, nb::handle value, Flag& field);
 void convert(const char* name, nb::handle value, std::int64_t& field);
@@ -83,7 +89,7 @@ void convert(const char* name, nb::handle value, Over& field);
 void convert(const char* name, nb::handle value, std::optional<View>& field);
 void convert(const char* name, nb::handle value, Input& field);
 void convert(const char* name, nb::handle value, nb::handle& field);
-/// None leaves the default, which is the rule of NumPy and PyTorch.
+/// None leaves `field` at its default, so that NaN propagates as in NumPy and PyTorch.
 void convert(const char* name, nb::handle value, Nan& field);
 void convert(const char* name, nb::handle value, core::Returns& field);
 

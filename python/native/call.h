@@ -1,4 +1,6 @@
-// An operation's table of options, and the call that is parsed from it.
+// The machinery that parses a call. Each operation derives a struct from CallOf, with a field for
+// each option, and lists those options in a table. A row of the table says how to convert a Python
+// argument into its field.
 #pragma once
 
 #include <optional>
@@ -12,7 +14,8 @@
 
 namespace argpeak::python {
 
-/// What every operation's call has. Each operation derives its own, with a field for each option.
+/// The fields that the calls of all operations have. Each operation derives a struct from it and
+/// adds its options.
 struct Call {
   explicit Call(core::Returns results) : returns(results) {}
 
@@ -29,14 +32,16 @@ struct Call {
   core::Returns returns;
   bool gives_pair = false;
   Outputs outputs;
-  /// The input's library's, for results and scratch memory on a GPU.
+  /// A Python function that allocates with the input's own array library, or null. It is used for
+  /// results and scratch memory on a GPU.
   nb::handle allocate;
 };
 
 struct Option {
   const char* name;
   void (*read)(const char* name, nb::handle value, Call& call);
-  /// Whether a user's value needs no adapter in Python. Null if none does.
+  /// Tells whether a user's value can be read here without an adapter in Python. It is null if
+  /// every value of this option can.
   bool (*is_plain)(nb::handle value);
 };
 
@@ -45,12 +50,14 @@ struct Given {
   PyObject* value;
 };
 
-/// Who makes a call. Python's adapters get a tuple of the new results. A user gets what the manual
-/// says or, if an argument could not be read, null: the adapters then read it, or say why not.
+/// Who makes a call. Python's adapters always get a tuple of the results, and an exception for a
+/// bad argument. A user gets the results in the form that the manual describes. If a user's
+/// argument cannot be read, the call returns null, so that the adapters can try it or explain the
+/// mistake.
 enum class Caller : std::uint8_t { adapters, user };
 
 struct Operation {
-  /// Throws if it has none of that name.
+  /// Finds the option called `wanted`, and throws TypeError if the operation has none.
   const Option& option(std::string_view wanted) const;
 
   const char* name;
@@ -65,7 +72,8 @@ std::vector<Operation> selections();
 std::vector<Operation> probabilities();
 std::vector<Operation> resizings();
 
-/// A base for `Own`, which has a static options() and a run().
+/// The base class of an operation's call, `Own`. That class must have a static options(), which
+/// gives its table, and a run().
 template <typename Own>
 struct CallOf : Call {
   using Call::Call;

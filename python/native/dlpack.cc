@@ -14,7 +14,8 @@ template <typename Contents>
 constexpr const char* kCapsuleName =
     std::same_as<Contents, DLManagedTensor> ? "dltensor" : "dltensor_versioned";
 
-/// Null for a capsule of another kind, or one that a consumer has renamed.
+/// Gives the struct inside a capsule. It is null if the capsule is of another kind, or has already
+/// been consumed, which renames it.
 template <typename Contents>
 Contents* contents_of(PyObject* capsule) {
   if (PyCapsule_IsValid(capsule, kCapsuleName<Contents>) == 0) return nullptr;

@@ -1,4 +1,5 @@
-// DLPack capsules, in which other libraries' arrays arrive and their results leave.
+// Reads and makes DLPack capsules. Other libraries pass their arrays in as capsules, and take
+// results back as capsules.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -9,7 +10,8 @@ namespace argpeak::python {
 
 namespace nb = nanobind;
 
-/// The capsule is not consumed: it keeps the memory alive for as long as the caller holds it.
+/// Gives a view of the capsule's tensor without consuming the capsule. So the memory stays alive
+/// for as long as the caller holds the capsule.
 MutableView view_of_capsule(const char* name, nb::handle capsule, bool to_write,
                             const Queue& queue);
 

@@ -9,8 +9,9 @@
 namespace argpeak::python {
 
 void clear_conversion_error() {
-  // PyTorch raises RuntimeError where NumPy raises ValueError, and NumPy parses the name of a type
-  // as Python code.
+  // The last two types are listed for other libraries. PyTorch raises RuntimeError where NumPy
+  // raises ValueError. NumPy can raise SyntaxError, because it parses the name of a type as Python
+  // code.
   for (PyObject* type : {PyExc_TypeError, PyExc_ValueError, PyExc_OverflowError, PyExc_BufferError,
                          PyExc_RuntimeError, PyExc_SyntaxError}) {
     if (PyErr_ExceptionMatches(type) != 0) PyErr_Clear();
@@ -19,7 +20,8 @@ void clear_conversion_error() {
 }
 
 void raise_in_python(const std::exception_ptr& exception) {
-  // This way also takes text that is not UTF-8, as from the environment.
+  // Unlike PyErr_SetString, PyErr_Format accepts text that is not valid UTF-8, as a message that
+  // quotes the environment may be.
   const auto raise = [](PyObject* type, const std::exception& error) {
     PyErr_Format(type, "%s", error.what());
   };

@@ -1,4 +1,4 @@
-// C++'s exceptions as Python's, and the other way.
+// Translates errors between C++ and Python.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -7,14 +7,15 @@
 
 namespace argpeak::python {
 
-/// Sets Python's error. The exception is a std::exception.
+/// Sets Python's current error from a C++ exception, which must derive from std::exception.
 void raise_in_python(const std::exception_ptr& exception);
 
 /// Clears Python's error if it only says that a value is of the wrong kind. Any other, such as a
 /// KeyboardInterrupt or a MemoryError, is thrown on.
 void clear_conversion_error();
 
-/// For the new reference that a function of Python's C API gives.
+/// Takes ownership of the new reference that a function of Python's C API returned. If that is
+/// null, it throws the pending Python error.
 inline nanobind::object checked(PyObject* result) {
   if (result == nullptr) throw nanobind::python_error();
   return nanobind::steal(result);

@@ -1,3 +1,8 @@
+// The objects behind the public functions. A call first matches its arguments to the function's
+// parameters. If all are "plain", meaning that this module can read them directly, the operation
+// runs at once. Otherwise they are passed as a dict to the general Python code, which adapts other
+// libraries' arrays.
+
 #include "function.h"
 
 #include <nanobind/stl/string_view.h>
@@ -53,7 +58,8 @@ class Signature {
     Values values;
     std::fill_n(values.begin(), parameters_.size(), nullptr);
     if (!bind(arguments, count, keywords, values)) {
-      // Python's own message names the mistake.
+      // The arguments do not fit the signature. Call a Python function with the same signature, so
+      // that Python raises its usual error.
       return checked(PyObject_Vectorcall(python_signature_.ptr(), arguments, count, keywords));
     }
     if (nb::object result = call_if_plain(values)) return result;
@@ -69,7 +75,7 @@ class Signature {
     nb::object name;
     const Option* option;
   };
-  /// Null for a parameter that was left out.
+  /// The argument given for each parameter, or null if it was left out.
   using Values = std::array<PyObject*, kMostArguments>;
 
   bool bind(PyObject* const* arguments, std::size_t count, PyObject* keywords,
@@ -84,7 +90,9 @@ class Signature {
     return std::count(values.begin(), values.begin() + required_count_, nullptr) == 0;
   }
 
-  /// A name that is spelled out in the caller's source is the very same object.
+  /// Gives the position of the parameter called `name`, or the number of parameters if there is
+  /// none. It compares pointers first, because Python interns the keywords that are written in
+  /// source code.
   std::size_t place_of(PyObject* name) const {
     std::size_t place = 0;
     while (place < parameters_.size() && parameters_[place].name.ptr() != name) ++place;
@@ -110,16 +118,17 @@ class Signature {
   const Operation& operation_;
   std::vector<Parameter> parameters_;
   std::size_t positional_count_;
-  /// They come first.
+  /// The number of parameters without a default. Those come first in parameters_.
   std::size_t required_count_ = 0;
-  /// defaults_ keeps their values alive.
+  /// The options that this function always passes to its operation. defaults_ keeps their values
+  /// alive.
   std::vector<Given> fixed_;
   nb::object python_signature_;
   nb::object general_;
   nb::dict defaults_;
 };
 
-/// It is never freed, as a module's function is not.
+/// The Python object of a public function. It is never freed, since it lasts as long as the module.
 struct FunctionObject {
   PyObject base;
   vectorcallfunc vectorcall;
@@ -148,7 +157,7 @@ nb::object new_function_type() {
        {"__weaklistoffset__", T_PYSSIZET, offsetof(FunctionObject, weak_references), READONLY}}};
   static std::array<PyGetSetDef, 2> properties{
       {{"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict}}};
-  // With __get__, help() and inspect take it for a function.
+  // Having a __get__ method makes help() and inspect treat the object as a function.
   const descrgetfunc get = [](PyObject* self, PyObject*, PyObject*) { return Py_NewRef(self); };
   std::array<PyType_Slot, 5> slots{{{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
                                     {Py_tp_descr_get, reinterpret_cast<void*>(get)},
@@ -159,7 +168,7 @@ nb::object new_function_type() {
       Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION,
       slots.data()};
   nb::object type = checked(PyType_FromSpec(&spec));
-  // It is pickled by name.
+  // When __reduce__ returns a string, pickle stores the function by that name.
   type.attr("__reduce__") = nb::cpp_function(
       [](nb::handle self) { return nb::getattr(self, "__name__"); }, nb::is_method());
   type.attr("__repr__") = nb::cpp_function(

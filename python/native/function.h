@@ -1,11 +1,13 @@
-// The public functions: objects that Python calls as it calls a built-in, with no frame between.
+// Makes the public functions, such as argpeak.argmax. They are native objects, so Python calls them
+// like built-ins, without the cost of a Python frame.
 #pragma once
 
 #include <nanobind/nanobind.h>
 
 namespace argpeak::python {
 
-/// Adds function(), which makes one, and a function for each operation that takes a dict.
+/// Adds function() to the module, which creates a public function. It also adds an entry point for
+/// each operation that takes its arguments as a dict, for Python's adapters.
 void bind_operations(nanobind::module_& module);
 
 }  // namespace argpeak::python

@@ -12,7 +12,8 @@ namespace {
 
 std::atomic<int> calls_in_drivers{0};
 
-/// It runs last, when no thread can get the GIL to start another call.
+/// Waits at exit for all work in GPU drivers. Python calls this at the very end of its shutdown,
+/// when no thread can get the GIL to start another call.
 void wait_for_drivers() {
   while (calls_in_drivers != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   api::wait_for_default_queues();
@@ -41,7 +42,8 @@ void run_without_gil(bool uses_driver, const std::function<void()>& work) {
 void register_exit_handler() {
   Py_AtExit(wait_for_drivers);
   system::call_after_fork([] { calls_in_drivers = 0; });
-  // A daemon thread's arrays are never freed.
+  // A daemon thread that is stopped at exit never frees its arrays, and nanobind would report them
+  // as leaks.
   nanobind::set_leak_warnings(false);
 }
 

@@ -1,4 +1,5 @@
-// Work outside the GIL, and what becomes of it when the interpreter exits.
+// Runs work with the GIL released, and keeps such work from crashing the process when the
+// interpreter exits.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -11,10 +12,12 @@
 
 namespace argpeak::python {
 
-/// Below this, handing the GIL over and back takes about as long as the work.
+/// Calls on fewer elements than this keep the GIL, because releasing and taking it again would take
+/// about as long as the work.
 inline constexpr std::int64_t kElementsWorthTheGil = 2048;
 
-/// Under flush-to-zero, converting a subnormal to a wider float would lose it.
+/// Sets the default floating-point environment while it exists. If the caller has turned on
+/// flush-to-zero, converting a subnormal number to a wider float would otherwise give 0.
 class KeepingSubnormals {
  public:
   KeepingSubnormals() {
@@ -31,8 +34,9 @@ class KeepingSubnormals {
 
 [[noreturn]] void sleep_for_ever();
 
-/// Before 3.14, an exiting CPython ends a daemon thread that asks for the GIL by unwinding its
-/// stack, and C++ frames make that an abort. Such a thread stops here instead.
+/// Calls `function`, which may ask for the GIL. Before Python 3.14, an exiting interpreter ends a
+/// daemon thread that does so by unwinding its stack, and that aborts the process if it passes
+/// through C++ frames. This catches the unwinding and puts the thread to sleep instead.
 template <typename Function>
 auto surviving_exit(const Function& function) {
   try {
@@ -43,8 +47,8 @@ auto surviving_exit(const Function& function) {
   }
 }
 
-/// The process does not exit during work that `uses_driver`, whose own exit handlers would crash
-/// it.
+/// Calls `work` with the GIL released. Set `uses_driver` if it may call a GPU driver. The process
+/// then waits for the work before it exits, because the driver's own exit handlers would crash it.
 void run_without_gil(bool uses_driver, const std::function<void()>& work);
 
 template <typename Work>

@@ -18,12 +18,13 @@
 namespace argpeak::python {
 namespace {
 
-/// NumPy's number for each type that it has itself, or else NPY_NOTYPE.
+/// NumPy's type number for each DType, or NPY_NOTYPE for a type that is not built into NumPy.
 std::array<int, core::kTypes.size()> type_numbers;
 
 PyArrayObject* as_array(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
-/// A new reference.
+/// Gives a new reference to NumPy's descriptor of `dtype`. For a type that NumPy lacks, it is that
+/// of the array `like`.
 PyArray_Descr* descriptor(DType dtype, nb::handle like) {
   const int number = type_numbers[static_cast<std::size_t>(dtype)];
   if (number != NPY_NOTYPE) return PyArray_DescrFromType(number);
@@ -112,7 +113,9 @@ nb::object ndarray_over(const Tensor& tensor, nb::handle owner, nb::handle like)
 }
 
 nb::object new_scalar(DType dtype, void* value, nb::handle like) {
-  if (dtype == DType::int64) {  // Indices: quicker than the general way.
+  // Most scalar results are indices, and filling in the object directly is quicker than
+  // PyArray_Scalar.
+  if (dtype == DType::int64) {
     nb::object scalar = checked(PyType_GenericAlloc(&PyInt64ArrType_Type, 0));
     std::memcpy(&reinterpret_cast<PyInt64ScalarObject*>(scalar.ptr())->obval, value,
                 sizeof(std::int64_t));

@@ -12,18 +12,22 @@ namespace nb = nanobind;
 void import_numpy();
 
 bool is_ndarray(nb::handle object);
-/// Not a subclass, and in the machine's byte order: Python need not look at it first.
+/// Tells whether `object` is an ndarray that needs no adapter in Python. It must not be a subclass,
+/// hold times, or have a swapped byte order.
 bool is_plain_ndarray(nb::handle object);
 
-/// As np.dtype(value).
+/// Does what np.dtype(value) does.
 nb::object as_numpy_dtype(nb::handle value);
-/// `name` is the argument's, for messages.
+/// Converts a NumPy dtype, or throws if it is not supported. `name` is the argument's name, for the
+/// message.
 DType dtype_of_numpy(const char* name, nb::handle dtype);
 MutableView view_of_ndarray(const char* name, nb::handle array, bool to_write);
 
-/// These take a type that NumPy lacks, such as bfloat16, from the array `like`.
+/// These three functions make NumPy results. For a type that NumPy itself lacks, such as bfloat16,
+/// they take the dtype object from the array `like`.
 nb::object new_ndarray(DType dtype, const Dims& shape, const Dims& strides, nb::handle like);
-/// `owner` keeps the tensor alive.
+/// Makes an ndarray that shares the tensor's memory. The array holds a reference to `owner`, which
+/// must keep that memory alive.
 nb::object ndarray_over(const Tensor& tensor, nb::handle owner, nb::handle like);
 nb::object new_scalar(DType dtype, void* value, nb::handle like);
 

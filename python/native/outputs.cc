@@ -21,7 +21,7 @@ void* allocated(nb::handle allocate, nb::object& array, DType dtype, const Dims&
   return PyLong_AsVoidPtr(made[1].ptr());
 }
 
-/// An array of the input's kind over the tensor's memory.
+/// Wraps the tensor's memory, without a copy, in an array of the same library as the input.
 nb::object array_over(const Tensor& tensor, const Input& input) {
   if (is_tensor(input.array)) return tensor_over(tensor);
   const nb::object owner = nb::cast(tensor, nb::rv_policy::copy);
@@ -76,7 +76,7 @@ void Outputs::lend_scratch(const View& x, nb::handle allocate) {
 
 nb::object Outputs::for_user(nb::handle pair_type) const {
   if (count_ == 1) return arrays_[0];
-  // As tuple.__new__ does: a named tuple's own __new__ is Python code.
+  // Call tuple.__new__ directly, because a named tuple's own __new__ is slow Python code.
   static const auto kNew = reinterpret_cast<newfunc>(PyType_GetSlot(&PyTuple_Type, Py_tp_new));
   return checked(kNew(reinterpret_cast<PyTypeObject*>(pair_type.ptr()),
                       nb::make_tuple(as_tuple()).ptr(), nullptr));

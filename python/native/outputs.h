@@ -1,4 +1,5 @@
-// One call's outputs: the caller's, or new ones of the same kind as the input.
+// Holds the outputs of one call. They are either the arrays that the caller passed as `out`, or new
+// arrays of the same library as the input.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -20,15 +21,16 @@ class Outputs {
   Outputs(const Outputs&) = delete;
   Outputs& operator=(const Outputs&) = delete;
 
-  /// `out` is an array or a tuple of them.
+  /// Uses the caller's `out`, which is an array or a tuple of arrays, as the outputs.
   void take(nb::handle out);
   bool are_given() const { return is_given_; }
   core::Outputs views() const { return {pointers_.data(), count_}; }
-  /// Throws if the caller gave another number.
+  /// Throws if the caller passed `out` with a number of arrays other than `count`.
   void expect(std::size_t count) const;
 
-  /// `allocate`, unless it is null, takes a shape, strides and a type's name, and gives an array
-  /// and its address.
+  /// Checks the request, allocates any outputs that were not given, and runs it. Unless `allocate`
+  /// is null, it is the Python function that allocates them: it takes a shape, strides and a type's
+  /// name, and returns an array and its address.
   template <typename Request>
   void run(const Request& request, const Input& input, nb::handle allocate) {
     const View& x = *request.x;
@@ -48,16 +50,17 @@ class Outputs {
     }
   }
 
-  /// For results that are already computed.
+  /// Appends a result that has already been computed, in place of calling run().
   void add(const Tensor& result, const Input& input);
   void add(nb::object array) { arrays_.at(count_++) = std::move(array); }
 
-  /// The one result, or a named tuple of that type.
+  /// Gives the single result, or both results as a named tuple of the class `pair_type`.
   nb::object for_user(nb::handle pair_type) const;
   nb::object as_tuple() const;
 
  private:
-  /// GCC would zero an array of plain optionals, which takes a sixth of a small call.
+  /// An optional view whose storage starts uninitialised. GCC would fill an array of plain
+  /// optionals with zeros, which takes a sixth of a small call's time.
   struct LaterView : std::optional<MutableView> {
     LaterView() {}  // NOLINT(modernize-use-equals-default)
   };

@@ -22,7 +22,7 @@ std::vector<Option> with_window(std::vector<Option> options) {
   return options;
 }
 
-/// Adaptive windows have no kernel.
+/// Tells whether a call is for adaptive pooling, which is recognised by having no kernel.
 bool is_adaptive(const PoolOptions& options) { return options.kernel.entries().empty(); }
 
 struct Pool : CallOf<Pool>, PoolOptions {
@@ -47,8 +47,9 @@ struct Pool : CallOf<Pool>, PoolOptions {
     gives_geometry ? describe(request) : run_request(request);
   }
 
-  /// Checks the call without running it. Gives each spatial axis's number, outputs, taps, stride,
-  /// dilation and padding before, and the weight of each axis of x in an index.
+  /// Checks the call without running it, and returns two lists. The first has a tuple for each
+  /// spatial axis: its number, outputs, kernel size, stride, dilation and leading padding. If
+  /// indices are wanted, the second says how much one step along each axis of x adds to an index.
   void describe(const core::PoolRequest& request) {
     check(request, {});
     const core::Windows windows = windows_of(request);

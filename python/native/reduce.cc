@@ -36,7 +36,9 @@ struct Reduce : CallOf<Reduce>, ReduceOptions, core::InputFlags {
   Order order = Order::max;
 
  private:
-  /// On one short run, or on one row between other work, a plan costs more than the elements do.
+  /// Tries the shortcut for reducing a single row, and returns false if it does not apply. For a
+  /// short row, or when this code is not in the cache, making a plan takes longer than reading the
+  /// elements.
   bool run_without_plan() {
     const std::optional<api::Run> one = as_one_run();
     if (!one || !api::suits_reduce_run(*one, returns)) return false;
@@ -51,7 +53,8 @@ struct Reduce : CallOf<Reduce>, ReduceOptions, core::InputFlags {
     return true;
   }
 
-  /// Empty unless all of x is one run along its last axis, under the default rules.
+  /// Describes x as one run of elements. The result is empty unless x is a single row that is
+  /// reduced whole, with default options apart from `where`.
   std::optional<api::Run> as_one_run() const {
     const View& x = input.view();
     const bool has_defaults = over.index() == 0 && nan == Nan::propagate && ties == Ties::first &&

@@ -97,7 +97,8 @@ struct Quantile : CallOf<Quantile>, QuantileOptions, core::InputFlags {
   Quantiles q = std::vector<double>();
 };
 
-/// Its results' length depends on the data, so the library allocates them.
+/// The base of the calls that search for peaks. The number of results depends on the data, so the
+/// C++ library allocates them rather than Outputs.
 template <typename Own>
 struct Search : CallOf<Own> {
   Search() : CallOf<Own>(Returns::values_and_indices) {}

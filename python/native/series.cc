@@ -15,7 +15,8 @@ std::int64_t fill(const View& all, const MutableView& results, const IsWithin& i
     const std::int64_t count = all.size();
     for (std::int64_t i = 0, start = 0; i < count; ++i) {
       if (!(times[i] >= times[i > 0 ? i - 1 : 0])) return i;
-      // Uneven times move the start by 0 to 2 at random, which a branch would not predict.
+      // With uneven times the start moves by a small, unpredictable amount. So test the next four
+      // times without a branch, and loop only if that may not be enough.
       const std::int64_t first = start;
       for (std::int64_t ahead = 0; ahead < 4 && first + 4 <= i; ++ahead)
         start += is_within(times[first + ahead], times[i]) ? 0 : 1;
@@ -38,7 +39,7 @@ std::int64_t find_starts(nb::handle times, nb::handle span, nb::handle starts) {
       return then > now - width;
     });
   }
-  // Unsigned, the difference cannot overflow.
+  // The times are subtracted as unsigned numbers, so that the difference cannot overflow.
   return fill<std::int64_t>(
       all, results, [width = nb::cast<std::uint64_t>(span)](std::uint64_t then, std::uint64_t now) {
         return now - then < width;

@@ -8,8 +8,10 @@
 
 namespace argpeak::python {
 
-/// `times` is int64 or float64, and `span` a positive number of that kind. Fills
-/// the int64 `starts`, and gives the first position that falls or is NaN, or else -1.
+/// Finds where the window of time that ends at each element starts, and writes those positions to
+/// the int64 array `starts`. `times` is int64 or float64, and `span` is the window's positive
+/// length in the same type. Returns the position of the first time that is NaN or less than the one
+/// before, or -1 if there is none.
 std::int64_t find_starts(nanobind::handle times, nanobind::handle span, nanobind::handle starts);
 
 /// Goes through the peaks from the last entry of `order` to the first. Each peak that is still kept
@@ -17,8 +19,9 @@ std::int64_t find_starts(nanobind::handle times, nanobind::handle span, nanobind
 void space_out(nanobind::handle peaks, nanobind::handle order, double distance,
                nanobind::handle kept);
 
-/// Fills `bases` with two rows, and `measures` with the prominences and, if it has four rows, the
-/// widths' levels and their left and right ends.
+/// Measures the peaks of a signal. The two rows of `bases` receive each peak's left and right base,
+/// and the first row of `measures` its prominence. If `measures` has four rows, the others receive
+/// the height at which the width is measured, and the width's left and right ends.
 void measure_peaks(nanobind::handle signal, nanobind::handle peaks, std::int64_t reach,
                    double relative_height, nanobind::handle bases, nanobind::handle measures);
 

@@ -22,7 +22,8 @@ struct ExchangeTable {
   int (*describe)(void* object, DLTensor* tensor);
 };
 
-/// Its references are never released.
+/// One test of whether a tensor is plain: `function` must return `answer`. The references are never
+/// released.
 struct Question {
   PyObject* function;
   bool takes_tensor;
@@ -42,7 +43,8 @@ bool has_plain_answer(const Question& question, nb::handle tensor) {
       .equal(nb::handle(question.answer));
 }
 
-/// PyTorch lets a storage shrink under its tensors, as sharded training does to free memory.
+/// Tells whether all the tensor's elements lie within its storage. PyTorch lets a storage shrink
+/// under its tensors, as sharded training does to free memory.
 bool fits_its_storage(nb::handle tensor, const DLTensor& described) {
   static PyObject* const get_storage = PyUnicode_InternFromString("untyped_storage");
   static PyObject* const get_bytes = PyUnicode_InternFromString("nbytes");

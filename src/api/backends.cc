@@ -13,7 +13,8 @@
 namespace argpeak {
 namespace {
 
-// Never destroyed, because drivers may shut down before this library does.
+// The default driver of each device that has been opened, by the device's name. The map is never
+// destroyed, because the system's GPU libraries may shut down before this library does.
 auto& defaults() {
   static auto& all = *new std::map<std::string, std::shared_ptr<device::Driver>>;
   return all;
@@ -38,7 +39,8 @@ device::Platform platform_of(Backend backend) {
   throw DeviceError("argpeak was built without its toolkit");
 }
 
-/// Names the device in any DeviceError from `open`.
+/// Checks that the device exists, and calls open(platform). Any DeviceError is thrown again with
+/// the device's name added.
 template <typename Open>
 std::shared_ptr<device::Driver> opening(const Device& device, const Open& open) {
   try {
@@ -84,7 +86,7 @@ Queue::Queue(const Device& device) {
 }
 
 void api::wait_for_default_queues() {
-  // A fork may have caught it held.
+  // Do not wait for the mutex. In a forked child, it may be held by a thread that no longer exists.
   const std::unique_lock lock(defaults_mutex, std::try_to_lock);
   if (!lock) return;
   for (const auto& [name, driver] : defaults()) {

@@ -1,4 +1,4 @@
-// What the bindings need of devices, beyond the public API.
+// The functions on devices that the bindings need and that the public API does not have.
 #pragma once
 
 #include <functional>
@@ -7,17 +7,20 @@
 
 namespace argpeak::api {
 
-/// Between any two layouts and devices. The views have the same shape and type. If `to` is on a
-/// device, it has no gaps.
+/// Copies `from` to `to`, between any two layouts and devices. The views must have the same shape
+/// and type. If `to` is on a device, it must have no gaps.
 void copy(const View& from, const MutableView& to);
 
-/// Lets another queue of the tensor's device, given by its handle, use it.
+/// Makes a tensor safe to use on another queue of the same device. `handle` is that queue's native
+/// handle, such as a CUDA stream.
 void lend(const Tensor& tensor, void* handle);
 
-/// Gives a queue that serves one call its scratch memory, from `allocate(bytes)`.
+/// Provides the scratch memory for a queue that is used for only one call. It gets that memory by
+/// calling allocate(bytes).
 void lend_scratch(const Queue& queue, const std::function<void*(std::int64_t)>& allocate);
 
-/// A driver that is still at work when the process exits can crash it.
+/// Waits until every device's default queue is idle. Call it before the process exits, because a
+/// driver that is still working can crash it.
 void wait_for_default_queues();
 
 }  // namespace argpeak::api

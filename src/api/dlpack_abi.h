@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-// Keeps argpeak/c.h from including the real one.
+// Defining this macro stops argpeak/c.h from including DLPack's real header.
 #define DLPACK_MAJOR_VERSION 1  // NOLINT(modernize-macro-to-enum)
 
 struct DLTensor {

@@ -21,14 +21,16 @@
 namespace argpeak::api {
 namespace {
 
-/// The input's own queue or, for an input on the host, that of the device which is asked for.
+/// Gives the queue that runs a request. That is the input's own queue, unless the input is on the
+/// host and the options name a device.
 template <typename Request>
 Queue queue_for(const Request& request) {
   const Queue& own = request.x->memory().queue;
   return own.is_host() && request.options.device ? Queue(*request.options.device) : own;
 }
 
-/// Sends a request on host memory to a device, and brings its results back.
+/// Runs a request whose arrays are on the host on a device: copies the inputs there, and the
+/// results back.
 template <typename Request>
 void send(Request request, core::Outputs outputs, const Queue& queue) {
   const Tensor x = to_device(*request.x, queue);
@@ -59,7 +61,8 @@ void dispatch(const Request& request, core::Outputs outputs) {
   queue.driver().run(plan(request, outputs));
 }
 
-/// It opens no device, so a program that calls only such operations links no GPU back end.
+/// Throws if the request is for any device but the CPU. It does so without opening the device, so
+/// that a program which calls only CPU operations links no GPU back end.
 template <typename Request>
 void require_host(const Request& request, const char* name) {
   const Device device = request.options.device.value_or(request.x->memory().queue.device());
@@ -91,7 +94,8 @@ void run(const core::ReduceRequest& request, core::Outputs outputs) {
   if (request.where == nullptr && !request.has_sets()) return dispatch(request, outputs);
   if (request.where == nullptr && queue_for(request).is_host())
     return dispatch(core::SetRequest{request}, outputs);
-  // A masked value loses under one order only, so min and max take a pass each.
+  // A hidden element is replaced by a value that must lose, and no value loses to both the minimum
+  // and the maximum. So those two are computed in separate passes.
   const bool is_both = core::side_count(request.returns) == 2;
   for (std::size_t side = 0; side < core::side_count(request.returns); ++side) {
     core::SetRequest one{request};
@@ -107,8 +111,9 @@ void run(const core::ReduceRequest& request, core::Outputs outputs) {
 void run(const core::PoolRequest& request, core::Outputs outputs) { dispatch(request, outputs); }
 
 void run(const core::UnpoolRequest& request, core::Outputs outputs) {
-  // The CPU checks as it runs. On a device, a check would force a wait, so bad indices are skipped
-  // there.
+  // The CPU checks the indices as it runs. A device skips bad indices instead, because reporting
+  // them would force a wait. So if the CPU will not run the call, any indices that are on the host
+  // are checked here.
   const bool runs_here = queue_for(request).is_host() && outputs[0]->size() != 0;
   if (!runs_here && request.indices->memory().queue.is_host() && request.indices->size() != 0)
     cpu::check_indices(plan(request, outputs));
@@ -163,7 +168,7 @@ Peaks run(const core::LocalRequest& request) { return search(request, "local max
 void measure_peaks(const core::PeakMeasures& job) { cpu::measure_peaks(job); }
 
 bool suits_reduce_run(const Run& run, core::Returns returns) {
-  // A plan and a second thread cost as much as they save on this much.
+  // Up to this size, making a plan and using more threads would cost as much time as it saves.
   constexpr std::int64_t kBytesAlwaysAlone = 8 * cpu::kBytesPerWorker;
   if (!fills_vectors(run, returns))
     return run.length > 0 && run.length <= cpu::kSmallLength && run.where == nullptr;

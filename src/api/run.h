@@ -8,7 +8,8 @@
 
 namespace argpeak::api {
 
-/// The request has passed core::check(), and the outputs have the shape and types that it gave.
+/// Each overload runs one operation. The request must have passed core::check(), and the outputs
+/// must have the shape and types that it returned.
 void run(const core::ReduceRequest& request, core::Outputs outputs);
 void run(const core::PoolRequest& request, core::Outputs outputs);
 void run(const core::UnpoolRequest& request, core::Outputs outputs);
@@ -27,39 +28,45 @@ Peaks run(const core::LocalRequest& request);
 
 void measure_peaks(const core::PeakMeasures& job);
 
-/// Evenly spaced elements on the host.
+/// A run of evenly spaced elements in host memory, to be reduced to one result without a plan.
 struct Run {
   const void* data;
   DType dtype;
   std::int64_t length;
   std::int64_t stride;
-  /// Null, or an adjacent bool for each, which says whether it competes.
+  /// The `where` mask, as one adjacent bool for each element that says whether it competes. It is
+  /// null if all do.
   const void* where;
 };
 
-/// False where a plan and threads are worth their time.
+/// Tells whether reduce_run() should handle this run. It is false if that function cannot, or if
+/// the run is long enough to gain from a plan and threads.
 bool suits_reduce_run(const Run& run, core::Returns returns);
 
-/// A value is in the first bytes of its entry.
+/// One entry for each output. An index fills its entry, and a value takes only the first bytes.
 using RunResults = std::array<std::int64_t, 2>;
 
-/// With the default rules. Under a mask it is empty if the answer takes a request.
+/// Reduces the run with the default rules: NaN propagates, and the first of equals wins. The result
+/// is empty if a hidden element came out as the winner, and the caller must then make an ordinary
+/// request.
 std::optional<RunResults> reduce_run(const Run& run, Order order, core::Returns returns);
 
 /// For tests: makes the CPU's pivots and samples the same in every process.
 void seed_random(std::uint64_t seed);
 
-/// Whose threads this build uses.
+/// Gives the name of the thread pool that this build uses.
 const char* thread_pool();
 
-/// For a host that already runs a call on each core. It affects only the calling thread.
+/// With `alone`, calls from this thread use no other threads. That is for an application which
+/// already runs one call on each core.
 void work_alone(bool alone);
 
 inline Tensor new_output(const View& x, const core::Results& results, std::size_t i) {
   return {x.memory().queue, results.dtypes[i], results.shape, results.strides(x, i)};
 }
 
-/// The forms of a public function: into the caller's views, and into one or two new tensors.
+/// The public functions are built from the next three. into() writes to the caller's views,
+/// single() returns one new tensor, and pair() returns two.
 template <typename Request, typename... Views>
 void into(const Request& request, const Views&... views) {
   const std::array<const MutableView*, sizeof...(Views)> outputs{&views...};

@@ -1,4 +1,4 @@
-// Copies, and loans of memory, between queues.
+// Copies tensors between the host and devices, and shares device memory between queues.
 #include <utility>
 
 #include "api/devices.h"
@@ -36,7 +36,8 @@ void copy_on_host(const View& from, const MutableView& to) {
   });
 }
 
-/// Whether both are the same bytes in the same order, from their first elements on.
+/// Tells whether both views have the same strides and no gaps, so that one plain copy of the bytes
+/// converts one to the other.
 bool are_alike(const View& a, const View& b) {
   for (std::size_t axis = 0; axis < a.rank(); ++axis) {
     if (a.shape()[axis] > 1 && a.strides()[axis] != b.strides()[axis]) return false;

@@ -1,4 +1,5 @@
-// C's arguments as the library's types. Only the spelling is checked here, not the meaning.
+// Converts the C API's arguments to the library's types. Only their form is checked here, such as
+// null pointers and unknown constants; core::check() decides whether the values make sense.
 #pragma once
 
 // clang-format off

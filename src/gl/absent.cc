@@ -1,4 +1,5 @@
-// The API of a build without the back end, where no queue can be on "gl".
+// Stands in for the texture functions in a build without the OpenGL ES back end. No queue can be on
+// "gl" there, so they only throw.
 #include "argpeak/errors.h"
 #include "argpeak/gl.h"
 

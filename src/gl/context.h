@@ -10,23 +10,28 @@ inline constexpr const char* kLost = "the OpenGL context was lost or destroyed, 
 class Context {
  public:
   static int count();
-  /// Throws if create() would, and leaves no context behind.
+  /// Checks that the device `index` can be opened. It throws if create() would, but leaves no
+  /// context behind.
   static void probe(int index);
-  /// A headless one of the library's own.
+  /// Creates a context that the library owns, with no window.
   static std::unique_ptr<Context> create(int index);
-  /// The one that is current on this thread.
+  /// Wraps the caller's context, which must be current on this thread.
   static std::unique_ptr<Context> current();
 
   virtual ~Context() = default;
 
   virtual void* handle() const = 0;
-  /// A browser takes contexts away when a page has too many, and a reset of the GPU destroys them.
+  /// Tells whether the context is known to be lost. A browser takes contexts away when a page has
+  /// too many, and a reset of the GPU destroys them.
   virtual bool is_lost() const = 0;
-  /// The same, but it asks the driver, so the context must be current.
+  /// Like is_lost(), but it also asks the driver whether the GPU was reset. The context must be
+  /// current.
   virtual bool was_reset() { return is_lost(); }
-  /// Throws in a process that cannot use it, before any lock is taken.
+  /// Throws if this process cannot use the context, as after a fork. It is called before any lock
+  /// is taken, since a fork may have left a lock held.
   virtual void check_process() const {}
-  /// Makes it current on this thread, until leave() brings back what was. One thread at a time.
+  /// enter() makes the context current on this thread, and leave() restores the one that was
+  /// current before. Only one thread may be between the two at a time.
   virtual void enter() = 0;
   virtual void leave() noexcept = 0;
 };

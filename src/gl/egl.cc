@@ -50,7 +50,8 @@ bool has_extension(EGLDisplay display, std::string_view name) {
   return all != nullptr && std::string_view(all).find(name) != std::string_view::npos;
 }
 
-/// They need no window system. Drivers list software renderers last.
+/// Lists an EGL display for each device. These displays need no window system, and drivers list
+/// software renderers last. Without the extension for that, it gives the default display.
 std::vector<EGLDisplay> find_displays() {
   if (!has_extension(EGL_NO_DISPLAY, "EGL_EXT_platform_device")) {
     EGLDisplay display = egl().eglGetDisplay(EGL_DEFAULT_DISPLAY);
@@ -76,7 +77,7 @@ const std::vector<EGLDisplay>& displays() {
 }
 
 EGLConfig config_of(EGLDisplay display) {
-  // Never terminated: a host may have opened the same display.
+  // The display is never terminated, because the application may be using the same one.
   check(egl().eglInitialize(display, nullptr, nullptr), "opening a display");
   constexpr std::array<EGLint, 5> kWanted{EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE,
                                           0, EGL_NONE};
@@ -96,7 +97,8 @@ struct Binding {
 
 using ResetStatus = GLenum (*)();
 
-/// For the current context, or null. With only EXT_robustness, glGetError does not tell of a reset.
+/// Finds the function that reports GPU resets for the current context, or gives null if there is
+/// none. It is needed because, with only EXT_robustness, glGetError does not report a reset.
 ResetStatus find_reset_status() {
   const GLubyte* listed = api().glGetString(GL_EXTENSIONS);
   const std::string_view extensions =
@@ -127,7 +129,7 @@ class EglContext final : public Context {
 
   bool was_reset() override {
     if (!reset_status_) reset_status_ = find_reset_status();
-    // A driver reports a reset only until it has recovered from it.
+    // A driver reports a reset only until it has recovered, so is_lost_ remembers it.
     if (*reset_status_ != nullptr && (*reset_status_)() != GL_NO_ERROR) is_lost_ = true;
     return is_lost_;
   }
@@ -160,7 +162,8 @@ class EglContext final : public Context {
   }
 
  private:
-  /// For the steps that cannot throw, as egl() may.
+  /// The destructor and leave() must not throw, so they use this reference instead of calling
+  /// egl().
   const Egl& loaded_ = egl();
   EGLDisplay display_;
   EGLContext context_;
@@ -185,7 +188,8 @@ void Context::probe(int index) { config_of(displays()[index]); }
 std::unique_ptr<Context> Context::create(int index) {
   EGLDisplay display = displays()[index];
   EGLConfig config = config_of(display);
-  // Without this, a reset of the GPU would go unnoticed and give wrong results.
+  // Ask the driver to report resets. Otherwise a reset of the GPU would go unnoticed and give wrong
+  // results.
   const bool reports_resets = has_extension(display, "EGL_EXT_create_context_robustness");
   const std::array<EGLint, 5> attributes{
       EGL_CONTEXT_CLIENT_VERSION, 3,

@@ -1,3 +1,6 @@
+// The device::Driver for OpenGL ES. A tensor's bytes fill an integer texture row by row, 16 bytes
+// to a texel. This file copies those bytes to and from the host, and hands operations to passes.h.
+
 #include "gl/gl.h"
 
 #include <algorithm>
@@ -73,7 +76,8 @@ class Gl final : public device::Driver {
 
   void run(const core::ReducePlan& plan) override {
     if (plan.mask.handle != nullptr) lacks("where");
-    // Its shaders know an omitted element only as a float's NaN.
+    // The shaders can omit only the NaNs of floats. A missing time is an integer, so they cannot
+    // omit it.
     if (plan.keys[0]->omits_nan && !core::is_float(plan.input.dtype)) lacks("nan='omit' on times");
     renderer_->run([&] { reduce(*renderer_, plan); });
   }

@@ -12,10 +12,10 @@ class Renderer;
 int count();
 void probe(int index);
 std::shared_ptr<device::Driver> open(int index);
-/// In the context that is current on this thread.
+/// Makes a driver that works in the caller's context, which must be current on this thread.
 std::shared_ptr<device::Driver> wrap_current();
 
-/// Throws ValueError for a queue of another back end.
+/// Gives the renderer behind a queue on "gl". Throws ValueError for a queue of another back end.
 Renderer& renderer_of(const Queue& queue);
 
 }  // namespace argpeak::gl

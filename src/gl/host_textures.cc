@@ -1,4 +1,6 @@
-// from_texture and to_texture.
+// from_texture and to_texture, which convert on the GPU between an application's own texture and a
+// tensor. Each checks the texture's format, and then draws one pass that moves the bytes between
+// the texture's channels and the tensor's texture.
 #include <algorithm>
 #include <array>
 
@@ -17,7 +19,8 @@ using gl::Kind;
 struct Encoding {
   Kind kind;
   int channels;
-  /// Bytes in a channel.
+  /// The bytes of the tensor that each channel holds. `units` is the number of channels that the
+  /// whole tensor takes.
   std::int64_t unit;
   std::int64_t units;
 
@@ -35,10 +38,12 @@ GLint attachment(GLenum property) {
   return value;
 }
 
-/// Attaches the texture, because that is the only way in which ES 3.0 tells its format.
+/// Checks the texture, and works out how `size` elements of `dtype` fit into it. This attaches the
+/// texture to the framebuffer, because OpenGL ES 3.0 has no other way to query its format.
 Encoding encoding_of(gl::Renderer& renderer, const Texture& texture, DType dtype,
                      std::int64_t size) {
-  // In the library's own context, the name could only be that of some tensor.
+  // The application has no textures in the library's own context. There, its texture's name could
+  // only match one of the library's tensors by accident.
   if (!renderer.is_callers())
     throw ValueError("the queue must be Queue::gl(), in the context that has the texture");
   if (gl::api().glIsTexture(texture.name) == GL_FALSE)
@@ -94,7 +99,8 @@ Encoding encoding_of(gl::Renderer& renderer, const Texture& texture, DType dtype
   return encoding;
 }
 
-/// These parameters change what a shader reads.
+/// Refuses a texture with a base level or a swizzle, because either would change what a shader
+/// reads from it.
 void check_reads_plainly(const Texture& texture, [[maybe_unused]] int channels) {
   gl::api().glBindTexture(GL_TEXTURE_2D, texture.name);
   const auto parameter = [](GLenum name) {

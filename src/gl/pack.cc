@@ -1,3 +1,8 @@
+// The last pass of an operation. Earlier passes leave one result in each texel. This one packs them
+// into the output's texture, with the output's type and strides. A fragment cannot choose where it
+// writes, so the shader works backwards: for each of its bytes, it finds which result belongs
+// there, if any.
+
 #include <algorithm>
 #include <vector>
 
@@ -7,7 +12,8 @@ namespace argpeak::gl {
 
 void pack(Renderer& renderer, const Texels& results, core::Range numbers, const core::Loops& loops,
           std::size_t which, std::int64_t origin, const core::Buffer& out) {
-  // Here a loop's `input` is in the output's texture, and its `ordinal` is the result's number.
+  // `places` reuses the fields of a loop: `input` is the step in bytes through the output's
+  // texture, and `ordinal` is the step in the results' numbers.
   const std::int64_t width = out.width;
   core::Offsets lowest{out.offset + origin, {}, 0};
   core::Loops places;

@@ -1,3 +1,11 @@
+// Runs reductions and pooling as passes of fragment shaders.
+//
+// A fragment may read only a limited number of elements, so a large set is cut into "parts". The
+// first pass has a fragment for each part of each result, and finds that part's winner. Further
+// passes merge the parts until one winner is left, and pack() then writes the winners to the
+// outputs. A "side" is one order of comparison: there are two when the minimum and the maximum are
+// found together.
+
 #include "gl/passes.h"
 
 #include <algorithm>
@@ -25,7 +33,7 @@ struct ResultLoop {
   std::int64_t spatial_axis = -1;
 };
 
-/// What the reductions and pooling have in common.
+/// Describes a reduction or a pooling in the form that the passes need.
 struct Job {
   Variant variant;
   const core::Buffers& buffers;
@@ -69,7 +77,8 @@ void set_rules(const Program& program, const Job& job) {
 
 using Targets = std::array<SharedTexels, 2>;
 
-/// Draws with the program in use: partial winners for each side, or with one part the outputs.
+/// Draws one pass with `program`, which must be in use. With several parts, each target receives
+/// the partial winners of one side. With one part, each receives the final results of one output.
 void draw_winners(Renderer& renderer, const Program& program, const Job& job, std::int64_t results,
                   std::int64_t parts, const Targets& targets) {
   set_rules(program, job);
@@ -80,7 +89,7 @@ void draw_winners(Renderer& renderer, const Program& program, const Job& job, st
   renderer.draw(program, targets[0]->width, {0, targets[0]->height});
 }
 
-/// These results, one a texel, in a texture for each output.
+/// Computes the results `numbers`. Gives a texture for each output, with one result in each texel.
 Targets find_winners(Renderer& renderer, const Job& job, core::Range numbers, std::int64_t parts) {
   const auto new_targets = [&] {
     const std::int64_t bytes = numbers.size() * parts * kTexelBytes;
@@ -112,7 +121,8 @@ Targets find_winners(Renderer& renderer, const Job& job, core::Range numbers, st
 }
 
 void run(Renderer& renderer, Job& job) {
-  // Results are numbered in the first output's memory order, so a batch of them fills a band of it.
+  // Number the results in the first output's memory order. Then each batch of results fills a
+  // contiguous range of that output's texture.
   for (ResultLoop& one : job.loops) {
     if (one.loop.step.output[0] >= 0 || one.spatial_axis >= 0) continue;
     job.origin.add(one.loop.step, one.loop.length - 1);
@@ -164,7 +174,8 @@ void reduce(Renderer& renderer, const core::ReducePlan& plan) {
 
 void pool(Renderer& renderer, core::PoolPlan plan) {
   require_countable(plan.largest_index, "an index");
-  // Within a window, indices rise in C order, so the last of equals has the lowest negated index.
+  // The shader lets the lowest ordinal win a tie, and indices rise through a window. So for
+  // ties="last" the ordinal is the negated index.
   const std::int64_t direction = plan.ties == Ties::last ? -1 : 1;
   plan.origin.ordinal *= direction;
   Job job{.variant = {Pass::pool, plan.key->width, 1},

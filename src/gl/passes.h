@@ -10,8 +10,9 @@ namespace argpeak::gl {
 void reduce(Renderer& renderer, const core::ReducePlan& plan);
 void pool(Renderer& renderer, core::PoolPlan plan);
 
-/// Writes `results`, one a texel, to their places in `out`. They are the iterations `numbers` of
-/// `loops`, which start `origin` bytes from out's first element and step by their output[which].
+/// Copies `results`, which has one result in each texel, to their places in `out`. They belong to
+/// the iterations `numbers` of `loops`. Those loops start `origin` bytes from the first element of
+/// `out`, and move through it by their step.output[which].
 void pack(Renderer& renderer, const Texels& results, core::Range numbers, const core::Loops& loops,
           std::size_t which, std::int64_t origin, const core::Buffer& out);
 

@@ -26,7 +26,7 @@ std::string source_of(const Variant& variant) {
                        kMains[static_cast<std::size_t>(variant.pass)]);
 }
 
-/// Returns the compiler's log.
+/// Compiles a shader and attaches it to `program`. Returns the compiler's log.
 std::string attach(GLuint program, GLenum stage, const char* text) {
   const Api& gl = api();
   const GLuint shader = gl.glCreateShader(stage);

@@ -15,10 +15,11 @@ namespace argpeak::gl {
 
 enum class Pass : std::uint8_t { reduce, pool, merge, pack, encode, decode };
 
-/// How a host's texture holds its channels.
+/// The kind of number in the channels of an application's texture.
 enum class Kind : std::uint8_t { unsigned_integer, signed_integer, floating, normalised };
 
-/// All that a program is compiled for. The rest, shapes included, is in its uniforms.
+/// Everything that a program is compiled for. All else, including shapes, is passed in uniforms, so
+/// a new shape compiles nothing.
 struct Variant {
   Pass pass;
   std::int8_t width = 0;
@@ -30,7 +31,8 @@ struct Variant {
   }
 };
 
-/// Its context must be current, and it must be in use for set().
+/// The program's context must be current for every call. For set(), the program must also be the
+/// one in use.
 class Program {
  public:
   explicit Program(const Variant& variant);

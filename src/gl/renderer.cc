@@ -16,7 +16,8 @@ bool is_loss(GLenum error) {
   return error == kContextLost || error == kContextLostWebGl;
 }
 
-/// GL keeps a flag for each kind of error, and a lost context may report that for ever.
+/// Clears all pending GL errors, of which there can be one of each kind, and returns the first. It
+/// returns at once on a loss of the context, because a driver may report that for ever.
 GLenum take_errors() {
   GLenum first = GL_NO_ERROR;
   for (GLenum error = api().glGetError(); error != GL_NO_ERROR; error = api().glGetError()) {
@@ -54,7 +55,8 @@ Renderer::Renderer(std::unique_ptr<Context> context, bool is_callers)
     own_limits_ = {std::min({integer(GL_MAX_TEXTURE_SIZE), viewport[0], viewport[1]})};
     gl.glGenFramebuffers(1, &framebuffer_);
     gl.glGenVertexArrays(1, &vertex_array_);
-    // With any other filter, an integer texture or one without mipmaps reads as zeros.
+    // Use GL_NEAREST. With any other filter, an integer texture or one without mipmaps reads as
+    // zeros.
     gl.glGenSamplers(1, &sampler_);
     gl.glSamplerParameteri(sampler_, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     gl.glSamplerParameteri(sampler_, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
@@ -88,7 +90,8 @@ Renderer::Turn::Turn(Renderer& renderer) : renderer_(renderer), lock_(renderer.l
 }
 
 Renderer::Turn::~Turn() {
-  // A texture that stayed attached would keep its memory after it is deleted.
+  // Detach the targets, because a texture that is still attached keeps its memory after it is
+  // deleted.
   if (renderer_.framebuffer_ != 0) renderer_.attach(0);
   if (callers_) callers_->apply();
   renderer_.delete_released();

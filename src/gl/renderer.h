@@ -1,4 +1,5 @@
-// A context with the back end's objects in it, and the few steps that every pass is made of.
+// Owns an OpenGL context and the back end's objects in it. It offers the few steps that every pass
+// is made of: allocate a texture, use a program, attach the targets, and draw.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +21,8 @@
 namespace argpeak::gl {
 
 inline constexpr std::int64_t kTexelBytes = 16;
-/// Shaders count bytes, elements and indices in signed 32-bit integers, and need a little room.
+/// The most bytes, elements or indices that a shader can count. Shaders use signed 32-bit integers,
+/// and the margin keeps their sums from overflowing.
 inline constexpr std::int64_t kLargestCount = (std::int64_t{1} << 31) - (1 << 20);
 
 /// An RGBA32UI texture that is a power of two wide. A DeviceMemory's buffer points to one.
@@ -28,10 +30,10 @@ struct Texels {
   GLuint name;
   int width;
   int height;
-  /// Those in use. The rest of the last row is never read.
+  /// The number of bytes in use. The rest of the last row is never read.
   std::int64_t bytes;
 
-  /// The rows that hold these bytes.
+  /// Gives the rows of the texture that hold this range of bytes.
   core::Range rows_of(core::Range range) const {
     return {range.begin / (kTexelBytes * width), core::divide_up(range.end, kTexelBytes * width)};
   }
@@ -41,7 +43,7 @@ using SharedTexels = std::shared_ptr<Texels>;
 
 inline const Texels& texels_of(const void* buffer) { return *static_cast<const Texels*>(buffer); }
 
-/// An empty view has no texture.
+/// Gives the name of the buffer's texture, or 0 for an empty view, which has none.
 inline GLuint texture_name_of(const core::Buffer& buffer) {
   return buffer.handle != nullptr ? texels_of(buffer.handle).name : 0;
 }
@@ -49,7 +51,8 @@ inline GLuint texture_name_of(const core::Buffer& buffer) {
 struct Limits {
   /// Texels along a texture's side.
   int side;
-  /// The most elements or partial winners that a fragment reads. Drivers cut long loops short.
+  /// The most elements or partial winners that one fragment reads. There is a limit because some
+  /// drivers silently cut long loops short.
   int steps = 256;
   /// The most fragments in a pass that reads the input. It bounds the pass's time and memory.
   std::int64_t fragments = 1 << 20;
@@ -62,7 +65,8 @@ class Renderer : public std::enable_shared_from_this<Renderer> {
   Renderer(const Renderer&) = delete;
   Renderer& operator=(const Renderer&) = delete;
 
-  /// Calls `work` with the context current and no other thread in it, and throws for any GL error.
+  /// Locks out other threads, makes the context current, and calls `work`. Throws if the work
+  /// caused any GL error.
   template <typename Work>
   void run(const Work& work) {
     const Turn turn(*this);
@@ -79,24 +83,30 @@ class Renderer : public std::enable_shared_from_this<Renderer> {
 
   const Limits& own_limits() const { return own_limits_; }
   Limits limits() const { return pretended_.value_or(own_limits_); }
-  /// Tests pose as smaller devices.
+  /// For tests: replaces the limits with those of a smaller device. An empty value restores the
+  /// real ones.
   void pretend(const std::optional<Limits>& limits) { pretended_ = limits; }
   std::size_t program_count() const { return programs_.size(); }
 
-  // The rest is for work that run() calls.
+  // The functions below may only be called from the work that run() calls.
 
-  /// Nearly square. Throws DeviceMemoryError, naming the limit, if it cannot fit.
+  /// Allocates a nearly square texture that holds `bytes`. If that is too large, it throws a
+  /// DeviceMemoryError that names the limit.
   SharedTexels allocate(std::int64_t bytes);
   SharedTexels allocate(int width, int height);
 
-  /// Builds it if need be, and binds the textures that it reads.
+  /// Makes the variant's program the one in use, compiling it the first time. Binds `first` and
+  /// `second` as the textures that it reads.
   const Program& use(const Variant& variant, GLuint first, GLuint second);
-  /// Makes textures the ones that are drawn to and read back. `second` may be 0.
+  /// Attaches textures to the framebuffer, as the targets of draws and the source of reads.
+  /// `second` is 0 if there is only one.
   void attach(GLuint first, GLuint second = 0);
   /// Runs a fragment for each texel of these rows of the attached textures.
   void draw(const Program& program, int width, core::Range rows);
 
  private:
+  /// While a Turn exists, this thread holds the lock and the context is current. In a caller's
+  /// context, it also saves the GL state and restores it afterwards.
   class Turn {
    public:
     explicit Turn(Renderer& renderer);
@@ -110,7 +120,8 @@ class Renderer : public std::enable_shared_from_this<Renderer> {
     std::optional<State> callers_;
   };
 
-  /// Drops errors that are not from the work to come, except a loss of the context.
+  /// Clears GL errors that earlier code left behind, so that they are not blamed on the work to
+  /// come. It throws if the context has been lost.
   void start_afresh();
   void check();
   std::unique_lock<std::recursive_mutex> lock();
@@ -129,7 +140,8 @@ class Renderer : public std::enable_shared_from_this<Renderer> {
   GLuint sampler_ = 0;
   std::map<int, Program> programs_;
   std::set<const void*> textures_;
-  /// Those that were dropped while the context was current on another thread.
+  /// Textures that were freed while the context was current on another thread. The next Turn
+  /// deletes them.
   std::vector<GLuint> released_;
   device::Backlog backlog_;
 };

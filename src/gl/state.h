@@ -1,4 +1,5 @@
-// The state of a caller's context that the back end depends on or changes.
+// The parts of OpenGL's state that the back end depends on or changes. In a caller's context, they
+// are saved before each call and restored after it.
 #pragma once
 
 #include <array>
@@ -12,7 +13,8 @@ inline constexpr int kUnits = 2;
 
 class State {
  public:
-  /// What the back end's own work needs: everything off or unbound, and no padding.
+  /// Makes the state that the back end's own work needs: every feature off, nothing bound, and rows
+  /// of pixels without padding.
   State();
   static State current();
 

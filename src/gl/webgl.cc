@@ -5,12 +5,14 @@
 #include "argpeak/errors.h"
 #include "gl/context.h"
 
-// Off screen, so that it works in a worker too. Returns 0 on failure.
-// clang-format off
+// Creates a WebGL2 context on a canvas that is not shown. An OffscreenCanvas is preferred, because
+// it also works in a worker. Returns the context's handle, or 0 on failure. If `keeps` is 0, it
+// gives the context up at once and returns 1.
 EM_JS(int, argpeak_create_webgl, (int keeps), {
-  const canvas = globalThis.OffscreenCanvas ? new OffscreenCanvas(1, 1)
-                                            : globalThis.document && document.createElement("canvas");
-  const context = canvas && canvas.getContext("webgl2", {antialias: false, depth: false});
+  const canvas = globalThis.OffscreenCanvas
+                     ? new OffscreenCanvas(1, 1)
+                     : globalThis.document&& document.createElement("canvas");
+  const context = canvas && canvas.getContext("webgl2", {antialias : false, depth : false});
   if (!context) return 0;
   if (!keeps) {
     const loser = context.getExtension("WEBGL_lose_context");
@@ -18,7 +20,7 @@ EM_JS(int, argpeak_create_webgl, (int keeps), {
     return 1;
   }
   context.getExtension("WEBGL_debug_renderer_info");
-  return GL.registerContext(context, {majorVersion: 2, enableExtensionsByDefault: true});
+  return GL.registerContext(context, {majorVersion : 2, enableExtensionsByDefault : true});
 });
 // clang-format on
 
@@ -52,7 +54,8 @@ class WebGlContext final : public Context {
 int Context::count() { return 1; }
 
 void Context::probe(int /*index*/) {
-  // Only a context can tell, and a page may have few.
+  // The only way to test for WebGL2 is to create a context. A page may have only a few, so this one
+  // is given up at once.
   if (argpeak_create_webgl(0) == 0) throw DeviceError(kMissing);
 }
 
