@@ -8,7 +8,8 @@
 namespace argpeak::c {
 namespace {
 
-/// Checked before it is narrowed.
+/// Checks that the constant `given` is an index into `names`, and returns it. The check must come
+/// before the cast to a narrower enum, which could make a bad value look valid.
 std::size_t place_among(const char* name, std::int32_t given, std::span<const char* const> names) {
   if (given < 0 || given >= std::ssize(names)) core::fail_choice(name, names, core::message(given));
   return static_cast<std::size_t>(given);
@@ -19,7 +20,8 @@ Enum choice(const char* name, std::int32_t given) {
   return static_cast<Enum>(place_among(name, given, core::kNames<Enum>));
 }
 
-/// A forgotten flag would otherwise change the answer silently.
+/// Reads the has_ flag of the option `name`. It throws if the option has a value but its flag is
+/// not set, because ignoring that value would silently change the answer.
 bool is_set(const char* name, std::int32_t flag, bool has_value) {
   if (flag == 0 && has_value)
     core::fail<ValueError>(name, " is given, so has_", name, " must be set");
@@ -31,12 +33,13 @@ std::optional<T> flagged(const char* name, std::int32_t flag, T value) {
   return is_set(name, flag, value != 0) ? std::optional(value) : std::nullopt;
 }
 
-/// A field that was set, and then ignored, would give another answer than the caller expects.
+/// Throws if the caller has set a field that this call would ignore, since the answer would not be
+/// the one that they expect.
 void check_unused(const char* name, bool is_given, const char* reason) {
   if (is_given) core::fail<ValueError>(name, " is set, but has no meaning ", reason);
 }
 
-/// The entries from `used` on must have their default.
+/// Throws unless every entry from `used` on has its default value, `unset`.
 void check_unused(const char* name, std::span<const std::int64_t, 3> entries, std::int32_t used,
                   const char* reason, std::int64_t unset = 0) {
   for (std::int32_t i = std::max(used, 0); i < 3; ++i) {
@@ -134,7 +137,8 @@ std::optional<Number> threshold_of(const argpeak_threshold& given, DType dtype) 
   return integer;
 }
 
-/// `name` is that of the single setting, and `array_name` that of the array which may replace it.
+/// Gives a setting that may be one number, called `name`, or an array, called `array_name`. It
+/// throws if both are set.
 Setting number_or_array(const char* name, const Setting& number, bool is_number_given,
                         const char* array_name, const DLTensor* array) {
   if (array == nullptr) return number;
@@ -154,7 +158,8 @@ Setting filter_of(const char* name, std::int32_t flag, T value, const char* arra
   return number_or_array(name, flagged(name, flag, value), flag != 0, array_name, array);
 }
 
-/// The count of spatial axes has been checked.
+/// Reads the box, which has two numbers for each spatial axis. The caller must have checked
+/// given.spatial_count.
 Rectangle box_of(const argpeak_resize_options& given) {
   if (given.box == nullptr) return Rectangle();
   return std::vector(given.box, given.box + std::ptrdiff_t{2} * given.spatial_count);
@@ -341,7 +346,8 @@ LocalOptions options_of(const argpeak_local_options& given, DType dtype) {
 
 void check_size(std::size_t size) {
   constexpr std::size_t kLargest = 1024;
-  // The smallest is the size of a pointer to it, a common slip. An odd one ends within a field.
+  // A size no larger than a pointer's catches a common slip: taking sizeof of the pointer to the
+  // struct. A size that is not a multiple of the alignment would end within a field.
   if (size <= sizeof(void*) || size > kLargest || size % alignof(argpeak_reduce_options) != 0) {
     core::fail<ValueError>("options has size ", size,
                            ", but must have the struct's: pass its sizeof to its _init function");

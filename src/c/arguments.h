@@ -22,10 +22,12 @@ T& required(const char* name, T* pointer) {
   return *pointer;
 }
 
-/// The queue on which x's memory is used.
+/// Gives the queue for the device that holds x. `handle` is the caller's CUDA stream or OpenCL
+/// command queue, and is ignored for host memory.
 Queue queue_of(const char* name, const DLTensor* x, void* handle);
 MutableView view_of(const char* name, const DLTensor* tensor, const Queue& queue);
-/// Of the tensor's type and shape, on the host, for checks alone.
+/// Makes a view on the host with the tensor's type and shape, but no real elements. It is only for
+/// checking a request, and must never be read.
 View stand_in(const char* name, const DLTensor* tensor);
 Dims dims_of(const char* name, const std::int64_t* entries, std::int32_t count);
 
@@ -42,7 +44,8 @@ ThresholdOptions threshold_options_of(const argpeak_resize_options& given);
 PoolOptions options_of(const argpeak_pool_options& given);
 PeakOptions options_of(const argpeak_peak_options& given, DType dtype);
 LocalOptions options_of(const argpeak_local_options& given, DType dtype);
-/// With an entry for each spatial axis.
+/// Reads an option that has one entry for each spatial axis. Throws unless `spatial_count` is from
+/// 1 to 3.
 PerAxis per_axis(const char* name, const std::int64_t* entries, std::int32_t spatial_count);
 
 template <typename Options>
@@ -63,7 +66,8 @@ inline constexpr argpeak_pool_options kDefaults<argpeak_pool_options>{.spatial_c
 template <>
 inline constexpr argpeak_peak_options kDefaults<argpeak_peak_options>{.spatial_count = 2};
 
-/// A struct only grows: by fields whose default is 0.
+/// Throws if `size` cannot be the size of an options struct. It need not be this version's size,
+/// because later versions may append fields, whose default is always 0.
 void check_size(std::size_t size);
 
 template <typename Options>
@@ -74,7 +78,9 @@ void init(Options* options, std::size_t size) {
   options->size = size;
 }
 
-/// What an older, shorter struct lacks has its default.
+/// Copies the caller's options into this version's struct, or gives the defaults if `given` is
+/// null. Fields that an older, shorter struct lacks get their defaults. A newer, longer struct is
+/// refused if it sets a field that this version does not have.
 template <typename Options>
 Options whole(const Options* given) {
   Options options = kDefaults<Options>;

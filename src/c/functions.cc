@@ -14,7 +14,8 @@ namespace {
 using core::Overlap;
 using core::Returns;
 
-/// Of fixed size, so that a lack of memory can be reported too.
+/// The message of this thread's last error. The buffer has a fixed size, so that running out of
+/// memory can be reported too.
 thread_local std::array<char, 1024> last_error;
 
 argpeak_status failure(argpeak_status status, const char* message) {
