@@ -8,11 +8,11 @@
 // Creates a WebGL2 context on a canvas that is not shown. An OffscreenCanvas is preferred, because
 // it also works in a worker. Returns the context's handle, or 0 on failure. If `keeps` is 0, it
 // gives the context up at once and returns 1.
+// clang-format off
 EM_JS(int, argpeak_create_webgl, (int keeps), {
-  const canvas = globalThis.OffscreenCanvas
-                     ? new OffscreenCanvas(1, 1)
-                     : globalThis.document&& document.createElement("canvas");
-  const context = canvas && canvas.getContext("webgl2", {antialias : false, depth : false});
+  const canvas = globalThis.OffscreenCanvas ? new OffscreenCanvas(1, 1)
+                                            : globalThis.document && document.createElement("canvas");
+  const context = canvas && canvas.getContext("webgl2", {antialias: false, depth: false});
   if (!context) return 0;
   if (!keeps) {
     const loser = context.getExtension("WEBGL_lose_context");
@@ -20,7 +20,7 @@ EM_JS(int, argpeak_create_webgl, (int keeps), {
     return 1;
   }
   context.getExtension("WEBGL_debug_renderer_info");
-  return GL.registerContext(context, {majorVersion : 2, enableExtensionsByDefault : true});
+  return GL.registerContext(context, {majorVersion: 2, enableExtensionsByDefault: true});
 });
 // clang-format on
 
