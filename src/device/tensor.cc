@@ -14,19 +14,10 @@ namespace argpeak {
 namespace {
 
 std::shared_ptr<void> allocate(const Queue& queue, DType dtype, const Dims& shape) {
-  constexpr std::size_t kAlignment = 64;
   const std::int64_t bytes = core::count_elements(shape, size_of(dtype)) * size_of(dtype);
   if (!queue.is_host()) return queue.driver().allocate(bytes);
-  if (std::cmp_greater(bytes, PTRDIFF_MAX - kAlignment)) throw std::bad_alloc();
-  // The block is aligned by hand. glibc reuses a freed block for the next plain request of its
-  // size, but often not for an aligned one, and faulting in fresh pages takes longer than a
-  // reduction.
-  std::size_t room = static_cast<std::size_t>(bytes) + kAlignment;
-  void* start = ::operator new(room);
-  system::prefer_huge_pages(start, room);
-  const std::shared_ptr<void> block(start, [](void* memory) { ::operator delete(memory); });
-  // NOLINTNEXTLINE(performance-no-automatic-move): Emscripten's library has no such constructor.
-  return {block, std::align(kAlignment, static_cast<std::size_t>(bytes), start, room)};
+  if (std::cmp_greater(bytes, PTRDIFF_MAX)) throw std::bad_alloc();
+  return system::allocate_block(static_cast<std::size_t>(bytes));
 }
 
 }  // namespace

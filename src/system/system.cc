@@ -8,6 +8,7 @@
 #include <fstream>
 #include <memory>
 #include <mutex>
+#include <new>
 #include <sstream>
 #include <thread>
 #include <vector>
@@ -67,13 +68,28 @@ std::atomic<bool> has_forked{started_by_fork()};
 const char* file_of(DriverLibrary library) { return kFiles[static_cast<std::size_t>(library)]; }
 bool is_forked_child() { return has_forked; }
 
-void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t bytes) {
+std::shared_ptr<void> allocate_block(std::size_t bytes) {
+  constexpr std::size_t kCacheLine = 64;
 #ifdef __linux__
   constexpr std::size_t kHugePage = 2 << 20;
-  // The advice covers only whole huge pages, and it is harmless if the system declines it.
-  if (bytes >= 2 * kHugePage && std::align(kHugePage, kHugePage, start, bytes) != nullptr)
-    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  const std::size_t alignment = bytes >= kHugePage ? kHugePage : kCacheLine;
+#else
+  const std::size_t alignment = kCacheLine;
 #endif
+  if (bytes > PTRDIFF_MAX - alignment) throw std::bad_alloc();
+  // The block is aligned by hand. glibc reuses a freed block for the next plain request of its
+  // size, but often not for an aligned one, and faulting in fresh pages takes longer than a
+  // reduction.
+  std::size_t room = bytes + alignment;
+  void* start = ::operator new(room);
+  const std::shared_ptr<void> block(start, [](void* memory) { ::operator delete(memory); });
+  std::align(alignment, bytes, start, room);
+#ifdef __linux__
+  // The advice covers only whole huge pages, and it is harmless if the system declines it.
+  if (alignment == kHugePage) madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
+  // NOLINTNEXTLINE(performance-no-automatic-move): Emscripten's library has no such constructor.
+  return {block, start};
 }
 
 #ifdef _WIN32

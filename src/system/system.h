@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -18,9 +19,9 @@ const char* file_of(DriverLibrary library);
 void* open_library(const char* file, std::string& problem);
 void* find_symbol(void* library, const char* name);
 
-/// Asks for huge pages where the system gives them only on request. They are much quicker to
-/// write for the first time, and to free.
-void prefer_huge_pages(void* start, std::size_t bytes);
+/// Allocates uninitialised bytes that start on a cache line. On Linux a large block asks for huge
+/// pages, which are much quicker to write for the first time, and to free.
+std::shared_ptr<void> allocate_block(std::size_t bytes);
 
 std::int64_t process_id();
 /// Whether this process was made by a fork without an exec. On Linux that includes a fork from

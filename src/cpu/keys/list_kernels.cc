@@ -115,7 +115,9 @@ struct List {
     std::array<K, kSampleSize + kLanes<K>> sample;
     for (K& key : std::span(sample.data(), kSampleSize)) key = keys[random.below(count)];
     const double share = static_cast<double>(k) / static_cast<double>(count);
-    return kth_of_few(sample.data(), kSampleSize, static_cast<std::int64_t>(2.5 + 13 * share));
+    // The rank runs from 2 to kSampleSize - 1, so the pivot is never the sample's best or worst.
+    const auto rank = static_cast<std::int64_t>(2.5 + (kSampleSize - 3) * share);
+    return kth_of_few(sample.data(), kSampleSize, rank);
   }
 
   static Selected<K> select(std::span<const K> keys, std::int64_t k, K* spare) {
@@ -187,7 +189,9 @@ struct List {
     if (*begin > end[-1]) std::reverse(begin, end);
     if (std::is_sorted(begin, end)) return;
     const std::int64_t count = end - begin;
-    if (spare == nullptr || count < 48) return std::sort(begin, end);
+    // Sorting by digits first clears a table of counts, which a few ordinals do not repay.
+    constexpr std::int64_t kFewOrdinals = 48;
+    if (spare == nullptr || count < kFewOrdinals) return std::sort(begin, end);
     // Sort the ordinals as if they were keys. That puts the highest first, so the result is
     // reversed.
     if (List<std::int64_t>::sort_by_digits({begin, begin, count}, {spare, spare, count}).keys ==
@@ -259,6 +263,7 @@ struct List {
     const Spread spread(list);
     const int bits = spread.bits;
     constexpr int kMostBits = 11;
+    // A short list gets narrower digits, so that the table of counts is not larger than the list.
     const int widest = list.count < 1024 ? 9 : kMostBits;
     const int digit_bits = bits == 0 ? 1 : static_cast<int>(core::even_piece(bits, widest));
     const auto mask = (typename Spread::Distance{1} << digit_bits) - 1;

@@ -21,8 +21,8 @@ class Bracket {
   Bracket(int workers, std::int64_t capacity, bool lists_members)
       : shares_(workers),
         capacity_(capacity),
-        keys_(memory_.aligned_list<K>(capacity + kSpareKeys).data()),
-        members_(lists_members ? memory_.list<std::int64_t>(capacity + 1).data() : nullptr) {}
+        keys_(memory_.long_list<K>(capacity + kSpareKeys).data()),
+        members_(lists_members ? memory_.long_list<std::int64_t>(capacity + 1).data() : nullptr) {}
 
   void reset(K new_low, K new_high) {
     low = new_low;

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "cpu/rank/rank.h"
-#include "system/system.h"
 
 namespace argpeak::cpu {
 namespace {
@@ -60,8 +59,7 @@ SetWalk::SetWalk(const core::CutPlan& plan)
 void SetWalk::sort_by_label() {
   // The labels are read only once, since another thread may change them between the two passes.
   Arena temporary;
-  const std::span<std::int64_t> labels = temporary.list<std::int64_t>(length_);
-  system::prefer_huge_pages(labels.data(), labels.size_bytes());
+  const std::span<std::int64_t> labels = temporary.long_list<std::int64_t>(length_);
   plan_.list.read(0, length_, labels.data());
   starts_.resize(plan_.set_count + 2);
   const auto is_in_a_set = [&](std::int64_t label) {
@@ -71,9 +69,7 @@ void SetWalk::sort_by_label() {
     if (is_in_a_set(label)) ++starts_[label + 2];
   }
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  // One entry more keeps the list from being null, which would mean that a set has no list.
-  members_ = memory_.list<std::int64_t>(starts_.back() + 1);
-  system::prefer_huge_pages(members_.data(), members_.size_bytes());
+  members_ = memory_.long_list<std::int64_t>(starts_.back());
   for (std::int64_t i = 0; i < length_; ++i) {
     if (is_in_a_set(labels[i])) members_[starts_[labels[i] + 1]++] = i;
   }

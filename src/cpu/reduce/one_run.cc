@@ -67,8 +67,11 @@ std::array<std::int64_t, 2> find_in_row(const std::byte* data, std::int64_t leng
           block, rule,
           {{keys[0].data(), keys[1].data()}, {positions[0].data(), positions[1].data()}});
     };
-    shortcut.run([&](const FloatUnit& unit) { return scan(true), !unit.saw_nan(); },
-                 [&] { scan(false); });
+    const auto scan_as_floats = [&](const FloatUnit& unit) {
+      scan(true);
+      return !unit.saw_nan();
+    };
+    shortcut.run(scan_as_floats, [&] { scan(false); });
     for (std::size_t side = 0; side < rules.size(); ++side) {
       const std::int64_t candidate = first + core::load<std::int64_t>(positions[side].data());
       if (blender && truths[candidate] == std::byte{}) return {-1, -1};

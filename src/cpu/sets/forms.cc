@@ -26,7 +26,15 @@ constexpr std::int64_t kMostLanes = 256;
 /// sliding. Doubling takes a pass for each bit of the window's length, but unlike sliding it fills
 /// whole vectors even for a single line.
 bool doubles(const SetPlan& plan, std::int64_t pitch) {
-  return plan.form == SetForm::rolling && (pitch == 1 || plan.length <= 8);
+  // Such a window takes at most three doublings, and sliding takes about three passes too.
+  constexpr std::int64_t kShortWindow = 8;
+  return plan.form == SetForm::rolling && (pitch == 1 || plan.length <= kShortWindow);
+}
+
+/// Threads share each line if whole groups of lines are too few to be shared out evenly.
+std::int64_t parts_for_each_line(std::int64_t groups_of_lines, int workers) {
+  constexpr std::int64_t kGroupsForEachWorker = 4;
+  return groups_of_lines < kGroupsForEachWorker * workers ? workers : 1;
 }
 
 std::int64_t rows_in_tile(const SetPlan& plan, std::int64_t pitch) {
@@ -94,10 +102,12 @@ class SetWorker {
       for (std::int64_t span = 1; span < window; span *= 2) {
         if (span == kPitchLanes && window >= kLongWindow) {
           span = window / kPitchLanes * kPitchLanes;
-          slide_folded(rows -= span - kPitchLanes, span);
+          rows -= span - kPitchLanes;
+          slide_folded(rows, span);
         }
         const std::int64_t shift = std::min(span, window - span);
-        lines_.kernels.merge(tile_.from(0), tile_.from(shift), rows -= shift);
+        rows -= shift;
+        lines_.kernels.merge(tile_.from(0), tile_.from(shift), rows);
       }
       lines_.write(lanes, {first, first + count}, tile_.from(0));
     }
@@ -309,7 +319,7 @@ std::deque<Worker> make_team(const SetPlan& plan, int size, std::int64_t pitch,
 template <typename Worker>
 void run_running(const SetPlan& plan, int workers) {
   const LineGroups groups(plan, kMostLanes);
-  const std::int64_t parts = groups.count() < 4 * workers ? workers : 1;
+  const std::int64_t parts = parts_for_each_line(groups.count(), workers);
   const std::int64_t items = groups.count() * parts;
   std::deque<Worker> team = make_team<Worker>(plan, workers, groups.pitch(), 0);
   const EntryTable<typename Worker::Key> bests(plan, parts > 1 ? items : 0, groups.pitch());
@@ -338,7 +348,7 @@ void run_in_order(const SetPlan& plan, int workers) {
   // Limit the lanes so that the stretch that is held, two windows for each lane, stays in a cache.
   constexpr std::int64_t kWindowEntries = 1 << 19;
   const LineGroups groups(plan, std::min(kMostLanes, kWindowEntries / typical_window(plan)));
-  const std::int64_t parts = groups.count() < 4 * workers ? workers : 1;
+  const std::int64_t parts = parts_for_each_line(groups.count(), workers);
   std::vector<std::int64_t> firsts{0};
   for (std::int64_t part = 1; part <= parts; ++part)
     firsts.push_back(std::max(firsts.back(), first_set_of(plan, parts, part)));

@@ -252,7 +252,8 @@ HWY_INLINE void slide_lanes(EntryRows<K> table, Slide<K>& slide, std::int64_t la
     const std::int64_t start = starts[i];
     const std::int64_t stop = stops[i];
     if (start >= middle) {
-      Entry best = tail = Entry::none();
+      tail = Entry::none();
+      Entry best = Entry::none();
       for (std::int64_t at = stop - 1; at >= start; --at) {
         best = best.merged(Entry::at(entries, origin + at * pitch));
         best.store(entries, origin + at * pitch);

@@ -12,6 +12,7 @@
 
 #include "core/arithmetic.h"
 #include "cpu/simd/targets.h"
+#include "system/system.h"
 
 namespace argpeak::cpu {
 
@@ -85,6 +86,14 @@ class Arena {
     return room.subspan(excess / sizeof(T), static_cast<std::size_t>(count));
   }
 
+  /// Allocates an aligned list that may take megabytes, and most of which will be written.
+  template <typename T>
+  std::span<T> long_list(std::int64_t count) {
+    const auto size = static_cast<std::size_t>(count);
+    void* const start = blocks_.emplace_back(system::allocate_block(size * sizeof(T))).get();
+    return {static_cast<T*>(start), size};
+  }
+
   template <typename T>
   T* zeros(std::int64_t count) {
     const std::span<T> items = aligned_list<T>(count);
@@ -96,6 +105,7 @@ class Arena {
   static constexpr std::int64_t kChunkBytes = 16384;
 
   std::vector<std::unique_ptr<std::byte[]>> chunks_;  // NOLINT(modernize-avoid-c-arrays)
+  std::vector<std::shared_ptr<void>> blocks_;
   std::byte* next_ = nullptr;
   std::int64_t left_ = 0;
 };

@@ -10,6 +10,9 @@
 
 namespace argpeak::cpu {
 
+/// Sorting and writing one result takes about as long as reading this many bytes.
+inline constexpr double kBytesPerResult = 256;
+
 /// A "position" counts along a row in the order of memory. A Shortlist settles ties by the lowest
 /// ordinal. So it is given the position itself if the first of equals in memory wins, and ~position
 /// otherwise.

@@ -66,10 +66,12 @@ class MaskedTies {
 void fix_masked_ties(const TopKJob& job) {
   const MaskedTies ties(job);
   const std::int64_t rows = core::iteration_count(job.rows);
-  for_each_share(worker_count(256.0 * static_cast<double>(rows)), rows, [&](int, Range share) {
-    core::Odometer row(job.rows, job.origin, share.begin);
-    for (std::int64_t left = share.size(); left > 0; --left, row.advance()) ties.fix(row.offsets());
-  });
+  for_each_share(worker_count(kBytesPerResult * static_cast<double>(rows)), rows,
+                 [&](int, Range share) {
+                   core::Odometer row(job.rows, job.origin, share.begin);
+                   for (std::int64_t left = share.size(); left > 0; --left, row.advance())
+                     ties.fix(row.offsets());
+                 });
 }
 
 }  // namespace argpeak::cpu

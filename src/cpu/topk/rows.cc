@@ -285,8 +285,6 @@ template <typename K>
 void select_by_rows(const TopKJob& job) {
   const std::int64_t length = job.along.length;
   const std::int64_t rows = core::iteration_count(job.rows);
-  // Sorting and writing one result takes about as long as reading this many bytes.
-  constexpr double kBytesPerResult = 256;
   const double row_work =
       static_cast<double>(length * job.rule.width) + kBytesPerResult * static_cast<double>(job.k);
   const int most = worker_count(row_work * static_cast<double>(rows));

@@ -109,7 +109,7 @@ void run_unsorted(const core::TopKPlan& sorted, const core::CutPlan& cut) {
 
 void run_then_order_by_index(const core::TopKPlan& sorted) {
   const std::int64_t rows = core::iteration_count(sorted.rows);
-  const int workers = worker_count(256.0 * static_cast<double>(rows * sorted.k));
+  const int workers = worker_count(kBytesPerResult * static_cast<double>(rows * sorted.k));
   // This is allocated first, so that a lack of memory leaves the outputs untouched.
   std::vector places(workers, std::vector<IndexAndValue>(sorted.k));
   run(sorted);
