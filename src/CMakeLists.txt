@@ -157,6 +157,12 @@ set_property(SOURCE cpu/rank/network_kernels.cc cpu/resize/threshold_kernels.cc
   APPEND PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 # These are unrolled in the source, so -O3 would only copy their loops for each branch.
 set_source_files_properties(${folds} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
+if(EMSCRIPTEN)
+  # A page waits for every byte of the module, so only the kernels are compiled for speed.
+  set_target_properties(argpeak_objects PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(argpeak_objects PRIVATE $<$<CONFIG:Release>:-Os>)
+  set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 add_subdirectory(gl)

@@ -11,7 +11,6 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/keys/key-inl.h"
-#include "cpu/simd/wasm_float64.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {

@@ -16,6 +16,7 @@
 #include <type_traits>
 
 #include "cpu/simd/targets.h"
+#include "cpu/simd/wasm.h"
 
 #define ARGPEAK_INLINE_LAMBDA __attribute__((always_inline))
 

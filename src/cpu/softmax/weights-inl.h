@@ -7,7 +7,6 @@
 #endif
 
 #include "cpu/simd/vector-inl.h"
-#include "cpu/simd/wasm_float64.h"
 #include "cpu/softmax/weights.h"
 
 HWY_BEFORE_NAMESPACE();

@@ -33,9 +33,9 @@ HWY_INLINE void enter(const LaneTopK<K>& lists, std::int64_t lane, std::int64_t 
       const Vector<K> old_key = held_key;
       const Vector<K> old_position = held_position;
       const auto beats = hn::Gt(key[i], old_key);
-      held_key = hn::Max(moved_key[i], old_key);
+      held_key = larger_lanes(moved_key[i], old_key);
       held_position = hn::IfThenElse(beats, moved_position[i], old_position);
-      moved_key[i] = hn::Min(key[i], old_key);
+      moved_key[i] = smaller_lanes(key[i], old_key);
       moved_position[i] = hn::IfThenElse(beats, old_position, moved_position[i]);
     }
     hn::StoreU(held_key, d, best + at);
@@ -81,13 +81,14 @@ HWY_INLINE void insert_four(const LaneTopK<K> lists, const K* keys, std::int64_t
       prefetch<2>(upcoming.first, i * upcoming.position_stride + lane * upcoming.lane_stride);
     }
     const Vector<K> threshold = hn::LoadU(d, lists.keys + filled - lanes + lane);
-    const Vector<K> early = hn::Max(key[0], key[1]);
-    const Vector<K> late = hn::Max(key[2], key[3]);
-    const Vector<K> best = hn::Max(early, late);
+    const Vector<K> early = larger_lanes(key[0], key[1]);
+    const Vector<K> late = larger_lanes(key[2], key[3]);
+    const Vector<K> best = larger_lanes(early, late);
     if (hn::AllFalse(d, hn::Gt(best, threshold))) continue;
     if (may_be_alone) {
       const Vector<K> second =
-          hn::Max(hn::Min(early, late), hn::Max(hn::Min(key[0], key[1]), hn::Min(key[2], key[3])));
+          larger_lanes(smaller_lanes(early, late),
+                       larger_lanes(smaller_lanes(key[0], key[1]), smaller_lanes(key[2], key[3])));
       if (hn::AllFalse(d, hn::Gt(second, threshold))) {
         const Vector<K> own = hn::IfThenElse(hn::Gt(late, early),
                                              hn::IfThenElse(hn::Gt(key[3], key[2]), at[3], at[2]),
