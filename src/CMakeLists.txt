@@ -158,9 +158,10 @@ set_property(SOURCE cpu/rank/network_kernels.cc cpu/resize/threshold_kernels.cc
 # These are unrolled in the source, so -O3 would only copy their loops for each branch.
 set_source_files_properties(${folds} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
 if(EMSCRIPTEN)
-  # A page waits for every byte of the module, so only the kernels are compiled for speed.
   set_target_properties(argpeak_objects PROPERTIES POSITION_INDEPENDENT_CODE OFF)
-  target_compile_options(argpeak_objects PRIVATE $<$<CONFIG:Release>:-Os>)
+  # A page waits for every byte of the module, so only the kernels are compiled for speed. With -Os,
+  # Emscripten 3.1.6 also turns inlining off unless told not to, which makes calls many times slower.
+  target_compile_options(argpeak_objects PUBLIC "$<$<CONFIG:Release>:-Os;-sINLINING_LIMIT=0>")
   set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 endif()
 
