@@ -70,7 +70,17 @@ struct Encoder {
       // Also prefetch the end of the coming row, since a row that is not aligned reaches into one
       // more cache line.
       prefetch(row, rows.length * kWidth<T> - 1 + ahead);
-      for (std::int64_t i = 0; i < rows.length; i += kLanes<T>) {
+      std::int64_t i = 0;
+#if HWY_TARGET == HWY_WASM  // There the tests of the next loop cost more than the keys do.
+      for (; std::is_same_v<T, K> && i + 4 * kLanes<T> <= rows.length; i += 4 * kLanes<T>) {
+        const std::byte* from = row + i * kWidth<T>;
+        K* to = keys + r * pitch + i;
+#pragma GCC unroll 4
+        for (std::int64_t at = 0; at < 4 * kLanes<T>; at += kLanes<T>)
+          store_wide(key.capped(key.encode(load_vector<T>(from + at * kWidth<T>))), to + at);
+      }
+#endif
+      for (; i < rows.length; i += kLanes<T>) {
         prefetch(row, i * kWidth<T> + ahead);
         const V bits = load_vector_before<T>(row + i * kWidth<T>, rows.end);
         store_wide(key.capped(key.encode(bits)), keys + r * pitch + i, rows.length - i);

@@ -47,18 +47,23 @@ class GrowingScratch {
  public:
   std::byte* at_least(std::int64_t bytes) {
     auto room = static_cast<std::size_t>(bytes + kCacheLine);
-    if (room > memory_.size()) {
-      memory_.assign(room, {});
-      void* start = memory_.data();
+    if (room > size_) {
+      memory_.reset();
+      size_ = 0;
+      memory_.reset(new std::byte[room]());
+      size_ = room;
+      void* start = memory_.get();
       data_ = static_cast<std::byte*>(std::align(kCacheLine, room - kCacheLine, start, room));
     }
     return data_;
   }
 
-  void clear() { std::fill(memory_.begin(), memory_.end(), std::byte{}); }
+  void clear() { std::fill_n(memory_.get(), size_, std::byte{}); }
 
  private:
-  std::vector<std::byte> memory_;
+  // Emscripten's vector zeroes a byte at a time, which took a quarter of a small top-k call.
+  std::unique_ptr<std::byte[]> memory_;  // NOLINT(modernize-avoid-c-arrays)
+  std::size_t size_ = 0;
   std::byte* data_ = nullptr;
 };
 
