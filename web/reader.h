@@ -1,99 +1,139 @@
-// Reads a request's fields, which JavaScript gives by name as the lists of numbers that
-// package/spelling.ts makes.
+// Reads a call's arguments from the numbers that package/spelling.ts has written for them.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 
 #include "argpeak/argpeak.h"
+#include "results.h"
 
 namespace argpeak::web {
 
-/// One field at a time, and then the results.
-inline std::array<double, 1024> numbers;
-inline std::size_t place = 0;
+/// A request starts with one number for each of the operation's arguments, in the order in which
+/// its bind() lists them. That number says where the argument's value starts, or is 0 if the caller
+/// left the argument out, which then keeps its default. The names are only for the Describer.
+class Reader {
+ public:
+  explicit Reader(const double* request) : request_(request), next_start_(request) {}
 
-/// Fills `numbers`, unless the field was left out.
-bool fetch(const char* name);
-
-inline std::int64_t next() { return static_cast<std::int64_t>(numbers[place++]); }
-
-template <typename T>
-void take(T& field) {
-  if constexpr (std::is_pointer_v<T>) {
-    field = reinterpret_cast<T>(next());  // NOLINT(performance-no-int-to-ptr)
-  } else {
-    field = static_cast<T>(next());
+  template <typename T>
+  void option(const char* /*name*/, T& field, const char* /*spelling*/ = nullptr) {
+    if (seek_next_argument()) take(field);
   }
-}
 
-template <typename T>
-T taken(T field = {}) {
-  take(field);
-  return field;
-}
+  // JavaScript has already checked that these two kinds are present.
+  void required(auto&&... argument) { option(argument...); }
+  void positional(auto&&... argument) { option(argument...); }
 
-template <>
-inline void take(Dims& field) {
-  for (std::int64_t left = next(); left > 0; --left) field.push_back(next());
-}
-inline void take(double& field) { field = numbers[place++]; }
-inline void take(Flag& field) { field = taken<bool>(); }
-inline void take(Axes& field) { field = taken<Dims>(); }
-inline void take(PerAxis& field) {
-  field = taken<bool>() ? PerAxis(next()) : PerAxis(taken<Dims>());
-}
-inline void take(Device& field) { field = {taken<Backend>(), taken<int>()}; }
-
-/// The nearest double, and what an integer has beyond it.
-inline void take(Number& field) {
-  field = numbers[place++];
-  field += numbers[place++];
-}
-
-inline void take(Padding& field) {
-  const auto form = taken<Padding::Form>();
-  if (form != Padding::Form::listed) {
-    field = form == Padding::Form::same ? Padding::same() : Padding::same_lower();
-  } else if (taken<bool>()) {
-    field = next();
-  } else {
-    const auto before = taken<Dims>();
-    field = Padding::listed(before, taken<Dims>());
+ private:
+  bool seek_next_argument() {
+    const auto start = static_cast<std::size_t>(*next_start_++);
+    next_ = request_ + start;
+    return start != 0;
   }
-}
 
-/// A tensor's handle, or else 0 and a view of the module's memory.
-inline MutableView taken_view() {
-  if (const auto* tensor = taken<const Tensor*>()) return *tensor;
-  return {taken<void*>(), taken<DType>(), taken<Dims>(), taken<Dims>()};
-}
+  template <typename T>
+  T taken() {
+    T field;
+    take(field);
+    return field;
+  }
 
-inline void take(std::optional<View>& field) { field = taken_view(); }
+  template <typename T>
+    requires std::is_integral_v<T> || std::is_enum_v<T>
+  void take(T& field) {
+    field = static_cast<T>(static_cast<std::int64_t>(*next_++));
+  }
 
-template <typename T>
-void take(std::optional<T>& field) {
-  take(field.emplace());
-}
+  template <typename T>
+  void take(T*& field) {
+    field = reinterpret_cast<T*>(taken<std::uintptr_t>());  // NOLINT(performance-no-int-to-ptr)
+  }
 
-/// A field that was left out keeps its default.
-template <typename T>
-void read(const char* name, T& field) {
-  if (fetch(name)) take(field);
-}
+  template <typename T>
+  void take(std::optional<T>& field) {
+    take(field.emplace());
+  }
 
-template <typename T>
-T get(const char* name) {
-  T field{};
-  read(name, field);
-  return field;
-}
+  void take(double& field) { field = *next_++; }
+  void take(Flag& field) { field = taken<bool>(); }
+  void take(Axes& field) { field = taken<Dims>(); }
+  void take(Device& field) { field = {taken<Backend>(), taken<int>()}; }
 
-/// JavaScript has checked that it is there.
-inline MutableView get_view(const char* name) {
-  fetch(name);
-  return taken_view();
-}
+  void take(Dims& field) {
+    for (auto left = taken<int>(); left > 0; --left) field.push_back(taken<std::int64_t>());
+  }
+
+  void take(PerAxis& field) {
+    const bool is_bare = taken<bool>();
+    field = is_bare ? PerAxis(taken<std::int64_t>()) : PerAxis(taken<Dims>());
+  }
+
+  /// The nearest double comes first, and then what an integer has beyond it.
+  void take(Number& field) {
+    field = taken<double>();
+    field += taken<double>();
+  }
+
+  void take(Padding& field) {
+    const auto form = taken<Padding::Form>();
+    if (form != Padding::Form::listed) {
+      field = form == Padding::Form::same ? Padding::same() : Padding::same_lower();
+    } else if (const bool is_bare = taken<bool>(); is_bare) {
+      field = taken<std::int64_t>();
+    } else {
+      const auto before = taken<Dims>();
+      field = Padding::listed(before, taken<Dims>());
+    }
+  }
+
+  /// A tensor is the handle of a DeviceArray, or else 0 and a view of the module's memory.
+  template <std::derived_from<View> AnyView>
+  void take(std::optional<AnyView>& field) {
+    if (const auto* tensor = taken<const Tensor*>()) {
+      field.emplace(*tensor);
+      return;
+    }
+    auto* const data = taken<void*>();
+    const auto dtype = taken<DType>();
+    const auto shape = taken<Dims>();
+    field.emplace(data, dtype, shape, taken<Dims>());
+  }
+
+  View taken_view() { return *taken<std::optional<View>>(); }
+
+  /// The first number is the form's place in the variant.
+  void take(Over& field) {
+    switch (taken<int>()) {
+      case 1:
+        field = Blocks{taken<std::int64_t>()};
+        break;
+      case 2:
+        field = Offsets{taken_view()};
+        break;
+      case 3:
+        field = Labels{taken_view()};
+        if (const bool has_count = taken<bool>(); has_count) take(std::get<Labels>(field).count);
+        break;
+      case 4:
+        field = Rolling{taken<std::int64_t>(), taken<bool>()};
+        break;
+      case 5:
+        field = Running{};
+        break;
+      default:
+        field = Ranges{taken_view(), taken_view()};
+    }
+  }
+
+  void take(Results& field) {
+    for (auto left = taken<int>(); left > 0; --left) take(field.add_callers_output());
+  }
+
+  const double* request_;
+  const double* next_start_;
+  const double* next_ = nullptr;
+};
 
 }  // namespace argpeak::web

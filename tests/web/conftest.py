@@ -1,4 +1,5 @@
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,16 @@ def cases():
     listed = [case for path in paths for case in json.loads(path.read_text())]
     assert len(listed) > 100
     return json.dumps(listed)
+
+
+@pytest.fixture(scope="session")
+def project(tmp_path_factory):
+    """A user's folder, in which npm has installed the packed package."""
+    folder = tmp_path_factory.mktemp("project")
+    (folder / "package.json").write_text('{"type": "module"}')
+    subprocess.run(["npm", "pack", chromium.SITE / "package"], cwd=folder, check=True)
+    subprocess.run(["npm", "install", "--offline", *folder.glob("*.tgz")], cwd=folder, check=True)
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -37,6 +37,38 @@ test("a slice of a larger buffer, a Buffer and a picture", () => {
   assert.deepEqual([...argpeak.max(picture, { axis: [0, 1] }).data], [5, 9, 3, 255]);
 });
 
+test("a model's tensor is read by its type", () => {
+  // These are -2, 1 and 0.5. As integers, the first would be the largest.
+  const half = { data: Uint16Array.of(0xc000, 0x3c00, 0x3800), dims: [1, 3], type: "float16" };
+  assert.deepEqual(argpeak.max(half, { axis: 1 }), { data: Uint16Array.of(0x3c00), shape: [1], dtype: "float16" });
+  const where = { data: Uint8Array.of(1, 0, 1), dims: [3], type: "bool" };
+  assert.equal(argpeak.argmax(half, { where }).data[0], 2n);
+  // transformers.js has getters on a class, and a method that must not pass for another package's strides.
+  class Tensor {
+    get data() { return half.data; }
+    get dims() { return half.dims; }
+    get type() { return half.type; }
+    stride() {}
+  }
+  assert.equal(argpeak.argmax(new Tensor()).data[0], 1n);
+});
+
+test("options may be getters, which may make calls of their own", () => {
+  class Options {
+    nan = "omit";
+    get k() { return Number(argpeak.argmax(Int8Array.of(0, 0, 1)).data[0]); }
+    get order() { return "min"; }
+  }
+  assert.deepEqual([...argpeak.topk(x, new Options()).values.data], [-9, 3, 0, 7]);
+});
+
+test("a small result outlives the next call, and keeps a NaN's bits", () => {
+  const signalling = new Float32Array(Uint32Array.of(0, 0x7f800001).buffer);
+  const { values } = argpeak.max(signalling, { returnIndices: true });
+  argpeak.max(x.data.subarray(0, 2));
+  assert.deepEqual(new Uint32Array(values.data.buffer), Uint32Array.of(0x7f800001));
+});
+
 test("a device array", () => {
   const resident = argpeak.toDevice({ ...x, shape: [3, 2], strides: [1, 3] }, "cpu");
   assert.deepEqual([...argpeak.absmin(resident, { axis: 1 }).toHost().data], [3, 0, NaN]);
@@ -86,7 +118,19 @@ test("refusals name the cause", () => {
     [() => argpeak.argmax(x, { indexDtype: "float32" }), "TypeError", /integer type/],
     [() => argpeak.max({ ...x, shape: [2, 2] }), "RangeError", /must be 4, not 6/],
     [() => argpeak.max({ ...x, strides: [4, 1] }), "RangeError", /reaches elements 0 to 6/],
-    [() => argpeak.max({ data: x.data, dims: [2, 3] }), "TypeError", /shape/],
+    [() => argpeak.max({ data: x.data }), "TypeError", /{data, shape}, {data, dims, type}/],
+    [() => argpeak.max({ data: x.data, dims: [2, 2], type: "float32" }), "RangeError", /for dims \[2,2\] must be 4/],
+    [() => argpeak.max({ data: x.data, dims: [2.5], type: "float32" }), "RangeError", /^x.dims must be an array/],
+    [() => argpeak.max({ data: x.data, dims: [6], type: "float16" }), "TypeError", /^x.type is float16/],
+    [() => argpeak.max({ data: new Uint8Array(1), dims: [2], type: "int4" }), "RangeError", /^x.type must be one of/],
+    [() => argpeak.max({ data: ["a"], dims: [1], type: "string" }), "TypeError", /^x.data must be a typed array/],
+    [() => argpeak.sample(x, { topK: -2 }), "RangeError", /^topK is -2/],
+    [() => argpeak.sample(x, { topP: 2 }), "RangeError", /^topP is 2/],
+    [() => argpeak.sample(x, { minP: 2 }), "RangeError", /^minP is 2/],
+    [() => argpeak.topk(x, { k: 1, axis: null }), "RangeError", /^axis must be an integer/],
+    [() => argpeak.argmax(x, { returnIndices: true }), "RangeError", /an option must be one of/],
+    [() => argpeak.argmax(new Int8Array(300), { indexDtype: "int8" }), "RangeError", /^indexDtype is int8/],
+    [() => argpeak.argmax(x, { indexDtype: "float8_e5m2" }), "TypeError", /^indexDtype is float8_e5m2/],
     [() => argpeak.max({ ...x, stride: [1, 2] }), "TypeError", /must have strides/],
     [() => argpeak.maxPool(x, { kernel: 2 }), "RangeError", /\[2\] for one .* \[2, 2\] for two$/],
     [() => argpeak.argmax(x, { indexDtype: "bool" }), "TypeError", /indexDtype/],

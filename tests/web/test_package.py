@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import argpeak
-import chromium
 from manual import ROOT, examples
 from native import check_against_native
 from samples import DTYPES, awkward
@@ -21,23 +20,20 @@ def run(page, body, argument=None):
     )
 
 
-def test_the_packed_package_and_the_manuals_examples_run_in_node(tmp_path, cases):
+def test_the_packed_package_and_the_manuals_examples_run_in_node(project, cases):
     for name in ("cases.js", "package_test.mjs", "typed.mts"):
-        shutil.copy(Path(__file__).with_name(name), tmp_path)
-    shutil.copy(ROOT / "tests/released/program.mjs", tmp_path)
-    (tmp_path / "cases.json").write_text(cases)
-    (tmp_path / "package.json").write_text('{"type": "module"}')
+        shutil.copy(Path(__file__).with_name(name), project)
+    shutil.copy(ROOT / "tests/released/program.mjs", project)
+    (project / "cases.json").write_text(cases)
     for command in (
-        ["npm", "pack", chromium.SITE / "package"],
-        ["npm", "install", "--offline", f"./argpeak-{argpeak.__version__}.tgz"],
         ["node", "package_test.mjs"],
         ["node", "program.mjs"],
         ["tsc", "--noEmit", "--strict", "--target", "es2022", "--module", "node16", "typed.mts"],
     ):
-        subprocess.run(command, cwd=tmp_path, check=True)
+        subprocess.run(command, cwd=project, check=True)
     for page, code in examples("js"):
         command = ["node", "--input-type=module", "--eval", code]
-        printed = subprocess.check_output(command, cwd=tmp_path, text=True)
+        printed = subprocess.check_output(command, cwd=project, text=True)
         assert not printed or (page, printed) in examples("text")
 
 
@@ -76,6 +72,24 @@ def test_the_bits_are_the_native_librarys(page, device):
     for dtype in DTYPES:
         for shape, name, options in PATTERNS:
             check_with_any_rules(page, rng, device, awkward(rng, dtype, shape), name, options)
+
+
+def test_one_short_row_is_the_native_librarys(page):
+    """Under the default rules, such a row is reduced without a plan."""
+    rng = np.random.default_rng(0)
+    for dtype in DTYPES:
+        for shape in (1,), (40,), (1, 1000):
+            x = awkward(rng, dtype, shape)
+            for name, options in (
+                ("argmax", {"axis": -1, "index_dtype": "int16", "keepdims": True}),
+                ("absmin", {"return_indices": True}),
+                ("min", {}),
+                ("minmax", {}),
+                ("argminmax", {}),
+                ("argmax", {"axis": 0}),
+                ("topk", {"k": min(shape[-1], 5)}),
+            ):
+                check_against_native(page, name, [x], options)
 
 
 def test_float_compares_miss_no_rare_value(page):

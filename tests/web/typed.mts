@@ -13,6 +13,9 @@ const pooled = argpeak.adaptiveMaxPool(x, { outputSize: [1], returnIndices: true
 argpeak.maxUnpool(pooled.values, pooled.indices, { kernel: [3], inputSize: [3], out: x });
 argpeak.localMaxima(argpeak.toDevice(x, "cpu"), { threshold: 1n }).coordinates.toHost();
 
+declare const fromOnnxRuntime: { readonly data: Float32Array | string[]; readonly dims: readonly number[]; readonly type: "float32" | "string" };
+Number(argpeak.sample(fromOnnxRuntime, { topP: 0.9 }).data[0]);
+
 for (const f of [argpeak.argmax, argpeak.minmax]) f(x, { axis: 0 });
 [argpeak.max, argpeak.argmax].map((f) => f(x, { axis: 0 }));
 export const wrapped: argpeak.ArgReduction = (given, options) => argpeak.argmax(given, options);

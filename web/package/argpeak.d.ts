@@ -1,18 +1,18 @@
 // What Emscripten makes of binding.cc.
 
 export interface Wasm {
-  /** Both are replaced whenever the memory grows. */
+  /** It is replaced whenever the memory grows. */
   readonly HEAPU8: Uint8Array;
-  readonly HEAPF64: Float64Array;
-  /** What argpeak_fetch reads, and the names that it has decoded. */
-  request: Record<string, readonly number[] | undefined>;
-  names: Record<number, string>;
   UTF8ToString(address: number): string;
   _malloc(bytes: number): number;
   _free(address: number): void;
-  _argpeak_numbers(): number;
+  _argpeak_reply(): number;
   _argpeak_text(): number;
-  _argpeak_perform(command: number): number;
+  _argpeak_release(handle: number): void;
+  _argpeak_describe(): void;
+  _argpeak_perform(operation: number, request: number, needHandles: number): number;
 }
 
-export default function instantiate(): Promise<Wasm>;
+export default function start(settings: {
+  instantiateWasm(imports: WebAssembly.Imports, receive: (instance: WebAssembly.Instance) => void): object;
+}): Promise<Wasm>;

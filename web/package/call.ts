@@ -1,60 +1,89 @@
-// The steps around every operation: tensors in, results back.
+// Makes a JavaScript function from the module's description of an operation.
 
-import type * as native from "./native.js";
-import type { Over } from "./options.js";
-import { integer } from "./spelling.js";
-import { run } from "./staging.js";
-import type { Operand } from "./staging.js";
-import { DeviceArray, tensorsOf, viewOf } from "./tensors.js";
-import type { HostInput, Input } from "./tensors.js";
+import { checkChoice, refuse } from "./checks.js";
+import * as native from "./native.js";
+import { Request } from "./request.js";
+import { SPELLINGS } from "./spelling.js";
+import type { Spelling } from "./spelling.js";
+import { DeviceArray, tensorsOf } from "./tensors.js";
 
-/** The options that hold tensors. */
-export interface Staged {
-  where?: Input | null;
-  over?: Over | null;
-  out?: unknown;
+export interface ResultForm {
+  /** The keys of the object that holds two results. */
+  pair?: readonly string[];
+  /** The option that asks for the second result, if there is not always one. */
+  pairOption?: string;
+  /** Whether results are DeviceArrays even for an input on the host. */
+  keepsResults?: boolean;
 }
 
-/** JavaScript has no array of bools. */
-function maskOf(where: Input): Input {
-  if (where instanceof DeviceArray) return where;
-  const { data, shape, dtype, strides, offset } = viewOf("where", where);
-  const isBytes = data[Symbol.toStringTag] === "Uint8Array" && (dtype ?? "uint8") === "uint8";
-  return { data, shape, dtype: isBytes ? "bool" : dtype, strides, offset };
+interface Argument extends native.Parameter {
+  /** Its place in the operation's bind(). */
+  place: number;
+  write: Spelling;
 }
 
-function listOf(name: string, list: HostInput | readonly number[]): Input {
-  if (!Array.isArray(list)) return list as HostInput;
-  return BigInt64Array.from(list, (entry) => BigInt(integer(`each of ${name}`, entry)));
+type Options = Record<string, unknown>;
+const NO_OPTIONS: Options = {};
+
+function argumentOf(parameter: native.Parameter, place: number): Argument {
+  const { name, role, spelling, choices, takesNull } = parameter;
+  const write = SPELLINGS[spelling];
+  if (write === undefined) throw new Error(`the C++ type of ${name} needs a spelling in describer.h and spelling.ts`);
+  return { name, role, spelling, choices, takesNull, place, write };
 }
 
-/** One result, or with `names` an object of two. */
-export function call(
-  command: native.Command,
-  operands: Operand[],
-  request: native.Request,
-  { where, over, out }: Staged,
-  names?: readonly string[],
-): unknown {
-  if (where != null) operands.push({ field: "where", name: "where", tensor: maskOf(where) });
-  for (const name of over == null ? [] : ["offsets", "labels", "starts", "stops"]) {
-    const list = (over as Record<string, HostInput | undefined>)[name];
-    if (list !== undefined) operands.push({ field: name === "stops" ? "overStops" : "overList", name, tensor: listOf(name, list) });
-  }
-  if (out == null) {
-    const owned = run(command, operands, request, names?.length ?? 1);
-    const isResident = operands[0].tensor instanceof DeviceArray;
-    const results = isResident ? owned.map((one) => new DeviceArray(one)) : tensorsOf(owned);
-    return names === undefined ? results[0] : { [names[0]]: results[0], [names[1]]: results[1] };
-  }
-  for (const [i, name] of (names ?? [undefined]).entries()) {
-    const tensor = (name === undefined ? out : (out as Record<string, unknown>)[name]) as Input;
-    const shown = name === undefined ? "out" : `out.${name}`;
-    if (!(tensor instanceof DeviceArray || ArrayBuffer.isView(tensor) || "data" in Object(tensor))) {
-      throw new TypeError(`${shown} must be a tensor, such as one from allocate()`);
+function write(request: Request, argument: Argument, value: unknown): void {
+  if (argument.role === "option" && (value === undefined || (value === null && argument.takesNull))) return;
+  request.begin(argument.place);
+  argument.write(request, argument.name, value, argument.choices);
+}
+
+/** `name` is that of a row in operations.cc. */
+export function operation<Signature>(name: string, { pair, pairOption, keepsResults }: ResultForm = {}): Signature {
+  const number = Object.keys(native.DESCRIPTION.operations).indexOf(name);
+  const all = native.DESCRIPTION.operations[name].map(argumentOf);
+  const positional = all.filter(({ role }) => role === "positional");
+  const named = all.filter(({ role }) => role !== "positional");
+  const required = named.filter(({ role }) => role === "required");
+  const byName = new Map(named.map((argument) => [argument.name, argument]));
+
+  /** It visits only the options that were given, so that the others cost nothing. */
+  function writeOptions(request: Request, options: Options): void {
+    for (const key in options) {
+      // A misspelt option would otherwise change the answer silently.
+      const argument = byName.get(key) ?? named[checkChoice("an option", key, [...byName.keys()])];
+      write(request, argument, options[key]);
     }
-    operands.push({ field: i === 0 ? "out" : "secondOut", name: shown, tensor, isOutput: true });
+    // The loop above does not see the getters of a class.
+    for (const argument of options.constructor === Object ? required : named) {
+      if (!request.has(argument.place)) write(request, argument, options[argument.name]);
+    }
   }
-  run(command, operands, request, 0);
-  return out;
+
+  function call(...given: unknown[]): unknown {
+    const last = named.length === 0 ? undefined : given[positional.length];
+    const options = last === undefined ? NO_OPTIONS : (last as Options);
+    if (typeof options !== "object" || options === null || Array.isArray(options)) refuse("options", options, "an object");
+    const names = pairOption === undefined || options[pairOption] ? pair : undefined;
+    const needHandles = keepsResults ?? given[0] instanceof DeviceArray;
+    const request = new Request(names);
+    let results: native.Result[];
+    try {
+      request.open(all.length);
+      writeOptions(request, options);
+      for (let i = 0; i < positional.length; ++i) write(request, positional[i], given[i]);
+      results = request.perform(number, needHandles);
+    } finally {
+      request.close();
+    }
+    if (results.length === 0) return options.out;
+    const tensors = needHandles ? results.map((result) => new DeviceArray(result)) : tensorsOf(results);
+    if (names === undefined) return tensors[0];
+    const both: Options = {};
+    both[names[0]] = tensors[0];
+    both[names[1]] = tensors[1];
+    return both;
+  }
+
+  return Object.defineProperty(call, "name", { value: name }) as Signature;
 }

@@ -1,36 +1,33 @@
-// Commands to the WebAssembly module, and the memory that they use.
+// The WebAssembly module: what it offers, its memory, and calls into it.
 
-import instantiate from "./wasm.js";
+import { load } from "./load.js";
 
-export const enum Command {
-  reduce,
-  pool,
-  unpool,
-  topk,
-  kth,
-  topkMask,
-  mostLikely,
-  sample,
-  argmaxResized,
-  findPeaks,
-  localExtrema,
-  toDevice,
-  release,
-  devices,
-  describe,
-  types,
+/** One argument of an operation, as its bind() in operations.cc lists it. */
+export interface Parameter {
+  name: string;
+  role: "positional" | "required" | "option";
+  /** The key of its function in spelling.ts. */
+  spelling: string;
+  /** The names that it may have, if it is one of a few. */
+  choices: string[];
+  /** Whether null stands for the default. */
+  takesNull: boolean;
 }
 
-/** A field that is left out keeps the library's default. */
-export type Request = Record<string, readonly number[] | undefined>;
+interface Description {
+  backends: string[];
+  types: { name: string; width: number; typeClass: number }[];
+  /** In the order of their numbers. */
+  operations: Record<string, Parameter[]>;
+}
 
 /** A device that is absent, has failed, or cannot hold a tensor. */
 export class DeviceError extends Error {
   override name = "DeviceError";
 }
 
-/** A tensor that the module owns until it is released. */
-export interface Owned {
+/** A result in the module. One with a handle stays until it is released, and any other until the next call. */
+export interface Result {
   handle: number;
   address: number;
   backend: number;
@@ -38,59 +35,65 @@ export interface Owned {
   shape: number[];
 }
 
-const wasm = await instantiate();
-wasm.names = {};
-const start = wasm._argpeak_numbers() / 8;
+const wasm = await load();
 const LARGEST_BLOCK = 2 ** 31 - 1;
+const REPLY = wasm._argpeak_reply() / 8;
 
-function outOfMemory(): RangeError {
-  return new RangeError("out of memory: the input and the results must fit in 2 GiB together");
+/** All of the module's memory. When it grows, this buffer is emptied and another takes its place. */
+export let memory = wasm.HEAPU8.buffer;
+/** The same memory. Requests and replies are written in these. */
+export let numbers = new Float64Array(memory);
+
+/** Must follow each call that may allocate. */
+function followGrowth(): void {
+  if (numbers.length !== 0) return;
+  memory = wasm.HEAPU8.buffer;
+  numbers = new Float64Array(memory);
 }
 
 export function text(): string {
   return wasm.UTF8ToString(wasm._argpeak_text());
 }
 
-/** The library's messages have Python's names and tuples. */
-function respelt(message: string): string {
-  return message
-    .replace(/\b(index_dtype|ceil_mode|return_indices|to_device|input_size|output_size|find_peaks)\b/g, (name) =>
-      name.replace(/_(.)/, (_, letter: string) => letter.toUpperCase()),
-    )
-    .replace(/\((-?\d+(?:, -?\d+)+|-?\d+(?=,)),?\)/g, "[$1]")
-    .replace(/shape \(\)/g, "shape []");
+wasm._argpeak_describe();
+followGrowth();
+export const DESCRIPTION: Description = JSON.parse(text());
+
+function outOfMemory(): RangeError {
+  return new RangeError("out of memory: the input and the results must fit in 2 GiB together");
 }
 
-/** Returns the `results` tensors that the command makes. */
-export function perform(command: Command, request: Request = {}, results = 0): Owned[] {
-  wasm.request = request;
-  const status = wasm._argpeak_perform(command);
+/** Runs the request that starts at `numbers[request]`. */
+export function perform(operation: number, request: number, needHandles: boolean): Result[] {
+  const status = wasm._argpeak_perform(operation, request * 8, needHandles ? 1 : 0);
+  followGrowth();
   if (status !== 0) {
     const kind = [TypeError, RangeError, DeviceError][status - 1];
-    throw kind === undefined ? outOfMemory() : new kind(respelt(text()));
+    throw kind === undefined ? outOfMemory() : new kind(text());
   }
-  let at = start;
-  const next = (): number => wasm.HEAPF64[at++];
-  const owned: Owned[] = [];
-  while (owned.length < results) {
-    const one: Owned = { handle: next(), address: next(), backend: next(), dtype: next(), shape: [] };
-    for (let left = next(); left > 0; --left) one.shape.push(next());
-    owned.push(one);
+  let at = REPLY;
+  const results = new Array<Result>(numbers[at++] | 0);
+  for (let i = 0; i < results.length; ++i) {
+    const result = {
+      handle: numbers[at++] | 0,
+      address: numbers[at++] | 0,
+      backend: numbers[at++] | 0,
+      dtype: numbers[at++] | 0,
+      shape: new Array<number>(numbers[at++] | 0),
+    };
+    for (let axis = 0; axis < result.shape.length; ++axis) result.shape[axis] = numbers[at++];
+    results[i] = result;
   }
-  return owned;
+  return results;
 }
 
 export function release(handle: number): void {
-  perform(Command.release, { handle: [handle] });
-}
-
-/** All of the module's memory. When it grows, this buffer is emptied and another takes its place. */
-export function memory(): Uint8Array {
-  return wasm.HEAPU8;
+  if (handle !== 0) wasm._argpeak_release(handle);
 }
 
 export function malloc(bytes: number): number {
   const address = bytes < LARGEST_BLOCK ? wasm._malloc(bytes + 1) : 0;
+  followGrowth();
   if (address === 0) throw outOfMemory();
   return address;
 }

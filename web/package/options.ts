@@ -1,6 +1,7 @@
 // The types of the options and results. docs/web.md has their meaning.
 
-import type { DeviceArray, DType, HostInput, Input, Tensor } from "./tensors.js";
+import type { DType } from "./dtypes.js";
+import type { DeviceArray, HostInput, Input, Tensor } from "./tensors.js";
 
 type PerAxis = number | readonly number[];
 
@@ -191,3 +192,5 @@ export type MostLikely = (
 ) => ProbabilitiesAndIndices;
 export type Sampling = (logits: HostInput, options?: SampleOptions & { out?: Tensor }) => Tensor;
 export type TopK = <X extends Input>(x: X, options: TopKOptions & Pair<X>) => ValuesAndIndices<X>;
+export type PeakSearch = <X extends Input>(x: X, options: PeakOptions) => Peaks<X>;
+export type LocalSearch = <X extends Input>(x: X, options?: LocalOptions) => Peaks<X>;

@@ -1,125 +1,136 @@
-// JavaScript's arguments as numbers for the module. Only the spelling is checked here.
+// Writes each kind of argument into a request, as the numbers that reader.h expects.
 
-import type { Request } from "./native.js";
+import { checkChoice, checkInteger, checkList, checkNumber, refuse } from "./checks.js";
+import { DTYPES } from "./dtypes.js";
+import * as native from "./native.js";
+import type { Request } from "./request.js";
+import { DeviceArray } from "./tensors.js";
+import { putTensor } from "./views.js";
 
-const MOST_AXES = 64;
-export const BACKENDS = ["cpu", "opencl", "cuda", "gl"] as const;
+export type Spelling = (request: Request, name: string, value: unknown, choices: readonly string[]) => void;
 
-export function refuse(name: string, value: unknown, allowed: string): never {
-  const shown = JSON.stringify(value, (_, part: unknown) =>
-    typeof part === "bigint" ? `${part}n` : Number.isNaN(part) ? "NaN" : part,
-  );
-  throw new RangeError(`${name} must be ${allowed}, not ${shown?.slice(0, 80)}`);
+const FLAGS = [false, true];
+
+function flag(request: Request, name: string, value: unknown): void {
+  request.put(checkChoice(name, value, FLAGS));
 }
 
-export function choice(name: string, value: unknown, names: readonly unknown[]): number {
-  const place = names.indexOf(value);
-  return place >= 0 ? place : refuse(name, value, `one of ${JSON.stringify(names)}`);
+function integer(request: Request, name: string, value: unknown): void {
+  request.put(checkInteger(name, value));
 }
 
-/** Turns an option's value into its field. */
-export type Spelling = (name: string, value: unknown) => number[] | undefined;
-
-export function oneOf(...names: readonly unknown[]): Spelling {
-  return (name, value) => [choice(name, value, names)];
+/** The nearest number, and then what a BigInt has beyond it. */
+function exact(request: Request, name: string, value: unknown): void {
+  const nearest = typeof value === "bigint" ? Number(value) : checkNumber(name, value);
+  request.put(nearest);
+  request.put(typeof value === "bigint" && Number.isFinite(nearest) ? Number(value - BigInt(nearest)) : 0);
 }
 
-export const flag = oneOf(false, true);
-
-/** null stands for the default too. */
-export function orNull(spelling: Spelling): Spelling {
-  return (name, value) => (value === null ? undefined : spelling(name, value));
+function axes(request: Request, name: string, value: unknown): void {
+  request.putList(Array.isArray(value) ? checkList(name, value) : [checkInteger(name, value)]);
 }
 
-export function integer(name: string, value: unknown): number {
-  return Number.isSafeInteger(value) ? (value as number) : refuse(name, value, "an integer");
+/** Whether one integer stands for every axis, and then that integer or the list. */
+function perAxis(request: Request, name: string, value: unknown): void {
+  request.put(Array.isArray(value) ? 0 : 1);
+  if (Array.isArray(value)) request.putList(checkList(name, value));
+  else integer(request, name, value);
 }
 
-/** Its length, then its entries. */
-export function list(name: string, value: unknown): number[] {
-  const isList = Array.isArray(value) && value.length <= MOST_AXES;
-  if (!isList || ![...value].every(Number.isSafeInteger)) {
-    refuse(name, value, `an array of up to ${MOST_AXES} integers`);
-  }
-  return [value.length, ...value];
-}
-
-export function whole(name: string, value: unknown): number[] {
-  return [integer(name, value)];
-}
-
-export function real(name: string, value: unknown): number[] {
-  return typeof value === "number" ? [value] : refuse(name, value, "a number");
-}
-
-/** The nearest number, and what a BigInt has beyond it. */
-export function exact(name: string, value: unknown): number[] {
-  if (typeof value !== "bigint") return [...real(name, value), 0];
-  const nearest = Number(value);
-  return [nearest, Number.isFinite(nearest) ? Number(value - BigInt(nearest)) : 0];
-}
-
-/** For an option that holds tensors, which are staged with the input. */
-export function staged(): undefined {
-  return undefined;
-}
-
-const FORMS: Record<string, Record<string, Spelling>> = {
-  blocks: { blocks: whole },
-  offsets: { offsets: staged },
-  labels: { labels: staged, count: orNull(whole) },
-  rolling: { rolling: whole, center: flag },
-  running: { running: oneOf(true) },
-  starts: { starts: staged, stops: (name, value) => (value == null ? refuse(name, value, "given") : undefined) },
-};
-
-/** The form's place from 1 on, a flag and a number. */
-export function over(name: string, value: unknown): number[] {
-  const forms = Object.keys(FORMS);
-  const place = forms.findIndex((form) => Object(value)[form] !== undefined);
-  if (place < 0) refuse(name, value, "{blocks}, {offsets}, {labels, count}, {rolling, center}, {running: true} or {starts, stops}");
-  const { blocks, count, rolling, center } = request(value, FORMS[forms[place]], ["stops"]);
-  return [place + 1, count ? 1 : center?.[0] ?? 0, (blocks ?? count ?? rolling)?.[0] ?? 0];
-}
-
-export function axes(name: string, value: unknown): number[] {
-  return list(name, Array.isArray(value) ? value : [integer(name, value)]);
-}
-
-export function perAxis(name: string, value: unknown): number[] {
-  return Array.isArray(value) ? [0, ...list(name, value)] : [1, integer(name, value)];
-}
-
-export function padding(name: string, value: unknown): number[] {
-  if (typeof value === "string") {
-    const form = choice(name, value, ["valid", "same", "same_lower"]);
-    return form === 0 ? padding(name, 0) : [form];
-  }
-  if (!Array.isArray(value)) return [0, 1, integer(name, value)];
+/** The place of its Padding::Form. Listed padding goes on as perAxis does, with a list for each side. */
+function padding(request: Request, name: string, value: unknown): void {
+  const form = typeof value === "string" ? checkChoice(name, value, ["valid", "same", "same_lower"]) : 0;
+  request.put(form);
+  if (!Array.isArray(value)) return perAxis(request, name, typeof value === "string" ? 0 : value);
   const sides = value.map((entry: unknown) => (Array.isArray(entry) ? entry : [entry, entry]));
-  if (sides.some((pair) => pair.length !== 2)) {
-    refuse(name, value, "an integer or [before, after] for each axis");
-  }
-  return [0, 0, ...[0, 1].flatMap((side) => list(name, sides.map((pair) => pair[side])))];
+  if (sides.some((pair) => pair.length !== 2)) refuse(name, value, "an integer or [before, after] for each axis");
+  perAxis(request, name, sides.map(([before]) => before));
+  request.putList(checkList(name, sides.map(([, after]) => after)));
 }
 
-export function device(name: string, value: unknown = "cpu"): number[] {
-  const parts = /^(cpu|opencl|cuda|gl)(?::(\d{1,9}))?$/.exec(String(value));
-  if (parts === null) refuse(name, value, '"cpu" or "gl"');
-  return [choice(name, parts[1], BACKENDS), Number(parts[2] ?? 0)];
+function device(request: Request, name: string, value: unknown = "cpu"): void {
+  const parts = /^([a-z]+)(?::(\d{1,9}))?$/.exec(String(value));
+  const backend = native.DESCRIPTION.backends.indexOf(parts?.[1] ?? "");
+  if (backend < 0) refuse(name, value, '"cpu" or "gl"');
+  request.put(backend);
+  request.put(Number(parts?.[2] ?? 0));
 }
 
-/** Each option as a field. A misspelt one would otherwise change the answer silently. */
-export function request(options: unknown, spellings: Record<string, Spelling>, required: readonly string[] = []): Request {
-  if (typeof options !== "object" || options === null || Array.isArray(options)) {
-    refuse("options", options, "an object");
-  }
-  const fields: Request = {};
-  const known = Object.keys(spellings);
-  for (const name in options) choice("an option", name, known);
-  for (const name of known) {
-    const value = (options as Record<string, unknown>)[name];
-    if (value !== undefined || required.includes(name)) fields[name] = spellings[name](name, value);
-  }
-  return fields;
+/** A tensor, or a plain array that becomes one of int64. */
+function integers(request: Request, name: string, value: unknown): void {
+  const toInt64 = (entry: unknown): bigint => BigInt(checkInteger(`each of ${name}`, entry));
+  putTensor(request, name, Array.isArray(value) ? BigInt64Array.from(value, toInt64) : value, "input");
 }
+
+/** A tensor, or a number or a plain array that becomes one of float64, with one axis. */
+function reals(request: Request, name: string, value: unknown): void {
+  const isPlain = typeof value === "number" || Array.isArray(value);
+  putTensor(request, name, isPlain ? Float64Array.from([value].flat(), (one) => checkNumber(name, one)) : value, "input");
+}
+
+/** The keys of each form of `over`, in the order of the library's variant. The first names the form. */
+const FORMS = [["blocks"], ["offsets"], ["labels", "count"], ["rolling", "center"], ["running"], ["starts", "stops"]];
+
+function over(request: Request, name: string, value: unknown): void {
+  const given: Record<string, unknown> = Object(value);
+  const place = FORMS.findIndex(([key]) => given[key] !== undefined);
+  if (place < 0) refuse(name, value, "{blocks}, {offsets}, {labels, count}, {rolling, center}, {running: true} or {starts, stops}");
+  for (const key in given) checkChoice(`a key of ${name}`, key, FORMS[place]);
+  request.put(place + 1);
+  for (const key of FORMS[place]) {
+    const part = given[key];
+    switch (key) {
+      case "blocks":
+      case "rolling":
+        integer(request, key, part);
+        break;
+      case "count":
+        request.put(part == null ? 0 : 1);
+        integer(request, key, part ?? 0);
+        break;
+      case "center":
+        flag(request, key, part ?? false);
+        break;
+      case "running":
+        checkChoice(key, part, [true]);
+        break;
+      default:
+        integers(request, key, part ?? refuse(key, part, "given"));
+    }
+  }
+}
+
+function output(request: Request, name: string, value: unknown): void {
+  if (!(value instanceof DeviceArray || ArrayBuffer.isView(value) || "data" in Object(value))) {
+    throw new TypeError(`${name} must be a tensor, such as one from allocate()`);
+  }
+  putTensor(request, name, value, "output");
+}
+
+/** The number of outputs, and then each of them. */
+function out(request: Request, name: string, value: unknown): void {
+  const { outNames } = request;
+  request.put(outNames?.length ?? 1);
+  if (outNames === undefined) return output(request, name, value);
+  for (const key of outNames) output(request, `${name}.${key}`, (value as Record<string, unknown>)[key]);
+}
+
+/** describer.h chooses among these by the argument's C++ type, unless bind() names one. */
+export const SPELLINGS: Record<string, Spelling | undefined> = {
+  choice: (request, name, value, choices) => request.put(checkChoice(name, value, choices)),
+  dtype: (request, name, value) => request.put(checkChoice(name, value, DTYPES)),
+  real: (request, name, value) => request.put(checkNumber(name, value)),
+  tensor: (request, name, value) => putTensor(request, name, value, "input"),
+  mask: (request, name, value) => putTensor(request, name, value, "mask"),
+  flag,
+  integer,
+  exact,
+  axes,
+  perAxis,
+  padding,
+  device,
+  integers,
+  reals,
+  over,
+  out,
+};

@@ -1,76 +1,72 @@
-// Takes a call's tensors into the module's memory, unless they are there, and outputs back.
+// Copies a call's tensors into the module's memory, and its outputs back.
 
+import type { Storage, TypedArray } from "./dtypes.js";
 import * as native from "./native.js";
-import { DeviceArray, handleOf, reachOf, viewOf } from "./tensors.js";
-import type { Input, Reach } from "./tensors.js";
 
-export interface Operand {
-  /** In the request. */
-  field: string;
-  /** In messages. */
+/** The elements from `begin` to `end` of an array in JavaScript's own memory. */
+export interface Copy {
+  /** The argument's name, for messages. */
   name: string;
-  tensor: Input;
-  isOutput?: boolean;
-}
-
-interface Copy extends Reach {
-  operand: Operand;
+  data: TypedArray;
+  storage: Storage;
+  begin: number;
+  end: number;
+  isOutput: boolean;
+  /** The place in `native.numbers` to which the copy's address must be added. */
+  addressPlace: number;
   address: number;
 }
 
-function bytesOf({ buffer, begin, end }: Reach): Uint8Array {
-  return new Uint8Array(buffer, begin, end - begin);
+/** Small copies share this block, so that they need no allocation. */
+const SHARED_BYTES = 65536;
+const SHARED = native.malloc(SHARED_BYTES);
+
+function partOf({ data, begin, end }: Copy): Uint8Array {
+  return (end - begin === data.length ? data : data.subarray(begin, end)) as Uint8Array;
 }
 
-/** The module sees only the copies, which are apart. */
-function checkApart(copies: readonly Copy[]): void {
-  for (const out of copies) {
-    if (!out.operand.isOutput) continue;
-    for (const other of copies) {
-      if (other !== out && other.buffer === out.buffer && Math.max(out.begin, other.begin) < Math.min(out.end, other.end)) {
-        throw new RangeError(`${out.operand.name} overlaps ${other.operand.name}: it needs memory of its own`);
-      }
-    }
+function byteOf({ data, storage }: Copy, element: number): number {
+  return data.byteOffset + element * storage.width;
+}
+
+/** The library cannot check this, because it sees only the copies, which are apart. */
+function checkApart(out: Copy, copies: readonly Copy[]): void {
+  for (const other of copies) {
+    if (other === out || other.data.buffer !== out.data.buffer) continue;
+    const begin = Math.max(byteOf(out, out.begin), byteOf(other, other.begin));
+    const end = Math.min(byteOf(out, out.end), byteOf(other, other.end));
+    if (begin < end) throw new RangeError(`${out.name} overlaps ${other.name}: it needs memory of its own`);
   }
 }
 
-/** Returns the `results` tensors that the command makes. */
-export function run(command: native.Command, operands: readonly Operand[], request: native.Request, results: number): native.Owned[] {
-  // All are described first, since an allocation may empty the arrays that view the module.
-  const copies: Copy[] = [];
-  for (const operand of operands) {
-    const { field, name, tensor } = operand;
-    if (tensor instanceof DeviceArray) {
-      request[field] = [handleOf(tensor)];
-      continue;
+export function copyIn(copies: readonly Copy[]): void {
+  let used = 0;
+  for (const copy of copies) {
+    const { storage } = copy;
+    const bytes = (copy.end - copy.begin) * storage.width;
+    if (used + bytes < SHARED_BYTES) {
+      copy.address = SHARED + used;
+      used += (bytes + 15) & -16;
+    } else {
+      copy.address = native.malloc(bytes);
     }
-    const view = viewOf(name, tensor);
-    const reach = reachOf(name, view);
-    request[field] = reach.field;
-    if (reach.buffer === native.memory().buffer) continue;
-    if (operand.isOutput && view.strides !== undefined) {
-      throw new RangeError(`${name} has strides, which only a tensor from allocate() may`);
-    }
-    copies.push({ ...reach, operand, address: 0 });
+    native.numbers[copy.addressPlace] += copy.address;
+    if (copy.isOutput) checkApart(copy, copies);
+    else if (bytes > 0) storage.memory().set(partOf(copy), copy.address / storage.width);
   }
-  checkApart(copies);
-  try {
-    for (const copy of copies) {
-      copy.address = native.malloc(copy.end - copy.begin);
-      copy.field[1] += copy.address - copy.begin;
-      if (!copy.operand.isOutput && copy.end > copy.begin) native.memory().set(bytesOf(copy), copy.address);
-    }
-    const made = native.perform(command, request, results);
-    for (const copy of copies) {
-      const { operand, address, begin, end } = copy;
-      if (operand.isOutput && end > begin) bytesOf(copy).set(native.memory().subarray(address, address + end - begin));
-    }
-    return made;
-  } catch (error) {
-    const outputs = operands.filter(({ isOutput }) => isOutput);
-    (error as Error).message = (error as Error).message.replace(/out\[(\d)\]/g, (_, i: string) => outputs[+i].name);
-    throw error;
-  } finally {
-    for (const { address } of copies) native.free(address);
+}
+
+export function copyOut(copies: readonly Copy[]): void {
+  for (const { isOutput, data, storage, begin, end, address } of copies) {
+    if (!isOutput || begin === end) continue;
+    const first = address / storage.width;
+    (data as Uint8Array).set(storage.memory().subarray(first, first + end - begin), begin);
+  }
+}
+
+export function freeCopies(copies: readonly Copy[]): void {
+  for (const { address } of copies) {
+    const isShared = address >= SHARED && address < SHARED + SHARED_BYTES;
+    if (!isShared && address !== 0) native.free(address);
   }
 }
