@@ -31,6 +31,9 @@ constexpr const char* spelling_of(std::type_identity<T> /*type*/) {
   if (std::is_same_v<T, bool> || std::is_same_v<T, Flag>) return "flag";
   if (std::is_same_v<T, std::int64_t>) return "integer";
   if (std::is_same_v<T, double>) return "real";
+  if (std::is_same_v<T, Setting>) return "setting";
+  if (std::is_same_v<T, Quantiles>) return "quantiles";
+  if (std::is_same_v<T, Rectangle>) return "numbers";
   if (std::is_same_v<T, Number>) return "exact";
   if (std::is_same_v<T, Axes>) return "axes";
   if (std::is_same_v<T, PerAxis>) return "perAxis";

@@ -206,6 +206,30 @@ struct TopKMask {
   TopKMaskOptions options;
 };
 
+struct Quantile {
+  void bind(auto& call, Results& results) {
+    call.positional("x", x);
+    if (!is_median) call.required("q", q);
+    call.option("axis", options.axes);
+    call.option("method", options.method);
+    call.option("keepdims", options.keepdims);
+    call.option("where", options.where, "mask");
+    call.option("over", options.over);
+    call.option("returnIndices", with_indices);
+    bind_rules(call, options, results);
+  }
+
+  void run(Results& results) const {
+    results.fill(core::QuantileRequest{&*x, q, with_indices, options});
+  }
+
+  bool is_median;
+  std::optional<View> x;
+  Quantiles q = 0.5;
+  bool with_indices;
+  QuantileOptions options;
+};
+
 struct MostLikely {
   void bind(auto& call, Results& results) {
     call.positional("logits", logits);
@@ -221,6 +245,24 @@ struct MostLikely {
   LikelyOptions options;
 };
 
+struct LogProbabilities {
+  void bind(auto& call, Results& results) {
+    call.positional("logits", logits);
+    call.positional("indices", indices, "integers");
+    call.option("returnRanks", with_ranks);
+    bind_logit_options(call, options, results);
+  }
+
+  void run(Results& results) const {
+    results.fill(core::LogProbabilityRequest{&*logits, &*indices, with_ranks, options});
+  }
+
+  std::optional<View> logits;
+  std::optional<View> indices;
+  bool with_ranks;
+  LogProbabilityOptions options;
+};
+
 struct Sample {
   void bind(auto& call, Results& results) {
     call.positional("logits", logits);
@@ -228,6 +270,7 @@ struct Sample {
     call.option("topP", options.top_p);
     call.option("minP", options.min_p);
     call.option("uniform", uniform, "reals");
+    call.option("check", options.check);
     bind_logit_options(call, options, results);
   }
 
@@ -262,6 +305,7 @@ struct ArgmaxResized {
     call.required("size", size);
     call.option("layout", options.layout);
     call.option("alignCorners", options.align_corners);
+    call.option("box", options.box);
     call.option("returnProbabilities", with_probabilities);
     bind_rules(call, options, results);
   }
@@ -274,6 +318,28 @@ struct ArgmaxResized {
   PerAxis size;
   bool with_probabilities;
   ResizeOptions options;
+};
+
+struct ThresholdResized {
+  void bind(auto& call, Results& results) {
+    call.positional("x", x);
+    call.required("size", size);
+    call.option("threshold", threshold);
+    call.option("box", options.box);
+    call.option("within", options.within);
+    call.option("alignCorners", options.align_corners);
+    call.option("device", options.device);
+    call.option("out", results);
+  }
+
+  void run(Results& results) const {
+    results.fill(core::ThresholdRequest{&*x, size, threshold, options});
+  }
+
+  std::optional<View> x;
+  PerAxis size;
+  double threshold;
+  ThresholdOptions options;
 };
 
 void search(const auto& request, Results& results) {
@@ -408,9 +474,13 @@ constexpr std::array kOperations{
     operation<TopK>("topk"),
     operation<Kth>("kth"),
     operation<TopKMask>("topkMask"),
+    operation<Quantile, true>("median"),
+    operation<Quantile, false>("quantile"),
     operation<MostLikely>("mostLikely"),
+    operation<LogProbabilities>("logProbabilities"),
     operation<Sample>("sample"),
     operation<ArgmaxResized>("argmaxResized"),
+    operation<ThresholdResized>("thresholdResized"),
     operation<FindPeaks>("findPeaks"),
     operation<LocalExtrema, Order::max>("localMaxima"),
     operation<LocalExtrema, Order::min>("localMinima"),

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <type_traits>
+#include <vector>
 
 #include "argpeak/argpeak.h"
 #include "results.h"
@@ -63,6 +64,22 @@ class Reader {
 
   void take(Dims& field) {
     for (auto left = taken<int>(); left > 0; --left) field.push_back(taken<std::int64_t>());
+  }
+
+  void take(std::vector<double>& field) {
+    for (auto left = taken<int>(); left > 0; --left) field.push_back(taken<double>());
+  }
+
+  void take(Rectangle& field) { field = taken<std::vector<double>>(); }
+
+  void take(Quantiles& field) {
+    const bool is_bare = taken<bool>();
+    field = is_bare ? Quantiles(taken<double>()) : Quantiles(taken<std::vector<double>>());
+  }
+
+  void take(Setting& field) {
+    const bool is_bare = taken<bool>();
+    field = is_bare ? Setting(taken<double>()) : Setting(taken_view());
   }
 
   void take(PerAxis& field) {

@@ -1,5 +1,6 @@
 """The ES module, in Node and in Chromium."""
 
+import ast
 import shutil
 import subprocess
 from pathlib import Path
@@ -117,6 +118,22 @@ def test_probabilities_and_draws_are_the_native_librarys(page):
     assert set(run(page, body)) == {0, 1, 2}
 
 
+def test_the_pinned_tokens_and_bits(page):
+    lines = (Path(__file__).parents[1] / "cases/pinned_draws.inc").read_text().splitlines()
+    rows = [ast.literal_eval(line[1:-2]) for line in lines if line.startswith("{")]
+    assert len(rows) > 5
+    for temperature, top_k, top_p, min_p, uniform, *expected in rows:
+        body = f"""
+            const data = Float32Array.from({{length: 5000}}, (_, i) => (i * i) % 4099 / 256);
+            const [x, temperature] = [{{data, shape: [5000]}}, {temperature}];
+            const filters = {{topK: {top_k}, topP: {top_p}, minP: {min_p}}};
+            const token = argpeak.sample(x, {{temperature, ...filters, uniform: [{uniform}]}});
+            const bits = (log) => new Uint32Array(
+              argpeak.mostLikely(x, {{k: 300, temperature, log}}).probabilities.data.buffer)[299];
+            return [Number(token.data[0]), bits(false), bits(true)];"""
+        assert run(page, body) == expected
+
+
 def test_resized_masks_are_the_native_librarys(page):
     rng = np.random.default_rng(0)
     for dtype in (one for one in DTYPES if one.itemsize <= 2 or one.kind == "f"):
@@ -130,6 +147,41 @@ def test_resized_masks_are_the_native_librarys(page):
                 "return_probabilities": bool(rng.integers(2)),
             }
             check_against_native(page, "argmax_resized", [x], options)
+
+
+def test_thresholds_and_boxes_are_the_native_librarys(page):
+    rng = np.random.default_rng(0)
+    for dtype in "float16", "float32", "float64", "int8":
+        x = rng.normal(0, 3, (3, 9, 12)).astype(dtype)
+        within = rng.uniform(0, 30, (3, 4)) + np.array([0, 0, 20, 40])
+        shared = {"size": [50, 70], "box": [0.5, 1, 8, 10.25]}
+        check_against_native(page, "argmax_resized", [x], shared)
+        for options in {"size": [50, 70]}, shared | {"threshold": 0.5, "within": within}:
+            check_against_native(page, "threshold_resized", [x], options)
+
+
+def test_settings_for_each_row_are_the_native_librarys(page):
+    rng = np.random.default_rng(0)
+    x = rng.normal(0, 3, (4, 3000)).astype(np.float32)
+    x[2, 7] = np.nan
+    temperature = [0, 0.5, 1, 2]
+    settings = {"top_k": np.int32([0, 5, -1, 90]), "top_p": [1, 0.9, 0.5, 0.99], "check": False}
+    settings |= {"temperature": temperature, "uniform": rng.random(4)}
+    assert check_against_native(page, "sample", [x], settings)[0][2] == -1
+    for options in {}, {"temperature": temperature, "return_ranks": True}:
+        check_against_native(page, "log_probabilities", [x, rng.integers(-1, 3000, 4)], options)
+
+
+def test_quantiles_are_the_native_librarys(page):
+    rng = np.random.default_rng(0)
+    for dtype in DTYPES:
+        for shape in (9, 300), (700, 3), (70_000, 1):
+            x, axis = awkward(rng, dtype, shape), {"axis": 0, "nan": "omit"}
+            check_against_native(page, "median", [x], axis)
+            several = {"q": [0.1, 0.75], "method": "nearest", "return_indices": True}
+            check_against_native(page, "quantile", [x], axis | several)
+            groups = {"q": 0.3, "over": argpeak.Blocks(4), "where": rng.random(shape) < 0.7}
+            check_against_native(page, "quantile", [x], axis | groups)
 
 
 def test_cuts_are_the_native_librarys(page):

@@ -51,12 +51,20 @@ export const topk: typed.TopK = operation("topk", VALUES_AND_INDICES);
 export const kth: typed.Kth = operation("kth", INDICES_IF_ASKED);
 /** Bools of x's shape that are true at the k best elements. */
 export const topkMask: typed.TopKMask = operation("topkMask");
+/** The middle of the sorted elements. */
+export const median: typed.Median = operation("median", INDICES_IF_ASKED);
+/** The value that the share `q` of the elements lies below. */
+export const quantile: typed.Quantile = operation("quantile", INDICES_IF_ASKED);
 /** The winner along an axis, or the best k, with their softmax. */
 export const mostLikely: typed.MostLikely = operation("mostLikely", LIKELIEST);
+/** The logarithm of the softmax, at the given indices only. */
+export const logProbabilities: typed.LogProbabilities = operation("logProbabilities", { pair: ["values", "ranks"], pairOption: "returnRanks" });
 /** An index along an axis, drawn at random by the softmax of the logits. */
 export const sample: typed.Sampling = operation("sample");
 /** The best channel at each position of x once it is resized linearly. That tensor is never made. */
 export const argmaxResized: typed.Resizing = operation("argmaxResized", { ...LIKELIEST, pairOption: "returnProbabilities" });
+/** Bools that are true where x, once it is resized linearly, is above the threshold. */
+export const thresholdResized: typed.Thresholding = operation("thresholdResized");
 /** A detector's rule: the elements that win the window centred on them. See also localMaxima. */
 export const findPeaks: typed.PeakSearch = operation("findPeaks", PEAKS);
 /** The rule for signals and images: each summit or plateau once, at its centre. See also findPeaks. */

@@ -97,11 +97,25 @@ export interface TopKMaskOptions extends Omit<Ranking, "indexDtype"> {
   over?: ApartSets | null;
 }
 
+export interface MedianOptions extends Omit<ReduceOptions, "over"> {
+  /** What to give for a quantile that falls between two elements. Only the middle three have an index. */
+  method?: "linear" | "lower" | "higher" | "nearest" | "midpoint";
+  over?: ApartSets | null;
+}
+
+export interface QuantileOptions extends MedianOptions {
+  /** From 0 to 1. An array of them adds a first axis to the result. */
+  q: number | ArrayLike<number>;
+}
+
+/** One number for every row of logits, or an array with a number for each row. */
+type Setting = number | readonly number[] | HostInput;
+
 interface Softmax extends Indexing, Masking {
   /** By default the last. */
   axis?: number;
   /** The logits are divided by it. At 0 only the largest count. */
-  temperature?: number;
+  temperature?: Setting;
 }
 
 export interface LikelyOptions extends Softmax {
@@ -114,17 +128,30 @@ export interface LikelyOptions extends Softmax {
 
 /** The filters apply in the order where, topK, topP, minP. */
 export interface SampleOptions extends Softmax {
-  topK?: number | null;
-  topP?: number | null;
-  minP?: number | null;
+  topK?: Setting | null;
+  topP?: Setting | null;
+  minP?: Setting | null;
+  /** With false, a row from which nothing can be drawn gives -1 and does not throw. */
+  check?: boolean;
   /** A number in [0, 1) for each set. By default from Math.random. */
   uniform?: HostInput | readonly number[] | number | null;
 }
 
-export interface ResizeOptions extends Rules, Layout {
+interface Resize {
   /** The new length of each spatial axis. */
   size: PerAxis;
+  /** The part of x to resize, such as [top, left, bottom, right]. By default all of it. */
+  box?: ArrayLike<number> | null;
   alignCorners?: boolean;
+}
+
+export interface ResizeOptions extends Resize, Rules, Layout {}
+
+export interface ThresholdOptions extends Resize, Placement {
+  /** By default 0. */
+  threshold?: number;
+  /** A rectangle of the result for each plane, outside which the result is false. */
+  within?: HostInput | null;
 }
 
 interface Search extends Indexing {
@@ -152,6 +179,7 @@ export interface LocalOptions extends Search {
 export type Result<X> = X extends DeviceArray ? DeviceArray : Tensor;
 export type ValuesAndIndices<X> = { values: Result<X>; indices: Result<X> };
 export type ProbabilitiesAndIndices = { probabilities: Tensor; indices: Tensor };
+export type ValuesAndRanks = { values: Tensor; ranks: Tensor };
 export type MinMax<X> = { min: Result<X>; max: Result<X> };
 /** `coordinates` has a row for each peak, and a column for each axis of x. */
 export type Peaks<X> = { values: Result<X>; coordinates: Result<X> };
@@ -182,6 +210,22 @@ export interface Kth {
   (x: HostInput, options: KthOptions & One<HostInput> & { returnIndices?: false }): Tensor;
 }
 
+export interface Median {
+  (x: HostInput, options: MedianOptions & Pair<HostInput> & { returnIndices: true }): ValuesAndIndices<HostInput>;
+  (x: HostInput, options?: MedianOptions & One<HostInput> & { returnIndices?: false }): Tensor;
+}
+
+export interface Quantile {
+  (x: HostInput, options: QuantileOptions & Pair<HostInput> & { returnIndices: true }): ValuesAndIndices<HostInput>;
+  (x: HostInput, options: QuantileOptions & One<HostInput> & { returnIndices?: false }): Tensor;
+}
+
+export interface LogProbabilities {
+  (logits: HostInput, indices: HostInput | readonly number[], options: Softmax & { returnRanks: true; out?: ValuesAndRanks }): ValuesAndRanks;
+  (logits: HostInput, indices: HostInput | readonly number[], options?: Softmax & { returnRanks?: false; out?: Tensor }): Tensor;
+}
+
+export type Thresholding = (x: HostInput, options: ThresholdOptions & One<HostInput>) => Tensor;
 export type TopKMask = (x: HostInput, options: TopKMaskOptions & One<HostInput>) => Tensor;
 export type ArgReduction = <X extends Input>(x: X, options?: ReduceOptions & One<X>) => Result<X>;
 export type RangeReduction = <X extends Input>(x: X, options?: ReduceOptions & { out?: MinMax<X> }) => MinMax<X>;

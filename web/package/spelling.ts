@@ -68,6 +68,25 @@ function reals(request: Request, name: string, value: unknown): void {
   putTensor(request, name, isPlain ? Float64Array.from([value].flat(), (one) => checkNumber(name, one)) : value, "input");
 }
 
+function real(request: Request, name: string, value: unknown): void {
+  request.put(checkNumber(name, value));
+}
+
+/** The length of a plain or typed array, and then its numbers. */
+function numbers(request: Request, name: string, value: unknown): void {
+  if (!Array.isArray(value) && !ArrayBuffer.isView(value)) refuse(name, value, "an array of numbers");
+  request.putList(Array.from(value as ArrayLike<unknown>, (one) => checkNumber(`each of ${name}`, one)));
+}
+
+/** Makes a spelling that says whether the value is a bare number, and then writes that number or the array. */
+function numberOr(array: Spelling): Spelling {
+  return (request, name, value, choices) => {
+    const isBare = typeof value !== "object";
+    request.put(isBare ? 1 : 0);
+    (isBare ? real : array)(request, name, value, choices);
+  };
+}
+
 /** The keys of each form of `over`, in the order of the library's variant. The first names the form. */
 const FORMS = [["blocks"], ["offsets"], ["labels", "count"], ["rolling", "center"], ["running"], ["starts", "stops"]];
 
@@ -119,11 +138,14 @@ function out(request: Request, name: string, value: unknown): void {
 export const SPELLINGS: Record<string, Spelling | undefined> = {
   choice: (request, name, value, choices) => request.put(checkChoice(name, value, choices)),
   dtype: (request, name, value) => request.put(checkChoice(name, value, DTYPES)),
-  real: (request, name, value) => request.put(checkNumber(name, value)),
+  setting: numberOr(reals),
+  quantiles: numberOr(numbers),
   tensor: (request, name, value) => putTensor(request, name, value, "input"),
   mask: (request, name, value) => putTensor(request, name, value, "mask"),
   flag,
   integer,
+  real,
+  numbers,
   exact,
   axes,
   perAxis,
