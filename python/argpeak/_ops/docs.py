@@ -9,53 +9,63 @@ from typing import Any, TypeVar
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PARAMETERS = {
-    "x": "An array of NumPy, PyTorch, JAX or any library with DLPack, or what NumPy can convert. "
-    "Results belong to the same library. The reductions, topk, pooling and find_peaks keep a Dask "
-    "array lazy.",
+    "x": "An array of NumPy, PyTorch, JAX or any library with DLPack, or what NumPy can "
+    "convert. Results belong to the same library. The reductions, topk, pooling and find_peaks "
+    "keep a Dask array lazy.",
     "logits": "Floats, or quantized integers of up to 16 bits, in an array of NumPy, PyTorch, "
     "JAX or any library with DLPack. Results belong to the same library.",
-    "temperature": "The logits are divided by it, and at 0 only the largest count. It is one number, "
-    "or an array with one for each row. For quantized logits, divide it by their scale.",
-    "box": "The part of x that the result shows, as (top, left, bottom, right) in x's own elements. "
-    "It undoes a letterbox, and its edges may fall between elements. By default all of x.",
+    "temperature": "The logits are divided by it, and at 0 only the largest count. It is one "
+    "number, or an array with one for each row. For quantized logits, divide it by their scale.",
+    "box": "The part of x that the result shows, as (top, left, bottom, right) in x's own "
+    "elements. It undoes a letterbox, and its edges may fall between elements. By default all "
+    "of x.",
     "align_corners": "As in PyTorch's interpolate: the centres of the corner elements coincide, "
     "rather than the outer edges. It cannot be combined with box.",
-    "axis": "None for all axes, an integer or a tuple. An index counts in C order over these axes.",
+    "axis": "The axes to reduce: an integer, a tuple, or None for all. Over several axes, an "
+    "index counts in C order, as if they were flattened.",
     "order": 'What is best: "max", "min", "absmax" or "absmin". The last two return magnitudes.',
     "keepdims": "Keep the reduced axes, with length 1.",
-    "where": "Bools that broadcast to x's shape. Only the elements where it is true compete; if "
-    "none does, the index is -1 and the value NaN, or for integers the order's worst.",
-    "over": "Blocks, Offsets, Labels, Ranges, Rolling or Running: cuts one axis into sets, each "
-    "with a result. An index is then a position along the whole axis.",
+    "where": "Bools that broadcast to x's shape. Only the elements where it is true compete. If "
+    "none does, the index is -1 and the value is NaN. For integers that value is the worst one, "
+    "such as the type's minimum for max.",
+    "over": "Cuts one axis into groups or windows, and gives a result for each. Pass Blocks, "
+    "Offsets, Labels, Ranges, Rolling or Running. An index is then a position along the whole "
+    "axis.",
     "values": "The pooled values.",
     "grad": "The gradient with respect to the pooled values.",
-    "indices": "Those that the forward call returned. -1 is skipped.",
-    "input_size": "The spatial lengths of the forward call's input.",
+    "indices": "The indices that the pooling call returned. An index of -1 is skipped.",
+    "input_size": "The spatial lengths of the pooling call's input, such as (height, width).",
     "output_size": "The result's length along each of 1 to 3 spatial axes.",
-    "kernel": "The window's taps along each of 1 to 3 spatial axes. A bare integer means 1-D at "
-    "rank 1, 2-D at rank 4 and 3-D at rank 5.",
-    "stride": "From one window to the next. By default the kernel.",
-    "padding": 'An integer; an integer or (before, after) for each axis; "valid", "same" or '
-    '"same_lower". Padding never wins.',
-    "dilation": "From one tap to the next.",
-    "ceil_mode": "Add a last window that passes the end, unless it would start in the padding.",
-    "layout": '"channels_first": the spatial axes are the last. "channels_last": one axis follows '
-    "them.",
-    "index": 'Indices count in C order within the "plane" (as in PyTorch), the "sample" (plane and '
-    'channels), the whole "tensor" or the "window".',
-    "distance": "From the best on, drop one that is nearer than this to a kept one along every "
-    "searched axis.",
-    "prominence": "The least prominence, by SciPy's definition. For one searched axis.",
-    "border": "Drop one with a member among this many outer elements of a searched axis.",
+    "kernel": "The window's size along each of 1 to 3 spatial axes, such as (3, 3). A bare "
+    "integer is allowed if x has 1, 4 or 5 axes, and then means a window of 1, 2 or 3 axes.",
+    "stride": "The step from one window to the next. By default it equals the kernel.",
+    "padding": "How far the windows may reach beyond the input. It is one integer, an integer "
+    'or (before, after) for each axis, or "valid", "same" or "same_lower". The padding never '
+    "wins.",
+    "dilation": "The step between the elements of a window. With 2, a window takes every second "
+    "element.",
+    "ceil_mode": "Add a last window that reaches past the end of the input, unless it would "
+    "start in the padding.",
+    "layout": 'Where the spatial axes are. With "channels_first" they are the last axes, as in '
+    'NCHW. With "channels_last" the channel axis follows them, as in NHWC.',
+    "index": 'What the indices count within, in C order: one channel\'s "plane" (as in PyTorch), '
+    'one "sample" with all its channels, the whole "tensor", or the "window".',
+    "distance": "The least distance between two results. Going from the best to the worst, a "
+    "result is dropped if it is nearer than this, along every searched axis, to one that was "
+    "kept.",
+    "prominence": "The least prominence that a result must have: how far it stands out from its "
+    "surroundings, as SciPy defines that. It needs exactly one searched axis.",
+    "border": "The width of a margin at both ends of each searched axis. A result is dropped if "
+    "it, or any part of its plateau, lies in that margin.",
     "return_indices": "Return (values, indices).",
-    "nan": '"propagate": a NaN beats every number. "omit": NaNs do not compete, and a set of only '
-    "NaNs gives NaN and the index -1. None follows x's library: it omits for pandas, Polars, Arrow "
-    "and xarray, and else propagates.",
+    "nan": 'With "propagate", a NaN beats every number. With "omit", NaNs do not compete, and a '
+    "row of only NaNs gives NaN and the index -1. None follows x's library: NaNs are omitted "
+    "for pandas, Polars, Arrow and xarray, and propagate for the others.",
     "ties": 'Whether the "first" or the "last" of equal elements wins.',
     "index_dtype": "An integer type for indices. By default that of `out`, or int64.",
     "out": "An array to write into, or a pair for two results.",
-    "device": "None runs where the input lives. One of devices() "
-    "sends a host array there and brings the result back.",
+    "device": "With None, the call runs where the input lives. With a name from devices(), an "
+    "array on the host is sent to that device, and the result is brought back.",
 }
 
 
