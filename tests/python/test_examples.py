@@ -17,6 +17,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
         ("resnet18", "input gradients equal PyTorch's"),
         ("class_map", "Saved class_map.png"),
         ("decode_text", "The likeliest first tokens"),
+        ("instance_masks", "Saved instance_masks.png"),
+        ("serve_batch", "The sampling step"),
     ],
 )
 def test_example(name, line, tmp_path):
