@@ -16,7 +16,7 @@ import scipy.signal
 import scipy.sparse
 import torch
 import tsdownsample
-from torch.nn.functional import interpolate
+from torch.nn.functional import cross_entropy, interpolate
 
 import argpeak
 import argpeak.pandas
@@ -57,6 +57,19 @@ def _resized_max(x: Any, with_softmax: bool) -> Any:
     return tuple(_softmax_and_max(large, 1)) if with_softmax else large.max(1).indices
 
 
+def _resized_above_zero(x: Any, size: tuple[int, int]) -> Any:
+    return interpolate(x[None], size, mode="bilinear")[0] > 0
+
+
+def _round_objects(count: int, shape: tuple[int, int]) -> Array:
+    """Logits like a detector's, where each plane has one round object with a noisy edge."""
+    centres = rng.random((2, count, 1, 1)) * np.reshape(shape, (2, 1, 1, 1))
+    radii = rng.uniform(0.04, 0.2, (count, 1, 1)) * shape[1]
+    distances = np.hypot(*(np.indices(shape)[:, None] - centres))
+    logits: Array = np.clip(radii - distances, -8, 8) + 0.7 * noise(count, *shape)
+    return logits.astype(np.float32)
+
+
 def logits_and_masks() -> Iterator[Race]:
     for rows, top_k in (1, None), (16, None), (16, 50):
         ranks = rng.permuted(np.tile(np.arange(1, 151_937), (rows, 1)), axis=1)
@@ -74,6 +87,14 @@ def logits_and_masks() -> Iterator[Race]:
         yield Race(
             f"most_likely {shape}, axis {axis}", ours, "PyTorch", partial(_softmax_and_max, x, axis)
         )
+    x, tokens = torch.from_numpy(4 * noise(256, 50_257)), torch.randint(50_257, (256,))
+    yield Race(
+        "log_probabilities 256 x 50257",
+        partial(argpeak.log_probabilities, x, tokens),
+        "PyTorch",
+        partial(cross_entropy, x, tokens, reduction="none"),
+        lambda logs, losses: (logs, -losses),
+    )
     for classes, side, with_softmax in (150, 128, False), (21, 65, False), (150, 128, True):
         x = torch.from_numpy(noise(1, classes, side, side))
         yield Race(
@@ -81,6 +102,14 @@ def logits_and_masks() -> Iterator[Race]:
             partial(argpeak.argmax_resized, x, 512, return_probabilities=with_softmax),
             "PyTorch",
             partial(_resized_max, x.to(memory_format=torch.channels_last), with_softmax),
+        )
+    for count, small, size in (30, (160, 160), (640, 640)), (3, (256, 256), (1500, 2250)):
+        x = torch.from_numpy(_round_objects(count, small))
+        yield Race(
+            f"threshold_resized {count} x {small[0]} to {size[0]} x {size[1]}",
+            partial(argpeak.threshold_resized, x, size),
+            "PyTorch",
+            partial(_resized_above_zero, x, size),
         )
 
 
