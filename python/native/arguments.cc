@@ -39,7 +39,8 @@ std::optional<Dims> as_integers(nb::handle value) {
 /// Converts a sequence of numbers. It gives nothing if `value` is not a sequence, and throws if the
 /// sequence holds anything but numbers.
 std::optional<std::vector<double>> as_numbers(const char* name, nb::handle value) {
-  const auto entries = as_tuple(value);
+  // PyTorch warns if the entries of a tensor that requires a gradient are read one at a time.
+  const auto entries = as_tuple(is_tensor(value) ? value.attr("tolist")() : nb::borrow(value));
   if (!entries) return std::nullopt;
   std::vector<double> numbers;
   for (const nb::handle entry : *entries) {
