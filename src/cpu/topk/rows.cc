@@ -74,8 +74,9 @@ class alignas(kCacheLine) RowSelector {
   /// The first step for a row that threads share: finds the best key of each of these chunks.
   void find_maxima(const core::Offsets& row, Range chunks, K* maxima) {
     const core::Offsets& step = job_.along.step;
-    for (std::int64_t first = chunks.begin; first < chunks.end; first += batch_) {
-      const std::int64_t batch = std::min(batch_, chunks.end - first);
+    // Short batches touch few pages of `keys_`, and each fresh page costs a fault.
+    for (std::int64_t first = chunks.begin; first < chunks.end; first += kPiece) {
+      const std::int64_t batch = std::min(kPiece, chunks.end - first);
       reader_.read_best(row.moved(step, first * chunk_), {chunk_, step},
                         {batch, step.times(chunk_)}, keys_);
       std::copy_n(keys_, batch, maxima + first);
