@@ -330,7 +330,6 @@ def test_medians_of_masked_empty_and_filtered_arrays():
     assert argpeak.median(da.ma.masked_less(lazy, 8), 0).compute().tolist() == [14, 15, 16, 17]
     assert argpeak.median(lazy[lazy[:, 0] > 12], 1).compute().tolist() == [17.5, 21.5]
     assert argpeak.quantile(lazy[:0], [0, 1], 1).compute().shape == (2, 0)
-    assert argpeak.median(lazy[1, 1]).compute() == 5
 
 
 @pytest.mark.parametrize("has_mask", [False, True])

@@ -78,7 +78,7 @@ def quantile_job(options: Request, x: Array) -> FileJob:
     lengths = [job.result_length if axis in job.axes else n for axis, n in enumerate(x.shape)]
 
     def fill(outputs: Sequence[Array], report: Report) -> None:
-        out = [np.asarray(array).reshape([*job.q_shape, *lengths]) for array in outputs]
+        out: list[Array] = [np.asarray(one).reshape([*job.q_shape, *lengths]) for one in outputs]
         parts = list(tiles.whole_sets(x, job.axes, TILE_BYTES)) if out[0].size else []
         for done, tile in enumerate(parts, 1):
             arrays = arrays_of(x[(*tile, ...)], part_of(request["where"], tile))

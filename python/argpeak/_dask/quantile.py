@@ -29,7 +29,7 @@ def quantile(request: Request) -> list[Array]:
     largest_index = math.prod(x.shape[axis] for axis in job.axes) - 1
     boxes = map_overlapped(partial(_of_chunk, job, over, largest_index), cuts, x, where)
 
-    chunks = [(length,) for length in job.q_shape]
+    chunks: list[tuple[int, ...]] = [(length,) for length in job.q_shape]
     chunks += [cuts[i].output_chunks if i in cuts else own for i, own in enumerate(x.chunks)]
     wanted = (..., *(0 if axis in job.dropped_axes else slice(None) for axis in range(x.ndim)))
     return [

@@ -35,7 +35,7 @@ def ranked(find: Callable[..., Array], array: Any, dim: Any, by: Any, q: Any) ->
     if isinstance(array, xr.DataArray):
         result = xr.DataArray(job.of_array(array), coordinates, name=array.name)
     else:
-        result = xr.Dataset(job.of_dataset(array), coordinates, _attributes(array))
+        result = xr.Dataset(job.of_dataset(array), coordinates, job.attributes_of(array))
     if groups is not None:
         result = result.assign_coords({groups.name: groups.variable})
     return result if q is None else result.assign_coords(quantile=levels)
@@ -48,11 +48,6 @@ def _dimensions(array: Any, dim: Any) -> list[Hashable]:
     if not set(dims) <= set(array.dims) or len(set(dims)) < len(dims):
         raise ValueError(f"dim is {dim!r}, but must name each once among {tuple(array.dims)}")
     return dims
-
-
-def _attributes(source: Any) -> dict[Any, Any]:
-    """Whether a reduction keeps attributes depends on xarray's version and options, so we ask."""
-    return dict(xr.Variable("x", [0], source.attrs).reduce(np.sum).attrs)
 
 
 @dataclass(frozen=True)
@@ -68,6 +63,13 @@ class _Ranking:
     @property
     def q_dims(self) -> list[Hashable]:
         return ["quantile"] if np.ndim(self.q) else []
+
+    def attributes_of(self, source: Any) -> dict[Any, Any]:
+        """Whether xarray keeps attributes depends on its version and its options."""
+        if self.q is None and self.labels is not None:
+            # Every version's grouped median keeps them, unless the option forbids it.
+            return {} if xr.get_options()["keep_attrs"] is False else dict(source.attrs)
+        return dict(xr.Variable("x", [0], source.attrs).reduce(np.sum).attrs)
 
     def of_array(self, array: Any) -> Any:
         found = self._reduced(array.name, array.variable)
@@ -109,5 +111,5 @@ class _Ranking:
             has_members = np.isin(np.arange(result.sizes[self.group_dim]), self.labels.labels)
             if not has_members.all():
                 result = result.where(xr.Variable([self.group_dim], has_members))
-        result.attrs = _attributes(variable)
+        result.attrs = self.attributes_of(variable)
         return result
