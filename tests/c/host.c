@@ -140,6 +140,36 @@ static void cuts(void) {
   HOLDS(indices, int8_t, 0, 2, 4, 6);
 }
 
+static void quantiles(void) {
+  const DLTensor* x = TENSOR(numbers, kDLFloat, 2, 4);
+  const double q[] = {1, 0.25, 0.5};
+  float values[6];
+  int8_t indices[6];
+  int32_t ndim = 0;
+  int64_t shape[2];
+  const DLTensor* out = TENSOR(values, kDLFloat, 3, 2);
+  const DLTensor* places = TENSOR(indices, kDLInt, 3, 2);
+  const argpeak_reduce_options options = along_rows();
+  OK(argpeak_median(x, &options, TENSOR(values, kDLFloat, 2)));
+  HOLDS(values, float, 4, 2.5F);
+  OK(argpeak_quantile_shape(x, 3, &options, &ndim, shape));
+  CHECK(ndim == 2 && shape[0] == 3 && shape[1] == 2);
+  OK(argpeak_quantile(x, q, 3, ARGPEAK_QUANTILE_LINEAR, &options, out, NULL));
+  HOLDS(values, float, 7, 4, -1.5F, 1.5F, 4, 2.5F);
+  OK(argpeak_quantile(x, q, 3, ARGPEAK_QUANTILE_LOWER, &options, out, places));
+  HOLDS(values, float, 7, 4, -9, 0, 1, 2);
+  HOLDS(indices, int8_t, 1, 1, 2, 0, 0, 2);
+
+  const argpeak_status bad = ARGPEAK_VALUE_ERROR;
+  const double percentages[] = {0, 50, 100};
+  REFUSED(argpeak_quantile(x, percentages, 3, 0, &options, out, NULL), bad, "q[1] is 50");
+  REFUSED(argpeak_quantile(x, NULL, 3, 0, &options, out, NULL), bad, "q is null");
+  REFUSED(argpeak_quantile(x, q, 3, 5, &options, out, NULL), bad, "method must be");
+  REFUSED(argpeak_quantile(x, q, 3, ARGPEAK_QUANTILE_LINEAR, &options, out, places), bad,
+          "no index");
+  HOLDS(values, float, 7, 4, -9, 0, 1, 2);
+}
+
 static void logits(void) {
   float even[] = {3, 3, 3, 3, -INFINITY, 0, -INFINITY, 0};
   const DLTensor* x = TENSOR(even, kDLFloat, 2, 4);
@@ -437,6 +467,7 @@ int main(void) {
   masks_and_sets();
   top_k();
   cuts();
+  quantiles();
   logits();
   resizing();
   pooling();
