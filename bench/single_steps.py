@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import bottleneck
+import numbagg
 import numpy as np
 import pandas as pd
 import torch
@@ -144,6 +145,37 @@ def depth_projection() -> Iterator[Job]:
     )
 
 
+def cloud_free_median() -> Iterator[Job]:
+    rng = np.random.default_rng(0)
+    scenes: Any = rng.random((24, 1000, 1000), np.float32)
+    scenes[rng.random(scenes.shape, np.float32) < 0.3] = np.nan
+
+    def by_sorting(stack: Any) -> Any:
+        # Sorting puts the NaNs last, so each pixel's middle is among its first `count` places.
+        ordered = np.sort(stack, 0)
+        count = len(stack) - np.isnan(stack).sum(0, np.int16, keepdims=True)
+        low, high = (np.take_along_axis(ordered, at, 0)[0] for at in ((count - 1) // 2, count // 2))
+        return (low + high) / 2
+
+    def by_sorting_strips() -> Any:
+        # A strip of 10 rows stays in the cache.
+        return np.concatenate([by_sorting(strip) for strip in np.split(scenes, 100, 1)])
+
+    yield Job(
+        "A cloud-free median",
+        "24 scenes of 1000 x 1000 float32, 30% NaN",
+        {
+            "`np.nanmedian`": lambda: np.nanmedian(scenes, 0),
+            "`np.sort`, then the middle": partial(by_sorting, scenes),
+            "`np.sort` in strips": by_sorting_strips,
+            "Bottleneck's `nanmedian`": lambda: bottleneck.nanmedian(scenes, 0),
+            "numbagg's `nanquantile`": lambda: numbagg.nanquantile(scenes, 0.5, axis=0),
+        },
+        {"`argpeak.median`": lambda: argpeak.median(scenes, 0, nan="omit")},
+        rounding=1e-6,
+    )
+
+
 def _running_best(frames: Iterator[Any], index_dtype: Any) -> tuple[Any, Any]:
     """The maximum over the frames and the first frame that reaches it, in one pass of NumPy."""
     best = next(frames).copy()
@@ -155,4 +187,4 @@ def _running_best(frames: Iterator[Any], index_dtype: Any) -> tuple[Any, Any]:
     return best, where
 
 
-FAMILIES = [ct_volume, pruning, hottest_days, depth_projection]
+FAMILIES = [ct_volume, pruning, hottest_days, depth_projection, cloud_free_median]
