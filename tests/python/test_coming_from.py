@@ -60,7 +60,9 @@ def test_both_sides_agree(library, theirs, ours):
     for module in re.findall(r"^(\w+)\.", ours):
         import_module(f"argpeak.{module}")
     names = tensors() if library in FRAMEWORKS else arrays()
-    expected = np.asarray(eval(theirs, {"np": np, "scipy": scipy} | names))
+    # If numbagg is installed, xarray spends half a minute compiling it.
+    with xr.set_options(use_numbagg=False):
+        expected = np.asarray(eval(theirs, {"np": np, "scipy": scipy} | names))
     found = np.asarray(eval(ours, vars(argpeak) | names))
     assert found.shape == expected.shape
     if "softmax" in theirs:

@@ -277,6 +277,7 @@ def test_a_long_line_in_the_other_byte_order_is_swapped_in_pieces(
     options = main._parser().parse_args(
         [*words, "x.npy", "--where", "where.npy", "-o", "v.npy", "-o", "i.npy"]
     )
+    main._run(options)  # Modules that are imported on first use would count towards the peak.
     tracemalloc.start()
     main._run(options)
     peak = tracemalloc.get_traced_memory()[1]

@@ -18,6 +18,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
         ("class_map", "Saved class_map.png"),
         ("decode_text", "The likeliest first tokens"),
         ("instance_masks", "Saved instance_masks.png"),
+        ("median_stack", "Saved median_stack.png"),
         ("serve_batch", "The sampling step"),
     ],
 )
