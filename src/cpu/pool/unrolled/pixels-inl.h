@@ -146,7 +146,10 @@ class Pixels {
 
   static Run run_from(const PoolJob& job, const core::Offsets& plane,
                       const Spatial<std::int64_t>& window) {
-    const auto& [z, y, x] = job.axes;
+    // Emscripten's Clang cannot capture a structured binding in a lambda.
+    const core::SpatialAxis& z = job.axes[kZ];
+    const core::SpatialAxis& y = job.axes[kY];
+    const core::SpatialAxis& x = job.axes[kX];
     const Spatial<core::Taps> taps = taps_of(job, window);
     Run run;
     run.first = at_tap(job, at_window(job, plane, window), taps,
