@@ -10,9 +10,11 @@ from playwright.sync_api import Browser, sync_playwright
 
 import chromium
 import workloads
-from chromium import camel
-from pages import FIGURES, replace_section
+from browser_jobs import download_report, jobs_report
+from chromium import camel, evaluate
+from pages import DOCS, FIGURES, replace_section
 
+MANUAL = DOCS / "web.md"
 MEASURE = """async (job) =>
     (await import("/bench/measure.js")).measure(job, "/bench/input.bin")"""
 RENDERER = """async () => (await import("/package/index.js")).describeDevice("gl")"""
@@ -27,12 +29,6 @@ def job_of(workload: workloads.Workload) -> dict[str, Any]:
         job["view"] = {"shape": list(x.shape), "strides": strides, "args": args}
         job["args"] = args | {"axis": workload.transpose[args["axis"]]}
     return job
-
-
-def evaluate(browser: Browser, url: str, script: str, argument: object = None) -> Any:
-    with browser.new_page() as page:
-        page.goto(f"{url}/package/package.json")
-        return page.evaluate(script, argument)
 
 
 def report(rows: dict[str, dict[str, float]], browser: str, renderer: str) -> str:
@@ -59,29 +55,43 @@ def report(rows: dict[str, dict[str, float]], browser: str, renderer: str) -> st
     return "\n".join([*lines, "", f"Measured in Chromium {browser}. WebGL2 ran on {renderer}."])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser("scripts/bench --browser", description=__doc__)
-    parser.add_argument("--only", default="", metavar="REGEX", help="the workloads to run")
-    parser.add_argument("--gpu", action="store_true", help="use the GPU, not SwiftShader")
-    parser.add_argument("--write-docs", action="store_true", help="update docs/figures.md")
-    options = parser.parse_args()
+def workloads_report(browser: Browser, url: str, only: str) -> str:
     data = chromium.SITE / "bench" / "input.bin"
     rows = {}
+    for workload in (*workloads.load("reduce"), *workloads.load("pool")):
+        # A plain loop cannot read 16-bit floats.
+        if "float16" not in workload.dtype and re.search(only, workload.name):
+            workload.memory.tofile(data)
+            rows[workload.name] = row = evaluate(browser, url, MEASURE, job_of(workload))
+            print(f"{workload.name:24}{row['loop'] / row['inPlace']:6.1f}x", file=sys.stderr)
+    data.unlink()
+    return report(rows, browser.version, evaluate(browser, url, RENDERER))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("scripts/bench --browser", description=__doc__)
+    part = parser.add_mutually_exclusive_group()
+    part.add_argument("--only", default="", metavar="REGEX", help="run only these workloads")
+    part.add_argument("--jobs", action="store_true", help="measure only what docs/web.md states")
+    parser.add_argument("--gpu", action="store_true", help="use the GPU, not SwiftShader")
+    parser.add_argument(
+        "--write-docs", action="store_true", help="update docs/web.md and docs/figures.md"
+    )
+    options = parser.parse_args()
+    sections = []
     with chromium.serving() as url, sync_playwright() as playwright:
         browser = chromium.launch(
             playwright, ("--enable-gpu",) if options.gpu else chromium.SOFTWARE_WEBGL
         )
-        for workload in (*workloads.load("reduce"), *workloads.load("pool")):
-            # A plain loop cannot read 16-bit floats.
-            if "float16" not in workload.dtype and re.search(options.only, workload.name):
-                workload.memory.tofile(data)
-                rows[workload.name] = row = evaluate(browser, url, MEASURE, job_of(workload))
-                print(f"{workload.name:24}{row['loop'] / row['inPlace']:6.1f}x", file=sys.stderr)
-        data.unlink()
-        text = report(rows, browser.version, evaluate(browser, url, RENDERER))
-    print(text)
-    if options.write_docs:
-        replace_section(FIGURES, "browser", text)
+        if not options.only:
+            sections.append((MANUAL, "download", download_report(browser, url)))
+            sections.append((MANUAL, "jobs", jobs_report(browser, url)))
+        if not options.jobs:
+            sections.append((FIGURES, "browser", workloads_report(browser, url, options.only)))
+    for page, name, text in sections:
+        print(text, end="\n\n")
+        if options.write_docs:
+            replace_section(page, name, text)
 
 
 if __name__ == "__main__":

@@ -28,8 +28,8 @@ class _Quiet(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def serving() -> Iterator[str]:
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=SITE)) as server:
+def serving(folder: Path = SITE) -> Iterator[str]:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=folder)) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
@@ -39,3 +39,10 @@ def serving() -> Iterator[str]:
 
 def launch(playwright: Playwright, flags: tuple[str, ...] = SOFTWARE_WEBGL) -> Browser:
     return playwright.chromium.launch(executable_path=which("chromium"), args=flags)
+
+
+def evaluate(browser: Browser, url: str, script: str, argument: object = None) -> Any:
+    """Runs the script in a new page of the site, which has loaded nothing yet."""
+    with browser.new_page() as page:
+        page.goto(f"{url}/package/package.json")
+        return page.evaluate(script, argument)

@@ -3,6 +3,7 @@
 import * as argpeak from "../package/index.js";
 import { loopFor } from "./loops.js";
 import type { Arguments } from "./loops.js";
+import { seconds } from "./timing.js";
 
 export interface Workload {
   op: string;
@@ -20,17 +21,6 @@ const STORAGE: Partial<Record<argpeak.DType, new (buffer: ArrayBuffer) => argpea
   float32: Float32Array,
   float64: Float64Array,
 };
-
-/** A browser's clock is coarse, so a sample repeats the job for 25 ms. */
-function seconds(job: () => unknown): number {
-  const start = performance.now();
-  for (let calls = 0, batch = 1; ; batch *= 2) {
-    for (let i = 0; i < batch; ++i) job();
-    calls += batch;
-    const elapsed = performance.now() - start;
-    if (elapsed > 25) return elapsed / calls / 1000;
-  }
-}
 
 export async function measure(workload: Workload, dataUrl: string): Promise<Record<string, number>> {
   const { op, shape, dtype, args, view } = workload;
