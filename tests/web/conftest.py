@@ -3,9 +3,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import chromium
+
+# The page times a plain loop as it opens, which is slow while other tests share the cores.
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")

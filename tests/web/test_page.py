@@ -1,5 +1,7 @@
 """The page, from a file to the result."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -46,6 +48,16 @@ def test_peaks_are_ringed_after_a_busy_state(page):
     assert while_busy == ["true", "Working…"]
     expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
     expect(page.locator("#ringed-caption")).to_contain_text("2 peaks, at least 2 pixels")
+
+
+def test_the_mask_is_drawn_and_timed(page):
+    halves = b"""<svg xmlns="http://www.w3.org/2000/svg" width="64" height="16">
+    <rect width="32" height="16"/></svg>"""
+    choose(page, "halves.svg", halves)
+    caption = r"A mask of 64 × 16, .* argpeak took [\d.]+ ms, and a plain loop [\d.]+ ms"  # noqa: RUF001
+    expect(page.locator("#mask-caption")).to_have_text(re.compile(caption))
+    greens = pixels(page, "#mask")[1::4]
+    assert max(greens[:24]) < min(greens[40:64])
 
 
 def test_a_dropped_file(page):

@@ -1,13 +1,16 @@
 // The page's controls and messages.
 
 import * as argpeak from "../package/index.js";
-import { drawMarked, drawPooled, drawRinged, readPicture, starField } from "./pictures.js";
+import { CLASSES, segment } from "./mask.js";
+import { drawMarked, drawMask, drawPooled, drawRinged, readPicture, starField } from "./pictures.js";
+import type { Picture } from "./pictures.js";
 
 const element = <T extends HTMLElement = HTMLElement>(id: string): T => document.getElementById(id) as T;
 const field = (id: string): HTMLInputElement => element(id);
 
 let picture = starField();
 let latestFile: File | undefined;
+let segmented: Picture | undefined;
 let pending = 0;
 const warmed = new Set<string>();
 
@@ -55,6 +58,18 @@ function ringPeaks(): void {
   show("ringed-caption", `${picture.name}: ${count} ${count === 1 ? "peak" : "peaks"}, at least ${distance} pixels apart`);
 }
 
+/** No setting affects the mask, so it is made and timed once for each picture. */
+function showMask(): void {
+  if (segmented === picture) return;
+  const { labels, scoresShape, seconds, loopSeconds } = segment(picture);
+  segmented = picture;
+  drawMask(element("mask"), labels, CLASSES);
+  const [ours, loop] = [seconds, loopSeconds].map((time) => Number((1000 * time).toPrecision(2)));
+  const scores = `${scoresShape[2]} × ${scoresShape[1]} scores for each of ${CLASSES} colours`;
+  const times = `argpeak took ${ours} ms, and a plain loop ${loop} ms`;
+  show("mask-caption", `A mask of ${labels.shape[1]} × ${labels.shape[0]}, from ${scores}. ${times}.`);
+}
+
 /** The work holds the page, so the busy state must be drawn first. */
 function painted(): Promise<void> {
   return new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
@@ -72,6 +87,7 @@ async function update(file?: File): Promise<void> {
       picture = read;
     }
     await painted();
+    showMask();
     ringPeaks();
     pool();
     show("problem", "");

@@ -103,3 +103,25 @@ export function drawRinged(canvas: HTMLCanvasElement, picture: Picture, coordina
     context.stroke();
   }
 }
+
+/** The picture at a lower resolution. */
+export function shrunk(picture: Picture, width: number, height: number): ImageData {
+  const whole = sized(document.createElement("canvas"), picture.pixels.width, picture.pixels.height);
+  whole.putImageData(picture.pixels, 0, 0);
+  const context = sized(document.createElement("canvas"), width, height);
+  context.imageSmoothingQuality = "high";
+  context.drawImage(whole.canvas, 0, 0, width, height);
+  return context.getImageData(0, 0, width, height);
+}
+
+/** The classes get colours that run from dark blue to yellow. */
+export function drawMask(canvas: HTMLCanvasElement, labels: Tensor, classes: number): void {
+  const [height, width] = labels.shape;
+  const palette = Array.from({ length: classes }, (_, label) => {
+    const share = label / (classes - 1);
+    return [20 + 235 * share ** 2, 24 + 210 * share, 90 + 300 * share * (1 - share), 255];
+  });
+  const colours = new Uint32Array(Uint8ClampedArray.from(palette.flat()).buffer);
+  const pixels = Uint32Array.from(labels.data as Uint8Array, (label) => colours[label]);
+  sized(canvas, width, height).putImageData(new ImageData(new Uint8ClampedArray(pixels.buffer), width, height), 0, 0);
+}
