@@ -120,7 +120,7 @@ TEST_P(Race, TheInstructionSetChangesDuringACall) {
   });
   for (int i = 0; i < 3000; ++i) {
     max_unpool(values, indices, 20, x.view(), options);
-    ASSERT_THAT(contents<std::int64_t>(kth_with_indices(x.view(), 3, {.axis = 0}).indices),
+    ASSERT_THAT(contents<std::int64_t>(kth_with_indices(x.view(), 3, {.axes = 0}).indices),
                 testing::Each(2));
   }
 }
