@@ -258,7 +258,9 @@ class Thresholder {
 
 template <typename Real>
 void run_as(const core::ThresholdPlan& plan) {
-  const auto& [layers, rows, columns] = plan.axes;
+  const auto& layers = plan.axes[0];
+  const auto& rows = plan.axes[1];
+  const auto& columns = plan.axes[2];
   // The tiles of columns are the outermost loop, because moving to other columns means working out
   // every strip's input positions and weights again.
   core::Loops tiles;

@@ -22,7 +22,7 @@ std::uint8_t narrow_certainties(const std::byte* HWY_RESTRICT elements, std::int
   std::uint8_t in_all = kSurelyAbove | kSurelyNotAbove;
   for (std::int64_t i = 0; i < count; ++i) {
     const auto element = core::load<Real>(elements + i * kWidth<Real>);
-    const int is_above = (element > above) & (element <= largest) ? kSurelyAbove : 0;
+    const int is_above = ((element > above) & (element <= largest)) ? kSurelyAbove : 0;
     const int is_not_above = element > not_above ? 0 : kSurelyNotAbove;
     certainties[i] &= static_cast<std::uint8_t>(is_above | is_not_above);
     in_all &= certainties[i];
