@@ -47,7 +47,7 @@ python_packages() {
   touch "$stamp"
 }
 
-# build NAME [CMake options] -- TARGETS: builds in build/NAME.
+# build NAME [CMake options] -- TARGETS: builds in build/NAME. $project may name another CMake project.
 build() {
   local directory="build/$1" options=()
   shift
@@ -60,7 +60,7 @@ build() {
   python_packages cmake ninja
   command -v ccache >/dev/null && options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
   say "Building $* in $directory"
-  cmake -S . -B "$directory" -G Ninja --log-level=WARNING -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+  cmake -S "${project:-.}" -B "$directory" -G Ninja --log-level=WARNING -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
     -DARGPEAK_CUDA_GENERATIONS=90 "${options[@]}" >/dev/null
   cmake --build "$directory" --parallel "$(nproc)" --target "$@"
 }
