@@ -75,9 +75,9 @@ class Pyramid {
   std::vector<const double*> highest_;
 };
 
-/// Returns a peak's base on one side. That is the lowest sample before the first NaN or sample
-/// above the peak and, among equals, the nearest. One walk finds its block, and another its
-/// position there.
+/// Returns the position of a peak's base on one side. Going outward until a NaN, a higher sample or
+/// `end`, the base is the lowest sample passed. Among equals it is the one nearest the peak. The
+/// first walk finds the block that holds it, and the second finds it in that block.
 std::int64_t base_of(const Pyramid& pyramid, std::int64_t peak, double height, std::int64_t end,
                      std::int64_t direction) {
   double least = height;

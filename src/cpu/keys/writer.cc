@@ -21,19 +21,24 @@ HWY_INLINE void write_each(const std::byte* HWY_RESTRICT from, std::int64_t coun
   const auto write = [&](std::int64_t i, std::int64_t own_step) ARGPEAK_INLINE_LAMBDA {
     core::store<To>(to + i * own_step, convert(core::load<From>(from + i * kWidth<From>)));
   };
+  std::int64_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
   constexpr std::int64_t kBatch = 64;
   // For a long run, write single results up to the next cache line first. Vector stores that span
   // two lines take twice as long.
   const auto to_next_line =
       static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % kCacheLine);
-  std::int64_t i = 0;
+#pragma GCC unroll 1
   for (; count >= 8 * kBatch && i < to_next_line / kWidth<To>; ++i) write(i, step);
   for (; step == kWidth<To> && i + kBatch <= count; i += kBatch) {
     for (std::int64_t line = 0; line < kBatch * kWidth<To>; line += kCacheLine)
       prefetch(to, i * kWidth<To> + line + kPrefetchBytes);
+#pragma GCC unroll 2
     for (std::int64_t j = i; j < i + kBatch; ++j) write(j, kWidth<To>);
   }
+#pragma GCC unroll 1
   for (; step == kWidth<To> && i < count; ++i) write(i, kWidth<To>);
+#endif
   for (; i < count; ++i) write(i, step);
 }
 

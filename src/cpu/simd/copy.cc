@@ -38,7 +38,6 @@ void copy_runs(const std::byte* HWY_RESTRICT from, std::byte* HWY_RESTRICT to, c
                         std::int64_t ordinal_step) ARGPEAK_INLINE_LAMBDA {
     core::Offsets at{0, {}, origin};
     for (std::int64_t left = runs.length; left > 0; --left, at.add(runs.step, 1)) {
-#pragma GCC unroll 4
       for (std::int64_t i = 0; i < run.length; ++i) {
         core::store(
             to + at.output[0] + i * to_step,
@@ -49,10 +48,12 @@ void copy_runs(const std::byte* HWY_RESTRICT from, std::byte* HWY_RESTRICT to, c
   };
   // The common steps get calls of their own with constants, so that the compiler can vectorise
   // them.
+#if HWY_TARGET != HWY_SCALAR
   if (run.step == core::Offsets{kWidth<From>, {kWidth<To>, 0}, 0})
     return copy(kWidth<From>, kWidth<To>, 0);
   if (std::is_same_v<From, To> && run.step == core::Offsets{kWidth<From>, {-kWidth<To>, 0}, 0})
     return copy(kWidth<From>, -kWidth<To>, 0);
+#endif
   copy(run.step.input, run.step.output[0], run.step.ordinal);
 }
 
