@@ -326,7 +326,7 @@ struct ThresholdResized {
     call.required("size", size);
     call.option("threshold", threshold);
     call.option("box", options.box);
-    call.option("within", options.within);
+    call.option("within", options.within, "rectangles");
     call.option("alignCorners", options.align_corners);
     call.option("device", options.device);
     call.option("out", results);

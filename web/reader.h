@@ -67,7 +67,9 @@ class Reader {
   }
 
   void take(std::vector<double>& field) {
-    for (auto left = taken<int>(); left > 0; --left) field.push_back(taken<double>());
+    const View list = taken_view();
+    const auto* const first = static_cast<const double*>(list.data());
+    field.assign(first, first + list.size());
   }
 
   void take(Rectangle& field) { field = taken<std::vector<double>>(); }

@@ -58,9 +58,15 @@ SetValues::SetValues(const Setting& setting, const SettingRule& rule, const Sett
   if (array->dtype() == DType::boolean)
     fail<TypeError>(rule.name, " has dtype bool, but must hold numbers");
   std::optional<Dims> steps = steps_when_broadcast(array->shape(), shapes);
-  // An array with exactly the sets' shape is accepted too, even if the result has one more axis.
-  if (!steps && array->shape() == shapes.sets)
-    steps = steps_when_broadcast(array->shape(), {shapes.sets, false, 0});
+  // An array that suits sample() is accepted too, although this result has one more axis.
+  const std::optional<Dims> by_sets = steps_when_broadcast(array->shape(), {shapes.sets, false, 0});
+  if (steps && by_sets && *steps != *by_sets) {
+    fail<ValueError>(rule.name, " has shape ", array->shape(),
+                     ", which is ambiguous: it could follow the axes of the rows or of the result. "
+                     "Give it one number for each row of logits: shape ",
+                     shapes.sets);
+  }
+  if (!steps) steps = by_sets;
   if (!steps) {
     fail<ValueError>(rule.name, " has shape ", array->shape(),
                      ", but must be one number, or have one for each row of logits: shape ",

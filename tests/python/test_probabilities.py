@@ -459,3 +459,13 @@ def test_a_nan_weighs_nothing_where_its_library_skips_nans(spell):
     assert argpeak.most_likely(x) == (0.5, 0)
     logs = argpeak.log_probabilities(x, [0, 1, 2])
     assert np.exp(logs).tolist() == pytest.approx([0.5, 0, 0.5])
+
+
+def test_a_temperature_for_each_request_never_follows_the_wrong_axis():
+    temperature = [[1], [100]]
+    logits = np.tile([0.0, 1, 2], (2, 3, 1))
+    best = argpeak.most_likely(logits, temperature=temperature).probabilities
+    few = argpeak.most_likely(logits, k=2, temperature=temperature).probabilities
+    assert_same_bits(few[..., 0], best)
+    with pytest.raises(ValueError, match=r"temperature has shape \(2, 1\), which is ambiguous"):
+        argpeak.most_likely(logits[:, :2], k=2, temperature=temperature)

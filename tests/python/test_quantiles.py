@@ -256,3 +256,11 @@ def test_tensors(torch):
 def test_bad_arguments(options, error, words):
     with pytest.raises(error, match=words):
         argpeak.quantile(**{"x": np.zeros((2, 3), np.int64), "q": 0.5} | options)
+
+
+@pytest.mark.parametrize("shape", [(5, 1), (5, 40), (70_000, 1)])
+def test_the_index_of_a_spoiled_set_is_its_first_nan(shape):
+    x = np.ones(shape)
+    x[[1, 3]] = np.nan
+    found = argpeak.quantile(x, [0, 0.5], 0, method="lower", ties="last", return_indices=True)
+    assert (found.indices == 1).all()

@@ -158,3 +158,13 @@ test("refusals name the cause", () => {
     assert.throws(call, { name, message });
   }
 });
+
+test("lists may be long, typed or nested", () => {
+  const q = Array.from({ length: 5001 }, (_, i) => i / 5000);
+  assert.equal(argpeak.quantile(Float32Array.of(5, 1, 3), { q }).data[1250], 2);
+  const ones = { data: new Float32Array(4).fill(1), shape: [1, 2, 2] };
+  const mask = argpeak.thresholdResized(ones, { size: BigInt64Array.of(2n, 3n), within: [[0, 0, 1, 2]] });
+  assert.deepEqual([...mask.data], [1, 1, 0, 0, 0, 0]);
+  assert.equal(argpeak.logProbabilities(Float32Array.of(0, -Infinity), 0).data[0], 0);
+  assert.throws(() => argpeak.sample(ones, { topK: [1, null] }), /topK\[1\] must be a number/);
+});

@@ -139,7 +139,7 @@ export interface SampleOptions extends Softmax {
 
 interface Resize {
   /** The new length of each spatial axis. */
-  size: PerAxis;
+  size: PerAxis | ArrayLike<number | bigint>;
   /** The part of x to resize, such as [top, left, bottom, right]. By default all of it. */
   box?: ArrayLike<number> | null;
   alignCorners?: boolean;
@@ -151,7 +151,7 @@ export interface ThresholdOptions extends Resize, Placement {
   /** By default 0. */
   threshold?: number;
   /** A rectangle of the result for each plane, outside which the result is false. */
-  within?: HostInput | null;
+  within?: HostInput | readonly number[] | readonly (readonly number[])[] | null;
 }
 
 interface Search extends Indexing {
@@ -221,8 +221,8 @@ export interface Quantile {
 }
 
 export interface LogProbabilities {
-  (logits: HostInput, indices: HostInput | readonly number[], options: Softmax & { returnRanks: true; out?: ValuesAndRanks }): ValuesAndRanks;
-  (logits: HostInput, indices: HostInput | readonly number[], options?: Softmax & { returnRanks?: false; out?: Tensor }): Tensor;
+  (logits: HostInput, indices: HostInput | readonly number[] | number, options: Softmax & { returnRanks: true; out?: ValuesAndRanks }): ValuesAndRanks;
+  (logits: HostInput, indices: HostInput | readonly number[] | number, options?: Softmax & { returnRanks?: false; out?: Tensor }): Tensor;
 }
 
 export type Thresholding = (x: HostInput, options: ThresholdOptions & One<HostInput>) => Tensor;

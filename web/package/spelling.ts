@@ -32,8 +32,9 @@ function axes(request: Request, name: string, value: unknown): void {
 
 /** Whether one integer stands for every axis, and then that integer or the list. */
 function perAxis(request: Request, name: string, value: unknown): void {
-  request.put(Array.isArray(value) ? 0 : 1);
-  if (Array.isArray(value)) request.putList(checkList(name, value));
+  const list = ArrayBuffer.isView(value) ? Array.from(value as unknown as ArrayLike<unknown>, Number) : value;
+  request.put(Array.isArray(list) ? 0 : 1);
+  if (Array.isArray(list)) request.putList(checkList(name, list));
   else integer(request, name, value);
 }
 
@@ -56,26 +57,35 @@ function device(request: Request, name: string, value: unknown = "cpu"): void {
   request.put(Number(parts?.[2] ?? 0));
 }
 
-/** A tensor, or a plain array that becomes one of int64. */
+/** A tensor, or a number or a plain array that becomes one of int64. */
 function integers(request: Request, name: string, value: unknown): void {
   const toInt64 = (entry: unknown): bigint => BigInt(checkInteger(`each of ${name}`, entry));
+  if (typeof value === "number") value = { data: BigInt64Array.of(toInt64(value)), shape: [] };
   putTensor(request, name, Array.isArray(value) ? BigInt64Array.from(value, toInt64) : value, "input");
 }
 
 /** A tensor, or a number or a plain array that becomes one of float64, with one axis. */
 function reals(request: Request, name: string, value: unknown): void {
   const isPlain = typeof value === "number" || Array.isArray(value);
-  putTensor(request, name, isPlain ? Float64Array.from([value].flat(), (one) => checkNumber(name, one)) : value, "input");
+  putTensor(request, name, isPlain ? Float64Array.from([value].flat(), (one, i) => checkNumber(`${name}[${i}]`, one)) : value, "input");
 }
 
 function real(request: Request, name: string, value: unknown): void {
   request.put(checkNumber(name, value));
 }
 
-/** The length of a plain or typed array, and then its numbers. */
+/** A plain or typed array, as a tensor of float64. It may be too long for the request itself. */
 function numbers(request: Request, name: string, value: unknown): void {
   if (!Array.isArray(value) && !ArrayBuffer.isView(value)) refuse(name, value, "an array of numbers");
-  request.putList(Array.from(value as ArrayLike<unknown>, (one) => checkNumber(`each of ${name}`, one)));
+  reals(request, name, Array.from(value as ArrayLike<unknown>));
+}
+
+/** A tensor, one rectangle as a plain array, or an array of such arrays. */
+function rectangles(request: Request, name: string, value: unknown): void {
+  if (!Array.isArray(value)) return putTensor(request, name, value, "input");
+  const shape = Array.isArray(value[0]) ? [value.length, value[0].length] : [value.length];
+  if (shape.length === 2 && value.some((one) => one?.length !== shape[1])) refuse(name, value, "arrays of one length");
+  putTensor(request, name, { data: Float64Array.from(value.flat(), (one) => checkNumber(name, one)), shape }, "input");
 }
 
 /** Makes a spelling that says whether the value is a bare number, and then writes that number or the array. */
@@ -146,6 +156,7 @@ export const SPELLINGS: Record<string, Spelling | undefined> = {
   integer,
   real,
   numbers,
+  rectangles,
   exact,
   axes,
   perAxis,

@@ -59,7 +59,9 @@ class QuantileTeam {
       has_nan || competing == 0 ? find_nothing() : find_keys(set, keys, competing);
       writer_.write(lows_.data(), highs_.data(), fractions_.data(), count_,
                     slots_of(plan_, 0, set.line, plan_.place_step));
-      if (plan_.output_count() == 2) write_indices(set, keys, competing == 0);
+      if (plan_.output_count() == 1) return;
+      if (has_nan || competing == 0) return write_one_index(set, has_nan ? first_nan(set) : -1);
+      write_indices(set, keys);
     });
   }
 
@@ -135,11 +137,25 @@ class QuantileTeam {
     }
   }
 
-  void write_indices(const Set& set, const K* keys, bool is_empty) {
+  /// Gives the index of the set's first NaN, whatever the tie rule is.
+  std::int64_t first_nan(const Set& set) const {
+    const SetReader<K>& reader = cutter_.reader;
+    for (std::int64_t member = 0; member < set.size(); ++member) {
+      if (reader.key_at(reader.at(set, member)) > reader.watched_key) return set.index_of(member);
+    }
+    return -1;
+  }
+
+  void write_one_index(const Set& set, std::int64_t index) const {
+    const Slots indices = slots_of(plan_, 1, set.line, plan_.place_step);
+    for (std::int64_t i = 0; i < count_; ++i) indices.store(i, index);
+  }
+
+  void write_indices(const Set& set, const K* keys) {
     const Slots indices = slots_of(plan_, 1, set.line, plan_.place_step);
     for (std::int64_t i = 0; i < count_; ++i) {
-      if (!is_empty) cutter_.keep(set, {0, set.size()}, {lows_[i], 1}, keys);
-      const std::int64_t member = is_empty ? -1 : cutter_.last_kept();
+      cutter_.keep(set, {0, set.size()}, {lows_[i], 1}, keys);
+      const std::int64_t member = cutter_.last_kept();
       indices.store(i, member < 0 ? -1 : set.index_of(member));
     }
   }

@@ -184,6 +184,14 @@ const std::int32_t* SetTile::count_competing() {
   return differences != 0 ? competing : nullptr;
 }
 
+std::int64_t SetTile::first_nan(std::int64_t lane) const {
+  for (std::int64_t member = 0; member < size(); ++member) {
+    if (core::load_index(unsorted_.row(member) + lane * width_, width_, true) > watched_key)
+      return member;
+  }
+  return -1;
+}
+
 void SetTile::locate(const std::byte* wanted, std::int64_t k, std::int64_t first_above,
                      bool marks) {
   kernels_.locate(rule_, unsorted_,

@@ -60,6 +60,8 @@ class SetTile {
   const std::int32_t* count_competing();
   /// Whether each lane's set has a NaN that propagates.
   bool has_nan(std::int64_t lane) const;
+  /// The first member that is such a NaN. The unsorted keys must have been kept.
+  std::int64_t first_nan(std::int64_t lane) const;
 
   const std::int64_t masked_key;
   const std::int64_t watched_key;

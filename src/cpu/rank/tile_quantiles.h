@@ -127,8 +127,9 @@ class TileQuantiles final : public TileWorker {
     tile_.locate(keys, 0, plan_.key->ceiling, false);
     const Slots indices = slots_of(plan_, 1, results, sets.step);
     for (std::int64_t lane = 0; lane < sets.length; ++lane) {
-      const bool is_empty = competing != nullptr && competing[lane] == 0 && !tile_.has_nan(lane);
-      const std::int64_t member = is_empty ? -1 : tile_.member_of(lane);
+      std::int64_t member = tile_.member_of(lane);
+      if (competing != nullptr && competing[lane] == 0)
+        member = tile_.has_nan(lane) ? tile_.first_nan(lane) : -1;
       const std::int64_t start = results.ordinal + lane * sets.step.ordinal;
       indices.store(lane, member < 0 ? -1 : start + tile_.offsets_of(member).ordinal);
     }

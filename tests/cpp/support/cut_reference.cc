@@ -103,7 +103,11 @@ void quantiles_by_sorting(const View& x, const std::vector<double>& q,
       const auto first = std::find_if(ranked.begin(), ranked.end(), [&](const Dims& at) {
         return has_nan || bits_at(at) == value;
       });
-      write(out[1], place, first == ranked.end() ? -1 : index_of(x, options.axes, *first));
+      std::int64_t index = first == ranked.end() ? -1 : index_of(x, options.axes, *first);
+      for (const Dims& at : ranked) {
+        if (format.is_nan(read(x, at))) index = std::min(index, index_of(x, options.axes, at));
+      }
+      write(out[1], place, index);
     }
   });
 }
