@@ -273,7 +273,7 @@ for left in 0, 4096:
 @pytest.mark.parametrize(
     "call",
     [
-        "argpeak.topk_mask(x, 3, over=labels, out=out)",
+        "argpeak.topk_mask(x, 300, over=labels, out=out)",
         "argpeak.topk_mask(x, len(x) // 2, out=out)",
         "argpeak.most_likely(half, k=2, out=pair)",
     ],

@@ -1,7 +1,7 @@
 """A server's settings for each row of logits, and the rectangles of a detector's objects."""
 
 import numbers
-from typing import Any
+from typing import Any, SupportsFloat, SupportsIndex
 
 import numpy as np
 
@@ -19,6 +19,8 @@ WHEN_ABSENT = {"temperature": 1.0, "top_k": 0, "top_p": 1.0, "min_p": 0.0}
 def setting_of(name: str, given: Any, rows: Operand) -> Any:
     """Gives a number as it is, and anything else as a NumPy array. None may stand in a list."""
     if given is None or isinstance(given, numbers.Real | str):
+        return given
+    if isinstance(given, SupportsFloat | SupportsIndex) and not hasattr(given, "shape"):
         return given
     if isinstance(given, list | tuple):
         given = [WHEN_ABSENT[name] if one is None else one for one in given]
