@@ -161,7 +161,7 @@ Setting filter_of(const char* name, std::int32_t flag, T value, const char* arra
 /// Reads the box, which has two numbers for each spatial axis. The caller must have checked
 /// given.spatial_count.
 Rectangle box_of(const argpeak_resize_options& given) {
-  if (given.box == nullptr) return Rectangle();
+  if (given.box == nullptr) return {};
   return std::vector(given.box, given.box + std::ptrdiff_t{2} * given.spatial_count);
 }
 

@@ -12,7 +12,7 @@
 #endif
 
 /// The best logit weighs 2 to this many units, so that a billion roundings stay within 2e-5.
-#define ARGPEAK_WEIGHT_BITS 44
+#define ARGPEAK_WEIGHT_BITS 44  // NOLINT(modernize-macro-to-enum)
 /// An exponent below minus this gives less than half a unit, and so no weight.
 #define ARGPEAK_WEIGHTLESS_DEPTH (ARGPEAK_WEIGHT_BITS + 2)
 

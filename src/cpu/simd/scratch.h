@@ -50,7 +50,7 @@ class GrowingScratch {
     if (room > size_) {
       memory_.reset();
       size_ = 0;
-      memory_.reset(new std::byte[room]());
+      memory_.reset(new std::byte[room]());  // NOLINT(modernize-make-unique)
       size_ = room;
       void* start = memory_.get();
       data_ = static_cast<std::byte*>(std::align(kCacheLine, room - kCacheLine, start, room));

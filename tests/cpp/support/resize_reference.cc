@@ -75,7 +75,7 @@ Rectangle any_box(Random& random, const Dims& lengths) {
 
 Tensor any_rectangles(Random& random, std::int64_t count, const Dims& lengths) {
   const Tensor rectangles(DType::float64, {count, 2 * lengths.size()});
-  double* next = rectangles.data<double>();
+  auto* next = rectangles.data<double>();
   for (std::int64_t i = 0; i < count; ++i) {
     for (const std::int64_t length : lengths)
       *next++ = static_cast<double>(random.between(-4, length)) / 2;
