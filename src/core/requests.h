@@ -70,7 +70,7 @@ struct ReduceRequest {
 };
 
 Results check(const ReduceRequest& request, Outputs outputs);
-/// A request with a `where` mask must not ask for both orders at once, as minmax does.
+/// With `where`, one plan cannot find both the min and the max. The caller must make two requests.
 ReducePlan plan(const ReduceRequest& request, Outputs outputs);
 
 /// A reduction with `over`. It is checked as any other reduction, but has a plan of its own.
@@ -83,8 +83,8 @@ SetPlan plan(const SetRequest& request, Outputs outputs);
 enum class LabelCheck : std::uint8_t { now, while_running };
 LabelCheck label_check_for(const ReduceRequest& request);
 
-/// Checks the axes, and returns a bit for each. Axis 0 is the lowest bit. For all axes, every bit
-/// is set.
+/// Checks `axes`, and returns a number whose bit i is set if axis i is listed. If `axes.is_all()`,
+/// all 64 bits are set, whatever the rank.
 std::uint64_t bits_of_axes(std::size_t rank, const Axes& axes);
 /// Checks that `axes` names one axis, as `over` needs, and returns it.
 std::size_t axis_of_sets(std::size_t rank, const Axes& axes);

@@ -28,7 +28,6 @@ HWY_INLINE void write_each(const std::byte* HWY_RESTRICT from, std::int64_t coun
   // two lines take twice as long.
   const auto to_next_line =
       static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % kCacheLine);
-#pragma GCC unroll 1
   for (; count >= 8 * kBatch && i < to_next_line / kWidth<To>; ++i) write(i, step);
   for (; step == kWidth<To> && i + kBatch <= count; i += kBatch) {
     for (std::int64_t line = 0; line < kBatch * kWidth<To>; line += kCacheLine)
@@ -36,7 +35,6 @@ HWY_INLINE void write_each(const std::byte* HWY_RESTRICT from, std::int64_t coun
 #pragma GCC unroll 2
     for (std::int64_t j = i; j < i + kBatch; ++j) write(j, kWidth<To>);
   }
-#pragma GCC unroll 1
   for (; step == kWidth<To> && i < count; ++i) write(i, kWidth<To>);
 #endif
   for (; i < count; ++i) write(i, step);

@@ -1,6 +1,6 @@
 // The method of pooling that compares one element at a time, with no vectors. It accepts any job,
-// and visits only the taps that lie in the input, so it suits windows that are sparse or mostly
-// padding. It also fills in the windows that are empty.
+// and skips the padding, so it suits windows that are sparse or mostly padding. Whichever method
+// runs, this one writes the results of the windows that lie wholly in the padding.
 #include <limits>
 
 #include "core/dtype.h"

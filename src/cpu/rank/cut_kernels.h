@@ -1,4 +1,4 @@
-// The kernels that turn keys into a mask.
+// Vector kernels that count, search, rank and mark keys, for kth, topk_mask and the quantiles.
 #pragma once
 
 #include <cstddef>

@@ -95,7 +95,7 @@ class TileCutter final : public TileWorker {
       indices.store(lane, tile_.member_of(lane));
   }
 
-  /// kth takes a set's first NaN, whatever k is.
+  /// Only a NaN that propagates is above this key. For it, locate() ignores k and goes by `ties`.
   std::int64_t first_above() const {
     return propagates_nan(rule_) ? tile_.watched_key : rule_.ceiling;
   }

@@ -41,8 +41,8 @@ constexpr std::size_t kMostTried = 4;
 
 std::atomic<std::optional<ReduceMethod>> forced;
 
-/// A blended block must fit the first-level cache. Its tile is kept narrow so that the block still
-/// has enough steps to pay for merging its winners with those of other blocks.
+/// A block that is copied with its mask applied must fit the first-level cache, so more lanes mean
+/// fewer steps. Few lanes keep each call of the kernel long enough to outweigh the merge after it.
 constexpr std::int64_t kBlendedBlock = 32768;
 constexpr std::int64_t kBlendedTileBytes = 1024;
 /// A mask whose memory order differs from the input's has to be transposed, which is efficient only

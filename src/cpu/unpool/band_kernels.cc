@@ -81,9 +81,9 @@ HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std:
       const Locating::Axis& axis = locating.axes[a];
       Vector<float> taps = rest;
       if (a + 1 < kAxes || !is_last_step_one) {
-        // This is rest / step, rounded down. Adding and subtracting `rounder` rounds to the nearest
-        // integer, in half the time that Floor takes, and `centres` shifts `rest` so that the
-        // nearest is the floor.
+        // floor(rest / step) equals round((rest - (step - 1) / 2) / step), and `centres` holds that
+        // shift. Adding and then subtracting `rounder` does the rounding, in half the time that
+        // Floor takes.
         const Vector<float> rounder = hn::Set(f, 0x1.8p23F);
         taps = hn::Sub(hn::MulAdd(hn::Add(rest, centres[a]), inverses[a], rounder), rounder);
         rest = hn::NegMulAdd(taps, hn::Set(f, axis.index_step), rest);
