@@ -96,6 +96,8 @@ def logits(draw: Draw) -> "partial[Any]":
 
 def resizing(draw: Draw) -> "partial[Any]":
     x = draw.array(3, ("f2", "f4"))
+    while len(x) == 1:  # A single channel is refused.
+        x = draw.array(3, ("f2", "f4"))
     return partial(argpeak.argmax_resized, x, [draw.up_to(2 * n) for n in x.shape[1:]])
 
 

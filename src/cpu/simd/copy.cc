@@ -34,27 +34,30 @@ HWY_INLINE To converted(From from, To origin) {
 template <typename From, typename To, Conversion kConversion>
 void copy_runs(const std::byte* HWY_RESTRICT from, std::byte* HWY_RESTRICT to, const core::Loop run,
                const core::Loop runs, std::int64_t origin) {
-  const auto copy = [&](std::int64_t from_step, std::int64_t to_step,
-                        std::int64_t ordinal_step) ARGPEAK_INLINE_LAMBDA {
-    core::Offsets at{0, {}, origin};
+  const auto copy_one = [&](const core::Offsets& at, std::int64_t i, std::int64_t from_step,
+                            std::int64_t to_step, std::int64_t ordinal_step) ARGPEAK_INLINE_LAMBDA {
+    core::store(to + at.output[0] + i * to_step,
+                converted<From, To, kConversion>(core::load<From>(from + at.input + i * from_step),
+                                                 static_cast<To>(at.ordinal + i * ordinal_step)));
+  };
+  core::Offsets at{0, {}, origin};
+#if HWY_TARGET != HWY_SCALAR
+  // The common steps get loops of their own with constants, so that the compiler can vectorise
+  // them.
+  const auto copy_adjacent = [&](std::int64_t to_step) ARGPEAK_INLINE_LAMBDA {
     for (std::int64_t left = runs.length; left > 0; --left, at.add(runs.step, 1)) {
-      for (std::int64_t i = 0; i < run.length; ++i) {
-        core::store(
-            to + at.output[0] + i * to_step,
-            converted<From, To, kConversion>(core::load<From>(from + at.input + i * from_step),
-                                             static_cast<To>(at.ordinal + i * ordinal_step)));
-      }
+      for (std::int64_t i = 0; i < run.length; ++i) copy_one(at, i, kWidth<From>, to_step, 0);
     }
   };
-  // The common steps get calls of their own with constants, so that the compiler can vectorise
-  // them.
-#if HWY_TARGET != HWY_SCALAR
-  if (run.step == core::Offsets{kWidth<From>, {kWidth<To>, 0}, 0})
-    return copy(kWidth<From>, kWidth<To>, 0);
+  if (run.step == core::Offsets{kWidth<From>, {kWidth<To>, 0}, 0}) return copy_adjacent(kWidth<To>);
   if (std::is_same_v<From, To> && run.step == core::Offsets{kWidth<From>, {-kWidth<To>, 0}, 0})
-    return copy(kWidth<From>, -kWidth<To>, 0);
+    return copy_adjacent(-kWidth<To>);
 #endif
-  copy(run.step.input, run.step.output[0], run.step.ordinal);
+  for (std::int64_t left = runs.length; left > 0; --left, at.add(runs.step, 1)) {
+#pragma GCC unroll 2
+    for (std::int64_t i = 0; i < run.length; ++i)
+      copy_one(at, i, run.step.input, run.step.output[0], run.step.ordinal);
+  }
 }
 
 auto select_copy(std::int64_t from_width, std::int64_t to_width, Conversion conversion) {
