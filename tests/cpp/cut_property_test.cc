@@ -1,6 +1,7 @@
 // Quantiles, kth, topk_mask, and topk with sets or unsorted, by each method, against a reference
 // that sorts.
 #include <algorithm>
+#include <vector>
 
 #include "support/conformance.h"
 #include "support/cut_reference.h"
@@ -141,6 +142,22 @@ TEST_P(CutProperty, EveryForm) {
   check({1, between(1030, 1100), 5}, 0);
   check({1, between(1030, 2500), 1}, 1);
   check({1, between(1030, 2500), 1}, 3);
+}
+
+using HugeSet = CpuTest;
+
+/// Only a set of millions has a bracket whose list is long enough for a team to thin it.
+TEST_F(HugeSet, ThreadsThinTheListInsideABracket) {
+  use_workers(5);
+  constexpr std::int32_t kSize = 3'000'017;
+  for (const std::int32_t repeats : {1, 4000}) {
+    // kSize is prime, so these products visit every remainder once.
+    std::vector<std::int32_t> x(kSize);
+    for (std::int64_t i = 0; i < kSize; ++i)
+      x[i] = static_cast<std::int32_t>(i * 1'234'567 % kSize) / repeats;
+    for (const std::int32_t k : {1'000'000, 1'500'000, 1'999'999})
+      EXPECT_EQ(*kth(View(x.data(), kSize), k).data<std::int32_t>(), (kSize - k) / repeats);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, CutProperty,

@@ -114,14 +114,3 @@ def test_a_mask_of_groups_whose_labels_are_large_ids():
     ids = argpeak.Labels(np.array([10**12, 7, 10**12, -1, 7, 10**9]))
     mask = argpeak.topk_mask([1, 5, 2, 9, 3, 0], 1, over=ids)
     assert mask.tolist() == [False, True, True, False, False, True]
-
-
-@pytest.mark.parametrize("distinct", [50, 2**30])
-def test_threads_thin_the_list_of_a_huge_set(distinct):
-    x = np.random.default_rng(distinct).integers(0, distinct, 3_000_000, np.int32)
-    falling = np.sort(x)[::-1]
-    for k in 1_000_000, 1_500_000, 1_999_999:
-        assert argpeak.kth(x, k) == falling[k - 1]
-        kept = argpeak.topk_mask(x, k)
-        assert kept.sum() == k
-        assert x[kept].min() == falling[k - 1] >= x[~kept].max()
