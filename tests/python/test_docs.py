@@ -37,7 +37,7 @@ def test_python(code):
 
 def as_param(page):
     code = "\n".join(code for own, code in examples("pycon") if own == page)
-    needs_a_framework = re.search("import (torch|jax)", code)
+    needs_a_framework = re.search(r"import .*\b(torch|jax)\b", code)
     return pytest.param(code, id=page, marks=[pytest.mark.integration] if needs_a_framework else [])
 
 
