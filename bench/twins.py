@@ -11,10 +11,9 @@ import pandas as pd
 import scipy.sparse
 
 import argpeak
-from workloads import Array
+from workloads import Array, Form
 
 LENGTH = 4_000_000
-Call = Callable[[], Any]
 
 # Each takes x and options, and works along the last axis.
 OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -46,7 +45,7 @@ def _forms(call: Callable[..., Any], x: Array, rng: np.random.Generator) -> dict
     }
 
 
-def _seconds(call: Call) -> float:
+def _seconds(call: Form) -> float:
     return min(timeit.repeat(call, number=1, repeat=7))
 
 

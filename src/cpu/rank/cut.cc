@@ -51,7 +51,7 @@ class CutTeam {
   const SetReader<K>& reader() const { return cutters_[0].reader; }
   int in_tie_order(int i) const { return plan_.ties == Ties::first ? i : workers_ - 1 - i; }
 
-  /// kth gives a set's first NaN for any k, unless NaNs are omitted.
+  /// Unless NaNs are omitted, kth gives a NaN of the set for any k. The tie rule says which.
   bool is_spoiled_by_nan() const { return plan_.result == CutResult::kth && propagates_nan(rule_); }
   Cutoff<K> first_nan() const { return {static_cast<K>(reader().watched_key + 1), 1}; }
   /// This cutoff keeps every member but the omitted NaNs.
