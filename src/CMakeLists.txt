@@ -88,6 +88,7 @@ add_library(argpeak_objects OBJECT
   cpu/pool/tile/tile_shape.cc
   cpu/rank/best_of_groups.cc
   cpu/rank/cut.cc
+  cpu/rank/label_order.cc
   cpu/rank/quantile.cc
   cpu/rank/set_tile.cc
   cpu/rank/set_walk.cc

@@ -115,7 +115,7 @@ Blender::Blender(const core::Buffer& elements, const core::Mask& truths, const c
     : input(elements),
       mask(truths),
       masked_value(masked_value_of(rule)),
-      masked_key(core::key_of(rule, masked_value)),
+      masked_key(masked_key_of(rule)),
       kernel_(ARGPEAK_DISPATCH(target, select_blend)(rule.width)) {}
 
 }  // namespace argpeak::cpu

@@ -1,8 +1,8 @@
 // Applies the `where` mask to elements.
 //
 // A hidden element is replaced by a "masked value" that beats no other; this is called blending.
-// The masked value can tie with real elements, such as -inf, so a caller must look at the mask
-// again if it wins. "Truths" are the bytes of the mask.
+// The masked value can tie with real elements, such as -inf, and masked_ties.h settles that.
+// "Truths" are the bytes of the mask.
 #pragma once
 
 #include <cstddef>
@@ -17,6 +17,10 @@ namespace argpeak::cpu {
 
 inline std::int64_t masked_value_of(const core::KeyRule& rule) {
   return rule.omits_nan ? rule.plain_nan : rule.worst;
+}
+
+inline std::int64_t masked_key_of(const core::KeyRule& rule) {
+  return core::key_of(rule, masked_value_of(rule));
 }
 
 class Blender {

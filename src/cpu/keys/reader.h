@@ -6,9 +6,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "core/arithmetic.h"
 #include "core/buffers.h"
@@ -124,7 +126,43 @@ class KeyReader {
     return listed;
   }
 
+  /// These two do what read() and sift() do, for a row of up to kLongestRow scattered elements.
+  /// Element i of that row lies positions[i] steps from `first`.
+  void read_scattered(const core::Offsets& first, const core::Offsets& step,
+                      std::span<const std::int64_t> positions, K* keys) {
+    kernels_.encode(rule_, gathered(first, step, positions), keys, 0);
+  }
+  std::int64_t sift_scattered(const core::Offsets& first, const core::Offsets& step,
+                              std::span<const std::int64_t> positions, const Sieve<K>& sieve) {
+    return kernels_.sift(rule_, gathered(first, step, positions), sieve);
+  }
+
  private:
+  /// Copies scattered elements to the buffer. The loops do nothing else, so that the processor can
+  /// wait for many of their cache misses at the same time.
+  DenseRows gathered(const core::Offsets& first, const core::Offsets& step,
+                     std::span<const std::int64_t> positions) {
+    const std::int64_t count = std::ssize(positions);
+    assert(count <= kLongestRow);
+    core::with_width(rule_.width, [&](auto zero) {
+      using T = decltype(zero);
+      const std::byte* const from = input_ + first.input;
+      const std::int64_t stride = step.input;
+      const std::int64_t* const places = positions.data();
+      std::byte* const to = packed_.data();
+      for (std::int64_t i = 0, end = count; i < end; ++i)
+        core::store(to + i * sizeof(T), core::load<T>(from + places[i] * stride));
+      for (std::int64_t i = 0; blender_ && i < count; ++i) {
+        const bool competes = blender_->mask.allows(first.mask + places[i] * step.mask);
+        const T own = core::load<T>(to + i * sizeof(T));
+        core::store(to + i * sizeof(T), competes ? own : static_cast<T>(blender_->masked_value));
+      }
+    });
+    return {packed_.data(), count, 1, count * rule_.width, packed_.data() + packed_.size()};
+  }
+
+  /// Calls use(dense, done) with the rows as adjacent elements, copying them first if they have
+  /// gaps or a mask. `done` is the number of rows that earlier calls were given.
   template <typename Use>
   void densely(const core::Offsets& first, const core::Loop& row, const core::Loop& rows,
                const Use& use) {

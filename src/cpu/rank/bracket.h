@@ -33,8 +33,8 @@ class Bracket {
 
   /// Sifts up to KeyReader::kLongestRow members, from `first` on. If `truths` is not null, each
   /// member's truth is set to whether its key reaches `high`.
-  void sift(int worker, SetReader<K>& reader, const core::Offsets& run, std::int64_t count,
-            std::int64_t first, std::byte* truths) {
+  void sift(int worker, SetReader<K>& reader, const Set& set, core::Range piece,
+            std::byte* truths) {
     Share& share = shares_[worker];
     K* const keys = &share.keys[share.waiting];
     std::int64_t* const members = &share.members[share.waiting];
@@ -42,7 +42,7 @@ class Bracket {
     const K low_end = low;
     const K high_end = high;
     const std::int64_t reached = reader.sift(
-        run, count, {low_end, high_end, share.counts, keys, share.places.data(), truths});
+        set, piece, {low_end, high_end, share.counts, keys, share.places.data(), truths});
     // Keys that equal an end are only counted, since there may be any number of them.
     std::int64_t at_high = 0;
     std::int64_t inside = 0;
@@ -50,7 +50,7 @@ class Bracket {
       const K key = keys[i];
       const K place = places[i];
       keys[inside] = key;
-      members[inside] = first + place;
+      members[inside] = piece.begin + place;
       at_high += key == high_end;
       inside += (key != high_end) & (key != low_end);
       if (truths != nullptr) truths[place] = static_cast<std::byte>(key == high_end);

@@ -1,5 +1,10 @@
-// The second step of a cut, on one thread: it goes through members of a set, and keeps those that
-// make the cutoff, as a mask, a list or only the last of them.
+// The second step of kth, topk_mask and an unsorted or grouped topk, for one thread.
+//
+// The first step (cut.cc) has found a set's cutoff: the key of its k-th best member, and how many
+// members with exactly that key are among the best k. Those members are the cutoff's "equals". This
+// step reads the set again and keeps the best k. It marks them in topk_mask's result, lists them
+// for topk, or remembers only the last one for kth. "Truths" are bytes that are 1 for a kept
+// member.
 #pragma once
 
 #include <algorithm>
@@ -9,6 +14,7 @@
 #include <limits>
 #include <vector>
 
+#include "cpu/keys/masked_ties.h"
 #include "cpu/keys/shortlist.h"
 #include "cpu/keys/writer.h"
 #include "cpu/rank/cut_kernels.h"
@@ -21,10 +27,11 @@ class alignas(kCacheLine) Cutter {
  public:
   static constexpr std::int64_t kPiece = KeyReader<K>::kLongestRow;
 
-  /// It allocates now for up to `most_members` members of a set.
+  /// Allocates all the memory that keep() needs for up to `most_members` members of a set.
   Cutter(const core::CutPlan& plan, Target target, std::int64_t most_members)
       : reader(plan, target),
         plan_(plan),
+        masked_ties_(plan, *plan.key),
         kernels_(cut_kernels<K>(target)),
         writer_(*plan.key, target, sizeof(K)),
         kept_(target, plan.k, true) {
@@ -33,7 +40,8 @@ class alignas(kCacheLine) Cutter {
       kept_.reserve(std::min(most_members, plan.k), 1);
   }
 
-  /// If the result is a mask whose truths for this set are adjacent, gives the first. Else null.
+  /// Gives the address of this set's part of topk_mask's result, if its bytes are adjacent so that
+  /// a kernel can write them directly. Otherwise, and for the other calls, it gives null.
   std::byte* adjacent_truths(const Set& set) const {
     const bool are_adjacent = plan_.result == core::CutResult::mask && set.listed == nullptr &&
                               plan_.elements.size() == 1 && reader.step().output[0] == 1;
@@ -47,7 +55,8 @@ class alignas(kCacheLine) Cutter {
     writer_.for_each_key(keys, count, is_equal, visit);
   }
 
-  /// Goes through these members in the tie rule's order. `keys` is null, or has the whole set's.
+  /// Keeps those of these members that make the cutoff. It starts at the end of the range that wins
+  /// ties. `keys` has the keys of the whole set, or is null if they must be read from the input.
   void keep(const Set& set, core::Range members, Cutoff<K> cut, const K* keys = nullptr) {
     const std::int64_t pieces = core::divide_up(members.size(), kPiece);
     kept_.restart();
@@ -61,10 +70,12 @@ class alignas(kCacheLine) Cutter {
     if (cut.equals > 0) last_equal_ = -1;
   }
 
-  /// The last member that keep() took among the cutoff's equals, or -1 if there were too few.
+  /// Gives the last of the cutoff's equals that keep() took, which is the k-th best member. It
+  /// gives -1 if keep() found fewer equals than it was asked for.
   std::int64_t last_kept() const { return last_equal_; }
 
-  /// Takes over what another cutter has kept, whose members come later in the tie rule's order.
+  /// Adds what another thread's cutter has kept of the same set. The other's members must all lose
+  /// ties against this one's.
   void absorb(Cutter& other) {
     if (const Entries<K> entries = other.kept_.best(); entries.count > 0) kept_.add(entries);
     if (other.last_equal_ >= 0) last_equal_ = other.last_equal_;
@@ -81,7 +92,7 @@ class alignas(kCacheLine) Cutter {
     }
   }
 
-  /// The member is -1 if too few compete.
+  /// Writes that member as kth's result. Pass -1 if fewer than k members compete.
   void write_kth(const Set& set, std::int64_t member) const {
     const std::int64_t value =
         member < 0 ? plan_.key->nothing
@@ -107,23 +118,8 @@ class alignas(kCacheLine) Cutter {
     const bool is_in_place = in_result != nullptr;
     std::byte* truths = is_in_place ? in_result + piece.begin : truths_.data();
     const std::int64_t equals = kernels_.mark_above(keys, piece.size(), cut.key, truths);
-    // All of a piece's equals are kept at once, unless the last one to keep is among them or some
-    // may be hidden members.
-    if (equals > 0 && equals < cut.equals && cut.key > reader.masked_key) {
-      kernels_.mark_above(keys, piece.size(), cut.key - 1, truths);
-      cut.equals -= equals;
-    } else if (equals > 0 && cut.equals > 0) {
-      equals_.clear();
-      for_each_equal(keys, piece.size(), cut.key, [&](std::int64_t i) { equals_.push_back(i); });
-      if (!first_wins()) std::reverse(equals_.begin(), equals_.end());
-      for (const std::int64_t i : equals_) {
-        if (cut.key == reader.masked_key && !reader.allows(reader.at(set, piece.begin + i)))
-          continue;
-        truths[i] = std::byte{1};
-        last_equal_ = piece.begin + i;
-        if (--cut.equals == 0) break;
-      }
-    }
+    if (equals > 0 && cut.equals > 0)
+      cut.equals -= keep_equals(set, piece, keys, cut, equals, truths);
     if (!wants_mask && !wants_kth()) list_truths(set, piece, keys);
     if (!wants_mask || is_in_place) return;
     reader.for_each_run(set, piece,
@@ -132,7 +128,34 @@ class alignas(kCacheLine) Cutter {
                         });
   }
 
-  /// Adds the members whose truths are set to the list, skipping eight false ones at a time.
+  /// Sets the truths of up to cut.equals of the piece's equals, of which there are `count`. Returns
+  /// how many it has set.
+  std::int64_t keep_equals(const Set& set, core::Range piece, const K* keys, const Cutoff<K>& cut,
+                           std::int64_t count, std::byte* truths) {
+    const auto keep_one = [&](std::int64_t i) {
+      truths[i] = std::byte{1};
+      last_equal_ = piece.begin + i;
+    };
+    if (masked_ties_.involve(cut.key)) {
+      const auto offsets_of = [&](std::int64_t i) { return reader.at(set, piece.begin + i); };
+      return masked_ties_.settle({0, piece.size()}, first_wins(), cut.equals, offsets_of, keep_one);
+    }
+    // If the last equal to keep lies in a later piece, all of this piece's are kept, and one vector
+    // pass can mark them. That pass needs a key below the cutoff's.
+    if (count < cut.equals && cut.key > std::numeric_limits<K>::min()) {
+      kernels_.mark_above(keys, piece.size(), cut.key - 1, truths);
+      return count;
+    }
+    equals_.clear();
+    for_each_equal(keys, piece.size(), cut.key, [&](std::int64_t i) { equals_.push_back(i); });
+    if (!first_wins()) std::reverse(equals_.begin(), equals_.end());
+    const std::int64_t kept = std::min<std::int64_t>(std::ssize(equals_), cut.equals);
+    std::for_each(equals_.begin(), equals_.begin() + kept, keep_one);
+    return kept;
+  }
+
+  /// Adds each member whose truth is 1 to the list of kept members. The truths are read as 64-bit
+  /// words, so that eight members which are not kept cost one test.
   void list_truths(const Set& set, core::Range piece, const K* keys) {
     std::fill_n(&truths_[piece.size()], 8, std::byte{});
     const std::int64_t words = core::divide_up(piece.size(), 8);
@@ -165,10 +188,11 @@ class alignas(kCacheLine) Cutter {
   }
 
   const core::CutPlan& plan_;
+  MaskedTies masked_ties_;
   CutKernels<K> kernels_;
   ResultWriter writer_;
   Shortlist<K> kept_;
-  /// The member at which the cut's equals ran out, or -1.
+  /// This is what last_kept() gives.
   std::int64_t last_equal_ = -1;
   alignas(kCacheLine) std::array<K, kPiece + kSpareKeys> piece_{};
   std::array<std::byte, kPiece + 8> truths_{};

@@ -60,14 +60,10 @@ class LongSetSearch {
     place_brackets(set, shares, among);
     for_each_share(workers_, set.size(), [&](int worker, Range share) {
       SetReader<K>& reader = readers_[worker];
-      for (std::int64_t start = share.begin; start < share.end; start += kPiece) {
-        const auto sift = [&](const core::Offsets& run, std::int64_t count, std::int64_t done) {
-          const std::int64_t first = start + done;
-          for (Bracket<K>& bracket : brackets_)
-            bracket.sift(worker, reader, run, count, first, truths ? truths + first : nullptr);
-        };
-        reader.for_each_run(set, {start, std::min(start + kPiece, share.end)}, sift);
-      }
+      reader.for_each_piece(set, share, [&](Range piece) {
+        for (Bracket<K>& bracket : brackets_)
+          bracket.sift(worker, reader, set, piece, truths ? truths + piece.begin : nullptr);
+      });
       for (Bracket<K>& bracket : brackets_) bracket.flush(worker);
     });
   }
@@ -99,7 +95,6 @@ class LongSetSearch {
   bool used_digits = false;
 
  private:
-  static constexpr std::int64_t kPiece = KeyReader<K>::kLongestRow;
   /// A bracket reaches this many standard deviations to each side, and misses once in 2,000 times.
   static constexpr double kDeviations = 3.5;
   /// Near the ends of a set the formula's sample would be too small to keep the list short.

@@ -1,8 +1,13 @@
-// One thread's access to the sets of a cut, whatever their form.
+// Reads the elements of a set as keys, for one thread.
+//
+// A set is the elements that are ranked against each other: a row, a block, or all that have one
+// label. Its elements are its "members". A line is one row along the chosen axis, and holds one or
+// several sets. A key is an integer that is larger for a better element (core/key.h).
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 
 #include "core/cut_plan.h"
 #include "core/odometer.h"
@@ -10,11 +15,13 @@
 
 namespace argpeak::cpu {
 
-/// Its members are numbered from 0, in the order of their indices.
+/// Says where one set lies. Its members are numbered from 0, in the order of their indices.
 struct Set {
-  /// In the input and a mask, the start of its line. In other outputs, its own first result.
+  /// For the input, the `where` mask and topk_mask's result, this is the start of the set's line.
+  /// For results with one entry or list for each set, it is the place of this set's.
   core::Offsets line;
-  /// The members' indices or, with `listed`, their places in that list of indices.
+  /// If `listed` is null, the members have the indices in this range. Otherwise they are scattered,
+  /// and their indices are listed[members.begin] to listed[members.end - 1].
   core::Range members;
   const std::int64_t* listed = nullptr;
 
@@ -24,25 +31,22 @@ struct Set {
   }
 };
 
-/// All members above `key` are kept, and so are the first `equals` members that have that key.
+/// Says which members of a set are among its k best: all whose keys are above `key`, and `equals`
+/// of those that have exactly that key. The tie rule chooses those.
 template <typename K>
 struct Cutoff {
   K key;
   std::int64_t equals;
 };
 
-/// Whether the rule's type has a NaN or a NaT, and that beats every number.
+/// Tells whether the type has a NaN or a NaT, and the call lets it beat every number.
 inline bool propagates_nan(const core::KeyRule& rule) {
   return rule.plain_nan != 0 && !rule.omits_nan;
 }
 
-/// The members that a mask hides have this key. So may real elements of the worst value.
-inline std::int64_t masked_key_of(const core::KeyRule& rule) {
-  return core::key_of(rule, masked_value_of(rule));
-}
-
-/// If NaNs propagate, the keys above this are the NaNs. If they are omitted, the keys above it are
-/// the members that compete.
+/// Gives the key that separates NaNs from numbers, so that counting the keys above it tells how
+/// many NaNs a set has. If NaNs propagate, the keys above it are the NaNs. If they are omitted, the
+/// keys above it are the numbers.
 inline std::int64_t watched_key_of(const core::KeyRule& rule) {
   if (rule.omits_nan) return rule.lowest - 1;
   return propagates_nan(rule) ? core::key_of(rule, rule.plain_nan) - 1 : rule.highest;
@@ -75,7 +79,9 @@ class SetReader {
                            : masked_key;
   }
 
-  /// Calls visit(first, count, done) for each run of these members that step() leads along.
+  /// Divides these members into runs, in which each member lies one step() after the one before.
+  /// Calls visit(first, count, done) for each run, where `first` locates its first member, `count`
+  /// is its length, and `done` is the number of members in the earlier runs.
   template <typename Visit>
   void for_each_run(const Set& set, core::Range members, const Visit& visit) const {
     const std::int64_t length = plan_.elements[0].length;
@@ -88,21 +94,29 @@ class SetReader {
     }
   }
 
-  void read(const Set& set, core::Range members, K* keys) {
-    const auto read_run = [&](const core::Offsets& first, std::int64_t count, std::int64_t done) {
-      if (count > 1) return reader_.read_rows(first, {count, step()}, {1, {}}, keys + done, 0);
-      // The members of a group are scattered, so each would wait for memory unless fetched early.
-      constexpr std::int64_t kMembersAhead = 32;
-      if (set.listed != nullptr && done + kMembersAhead < members.size()) {
-        const std::int64_t index = set.index_of(members.begin + done + kMembersAhead);
-        __builtin_prefetch(plan_.input.data() + set.line.input + index * step().input);
-      }
-      keys[done] = key_at(first);
-    };
-    for_each_run(set, members, read_run);
+  /// Divides these members into pieces that a kernel can take in one call, and calls visit(piece)
+  /// with the range of each.
+  template <typename Visit>
+  void for_each_piece(const Set& set, core::Range members, const Visit& visit) const {
+    const std::int64_t length = plan_.elements[0].length;
+    for (std::int64_t next = members.begin, count = 0; next < members.end; next += count) {
+      count = std::min(members.end - next, KeyReader<K>::kLongestRow);
+      if (plan_.elements.size() > 1) count = std::min(count, length - next % length);
+      visit(core::Range{next, next + count});
+    }
   }
 
-  /// Reads all of one set in each of several lines.
+  void read(const Set& set, core::Range members, K* keys) {
+    for_each_piece(set, members, [&](core::Range piece) {
+      K* const to = keys + (piece.begin - members.begin);
+      if (set.listed != nullptr)
+        return reader_.read_scattered(set.line, step(), indices_of(set, piece), to);
+      reader_.read(at(set, piece.begin), {piece.size(), step()}, {1, {}}, to, 0);
+    });
+  }
+
+  /// Reads the same set in each of several neighbouring lines. The keys from line i start at keys +
+  /// i * pitch.
   void read_lines(const Set& set, const core::Loop& lines, K* keys, std::int64_t pitch) {
     for_each_run(set, {0, set.size()},
                  [&](const core::Offsets& first, std::int64_t count, std::int64_t done) {
@@ -110,23 +124,26 @@ class SetReader {
                  });
   }
 
-  std::int64_t sift(const core::Offsets& first, std::int64_t count, Sieve<K> sieve) {
+  /// Counts and lists the keys of one piece from for_each_piece(), as Sieve in keys/encode.h
+  /// describes. Returns how many it has listed.
+  std::int64_t sift(const Set& set, core::Range piece, Sieve<K> sieve) {
     sieve.watched = watched_key;
-    if (count > 1 || sieve.truths != nullptr) return reader_.sift(first, {count, step()}, sieve);
-    const K key = key_at(first);
-    sieve.keys[0] = key;
-    sieve.places[0] = 0;
-    sieve.counts.above += key > sieve.high;
-    sieve.counts.watched += key > watched_key;
-    return key >= sieve.low && key <= sieve.high ? 1 : 0;
+    if (set.listed != nullptr)
+      return reader_.sift_scattered(set.line, step(), indices_of(set, piece), sieve);
+    return reader_.sift(at(set, piece.begin), {piece.size(), step()}, sieve);
   }
 
   const core::Offsets& step() const { return plan_.elements[0].step; }
 
+  /// The members that the `where` mask hides are read as this key.
   const K masked_key;
   const K watched_key;
 
  private:
+  static std::span<const std::int64_t> indices_of(const Set& set, core::Range piece) {
+    return {set.listed + set.members.begin + piece.begin, static_cast<std::size_t>(piece.size())};
+  }
+
   const core::CutPlan& plan_;
   KeyReader<K> reader_;
 };

@@ -58,6 +58,7 @@ SetTile::SetTile(const core::CutPlan& plan, std::int64_t largest_size, Target ta
       watched_key(watched_key_of(*plan.key)),
       plan_(plan),
       rule_(*plan.key),
+      masked_ties_(plan, rule_),
       width_(rule_.width),
       vector_lanes_(vector_lanes(target, width_)),
       kernels_(network_kernels(target, rule_)),
@@ -147,10 +148,6 @@ void SetTile::sort(const SortingNetwork& network, bool keeps_unsorted) {
   kernels_.sort(sorted_, network.exchanges());
 }
 
-bool SetTile::allows(std::int64_t member, std::int64_t lane) const {
-  return plan_.mask.allows(first_.mask + member_offsets_[member].mask + lane * sets_.step.mask);
-}
-
 bool SetTile::has_nan(std::int64_t lane) const {
   return propagates_nan(rule_) &&
          core::load_index(watched_counts_ + lane * width_, width_, false) != 0;
@@ -197,37 +194,41 @@ void SetTile::locate(const std::byte* wanted, std::int64_t k, std::int64_t first
   kernels_.locate(rule_, unsorted_,
                   {wanted, k, first_above, plan_.ties == Ties::first, narrow_members_,
                    marks ? sorted_.keys : nullptr});
-  const bool may_tie_with_hidden = blender_ && !rule_.omits_nan;
   core::with_width(width_, [&](auto zero) {
     using T = decltype(zero);
     for (std::int64_t lane = 0; lane < sets_.length; ++lane) {
       const T key = core::load<T>(wanted + lane * sizeof(T));
       const auto member = core::load<std::make_unsigned_t<T>>(narrow_members_ + lane * sizeof(T));
       members_[lane] = key < rule_.lowest ? -1 : static_cast<std::int32_t>(member);
-      if (may_tie_with_hidden && key == masked_key)
-        members_[lane] = static_cast<std::int32_t>(settle_hidden_ties(lane, k, marks));
+      if (masked_ties_.involve(key))
+        members_[lane] = static_cast<std::int32_t>(locate_among_real(lane, k, marks));
     }
   });
 }
 
-/// The kernel has taken hidden members for the worst real ones, so this does that lane's equals
-/// again.
-std::int64_t SetTile::settle_hidden_ties(std::int64_t lane, std::int64_t k, bool marks) {
-  const auto key_of = [&](std::int64_t member) {
-    return core::load_index(unsorted_.row(member) + lane * width_, width_, true);
+/// Corrects a lane whose wanted key is the masked value's, where the kernel could not tell hidden
+/// members from real ones. Gives the wanted member, or -1 if too few real ones have that key.
+std::int64_t SetTile::locate_among_real(std::int64_t lane, std::int64_t k, bool marks) {
+  const auto mark = [&](std::int64_t member, int truth) {
+    if (marks) core::store_index(sorted_.row(member) + lane * width_, width_, truth);
   };
-  std::int64_t left_to_take = std::max<std::int64_t>(k, 1);
-  for (std::int64_t member = 0; k > 0 && member < size(); ++member)
-    left_to_take -= key_of(member) > masked_key ? 1 : 0;
-  std::int64_t last_taken = -1;
-  for (std::int64_t turn = 0; turn < size(); ++turn) {
-    const std::int64_t member = plan_.ties == Ties::first ? turn : size() - 1 - turn;
-    if (key_of(member) != masked_key) continue;
-    const bool takes = left_to_take > 0 && allows(member, lane);
-    if (takes && --left_to_take == 0) last_taken = member;
-    if (marks) core::store_index(sorted_.row(member) + lane * width_, width_, takes ? 1 : 0);
+  std::int64_t better = 0;
+  for (std::int64_t member = 0; member < size(); ++member) {
+    const std::int64_t key = core::load_index(unsorted_.row(member) + lane * width_, width_, true);
+    better += key > masked_key ? 1 : 0;
+    if (key == masked_key) mark(member, 0);
   }
-  return last_taken;
+  const std::int64_t wanted = k > 0 ? k - better : 1;
+  const core::Offsets start = first_.moved(sets_.step, lane);
+  std::int64_t last_taken = -1;
+  const std::int64_t found = masked_ties_.settle(
+      {0, size()}, plan_.ties == Ties::first, wanted,
+      [&](std::int64_t member) { return start.moved(member_offsets_[member], 1); },
+      [&](std::int64_t member) {
+        mark(member, 1);
+        last_taken = member;
+      });
+  return found == wanted ? last_taken : -1;
 }
 
 namespace {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "cpu/keys/masked_ties.h"
 #include "cpu/rank/network_kernels.h"
 #include "cpu/rank/set_walk.h"
 #include "cpu/simd/scratch.h"
@@ -70,11 +71,11 @@ class SetTile {
   void load_transposed(std::int64_t first_lane);
   void load_by_members(std::int64_t first_lane);
   void encode(const MemberRows& elements, std::int64_t first_lane, std::int64_t lanes);
-  bool allows(std::int64_t member, std::int64_t lane) const;
-  std::int64_t settle_hidden_ties(std::int64_t lane, std::int64_t k, bool marks);
+  std::int64_t locate_among_real(std::int64_t lane, std::int64_t k, bool marks);
 
   const core::CutPlan& plan_;
   const core::KeyRule& rule_;
+  MaskedTies masked_ties_;
   std::int64_t width_;
   std::int64_t vector_lanes_;
   NetworkKernels kernels_;

@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
-#include <numeric>
 
 #include "cpu/rank/rank.h"
 
@@ -14,9 +13,11 @@ using core::SetForm;
 
 std::atomic<std::optional<RankMethod>> forced;
 
-/// So many keys, and the quickselect's two lists, stay in the second-level cache.
+/// A set of up to this many elements is staged: its keys are copied to scratch memory. The copy and
+/// the two lists that a quickselect needs then fit the second-level cache together.
 constexpr std::int64_t kMostStaged = 1 << 16;
-/// An element, and setting up a set, cost about as much as reading so many bytes.
+/// worker_count() measures work in bytes read. Ranking one element, and preparing for one set, take
+/// about as long as reading these numbers of bytes.
 constexpr double kBytesPerElement = 8;
 constexpr double kBytesPerSet = 1024;
 
@@ -31,7 +32,7 @@ bool is_staged(std::int64_t size) {
 
 SetWalk::SetWalk(const core::CutPlan& plan)
     : plan_(plan), length_(core::iteration_count(plan.elements)), batches_(plan.lines) {
-  if (plan.form == SetForm::labels) sort_by_label();
+  if (plan.form == SetForm::labels) by_label_.emplace(plan.list, plan.set_count);
   needs_.largest_set = find_largest_set();
   needs_.largest_staged = std::min(needs_.largest_set, kMostStaged);
 
@@ -56,25 +57,6 @@ SetWalk::SetWalk(const core::CutPlan& plan)
   }
 }
 
-void SetWalk::sort_by_label() {
-  // The labels are read only once, since another thread may change them between the two passes.
-  Arena temporary;
-  const std::span<std::int64_t> labels = temporary.long_list<std::int64_t>(length_);
-  plan_.list.read(0, length_, labels.data());
-  starts_.resize(plan_.set_count + 2);
-  const auto is_in_a_set = [&](std::int64_t label) {
-    return label >= 0 && label < plan_.set_count;
-  };
-  for (const std::int64_t label : labels) {
-    if (is_in_a_set(label)) ++starts_[label + 2];
-  }
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  members_ = memory_.long_list<std::int64_t>(starts_.back());
-  for (std::int64_t i = 0; i < length_; ++i) {
-    if (is_in_a_set(labels[i])) members_[starts_[labels[i] + 1]++] = i;
-  }
-}
-
 std::int64_t SetWalk::find_largest_set() const {
   if (plan_.form == SetForm::blocks) return plan_.block_length;
   std::int64_t largest = 0;
@@ -84,11 +66,13 @@ std::int64_t SetWalk::find_largest_set() const {
 }
 
 Set SetWalk::set_at(const core::Offsets& line, std::int64_t number) const {
-  Set set{line.moved(plan_.set_step, number), {}, members_.data()};
-  if (plan_.form == SetForm::labels) {
-    set.members = {starts_[number], starts_[number + 1]};
+  Set set{line.moved(plan_.set_step, number), {}};
+  if (by_label_) {
+    set.members = by_label_->range_of(number);
+    set.listed = by_label_->positions();
   } else if (plan_.form == SetForm::offsets) {
-    // Another thread may have changed the bounds since they were checked and measured.
+    // Another thread may have changed the caller's bounds since they were checked. So the set is
+    // clipped to the axis, and to the size that memory was allocated for.
     std::array<std::int64_t, 2> bounds;
     plan_.list.read(number, 2, bounds.data());
     const std::int64_t begin = std::clamp<std::int64_t>(bounds[0], 0, length_);

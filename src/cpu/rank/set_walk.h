@@ -1,47 +1,55 @@
 // Goes through all the sets of a call, and shares them among threads.
+//
+// A line is one row along the chosen axis. A set is the elements of a line that are ranked against
+// each other: all of them, or one of the groups that `over` makes. A "team" is the threads that
+// work on one set together.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <span>
+#include <optional>
 #include <vector>
 
 #include "core/cut_plan.h"
 #include "core/odometer.h"
+#include "cpu/rank/label_order.h"
 #include "cpu/rank/set_reader.h"
 #include "cpu/simd/scratch.h"
 #include "cpu/threads/threads.h"
 
 namespace argpeak::cpu {
 
-/// Whether all the keys of a set of this size are copied to scratch memory, and selected there.
+/// Tells whether a set of this size is "staged": all its keys are copied to scratch memory, and the
+/// wanted ones are selected from that copy.
 bool is_staged(std::int64_t size);
 
-/// What a team must have room for.
+/// The sizes from which a team works out how much memory to allocate.
 struct TeamNeeds {
   int workers;
   std::int64_t largest_set;
-  /// The size of the largest set that is staged, or an upper bound.
+  /// No staged set has more elements than this.
   std::int64_t largest_staged;
-  /// So many neighbouring lines are staged together.
+  /// The number of neighbouring lines that are staged together, so that they share the cache lines
+  /// that are fetched.
   std::int64_t lines;
 };
 
 class SetWalk {
  public:
-  /// Labels are sorted into a list of members here, once for all lines.
+  /// For Labels, this lists the positions in each group. All the lines share that list.
   explicit SetWalk(const core::CutPlan& plan);
 
   Set set_at(const core::Offsets& line, std::int64_t number) const;
   std::int64_t largest_set() const { return needs_.largest_set; }
 
-  /// A team is the threads that work on one set at a time. Many sets get a team of one on each
-  /// thread, and a few long ones get one team of all threads.
+  /// Processes every set. If there are many sets, each thread is a team of its own. If there are
+  /// only a few long ones, all the threads form one team.
   ///
-  /// Every team is made by Team(plan, needs) before before_writing() and any work. A team must
-  /// allocate nothing later, so that a call which lacks memory leaves its outputs untouched.
-  /// team.take(set, lines) then does the same set in each of some neighbouring lines.
+  /// First every team is constructed as Team(plan, needs), then before_writing() is called, and
+  /// then the work starts. A team must allocate only in its constructor, so that a call which runs
+  /// out of memory leaves its outputs untouched. team.take(set, lines) must process that set in
+  /// each of the neighbouring lines of the loop `lines`.
   template <typename Team, typename Plan, typename BeforeWriting>
   void run(const Plan& plan, const BeforeWriting& before_writing) const {
     std::vector<std::unique_ptr<Team>> teams(team_count_);
@@ -63,20 +71,17 @@ class SetWalk {
   }
 
  private:
-  void sort_by_label();
   std::int64_t find_largest_set() const;
 
   const core::CutPlan& plan_;
   std::int64_t length_;
-  /// The members of label i are members_[starts_[i]] up to before members_[starts_[i + 1]].
-  std::vector<std::int64_t> starts_;
-  std::span<std::int64_t> members_;
-  Arena memory_;
+  std::optional<LabelOrder> by_label_;
   TeamNeeds needs_{1, INT64_MAX, 0, 1};
-  /// The innermost loop over lines, and all those loops with that one cut into batches.
+  /// across_ is the innermost loop over the lines. batches_ has all the loops over the lines, but
+  /// its innermost steps over needs_.lines lines at a time, which are one batch.
   core::Loop across_{1, {}};
   core::Loops batches_;
-  /// An item is one set in one batch of lines.
+  /// The work is shared out in items. An item is one set, in all the lines of one batch.
   std::int64_t item_count_ = 0;
   int team_count_ = 1;
 };

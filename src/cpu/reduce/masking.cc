@@ -19,6 +19,7 @@ bool has_adjacent_lanes(ReduceMethod method) {
 
 Masking::Masking(const core::ReducePlan& plan, const Schedule& schedule, Target target)
     : plan_(plan),
+      ties_(plan, *plan.keys[0]),
       blender_(plan.input, plan.mask, *plan.keys[0], target),
       writer_(*plan.keys[0], target, plan.input.width),
       box_(schedule.box),
@@ -41,6 +42,7 @@ Masking::Masking(const core::ReducePlan& plan, const Schedule& schedule, Target 
     return a.step.ordinal < b.step.ordinal;
   });
   if (search_.empty()) return;
+  search_length_ = core::iteration_count(search_);
   run_ = search_[0];
   search_[0].length = 1;
 }
@@ -81,18 +83,17 @@ void Masking::apply(const core::Offsets& first, const core::Loop& steps, std::by
 
 void Masking::fix_masked_ties(const core::Offsets& first, std::int64_t count,
                               const std::byte* keys) const {
-  // If NaNs are omitted, the masked value is a NaN. It never wins, so there is nothing to correct.
-  if (plan_.keys[0]->omits_nan) return;
+  if (!ties_.are_possible()) return;
   const std::int64_t highest = core::all_ones(plan_.input.width) >> 1 & INT64_MAX;
   const KeyTest is_masked{blender_.masked_key, highest, blender_.masked_key};
   const bool are_adjacent = box_.size() == 1 && is_kept(box_[0]) && box_[0].step.mask == 1;
   std::int64_t known = 0;
-  std::array<std::int64_t, 64> firsts;
+  HiddenCounts counts;
   writer_.for_each_key(keys, count, is_masked, [&](std::int64_t output) {
     if (are_adjacent && output >= known) {
-      const std::int64_t begin = output & -64;
-      known = std::min(begin + 64, count);
-      firsts = find_firsts(first.moved(box_[0].step, begin), known - begin);
+      const std::int64_t begin = output - output % kSetsTogether;
+      known = std::min(begin + kSetsTogether, count);
+      counts = count_hidden_together(first.moved(box_[0].step, begin), known - begin);
     }
     core::Offsets set = first;
     auto rest = static_cast<std::uint32_t>(output);
@@ -102,16 +103,15 @@ void Masking::fix_masked_ties(const core::Offsets& first, std::int64_t count,
       set.add(loop.step, rest < length ? rest : rest % length);
       rest = rest < length ? 0 : rest / length;
     }
-    if (!are_adjacent) return fix_set(set);
-    firsts[output & 63] >= 0 ? write_winner(set, firsts[output & 63]) : write_nothing(set);
+    fix_set(set, are_adjacent ? counts[output % kSetsTogether] : count_hidden(set));
   });
 }
 
-std::array<std::int64_t, 64> Masking::find_firsts(const core::Offsets& first,
-                                                  std::int64_t count) const {
-  std::array<std::int64_t, 64> firsts;
-  firsts.fill(-1);
-  std::array<std::uint8_t, 64> is_open;
+Masking::HiddenCounts Masking::count_hidden_together(const core::Offsets& first,
+                                                     std::int64_t count) const {
+  HiddenCounts counts;
+  counts.fill(search_length_);
+  std::array<std::uint8_t, kSetsTogether> is_open;
   is_open.fill(1);
   const bool hides = plan_.mask.hides;
   const auto [length, step] = run_;
@@ -127,13 +127,13 @@ std::array<std::int64_t, 64> Masking::find_firsts(const core::Offsets& first,
       for (std::int64_t i = 0; i < count; ++i) any |= is_found(i);
       for (std::int64_t i = 0; any != 0 && i < count; ++i) {
         if (is_found(i) == 0) continue;
-        firsts[i] = n * length + place;
+        counts[i] = n * length + place;
         is_open[i] = 0;
         --open;
       }
     }
   }
-  return firsts;
+  return counts;
 }
 
 std::int64_t Masking::first_in_run(std::int64_t start) const {
@@ -149,27 +149,31 @@ std::int64_t Masking::first_in_run(std::int64_t start) const {
   return i;
 }
 
-/// The masked value has won this set, so every element that competes ties with it. The first of
-/// those is the true winner.
-void Masking::fix_set(const core::Offsets& set) const {
+std::int64_t Masking::count_hidden(const core::Offsets& set) const {
   core::Odometer run(search_, set.moved(to_first_ordinal_, 1), 0);
-  for (std::int64_t n = 0; n < core::iteration_count(search_); ++n, run.advance()) {
+  for (std::int64_t before = 0; before < search_length_; before += run_.length, run.advance()) {
     if (const std::int64_t place = first_in_run(run.offsets().mask); place < run_.length)
-      return write_winner(set, n * run_.length + place);
+      return before + place;
   }
-  write_nothing(set);
+  return search_length_;
 }
 
-void Masking::write_winner(const core::Offsets& set, std::int64_t before) const {
-  if (!core::has_indices(plan_.returns)) return;
+void Masking::fix_set(const core::Offsets& set, std::int64_t hidden) const {
   const core::KeyRule& rule = *plan_.keys[0];
-  const std::int64_t runs = before < run_.length ? 0 : before / run_.length;
-  const core::Offsets winner = core::Odometer(search_, set.moved(to_first_ordinal_, 1), runs)
-                                   .offsets()
-                                   .moved(run_.step, before - runs * run_.length);
-  const std::int64_t bits = core::load_index(plan_.input.data() + winner.input, rule.width, true);
-  write(set, core::result_of(rule, bits),
-        plan_.index_of_ordinal_zero + plan_.index_direction * winner.ordinal);
+  if (hidden == search_length_) return write(set, rule.nothing, -1);
+  // A real element has the masked value, so a result without an index is right already.
+  if (!core::has_indices(plan_.returns)) return;
+  const auto offsets_of = [&](std::int64_t place) {
+    const std::int64_t runs = place < run_.length ? 0 : place / run_.length;
+    const core::Odometer run(search_, set.moved(to_first_ordinal_, 1), runs);
+    return run.offsets().moved(run_.step, place - runs * run_.length);
+  };
+  ties_.settle({hidden, search_length_}, true, 1, offsets_of, [&](std::int64_t place) {
+    const core::Offsets winner = offsets_of(place);
+    const std::int64_t bits = core::load_index(plan_.input.data() + winner.input, rule.width, true);
+    write(set, core::result_of(rule, bits),
+          plan_.index_of_ordinal_zero + plan_.index_direction * winner.ordinal);
+  });
 }
 
 void Masking::write(const core::Offsets& set, std::int64_t value, std::int64_t index) const {

@@ -3,12 +3,14 @@
 // A hidden element is replaced by a "masked value" that beats no other. Either the kernel does that
 // as it loads, or it scans a copy of the block in which that has been done (a "blended" block). The
 // masked value can tie with real elements, such as -inf. So for each set that it has won, the mask
-// is searched for the first element that really competes, and the result is corrected.
+// is searched for the first element that really competes, and the result is corrected. A set is the
+// elements that are reduced to one result.
 #pragma once
 
 #include <array>
 
 #include "cpu/keys/mask.h"
+#include "cpu/keys/masked_ties.h"
 #include "cpu/keys/writer.h"
 #include "cpu/reduce/scan.h"
 #include "cpu/reduce/schedule.h"
@@ -32,19 +34,23 @@ class Masking {
   void fix_masked_ties(const core::Offsets& first, std::int64_t count, const std::byte* keys) const;
 
  private:
-  /// Searches up to 64 sets together, whose bytes of the mask are adjacent. For each set, it gives
-  /// the number of hidden elements before the first one that competes, or -1 if all are hidden.
-  std::array<std::int64_t, 64> find_firsts(const core::Offsets& first, std::int64_t count) const;
+  static constexpr std::int64_t kSetsTogether = 64;
+  using HiddenCounts = std::array<std::int64_t, kSetsTogether>;
+
+  /// Counts the hidden elements that the search meets before the set's first real one. If all are
+  /// hidden, that is search_length_.
+  std::int64_t count_hidden(const core::Offsets& set) const;
+  /// Does what count_hidden() does for `count` sets at once, whose bytes of the mask are adjacent.
+  HiddenCounts count_hidden_together(const core::Offsets& first, std::int64_t count) const;
   /// Searches along run_ from the mask's offset `start`. Gives the position of the first element
   /// that competes, or the run's length if all are hidden.
   std::int64_t first_in_run(std::int64_t start) const;
-  void fix_set(const core::Offsets& set) const;
-  /// Writes the result of a set whose winner comes after `before` hidden elements in the search.
-  void write_winner(const core::Offsets& set, std::int64_t before) const;
+  /// Corrects the result of a set that the masked value has won. `hidden` is its count_hidden().
+  void fix_set(const core::Offsets& set, std::int64_t hidden) const;
   void write(const core::Offsets& set, std::int64_t value, std::int64_t index) const;
-  void write_nothing(const core::Offsets& set) const { write(set, plan_.keys[0]->nothing, -1); }
 
   const core::ReducePlan& plan_;
+  MaskedTies ties_;
   Blender blender_;
   ResultWriter writer_;
   core::Loops box_;
@@ -58,6 +64,7 @@ class Masking {
   /// rest.
   core::Loop run_{1, {}};
   core::Loops search_;
+  std::int64_t search_length_ = 1;
   core::Offsets to_first_ordinal_{};
 };
 

@@ -3,35 +3,32 @@
 // The selection sees each hidden element as a "masked value" that beats no other. That value can
 // tie with real elements, such as -inf, so the last of a row's k results may name hidden elements.
 // Those results are replaced by the real elements that tie, and then by padding with the index -1.
+#include "cpu/keys/masked_ties.h"
+
 #include "core/arithmetic.h"
 #include "core/odometer.h"
-#include "cpu/keys/mask.h"
 #include "cpu/threads/threads.h"
 #include "cpu/topk/job.h"
 
 namespace argpeak::cpu {
 namespace {
 
-class MaskedTies {
+class RowCorrector {
  public:
-  explicit MaskedTies(const TopKJob& job)
-      : job_(job), masked_key_(core::key_of(job.rule, masked_value_of(job.rule))) {}
+  explicit RowCorrector(const TopKJob& job) : job_(job), ties_(job, job.rule) {}
 
-  void fix(const core::Offsets& row) const {
+  void correct(const core::Offsets& row) const {
     std::int64_t place = job_.k;
     while (place > 0 && !is_sure(row, place - 1)) --place;
-    // Any other element that competes must tie with the masked value, so collect those in the order
-    // that settles ties. If NaNs are omitted, the masked value is a NaN and there are none.
-    const std::int64_t length = job_.rule.omits_nan ? 0 : job_.along.length;
-    const std::int64_t step = job_.along.step.mask;
-    for (std::int64_t n = 0; n < length && place < job_.k; ++n) {
-      const std::int64_t position = job_.first_wins ? n : length - 1 - n;
-      if (!job_.mask.allows(row.mask + position * step)) continue;
-      core::Offsets at = row;
-      at.add(job_.along.step, position);
-      if (core::key_of(job_.rule, element(at)) == masked_key_)
-        write(row, place++, core::result_of(job_.rule, element(at)), at.ordinal);
-    }
+    const auto offsets_of = [&](std::int64_t position) {
+      return row.moved(job_.along.step, position);
+    };
+    const auto append = [&](std::int64_t position) {
+      const core::Offsets at = offsets_of(position);
+      write(row, place++, core::result_of(job_.rule, element(at)), at.ordinal);
+    };
+    if (ties_.are_possible())
+      ties_.settle({0, job_.along.length}, job_.first_wins, job_.k - place, offsets_of, append);
     for (; place < job_.k; ++place) write(row, place, job_.rule.nothing, -1);
   }
 
@@ -47,8 +44,7 @@ class MaskedTies {
     if (index < 0 || index >= job_.along.length) return false;
     core::Offsets at = row;
     at.add(job_.along.step, (index - row.ordinal) * job_.along.step.ordinal);
-    return job_.mask.allows(at.mask) &&
-           (job_.rule.omits_nan || core::key_of(job_.rule, element(at)) != masked_key_);
+    return job_.mask.allows(at.mask) && !ties_.involve(core::key_of(job_.rule, element(at)));
   }
 
   void write(const core::Offsets& row, std::int64_t place, std::int64_t value,
@@ -58,19 +54,19 @@ class MaskedTies {
   }
 
   const TopKJob& job_;
-  std::int64_t masked_key_;
+  MaskedTies ties_;
 };
 
 }  // namespace
 
 void fix_masked_ties(const TopKJob& job) {
-  const MaskedTies ties(job);
+  const RowCorrector corrector(job);
   const std::int64_t rows = core::iteration_count(job.rows);
   for_each_share(worker_count(kBytesPerResult * static_cast<double>(rows)), rows,
                  [&](int, Range share) {
                    core::Odometer row(job.rows, job.origin, share.begin);
                    for (std::int64_t left = share.size(); left > 0; --left, row.advance())
-                     ties.fix(row.offsets());
+                     corrector.correct(row.offsets());
                  });
 }
 
