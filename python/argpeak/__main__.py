@@ -1,4 +1,4 @@
-"""python -m argpeak"""
+"""Runs the argpeak command line tool, for `python -m argpeak`."""
 
 from argpeak._cli.main import main
 

@@ -1,3 +1,5 @@
+"""Type stubs for argpeak's C++ extension module, which is built from python/native/."""
+
 from collections.abc import Callable
 from typing import Any
 
@@ -61,7 +63,8 @@ def function(
     general: Callable[[dict[str, Any]], Any],
 ) -> Callable[..., Any]: ...
 
-# Each gives a tuple of its new results.
+# Each function below runs one operation. It takes the arguments as a dict, and returns a tuple of
+# the resulting arrays.
 def reduce(request: dict[str, Any], /) -> tuple[Any, ...]: ...
 def pool(request: dict[str, Any], /) -> tuple[Any, ...]: ...
 def unpool(request: dict[str, Any], /) -> tuple[Any, ...]: ...

@@ -1,6 +1,10 @@
-"""Takes each call of argpeak.torch the cheapest way that whatever is recording it understands.
+"""Chooses how each call of argpeak.torch is carried out.
 
-A pickled torch.fx graph names this module and its functions.
+A call goes to a direct shortcut (_eager), to one of argpeak's custom operators (_max and _pool), or
+to PyTorch's own function. It takes the fastest of these that works with whatever is active, such as
+autograd, torch.compile or an ONNX export. `spatial` is the number of pooled axes.
+
+Do not rename this module or its functions: pickled torch.fx graphs refer to them by name.
 """
 
 from typing import Any
@@ -25,7 +29,11 @@ def _needs_gradient(x: Tensor) -> bool:
 
 
 def _as_autocast_would(x: Tensor) -> Tensor:
-    """On the CPU, PyTorch pools in 3-D, and unpools, in float32."""
+    """Converts a 16-bit float tensor to float32 if CPU autocast is on.
+
+    PyTorch's autocast does so for its own 3-D pooling and for unpooling, and the results' types
+    must match.
+    """
     is_cast = (
         x.is_cpu and x.dtype in (torch.float16, torch.bfloat16) and torch.is_autocast_enabled("cpu")
     )
@@ -99,7 +107,8 @@ def unpool(
             f"output_size is {output_size!r}, but must have {spatial} or {x.ndim} lengths"
         )
     lengths = least if output_size is None else list(output_size[-spatial:])
-    # A shorter result means that the last window passed the end.
+    # `least` is the size that the windows cover. If output_size is smaller, the last window reached
+    # past the end of the input, so the pooling must have used ceil_mode=True.
     kernel, stride, padding = sizes
     is_short = [length < own for length, own in zip(lengths, least, strict=True)]
     arguments = (lengths, kernel, stride, padding, dilation, any(is_short))
@@ -121,7 +130,8 @@ def reduce(order: str, x: Tensor, dim: int | None, keepdim: bool) -> Any:
         return own(x) if dim is None else own(x, dim, keepdim)
     check_input(x)
     if dim is None:
-        # Equals share a derivative, so no one index would do.
+        # Without a dim, PyTorch divides the derivative among all the tied elements, which a gather
+        # of one index cannot do. So under a transform, PyTorch's own function is used.
         is_transformed = takes_derivatives_itself() or torch._C._are_functorch_transforms_active()
         return own(x) if is_transformed else getattr(_max, f"{order}_of_all")(x)
     along, pair = getattr(_max, f"{order}_along"), getattr(torch.return_types, order)
@@ -133,8 +143,12 @@ def reduce(order: str, x: Tensor, dim: int | None, keepdim: bool) -> Any:
 
 
 def _count(k: int | Tensor) -> Any:
-    """Reads a k that is a tensor. Under torch.export, item() gives a symbol for its later value."""
-    # torch.jit.trace passes even lengths as tensors, and item() would freeze them.
+    """Converts k to a number if it is a tensor.
+
+    Under torch.export, item() gives a symbol that stands for the value at run time.
+    """
+    # Under torch.jit.trace, even a size such as x.shape[0] is a tensor. Leave it so, because item()
+    # would record its present value as a constant.
     if not isinstance(k, Tensor) or torch.jit.is_tracing():
         return k
     if k.numel() != 1 or k.is_floating_point() or k.is_complex() or k.dtype == torch.bool:

@@ -1,4 +1,4 @@
-"""The best rows of each group of a pandas data frame."""
+"""Selects the k best rows of each group of a pandas data frame, by the values in one column."""
 
 import operator
 from collections.abc import Hashable
@@ -78,7 +78,12 @@ def best_rows(
 
 
 def _labels_of(frame: Any, by: Any) -> tuple[Array, bool]:
-    """Each row's group or -1, and whether the groups' numbers follow their first rows."""
+    """Numbers the groups that frame.groupby(by) would make.
+
+    It returns (labels, is_in_order). `labels` has each row's group number, or -1 for a row in no
+    group. `is_in_order` is True if the groups are known to be numbered in order of first
+    appearance.
+    """
     name = by[0] if isinstance(by, list) and len(by) == 1 else by
     if isinstance(name, str) and name not in frame.index.names:
         keys = frame[name]
@@ -89,24 +94,31 @@ def _labels_of(frame: Any, by: Any) -> tuple[Array, bool]:
     if not any(isinstance(one, pd.Grouper) for one in (by if isinstance(by, list) else [by])):
         grouped = frame.groupby(by, sort=False, observed=True)
         return grouped.ngroup().to_numpy(np.int64, na_value=-1), False
-    # With a Grouper, pandas may sort the rows before it numbers them. So each row's position goes
-    # through the same grouping, where a shift by 0 gives it back in the order of those numbers.
+    # With a Grouper, pandas may sort the rows, so ngroup() may not be in the frame's row order. To
+    # undo that, a column of row positions is grouped too. shift(0) returns that column unchanged,
+    # but in the same order as ngroup(), which tells the row that each number belongs to.
     with_positions = frame.assign(**{_POSITION: np.arange(len(frame))})
     groups = with_positions.groupby(by, observed=True)[_POSITION]
     numbers = groups.ngroup().to_numpy(np.int64, na_value=-1)
     positions = groups.shift(0).to_numpy(np.int64, na_value=-1)
-    # Rows in no group have the position -1, so they land in one more entry at the end.
+    # Rows in no group have the position -1. An extra last entry absorbs their writes, and is
+    # dropped.
     labels = np.full(len(frame) + 1, -1)
     labels[positions] = numbers
     return labels[:-1], False
 
 
 def _first_rows(labels: Array) -> Array:
+    """Returns each group's first row. All the values tie, so argmax gives the first position."""
     return argpeak.argmax(np.broadcast_to(False, labels.shape), over=argpeak.Labels(labels))
 
 
 def _few_in_most_groups(values: Any, labels: Array, k: int, order: Order, ties: Ties) -> Array:
-    """Where a table of k places for each group would be mostly empty."""
+    """Returns the positions of the best rows, for the case that most groups have far fewer than k.
+
+    topk's result has k places for every group, and would be mostly padding. So the chosen rows are
+    marked instead, sorted by value, and then sorted stably by group.
+    """
     is_kept = argpeak.topk_mask(values, k, over=argpeak.Labels(labels), order=order, ties=ties)
     rows = argpeak.topk(values, is_kept.sum(), where=is_kept, order=order, ties=ties).indices
     return rows[np.argsort(_first_rows(labels)[labels[rows]], kind="stable")]

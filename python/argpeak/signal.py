@@ -1,4 +1,9 @@
-"""A stand-in for scipy.signal.find_peaks, on the engine of local_maxima. It needs no SciPy."""
+"""A replacement for scipy.signal.find_peaks that is built on argpeak.local_maxima.
+
+It does not need SciPy. A "sample" is one element of the signal, and a "plateau" is a flat top of
+equal samples. A peak's two "bases" are the lowest points on its left and its right, before the
+signal rises above the peak or ends.
+"""
 
 import math
 import numbers
@@ -17,7 +22,7 @@ from argpeak._types import Array
 
 __all__ = ["find_peaks"]
 
-# The neighbour that each of these properties is measured from.
+# A peak's "thresholds" are how far it rises above its two neighbours. These are their offsets.
 _SIDES = {"left_thresholds": -1, "right_thresholds": 1}
 
 
@@ -59,7 +64,8 @@ def find_peaks(
     least, _ = _bounds("height", height, operand)
     if distance is not None and not distance >= 1:
         raise ValueError(f"distance is {distance}, but must be 1 or more")
-    # The search is quicker if it applies the least height itself, which it can for one number.
+    # local_maxima is quicker if it drops the low peaks itself, but it takes only a single number as
+    # the minimum height.
     is_number = least is not None and np.ndim(least) == 0 and not np.isnan(least)
     found = _Peaks(operand, signal, float(least) if is_number else None)
 
@@ -84,7 +90,7 @@ def find_peaks(
 
 
 class _Peaks:
-    """Those that are left, with their properties so far."""
+    """The positions and measured properties of the peaks that have passed the filters so far."""
 
     def __init__(self, x: Operand, signal: Array, least: float | None) -> None:
         self._x = x
@@ -105,7 +111,8 @@ class _Peaks:
                 self._keep(is_within(self.properties[name], own))
 
     def space_out(self, distance: float) -> None:
-        # SciPy takes equal peaks in the order that NumPy's unstable sort gives them.
+        # Use NumPy's default, unstable sort, as SciPy does, so that the same one of two equally
+        # high peaks is kept.
         order = np.argsort(self._signal[self.places])
         is_kept = np.ones(len(order), bool)
         _native.space_out(self.places, order, float(distance), is_kept)
@@ -134,7 +141,8 @@ def _maxima(signal: Array, least: float | None) -> Array:
     places = argpeak.local_maxima(signal, threshold=least, border=1).coordinates.ravel()
     if len(places) == 0 or not np.isnan(argpeak.max(signal)):
         return places
-    # local_maxima takes a NaN for the end of the signal, but SciPy wants a lower sample there.
+    # local_maxima treats a NaN like the end of the signal, so it accepts a peak beside one. SciPy
+    # requires a lower sample on both sides, so such peaks are dropped.
     left, right = _plateau_edges(signal, places)
     return places[~np.isnan(signal[left - 1]) & ~np.isnan(signal[right + 1])]
 
@@ -146,7 +154,11 @@ def _bounds(option: str, given: Any, x: Operand) -> tuple[Any, Any]:
 
 
 def _bound(option: str, given: Any, x: Operand) -> Any:
-    """No peak meets a bound that is missing."""
+    """Reads one lower or upper bound as float64: a number, or an array of x's shape.
+
+    None means no bound. A masked entry becomes NaN, so a peak at that position fails the
+    comparison.
+    """
     if given is None:
         return None
     operand = read(option, float(given) if isinstance(given, numbers.Real) else given)

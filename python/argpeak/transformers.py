@@ -16,7 +16,8 @@ __all__ = ["convert", "generate"]
 
 _Model = TypeVar("_Model")
 _USE_CONVERT = "Call argpeak.transformers.convert(model) once, and then model.generate(...)"
-# The model whose own generate method is running inside a call of ours, if there is one.
+# While this module's generate() is calling a model's custom generate method, this holds that model.
+# It serves to detect endless recursion, where that method calls this module's generate() again.
 _delegated_to: ContextVar[Any] = ContextVar("delegated_to", default=None)
 
 
@@ -97,8 +98,9 @@ class _ConvertedGenerate:
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        # The class's method is not kept here: a pickle would store it as `model.generate`, which
-        # by then means this object.
+        # Remember only a `generate` that was set on the instance, if there is one. The class's
+        # bound method is not stored, because pickle would save it as a lookup of `model.generate`,
+        # which after the conversion is this object.
         self._replaced_attribute = vars(model).get("generate")
 
     @property
@@ -125,8 +127,11 @@ def _is_usual(method: Any) -> bool:
 
 
 def _is_call_of_a_decoding_loop(kwargs: dict[str, Any]) -> bool:
-    """transformers gives a custom_generate its finished processors, and a private copy of the
-    configuration to which it has added the special tokens as tensors."""
+    """Tells whether transformers itself is calling us, because we were passed as `custom_generate`.
+
+    Such a call can be recognised by its arguments. It has the list of logits processors, and a copy
+    of the configuration to which transformers has added the private attribute _eos_token_tensor.
+    """
     is_prepared = hasattr(kwargs.get("generation_config"), "_eos_token_tensor")
     return is_prepared and "logits_processor" in kwargs
 

@@ -1,3 +1,8 @@
+// Converts the Python arguments of a call to the C++ library's types. Each convert() overload
+// stores one value in `field`, or throws an error that mentions the argument's `name`. An argument
+// is "plain" if this module can read it directly. Any other is first adapted by argpeak's Python
+// code.
+
 #include "arguments.h"
 
 #include <cmath>
@@ -52,7 +57,8 @@ std::optional<std::vector<double>> as_numbers(const char* name, nb::handle value
 
 Classes imported;
 
-/// Gives the index of the alternative of Over that matches the value's class, or 0 if none does.
+/// Tells which class a value of the option `over` has: Blocks, Offsets, Labels and so on. The
+/// result is the index of the matching alternative in the std::variant Over, or 0 if there is none.
 std::size_t form_of(nb::handle value) {
   std::size_t form = imported.set_forms.size() - 1;
   while (form > 0 && !nb::isinstance(value, imported.set_forms[form])) --form;
@@ -94,7 +100,8 @@ bool is_plain_setting(nb::handle value) {
 
 bool is_plain_over(nb::handle value) {
   const std::size_t place = form_of(value);
-  // A subclass may compute its arrays anew at each access, and nothing here would keep them alive.
+  // A subclass of Offsets, Labels and so on is not plain. It could return a new array each time an
+  // attribute is read, and that array would be freed while our view still pointed into it.
   if (place != 0 && !value.type().is(imported.set_forms[place])) return false;
   const auto form = static_cast<core::SetForm>(place);
   if (form == core::SetForm::offsets) return is_plain_array(nb::getattr(value, "bounds"));
@@ -180,8 +187,9 @@ void convert(const char* name, nb::handle value, double& field) {
   core::fail<ValueError>(name, " must be one number, not ", shown(value));
 }
 
-/// An integer that fits 64 bits is kept exact, because rounding it to a double could change how it
-/// compares with an element. Any other number must be exactly a float64.
+/// Converts a threshold that will be compared with the array's elements. An integer that fits 64
+/// bits is kept exact, because rounding it to a double could change such a comparison. Any other
+/// number is refused unless a double holds it exactly.
 void convert(const char* name, nb::handle value, Number& field) {
   const KeepingSubnormals keeping;
   std::uint64_t large = 0;

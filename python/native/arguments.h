@@ -66,7 +66,8 @@ MutableView view_of(const char* name, nb::handle array, bool to_write = false);
 /// fit 64 bits, or is a bool.
 std::optional<std::int64_t> as_integer(nb::handle value);
 
-/// str(value) and repr(value), with escapes for what UTF-8 cannot hold.
+/// text_of() gives str(value), and shown() gives repr(value). Characters that UTF-8 cannot encode
+/// become backslash escapes.
 std::string text_of(nb::handle value);
 inline std::string shown(nb::handle value) { return text_of(nb::repr(value)); }
 

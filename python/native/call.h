@@ -1,6 +1,10 @@
 // The machinery that parses a call. Each operation derives a struct from CallOf, with a field for
 // each option, and lists those options in a table. A row of the table says how to convert a Python
 // argument into its field.
+//
+// There are two kinds of caller. A user's call comes here directly if this module can read all its
+// arguments, such as NumPy arrays. Any other goes through the "adapters": Python code that converts
+// the arrays of other libraries, and then calls this module with a dict.
 #pragma once
 
 #include <optional>
@@ -65,15 +69,16 @@ struct Operation {
   nb::object (*call)(std::span<const Given> given, Caller caller);
 };
 
-/// The operations of each family.
+/// Each of these lists a group of related operations. They are defined in reduce.cc, pool.cc,
+/// select.cc, probabilities.cc and resize.cc.
 std::vector<Operation> reductions();
 std::vector<Operation> poolings();
 std::vector<Operation> selections();
 std::vector<Operation> probabilities();
 std::vector<Operation> resizings();
 
-/// The base class of an operation's call, `Own`. That class must have a static options(), which
-/// gives its table, and a run().
+/// The base class of the struct `Own` that holds one operation's arguments. `Own` must have a
+/// static options(), which returns its table of options, and a run(), which does the work.
 template <typename Own>
 struct CallOf : Call {
   using Call::Call;

@@ -1,3 +1,6 @@
+// Exposes devices to Python. A Queue runs work on one device, as a CUDA stream does. A Tensor is an
+// array whose memory argpeak owns.
+
 #include "devices.h"
 
 #include <nanobind/stl/string.h>

@@ -1,4 +1,5 @@
-// Queues, the tensors that argpeak owns, and copies between devices.
+// Adds the support for devices to the Python module: the classes Queue (which runs work on a
+// device) and Tensor (an array that argpeak owns), and the functions devices() and to_device().
 #pragma once
 
 #include <nanobind/nanobind.h>

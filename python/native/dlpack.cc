@@ -1,3 +1,6 @@
+// Reads and makes the Python capsules through which array libraries share memory under the DLPack
+// protocol. A capsule holds a DLManagedTensor or, from DLPack 1.0 on, a DLManagedTensorVersioned.
+
 #include "dlpack.h"
 
 #include <concepts>
@@ -14,8 +17,9 @@ template <typename Contents>
 constexpr const char* kCapsuleName =
     std::same_as<Contents, DLManagedTensor> ? "dltensor" : "dltensor_versioned";
 
-/// Gives the struct inside a capsule. It is null if the capsule is of another kind, or has already
-/// been consumed, which renames it.
+/// Gives the struct inside a capsule, or null if the capsule's name is not the one for `Contents`.
+/// That includes a capsule whose tensor a library has taken over, since DLPack has that library
+/// rename it.
 template <typename Contents>
 Contents* contents_of(PyObject* capsule) {
   if (PyCapsule_IsValid(capsule, kCapsuleName<Contents>) == 0) return nullptr;

@@ -1,3 +1,6 @@
+// Turns C++ exceptions into Python exceptions, and clears the Python errors that only mean that an
+// argument could not be converted.
+
 #include "errors.h"
 
 #include <new>
@@ -9,9 +12,9 @@
 namespace argpeak::python {
 
 void clear_conversion_error() {
-  // The last two types are listed for other libraries. PyTorch raises RuntimeError where NumPy
-  // raises ValueError. NumPy can raise SyntaxError, because it parses the name of a type as Python
-  // code.
+  // These errors all mean that a value could not be converted. RuntimeError is listed because
+  // PyTorch raises it where NumPy raises ValueError. SyntaxError is listed because NumPy parses
+  // some dtype strings as Python code.
   for (PyObject* type : {PyExc_TypeError, PyExc_ValueError, PyExc_OverflowError, PyExc_BufferError,
                          PyExc_RuntimeError, PyExc_SyntaxError}) {
     if (PyErr_ExceptionMatches(type) != 0) PyErr_Clear();
@@ -20,8 +23,8 @@ void clear_conversion_error() {
 }
 
 void raise_in_python(const std::exception_ptr& exception) {
-  // Unlike PyErr_SetString, PyErr_Format accepts text that is not valid UTF-8, as a message that
-  // quotes the environment may be.
+  // A message may quote an environment variable, and so may not be valid UTF-8. PyErr_Format
+  // accepts such text, whereas PyErr_SetString does not.
   const auto raise = [](PyObject* type, const std::exception& error) {
     PyErr_Format(type, "%s", error.what());
   };

@@ -10,8 +10,9 @@ namespace argpeak::python {
 /// Sets Python's current error from a C++ exception, which must derive from std::exception.
 void raise_in_python(const std::exception_ptr& exception);
 
-/// Clears Python's error if it only says that a value is of the wrong kind. Any other, such as a
-/// KeyboardInterrupt or a MemoryError, is thrown on.
+/// Call this after a failed attempt to convert a value. It clears Python's pending error if that
+/// only says that the value was unsuitable, as a TypeError does. Any other error, such as
+/// KeyboardInterrupt or MemoryError, is thrown as a C++ exception.
 void clear_conversion_error();
 
 /// Takes ownership of the new reference that a function of Python's C API returned. If that is

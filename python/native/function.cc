@@ -2,6 +2,9 @@
 // parameters. If all are "plain", meaning that this module can read them directly, the operation
 // runs at once. Otherwise they are passed as a dict to the general Python code, which adapts other
 // libraries' arrays.
+//
+// An Operation is the C++ code behind one or more public functions: max and argmin, for example,
+// both use "reduce". It has a table of Options, each of which converts one Python argument.
 
 #include "function.h"
 
@@ -24,7 +27,8 @@ namespace {
 constexpr std::size_t kMostArguments = 24;
 
 const std::vector<Operation>& operations() {
-  // Never destroyed: a daemon thread may be in a call while the process exits.
+  // The list is leaked on purpose, because a daemon thread may still be using it while the process
+  // exits and runs the static destructors.
   static const auto& all = *[] {
     auto* list = new std::vector<Operation>;
     for (const auto& family :
@@ -35,7 +39,8 @@ const std::vector<Operation>& operations() {
   return all;
 }
 
-/// A public function's parameters, each with its row of the operation's table.
+/// Describes one public function and carries out its calls. It maps each of the function's
+/// parameters to the Option that converts that argument.
 class Signature {
  public:
   Signature(const Operation& operation, const nb::kwargs& parts)
@@ -120,8 +125,8 @@ class Signature {
   std::size_t positional_count_;
   /// The number of parameters without a default. Those come first in parameters_.
   std::size_t required_count_ = 0;
-  /// The options that this function always passes to its operation. defaults_ keeps their values
-  /// alive.
+  /// The options that are not parameters, but have a fixed value, such as order="min" for min_pool.
+  /// The dict defaults_ holds references to those values, which keeps them alive.
   std::vector<Given> fixed_;
   nb::object python_signature_;
   nb::object general_;

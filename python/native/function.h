@@ -6,8 +6,10 @@
 
 namespace argpeak::python {
 
-/// Adds function() to the module, which creates a public function. It also adds an entry point for
-/// each operation that takes its arguments as a dict, for Python's adapters.
+/// Adds two things to the module. The first is _native.function(), which creates a public function.
+/// The second is a function for each operation, such as _native.reduce(), that takes its arguments
+/// as a dict. argpeak's Python code calls those once it has converted the arrays of other
+/// libraries.
 void bind_operations(nanobind::module_& module);
 
 }  // namespace argpeak::python

@@ -1,3 +1,6 @@
+// Runs work with the GIL released, and makes the process wait at exit for any work that is still in
+// a GPU driver. The driver's own exit handlers would otherwise crash that work.
+
 #include "interpreter.h"
 
 #include <atomic>

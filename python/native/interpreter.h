@@ -34,9 +34,11 @@ class KeepingSubnormals {
 
 [[noreturn]] void sleep_for_ever();
 
-/// Calls `function`, which may ask for the GIL. Before Python 3.14, an exiting interpreter ends a
-/// daemon thread that does so by unwinding its stack, and that aborts the process if it passes
-/// through C++ frames. This catches the unwinding and puts the thread to sleep instead.
+/// Calls `function`, which may acquire the GIL, in a way that is safe while Python shuts down.
+/// Before Python 3.14, a daemon thread that asks for the GIL during shutdown is ended by a forced
+/// unwinding of its stack, which can abort the process when it passes through C++ frames. That
+/// unwinding is not a C++ exception, so current_exception() is null for it. In that case the thread
+/// sleeps until the process ends.
 template <typename Function>
 auto surviving_exit(const Function& function) {
   try {
@@ -47,8 +49,9 @@ auto surviving_exit(const Function& function) {
   }
 }
 
-/// Calls `work` with the GIL released. Set `uses_driver` if it may call a GPU driver. The process
-/// then waits for the work before it exits, because the driver's own exit handlers would crash it.
+/// Calls `work` with the GIL released. Set `uses_driver` if the work may call a GPU driver. The
+/// process then delays its exit until the work has ended, because the driver would crash if its
+/// exit handlers ran during the call.
 void run_without_gil(bool uses_driver, const std::function<void()>& work);
 
 template <typename Work>

@@ -1,4 +1,5 @@
-// argpeak._native: the library's errors and settings in Python.
+// The entry point of the Python extension module argpeak._native. It registers the translation of
+// errors, the process-wide settings, a few helpers, the devices and the operations.
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 

@@ -1,3 +1,5 @@
+// Reads and makes NumPy arrays through NumPy's C API, and maps NumPy's dtypes to argpeak's DType.
+
 #include "numpy.h"
 
 #define NPY_NO_DEPRECATED_API NPY_1_22_API_VERSION
@@ -23,8 +25,9 @@ std::array<int, core::kTypes.size()> type_numbers;
 
 PyArrayObject* as_array(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
-/// Gives a new reference to NumPy's descriptor of `dtype`. For a type that NumPy lacks, it is that
-/// of the array `like`.
+/// Gives a new reference to NumPy's dtype object for `dtype`. For a type that is not built into
+/// NumPy, such as bfloat16, it takes the dtype object of the array `like`, which must have that
+/// type.
 PyArray_Descr* descriptor(DType dtype, nb::handle like) {
   const int number = type_numbers[static_cast<std::size_t>(dtype)];
   if (number != NPY_NOTYPE) return PyArray_DescrFromType(number);

@@ -1,4 +1,6 @@
-// NumPy arrays, through NumPy's C API: DLPack cannot describe bfloat16 arrays or record fields.
+// Reads and makes NumPy arrays through NumPy's C API. DLPack, which serves other libraries, is not
+// used here, because NumPy cannot export a bfloat16 array or every field of a record array that
+// way.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -12,8 +14,8 @@ namespace nb = nanobind;
 void import_numpy();
 
 bool is_ndarray(nb::handle object);
-/// Tells whether `object` is an ndarray that needs no adapter in Python. It must not be a subclass,
-/// hold times, or have a swapped byte order.
+/// Tells whether `object` is an ndarray that this module can read without help from argpeak's
+/// Python code. It must not be a subclass, hold dates or durations, or have a swapped byte order.
 bool is_plain_ndarray(nb::handle object);
 
 /// Does what np.dtype(value) does.

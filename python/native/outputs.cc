@@ -1,3 +1,6 @@
+// Allocates the results of a call, as arrays of the same library as the input, and hands them to
+// Python. If the caller passed `out`, those arrays are used instead.
+
 #include "outputs.h"
 
 #include <nanobind/stl/string_view.h>

@@ -59,8 +59,9 @@ class Outputs {
   nb::object as_tuple() const;
 
  private:
-  /// An optional view whose storage starts uninitialised. GCC would fill an array of plain
-  /// optionals with zeros, which takes a sixth of a small call's time.
+  /// An optional view that starts empty without zeroing its storage. GCC fills an array of ordinary
+  /// optionals with zeros, which would take a sixth of a small call's time. The user-provided
+  /// constructor prevents that.
   struct LaterView : std::optional<MutableView> {
     LaterView() {}  // NOLINT(modernize-use-equals-default)
   };
@@ -74,7 +75,7 @@ class Outputs {
   std::array<const MutableView*, 2> pointers_{};
   std::array<nb::object, 2> arrays_;
   nb::object scratch_;
-  /// Where results that become NumPy scalars are written.
+  /// A result without axes is written here first, and is then turned into a NumPy scalar.
   std::array<std::int64_t, 2> scalars_{};
 };
 

@@ -1,4 +1,6 @@
-// Pooling and unpooling.
+// The Python bindings of pooling, unpooling and the gradient of pooling. Each struct holds the
+// arguments of one call. Its options() maps the Python arguments' names to its fields, and its
+// run() passes them to the C++ library.
 #include "call.h"
 
 namespace argpeak::python {
@@ -6,7 +8,8 @@ namespace {
 
 using core::Returns;
 
-/// The options that the forward and the backward call share.
+/// Appends the options that pooling, unpooling and the gradient all take: the window's geometry,
+/// the layout and the kind of index.
 template <typename Own>
 std::vector<Option> with_window(std::vector<Option> options) {
   const auto read_stride = [](const char* name, nb::handle value, Call& call) {
@@ -47,9 +50,10 @@ struct Pool : CallOf<Pool>, PoolOptions {
     gives_geometry ? describe(request) : run_request(request);
   }
 
-  /// Checks the call without running it, and returns two lists. The first has a tuple for each
-  /// spatial axis: its number, outputs, kernel size, stride, dilation and leading padding. If
-  /// indices are wanted, the second says how much one step along each axis of x adds to an index.
+  /// Checks the call without running it, and outputs two lists that the Dask code uses to cut x
+  /// into chunks. The first has a tuple for each spatial axis: (axis number, output length, kernel
+  /// size, stride, dilation, padding before). If indices are wanted, the second says how much one
+  /// step along each axis of x adds to an index.
   void describe(const core::PoolRequest& request) {
     check(request, {});
     const core::Windows windows = windows_of(request);

@@ -1,4 +1,6 @@
-// most_likely, log_probabilities and sample.
+// The Python bindings of most_likely, log_probabilities and sample. Each struct holds the arguments
+// of one call. Its options() maps the Python arguments' names to its fields, and its run() passes
+// them to the C++ library.
 #include <nanobind/stl/vector.h>
 
 #include "argpeak/errors.h"

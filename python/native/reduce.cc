@@ -1,4 +1,7 @@
-// The reductions.
+// The Python binding of the reductions: max, argmin, minmax and so on. The struct Reduce holds the
+// arguments of one call, and options() maps the Python arguments' names to its fields. Usually the
+// C++ library first makes a "plan", which says how to loop over the axes of the input x. A single
+// row can skip that step, and is passed as a "run": an address, a length and a stride.
 #include <algorithm>
 #include <cstring>
 
@@ -53,8 +56,9 @@ struct Reduce : CallOf<Reduce>, ReduceOptions, core::InputFlags {
     return true;
   }
 
-  /// Describes x as one run of elements. The result is empty unless x is a single row that is
-  /// reduced whole, with default options apart from `where`.
+  /// Describes x as a run, if the call qualifies for the shortcut. x must be a single row on the
+  /// CPU that is reduced to one result, and options such as `nan`, `ties` and `out` must have their
+  /// defaults. A `where` mask is allowed if it is one contiguous row of bools.
   std::optional<api::Run> as_one_run() const {
     const View& x = input.view();
     const bool has_defaults = over.index() == 0 && nan == Nan::propagate && ties == Ties::first &&

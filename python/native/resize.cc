@@ -1,4 +1,6 @@
-// argmax_resized and threshold_resized.
+// The Python bindings of argmax_resized and threshold_resized. Each struct holds the arguments of
+// one call. Its options() maps the Python arguments' names to its fields, and its run() passes them
+// to the C++ library.
 #include <nanobind/stl/array.h>
 
 #include "call.h"

@@ -1,4 +1,6 @@
-// Top-k, quantiles and peaks.
+// The Python bindings of topk, kth, topk_mask, quantile and the searches for peaks. Each struct
+// holds the arguments of one call. Its options() maps the Python arguments' names to its fields,
+// and its run() passes them to the C++ library.
 #include "call.h"
 
 namespace argpeak::python {
@@ -97,8 +99,9 @@ struct Quantile : CallOf<Quantile>, QuantileOptions, core::InputFlags {
   Quantiles q = std::vector<double>();
 };
 
-/// The base of the calls that search for peaks. The number of results depends on the data, so the
-/// C++ library allocates them rather than Outputs.
+/// The base of the calls that search for peaks. Other calls allocate their results before they run,
+/// but the number of peaks depends on the data. So the C++ library allocates these results, and
+/// they are wrapped as Python arrays afterwards.
 template <typename Own>
 struct Search : CallOf<Own> {
   Search() : CallOf<Own>(Returns::values_and_indices) {}

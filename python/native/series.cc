@@ -1,3 +1,7 @@
+// Loops over 1-D series that would be slow in Python. find_starts() finds where the window of time
+// that ends at each element begins. space_out() and measure_peaks() serve
+// argpeak.signal.find_peaks.
+
 #include "series.h"
 
 #include "api/run.h"
@@ -15,8 +19,10 @@ std::int64_t fill(const View& all, const MutableView& results, const IsWithin& i
     const std::int64_t count = all.size();
     for (std::int64_t i = 0, start = 0; i < count; ++i) {
       if (!(times[i] >= times[i > 0 ? i - 1 : 0])) return i;
-      // With uneven times the start moves by a small, unpredictable amount. So test the next four
-      // times without a branch, and loop only if that may not be enough.
+      // Advance `start` past the times that have left the window ending at times[i]. With unevenly
+      // spaced times it moves by a small, unpredictable amount, so a plain loop's branch would
+      // often be mispredicted. Instead, count how many of the next four times have left, without a
+      // branch. Loop only if all four have, or if fewer than four times lie between `start` and i.
       const std::int64_t first = start;
       for (std::int64_t ahead = 0; ahead < 4 && first + 4 <= i; ++ahead)
         start += is_within(times[first + ahead], times[i]) ? 0 : 1;

@@ -1,5 +1,6 @@
-// The loops behind Python's windows of time and its stand-in for SciPy's find_peaks. All arrays
-// are dense ndarrays.
+// Loops over 1-D series that would be slow in Python. They serve Rolling(span, on=times), which
+// reduces windows of time, and argpeak.signal.find_peaks, which replaces SciPy's function. All the
+// arrays are contiguous ndarrays.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -14,14 +15,18 @@ namespace argpeak::python {
 /// before, or -1 if there is none.
 std::int64_t find_starts(nanobind::handle times, nanobind::handle span, nanobind::handle starts);
 
-/// Goes through the peaks from the last entry of `order` to the first. Each peak that is still kept
-/// sets the bool in `kept` to false for the others that are less than `distance` from it.
+/// Drops the peaks that are too close to a higher one. `peaks` holds their positions in ascending
+/// order, and `order` lists their numbers from the lowest peak to the highest. Starting with the
+/// highest, each peak that is still true in `kept` sets `kept` to false for the others that are
+/// less than `distance` from it.
 void space_out(nanobind::handle peaks, nanobind::handle order, double distance,
                nanobind::handle kept);
 
-/// Measures the peaks of a signal. The two rows of `bases` receive each peak's left and right base,
-/// and the first row of `measures` its prominence. If `measures` has four rows, the others receive
-/// the height at which the width is measured, and the width's left and right ends.
+/// Measures the prominence and the width of each peak, as SciPy defines them. The two rows of
+/// `bases` receive the positions of each peak's left and right base, the low points from which its
+/// prominence is measured. They are sought within `reach` samples of the peak. The first row of
+/// `measures` receives the prominences. If it has four rows, the others receive the height at which
+/// the width is measured, and the width's left and right ends.
 void measure_peaks(nanobind::handle signal, nanobind::handle peaks, std::int64_t reach,
                    double relative_height, nanobind::handle bases, nanobind::handle measures);
 

@@ -1,3 +1,8 @@
+// Reads and makes PyTorch's CPU tensors through the table of C functions that PyTorch offers under
+// the DLPack protocol, which is quicker than its Python methods. A tensor is "plain", and may be
+// read this way, if it needs no special handling: it does not require grad, is not being traced,
+// and so on. argpeak's Python code supplies those tests through accept_tensors().
+
 #include "tensors.h"
 
 #include <algorithm>
@@ -11,7 +16,8 @@
 namespace argpeak::python {
 namespace {
 
-/// The layout of DLPackExchangeAPI, version 1.
+/// Mirrors the memory layout of DLPack's struct DLPackExchangeAPI, version 1, which is the table of
+/// C functions. The functions that this file does not call are declared as untyped pointers.
 struct ExchangeTable {
   std::uint32_t major;
   std::uint32_t minor;
@@ -22,8 +28,9 @@ struct ExchangeTable {
   int (*describe)(void* object, DLTensor* tensor);
 };
 
-/// One test of whether a tensor is plain: `function` must return `answer`. The references are never
-/// released.
+/// One test of whether a tensor is plain: the Python callable `function` must return `answer`. It
+/// is called with the tensor if `takes_tensor`, and otherwise without arguments. The references to
+/// both objects are kept until the process ends.
 struct Question {
   PyObject* function;
   bool takes_tensor;

@@ -1,8 +1,11 @@
-"""Reads an argument as its own library means it.
+"""Reads an array argument of any library, and keeps the meaning that its library gives it.
 
 One object may offer several protocols that mean different things: xarray's Arrow stream is a table
-of coordinates and values. So a library is recognised first, and only its adapter reads the object.
-Each adapter is a module here with read(name, x), which gives an Operand.
+of coordinates and values. So the library is recognised first, and only its adapter reads the
+object.
+
+An adapter is a module of this package with a function read(name, x). That function returns an
+Operand: the array's elements (its `data`), together with its unit, its axis names and the like.
 """
 
 import sys
@@ -17,7 +20,8 @@ from argpeak._arrays.library import NUMPY, Library
 from argpeak._arrays.operand import Operand
 from argpeak._types import Array
 
-# A module, its classes, and their adapter. The first match counts, so NumPy's come last.
+# Each row has a module's name, the names of its array classes, and the adapter that reads them. The
+# first match is used. NumPy comes last, because other libraries subclass its arrays.
 _KNOWN = (
     ("torch", ("Tensor",), "torch"),
     ("argpeak", ("DeviceArray",), "device_array"),
@@ -34,7 +38,8 @@ _KNOWN = (
     ("astropy.units", ("Quantity",), "astropy"),
     ("astropy.table", ("Column", "MaskedColumn"), "astropy"),
     ("astropy.nddata", ("NDData",), "astropy"),
-    ("netCDF4._netCDF4", ("Variable", "_Variable"), "netcdf"),  # The second is an MFDataset's.
+    # _Variable is the class of a variable in an MFDataset, which spans several NetCDF files.
+    ("netCDF4._netCDF4", ("Variable", "_Variable"), "netcdf"),
     ("scipy.io", ("netcdf_variable",), "netcdf"),
     ("nibabel.arrayproxy", ("ArrayProxy",), "nibabel"),
     ("nibabel.parrec", ("PARRECArrayProxy",), "nibabel"),
@@ -46,7 +51,10 @@ _KNOWN = (
 
 
 def read(name: str, x: Array) -> Operand:
-    """`name` is the argument's, for messages."""
+    """Reads x with the adapter for its library.
+
+    `name` is the argument's name, for error messages.
+    """
     if (type(x) is np.ndarray and x.dtype.isnative) or isinstance(x, Column):
         return Operand(x)
     operand: Operand = _adapter_of(x).read(name, x)
@@ -54,7 +62,10 @@ def read(name: str, x: Array) -> Operand:
 
 
 def elements_of(name: str, x: Array) -> Array:
-    """The data of an array whose unit, if it had one, could not be kept."""
+    """Returns the bare elements of x, or None if x is None.
+
+    It raises ValueError if x has a physical unit, because the unit would be lost.
+    """
     if x is None:
         return None
     operand = read(name, x)
@@ -63,7 +74,10 @@ def elements_of(name: str, x: Array) -> Array:
 
 
 def library_of(data: Array) -> Library:
-    """For an Operand's data in memory."""
+    """Returns the object that passes `data` to the C++ code and wraps the results.
+
+    `data` is the field of an Operand that is in memory, and so is never a Dask array.
+    """
     if isinstance(data, np.ndarray | Column):
         return NUMPY
     library: Library = _adapter_of(data).library_of(data)
@@ -72,7 +86,7 @@ def library_of(data: Array) -> Library:
 
 def _adapter_of(x: Array) -> ModuleType:
     for module, classes, adapter in _KNOWN:
-        # A library that is not imported has made no array.
+        # x cannot come from a library that has not been imported, so none is imported here.
         if (library := sys.modules.get(module)) is not None:
             for one in classes:
                 if isinstance(x, getattr(library, one, ())):

@@ -1,4 +1,10 @@
-"""Arrow's buffers as a Column, and any object with Arrow's protocol, through nanoarrow."""
+"""Reads data in Apache Arrow's memory format.
+
+column_of() reads raw Arrow buffers, and also serves the PyArrow adapter. read() uses nanoarrow to
+get those buffers from any object that offers Arrow's C interface. Both return an Operand, which
+holds an argument's elements and what is known about them. Data that NumPy cannot view in place
+becomes a Column, which converts one slice at a time.
+"""
 
 import json
 from collections.abc import Sequence
@@ -22,9 +28,9 @@ _UNITS = {"SECOND": "s", "MILLI": "ms", "MICRO": "us", "NANO": "ns"}
 
 
 class Buffers(NamedTuple):
-    """One array of a type of fixed width."""
+    """The raw buffers of one Arrow array whose elements have a fixed width, such as int32."""
 
-    # None if it has no null.
+    # A bitmap with a 0 for each null element, or None if the array has no nulls.
     validity: Any
     values: Any
     offset: int
@@ -54,7 +60,11 @@ def _part_of(array: Buffers, dtype: np.dtype[Any], part: slice) -> tuple[Array, 
 
 
 def refuse_pandas_index(name: str, names: Sequence[str], metadata: Any) -> None:
-    """A table from pandas or its Parquet files holds the frame's index as further columns."""
+    """Raises ValueError if one of the table's columns is really a pandas index.
+
+    pandas stores a frame's index as extra columns when it converts to Arrow or Parquet. Those row
+    labels would be compared as if they were data.
+    """
     notes = json.loads(dict((metadata or {}).items()).get(b"pandas", "{}"))
     if stored := [one for one in notes.get("index_columns", []) if one in names]:
         raise ValueError(
@@ -80,7 +90,8 @@ def read(name: str, x: Array) -> Operand:
         raise type_error(name, "struct, with nulls")
     names = [field.name for field in schema.fields]
     refuse_pandas_index(name, names, schema.metadata)
-    # A table's offset and length apply to each of its columns.
+    # Arrow stores a table as a struct array with a child for each column. Slicing the struct does
+    # not slice its children, so its offset and length are applied to each child here.
     columns = [
         _column(
             column_name(name, field.name),

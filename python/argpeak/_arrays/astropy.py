@@ -1,4 +1,4 @@
-"""Astropy's quantities, masked arrays, table columns and images."""
+"""Reads Astropy's quantities, masked arrays, table columns and images, with units and masks."""
 
 from functools import partial
 from typing import Any

@@ -1,4 +1,9 @@
-"""Columns that NumPy cannot read in place, and tables of columns."""
+"""Helps to read the columns and tables of data frame libraries, such as pandas, Polars and Arrow.
+
+NumPy cannot view a column in place if, for example, it has nulls or is stored in several chunks.
+The class Column converts such data one slice at a time. An Operand holds an argument's elements
+together with what is known about them, such as the names of its rows and columns.
+"""
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
@@ -12,18 +17,23 @@ from argpeak import _native
 from argpeak._arrays.operand import Operand
 from argpeak._types import Array
 
-# So much of a column, or of a mask, is expanded at a time.
+# A long column or mask is converted to NumPy in pieces of this size, to keep the copies small.
 PIECE_BYTES = 4 << 20
 
 
 class Chunk(NamedTuple):
     length: int
-    # From a slice to its elements, and where they are null, or None.
+    # Takes a slice of the chunk, and returns (elements, nulls). `nulls` has a bool for each
+    # element, which is true for a null. It may be None if the slice has no nulls.
     read: Callable[[slice], tuple[Array, Array | None]]
 
 
 class Column:
-    """A slice of it is an ndarray or, if it holds a null, a masked array."""
+    """A 1-D column that is converted to NumPy only when it is sliced.
+
+    A slice is an ndarray, or a masked array in which the nulls are masked. If `fill` is given, the
+    nulls are replaced by that value instead.
+    """
 
     ndim = 1
 
@@ -83,7 +93,11 @@ def column(data: Array, is_zoned: bool = False) -> Operand:
 
 
 def rows_of(elements: Operand, shape: Sequence[int], nulls: Array | None) -> Operand:
-    """A column of lists of one length, from their elements and where whole lists are null."""
+    """Turns a column of lists, all of one length, into an array with a row for each list.
+
+    `elements` holds the items of all the lists, end to end. `nulls` is None, or has a bool for each
+    list that is true if the whole list is null. Such a row is masked.
+    """
     rows = whole(elements.data).reshape(*shape, *elements.data.shape[1:])
     if nulls is not None:
         spread = nulls.reshape(-1, *[1] * (rows.ndim - 1))
@@ -92,7 +106,7 @@ def rows_of(elements: Operand, shape: Sequence[int], nulls: Array | None) -> Ope
 
 
 def table(name: str, names: Sequence[Any], columns: Sequence[Operand], length: int) -> Operand:
-    """A copy in the one type that holds every column exactly."""
+    """Copies the columns into one 2-D array, of a type that holds all their values exactly."""
     for label, one in zip(names, columns, strict=True):
         one.refuse_unit(column_name(name, label))
         if one.data.ndim != 1:
@@ -117,7 +131,11 @@ def column_name(name: str, label: object) -> str:
 
 
 def common_dtype(name: str, parts: Sequence[Array]) -> np.dtype[Any]:
-    """NumPy's type for all the parts together, unless that would alter an element."""
+    """Returns the type to which NumPy would promote the parts if it joined them.
+
+    It raises an error if that type would change an element, as float64 does to the integer 2**53 +
+    1.
+    """
     dtypes = {part.dtype for part in parts}
     if len(dtypes) == 1:
         only: np.dtype[Any] = dtypes.pop()

@@ -1,4 +1,8 @@
-"""CuPy's arrays. Work runs on its current stream, and memory comes from its allocator."""
+"""Reads CuPy's GPU arrays.
+
+Calls on them run on CuPy's current CUDA stream, and their results and scratch memory come from
+CuPy's allocator.
+"""
 
 import math
 

@@ -1,4 +1,7 @@
-"""Dask's arrays. Each chunk is read when it has been computed, as whatever it turns out to be."""
+"""Marks a Dask array as lazy, without computing it.
+
+The chunks may be arrays of any library, so each chunk is examined later, when Dask has computed it.
+"""
 
 from argpeak._arrays.operand import Operand
 from argpeak._types import Array

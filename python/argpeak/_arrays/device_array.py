@@ -1,4 +1,8 @@
-"""Arrays whose memory argpeak owns."""
+"""Defines DeviceArray, an array whose memory argpeak owns, on the CPU or on a GPU.
+
+The functions at the end let argpeak's own operations take and return such arrays. Other libraries
+can share one without a copy through the DLPack protocol.
+"""
 
 from importlib import import_module
 from typing import Any
@@ -9,7 +13,8 @@ from argpeak import _native
 from argpeak._arrays.library import Library
 from argpeak._arrays.operand import Operand
 
-# DLPack's numbers for the kinds of device and for CUDA's streams.
+# The DLPack protocol defines these numbers. CPU and CUDA are kinds of device. The other two are
+# special values of `stream`: CUDA's legacy default stream, and a request not to synchronize.
 CPU = 1
 CUDA = 2
 LEGACY_STREAM = 1
@@ -33,7 +38,10 @@ class DeviceArray:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """NumPy's type. One that NumPy lacks needs ml_dtypes."""
+        """The elements' type, as a NumPy dtype.
+
+        A type that NumPy lacks, such as bfloat16, needs the package ml_dtypes.
+        """
         name = self._tensor.dtype
         return np.dtype(
             name if name in np.sctypeDict else getattr(import_module("ml_dtypes"), name)
@@ -44,7 +52,7 @@ class DeviceArray:
         return self._tensor.queue.device
 
     def to_host(self) -> np.ndarray[Any, Any]:
-        """A NumPy copy, once the work that makes this array has ended."""
+        """Waits until this array has been computed, and returns a copy of it as a NumPy array."""
         memory = np.empty(self.shape, self.dtype)
         array: np.ndarray[Any, Any] = np.ndarray(
             self.shape, self.dtype, memory, strides=self._tensor.strides

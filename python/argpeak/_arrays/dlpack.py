@@ -1,4 +1,8 @@
-"""Arrays that are shared through DLPack, on the host or on CUDA."""
+"""Shares arrays with other libraries through DLPack, the protocol for passing them without a copy.
+
+export() prepares an array for argpeak's C++ code. For an array on the CPU it returns a DLPack
+capsule. For one on CUDA it returns (capsule, queue), where the queue wraps the stream to run on.
+"""
 
 from typing import Any
 
@@ -19,7 +23,8 @@ class DLPackLibrary(Library):
             kind, index = x.__dlpack_device__()
             if kind not in (CUDA, _CUDA_MANAGED):
                 return _capsule(x)
-            # The producer makes this stream wait for its own work.
+            # argpeak will run on this stream. Given the stream, x's library makes it wait for any
+            # pending work that writes x.
             stream = self.stream(x) or LEGACY_STREAM
             capsule = _capsule(x, stream=stream)
         except (BufferError, RuntimeError, ValueError) as error:
@@ -36,11 +41,13 @@ class DLPackLibrary(Library):
         return self.namespace.from_dlpack(DeviceArray(result))
 
     def stream(self, x: Array) -> int | None:
-        """The CUDA stream on which the library would next use or free x, if it tells."""
+        """Returns the CUDA stream on which x's library would next use or free x, if known."""
         return None
 
     def let_go(self, x: Array, exported: object) -> None:
-        # On another stream, the library could reuse the memory before the kernel has read it.
+        # If the library's stream is unknown, our kernel may be on a different one. The library
+        # could then reuse x's memory before the kernel has read it, so wait for the kernel to
+        # finish.
         if isinstance(exported, tuple) and self.stream(x) is None:
             exported[1].wait()
 
@@ -48,5 +55,6 @@ class DLPackLibrary(Library):
 def _capsule(x: Array, **stream: int) -> object:
     try:
         return x.__dlpack__(max_version=(1, 0), **stream)
-    except TypeError:  # The protocol's way of saying that a producer predates version 1.
+    # A library that predates DLPack 1.0 does not accept max_version, and raises TypeError.
+    except TypeError:
         return x.__dlpack__(**stream)

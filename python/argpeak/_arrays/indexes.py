@@ -1,7 +1,8 @@
-"""Compares the names that two arrays give to the positions along one axis.
+"""Compares the labels that two arrays give to the positions along one axis.
 
-Such names are a pandas index, a list of a table's column names, or xarray's Coordinates. An axis
-without any has None.
+For example, a mask indexed by ["b", "a"] must not be applied, position by position, to data indexed
+by ["a", "b"]. The labels of an axis, called `names` here, are a pandas index, a list of a table's
+column names, or a Coordinates from xarray. They are None for an axis without labels.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -9,14 +10,21 @@ from typing import Any, NamedTuple
 
 
 class Coordinates(NamedTuple):
-    """The coordinates along one dimension of a DataArray. Any number of them may have an index."""
+    """The coordinates along one dimension of an xarray DataArray.
+
+    `variables` has them all by name. `indexed` names those for which xarray keeps a lookup index.
+    """
 
     variables: Mapping[Hashable, Any]
     indexed: Sequence[Hashable]
 
 
 def indexes_in(names: Any) -> list[Any]:
-    """The pandas indexes, or the one list, by which these names look a position up."""
+    """Lists the indexes among an axis's labels.
+
+    Coordinates give a pandas index for each indexed 1-D coordinate. A pandas index or a list of
+    column names is itself the only entry, and None gives no entry.
+    """
     if not isinstance(names, Coordinates):
         return [] if names is None else [names]
     found = {
@@ -24,12 +32,16 @@ def indexes_in(names: Any) -> list[Any]:
         for name in names.indexed
         if names.variables[name].ndim == 1
     }
-    # xarray calls an index after its dimension, even if it comes from another coordinate.
+    # to_index() names its result after the dimension, even for a coordinate with another name. So
+    # each index is renamed after its coordinate. A MultiIndex keeps the names of its levels.
     return [index if index.nlevels > 1 else index.rename(name) for name, index in found.items()]
 
 
 def agreement(ours: Any, theirs: Any) -> bool | None:
-    """Whether both put the same positions in the same order, or None if one names no position."""
+    """Tells whether two axes have the same labels in the same order.
+
+    It returns None if there is nothing to compare, because one of the axes has no index.
+    """
     if isinstance(ours, Coordinates) and isinstance(theirs, Coordinates):
         shared = {*ours.indexed, *theirs.indexed} & ours.variables.keys() & theirs.variables.keys()
         if shared:

@@ -1,4 +1,4 @@
-"""JAX's arrays."""
+"""Reads JAX's arrays, and returns results as JAX arrays, both through the DLPack protocol."""
 
 from typing import Any
 

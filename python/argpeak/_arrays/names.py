@@ -1,4 +1,12 @@
-"""Matches an array with x by the names of their axes and positions, where both have them."""
+"""Lines up a second array, such as the mask `where`, with the main input x, by their labels.
+
+pandas and xarray match arrays by label, whereas argpeak's kernels match them by position. So the
+axes of the second array are moved to where x has them, and labels that disagree raise an error.
+
+Each array comes as an Operand. Its `data` has the elements, `dims` has the names of the axes (from
+xarray), and `indexes` has the labels of the positions along each axis, such as a pandas index. The
+`name` parameters hold the second array's argument name, for error messages.
+"""
 
 from typing import Any
 
@@ -9,7 +17,7 @@ from argpeak._types import Array
 
 
 def aligned(name: str, other: Operand, x: Operand) -> Array:
-    """The other's data, with its axes where they broadcast to x's."""
+    """Returns other's data, with its axes moved or added so that they broadcast to x's."""
     rank, own_rank = len(x.indexes or ()), len(other.indexes or ())
     axes = _axes_by_name(name, other, x)
     if not 0 < own_rank <= rank:
@@ -26,7 +34,7 @@ def aligned(name: str, other: Operand, x: Operand) -> Array:
 
 
 def check_along(name: str, other: Operand, x: Operand, axis: int) -> None:
-    """For a 1-D array with an entry for each position along an axis of x."""
+    """Checks that the labels of the 1-D array `other` agree with x's labels along `axis`."""
     if x.indexes and other.indexes and len(other.indexes) == 1:
         if x.dims and other.dims and other.dims[0] != x.dims[axis]:
             raise ValueError(
@@ -36,8 +44,14 @@ def check_along(name: str, other: Operand, x: Operand, axis: int) -> None:
 
 
 def check_times(on: Any, x: Operand, axis: int) -> None:
-    """An index of times has no index of its own, but may be x's in another order."""
-    if not hasattr(on, "get_level_values"):  # Only pandas' indexes have it.
+    """Raises an error if `on`, the times for a rolling window, is a sorted copy of x's unsorted
+    index.
+
+    Each time would then be paired with the wrong element. check_along() cannot see this mistake,
+    because a pandas Index has no labels of its own to compare.
+    """
+    # Only a pandas Index has this method, and no other kind of `on` is checked here.
+    if not hasattr(on, "get_level_values"):
         return
     levels = [
         index.get_level_values(level)
@@ -45,7 +59,8 @@ def check_times(on: Any, x: Operand, axis: int) -> None:
         for level in range(getattr(index, "nlevels", 0))
     ]
     alike = [level for level in levels if type(level) is type(on)]
-    # If on is x's own index, then a missing or falling time is reported later, with its position.
+    # `on` is x's own index, so the two line up. If its times are missing or out of order, a later
+    # check reports that, with the position.
     if any(level.equals(on) for level in alike):
         return
     if any(level.sort_values().equals(on) for level in alike):
@@ -61,7 +76,11 @@ def _axes_by_name(name: str, other: Operand, x: Operand) -> list[int] | None:
 
 
 def _axes_by_index(name: str, other: Operand, x: Operand) -> list[int]:
-    """A series goes along the one axis that suits it. All else counts from the last axis."""
+    """Returns the axis of x that each axis of `other` corresponds to.
+
+    A 1-D array takes the one axis of x that _axes_of_series() finds for it. If there is none, or
+    `other` has more axes, its axes are matched with x's last ones, as in NumPy's broadcasting.
+    """
     rank, own_rank = len(x.indexes or ()), len(other.indexes or ())
     axes = _axes_of_series(other, x) if own_rank == 1 < rank else []
     if len(axes) > 1:
@@ -73,7 +92,12 @@ def _axes_by_index(name: str, other: Operand, x: Operand) -> list[int]:
 
 
 def _axes_of_series(series: Operand, x: Operand) -> list[int]:
-    """Those with its name, or else its index. A bare column suits a table's axes of its length."""
+    """Lists the axes of x that a 1-D array could run along.
+
+    An axis with the same name as the array's axis is preferred. Next come the axes with an equal
+    index. If the array has no index and x is a table, any axis of the same length, above 1, is
+    listed.
+    """
     (title,), (index,) = _titles_of(series), series.indexes or ()
     if title is not None and title in _titles_of(x):
         return [_titles_of(x).index(title)]
@@ -100,6 +124,6 @@ def _check_axis(name: str, other: Operand, own: int, x: Operand, axis: int) -> N
             f"{name} and x have different indexes along {where}, so their positions do not match. "
             f"Reindex {name} like x, or pass {name}.to_numpy() to match by position"
         )
-    # A named axis of length 1 is one position, and does not broadcast.
+    # As in xarray, a named dimension of length 1 is not broadcast to a longer one.
     if x.dims and other.dims and other.data.shape[own] == 1 < x.data.shape[axis]:
         raise ValueError(f"{name} has length 1 along {where}, but x has {x.data.shape[axis]}")

@@ -1,7 +1,8 @@
-"""The NetCDF variables of netCDF4 and SciPy.
+"""Reads the NetCDF variables of the netCDF4 and SciPy libraries.
 
-Indexing one masks and scales its elements as the file was opened to. Its attributes don't describe
-the result: `dtype` is the stored type, `mask` is a setting and `units` is only a label.
+The variable is read with x[...], which applies the masking and scaling that were chosen when the
+file was opened. The variable's attributes are ignored, because they do not describe those values:
+`dtype` is the type before scaling, `mask` is an on/off setting, and `units` is only text.
 """
 
 from argpeak import _arrays

@@ -1,4 +1,8 @@
-"""The `dataobj` of a nibabel image, whose `dtype` is the stored type, before scaling."""
+"""Reads the `dataobj` of an image from nibabel, the neuroimaging library.
+
+It is converted to NumPy first, which applies the file's scaling. Its own `dtype` is ignored,
+because that is the type stored in the file, before scaling.
+"""
 
 import numpy as np
 

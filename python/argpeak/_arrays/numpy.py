@@ -1,4 +1,7 @@
-"""NumPy's arrays and scalars, masked arrays, and other libraries' subclasses of them."""
+"""Reads NumPy's arrays, scalars and masked arrays, and other libraries' subclasses of them.
+
+with_attributes() picks up the mask and the physical unit that such an object may carry.
+"""
 
 import numpy as np
 
@@ -11,8 +14,11 @@ def read(name: str, x: Array) -> Operand:
     plain = np.asarray(x)
     if not plain.dtype.isnative:
         plain = plain.astype(plain.dtype.newbyteorder("="))
-    if plain.dtype.names is not None:  # Its attributes are fields, and its type is refused.
+    # In a record array, an attribute such as `mask` or `unit` may just be a field, so none is read.
+    # Structured types are refused later anyway.
+    if plain.dtype.names is not None:
         return Operand(plain)
-    # A masked array keeps the class, and so the unit, of what it was made from.
+    # A masked array may wrap a subclass that has a unit. Its `data` still has that class, so look
+    # for attributes on both.
     inner = x.data if np.ma.isMA(x) else x
     return with_attributes(name, x, with_attributes(name, inner, Operand(plain)))

@@ -1,4 +1,8 @@
-"""What an adapter finds in an argument: its elements, and what else its library means by it."""
+"""Defines Operand, the common form into which an array argument of any library is read.
+
+An Operand holds the elements, and whatever else the array's library attaches to them: a physical
+unit, labels for the axes, and a rule for missing values.
+"""
 
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
@@ -10,30 +14,40 @@ from argpeak._types import Array, Nan
 
 class Unit(NamedTuple):
     name: str
-    # From bare values to a quantity. None for a library that argpeak does not know.
+    # Turns plain numbers into a quantity with this unit. It is None if argpeak does not know the
+    # library that the unit comes from.
     attach: Callable[[Array], Array] | None = None
-    # From a quantity to a bare number in this unit.
+    # Converts a quantity to this unit, and returns the plain number.
     convert: Callable[[Any], Any] | None = None
 
 
 class Operand(NamedTuple):
-    # An ndarray, a masked array with a masked element, a Column, a Dask array or a DLPack array.
+    # The elements. They are in an ndarray, a masked array that hides at least one element, a Column
+    # (see columns.py), a Dask array, or an array that offers the DLPack protocol.
     data: Array
-    # The rule of the library's own reductions.
+    # How the array's own library treats NaN in a reduction: NumPy propagates it, and pandas omits
+    # it. This is the default for the `nan` option.
     nan: Nan = "propagate"
     unit: Unit | None = None
-    # The axes' names.
+    # The name of each axis, as in xarray.
     dims: tuple[Hashable, ...] | None = None
-    # For each axis, the names of its positions, in one of the forms that indexes.py compares.
+    # For each axis, the labels of its positions, such as a pandas index, or None if it has none.
     indexes: tuple[Any, ...] | None = None
-    # What is masked is a column's nulls.
+    # True if the masked elements of `data` are the nulls of a data frame's column, and do not come
+    # from a user's masked array.
     has_nulls: bool = False
-    # Its times had a zone, and are now UTC.
+    # True if the elements are times that had a time zone. `data` holds them in UTC.
     is_zoned: bool = False
+    # True for a Dask array, whose elements have not been computed.
     is_lazy: bool = False
 
     def without(self, axis: int | None) -> "Operand":
-        """A stand-in for one result for each line along that axis, to match other arrays with."""
+        """Returns a placeholder with the shape and labels that remain once `axis` is reduced.
+
+        An argument with one entry for each row, such as a temperature, is lined up with this
+        placeholder. Without an axis or without labels, there is nothing to line up, and the result
+        only wraps `data`.
+        """
         if axis is None or self.indexes is None:
             return Operand(self.data)
 

@@ -1,4 +1,4 @@
-"""pandas' series, data frames, indexes and extension arrays."""
+"""Reads pandas' series, data frames, indexes and extension arrays, with their labels and nulls."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""Pint's quantities."""
+"""Reads Pint's quantities, and remembers their unit so that the results can be given it too."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Polars' series and data frames."""
+"""Reads Polars' series and data frames, with their nulls."""
 
 import re
 
@@ -9,7 +9,8 @@ from argpeak._arrays.operand import Operand
 from argpeak._types import Array
 
 _INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
-# NumPy gets floats or objects for these, if they have a null.
+# If a series of one of these types has a null, to_numpy() gives floats or Python objects. To keep
+# the type exact, its nulls are filled with 0 first and reported separately.
 _EXACT = (*_INTEGERS, pl.Boolean)
 _TIMES = (pl.Date, pl.Datetime, pl.Duration)
 # Earlier versions panic, or crash the process, when they hand an array to NumPy 2.
@@ -22,7 +23,8 @@ def read(name: str, x: Array) -> Operand:
         columns = [read(column_name(name, one.name), one) for one in x.get_columns()]
         return table(name, x.columns, columns, x.height)
     if x.dtype == pl.Array:
-        # A null list becomes a list of nulls.
+        # Each fixed-size list becomes a row. Flattening turns a null list into null elements, so no
+        # separate mask for whole rows is passed.
         return rows_of(read(name, x.reshape((-1,))), x.shape + x.dtype.shape, None)
     if not (x.dtype in _EXACT or x.dtype in _TIMES or x.dtype.is_float()):
         raise type_error(name, x.dtype)

@@ -1,4 +1,4 @@
-"""PyArrow's arrays and tables."""
+"""Reads PyArrow's arrays and tables, with their nulls."""
 
 import numpy as np
 import pyarrow as pa

@@ -1,4 +1,8 @@
-"""Lists, tuples and other sequences. NumPy would round their integers, and drop masks and units."""
+"""Reads lists, tuples and other Python sequences as NumPy arrays.
+
+np.asarray() alone would silently round a large integer that stands among floats, and would drop the
+masks and units of the items. This module raises an error in those cases.
+"""
 
 from collections.abc import Iterable
 from numbers import Integral
@@ -21,7 +25,9 @@ def read(name: str, x: Iterable[Any]) -> Operand:
         array = _native.keeping_subnormals(np.asarray, items)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"{name} is not an array: {error}") from None
-    if array.dtype.kind in "mM":  # They all take the finest unit.
+    # NumPy has converted all the times to the finest unit among them. This call raises an error if
+    # one of them overflowed in that unit.
+    if array.dtype.kind in "mM":
         common_dtype(name, list(_leaves(items)))
     elif array.dtype == np.float64 and (large := np.abs(array) >= 2**53).any():
         exact = np.array(items, object)[large]
@@ -31,7 +37,7 @@ def read(name: str, x: Iterable[Any]) -> Operand:
 
 
 def _plain(name: str, items: Any, depth: int) -> Any:
-    """The same items, as scalars, lists and plain arrays."""
+    """Converts the items recursively, until only scalars, lists and plain ndarrays are left."""
     if depth > _MOST_AXES:
         raise ValueError(f"{name} is not an array: its lists are nested over {_MOST_AXES} deep")
     if all(issubclass(kind, _SCALARS) for kind in set(map(type, items))):

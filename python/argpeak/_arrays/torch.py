@@ -1,4 +1,8 @@
-"""PyTorch's tensors."""
+"""Reads PyTorch's tensors, and returns results as tensors, both through the DLPack protocol.
+
+To "export" a tensor is to put it in a form that argpeak's C++ module, _native, can read. Tensors
+that would give wrong results, such as those being traced, are refused.
+"""
 
 from contextlib import nullcontext, suppress
 from functools import partial
@@ -15,7 +19,10 @@ from argpeak._arrays.library import Allocator
 from argpeak._arrays.operand import Operand
 from argpeak._types import Array
 
-# From now on the native module takes a tensor itself, if it gets these answers.
+# This lets the C++ module read ordinary CPU tensors directly, which is quicker than coming through
+# this file. Each pair is a function and the value that it must return for that shortcut to be
+# taken. The first list is called with the tensor. The second is called without arguments, and
+# checks that no tracing, transform, mode or forward-mode differentiation is active.
 _native.accept_tensors(
     Tensor,
     [(attrgetter("requires_grad"), False), (Tensor.is_neg, False)],
@@ -30,7 +37,8 @@ _native.accept_tensors(
 
 
 def read(name: str, x: Array) -> Operand:
-    # The compiler then leaves the call out of its graph, and runs it each time.
+    # Under torch.compile, run this function with the compiler disabled. That breaks the graph, so
+    # the call is really made each time and is not recorded.
     if torch.compiler.is_dynamo_compiling():
         operand: Operand = torch.compiler.disable(read)(name, x)
         return operand
@@ -61,7 +69,11 @@ def _is_traced(x: Array) -> bool:
 
 
 def _check_storage(name: str, x: Array) -> None:
-    """PyTorch lets a storage shrink under its tensors, as sharded training does to free memory."""
+    """Raises an error if x reaches past the end of its storage, where reading it could crash.
+
+    PyTorch lets a storage shrink while tensors still use it. Sharded training does so to free
+    memory.
+    """
     if x.is_nested or x.numel() == 0:
         return
     last = x.storage_offset() + sum((n - 1) * s for n, s in zip(x.shape, x.stride(), strict=True))
@@ -81,7 +93,8 @@ class _Torch(DLPackLibrary):
     has_generator = True
 
     def export(self, name: str, x: Array) -> object:
-        if torch.compiler.is_dynamo_compiling():  # It cannot trace DLPack.
+        # torch.compile cannot trace a DLPack export, so the export runs outside the compiled graph.
+        if torch.compiler.is_dynamo_compiling():
             return torch.compiler.disable(self.export)(name, x)
         if x.is_complex():
             raise TypeError(
@@ -92,13 +105,16 @@ class _Torch(DLPackLibrary):
                 f"{name} has layout {x.layout}; it must be dense: pass {name}.to_dense()"
             )
         _check_storage(name, x)
-        # Between other work, each question to PyTorch costs microseconds.
+        # An ordinary CPU tensor takes a shortcut. The general path below makes several more calls
+        # into PyTorch, and each costs microseconds when its code is not in the CPU's cache.
         if type(x) is Tensor and x.is_cpu and not x.is_neg():
-            with suppress(BufferError, RuntimeError):  # The checks below name the cause.
+            # If the shortcut fails, the general path tries again and gives a clearer error.
+            with suppress(BufferError, RuntimeError):
                 return torch.to_dlpack(x)
-        # DLPack has no flag for a negation that PyTorch has put off.
+        # PyTorch can mark a view as negated without changing its memory. DLPack cannot express that
+        # mark, so resolve_neg() computes the negated values.
         plain = (x.detach() if x.requires_grad else x).resolve_neg()
-        # PyTorch exports only from its current device.
+        # PyTorch exports a CUDA tensor only while the tensor's GPU is the current device.
         with torch.cuda.device(x.device) if x.is_cuda else nullcontext():
             return super().export(name, plain)
 
@@ -112,7 +128,8 @@ class _Torch(DLPackLibrary):
     def result(self, result: Any) -> Array:
         if torch.compiler.is_dynamo_compiling():
             return torch.compiler.disable(self.result)(result)
-        return torch.from_dlpack(result.capsule(False))  # Half the protocol's time.
+        # Passing a ready capsule takes half as long as letting PyTorch call __dlpack__().
+        return torch.from_dlpack(result.capsule(False))
 
     def allocator(self, x: Array) -> Allocator:
         def allocate(shape: list[int], strides: list[int], name: str) -> tuple[Array, int]:
@@ -136,7 +153,8 @@ class _Torch(DLPackLibrary):
                 f"{name} requires grad, and the values would have none. Pass {name}.detach(), "
                 f"or use {alternative} for autograd"
             )
-        # PyTorch would silently take the values' derivative as zero.
+        # In forward-mode differentiation, x carries a tangent. argpeak's results would have none,
+        # which PyTorch would silently treat as a derivative of zero.
         if forward_ad.unpack_dual(x).tangent is not None:
             raise ValueError(
                 f"{name} has a tangent. Use {alternative} for forward-mode derivatives"

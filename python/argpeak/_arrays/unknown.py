@@ -1,4 +1,10 @@
-"""An object of a library that argpeak does not know: one protocol, and checks of what it gave."""
+"""Reads an array from a library for which argpeak has no specific support.
+
+The elements are read through the first protocol that suits the object: Arrow, DLPack, or conversion
+by NumPy. After Arrow or NumPy, they are checked against the shape and type that the object reports,
+to catch a conversion that changed them. The result is an Operand, which holds the elements together
+with any mask and unit.
+"""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -22,7 +28,8 @@ def read(name: str, x: Array) -> Operand:
             f"{name} is sparse, which only x of a reduction may be, as a 2-D array of SciPy's. "
             f"Pass {name}.todense(), or {name}.data for the stored elements without the zeros"
         )
-    # DLPack has neither nulls nor masks.
+    # DLPack cannot carry nulls or a mask. So Arrow is tried first, and DLPack is skipped for an
+    # object that has a mask.
     if hasattr(x, "__arrow_c_stream__") or hasattr(x, "__arrow_c_array__"):
         operand = arrow.read(name, x)
     elif hasattr(x, "__dlpack__") and _attribute(x, "mask") is None:
@@ -41,7 +48,7 @@ def library_of(x: Array) -> DLPackLibrary:
 
 
 def with_attributes(name: str, x: Array, operand: Operand) -> Operand:
-    """Adds the mask and the unit that x carries beside its elements."""
+    """Returns the operand with the mask and the physical unit that x has as attributes, if any."""
     unit = _attribute(x, "unit", "units")
     if operand.unit is None and unit is not None and str(unit):
         operand = operand._replace(unit=Unit(str(unit)))
@@ -49,7 +56,10 @@ def with_attributes(name: str, x: Array, operand: Operand) -> Operand:
 
 
 def with_mask(name: str, operand: Operand, mask: Array) -> Operand:
-    """As in NumPy, the mask is true for the elements that are left out."""
+    """Returns the operand with `mask` applied.
+
+    As in np.ma, true means that an element is left out.
+    """
     if mask is None or mask is np.ma.nomask or mask is False:
         return operand
     mask, data = np.asarray(mask), whole(operand.data)
@@ -90,7 +100,9 @@ def _through_numpy(name: str, x: Array) -> Operand:
 
 
 def _is_only_a_sequence(x: Any) -> bool:
-    """Whether NumPy would take its items one by one."""
+    """Tells whether x is a sequence with no array or buffer protocol, which NumPy would read item
+    by item like a list.
+    """
     protocols = ("__array__", "__array_interface__", "__array_struct__")
     if isinstance(x, str) or any(hasattr(x, one) for one in protocols):
         return False

@@ -1,4 +1,4 @@
-"""xarray's objects: the array inside, and the names of its axes and positions."""
+"""Reads xarray's objects: the array that they wrap, their dimension names and their coordinates."""
 
 from collections.abc import Hashable
 

@@ -1,1 +1,1 @@
-"""One native call on arrays in memory, and what it needs around it."""
+"""Prepares a user's arguments, and makes one call of the C++ module on arrays in memory."""

@@ -1,4 +1,10 @@
-"""A user's arguments as a request: arrays read, and matched with x."""
+"""Turns the arguments of a public function into a request, a dict that is ready to run.
+
+Each array is read into an Operand, which holds its elements (`data`) together with its unit and its
+pandas or xarray labels. Other arrays, such as the mask `where`, are then lined up with the main
+input x by those labels. An array is "lazy" if it is a Dask array. The "native module" is argpeak's
+C++ extension, which checks the remaining options.
+"""
 
 import operator
 from contextlib import suppress
@@ -18,12 +24,16 @@ from argpeak._calls.spans import ranges_of
 from argpeak._sets import Labels, Offsets, Over, Ranges, Rolling
 from argpeak._types import Array
 
-# The options that are measured as x is.
+# These options are compared with x's values. If x has a physical unit, they are converted to it.
 _LEVELS = ("threshold", "prominence")
 
 
 def request_of(operation: Operation, arguments: Request) -> tuple[Request, Operand]:
-    """Also gives what was found in the first input."""
+    """Builds the request for an operation from the user's arguments.
+
+    It also returns the Operand of the main input, from which the caller learns that input's unit
+    and whether it is lazy or masked.
+    """
     request = dict(arguments)
     first, *others = operation.inputs
     x = read(first, arguments[first])
@@ -33,7 +43,8 @@ def request_of(operation: Operation, arguments: Request) -> tuple[Request, Opera
     if not operation.takes_where or request.get("nan") == "omit":
         x = with_nulls_as_nan(x)
     request[first] = x.data
-    # One entry for each row of logits is matched with the logits' other axes.
+    # Some arguments, such as temperature, have one entry for each row of logits. They are lined up
+    # with `rows`, which has the logits' labels without the vocabulary axis.
     axis = _only_axis(request["axis"], len(x.indexes or ())) if first == "logits" else None
     rows = x.without(axis)
     for name in others if request.get("where") is None else (*others, "where"):
@@ -48,7 +59,8 @@ def request_of(operation: Operation, arguments: Request) -> tuple[Request, Opera
         request[name] = setting_of(name, request[name], rows)
     if request.get("within") is not None:
         request["within"] = rectangles_of("within", request["within"])
-    # The calls on logits have no nan option, so the rule of x's library is applied as a mask.
+    # The operations on logits (`needs_weights`) have no `nan` option. If the logits come from a
+    # library that skips NaNs, such as pandas, the NaNs are hidden through `where` instead.
     if results.needs_weights and operation.takes_where and x.nan == "omit" and not x.is_lazy:
         request["where"] = where_without_nans(x.data, request["where"])
     if request.get("over") is not None:
@@ -99,7 +111,12 @@ def numpy_dtype(dtype: Any) -> np.dtype[Any]:
 
 
 def _rows_to_match(indices: Operand, rows: Operand, axis: int | None) -> Operand:
-    """Several indices for each row lie along an axis of their own, which may have any name."""
+    """Returns the placeholder array with which log_probabilities' `indices` are lined up.
+
+    With one index for each row, that is `rows`. With several, `indices` has one more axis, so an
+    axis is inserted into `rows` at `axis`. It takes whatever name `indices` gives to its extra
+    axis.
+    """
     if axis is None or rows.indexes is None or len(indices.data.shape) <= len(rows.indexes):
         return rows
     own = [dim for dim in indices.dims or () if dim not in (rows.dims or ())]
@@ -184,7 +201,8 @@ def _sets_of(over: Over, x: Operand, axis: Any) -> Over:
 
 
 def _read_integers(name: str, integers: Array) -> Operand:
-    if isinstance(integers, list | tuple) and not integers:  # NumPy would make floats of it.
+    # NumPy would read an empty list as float64, which would then be refused as not integers.
+    if isinstance(integers, list | tuple) and not integers:
         return Operand(np.empty(0, np.int64))
     return read(name, integers)
 
@@ -206,13 +224,21 @@ def _integers(name: str, integers: Array) -> Operand:
 
 
 def _exported(name: str, integers: Operand, x: Operand) -> object:
-    """Dask cuts them up with NumPy."""
+    """Converts the integer array of an `over` argument to the form in which it will be used.
+
+    For a lazy x that is a NumPy array, because the Dask code slices it for each chunk. Otherwise it
+    is the form that the native module reads.
+    """
     data = integers.data
     return np.asarray(whole(data)) if x.is_lazy else library_of(data).export(name, data)
 
 
 def _only_axis(axis: Any, rank: int) -> int | None:
-    """None for any axis that the native module will refuse."""
+    """Returns the single axis that `axis` names, counted from 0.
+
+    It returns None if `axis` is invalid or names several axes, and leaves any error message to the
+    native module.
+    """
     with suppress(TypeError, ValueError):
         (one,) = range(rank) if axis is None else np.atleast_1d(axis)
         if -rank <= operator.index(one) < rank:

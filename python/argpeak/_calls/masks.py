@@ -1,4 +1,8 @@
-"""`where`, and the mask that x itself may carry."""
+"""Checks, combines and slices the masks that say which elements of the input x take part in a call.
+
+There are two kinds. The user's `where` argument is true for the elements to use. x may also have a
+mask of its own, as a masked array or a column with nulls, which is true for those to leave out.
+"""
 
 import math
 from typing import Any
@@ -10,7 +14,12 @@ from argpeak._types import Array
 
 
 def with_one_mask(x: Array, where: Array, name: str = "x") -> dict[str, Any]:
-    """A missing element of `where` is false, as in pandas' and Polars' filters."""
+    """Merges x's own mask with `where`, because the C++ module takes only one mask.
+
+    It returns the arguments for that module, with x under the key `name`. If they include
+    where_hides=True, the mask is inverted: it is true for the elements to leave out. A null in
+    `where` counts as false, as in pandas' and Polars' filters.
+    """
     x, where = whole(x), whole(where)
     if has_mask(where):
         where = where.filled(False)
@@ -25,7 +34,7 @@ def with_one_mask(x: Array, where: Array, name: str = "x") -> dict[str, Any]:
 
 
 def where_without_nans(x: Array, where: Array) -> Array:
-    """`where`, made false at the NaNs of x too. It is returned as it is if x has no NaN."""
+    """Returns a `where` that also leaves out the NaNs of x. If x has none, `where` is unchanged."""
     if "float" not in str(x.dtype):
         return where
     x = whole(x)
@@ -41,10 +50,14 @@ def where_without_nans(x: Array, where: Array) -> Array:
 
 
 def check_where(where: Array, shape: tuple[int, ...]) -> None:
-    """For a mask that is cut or combined before the native module sees it."""
+    """Checks that `where` holds bools and broadcasts to `shape`.
+
+    The C++ module checks the same, but too late for a mask that Python first slices or combines.
+    """
     if where.dtype != bool:
         raise TypeError(f"where has dtype {where.dtype}, but must be bool")
-    # Dask's unknown lengths are checked chunk by chunk.
+    # Dask gives NaN for a length that it does not know. Such a length passes here, and is checked
+    # when each chunk is computed.
     fits = [
         own in (1, length) or math.isnan(own + length)
         for own, length in zip(where.shape[::-1], shape[::-1], strict=False)
@@ -56,7 +69,7 @@ def check_where(where: Array, shape: tuple[int, ...]) -> None:
 
 
 def part_of(where: Array, tile: tuple[slice, ...]) -> Array:
-    """The part of a mask that broadcasts to this tile of x."""
+    """Returns the part of `where` that applies to x[tile]. Axes of length 1 still broadcast."""
     if where is None:
         return None
     cuts = zip(where.shape, tile[len(tile) - where.ndim :], strict=True)

@@ -1,4 +1,9 @@
-"""The native operations, and one call of them on arrays that have been read."""
+"""Describes each operation of argpeak's C++ module (the "native module"), and calls it.
+
+An Operation knows the name of its native function, which arguments are arrays, and what it returns.
+Its run() takes a request, which is a dict of arguments whose arrays are in memory. It passes those
+arrays to the native module, and returns the results as arrays of the input's own library.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
@@ -18,18 +23,23 @@ from argpeak._types import (
     ValuesAndRanks,
 )
 
-# A call's arguments by name. `out` is None or a tuple.
+# The arguments of one call, by name. The entry `out` is None or a tuple, even for a single output.
 Request: TypeAlias = dict[str, Any]
 
 
 class Results(NamedTuple):
-    # The named tuple, if there are two.
+    """Describes what a call returns: one or two arrays, and what they hold."""
+
+    # The named tuple class that holds a pair of results, or None if there is only one result.
     pair: Callable[[Array, Array], Any] | None
-    # So many of the first hold x's elements.
+    # How many results hold values of x, as opposed to indices or probabilities. Those results come
+    # first. For example, it is 1 for (values, indices) and 2 for (min, max).
     value_count: int
-    # They depend on exp(x), so x can have no unit.
+    # True if the results are computed from exp(x), as in a softmax. x must then have no physical
+    # unit.
     needs_weights: bool = False
-    # The first result is a probability, which PyTorch's own function would give a gradient.
+    # True if the first result holds probabilities or their logarithms. A PyTorch user would expect
+    # those to have a gradient, just as values of x do.
     has_probabilities: bool = False
 
     @property
@@ -59,13 +69,14 @@ RESULTS = {
 
 
 class Operation(NamedTuple):
-    # Its function in the native module, which has the table of its options.
+    # The name of the operation's function in the native module, which defines the options it takes.
     name: str
-    # Unless the request says otherwise.
+    # The key in RESULTS of what it returns by default. Options such as return_indices override it.
     returns: str
-    # The first one's library and device are the results'.
+    # The names of the array arguments. Results get the library and the device of the first one.
     inputs: tuple[str, ...] = ("x",)
-    # It also takes masked arrays and, unless it needs weights, times.
+    # True if the operation takes the mask `where`. It then accepts masked arrays too, and also
+    # dates and durations unless it works on logits.
     takes_where: bool = False
 
     def returns_of(self, request: Request) -> str:
@@ -81,7 +92,9 @@ class Operation(NamedTuple):
         return RESULTS[self.returns_of(request)]
 
     def is_in_torch(self, request: Request) -> bool:
-        """Whether argpeak.torch has a function that does this call with gradients."""
+        """Tells whether argpeak.torch has a differentiable version of this call, which an error
+        message can then recommend.
+        """
         if request.get("where") is not None or request.get("over") is not None:
             return False
         if self in (REDUCE, TOPK):
@@ -89,7 +102,11 @@ class Operation(NamedTuple):
         return self in (POOL, UNPOOL) and request.get("order") != "min"
 
     def run(self, request: Request) -> tuple[Array, ...]:
-        """The results, which are never masked arrays."""
+        """Runs the operation, and returns a tuple of its results.
+
+        A mask on the input is merged into `where`, and the results are plain arrays without a mask.
+        Dates and durations are passed to the native module as int64, and converted back.
+        """
         if not self.takes_where:
             return self._call(request)
         name, out, results = self.inputs[0], request.get("out"), self.results_of(request)

@@ -1,4 +1,8 @@
-"""A server's settings for each row of logits, and the rectangles of a detector's objects."""
+"""Reads small array arguments into NumPy arrays, from any library or device.
+
+These arguments are the sampling settings, such as temperature, which may differ for each row of
+logits, and the rectangles that threshold_resized takes as `within`.
+"""
 
 import numbers
 from typing import Any, SupportsFloat, SupportsIndex
@@ -17,7 +21,11 @@ WHEN_ABSENT = {"temperature": 1.0, "top_k": 0, "top_p": 1.0, "min_p": 0.0}
 
 
 def setting_of(name: str, given: Any, rows: Operand) -> Any:
-    """Gives a number as it is, and anything else as a NumPy array. None may stand in a list."""
+    """Reads a sampling setting, which is one number or has an entry for each row of logits.
+
+    A single value is returned unchanged. Anything else becomes a NumPy array, lined up with the
+    pandas or xarray labels of `rows`. A None in a list means that the setting is off for that row.
+    """
     if given is None or isinstance(given, numbers.Real | str):
         return given
     if isinstance(given, SupportsFloat | SupportsIndex) and not hasattr(given, "shape"):

@@ -1,4 +1,9 @@
-"""Rolling(span, on=times) as the ranges of positions that it stands for."""
+"""Converts rolling windows of time into ranges of positions, which the C++ code can reduce.
+
+Rolling(span, on=times) asks for a window at each position i. It holds element i and the earlier
+elements whose time is after times[i] - span. For example, a span of 2 on the times [0, 1, 5] gives
+Ranges(starts=[0, 0, 2], stops=[1, 2, 3]).
+"""
 
 import math
 import numbers
@@ -40,7 +45,9 @@ def ranges_of(rolling: Rolling, on: Operand, length: int | None) -> Ranges:
         fault = _native.find_starts(np.require(times, np.float64, ["C", "A"]), float(span), starts)
     else:
         fault = _native.find_starts(_ticks_of(times), math.ceil(min(span, 2**64 - 1)), starts)
-    # NaT is the lowest tick, so anywhere else it falls.
+    # find_starts() returns the position of the first time that is NaN or less than the one before,
+    # or -1. It sees NaT as the lowest int64, so it catches a NaT after any valid time, but not one
+    # at position 0. That case is checked here: only NaT and NaN differ from themselves.
     if len(times) and times[0] != times[0]:
         fault = 0
     if fault >= 0 and times[fault] != times[fault]:
@@ -72,7 +79,10 @@ def _missing_error(position: int) -> ValueError:
 
 
 def _ticks_of(times: Array) -> Array:
-    """As int64, with the same differences."""
+    """Converts times or integers to int64, keeping their order and the differences between them.
+
+    For uint64, flipping the top bit subtracts 2**63 from every value, so that all fit.
+    """
     if times.dtype == np.uint64:
         times = times ^ np.uint64(1 << 63)
     return np.require(times.view(np.int64) if times.itemsize == 8 else times, np.int64, ["C", "A"])

@@ -1,5 +1,10 @@
-"""The plain reductions of SciPy's 2-D sparse arrays. Each line's best stored element meets the one
-implicit zero that the tie rule prefers."""
+"""Computes max, min, argmax and the like for SciPy's 2-D sparse arrays, without making them dense.
+
+A "line" is a row or column that is reduced to one result, or the whole array if both axes are
+reduced. A "gap" is a position that stores nothing, and so holds an implicit zero. Each line's best
+stored element is found first, and is then compared with a single zero: the line's first gap, or its
+last if ties="last". REDUCE is argpeak's reduction of dense arrays.
+"""
 
 import sys
 from typing import NamedTuple
@@ -14,7 +19,12 @@ from argpeak._types import Array
 
 
 class _Lines(NamedTuple):
-    """The sets to reduce, stored as CSR stores rows, with sorted positions and no duplicates."""
+    """The lines to reduce, in CSR format.
+
+    Line i stores data[indptr[i]:indptr[i + 1]], at the positions given by the same slice of
+    `indices`. Those positions are sorted and unique. `length` is a line's length, including its
+    gaps.
+    """
 
     data: Array
     indices: Array
@@ -41,8 +51,10 @@ def reduce_sparse(arguments: Request) -> tuple[Array, ...]:
             f"x has shape {x.shape}, which is too large for indices or for a result along one "
             "axis. Only the values over both axes can be found"
         )
-    # These zeros take no memory, and get the same checks and kinds of results as x would. For one
-    # value, only whether an axis is empty matters.
+    # Run the same call on a dense stand-in for x: one zero, broadcast so that it takes no memory.
+    # That checks the options, and gives `blanks` with the results' shapes and types. If only the
+    # values over both axes are wanted, each axis is cut to at most one element, since only its
+    # emptiness matters.
     shape = tuple(min(length, 1) for length in x.shape) if is_one_value else x.shape
     request, _ = request_of(REDUCE, arguments | {"x": np.broadcast_to(x.dtype.type(), shape)})
     blanks = REDUCE.run(request | {"out": None})
@@ -70,7 +82,10 @@ def reduce_sparse(arguments: Request) -> tuple[Array, ...]:
 
 
 def _views_of(outs: tuple[Array, ...], x: Array) -> list[Array]:
-    """NumPy's view of each output, which must lie on the host and outside x."""
+    """Returns a NumPy view of each `out` array.
+
+    It raises an error for one that is not in the CPU's memory, or that overlaps x's storage.
+    """
     stored = [
         getattr(x, one, None) for one in ("data", "indices", "indptr", "row", "col", "offsets")
     ]
@@ -97,15 +112,20 @@ def _write_out(request: Request, results: list[Array], out_views: list[Array]) -
         for i, (result, view) in enumerate(zip(results, out_views, strict=True))
     ]
     unused_indices = np.empty(sources[0].shape, np.uint8)
-    # The call on the stand-in zeros refuses an unfit `out` as a dense call would.
+    # The request's x is the dense stand-in of zeros. Running it with `out` raises the usual errors
+    # if `out` has the wrong shape or type.
     REDUCE.run(request)
-    # A reduction over no axis, with indices, copies every bit into an array of any library.
+    # `out` may belong to any array library, so argpeak itself does the copy. A reduction over no
+    # axes returns each element unchanged, and asking for indices too makes it keep the exact bits.
     for source, out in zip(sources, request["out"], strict=True):
         REDUCE.run({"x": source, "axis": (), "return_indices": True, "out": (out, unused_indices)})
 
 
 def _stored_values(x: Array) -> _Lines:
-    """All of x as one line, for a result without indices. The stored values may be in any order."""
+    """Treats all of x as one line, for a call that wants values but no indices.
+
+    Positions then do not matter, so none are kept, and one gap stands for all the implicit zeros.
+    """
     if not (x.format in ("csr", "csc", "coo") and x.has_canonical_format):
         x = x.tocoo(copy=True)
         x.sum_duplicates()
@@ -141,7 +161,8 @@ def _winners(lines: _Lines, rules: Request) -> tuple[Array, Array]:
     columns = np.where(places >= 0, lines.indices.take(places), -1) if len(lines.data) else places
     gaps = _preferred_gaps(lines, rules["ties"])
 
-    # Each pair stands in the order of its columns, so the tie rule holds.
+    # Each line has two candidates: its best stored element and its gap. Put the one with the lower
+    # position first, so that ties="first" or "last" picks correctly between equal values.
     is_swapped = gaps < columns
     zero = stored.dtype.type()
     pairs = np.stack([np.where(is_swapped, zero, stored), np.where(is_swapped, stored, zero)])
@@ -151,10 +172,16 @@ def _winners(lines: _Lines, rules: Request) -> tuple[Array, Array]:
 
 
 def _preferred_gaps(lines: _Lines, ties: str) -> Array:
-    """The first or the last column of each line that stores nothing, or -1."""
+    """Returns the position of each line's first gap, or of its last if ties is "last". A line
+    without gaps gets -1.
+    """
     starts, stops = lines.indptr[:-1].astype(np.int64), lines.indptr[1:].astype(np.int64)
     length = lines.length
-    # Along a line, this drops at each gap. So it tells how many are stored before the first one.
+    # `slack` is each stored element's offset in `indices`, minus its position in its line. It stays
+    # constant over adjacent positions, and drops after each gap. So the elements before a line's
+    # first gap are those whose slack equals the line's start offset, and those after its last gap
+    # have the slack `stop - length`. For example, the positions [0, 1, 3] give [0, 0, -1]: the
+    # first gap is at 2.
     slack = np.arange(len(lines.indices), dtype=lines.indices.dtype) - lines.indices
     search = {"x": slack, "over": Offsets(lines.indptr), "return_indices": True}
     if ties == "first":

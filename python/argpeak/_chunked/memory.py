@@ -1,4 +1,10 @@
-"""A call on arrays in memory: in pieces if they must be expanded, and masked if x is."""
+"""Runs an operation on arrays that are in memory, as opposed to Dask arrays.
+
+It adds two things to a direct call of the C++ code. First, a large input that would have to be
+copied, such as a data frame column with nulls, is processed in pieces to keep the copy small.
+Second, if the input x is masked, the resulting values are masked wherever no element was available.
+The index of such a result is -1. A request is a dict of the call's arguments.
+"""
 
 import numpy as np
 
@@ -13,13 +19,15 @@ from argpeak._types import Array
 
 def run_in_memory(operation: Operation, request: Request, x: Operand) -> tuple[Array, ...]:
     results = operation.results_of(request)
-    # Among a column's floats and times, NaN and NaT stand for what is missing.
+    # A masked input gives masked results, except for a data frame column of floats or times. There,
+    # a missing result is shown as NaN or NaT.
     keeps_mask = has_mask(x.data) and (not x.has_nulls or x.data.dtype.kind in "biu")
     if not keeps_mask or request.get("out") is not None or not results.value_count:
         return _run(operation, request)
     found, is_empty = _run_and_find_empty(operation, request)
     values = found[0]
-    # NumPy has no fill of its own for ml_dtypes' floats.
+    # A masked array needs a fill_value, and NumPy has no default for ml_dtypes' floats, such as
+    # bfloat16. They are recognised by isbuiltin == 2, which means a user-defined type.
     fill = values.dtype.type(np.nan) if values.dtype.isbuiltin == 2 else None
     return results.with_values(
         found, lambda one: np.ma.MaskedArray(one, is_empty.copy(), fill_value=fill)[()]
@@ -27,17 +35,23 @@ def run_in_memory(operation: Operation, request: Request, x: Operand) -> tuple[A
 
 
 def _run_and_find_empty(operation: Operation, request: Request) -> tuple[tuple[Array, ...], Array]:
-    """The results, and bools that are true where no element won."""
+    """Runs the operation, and returns (results, is_empty).
+
+    `is_empty` is true for each result that had no element to choose from, for example because all
+    were masked.
+    """
     if operation.returns_of(request) == "values_and_indices":
         found = _run(operation, request)
-        return found, np.asarray(~found[1] == 0)  # -1 is all ones in the unsigned types too.
+        # ~index is 0 only if all bits are set. So this finds -1 even in an unsigned index type.
+        return found, np.asarray(~found[1] == 0)
     if operation == KTH:
-        # Its filler is an ordinary number, such as -inf or 0, so only the index tells them apart.
+        # With too few elements, kth returns an ordinary number, such as -inf or 0. Only the index,
+        # -1, tells that apart from a real result, so the indices are computed too.
         values, indices = _run(operation, request | {"return_indices": True, "index_dtype": None})
         return (values,), np.asarray(indices < 0)
     found = _run(operation, request)
     if operation == QUANTILE:
-        # A group has no quantile exactly where it has no maximum.
+        # A quantile is missing exactly where there are no elements, which is where argmax gives -1.
         same = {name: request[name] for name in ("x", "axis", "keepdims", "where", "over", "nan")}
         (indices,) = REDUCE.run(same | {"order": "max", "returns": "indices"})
         return found, np.broadcast_to(indices < 0, found[0].shape)
@@ -60,7 +74,12 @@ def _run(operation: Operation, request: Request) -> tuple[Array, ...]:
 
 
 def _is_too_long_to_expand(request: Request) -> bool:
-    """Whether one call would copy more than a piece of x, or of a mask."""
+    """Tells whether the call should run in pieces, because one call would make a large temporary
+    copy.
+
+    That copy comes from converting a Column to NumPy, or from merging two masks. The answer is
+    False for the options and array types that the piecewise code does not support.
+    """
     x, where = request["x"], request["where"]
     is_column = isinstance(x, Column) or isinstance(where, Column)
     if not is_column and (where is None or not (has_mask(x) or has_mask(where))):
@@ -77,6 +96,9 @@ def _is_too_long_to_expand(request: Request) -> bool:
 
 
 def _may_stand_for_nothing(values: Array) -> bool:
+    """Tells whether any value could be the placeholder for an empty result: NaN, NaT, a bool, or an
+    integer type's limit.
+    """
     if values.dtype.kind not in "iu":
         return bool(values.dtype == bool or (values != values).any())
     limits = np.iinfo(values.dtype)

@@ -1,6 +1,7 @@
-"""One quantile call, computed on pieces that each hold whole sets.
+"""Computes a quantile call on one piece of the input x at a time, for Dask arrays and large files.
 
-Quantiles of parts of a set cannot be merged, as maxima can, so a piece never cuts through a set.
+A "set" is the elements that give one quantile, such as one row, or one group of the option `over`.
+The quantiles of parts of a set cannot be merged, as maxima can, so each piece must hold whole sets.
 """
 
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ class PiecewiseQuantile:
 
     @staticmethod
     def plan(request: Request) -> "PiecewiseQuantile":
-        """Refuses what the request on all of x would refuse, without reading x."""
+        """Checks the arguments and works out the results' shapes and types, without reading x."""
         x, axis, over = request["x"], request["axis"], request.get("over")
         # A call on one element checks the axes, the options and the device.
         one_element = stand_in(request, [1] * x.ndim) | {"device": request["device"]}
@@ -37,7 +38,8 @@ class PiecewiseQuantile:
         listed: Any = range(x.ndim) if axis is None else np.atleast_1d(np.asarray(axis))
         axes = tuple(sorted(int(one) % x.ndim for one in listed))
 
-        # With one more axis, of length 0, the sizes are checked and nothing is computed.
+        # Run on a stand-in for x that has an extra axis of length 0. That checks the real lengths
+        # and gives the results' shapes and types, but has no element to compute.
         shape = [*known_lengths(x, axes), 0]
         kept = {"axis": axes, "keepdims": True}
         empties = QUANTILE.run(stand_in(request, shape) | kept)
@@ -52,5 +54,9 @@ class PiecewiseQuantile:
         )
 
     def run(self, piece: Array, where: Array, over: Over) -> tuple[Array, ...]:
-        """Gives the piece's results, with its axes kept. Indices are int64, within the piece."""
+        """Computes the quantiles of one piece.
+
+        The reduced axes stay in the results. Any indices are int64, and count from the start of the
+        piece.
+        """
         return QUANTILE.run(self.options | arrays_of(piece, where) | {"over": over})

@@ -1,4 +1,12 @@
-"""One reduction, computed piece by piece. The cuts and the order of merging change no bit."""
+"""Computes a reduction, such as max or argmin, on one piece of the input x at a time.
+
+plan() checks the call, partial() reduces one piece, merge() combines such partial results, and
+result() gives the final arrays. These are bit for bit the same however x is cut into pieces.
+
+An "order" says what is best: "max", "min", "absmax" or "absmin". A "winner" is the best element of
+a row or group, and an element "competes" unless a mask leaves it out. The index -1 means that there
+is no winner. The option `over` cuts the reduced axis into groups or windows, each with a result.
+"""
 
 import math
 from collections.abc import Sequence
@@ -23,35 +31,46 @@ from argpeak._types import Array
 
 
 class Partial(NamedTuple):
-    """One order's winners so far, with the reduced axes kept. Indices are the whole array's."""
+    """The winners among the pieces seen so far, for one order.
+
+    The arrays keep the reduced axes, and the indices refer to the whole of x, not to a piece.
+    """
 
     values: Array
     indices: Array | None
-    # Under a mask and without indices: where the values stand for any element.
+    # True where at least one element competed, so that the value is real and not a placeholder. It
+    # is None if the indices already show that, or if neither a mask nor `over` is in use.
     competed: Array | None = None
 
 
 @dataclass(frozen=True)
 class PiecewiseReduction:
-    """A reduction of an array of this shape. A partial result has a Partial for each order."""
+    """The plan for one reduction of an array of the shape `shape`.
+
+    A partial result is a list with a Partial for each order: two for minmax and argminmax, and
+    otherwise one.
+    """
 
     shape: tuple[int, ...]
     axes: tuple[int, ...]
     returns: str
     options: Request
-    # As x's declared type gives them.
+    # The results' types, predicted from x.dtype. The chunks of a Dask array may have another type.
     result_dtypes: tuple[np.dtype[Any], ...]
-    # The results' length along each reduced axis.
+    # The results' length along each reduced axis: 1, or with `over` the number of groups or
+    # windows.
     result_length: int
 
     @staticmethod
     def plan(request: Request) -> "PiecewiseReduction":
-        """Refuses what the request on all of x would refuse, without reading x."""
+        """Checks the arguments and works out the results' shapes and types, without reading x."""
         x, axis, over = request["x"], request["axis"], request.get("over")
         REDUCE.run(stand_in(request, [1] * x.ndim) | {"over": None if over is None else Running()})
         listed: Any = range(x.ndim) if axis is None else np.atleast_1d(np.asarray(axis))
         axes = tuple(sorted(int(one) % x.ndim for one in listed))
-        # With one more axis, of length 0, the sizes are checked and nothing is computed.
+        # Run on a stand-in for x with no elements, by adding an axis of length 0 unless x has one.
+        # That checks the reduced axes' real lengths and gives the results' types, but computes
+        # nothing.
         shape = known_lengths(x, axes)
         if 0 not in shape:
             shape = [n if i in axes else 1 for i, n in enumerate(shape)] + [0]
@@ -70,7 +89,11 @@ class PiecewiseReduction:
     def partial(
         self, piece: Array, where: Array, corner: Sequence[int], over: Over = None
     ) -> list[Partial]:
-        """The winners of a piece, or of its own sets. Its first element has these coordinates."""
+        """Reduces one piece to a partial result.
+
+        `corner` has the coordinates in x of the piece's first element. `over`, if given, describes
+        the groups or windows in the piece's own positions.
+        """
         own = with_one_mask(**arrays_of(piece, where)) | {"over": over}
         x = own["x"]
         if self.returns in ("values", "both_values"):
@@ -86,7 +109,10 @@ class PiecewiseReduction:
         return [Partial(values, self._moved(at, x, corner)) for values, at in winners]
 
     def blank(self, partials: Sequence[list[Partial]], shape: Sequence[int]) -> list[Partial]:
-        """New results of this shape that could hold these, and in which nothing has competed."""
+        """Makes a partial result of the given shape in which no element has competed yet.
+
+        Its type can hold the values of all of `partials`, so they can be copied into it.
+        """
         blanks = []
         for side, order in enumerate(self._orders):
             dtype = common_dtype("x", [one[side].values for one in partials])
@@ -99,7 +125,11 @@ class PiecewiseReduction:
         return blanks
 
     def merge(self, partials: Sequence[list[Partial]]) -> list[Partial]:
-        """The winners of pieces that differ only along the reduced axes, given in their order."""
+        """Merges partial results into one.
+
+        Their pieces must cover the same part of the axes that are not reduced, and be listed in the
+        order in which they lie in x, so that ties are broken correctly.
+        """
         if len(partials) == 1:
             return partials[0]
         return [
@@ -108,7 +138,10 @@ class PiecewiseReduction:
         ]
 
     def result(self, partial: list[Partial], which: int) -> Array:
-        """One of the call's results, with the reduced axes kept."""
+        """Returns the call's result number `which` from the fully merged partial result.
+
+        For (values, indices), 0 gives the values and 1 the indices. The reduced axes are kept.
+        """
         side = partial[which if self._is_both else 0]
         return self.finished(side.values if self.holds_values(which) else side.indices, which)
 
@@ -116,7 +149,11 @@ class PiecewiseReduction:
         return which < RESULTS[self.returns].value_count
 
     def finished(self, result: Array, which: int) -> Array:
-        """Values keep the type that they turned out to have."""
+        """Gives result number `which` its final type.
+
+        Indices are converted to the type that the user chose. Values keep the type that the pieces
+        had, even if x declared another.
+        """
         if self.holds_values(which):
             return np.asarray(result)
         largest = math.prod(self.shape[axis] for axis in self.axes) - 1
@@ -155,7 +192,10 @@ class PiecewiseReduction:
         return piece[(*coordinates, ...)]
 
     def _moved(self, indices: Array, piece: Array, corner: Sequence[int]) -> Array:
-        """Indices within the piece as indices within the whole."""
+        """Converts flat indices within the piece to flat indices within x.
+
+        Both count through the reduced axes only. The index -1 stays -1.
+        """
         if all(piece.shape[axis] == self.shape[axis] for axis in self.axes):
             return indices
         rest = indices
@@ -169,7 +209,9 @@ class PiecewiseReduction:
         return np.where(indices < 0, -1, moved)
 
     def _merge(self, partials: list[Partial], order: str) -> Partial:
-        # A magnitude is its own magnitude, so the kernels merge their own results.
+        # To merge, stack the partial results and reduce them again with the same order. That is
+        # right for absmax and absmin too: their values are absolute values, which abs() does not
+        # change.
         values, indices, competed = zip(*partials, strict=True)
         stacked = joined([one[None] for one in values], 0)
         if indices[0] is None:
@@ -180,13 +222,17 @@ class PiecewiseReduction:
             (best,) = self._on_host({"x": stacked, "where": where, "axis": 0}, order, "values")
             return Partial(best[0], None, None if where is None else where.any(0))
         places = np.stack(indices)
-        if len(self.axes) > 1:  # A later piece can hold an earlier index.
+        # With several reduced axes, a later piece can hold a lower flat index. Sort the candidates
+        # by index, so that ties="first" or "last" still picks the right one.
+        if len(self.axes) > 1:
             ascending = np.argsort(places, 0)
             stacked = np.take_along_axis(stacked, ascending, 0)
             places = np.take_along_axis(places, ascending, 0)
-        # Where nothing won, the winner is -1 and so is every piece's index, the last one's too.
+        # `winner` says which piece won, and is -1 where none had a winner. That needs no special
+        # case: -1 selects the last piece, whose index there is -1 too.
         own = {"x": stacked, "where": places >= 0, "axis": 0}
         best, winner = self._on_host(own, order, "values_and_indices")
-        if len(places) == 2:  # Several times as fast.
+        # For two pieces, np.where is several times as fast as np.take_along_axis.
+        if len(places) == 2:
             return Partial(best[0], np.where(winner[0] == 0, *places))
         return Partial(best[0], np.take_along_axis(places, winner, 0)[0])

@@ -1,4 +1,10 @@
-"""Piecewise jobs, a tile at a time: for files, and for inputs that have to be expanded."""
+"""Runs a reduction or a top-k over a large array, one tile at a time, to bound the memory in use.
+
+A tile is a rectangular part of the input x, given as a tuple of slices. x is a memory-mapped file,
+or data that must be copied before it can be read, such as a data frame column with nulls. The `job`
+computes a partial result for each tile and merges them. A "kept" axis is one that is not reduced. A
+"set" is the elements that are reduced together, such as one row.
+"""
 
 import itertools
 import math
@@ -10,11 +16,14 @@ from argpeak._chunked.reduction import Partial, PiecewiseReduction
 from argpeak._chunked.topk import PiecewiseTopK
 from argpeak._types import Array, ValuesAndIndices
 
-# Shorter runs of a file read slowly from a disk.
+# A tile should consist of contiguous stretches ("runs") of at least this many bytes, because a disk
+# is slow at reading shorter ones.
 RUN_BYTES = 1 << 20
-# A tile that may not cut through a set accepts runs as short as a page, to stay small.
+# The shortest run for a tile that must hold whole sets. Such a tile can shrink only along the kept
+# axes, so it accepts runs as short as a memory page.
 PAGE_BYTES = 1 << 12
-# What a tile holds for each of its results: wide indices and their merge.
+# An estimate of the working memory for each result of a tile: 64-bit indices, and the copies made
+# while merging.
 RESULT_BYTES = 64
 
 
@@ -26,7 +35,10 @@ def reduce(
     tile_bytes: int,
     report: Callable[[float], None] = lambda _: None,
 ) -> None:
-    """Fills the outputs, which keep the reduced axes, and reports the share that is done."""
+    """Reduces x into the arrays `out`, in which the reduced axes have length 1.
+
+    After each tile, it calls `report` with the fraction of x that is done.
+    """
     if x.size == 0:
         return
     cuts = _cuts(x.shape, _tile(x, job.axes, tile_bytes, RUN_BYTES))
@@ -47,7 +59,8 @@ def reduce(
 
 def topk(x: Array, where: Array, job: PiecewiseTopK) -> ValuesAndIndices:
     length = x.shape[job.axis]
-    # Merging costs less than the pieces, if they are several times k.
+    # A tile has about PIECE_BYTES, but its length is at least 4 * k. Each merge handles 2 * k
+    # candidates for each row, so with shorter tiles the merges would take most of the time.
     step = max(PIECE_BYTES * length // (x.size * x.dtype.itemsize), 4 * job.k, 1)
     best: list[ValuesAndIndices] = []
     for start in range(0, length, step):
@@ -60,7 +73,7 @@ def topk(x: Array, where: Array, job: PiecewiseTopK) -> ValuesAndIndices:
 
 
 def whole_sets(x: Array, axes: Sequence[int], tile_bytes: int) -> Iterator[tuple[slice, ...]]:
-    """Gives tiles that are cut along every axis except these."""
+    """Splits x into tiles that each span the full length of `axes`, and so hold whole sets."""
     cuts = _cuts(x.shape, _tile(x, axes, tile_bytes, PAGE_BYTES, may_cut_reduced=False))
     for axis in axes:
         cuts[axis] = [slice(None)]
@@ -77,7 +90,12 @@ def _cuts(shape: Sequence[int], tile: Sequence[int]) -> list[list[slice]]:
 def _tile(
     x: Array, reduced: Sequence[int], tile_bytes: int, run_bytes: int, may_cut_reduced: bool = True
 ) -> list[int]:
-    """Cuts kept axes by preference, since their pieces need no merge."""
+    """Chooses a tile's shape, by halving axes until it and its results each fit in tile_bytes.
+
+    Kept axes are halved first, because tiles that differ along them need no merging, unless that
+    would make the runs shorter than `run_bytes`. If `may_cut_reduced` is False, the tile may stay
+    larger than tile_bytes.
+    """
     tile = [max(length, 1) for length in x.shape]
     outermost_first = sorted(range(x.ndim), key=lambda axis: -x.strides[axis])
     while True:

@@ -1,4 +1,9 @@
-"""One topk, computed piece by piece along its axis. The cuts change no bit."""
+"""Computes topk on one piece of the input x at a time, where x is cut along the searched axis.
+
+plan() checks the call, partial() finds the k best of one piece, merge() keeps the k best of several
+partial results, and result() gives the final arrays. These are bit for bit the same however x is
+cut. The index -1 marks padding, where fewer than k elements were available.
+"""
 
 import math
 from collections.abc import Sequence
@@ -24,7 +29,7 @@ def _are_all_filled(indices: Array) -> bool:
 
 
 def _taken_along(array: Array, at: Array, axis: int) -> Array:
-    """np.take_along_axis, in under half the time."""
+    """Does what np.take_along_axis does, in less than half the time, by using flat indices."""
     inner = math.prod(array.shape[axis + 1 :])
     outer = math.prod(array.shape[:axis])
     flat = np.multiply(at.reshape(outer, at.shape[axis], inner), inner, dtype=np.intp)
@@ -34,7 +39,11 @@ def _taken_along(array: Array, at: Array, axis: int) -> Array:
 
 @dataclass(frozen=True)
 class PiecewiseTopK:
-    """A partial result has up to k places, and the whole array's indices."""
+    """The plan for one topk call.
+
+    A partial result holds up to k values along the axis, best first, with indices that refer to the
+    whole of x.
+    """
 
     k: int
     axis: int
@@ -44,11 +53,12 @@ class PiecewiseTopK:
 
     @staticmethod
     def plan(request: Request) -> "PiecewiseTopK":
-        """Refuses what the request on all of x would refuse, without reading x."""
+        """Checks the arguments and works out the results' types, without reading x."""
         x = request["x"]
         TOPK.run(stand_in(request, [1] * x.ndim) | {"k": 0})
         axis = int(request["axis"]) % x.ndim
-        # With one more axis, of length 0, the sizes are checked and nothing is computed.
+        # Run on a stand-in for x that has an extra axis of length 0. That checks k against the real
+        # length and gives the results' types, but has no element to compute.
         empty = stand_in(request, [*known_lengths(x, [axis]), 0]) | {"axis": axis}
         dtypes = tuple(result.dtype for result in TOPK.run(empty))
         options = options_of(request) | {"axis": axis}
@@ -70,8 +80,10 @@ class PiecewiseTopK:
         return ValuesAndIndices(values, indices)
 
     def merge(self, partials: Sequence[ValuesAndIndices]) -> ValuesAndIndices:
-        """Of neighbouring pieces, given in their order."""
-        # Then equal values stand in the tie rule's order. A magnitude is its own magnitude.
+        """Merges the partial results of adjacent pieces, listed in the order they have in x."""
+        # For ties="last", reverse the pieces. Among equal values the preferred one then always
+        # comes first, so the search below can use ties="first". Searching the results again is
+        # right for absmax and absmin too, since taking an absolute value twice changes nothing.
         preferred = partials if self.options["ties"] == "first" else partials[::-1]
         values, places = (joined(part, self.axis) for part in zip(*preferred, strict=True))
         where = None if _are_all_filled(places) else places >= 0

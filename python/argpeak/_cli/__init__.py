@@ -1,1 +1,1 @@
-"""The argpeak command."""
+"""The `argpeak` command line tool, which runs the library's operations on .npy files."""

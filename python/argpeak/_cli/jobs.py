@@ -1,4 +1,10 @@
-"""The command's options as a job that fills its outputs from mapped files."""
+"""Plans the work of the `argpeak` command on .npy files, which may be larger than memory.
+
+Each *_job() function takes the command's options and the memory-mapped input x, and returns a
+FileJob. The caller creates outputs of the shapes that the job lists, and the job then fills them,
+mostly one tile (a rectangular part of x) at a time. A "line" is the elements along one axis, such
+as a row. A request is a dict of an operation's arguments.
+"""
 
 import itertools
 import math
@@ -26,14 +32,19 @@ Report: TypeAlias = Callable[[float], None]
 
 
 class FileJob(NamedTuple):
-    # Each one's shape and type.
+    # The shape and the type of each result.
     results: Sequence[tuple[Sequence[int], np.dtype[Any]]]
-    # It takes the outputs, and reports the share that is done.
+    # fill(outputs, report) computes the results into `outputs`. As it goes, it calls `report` with
+    # the fraction of the work that is done.
     fill: Callable[[Sequence[Array], Report], None]
 
 
 def _request(operation: Operation, options: Request, x: Array) -> Request:
-    """x and where stay as they are mapped, in either byte order."""
+    """Builds an operation's request from the command's options.
+
+    The options are read with a placeholder for x. The memory-mapped x and `where` are added
+    afterwards, because reading a file of the other byte order would copy all of it into memory.
+    """
     own = dict(options)
     where = own.pop("where")
     forms: dict[str, Callable[[Any], object]] = {
@@ -99,7 +110,8 @@ def _along_lines(operation: Operation, request: Request) -> FileJob:
     if not -x.ndim <= request["axis"] < x.ndim:
         raise np.exceptions.AxisError(request["axis"], x.ndim)
     axis = request["axis"] % x.ndim
-    # With one more axis, of length 0, all is checked and nothing is computed.
+    # Run on a stand-in for x that has an extra axis of length 0. That checks the options and gives
+    # the results' shapes and types, but has no element to compute.
     empties = operation.run(stand_in(request, [*x.shape, 0]) | {"axis": axis})
 
     def fill(outputs: Sequence[Array], report: Report) -> None:
@@ -114,7 +126,11 @@ def _along_lines(operation: Operation, request: Request) -> FileJob:
 
 
 def _fill_lines(operation: Operation, request: Request, out: tuple[Array, ...]) -> None:
-    """Long lines whose bytes must be swapped go in pieces, where their results allow that."""
+    """Computes the results for one tile of whole lines into `out`.
+
+    Data of the other byte order has to be copied to be swapped. If the tile is large, topk and
+    --blocks process it in smaller pieces, to keep that copy small. All other cases take one call.
+    """
     x, where, axis, over = request["x"], request["where"], request["axis"], request.get("over")
     is_long = not x.dtype.isnative and x.nbytes > TILE_BYTES
     if is_long and operation == TOPK:
@@ -144,7 +160,9 @@ def _fill_lines(operation: Operation, request: Request, out: tuple[Array, ...]) 
 def resize_job(options: Request, x: Array) -> FileJob:
     request, _ = request_of(ARGMAX_RESIZED, options | {"x": np.zeros(())})
     size, spatial = request["size"], -len(request["size"])
-    # A batch without items is checked, and nothing is computed. It must not pass for the channels.
+    # Run on an empty batch, made by adding a leading axis of length 0, to check the options without
+    # computing anything. If x lacks a channel axis, the new axis would be mistaken for it. So in
+    # that case, or if a channel or spatial axis is empty, x's own shape is checked instead.
     shape = [0, *x.shape] if x.ndim > len(size) and all(x.shape[spatial - 1 :]) else x.shape
     empties = ARGMAX_RESIZED.run(stand_in(request | {"x": x}, shape))
     axis = spatial - (request["layout"] == "channels_last")
@@ -173,7 +191,7 @@ def _rows_needed(request: Request, length: int, begin: int, end: int) -> tuple[i
     size, box = request["size"], request["box"]
     start, stop = (0, length) if box is None else (box[0], box[len(size)])
     rows_per_output = (stop - start) / size[0]
-    # One more row on each side is enough under both conventions for corners.
+    # A margin of one row on each side covers the interpolation, with or without align_corners.
     first = math.floor(start + begin * rows_per_output) - 1
     last = math.floor(start + end * rows_per_output) + 1
     # Where the box reaches outside the input, the outputs read the nearest row.
@@ -181,7 +199,11 @@ def _rows_needed(request: Request, length: int, begin: int, end: int) -> tuple[i
 
 
 def search_job(search: Callable[..., Any], options: Request, x: Array) -> FileJob:
-    """The results' length depends on the data, so the search comes first."""
+    """Plans local_maxima or local_minima.
+
+    The outputs' shapes depend on how many peaks there are, so the search runs right away, and
+    fill() only copies its results.
+    """
     found = search(x, **options)
 
     def fill(outputs: Sequence[Array], _: Report) -> None:

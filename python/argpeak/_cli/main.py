@@ -1,4 +1,8 @@
-"""The argpeak command: what this build can do, and jobs on .npy files."""
+"""The entry point of the `argpeak` command, which parses the arguments and reports errors.
+
+`argpeak info` describes this build and the devices. Every other subcommand runs the function of the
+same name on a .npy file, and prints the results or writes them to the files given with -o.
+"""
 
 import argparse
 import math
@@ -53,12 +57,15 @@ def numbers(text: str) -> list[float]:
 
 
 def quantiles(text: str) -> float | list[float]:
-    """As in Python, only a list adds an axis to the results."""
+    """Parses -q. "0.5" gives a number and "0.1,0.9" a list.
+
+    As in argpeak.quantile, only a list adds an axis to the results.
+    """
     return numbers(text) if "," in text else float(text)
 
 
 def number(text: str) -> int | float:
-    """An integer stays exact."""
+    """Parses a number. An integer is kept as an int, because a float would round a large one."""
     return int(text) if text.lstrip("+-").isdigit() else float(text)
 
 
@@ -213,7 +220,7 @@ def _show_progress(share: float) -> None:
 
 
 def _job_of(options: argparse.Namespace) -> tuple[Callable[[Array], FileJob], list[str]]:
-    """How to plan the command, and its results' names."""
+    """Returns a function that plans the subcommand for an input array, and the results' names."""
     own = ("command", "file", "output")
     flags = {name: value for name, value in vars(options).items() if name not in own}
     if options.command == "topk":
@@ -258,7 +265,11 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _reopen_closed_streams() -> None:
-    """On the null device. Else an output file would get the number, and a driver's messages."""
+    """Opens the null device in the place of stdin, stdout or stderr, if any of them is closed.
+
+    Otherwise an output file could be given the free descriptor, 1 or 2, and anything that a GPU
+    driver prints would be written into that file.
+    """
     while (number := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
     os.close(number)
@@ -270,10 +281,12 @@ def main() -> None:
     options = _parser().parse_args()
     if sys.stdout is None and not getattr(options, "output", None):
         sys.exit("argpeak: standard output is closed, so the results need -o")
-    # These unwind, which removes the unfinished outputs.
+    # Turn these signals into SystemExit. The `with` blocks then clean up, which deletes the
+    # unfinished output files.
     known = signal.Signals.__members__
     for number in (known[name] for name in ("SIGINT", "SIGTERM", "SIGHUP") if name in known):
-        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+        # A signal that is already ignored, as SIGHUP is under nohup, stays ignored.
+        if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
     if "SIGPIPE" in known:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
@@ -281,7 +294,9 @@ def main() -> None:
         _info() if options.command == "info" else _run(options)
         print(end="", flush=True)
     except OSError as error:
-        sys.stdout = None  # Or what could not be written would be tried, and reported, again.
+        # Python flushes stdout at exit. If writing to it has failed, that would report a second
+        # error.
+        sys.stdout = None
         sys.exit(f"argpeak: {error.filename or 'standard output'}: {error.strerror or error}")
     except MemoryError as error:
         sys.exit(f"argpeak: {options.file}: out of memory: {error}")

@@ -1,4 +1,8 @@
-""".npy files as maps, so that none has to fit in memory."""
+"""Reads and writes .npy files as memory maps, so that no file has to fit in memory.
+
+An output is first written to a temporary file, the "draft", which replaces the real file only when
+it is complete.
+"""
 
 import os
 import shutil
@@ -22,7 +26,8 @@ def load(path: Path) -> Array:
             x = open_memmap(path, "r")
     except (OSError, MemoryError):
         raise
-    except Exception as error:  # A damaged header raises whatever its parser does.
+    # NumPy's parser can raise almost any kind of exception for a damaged header.
+    except Exception as error:
         raise ValueError(
             f"{path} is not a whole .npy file of numbers: {_cause(path, error)}"
         ) from None
@@ -48,7 +53,10 @@ def _cause(path: Path, error: Exception) -> object:
 
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
-    """Errors of the system name this file, rather than a draft or none."""
+    """Makes any OSError in the block name `path`, which is the file that the user knows.
+
+    The original error may name a temporary file, or no file at all.
+    """
     try:
         yield
     except OSError as error:
@@ -59,7 +67,12 @@ def _naming(path: Path) -> Iterator[None]:
 def replacing(
     paths: Sequence[Path], kinds: Sequence[tuple[Sequence[int], np.dtype[Any]]]
 ) -> Iterator[list[Array]]:
-    """New arrays of these shapes and types, which replace the files if the block ends well."""
+    """Yields a writable memory-mapped array for each path, with the (shape, dtype) given in
+    `kinds`.
+
+    The arrays are temporary files. They replace the files at `paths` only if the `with` block ends
+    without an exception, and are otherwise deleted.
+    """
     targets = [path.resolve() for path in paths]
     with ExitStack() as stack:
         drafts, arrays = [], []
@@ -74,7 +87,8 @@ def replacing(
                 )
                 drafts.append(draft := Path(folder, "draft.npy"))
                 arrays.append(open_memmap(draft, "w+", dtype, tuple(shape)))
-                # Writing through a map to a full disk would kill the process.
+                # Reserve the disk space first. A full disk then raises an OSError here, whereas a
+                # write to the memory map would kill the process with SIGBUS.
                 with draft.open("r+b") as file:
                     if hasattr(os, "posix_fallocate"):
                         os.posix_fallocate(file.fileno(), 0, draft.stat().st_size)

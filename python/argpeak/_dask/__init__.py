@@ -1,4 +1,8 @@
-"""The operations on a Dask array, with lazy results. This package is imported on first use."""
+"""Runs argpeak's operations on a Dask array. The results are Dask arrays too, computed on demand.
+
+A request is a dict of an operation's arguments. This package is imported only when a Dask array is
+first passed, so that Dask stays optional.
+"""
 
 import dask.array as da
 import numpy as np

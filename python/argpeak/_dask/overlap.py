@@ -1,4 +1,9 @@
-"""Chunks that each hold whole windows, on Dask's overlaps."""
+"""Rechunks and overlaps a Dask array, so that every window lies wholly inside one chunk.
+
+A window is the run of elements that gives one output, as in pooling or a rolling maximum. Each
+chunk computes the windows that belong to it. To complete them, it may borrow a few elements from
+its neighbours, which are called its halo.
+"""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -15,18 +20,27 @@ from argpeak._types import Array
 
 @dataclass(frozen=True)
 class Cuts:
-    """Where the chunks of one axis end, in the input and in the results."""
+    """Says where one axis is cut into chunks.
+
+    Chunk i owns the elements from inputs[i] up to inputs[i + 1], and computes the outputs from
+    outputs[i] up to outputs[i + 1].
+    """
 
     inputs: list[int]
     outputs: list[int]
-    # What a chunk needs of those before and after it.
+    # How many elements a chunk borrows from the chunk before it, and from the chunk after it.
     halo: tuple[int, int]
 
     @staticmethod
     def near(
         chunks: Sequence[int], count: int, start_of: Callable[[int], int], halo: tuple[int, int]
     ) -> "Cuts":
-        """At the first of `count` windows from each chunk on, so that none is under the halo."""
+        """Chooses cuts at the starts of windows, close to the array's existing chunk boundaries.
+
+        There are `count` windows, and window i starts at start_of(i). Each boundary moves forward
+        to the next start of a window. A cut is dropped if it would leave a chunk shorter than the
+        halo, which Dask cannot overlap.
+        """
         length, least = sum(chunks), max(*halo, 1)
         inputs, outputs = [0], [0]
         for boundary in accumulate(chunks):
@@ -38,6 +52,9 @@ class Cuts:
 
     @staticmethod
     def around_each(chunks: Sequence[int], before: int, after: int) -> "Cuts":
+        """Chooses cuts for an operation with one output at each position, whose window takes
+        `before` elements before that position and `after` elements after it.
+        """
         return Cuts.near(chunks, sum(chunks), int, (before, after))
 
     @property
@@ -45,7 +62,12 @@ class Cuts:
         return _lengths(self.outputs)
 
     def part(self, shifted: int) -> tuple[int, range]:
-        """From where a chunk starts among the overlapped ones: its start in x, and its outputs."""
+        """Returns a chunk's start in the original array, halo included, and the outputs that it
+        computes.
+
+        `shifted` is the chunk's start in the overlapped array, which is longer than the original
+        because the halos repeat elements.
+        """
         number = bisect_left(range(len(self.inputs)), shifted, key=self._shifted_start)
         start = self.inputs[number] - (self.halo[0] if number else 0)
         return start, range(*self.outputs[number : number + 2])
@@ -61,7 +83,12 @@ def _lengths(ends: Sequence[int]) -> tuple[int, ...]:
 def map_overlapped(
     function: Callable[..., Any], cuts: dict[int, Cuts], x: Array, *masks: Array
 ) -> Array:
-    """Boxes of function(chunk, *masks, corner, outputs), with the outputs along each cut axis."""
+    """Cuts x as `cuts` says, adds the halos, and calls a function on each chunk.
+
+    The call is function(chunk, *mask_chunks, corner, outputs). `corner` has the coordinates in x of
+    the chunk's first element, and `outputs` maps each cut axis to the range of outputs to compute.
+    Each chunk of the returned Dask array is a Box, a wrapper that holds what the function returned.
+    """
     x = rechunked(x, {axis: _lengths(own.inputs) for axis, own in cuts.items()})
     beside = [chunked_like(x, mask) for mask in masks]
     return boxes_of(

@@ -1,7 +1,9 @@
-"""Computes a Dask array several times over, and keeps another strip of each chunk each time.
+"""Saves memory in a rechunk, by computing a Dask array several times and keeping a part each time.
 
-Suppose that each chunk is one frame of a stack. With a plain rechunk, the first joined chunk needs
-a strip of every frame, and the frames' other strips all wait in memory. In passes, they do not.
+Suppose that each chunk is one frame of a video, and that we want chunks that hold a strip of the
+image through all the frames. With a plain rechunk, the first new chunk needs every frame, so the
+other strips of all the frames wait in memory. Here, each "pass" computes the frames again, keeps
+only its own strip of each, and drops the rest.
 """
 
 from functools import partial
@@ -17,19 +19,26 @@ from argpeak._types import Array
 
 
 def split(length: int, count: int) -> list[int]:
-    """Splits a length into at most `count` parts that are about equal. None is empty."""
+    """Splits a length into at most `count` nearly equal parts, all above 0.
+
+    For example, split(7, 3) is [2, 2, 3].
+    """
     return [part for i in range(count) if (part := (length + i) // count)]
 
 
 def in_passes(array: Array, axis: int, passes: int) -> Array:
-    """Gives the same elements, with each chunk split along the axis into a strip for each pass."""
+    """Returns an equal array in which each chunk is split along `axis` into up to `passes` strips.
+
+    Each strip comes from its own, separate computation of the chunk.
+    """
     graph = dict(array.__dask_optimize__(array.__dask_graph__(), array.__dask_keys__()))
     needs = {key: list(get_dependencies(graph, key)) for key in graph}
     name = f"argpeak-strips-{tokenize(array, axis, passes)}"
     tasks: dict[Any, Any] = {}
 
-    # Dask runs a task once for each of its names, so every pass has its own names for all tasks.
-    # dask.graph_manipulation.clone is meant for this, but gives broken graphs in Dask 2026.11.
+    # Dask computes each key once and shares the result. To make each pass compute its own, the
+    # whole graph is copied under new keys for every pass. dask.graph_manipulation.clone is meant
+    # for this, but gives broken graphs in Dask 2026.11.
     numbers = {key: number for number, key in enumerate(graph)}
 
     def key_in(turn: int, key: Any) -> tuple[str, int, int]:
@@ -60,5 +69,5 @@ def _run_task(graph_of_one: dict[Any, Any], needs: list[Any], *values: Any) -> A
 
 
 def _copy_of(strip: tuple[slice, ...], chunk: Array) -> Array:
-    """A view would keep the whole chunk in memory."""
+    """Copies a strip out of a chunk. A view would keep the whole chunk in memory."""
     return chunk[strip].copy()

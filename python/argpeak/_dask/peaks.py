@@ -1,4 +1,10 @@
-"""find_peaks of a Dask array."""
+"""Runs argpeak.find_peaks on a Dask array.
+
+A peak is an element that is the best of the window centred on it. Each chunk is extended by a
+"halo" of half a window from its neighbours, and is searched alone. The chunks' peaks are then
+merged. Peaks are listed by group, best first, and the option k limits how many each group keeps. A
+group is one channel of one sample or, with per="sample", a whole sample.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,11 +24,17 @@ from argpeak._types import Array, Peaks
 @dataclass(frozen=True)
 class _Search:
     options: Request
-    # Those whose coordinates name a peak's group.
+    # The axes that tell groups apart. Two peaks with equal coordinates on these are in one group.
     group_axes: list[int]
 
     def run(self, chunk: Array, corner: list[int], outputs: dict[int, range]) -> Peaks:
-        """What wins in the halo may not be a peak, so it must not take one of the k places."""
+        """Finds the peaks in the part of x that this chunk owns, which `outputs` gives for each
+        axis.
+
+        An element of the halo may look like a peak only because its window is cut off. So the limit
+        k is applied after the halo's peaks are dropped, or they could push out real ones. `corner`
+        has the coordinates in x of the chunk's first element.
+        """
         has_halo = any(chunk.shape[axis] != len(own) for axis, own in outputs.items())
         own = self.options | {"x": elements_of("x", chunk)} | ({"k": None} if has_halo else {})
         values, coordinates = FIND_PEAKS.run(own)
@@ -45,7 +57,8 @@ class _Search:
         if (k := self.options["k"]) is None:
             return peaks
         groups = peaks.coordinates[:, self.group_axes]
-        # One is among its group's first k if the peak k before it is in another.
+        # The peaks are sorted by group. So a peak is among the first k of its group exactly if the
+        # peak k places earlier belongs to another group, or does not exist.
         is_kept = np.ones(len(groups), bool)
         is_kept[k:] = (groups[k:] != groups[: max(len(groups) - k, 0)]).any(1)
         return Peaks(peaks.values[is_kept], peaks.coordinates[is_kept])

@@ -1,4 +1,10 @@
-"""Pooling of a Dask array."""
+"""Runs max pooling, min pooling and adaptive pooling on a Dask array.
+
+The array is rechunked so that chunks start where windows start. If windows overlap, each chunk also
+borrows a "halo" of elements from the next one. Each chunk is then pooled alone, and its indices are
+converted to refer to the whole array. A "tap" is one element of a window, and a chunk's `corner`
+has the coordinates of its first element.
+"""
 
 import math
 from dataclasses import dataclass
@@ -37,7 +43,7 @@ class _Windows(NamedTuple):
 class _Pooling:
     options: Request
     windows: list[_Windows]
-    # What a step along each axis adds to an index.
+    # For each axis of x, how much the returned flat index grows with one step along that axis.
     weights: list[int]
     dtypes: list[np.dtype[np.generic]]
 
@@ -49,7 +55,8 @@ class _Pooling:
             own |= self._local_windows(chunk, corner, outputs)
         else:
             own["output_size"] = [len(outputs[one.axis]) for one in self.windows]
-        # The halo may hold further windows.
+        # More windows may fit into the halo, but they belong to the next chunk, so they are cut
+        # off.
         wanted = tuple(slice(len(outputs[i]) if i in outputs else None) for i in range(chunk.ndim))
         values, *indices = (one[wanted] for one in POOL.run(own))
         if indices and not counts_taps:
@@ -92,7 +99,9 @@ def pool(request: Request) -> list[Array]:
             halo = (0, max(one.span - one.stride, 0))
             cuts[one.axis] = Cuts.near(chunks, one.outputs, one.start_of, halo)
             continue
-        # Adaptive windows repeat their pattern this often, and a chunk holds whole repeats.
+        # The pattern of adaptive windows repeats gcd(length, outputs) times, and no window crosses
+        # from one repeat to the next. For example, pooling 10 elements to 4 is the same as pooling
+        # 5 to 2, twice. So the axis is cut only between repeats, and needs no halo.
         repeats = math.gcd(length, one.outputs)
         near = Cuts.near(chunks, repeats, partial(int.__mul__, length // repeats), (0, 0))
         outputs = [repeat * (one.outputs // repeats) for repeat in near.outputs]

@@ -1,4 +1,10 @@
-"""Medians and quantiles of a Dask array. It is rechunked so that each chunk holds whole sets."""
+"""Computes medians and quantiles of a Dask array x.
+
+A "set" is the elements that give one quantile, such as one row, or one group of the option `over`.
+Quantiles of parts of a set cannot be merged, so x is rechunked until each chunk holds whole sets.
+Its chunks are joined along the reduced axes, and narrowed along the other, "kept" axes so that they
+still fit in memory.
+"""
 
 import math
 from functools import partial
@@ -16,8 +22,9 @@ from argpeak._dask.tree import Box, rechunked
 from argpeak._sets import Blocks, Labels, Offsets, Over
 from argpeak._types import Array
 
-# The most memory that may be needed at once, in multiples of Dask's setting array.chunk-size.
-# That is 2 GiB by default, which a laptop can spare twice, as joining chunks copies them.
+# The limit on the size of a joined chunk, in multiples of Dask's setting array.chunk-size. By
+# default that is 16 * 128 MiB = 2 GiB. Joining copies the data, so twice as much is in use for a
+# moment, which a laptop can still spare.
 _MOST_CHUNKS_AT_ONCE = 16
 
 
@@ -44,7 +51,11 @@ def quantile(request: Request) -> list[Array]:
 
 
 def _between_sets(chunks: tuple[int, ...], over: Over, set_count: int) -> Cuts:
-    """Chooses where a reduced axis is cut. Only consecutive groups leave any place to cut it."""
+    """Chooses where a reduced axis is cut into chunks, so that no set is split.
+
+    Blocks and Offsets make consecutive groups, and can be cut between them. Otherwise the axis
+    becomes one chunk.
+    """
     if isinstance(over, Blocks):
         return Cuts.near(chunks, set_count, int(over.n).__mul__, (0, 0))
     if isinstance(over, Offsets):
@@ -67,7 +78,9 @@ def _with_whole_sets(
         raise _too_large(job.axes, over, line_bytes, most_bytes)
 
     joined_bytes = line_bytes * math.prod(x.chunksize[axis] for axis in kept)
-    # A cluster moves chunks to disk when memory runs short. The other schedulers cannot.
+    # A distributed cluster spills chunks to disk when memory runs short, but the local schedulers
+    # cannot. For those, in_passes() computes x several times and keeps only a strip of it each
+    # time.
     if joined_bytes > most_bytes and dask.config.get("scheduler", None) != "dask.distributed":
         widest = max(kept, key=lambda axis: x.chunksize[axis])
         passes = min(math.ceil(joined_bytes / most_bytes), x.chunksize[widest])
@@ -93,7 +106,11 @@ def _too_large(axes: tuple[int, ...], over: Over, needed: int, allowed: int) -> 
 
 
 def _narrowed(x: Array, kept: list[int], most_lines: int) -> dict[int, tuple[int, ...]]:
-    """Splits the chunks of the kept axes. The first axes go first, so rows stay long in memory."""
+    """Returns new chunk lengths for the kept axes, whose product in any chunk is at most
+    `most_lines`.
+
+    The first axes are split before the later ones, so that the contiguous rows stay long.
+    """
     narrowed = {}
     for place, axis in enumerate(kept):
         inner_lines = math.prod(x.chunksize[inner] for inner in kept[place + 1 :])

@@ -1,4 +1,14 @@
-"""Reductions of a Dask array over several sets along an axis."""
+"""Reduces a Dask array x with the option `over`, which gives one result for each set along an axis.
+
+A "set" is one of the groups or windows that `over` describes, and its "winner" is its best element.
+There are three methods. Short consecutive sets and rolling windows are rechunked so that each lies
+in one chunk. Long or scattered sets are reduced in every chunk that they touch, and those partial
+results are merged. A running maximum passes the winner so far from each chunk to the next.
+
+A partial result is a list called `sides`: it has one Partial (values and indices), or two for
+minmax and argminmax. A chunk's `corner` has the coordinates of its first element. A "kept" axis is
+one that is not reduced.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -41,7 +51,8 @@ def reduce_sets(request: Request) -> list[Array]:
         labels = over.labels.astype(np.int64).reshape(shape)
         if length == 0:
             return _in_whole_sets(job, partial(_unmoved, over), _uncut(job), x, where)
-        # Each partial result can be as large as the whole one, so few may wait for a merge.
+        # With labels, one chunk may touch every group, so its partial result can be as large as the
+        # final one. Merging two at a time (fan_in=2) keeps few of them in memory.
         lazy_labels = da.from_array(labels, chunks=-1)
         return in_a_tree(_SharedSets(job, None), _in_strips(job, x), where, lazy_labels, fan_in=2)
 
@@ -53,7 +64,9 @@ def reduce_sets(request: Request) -> list[Array]:
         bounds = np.append(np.arange(0, length, min(n, length)), length)
     else:
         bounds = over.bounds.astype(np.int64)
-    # Sets that are longer than a chunk, and what lies outside all, must not be gathered into one.
+    # Putting each set into one chunk would make a huge chunk if a set, or the stretch before the
+    # first or after the last set, is longer than x's chunks. In that case merge partial results
+    # instead.
     if np.diff(bounds, prepend=0, append=length).max() > max(chunks):
         return in_a_tree(_SharedSets(job, bounds), x, where, None)
     cuts = Cuts.near(chunks, job.result_length, bounds.item, (0, 0))
@@ -61,7 +74,10 @@ def reduce_sets(request: Request) -> list[Array]:
 
 
 def _in_strips(job: PiecewiseReduction, x: Array) -> Array:
-    """Cuts the chunks along a kept axis if their results are large, as a merge copies several."""
+    """Splits x's chunks along a kept axis if each would give a large partial result.
+
+    A merge holds several copies of a partial result, so smaller ones save memory.
+    """
     kept = [axis for axis in range(x.ndim) if axis not in job.axes]
     if not kept or np.isnan(x.size):
         return x
@@ -79,7 +95,12 @@ def _uncut(job: PiecewiseReduction) -> Cuts:
 
 
 def _unmoved(over: Over, start: int, sets: range) -> tuple[Over, int]:
-    """A chunk's own form, and how many of its results belong to the chunk before."""
+    """Returns the `over` to use on one chunk, and how many of that chunk's first results to skip.
+
+    Here `over` needs no adjustment. For Rolling, a chunk begins with elements borrowed from the
+    chunk before, and the results at those positions are skipped. `start` is the chunk's position
+    along the axis, and `sets` is the range of the sets that it must compute.
+    """
     return over, sets.start - start if isinstance(over, Rolling) else 0
 
 
@@ -125,7 +146,11 @@ def _each(change: Callable[[Array], Array], sides: list[Partial]) -> list[Partia
 
 
 class _Stretch(NamedTuple):
-    """The winners so far of some sets, whose numbers rise."""
+    """A partial result for only some of the sets.
+
+    `sets` lists their numbers in ascending order, and `sides` has their winners so far, in that
+    order along the reduced axis.
+    """
 
     sets: Array
     sides: list[Partial]
@@ -133,10 +158,14 @@ class _Stretch(NamedTuple):
 
 @dataclass(frozen=True)
 class _SharedSets:
-    """A job for in_a_tree(), in which any number of chunks may share a set."""
+    """Reduces sets that may be spread over several chunks.
+
+    in_a_tree() calls partial() on each chunk, merge() on the partial results, and result() on the
+    last one.
+    """
 
     whole: PiecewiseReduction
-    # None for labels.
+    # Set i runs from bounds[i] up to bounds[i + 1]. It is None if the sets are given by labels.
     bounds: Array | None
 
     @property
@@ -155,7 +184,9 @@ class _SharedSets:
         start, length = corner[self.axes[0]], chunk.shape[self.axes[0]]
         over: Over
         if self.bounds is None:
-            # Only the groups that the chunk has, which may be few of many.
+            # Renumber the labels that occur in this chunk from 0, so that the partial result has no
+            # entries for the many groups that may be absent. A -1, for "in no group", is appended
+            # so that it is always the first unique label, and can be dropped.
             sets, own = np.unique(
                 np.append(np.maximum(labels.ravel(), -1), -1), return_inverse=True
             )
@@ -170,7 +201,8 @@ class _SharedSets:
     def merge(self, stretches: Sequence[_Stretch], sets: Array = None) -> _Stretch:
         (axis,) = self.axes
         if sets is None:
-            # They are sorted runs, which a stable sort only merges.
+            # Find the union of the sets' numbers. Each list is already sorted, and NumPy's stable
+            # sort is quick on such input, because it only has to merge the lists.
             sets = np.sort(np.concatenate([one.sets for one in stretches]), kind="stable")
             sets = sets[np.diff(sets, prepend=-1) != 0]
         shape = list(stretches[0].sides[0].values.shape)
@@ -179,7 +211,8 @@ class _SharedSets:
         is_met = np.zeros(len(sets), bool)
         for own, sides in (one for one in stretches if len(one.sets)):
             places: Array = np.searchsorted(sets, own)
-            # Those that no earlier chunk has met need only a copy.
+            # Only the sets that an earlier stretch also had need a real merge. The others are just
+            # copied.
             (shared,) = np.nonzero(is_met[places])
             seam = _picks(axis, places[shared])
             pair = [_each(itemgetter(seam), result), _each(itemgetter(_picks(axis, shared)), sides)]
@@ -196,7 +229,10 @@ class _SharedSets:
 
 
 def _picks(axis: int, places: Array) -> tuple[Any, ...]:
-    """An index for these rising places: a slice, which copies nothing, if they have no gap."""
+    """Returns an index that selects the ascending `places` along `axis`.
+
+    If they are consecutive it is a slice, which NumPy can take without a copy.
+    """
     if len(places) and places[-1] - places[0] == len(places) - 1:
         return _along(axis, places[0], places[-1] + 1)
     return (*[slice(None)] * axis, places)
@@ -210,7 +246,11 @@ def _put(sides: list[Partial], region: tuple[Any, ...], others: list[Partial]) -
 
 
 def _running(job: PiecewiseReduction, x: Array, where: Array) -> list[Array]:
-    """Each chunk runs alone, and then meets the winner of all before it."""
+    """Computes a running maximum or minimum.
+
+    Each chunk is first scanned alone. Its results are then merged with the "carry", which is the
+    winner among all the earlier chunks.
+    """
     (axis,) = job.axes
     cuts = Cuts.around_each(x.chunks[axis], 0, 0)
     own = map_overlapped(partial(_run_through, job), {axis: cuts}, x, where)
@@ -233,7 +273,11 @@ def _run_through(
 
 
 def _continued(job: PiecewiseReduction, start: int, own: Box, carry: Box | None) -> Box:
-    """A chunk's results from `start` on. A copy of the last does not keep them all alive."""
+    """Merges a chunk's own running results with `carry`, the winner among all the earlier chunks.
+
+    With start=0 it gives all the chunk's results. With start=-1 it gives only the last, which is
+    the next chunk's carry. That one is a copy, because a view would keep all the results in memory.
+    """
     sides = _each(itemgetter(_along(job.axes[0], start, None)), own.contents)
     if carry is None:
         return Box(_each(np.array, sides) if start else sides)

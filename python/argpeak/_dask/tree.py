@@ -1,4 +1,9 @@
-"""Piecewise jobs as Dask's tree reduction."""
+"""Builds the Dask graphs that compute a partial result for each chunk and merge them in a tree.
+
+A "job" supplies the steps: partial() handles one chunk, merge() combines partial results, and
+result() extracts a final array. Partial results are not arrays, so they travel through the graph
+wrapped in a Box. A chunk's `corner` has the coordinates of its first element in the input x.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -13,18 +18,27 @@ from argpeak._types import Array
 
 
 class Box:
-    """A chunk that is no array. Dask nests a reduction's chunks in lists, and this ends them."""
+    """Wraps any object so that it can be a chunk of a Dask array.
+
+    Dask hands the chunks to a merge as nested lists. A partial result may be a list too, so the Box
+    shows where Dask's nesting ends.
+    """
 
     def __init__(self, contents: Any) -> None:
         self.contents = contents
 
     def __sizeof__(self) -> int:
-        """Workers spill by it."""
+        """Reports the contents' size, which Dask's workers use to decide what to spill to disk."""
         return int(sizeof(self.contents))
 
 
 def in_a_tree(job: Any, x: Array, *beside: Array, fan_in: int | None = None) -> list[Array]:
-    """The job's results, which share their tasks. Its partial() also gets the chunks beside x's."""
+    """Runs a job over all the chunks of x, and returns a lazy array for each of its results.
+
+    The arrays share their tasks, so computing them together reads x once. `beside` holds further
+    arrays, such as a mask, whose matching chunks are also passed to job.partial(). `fan_in` limits
+    how many partial results one task merges.
+    """
     is_empty = any(x.shape[axis] == 0 for axis in job.axes)
     tree = boxes_of(job.partial if is_empty else partial(_unless_empty, job), x, beside, job.axes)
     if job.axes:
@@ -36,7 +50,12 @@ def in_a_tree(job: Any, x: Array, *beside: Array, fan_in: int | None = None) -> 
 def boxes_of(
     function: Callable[..., Any], x: Array, beside: Sequence[Array], axes: Sequence[int]
 ) -> Array:
-    """function(chunk, *chunks beside it, corner) for each chunk. Along `axes`, each counts as 1."""
+    """Calls a function on each chunk of x, and returns a Dask array whose chunks are the boxed
+    results.
+
+    The call is function(chunk, *others, corner), where `others` are the matching chunks of the
+    arrays in `beside`. Along `axes`, each Box is declared to have the length 1.
+    """
     starts = tuple(tuple(np.cumsum((0, *lengths)).tolist()) for lengths in x.chunks)
     chunks = [(1,) * len(own) if axis in axes else own for axis, own in enumerate(x.chunks)]
     others = [chunked_like(x, other) for other in beside]
@@ -67,7 +86,11 @@ def unboxed(
     dtypes: Sequence[np.dtype[Any]],
     lengths: dict[int, tuple[int, ...]],
 ) -> list[Array]:
-    """result(contents, which) for each type, with these chunks along some axes."""
+    """Turns a Dask array of Boxes into ordinary Dask arrays, one for each of `dtypes`.
+
+    A chunk of array number `which` is result(box.contents, which). `lengths` gives the chunk
+    lengths along the axes where they differ from those of `boxes`.
+    """
     chunks = [lengths.get(axis, own) for axis, own in enumerate(boxes.chunks)]
     return [
         boxes.map_blocks(
@@ -80,7 +103,10 @@ def unboxed(
 
 
 def chunked_like(x: Array, other: Array) -> Array:
-    """An axis of length 1 stays so, and every chunk of x along it shares the other's."""
+    """Rechunks `other`, which broadcasts to x, so that its chunks line up with x's.
+
+    An axis of length 1 keeps its single chunk, which all of x's chunks along that axis then share.
+    """
     if other is None:
         return None
     wanted = {}
@@ -98,13 +124,18 @@ def chunked_like(x: Array, other: Array) -> Array:
 def rechunked(x: Array, chunks: dict[int, tuple[int, ...]]) -> Array:
     if 0 not in x.shape:
         return x.rechunk(chunks)
-    # Dask leaves the chunks of an empty array as they are.
+    # rechunk() has no effect on an array without elements, so make a new one with the wanted
+    # chunks.
     wanted = tuple(chunks.get(axis, own) for axis, own in enumerate(x.chunks))
     return da.empty(x.shape, chunks=wanted, dtype=x.dtype)
 
 
 def alone(function: Callable[..., Any], *arguments: Any) -> Box:
-    """Dask already runs a task on each core; a team for each would square the thread count."""
+    """Calls a function with argpeak limited to the current thread, and returns its result in a Box.
+
+    Dask already runs a task on each core. If each task started a thread for each core too, n cores
+    would have to run n * n threads.
+    """
     _native.work_alone(True)
     try:
         return Box(function(*arguments))

@@ -1,4 +1,8 @@
-"""The parameters' documentation, written once for all the functions that share them."""
+"""Builds the public functions' docstrings, so that a shared parameter is described only once.
+
+In the source, a docstring has prose, then a table whose rows are a name and its description, then
+an example. @documented rewrites it in NumPy's style, for Sphinx and help().
+"""
 
 import inspect
 import re
@@ -69,13 +73,17 @@ _PARAMETERS = {
 }
 
 
-# A name, and its text from column 16 on. A long name has a line of its own.
+# Matches one row of a docstring's table: a name, then its description, which starts at column 16
+# and may continue on further lines. After a long name, the description starts on the next line.
 _ROW = re.compile(r"^(\w+)(?: {2,}|\n {16})(\S.*(?:\n {16}.*)*)", re.MULTILINE)
 
 
 def documented(function: Function) -> Function:
-    """Gives the docstring NumPy's sections. It has text, then rows for `returns` and for any
-    parameters that mean something of their own, then an example."""
+    """Rewrites a function's docstring with the sections Parameters, Returns and Examples.
+
+    A parameter is described by its row in the docstring's table or, if it has none, by the shared
+    text in _PARAMETERS. The row named `returns` becomes the section Returns.
+    """
     prose, prompt, example = (inspect.getdoc(function) or "").partition(">>> ")
     texts = _PARAMETERS | {name: " ".join(text.split()) for name, text in _ROW.findall(prose)}
     rows = [

@@ -1,1 +1,1 @@
-"""The custom operators behind argpeak.torch."""
+"""The PyTorch custom operators that implement argpeak.torch, with their gradients."""

@@ -1,6 +1,12 @@
-"""Pooling that goes around the operators, whose dispatch costs as much as a megabyte of work.
+"""A shortcut for max pooling of ordinary CPU tensors in PyTorch's eager mode.
 
-A layer's tensors sweep the caches, so every line here runs cold, and costs about a microsecond.
+It calls argpeak's C++ module directly, instead of through the custom operators in pool.py.
+PyTorch's dispatch of such an operator takes as long as pooling about a megabyte. The Python here is
+kept short too: between two calls, a model's other layers push it out of the CPU's caches, so each
+line costs about a microsecond.
+
+A "tap" is a position within a pooling window. For the gradient, each window's winning tap is saved,
+which takes less memory than a full index.
 """
 
 import functools
@@ -23,7 +29,9 @@ from argpeak._torch import pool
 
 
 class _Prepared:
-    """The requests and the layouts of results for inputs of one shape and strides."""
+    """Holds what can be worked out once for a given input shape, strides and window: the arguments
+    for the forward and backward calls, and the shapes and strides of their results.
+    """
 
     def __init__(self, *arguments: Any) -> None:
         shape, strides, spatial, ceil_mode, *given = arguments
@@ -44,7 +52,11 @@ _prepared = functools.lru_cache(maxsize=256)(_Prepared)
 
 
 def is_plain(x: Tensor) -> bool:
-    """Whether x is real memory, and nothing records or transforms the operators that it meets."""
+    """Tells whether the shortcut is safe for x.
+
+    It must be an ordinary CPU tensor with its values in memory. No compiler, tracer or transform
+    may be active, since it would not see the C++ call.
+    """
     return (
         not is_compiling()
         and type(x) is Tensor
@@ -82,17 +94,22 @@ class _Pool(torch.autograd.Function):
         return result, None
 
 
-# Function.apply's own Python only serves the transforms that is_plain has ruled out.
+# Skip the Python wrapper in Function.apply, and call the C++ method under it. That wrapper only
+# serves torch.func's transforms, which is_plain() has ruled out.
 _apply = super(torch.autograd.Function, _Pool).apply
 
 
 def pooled_values(spatial: int, x: Tensor, window: tuple[Any, ...], ceil_mode: bool) -> Any:
-    """None if the call needs the operator."""
+    """Max-pools x by the shortcut, and returns the values.
+
+    If the shortcut does not apply it returns None, and the caller must use the custom operator.
+    """
     if not (is_plain(x) and type(ceil_mode) is bool):
         return None
     if {*map(type, window)} != {int}:
         window = pool.checked_window(spatial, x, window)
-        # The dispatcher converts other spellings, such as True, which a cache would take for 1.
+        # Sizes that are not plain ints are left to the operator, which converts or refuses them.
+        # They must not reach the cache, where True, for example, would match an entry for 1.
         if {*map(type, chain(*window))} != {int}:
             return None
     prepared = _prepared(x.shape, x.stride(), spatial, ceil_mode, *window)

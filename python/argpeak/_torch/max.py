@@ -1,4 +1,9 @@
-"""The custom operators behind argpeak.torch's max, min and topk, with shapes and gradients."""
+"""Defines the PyTorch custom operators behind argpeak.torch's max, min and topk.
+
+Each operator is made of functions that compute it, allocate its results (which also gives tracing
+their shapes), compute its gradient, save what the gradient needs, and run it under vmap. An "along"
+operator works along one dim, and an "of_all" operator reduces the whole tensor.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -25,7 +30,8 @@ def _reduced(x: Tensor, dim: int, keepdim: bool) -> tuple[Tensor, Tensor]:
 
 def _selected(x: Tensor, dim: int, k: int, _: bool) -> tuple[Tensor, Tensor]:
     dim, shape = _checked_dim(x.ndim, dim), list(x.shape)
-    # Either may come from the data, and then a branch on it could not be exported.
+    # Under torch.export, k or the length may be a symbol whose value depends on the data. An `if`
+    # on such a symbol cannot be exported, but torch._check_value can.
     for holds in (k >= 0, k <= shape[dim]):
         torch._check_value(
             holds, lambda: f"k is {k}, but must be from 0 to the dim's length, {x.shape[dim]}"
@@ -35,7 +41,11 @@ def _selected(x: Tensor, dim: int, k: int, _: bool) -> tuple[Tensor, Tensor]:
 
 
 def _fill(out: tuple[Tensor, Tensor], operation: Operation, **request: Any) -> Any:
-    """The public functions would ask for a tangent, which fails below autograd."""
+    """Runs an operation into the tensors `out`, bypassing argpeak's public functions.
+
+    Those functions check whether x has a forward-mode tangent. That check fails inside a custom
+    operator, which runs below PyTorch's autograd layer.
+    """
     return operation.run(request | {"out": out})
 
 
@@ -43,9 +53,12 @@ def _topk(x: Tensor, dim: int, k: int, largest: bool) -> Any:
     out = _selected(x, dim, k, largest)
     if largest:
         return _fill(out, TOPK, x=x, k=k, axis=dim)
-    # For PyTorch a NaN is the largest, so NaNs take the places that numbers leave over.
+    # PyTorch sorts NaN above every number, so the k smallest include NaNs only if there are fewer
+    # than k numbers. First search without the NaNs, which leaves the index -1 in any unfilled
+    # place. Those places are given to NaNs below.
     _, indices = _fill(out, TOPK, x=x, k=k, axis=dim, order="min", nan="omit")
-    # To look for such places on a GPU would be to wait for it.
+    # On the CPU, return early if no place is unfilled. On a GPU that test is skipped, because
+    # reading its answer would make the CPU wait for the GPU.
     if (
         not x.is_floating_point()
         or k == 0
@@ -87,7 +100,10 @@ def _keep_all(ctx: Any, inputs: Any, output: Any) -> None:
 
 
 def _shared_gradient(ctx: Any, grad: Tensor) -> Tensor:
-    """Without a dim, PyTorch shares the gradient among equals."""
+    """Computes the gradient of max or min over the whole tensor.
+
+    As in PyTorch, it is divided equally among all the elements that tie for the result.
+    """
     x, best = ctx.saved_tensors
     equals = (x == best) | x.isnan()
     return torch.where(equals, grad / equals.sum(), 0)

@@ -1,4 +1,4 @@
-"""What the custom operators share: their registration, and PyTorch's transforms."""
+"""Registers argpeak's PyTorch custom operators, and decides when they can be used."""
 
 import math
 from collections.abc import Callable
@@ -13,7 +13,13 @@ from torch.autograd import forward_ad
 def define(
     name: str, schema: str, run: Any, shapes: Any, gradient: Any, keep: Any, batched: Any
 ) -> Any:
-    """batched(operator, *arguments) gets tensors with the batch first, and gives such results."""
+    """Registers the custom operator argpeak::`name`, and returns it.
+
+    `run` computes it, and `shapes` gives empty results of the right shapes for tracing. `gradient`
+    is its backward function, and `keep` saves what that needs. Under vmap, batched(operator,
+    *arguments) is called with the batch as the first axis of every tensor, and must return results
+    in that form.
+    """
     operator = torch.library.custom_op(f"argpeak::{name}", run, mutates_args=(), schema=schema)
     operator.register_fake(shapes)
     operator.register_autograd(gradient, setup_context=keep)
@@ -26,7 +32,8 @@ def define(
         results = batched(operator, *moved)
         if isinstance(results, Tensor):
             return results, 0
-        # A result that nobody asked for is one empty axis.
+        # An optional result that was not requested is an empty 1-D placeholder. It has no batch
+        # axis, so report None for it.
         return results, tuple(0 if one.ndim == results[0].ndim else None for one in results)
 
     operator.register_vmap(under_vmap)
@@ -40,13 +47,21 @@ def _batch_first(argument: Any, dim: Any, size: int) -> Any:
 
 
 def with_leading_axes(operator: Callable[..., Any], *arguments: Any) -> Any:
-    """The batching rule of an operator that takes any number of them."""
+    """The vmap rule for an operator that accepts any number of leading axes.
+
+    The batch is just one more such axis, so the operator is called as it is.
+    """
     return operator(*arguments)
 
 
 def takes_derivatives_itself() -> bool:
-    """Whether forward mode or torch.func is at work. They cannot use a custom operator's gradient,
-    so the operator then only finds the winners, and PyTorch's own gather takes them."""
+    """Tells whether forward-mode differentiation, or a torch.func transform such as grad, is
+    active.
+
+    Those cannot use a custom operator's gradient. The caller then uses the operator only to find
+    the indices, and fetches the values with torch.gather, which PyTorch can differentiate itself.
+    vmap alone does not count, except while compiling.
+    """
     if forward_ad._current_level >= 0:
         return True
     if not torch._C._are_functorch_transforms_active():
@@ -57,7 +72,10 @@ def takes_derivatives_itself() -> bool:
 
 
 def is_for_pytorch(x: Tensor) -> bool:
-    """Whether its own operators stand in: for a quantized tensor, and for the ONNX exporter."""
+    """Tells whether the call must go to PyTorch's built-in operator instead of argpeak's.
+
+    That is so for a quantized tensor, and during an export to ONNX.
+    """
     is_recording = torch.compiler.is_compiling() or torch.jit.is_tracing()
     return bool(x.is_quantized or (is_recording and torch.onnx.is_in_onnx_export()))
 
@@ -73,8 +91,12 @@ def check_input(x: Tensor) -> None:
 
 
 def gathered(planes: Tensor, indices: Tensor, spatial: int, otherwise: Tensor | int = 0) -> Tensor:
-    """Each index's element of its plane, or `otherwise` for -1."""
-    # Batched gradients lack flatten().
+    """Looks up each index in its own plane, and gives `otherwise` where the index is -1.
+
+    A plane is the last `spatial` axes of `planes`, such as one channel of an image. An index counts
+    through that plane as if it were flattened.
+    """
+    # Use reshape() because flatten() is not supported when autograd computes a batch of gradients.
     flat, places = (
         one.reshape(*one.shape[:-spatial], math.prod(one.shape[-spatial:]))
         for one in (planes, indices)

@@ -1,7 +1,11 @@
-"""The custom operators behind argpeak.torch's pooling, with their shapes and gradients.
+"""Defines the PyTorch custom operators behind argpeak.torch's pooling, with shapes and gradients.
 
-`max_pool` gives PyTorch's indices. `max_pool_with_taps` is for callers that do not ask for those:
-it numbers the winners within their windows, mostly in a byte, or not at all.
+A window's "winner" is its largest element. `max_pool` returns each winner's int64 index within its
+channel's plane, as PyTorch does. `max_pool_with_taps` is for callers that do not want indices. It
+records only the winner's "tap", which is its position within the window and usually fits a byte.
+That is enough for the gradient. With keeps_taps=False it records nothing.
+
+`spatial` is the number of pooled axes, and `window` holds the options that are named in WINDOW.
 """
 
 import math
@@ -23,7 +27,9 @@ def check_rank(spatial: int, x: Tensor) -> None:
 
 
 def checked_window(spatial: int, x: Tensor, window: Any) -> tuple[tuple[int, ...], ...]:
-    """A layer's kernel, stride, padding and dilation, each with an entry for every axis."""
+    """Checks a layer's kernel, stride, padding and dilation, and returns each as a tuple with an
+    entry for every pooled axis.
+    """
     check_rank(spatial, x)
     kernel, stride, padding, dilation = window
     is_default = stride is None or (isinstance(stride, (list, tuple)) and len(stride) == 0)
@@ -49,12 +55,20 @@ def _per_axis(name: str, size: Any, spatial: int, least: int) -> tuple[int, ...]
 
 
 def options_for(window: Any, index: str) -> dict[str, Any]:
-    """What the forward and the backward request share. Adaptive ones have no window."""
+    """Returns the options that argpeak's forward and backward calls share.
+
+    For adaptive pooling, `window` is empty. `index` is "plane" for PyTorch's indices, or "window"
+    for taps.
+    """
     return dict(zip(WINDOW, window, strict=False), index=index)
 
 
 def _like(x: Tensor, lengths: list[int], dtype: Any) -> Tensor:
-    """x with other spatial lengths. Running and tracing both allocate here, so strides agree."""
+    """Allocates a tensor like x, but with other lengths along the pooled axes.
+
+    It is channels-last if x is. The real operators and their tracing versions both allocate here,
+    so their strides agree.
+    """
     spatial, shape, strides = len(lengths), x.shape, x.stride()
     is_channels_last = (
         spatial > 1
@@ -78,7 +92,8 @@ def _lengths(x: Tensor, *window: Any) -> list[int]:
         count = (room + (stride - 1 if ceil_mode else 0)) // stride + 1
         if ceil_mode and (count - 1) * stride >= length + padding:
             count -= 1
-        # The call itself refuses a window that does not fit, with the numbers.
+        # If the window does not fit, use the length 0 and raise nothing here. The C++ call raises
+        # an error that quotes the sizes.
         lengths.append(count if count > 0 else 0)
     return lengths
 
@@ -129,7 +144,9 @@ def _backward(index: str, operation: Operation = POOL_BACKWARD) -> Any:
 def _keep_winners(ctx: Any, inputs: Any, output: Any) -> None:
     ctx.window = inputs[-len(WINDOW) :]
     ctx.input_size = list(inputs[0].shape[-len(ctx.window[0]) :])
-    # A graph that was recorded for inference may be trained, and vmap hides that x requires grad.
+    # With keeps_taps=False no winners were recorded, but a gradient may still be wanted: a graph
+    # traced for inference may later be trained, and vmap hides that x requires grad. In that case
+    # save x, so that the backward pass can find the winners again.
     ctx.lacks_winners = inputs[1] is False
     ctx.set_materialize_grads(False)
     ctx.save_for_backward(inputs[0] if ctx.lacks_winners else output[1])
@@ -166,7 +183,8 @@ def _second_gradient_of_taps(ctx: Any, grad: Tensor) -> Any:
         starts = torch.arange(taps.shape[axis], device=taps.device) * stride - padding
         indices = indices + (starts.view(-1, *[1] * ~axis) + rest % kernel * dilation) * weight
         rest, weight = rest // kernel, weight * ctx.input_size[axis]
-    # Only the mark for no winner is not one of the window's taps.
+    # `rest` is 0 for every valid tap. Anything else comes from the mark for a window without a
+    # winner (-1, or 255 in a byte), and is turned into the index -1.
     return gathered(grad, torch.where(rest == 0, indices, -1), len(ctx.input_size)), *[None] * 7
 
 
@@ -190,7 +208,12 @@ def _adaptive_gradient(ctx: Any, grad: Tensor, _: Any) -> Any:
 
 
 def sources(indices: Tensor, input_size: list[int], *window: Any) -> tuple[Tensor, Tensor]:
-    """Each window's number, and for each unpooled element that of its value's window, or -1."""
+    """Works out which window supplies each element of an unpooled result.
+
+    It returns (numbers, source). `numbers` has the pooled plane's shape, and numbers the windows
+    from 0. `source` has the unpooled shape, and holds the number of the window whose value lands on
+    each element, or -1 if none does.
+    """
     lengths = indices.shape[-len(input_size) :]
     numbers = torch.arange(math.prod(lengths), device=indices.device).view(lengths)
     return numbers, max_unpool(
@@ -200,7 +223,8 @@ def sources(indices: Tensor, input_size: list[int], *window: Any) -> tuple[Tenso
 
 def _unpool_gradient(ctx: Any, grad: Tensor) -> Any:
     (indices,), spatial = ctx.saved_tensors, len(ctx.input_size)
-    # Of the windows that share an element, only the last one's value is in the result.
+    # If overlapping windows have the same winner, unpooling writes only the last window's value
+    # there. So the other windows must get no gradient.
     if any(taps > step for taps, step in zip(*ctx.window[:2], strict=True)):
         numbers, kept = sources(indices, ctx.input_size, *ctx.window)
         indices = torch.where(gathered(kept, indices, spatial) == numbers, indices, -1)

@@ -1,1 +1,1 @@
-"""The parts of argpeak.transformers."""
+"""Implements argpeak.transformers, which makes Hugging Face models draw tokens with argpeak."""

@@ -1,8 +1,10 @@
-"""Runs transformers' own generate, and steps in at the moment when it starts its sampling loop.
+"""Runs the generate() of Hugging Face transformers, but lets argpeak draw the tokens.
 
-By then transformers has merged and checked the settings, chosen a decoding loop and built the final
-list of logits processors, so none of that is repeated or guessed here. A call that never reaches
-that loop, or reaches it in a form that is not understood, goes on unchanged.
+It steps in at the moment when generate() starts its decoding loop, the method that produces one
+token after another. By then transformers has merged and checked the settings, chosen the loop and
+built the final list of logits processors, so none of that is repeated or guessed here. The last
+processors (temperature, top-k and so on) are replaced by one sampler from argpeak. A call that
+never reaches the sampling loop, or that uses a feature the sampler lacks, runs unchanged.
 """
 
 import copy
@@ -67,9 +69,14 @@ class _StandIn:
 
 
 def _decoding_loop(name: str) -> Callable[..., Any]:
-    """Makes the method of _StandIn that leads to the model's loop of that name."""
+    """Makes the _StandIn method for the decoding loop called `name`.
 
-    # generate reads a loop's signature to decide which arguments to pass, so it has to be kept.
+    The method puts argpeak's sampler into the arguments if it can, and then calls the real model's
+    loop.
+    """
+
+    # generate() inspects a loop's signature to decide which arguments to pass. functools.wraps
+    # gives this wrapper the signature of the original loop.
     @functools.wraps(getattr(GenerationMixin, name))
     def run(stand_in: _StandIn, input_ids: Any, **arguments: Any) -> Any:
         vars(stand_in)["has_started_a_loop"] = True
@@ -96,7 +103,10 @@ def has_usual_loops(model: Any) -> bool:
 def _arguments_for_sampler(
     model: Any, loop: str, input_ids: Any, arguments: dict[str, Any]
 ) -> dict[str, Any]:
-    """The arguments to replace so that argpeak draws the tokens, or none if it should not."""
+    """Returns replacements for some of the loop's arguments, which make argpeak draw the tokens.
+
+    If argpeak cannot serve this call, it logs the reason and returns an empty dict.
+    """
     config, processors = arguments["generation_config"], arguments["logits_processor"]
     if not config.do_sample:
         log_once(type(model).__name__, "do_sample is off, so no token is drawn", logging.INFO)
@@ -105,7 +115,8 @@ def _arguments_for_sampler(
     if reason := _obstacle(model, loop, input_ids, config) or _obstacle_in(processors, remaining):
         log_once(type(model).__name__, reason)
         return {}
-    # The sampler leaves one token in each row, and greedy search is the quickest way to find it.
+    # The sampler draws a token and sets every other score in its row to -inf. Sampling again would
+    # only waste time, so the loop is told to take the argmax.
     greedy = copy.copy(config)
     greedy.do_sample = False
     return {
@@ -129,7 +140,9 @@ def _obstacle(model: Any, loop: str, input_ids: Any, config: Any) -> str | None:
 def _obstacle_in(processors: Any, remaining: list[Any]) -> str | None:
     if type(processors) is not LogitsProcessorList:
         return f"its logits processors are run by a {type(processors).__name__}"
-    # Drawing after these would be right, but they are most of the work, so little would be gained.
+    # Some warpers (filters on the scores) or a watermark may remain that argpeak cannot replace.
+    # Its sampler would be correct after them, but they take most of the time, so little would be
+    # gained.
     names = [type(processor).__name__ for processor in remaining]
     if any(name.endswith(("Warper", "WatermarkLogitsProcessor")) for name in names):
         return f"argpeak cannot stand in for the logits processors {', '.join(names)}"

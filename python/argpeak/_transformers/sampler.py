@@ -1,7 +1,9 @@
-"""Replaces the warpers that end a list of logits processors with one call of argpeak.sample.
+"""Replaces the last logits processors of a transformers model with one call of argpeak.sample.
 
-Only the end of the list is replaced, and only classes whose meaning is known exactly. Whatever a
-model or a user puts before them still runs, in its place and on the scores that it expects.
+The replaced ones are "warpers", which is transformers' word for the temperature, top-k, top-p and
+min-p steps. Only the end of the list is replaced, and only classes whose meaning is known exactly.
+Whatever a model or a user puts before them still runs, in its place and on the scores that it
+expects.
 """
 
 from dataclasses import dataclass
@@ -33,7 +35,9 @@ class Sampler:
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
         allowed = None
-        # transformers keeps every equal of the k-th logit, and 16-bit models often have some.
+        # transformers' top-k also keeps all the logits that tie with the k-th, whereas argpeak's
+        # top_k keeps exactly k. Ties are common in 16-bit models, so apply transformers' rule as a
+        # mask.
         if self.top_k is not None and self.top_k < scores.shape[-1]:
             allowed = ~(scores < argpeak.topk(scores, self.top_k).values[:, -1:])
         tokens = argpeak.sample(
@@ -46,7 +50,7 @@ class Sampler:
 def split_off_sampler(processors: list[Any]) -> tuple[list[Any], Sampler]:
     """Returns the processors that must still run, and a Sampler that replaces the rest."""
     remaining, settings = list(processors), {}
-    # A final log_softmax changes no probability.
+    # LogitNormalization applies log_softmax, which changes no probability, so it can be dropped.
     if remaining and type(remaining[-1]) is transformers.LogitNormalization:
         remaining.pop()
     for kind, (name, lowest, highest) in reversed(_WARPERS.items()):

@@ -1,1 +1,1 @@
-"""The work behind argpeak.xarray."""
+"""Implements argpeak.xarray: medians, quantiles, idxmax and idxmin with xarray's labels."""

@@ -1,4 +1,7 @@
-"""Turns what xarray's groupby takes into labels."""
+"""Converts an argument of xarray's groupby, such as "time.month", into argpeak.Labels.
+
+Labels holds a group number for each position along a dimension, or -1 for a position in no group.
+"""
 
 from collections.abc import Hashable
 from typing import Any
@@ -10,7 +13,11 @@ import argpeak
 
 
 def groups_of(array: Any, dim: Hashable, by: Any) -> tuple[Any, argpeak.Labels]:
-    """The groups' own coordinate, and each position's group."""
+    """Groups the positions along `dim` as array.groupby(by) would.
+
+    It returns the coordinate that names the groups, such as the months 1 to 12, and the Labels with
+    each position's group number.
+    """
     along = dict(array[dim].coords)
     if isinstance(array, xr.Dataset):
         names = [by] if isinstance(by, str) else by if isinstance(by, list | tuple | dict) else []

@@ -1,4 +1,9 @@
-"""Gives medians and quantiles the dimensions, coordinates and attributes that xarray gives them."""
+"""Computes medians and quantiles of xarray objects, and labels the results as xarray would.
+
+argpeak computes the numbers. This file gives them the dimensions, coordinates and attributes that
+xarray's own median and quantile give. `by` is an optional argument for xarray's groupby, such as
+"time.month", with which each group gets its own result.
+"""
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
@@ -15,7 +20,11 @@ _NUMBERS, _TEXT = "biuf", "OSUT"
 
 
 def ranked(find: Callable[..., Array], array: Any, dim: Any, by: Any, q: Any) -> Any:
-    """`find` is argpeak's median or quantile with its options bound. For the median, q is None."""
+    """Computes a median or quantiles of a DataArray or Dataset along `dim`.
+
+    `find` is argpeak.median or argpeak.quantile, with its options already bound. For the median, q
+    is None.
+    """
     dims = _dimensions(array, dim)
     if by is not None and len(dims) != 1:
         raise ValueError(f"dim is {dim!r}, but with by it must be one dimension")
@@ -54,7 +63,7 @@ def _dimensions(array: Any, dim: Any) -> list[Hashable]:
 class _Ranking:
     find: Callable[..., Array]
     dims: list[Hashable]
-    # None for the median.
+    # The quantiles to compute, each from 0 to 1, or None for the median.
     q: Array
     # The name of the groups' dimension, and the group of each position. Both are None without by.
     group_dim: Hashable
@@ -65,9 +74,14 @@ class _Ranking:
         return ["quantile"] if np.ndim(self.q) else []
 
     def attributes_of(self, source: Any) -> dict[Any, Any]:
-        """Whether xarray keeps attributes depends on its version and its options."""
+        """Returns the attributes that the result should have: those of `source`, or none.
+
+        Whether xarray keeps them depends on its version and its options, so a tiny reduction is run
+        to see what it does.
+        """
         if self.q is None and self.labels is not None:
-            # Every version's grouped median keeps them, unless the option forbids it.
+            # In every version of xarray, a grouped median keeps the attributes unless keep_attrs is
+            # False.
             return {} if xr.get_options()["keep_attrs"] is False else dict(source.attrs)
         return dict(xr.Variable("x", [0], source.attrs).reduce(np.sum).attrs)
 
@@ -80,7 +94,8 @@ class _Ranking:
         for name, array in dataset.data_vars.items():
             variable, kind = array.variable, array.dtype.kind
             has_dim = bool(set(variable.dims) & set(self.dims))
-            # xarray's median leaves out text. The variable named by `by` becomes a coordinate.
+            # Skip two kinds of variable, as xarray does: text, of which there is no median, and the
+            # variable named by `by`, which becomes the groups' coordinate.
             if (has_dim and kind in _TEXT and self.q is None) or name == self.group_dim:
                 continue
             if has_dim:
@@ -95,7 +110,11 @@ class _Ranking:
         return results
 
     def _reduced(self, name: Hashable, variable: Any) -> Any:
-        """The result has q's dimension first, and the groups in the place of the reduced one."""
+        """Reduces one variable.
+
+        If q is a sequence, the result's first dimension is "quantile". With groups, their dimension
+        takes the place of the reduced one.
+        """
         axes = tuple(axis for axis, dim in enumerate(variable.dims) if dim in self.dims)
         try:
             values = self.find(variable, axis=axes, over=self.labels)
@@ -107,7 +126,8 @@ class _Ranking:
             dims = [self.group_dim if dim in self.dims else dim for dim in variable.dims]
         result = xr.Variable([*self.q_dims, *dims], values)
         if self.labels is not None and result.dtype.kind in "biu":
-            # An empty group has given the lowest integer, where xarray gives NaN.
+            # For an empty group of integers, argpeak gives the type's lowest value, but xarray
+            # gives NaN. So put NaN there.
             has_members = np.isin(np.arange(result.sizes[self.group_dim]), self.labels.labels)
             if not has_members.all():
                 result = result.where(xr.Variable([self.group_dim], has_members))

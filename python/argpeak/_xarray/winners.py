@@ -1,4 +1,9 @@
-"""Gives the coordinate of each largest or smallest element, for idxmax and idxmin."""
+"""Implements idxmax and idxmin, which give the coordinate of each largest or smallest element.
+
+argpeak's argmax or argmin, called `find` here, gives the index of that element, the "winner". The
+index is then looked up in the dimension's coordinate. If there is no winner, as when all the values
+are NaN, the index is -1 and the result is the "fill": a missing value such as NaN or NaT.
+"""
 
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -20,7 +25,7 @@ def labelled(find: Callable[..., Array], array: Any, dim: Hashable, by: Any, omi
     label = partial(_of_variable, find, dim, grouping, omits)
     if isinstance(array, xr.DataArray):
         return label(array)
-    # A variable that gives the groups becomes their coordinate.
+    # If `by` names a data variable, drop it. It becomes the groups' coordinate, and is not reduced.
     return array.drop_vars({grouping and grouping[0].name} & set(array.data_vars)).map(label)
 
 
@@ -42,7 +47,10 @@ def _of_variable(
     indices = find(array.variable, array.get_axis_num(dim), over=over)
 
     is_lazy = read("indices", indices).is_lazy
-    if is_lazy:  # Chunks may turn out to have NaNs or a mask, whatever type was declared.
+    # Lazy indices cannot be inspected for -1, and the chunks may hold NaNs or a mask whatever their
+    # declared type. So allow for a fill if one is expected, or if the coordinate's type can hold
+    # one anyway.
+    if is_lazy:
         is_lacking = may_lack_winners or array[dim].dtype.kind in "fmMO"
     else:
         indices = np.asarray(indices)
@@ -51,18 +59,23 @@ def _of_variable(
     pick = partial(_picked, labels, is_lacking)
     meta = np.empty([0] * indices.ndim, labels.dtype)
     found = indices.map_blocks(pick, meta=meta) if is_lazy else pick(indices)
-    # By default xarray would convert objects that are times.
+    # fastpath=True stops xarray from converting an array of time objects to another type.
     variable = xr.Variable(dims, found, attrs, fastpath=found.ndim > 0)
     return xr.DataArray(variable, coordinates, name=dim)
 
 
 def _labels_and_fill(array: Any, dim: Hashable, is_lacking: bool, skips: bool) -> tuple[Array, Any]:
-    """The coordinate's values with the fill after them, and the result's attributes."""
+    """Returns the lookup table from index to coordinate value, and the result's attributes.
+
+    The table has one extra entry at its end, so that the index -1 selects it. If `is_lacking`,
+    which means that some result may have no winner, that entry is the fill.
+    """
     coordinate = array[dim].variable
     # NumPy has no type for times with a zone, periods, intervals or categories.
     is_numpy = isinstance(coordinate.dtype, np.dtype)
     first = coordinate[:1] if is_numpy else xr.Variable([dim], [0], coordinate.attrs)
-    # The type, the fill and the attributes differ between xarray's versions, so it is asked.
+    # The result's type, fill and attributes differ between versions of xarray. So run xarray's own
+    # idxmax on one element, and copy what it does.
     sample = xr.DataArray([np.nan if is_lacking else 0], {dim: first}, [dim], attrs=array.attrs)
     own = sample.idxmax(dim, skipna=skips or is_lacking)
     if is_numpy:
@@ -73,7 +86,7 @@ def _labels_and_fill(array: Any, dim: Hashable, is_lacking: bool, skips: bool) -
 
 
 def _picked(labels: Array, has_fill: bool, indices: Array) -> Array:
-    """-1 picks the fill."""
+    """Looks up each index in `labels`. The index -1 selects the last entry, which is the fill."""
     if not has_fill and (indices < 0).any():
         raise ValueError(
             "array declares integers, but has a set of only missing values, for which the "
