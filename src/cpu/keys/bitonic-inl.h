@@ -1,5 +1,9 @@
-// A bitonic sorting network. No branch depends on the numbers, so it is quick for short lists.
-// Highway includes this once for each target, so it has a toggle in place of a guard.
+// A bitonic sorting network on SIMD vectors. It sorts each vector, and then merges sorted runs in
+// pairs until one run is left. No branch depends on the numbers, so it is quick for short lists. A
+// "lane" is one slot of a vector.
+//
+// Highway includes this file once for each instruction set, so it has a toggle in place of an
+// include guard.
 #if defined(ARGPEAK_CPU_BITONIC_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_BITONIC_INL_H
 #undef ARGPEAK_CPU_BITONIC_INL_H
@@ -66,9 +70,12 @@ class Bitonic {
     return v;
   }
 
-  /// Compares every second run of `apart` numbers with the run before it, in reverse order if
-  /// kMirrors. The larger of each pair always goes to the later run. So the length need not be a
-  /// power of two: the missing numbers act as if they were the largest possible.
+  /// One stage of the network. The numbers are seen as pairs of neighbouring runs, each `apart`
+  /// long. Number i of the later run is compared with number i of the earlier run or, with
+  /// kMirrors, the later run's vector is reversed and compared with the vector equally far from the
+  /// earlier run's end. The larger number always goes to the later run. Numbers beyond `end` can
+  /// therefore be left out, as if they were the largest possible, so the length need not be a power
+  /// of two.
   template <bool kMirrors>
   static HWY_INLINE void exchange_vectors(T* numbers, std::int64_t end, std::int64_t apart) {
     const Tag<T> d;

@@ -1,8 +1,13 @@
+// The kernels that turn elements into "keys", which are signed integers that are largest for the
+// best element (core/key.h). encode.h describes each kernel. T is an integer as wide as an element,
+// and K is the 32-bit or 64-bit integer that keys are stored as. Highway compiles this file once
+// for each instruction set.
 #include "cpu/keys/encode.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cassert>
 #include <cstring>
 #include <utility>
 
@@ -52,8 +57,14 @@ struct Encoder {
     const Key key(rule);
     const DenseRows rows = given;
     const bool is_one_run = rows.count == 1 || rows.stride == rows.length * kWidth<T>;
+    // Rows with gaps between them are prefetched a number of rows ahead. A short row is done
+    // sooner, so more rows are needed to give the memory time to arrive.
+    constexpr std::int64_t kShortRow = 128;
+    constexpr std::int64_t kShortRowsAhead = 16;
+    constexpr std::int64_t kLongRowsAhead = 2;
     const std::int64_t usual =
-        is_one_run ? kPrefetchBytes : (rows.length < 128 ? 16 : 2) * rows.stride;
+        is_one_run ? kPrefetchBytes
+                   : (rows.length < kShortRow ? kShortRowsAhead : kLongRowsAhead) * rows.stride;
     const std::int64_t ahead = rows.ahead != 0 ? rows.ahead : usual;
     // Rows of exactly one vector are common, because a transposition produces them. The general
     // loop below would take twice as long on them.
@@ -67,11 +78,14 @@ struct Encoder {
     }
     for (std::int64_t r = 0; r < rows.count; ++r) {
       const std::byte* row = rows.first + r * rows.stride;
-      // Also prefetch the end of the coming row, since a row that is not aligned reaches into one
-      // more cache line.
+      // The loops below prefetch `ahead` bytes beyond the start of each vector. A row that is not
+      // aligned reaches into one more cache line than that covers, so prefetch for the row's last
+      // byte too.
       prefetch(row, rows.length * kWidth<T> - 1 + ahead);
       std::int64_t i = 0;
-#if HWY_TARGET == HWY_WASM  // There the tests of the next loop cost more than the keys do.
+#if HWY_TARGET == HWY_WASM
+      // In WebAssembly, the checks for the row's end in the general loop below cost more than
+      // computing the keys. So four vectors at a time are first done without those checks.
       for (; std::is_same_v<T, K> && i + 4 * kLanes<T> <= rows.length; i += 4 * kLanes<T>) {
         const std::byte* from = row + i * kWidth<T>;
         K* to = keys + r * pitch + i;
@@ -89,6 +103,7 @@ struct Encoder {
   }
 
   static void best_of_rows(const KeyRule& rule, const DenseRows& given, K* keys) {
+    assert(given.length * kWidth<T> % kMaxVectorBytes == 0);
     const Key key(rule);
     const DenseRows rows = given;
     std::array<V, kLanes<T>> batch;
@@ -127,6 +142,8 @@ struct Encoder {
 
   static std::int64_t sift(const KeyRule& rule, const DenseRows& given, const Sieve<K>& sieve) {
     constexpr std::int64_t kAtOnce = 4;
+    // If more than this many of 64 keys lie from `low` to `high`, there are probably many ties with
+    // those limits. The ties are then counted rather than listed, which keeps the list short.
     constexpr int kMostToList = 8;
     const Key key(rule);
     const DenseRows row = given;
@@ -168,8 +185,10 @@ struct Encoder {
         inside &= ~(at_high | at_low);
       }
       if (truths != nullptr) store_truths(above, count, truths + first);
-      // Write kAtOnce entries at a time even if fewer are left, which avoids an unpredictable
-      // branch. The surplus entries lie beyond `listed`, so they are overwritten or ignored.
+      // Append the key and position of each bit that is set in `inside`. The loop writes kAtOnce
+      // entries at a time even if fewer bits are left, which avoids an unpredictable branch. The
+      // surplus entries lie beyond the list's new length, `listed`, so they are later overwritten
+      // or ignored.
       std::int64_t next = std::exchange(listed, listed + std::popcount(inside));
       do {
 #pragma GCC unroll 4

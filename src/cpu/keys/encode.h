@@ -1,5 +1,9 @@
-// The kernels that turn elements into keys, which are integers that are largest for the best
-// element. The keys are widened to K, which is int32_t or int64_t.
+// The kernels that turn elements into "keys", which are signed integers that are largest for the
+// best element (core/key.h). The keys are widened to K, which is int32_t or int64_t.
+//
+// sift() helps to find the k-th best key of a long row. The caller guesses a narrow range of keys
+// that holds the answer, called a "bracket". sift() lists the keys in the bracket and counts those
+// above it.
 #pragma once
 
 #include <cstddef>
@@ -25,8 +29,8 @@ struct DenseRows {
   std::int64_t ahead = 0;
 };
 
-/// Counts of keys relative to a bracket, which is the range from Sieve::low to Sieve::high. at_high
-/// and at_low count only the keys equal to those ends that were not listed.
+/// The counts that sift() adds to. `above` counts the keys greater than Sieve::high. at_high and
+/// at_low count the keys equal to Sieve::high or Sieve::low that sift() has left out of its list.
 struct BracketCounts {
   std::int64_t above = 0;
   std::int64_t at_high = 0;
@@ -35,10 +39,12 @@ struct BracketCounts {
   std::int64_t watched = 0;
 };
 
-/// The settings and outputs of sift(). Keys above `high` are counted. Keys from `low` to `high` are
-/// listed in `keys`, with their positions in the row in `places`. Where many lie close together,
-/// those equal to `low` or `high` are counted instead of listed. Both limits must fit the elements'
-/// width, and both lists need room for kSpareKeys extra entries.
+/// The settings and outputs of sift(). Keys above `high` are only counted. Keys from `low` to
+/// `high`, inclusive, are listed in `keys`, with their positions in the row in `places`. The
+/// exception is a stretch of the row in which many keys would be listed: there, the keys equal to
+/// `low` or `high` are counted instead, so that ties do not make the list long. `low` and `high`
+/// must fit an integer as wide as the elements, and both lists need room for kSpareKeys extra
+/// entries.
 template <typename K>
 struct Sieve {
   K low;
@@ -49,7 +55,8 @@ struct Sieve {
   /// Unless null, this receives a bool for each element: true if its key was counted in `above` or
   /// `at_high`.
   std::byte* truths;
-  /// The keys above this one are counted in counts.watched. Callers use that to count NaNs.
+  /// Keys greater than `watched` are counted in counts.watched, wherever the bracket lies. Callers
+  /// use this to count NaNs, whose keys can be above those of all numbers.
   K watched = 0;
 };
 

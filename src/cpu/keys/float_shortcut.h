@@ -1,7 +1,11 @@
-// Comparing float32 or float64 as floats takes half the instructions that integer keys do, but it
-// is wrong if there is a NaN. So kernels first try a block on FloatKey, and repeat it on exact keys
-// if the processor's invalid flag shows that they met one. WebAssembly has no such flag, so there
-// the float32 kernels look for NaNs as they load.
+// Decides when a kernel may compare elements as floats.
+//
+// Kernels usually turn each element into an exact integer "key" and compare those (core/key.h).
+// Comparing float32 or float64 directly, which is what FloatKey in key-inl.h does, takes half the
+// instructions, but gives a wrong result if there is a NaN. So each block of input is first tried
+// with FloatKey, and is repeated with exact keys if the processor's invalid-operation flag shows
+// that a NaN was compared. WebAssembly has no such flag, so there the float32 kernels look for NaNs
+// as they load.
 #pragma once
 
 #include <algorithm>
@@ -14,13 +18,15 @@ namespace argpeak::cpu {
 
 using system::FloatUnit;
 
-/// Whether kernels on FloatKey exist for the rule, and the processor reports NaNs to them.
+/// Tells whether the elements that `rule` ranks may be compared as floats. They must be floats, the
+/// instruction set `target` must have vectors, and NaNs of their width must be detectable.
 inline bool has_float_keys(Target target, const core::KeyRule& rule) {
   return rule.kind == core::KeyKind::floating && FloatUnit::sees_nans(rule.width) &&
          vector_lanes(target, rule.width) > 1;
 }
 
-/// One thread's use of float compares, block by block.
+/// Chooses between float comparisons and exact keys for each block that one thread processes. It
+/// remembers recent failures, so that an input full of NaNs is not scanned twice throughout.
 class FloatShortcut {
  public:
   explicit FloatShortcut(bool is_possible) : is_possible_(is_possible) {}

@@ -1,3 +1,6 @@
+// Converts elements of any type to float or double (`Real`), for FloatReader in floats.h. A "run"
+// is the elements along one loop over the input, and `runs` is the loop from one run to the next.
+// Highway compiles this file once for each instruction set.
 #include "cpu/keys/floats.h"
 
 #include <algorithm>
@@ -26,9 +29,10 @@ HWY_INLINE Vector<float> load_float16(const std::byte* address) {
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || HWY_ARCH_ARM_A64
   return hn::PromoteTo(d, load_as(hn::Rebind<hwy::float16_t, Tag<float>>(), address));
 #else
-  // Without an instruction for it, Highway's conversion loses infinity and NaN. Here the exponent
-  // and the fraction move to their places in a float32, and a product makes up for the exponent's
-  // larger bias, also for subnormals. Infinity and NaN then need all of the exponent's bits set.
+  // This instruction set cannot convert float16, and Highway's substitute gets infinity and NaN
+  // wrong. So the exponent and fraction are shifted to their places in a float32. Multiplying by
+  // 2^112 then corrects for the exponent biases (127 - 15), and is right for subnormals too.
+  // Infinity and NaN finally get all their exponent bits set, and the sign is put back.
   const Tag<std::int32_t> bits;
   const auto half = hn::PromoteTo(bits, load_as(hn::Rebind<std::int16_t, Tag<float>>(), address));
   const auto moved = hn::And(hn::ShiftLeft<13>(half), hn::Set(bits, 0x7FFF << 13));
@@ -102,7 +106,8 @@ struct Converter {
       const std::int64_t whole = end - from >= padded_bytes ? length : length & -kLanes<Real>;
       const std::int64_t in_vectors = step.input == kWidth<Element> ? whole : 0;
       std::int64_t i = 0;
-      // A long run takes several vectors for each prefetch and turn of the loop.
+      // This loop converts a cache line's worth of floats in each turn, so that several vectors
+      // share one prefetch and one loop test. The loops after it finish the run.
       constexpr std::int64_t kAtOnce = std::max(kLanes<Real>, kCacheLine / kWidth<Real>);
       for (; i + kAtOnce <= in_vectors; i += kAtOnce) {
         prefetch<2>(from, i * kWidth<Element> + ahead);
@@ -121,8 +126,8 @@ struct Converter {
   }
 };
 
-/// Converts any type but float64 to doubles. It is not vectorised, because only an extreme
-/// temperature, such as 0, needs it.
+/// Converts any type but float64 to doubles. It is not vectorised, because it is rarely used:
+/// softmax and sampling need doubles for such types only at an extreme temperature, such as 0.
 void convert_narrow_type(const core::Buffers& buffers, const core::Offsets& first,
                          const core::Loop& run, const core::Loop& runs, double* to,
                          std::int64_t pitch, std::int64_t /*ahead*/) {

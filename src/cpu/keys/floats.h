@@ -36,9 +36,9 @@ class FloatReader {
            buffers_.mask.handle == nullptr;
   }
 
-  /// Converts the runs that start at `first`, and writes run r at to + r * pitch. It may overwrite
-  /// up to one vector past the end of each run. The runs are written in order, so that never spoils
-  /// a later one.
+  /// Converts the runs that start at `first`, and writes run r at to + r * pitch. Whole vectors are
+  /// stored, so up to one vector past the end of each run may be overwritten. That is harmless even
+  /// if the next run starts there, because the next run is written afterwards.
   void read(const core::Offsets& first, const core::Loop& run, const core::Loop& runs, Real* to,
             std::int64_t pitch);
 
@@ -50,7 +50,7 @@ class FloatReader {
   void read_across(const core::Offsets& first, const core::Loop& run, const core::Loop& runs,
                    Real* to, std::int64_t pitch);
 
-  /// So many runs are transposed at a time.
+  /// The number of runs that read_across() transposes at a time.
   static constexpr std::int64_t kBatch = 64;
   using Square = std::array<Real, (kBatch + 4) * kMaxVectorBytes / sizeof(Real)>;
 

@@ -1,5 +1,10 @@
-// The keys of core/key.h, a vector at a time.
-// Highway includes this once for each target, so it has a toggle in place of a guard.
+// Turns a SIMD vector of elements into "keys", which are numbers that are largest for the best
+// element. One kernel can thus serve max, min and the other orders. A KeyRule holds the constants
+// of the formula (core/key.h). VectorKey makes exact integer keys, and FloatKey is a quicker
+// substitute with the same interface.
+//
+// Highway includes this file once for each instruction set, so it has a toggle in place of an
+// include guard.
 #if defined(ARGPEAK_CPU_KEY_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_KEY_INL_H
 #undef ARGPEAK_CPU_KEY_INL_H
@@ -51,9 +56,10 @@ class VectorKey {
         ceiling_(splat<T>(rule.ceiling)),
         mirror_(splat<T>(rule.mirror)) {}
 
-  /// Gives keys in which NaNs may still differ from each other; capped() makes the winning ones
-  /// equal. That matters only where an index is reported. Capping the maximum of many keys gives
-  /// the same result as capping each.
+  /// Gives the keys of the elements `bits`. NaNs with different bits get different keys here. Where
+  /// NaNs beat all numbers, capped() lowers their keys to one value, so that they tie and the tie
+  /// rule picks the index. A kernel may call capped() once on the maximum of many keys, which gives
+  /// the same result as calling it on each.
   HWY_INLINE V encode(V bits) const {
     if constexpr (kKind == KeyKind::floating) {
       return rotated(hn::Xor(hn::And(bits, keep_), flip_));
@@ -70,10 +76,13 @@ class VectorKey {
     }
   }
 
-  /// Gives the key, before capped(), of a float `y` whose sign has already been changed as the
-  /// order requires.
+  /// The second half of encode() for floats. `y` is a float's bits, with the sign already flipped
+  /// for min or cleared for the absolute value. The result is an integer that orders as the floats
+  /// do, shifted with wraparound so that all NaNs lie at one end of the range.
   HWY_INLINE V rotated(V y) const {
-#if HWY_TARGET == HWY_WASM  // A selection takes three instructions there, and a 64-bit sign more.
+#if HWY_TARGET == HWY_WASM
+    // This is the #else branch's formula without a select. In WebAssembly a select takes three
+    // instructions, and testing the sign of a 64-bit lane takes more.
     const V is_negative = hn::VecFromMask(Tag<T>(), hn::Gt(splat<T>(0), y));
     return hn::Add(hn::Add(hn::Xor(y, is_negative), bias_),
                    hn::And(is_negative, hn::Sub(negative_base_, hn::Sub(bias_, splat<T>(1)))));
@@ -131,9 +140,12 @@ class FloatKey {
   static HWY_INLINE V lowest() {
     return bits(hn::Set(Tag<Float>(), -std::numeric_limits<Float>::infinity()));
   }
-  /// If either is NaN, x86 and WebAssembly return the second operand, and Arm returns NaN.
+  /// Gives the larger float in each lane. If either is NaN, the result is `best` on x86 and
+  /// WebAssembly, and NaN on Arm.
   static HWY_INLINE V larger(V candidate, V best) {
-#if HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR  // Highway's Max would lose a NaN unnoticed.
+#if HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR
+    // On Arm, Highway's Max drops a NaN without raising the invalid flag. These instructions return
+    // the NaN instead, so that notice_nan() can find it.
     if constexpr (sizeof(T) == 4) {
       return bits(Vector<Float>(vmaxq_f32(floats(candidate).raw, floats(best).raw)));
     } else {
@@ -144,8 +156,9 @@ class FloatKey {
 #endif
   }
 
-  /// A kernel must call this on its final winners, so that NaNs are detected on Arm. There the
-  /// maximum passes a NaN on without raising the invalid flag, and this comparison raises it.
+  /// A kernel must call this on its final maxima. Callers detect NaNs by the processor's
+  /// invalid-operation flag. On x86, larger() raises that flag itself. On Arm it only passes the
+  /// NaN on, so this function runs a dummy comparison, which does raise the flag.
   static HWY_INLINE void notice_nan([[maybe_unused]] V winner) {
 #if HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR
     decltype(winner.raw) unused;
@@ -173,8 +186,9 @@ class FloatKey {
     return watched(kIsMax ? element : hn::Xor(hn::And(element, keep_), flip_));
   }
 
-  /// Returns `element` unchanged. WebAssembly has no invalid flag, so there this records any NaN
-  /// for the destructor to report.
+  /// Returns `element` unchanged. WebAssembly has no invalid-operation flag by which callers could
+  /// detect a NaN, so there this function also records NaNs in nans_, and the destructor reports
+  /// them.
   HWY_INLINE V watched(V element) const {
 #if HWY_TARGET == HWY_WASM
     nans_ =
@@ -206,9 +220,9 @@ template <typename Function>
 auto with_key(const KeyRule& rule, bool as_floats, const Function& function) {
   return core::with_width(rule.width, [&](auto zero) {
     using T = decltype(zero);
-    // The max of float32 is the commonest call, and changing the sign in encode() would be a third
-    // of its work, so it gets a key type that skips that. AVX-512 does without, since it encodes in
-    // one instruction.
+    // The max of float32 is the commonest call, and it needs no change of sign, on which encode()
+    // would spend a third of the kernel's work. So it gets FloatKey<T, true>, which skips that
+    // step. AVX-512 has no such special kernel, because there the step is a single instruction.
     if constexpr (HWY_TARGET != HWY_AVX3 && kHasFloatKeys<T> && sizeof(T) == 4) {
       if (as_floats && rule.flip == 0 && rule.keep == -1)
         return function(std::type_identity<FloatKey<T, true>>());

@@ -1,4 +1,7 @@
-// Loads elements through a mask. Highway includes this once for each target.
+// Applies the `where` mask to a SIMD vector of elements. Each element that the mask hides is
+// replaced by the "masked value", such as -inf for max, which beats no other element (mask.h).
+// Highway includes this file once for each instruction set, so it has a toggle in place of an
+// include guard.
 #if defined(ARGPEAK_CPU_MASK_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_MASK_INL_H
 #undef ARGPEAK_CPU_MASK_INL_H

@@ -1,3 +1,7 @@
+// Copies elements and applies the `where` mask on the way, which is called "blending". Each element
+// that the mask hides is replaced by a value that beats no other (mask.h). The elements are given
+// by two loops: `run` is the inner one, and `runs` leads from one run to the next. "Truths" are the
+// bytes of the mask.
 #include "cpu/keys/mask.h"
 
 #include <algorithm>
@@ -15,8 +19,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Blends for a mask that is adjacent along `runs` while the input is adjacent along `run`. It
-/// transposes the mask one piece at a time. Returns how many elements of each run it has done, and
+/// Handles a mask whose memory order is the transpose of the input's: the input is adjacent along
+/// `run`, but the mask along `runs`. The mask is transposed one piece at a time, so that vectors
+/// can be loaded from both. Returns how many leading elements of each run have been copied, and
 /// leaves the rest to the caller.
 template <typename T>
 std::int64_t blend_across(const Blender& blender, const core::Offsets& first, const core::Loop run,

@@ -1,5 +1,5 @@
-// The random numbers behind quickselect's pivots and the samples of long sets. They decide only how
-// long a call takes, never its result.
+// Random positions, for choosing quickselect's pivots and for sampling long rows. They affect only
+// how long a call takes, never its result.
 #pragma once
 
 #include <atomic>
@@ -24,8 +24,8 @@ class RandomPlaces {
   explicit RandomPlaces(std::uint64_t stream = 0)
       : state_(random_seed().load(std::memory_order_relaxed) ^ stream * 0x9E37'79B9'7F4A'7C15U) {}
 
-  /// Gives a place from 0 to count - 1, from the high bits of Knuth's linear congruential
-  /// generator.
+  /// Gives a random integer from 0 to count - 1. It is made from the high bits of Knuth's linear
+  /// congruential generator, because the low bits of such a generator are far less random.
   std::int64_t below(std::int64_t count) {
     state_ = state_ * 6364136223846793005U + 1442695040888963407U;
     return static_cast<std::int64_t>(core::Wide{state_ >> 1} * count >> 63);

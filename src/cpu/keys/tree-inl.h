@@ -1,5 +1,12 @@
-// Finds the best key of many sets at once: down the lanes, or across them by a tree of shuffles.
-// Highway includes this once for each target, so it has a toggle in place of a guard.
+// Finds the largest "key" (a number that ranks an element: see core/key.h) of many sets at once.
+//
+// Finding the largest of the slots ("lanes") of one SIMD vector takes several shuffles. With as
+// many vectors as there are lanes, one for each set, a tree can share those shuffles. Each level of
+// the tree turns two vectors into one, in which each set has half as many candidates. In the last
+// vector, lane i holds the best key of set i.
+//
+// Highway includes this file once for each instruction set, so it has a toggle in place of an
+// include guard.
 #if defined(ARGPEAK_CPU_TREE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_TREE_INL_H
 #undef ARGPEAK_CPU_TREE_INL_H
@@ -8,6 +15,7 @@
 #endif
 
 #include <array>
+#include <cassert>
 #include <limits>
 
 #include "core/arithmetic.h"
@@ -22,6 +30,7 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 template <typename K>
 HWY_INLINE void fold_into_groups(const K* keys, std::int64_t length, std::int64_t groups,
                                  K* maxima) {
+  assert(groups % kLanes<K> == 0);
   for (std::int64_t group = 0; group < groups; group += kLanes<K>) {
     Vector<K> best = lowest_keys<K>();
 #pragma GCC unroll 2
@@ -31,9 +40,10 @@ HWY_INLINE void fold_into_groups(const K* keys, std::int64_t length, std::int64_
   }
 }
 
-/// One level of the tree. `low` and `high` each hold several sets, with kSetBytes of candidates for
-/// each. The result holds the sets of both, with half as many candidates each. Once a set fits in
-/// 16 bytes, the sets are interleaved rather than concatenated, which is cheaper on every target.
+/// One level of the tree. `low` and `high` each hold candidates for one or more sets, kSetBytes
+/// bytes of them for each set. The result holds the sets of both vectors, with half as many
+/// candidates each. Once a set's candidates fit in 16 bytes, the two vectors are interleaved rather
+/// than concatenated, because shuffles within 16 bytes are cheaper on every instruction set.
 template <typename Key, std::int64_t kSetBytes>
 HWY_INLINE typename Key::V merge_pair(typename Key::V low, typename Key::V high) {
   const Tag<typename Key::T> d;
@@ -60,9 +70,10 @@ HWY_INLINE typename Key::V merge_sets(const typename Key::V* sets) {
   if constexpr (kSetBytes == kVectorBytes<T>) {
     return *sets;
   } else {
-    // Choose the two halves so that set i ends up in lane i. A level that interleaves must pair
-    // sets within one 16-byte block of the result, and a level that concatenates must pair sets
-    // that are whole blocks apart.
+    // kApart is the distance in `sets` between the two subtrees that this level merges. It is
+    // chosen to undo the reordering by merge_pair(), so that set i ends up in lane i. A level that
+    // interleaves must pair sets whose final lanes lie in one 16-byte block, and a level that
+    // concatenates must pair sets whose final lanes are whole blocks apart.
     constexpr std::int64_t kApart = kSetBytes < 16
                                         ? kSetBytes / kWidth<T>
                                         : kVectorBytes<T> / (2 * kSetBytes) * (16 / kWidth<T>);
@@ -71,8 +82,9 @@ HWY_INLINE typename Key::V merge_sets(const typename Key::V* sets) {
   }
 }
 
-/// Gives a vector whose lane i is the best key in sets[i]. It overwrites the unused entries from
-/// `count` on.
+/// Gives a vector whose lane i is the best key in sets[i], for each i below `count`. The entries of
+/// `sets` from `count` on are overwritten with copies of sets[0], so that the tree reads no
+/// uninitialised data.
 template <typename Key, std::size_t kCount>
 HWY_NOINLINE typename Key::V best_of_each(std::array<typename Key::V, kCount>& sets,
                                           std::int64_t count) {
@@ -80,8 +92,9 @@ HWY_NOINLINE typename Key::V best_of_each(std::array<typename Key::V, kCount>& s
   return merge_sets<Key, kWidth<typename Key::T>>(sets.data());
 }
 
-/// As many sets as a vector has lanes, or fewer. Each set has been reduced to a vector of candidate
-/// keys, and a vector of "marks" that say where each candidate was found.
+/// The input of one tree: up to as many sets as a vector has lanes. For set i, keys[i] holds its
+/// candidate keys, and marks[i] holds a "mark" for each candidate, which is a number that says
+/// where in the set the candidate was found.
 template <typename Key>
 struct Batch {
   using T = typename Key::T;
@@ -93,7 +106,8 @@ struct Batch {
     store_vector<T>(winners, best);
   }
 
-  /// For each set, the largest mark among the lanes that hold its best key.
+  /// Gives a vector whose lane i is the mark of set i's best key. If several candidates have that
+  /// key, the largest mark is chosen. `best` is the output of write_best_keys().
   HWY_INLINE V best_marks(std::int64_t count, const std::byte* best) {
 #pragma GCC unroll 4
     for (std::int64_t i = 0; i < count; ++i) {

@@ -1,4 +1,7 @@
-// These loops convert between widths, which the compiler vectorises well for each target.
+// The kernels of ResultWriter (writer.h). They turn "keys", the integers that rank elements
+// (core/key.h), back into values, and positions into indices. Most are plain loops, because the
+// compiler vectorises their conversions between widths well. The file is compiled once for each
+// instruction set.
 #include "cpu/keys/writer.h"
 
 #include <type_traits>
@@ -24,11 +27,14 @@ HWY_INLINE void write_each(const std::byte* HWY_RESTRICT from, std::int64_t coun
   std::int64_t i = 0;
 #if HWY_TARGET != HWY_SCALAR
   constexpr std::int64_t kBatch = 64;
+  // With fewer results than this, the single stores that reach alignment cost more than they save.
+  constexpr std::int64_t kFewestToAlign = 8 * kBatch;
+
   // For a long run, write single results up to the next cache line first. Vector stores that span
   // two lines take twice as long.
   const auto to_next_line =
       static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % kCacheLine);
-  for (; count >= 8 * kBatch && i < to_next_line / kWidth<To>; ++i) write(i, step);
+  for (; count >= kFewestToAlign && i < to_next_line / kWidth<To>; ++i) write(i, step);
   for (; step == kWidth<To> && i + kBatch <= count; i += kBatch) {
     for (std::int64_t line = 0; line < kBatch * kWidth<To>; line += kCacheLine)
       prefetch(to, i * kWidth<To> + line + kPrefetchBytes);
@@ -61,8 +67,9 @@ void write_values(const KeyRule& rule, KeyKind kind, const void* keys, std::int6
   })(rule, keys, lift, count, values);
 }
 
-/// Writes base + position or base - position. The latter equals (base + 1) + ~position, so one loop
-/// with an exclusive or serves both.
+/// Writes base + position for each position, or base - position if the factor is negative. In two's
+/// complement, base - position equals (base + 1) + ~position, so one loop serves both cases by an
+/// exclusive or with 0 or with all ones.
 template <typename Position, typename Index>
 void write_indices_as(const Positions& positions, std::int64_t count, const Slots& indices) {
   const bool descends = positions.factor < 0;

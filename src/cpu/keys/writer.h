@@ -1,4 +1,6 @@
-// Writes winners' keys and positions as values and indices, a vector at a time.
+// Writes a call's results. Kernels find each "winner" (a chosen element) as a position and a "key",
+// which is an integer that is largest for the best element (core/key.h). ResultWriter turns arrays
+// of keys into values, and arrays of positions into indices, in the output's types.
 #pragma once
 
 #include <algorithm>
@@ -74,7 +76,8 @@ struct WriterKernels {
   void (*write_values)(const core::KeyRule& rule, core::KeyKind kind, const void* keys,
                        std::int64_t lift, std::int64_t count, const Slots& values);
   void (*write_indices)(const Positions& positions, std::int64_t count, const Slots& indices);
-  /// Sets a bit for each key that the test picks. It reads whole vectors.
+  /// Sets bit i of the bit array `marks` if the test picks key i, and clears it otherwise. `keys`
+  /// is read in whole SIMD vectors, and so a little past `count`.
   void (*mark)(const void* keys, std::int64_t count, const KeyTest& test, std::uint64_t* marks);
 };
 
@@ -91,20 +94,24 @@ class ResultWriter {
     kernels_.write_values(rule_, rule_.kind, keys, lift, count, values);
   }
 
-  /// Writes the winners of a scan that compared floats (FloatKey). At most their sign has to be
-  /// flipped back, which the decoding for integers does.
+  /// Writes values for a kernel that has compared floats directly (FloatKey in key-inl.h). Its keys
+  /// are the floats themselves, with the sign flipped for min. Decoding an integer key undoes just
+  /// such a flip, so the decoder for integers is used.
   void write_plain_floats(const void* keys, std::int64_t count, const Slots& values) const {
     kernels_.write_values(rule_, core::KeyKind::integer, keys, 0, count, values);
   }
 
-  /// positions.factor must be 1 or -1.
+  /// Writes positions[i] as index i. Only the sign of positions.factor is used, so the factor must
+  /// be 1 or -1, unless all the positions are 0.
   void write_indices(const Positions& positions, std::int64_t count, const Slots& indices) const {
     kernels_.write_indices(positions, count, indices);
   }
 
-  /// Corrects the results that a key alone cannot give. It writes the index -1 where only omitted
-  /// NaNs competed, and reads a winning zero or NaN from the input to get its sign or payload. Call
-  /// it after write_indices(). element_of(i) gives the address of winner i, or null if it has none.
+  /// Corrects the results that a key alone cannot give. Call it after write_values() and
+  /// write_indices(). If NaNs are omitted and a result had only NaNs to choose from, its index
+  /// becomes -1. If a winner is a zero or a NaN, its value is read again from the input, because a
+  /// key does not keep a zero's sign or a NaN's payload. element_of(i) gives the address of winner
+  /// i in the input, or null if there is no winner.
   template <typename ElementOf>
   void write_exceptions(const void* keys, std::int64_t count, const Slots& values,
                         const Slots& indices, const ElementOf& element_of) const {

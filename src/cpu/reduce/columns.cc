@@ -1,11 +1,13 @@
 // The kernel for a reduction along a strided axis, such as down the columns of a matrix.
 //
-// Each vector lane follows one column. A call covers a "tile" of adjacent columns, whose winners so
-// far stay in the first-level cache. The kernel takes a few rows at a time, called a "band", and
-// sweeps across the tile. For each vector of columns it loads the winners, compares the band's rows
-// with them ("folds" the rows in), and stores them again. "Truths" are the bytes of the `where`
-// mask.
+// Each slot of a SIMD vector (a "lane") follows one column, and each row is a "step". A call covers
+// a "tile" of adjacent columns, whose best elements so far ("winners") stay in the first-level
+// cache. The kernel takes a few rows at a time, called a "band", and sweeps across the tile. For
+// each vector of columns it loads the winners, compares the band's rows with them ("folds" the rows
+// in), and stores the winners again. "Truths" are the bytes of the `where` mask. scan.h describes
+// the arguments.
 #include <algorithm>
+#include <cassert>
 
 #include "core/arithmetic.h"
 #include "cpu/reduce/scan.h"
@@ -23,6 +25,8 @@ template <typename Key, bool kIndices, std::size_t kSides>
 class Columns {
  public:
   static void run(const Block& block, const KeyRule& rule, const Winners& into) {
+    assert(block.lanes >= 1 && block.steps >= 1);
+    assert(!kIndices || can_count_steps<T>(block.steps));
     const Key key(rule);
     const Winners winners = into;
     const Destinations destinations = block.destinations;
@@ -40,8 +44,8 @@ class Columns {
       band.first_truth = (block.prefers_last ? block.steps - 1 : 0) * block.mask.step_stride;
     }
 
-    band.is_one_run =
-        !block.prefers_last && block.step_stride == lanes * kWidth<T> && block.step_stride <= 2048;
+    band.is_one_run = !block.prefers_last && block.step_stride == lanes * kWidth<T> &&
+                      block.step_stride <= kLongestRowInRun;
 
     if (lanes < kLanes<T>) {
       band.move_to(start, 0, block.steps);
@@ -52,7 +56,9 @@ class Columns {
     const std::int64_t tile_bytes = lanes * kWidth<T>;
     const std::int64_t next_band = band_rows * band.stride;
     const bool has_tile_beside = block.step_stride >= 2 * tile_bytes;
-    // Prefetches run ahead along each row, and wrap at the tile's edge to what is read next.
+    // The kernel prefetches kLeadBytes further along each row. Where that would pass the tile's
+    // right edge, `wrap` is added to reach what is read next: the start of the next band or, after
+    // the last band, the top of the neighbouring tile.
     const std::int64_t lead = kLeadBytes % tile_bytes;
     const std::int64_t ahead = kLeadBytes / tile_bytes * next_band + lead;
     for (std::int64_t done = 0; done < block.steps; done += band_rows) {
@@ -80,13 +86,17 @@ class Columns {
   using V = Vector<T>;
   using State = LaneWinners<Key, kIndices, kSides>;
 
-  /// The most rows in a band. Rows that are a power of two apart compete for one cache set, which
-  /// holds eight lines on most processors. Without prefetch instructions the band is smaller,
-  /// because the hardware follows only a few rows at once.
+  /// The most rows in a band. If the row stride is a large power of two, a column's elements all
+  /// map to the same set of the cache, and a set holds eight lines on most processors. Where there
+  /// are no prefetch instructions (WebAssembly) the band is smaller, because the hardware's own
+  /// prefetcher follows only a few rows at once.
   static constexpr std::int64_t kBandRows = kCanPrefetch ? 8 : 4;
-  /// How far ahead to prefetch. The distance is short, so that prefetched lines do not evict the
-  /// band's own lines from their cache sets.
+  /// How many bytes ahead to prefetch along a row. The distance is short, so that the prefetched
+  /// cache lines do not evict lines that the current band still needs.
   static constexpr std::int64_t kLeadBytes = 512;
+  /// The most bytes in a row for which Band::is_one_run may be set. That setting prefetches a whole
+  /// band ahead, and two bands of such rows just fit a 32 KiB first-level cache.
+  static constexpr std::int64_t kLongestRowInRun = 2048;
   /// How many vectors of columns are folded together: as many as can keep their winners in
   /// registers.
   static constexpr std::int64_t kUnroll = (HWY_TARGET == HWY_AVX3 || !kIndices ? 4 : 2) / kSides;
@@ -95,8 +105,9 @@ class Columns {
   struct Band {
     std::int64_t stride;
     std::int64_t ahead = 0;
-    /// True if the rows follow each other without gaps. The next band is then prefetched in the
-    /// order of memory.
+    /// True if the rows are short, are walked forwards and follow each other without gaps. The next
+    /// band is then one contiguous range, and is prefetched from its start to its end rather than
+    /// row by row.
     bool is_one_run = false;
     const std::byte* data = nullptr;
     std::int64_t first_step = 0;
@@ -148,7 +159,9 @@ class Columns {
         offer_each([&](const std::byte* data, std::int64_t at)
                        HWY_ATTR ARGPEAK_INLINE_LAMBDA { return loader.load(data, at); });
       } else if constexpr (kIsMasked<Key>) {
-        // Here one byte of the mask covers the whole row, so a hidden row need not be read.
+        // The mask is broadcast along the row, so one byte allows or hides the whole row. A hidden
+        // row is skipped without being read. If the first row is hidden, the value that stands for
+        // hidden elements is offered instead, so that no lane is left without a winner.
         if ((loader.mask[truths] != std::byte{}) != band.mask.blender->mask.hides) {
           offer_each([&](const std::byte* data, std::int64_t)
                          HWY_ATTR ARGPEAK_INLINE_LAMBDA { return load_vector<T>(data); });

@@ -1,9 +1,12 @@
-// Estimates the cycles of one way to run a reduction. The estimate adds up the work on each block
-// (the input of one call of the kernel) and on each tile (the outputs that one or more blocks
-// produce), and divides by the number of elements. choice.h explains steps, lanes and sets.
+// Estimates the cycles of one way to run a reduction, so that choice.cc can take the quickest.
 //
-// The numbers are cycles, fitted to timings of every kernel on the same inputs. Those were taken in
-// the second-level cache of a Xeon, with AVX2 and AVX-512.
+// A kernel call scans a "block" of the input. The block has several "lanes", which are sequences of
+// "steps" elements that each get a winner. The lanes may be repeated in several "slabs" (choice.h).
+// A "tile" is the outputs that one or more blocks produce. The estimate adds up the work on each
+// block and on each tile, and divides by the number of elements.
+//
+// The numbers in the formulas are cycles, fitted to timings of every kernel on the same inputs. The
+// timings were taken with the input in the second-level cache of a Xeon, with AVX2 and AVX-512.
 #include "cpu/reduce/cost.h"
 
 #include <algorithm>
@@ -21,6 +24,14 @@ using core::Loop;
 using core::Loops;
 using enum ReduceMethod;
 
+/// The fixed cycles of each call of a kernel, of each block, and of each tile.
+constexpr double kCallCycles = 150;
+constexpr double kBlockCycles = 100;
+constexpr double kTileCycles = 100;
+/// A matrix whose columns take fewer loads than this is too short for the matrices kernel to gain
+/// much by scanning several parts of it side by side.
+constexpr std::int64_t kFewLoads = 16;
+
 double real(std::int64_t count) { return static_cast<double>(count); }
 
 class Estimate {
@@ -36,17 +47,18 @@ class Estimate {
         vector_(vector_lanes),
         with_indices_(core::has_indices(plan.returns)) {}
 
-  /// Gives the cycles for each element. Each block costs its scan, its loads from memory and, if an
-  /// output has several partial winners, a merge. Each tile costs the writing of its results and,
-  /// if several lanes share an output, the merging of those lanes.
+  /// Gives the cycles for each element of the input. A block costs the kernel's scan and its loads
+  /// from memory. If an output needs several blocks or several lanes, the block also costs a merge
+  /// into the winners so far. A tile costs the writing of its results and, if several lanes share
+  /// an output, the merging of those lanes.
   double cycles() const {
     const std::int64_t across = std::min(choice_.lanes.count_in(loops_), choice_.capacity);
-    const std::int64_t sets = std::min(choice_.sets.count_in(loops_), choice_.capacity / across);
-    const std::int64_t lanes = across * sets;
+    const std::int64_t slabs = std::min(choice_.slabs.count_in(loops_), choice_.capacity / across);
+    const std::int64_t lanes = across * slabs;
     const std::int64_t steps = std::min(steps_.length, most_steps(plan_, choice_, lanes));
-    const std::int64_t calls = choice_.method == matrices ? 1 : sets;
-    double block =
-        real(calls) * (150 + scanning(across, sets / calls, steps)) + 100 + fetching(lanes, steps);
+    const std::int64_t calls = choice_.method == matrices ? 1 : slabs;
+    double block = real(calls) * (kCallCycles + scanning(across, slabs / calls, steps)) +
+                   kBlockCycles + fetching(lanes, steps);
     if (choice_.is_packed) block += packing(lanes, steps);
 
     std::int64_t outputs = 1;
@@ -61,7 +73,8 @@ class Estimate {
       nearest = std::abs(loop.step.output[0]);
       run = loop.length;
     });
-    double tile = 100 + real(outputs) * (is_dense || outputs == 1 ? 0.3 : 1.5 + 8 / real(run));
+    double tile =
+        kTileCycles + real(outputs) * (is_dense || outputs == 1 ? 0.3 : 1.5 + 8 / real(run));
     if (outputs > 1 && nearest >= kCacheLine) tile += 8 * real(outputs);
     if (outputs < lanes) tile += 3 * real(lanes);
     const double blocks =
@@ -71,11 +84,12 @@ class Estimate {
   }
 
  private:
-  /// Visits the loops of the lanes and then of the sets, each shortened to the part that lies in
-  /// one block of `lanes` lanes.
+  /// Calls visit(loop) for the loops that the lanes span, and then for those that the slabs span. A
+  /// block has only `lanes` lanes in all, so each loop is first shortened to the part that one
+  /// block covers.
   template <typename Visit>
   void for_each_in_box(std::int64_t lanes, const Visit& visit) const {
-    for (const Places places : {choice_.lanes, choice_.sets}) {
+    for (const Places places : {choice_.lanes, choice_.slabs}) {
       for (std::size_t i = places.begin; i < places.end; ++i) {
         const std::int64_t length = std::min(loops_[i].length, lanes);
         visit(Loop{length, loops_[i].step});
@@ -84,8 +98,9 @@ class Estimate {
     }
   }
 
-  /// The kernel's own cycles for a block.
-  double scanning(std::int64_t across, std::int64_t sets, std::int64_t steps) const {
+  /// Gives the cycles that one call of the kernel spends computing, without waiting for memory. The
+  /// call scans `slabs` slabs, each with `across` lanes of `steps` elements.
+  double scanning(std::int64_t across, std::int64_t slabs, std::int64_t steps) const {
     const bool is_half = width_ <= 2 && plan_.keys[0]->kind == core::KeyKind::floating;
     const auto sides = static_cast<double>(core::side_count(plan_.returns));
     const double vector = (is_half ? 2 : 0.5) + sides * (with_indices_ ? 1.7 : 0.8);
@@ -101,7 +116,8 @@ class Estimate {
       }
       case short_rows: {
         const std::int64_t span = (steps - 1) * steps_.step.input + width_;
-        // Two to four narrow elements are taken apart by a few shuffles each.
+        // Adjacent rows of two to four 8-bit or 16-bit elements have a cheaper transposition than
+        // other rows, which takes a few shuffles for each element of a row.
         const bool is_tiny =
             width_ <= 2 && span == steps * width_ && steps <= 4 && lane_stride_ == span;
         const double shuffles = (real(std::countr_zero(16U / static_cast<unsigned>(width_))) + 1) *
@@ -118,11 +134,17 @@ class Estimate {
         const std::int64_t folds = folds_for(across, steps, steps_.step.input, width_, vector_);
         const auto merging =
             static_cast<double>(std::bit_width(static_cast<std::uint64_t>(folds - 1)));
-        // A wide matrix that is large, or alone, defeats the prefetches.
-        const double far = vectors > 3 && (steps * across * width_ > 16384 || sets == 1) ? 1.8 : 1;
-        const double idle = sets < 4 && steps < 16 * folds ? 4 / real(sets) : 1;
-        return real(sets) * (vectors * (real(divide_up(steps, folds)) * vector * far * idle + 3) +
-                             merging * sides * (with_indices_ ? 6 : 2.5));
+        // For matrices that are four or more vectors wide, the kernel prefetches the next matrix.
+        // That does not help if the matrices are too large for the cache, or if there is only one.
+        const double far =
+            vectors > 3 && (steps * across * width_ > kSmallMatrixBytes || slabs == 1) ? 1.8 : 1;
+        // The kernel works on kMatrixStreams matrices at once, so fewer short ones take as long as
+        // that many.
+        const double idle = slabs < kMatrixStreams && steps < kFewLoads * folds
+                                ? real(kMatrixStreams) / real(slabs)
+                                : 1;
+        return real(slabs) * (vectors * (real(divide_up(steps, folds)) * vector * far * idle + 3) +
+                              merging * sides * (with_indices_ ? 6 : 2.5));
       }
     }
   }

@@ -5,8 +5,9 @@
 
 namespace argpeak::cpu {
 
-/// Estimates the cycles that `choice` spends on each element of the input. `loops` comes from
-/// all_loops().
+/// Estimates the cycles for each element of the input, if the reduction `plan` is run with the
+/// kernel and the order of loops that `choice` describes. `loops` is all_loops(plan), and
+/// `vector_lanes` is the number of elements in a SIMD vector.
 double cycles_for(const core::ReducePlan& plan, const core::Loops& loops, const Choice& choice,
                   std::int64_t vector_lanes);
 

@@ -1,8 +1,10 @@
-// Merges the lanes that belong to the same output.
+// Merges the partial winners that belong to the same output.
 //
-// A kernel finds one winner for each of its lanes, and the lanes span a few loops, called the box.
-// If one of those loops is reduced, several lanes hold partial winners of one output. The largest
-// key among them wins, and of equal keys the lowest ordinal (the element's number within its set).
+// A kernel scans several sequences of elements side by side, called "lanes", and finds a winner for
+// each. The "box" is the loops that lead from lane to lane. If one of those loops runs along a
+// reduced axis, several lanes compete for one output. The lane with the largest key (an integer
+// that ranks the element) wins. Of equal keys the lowest "ordinal" wins, which is an element's
+// index among those of its output, counted from the end if the last of equals is to win.
 #pragma once
 
 #include <cstdint>
@@ -36,8 +38,9 @@ class Folder {
     return is_needed() ? lanes / std::ssize(members_) : lanes;
   }
 
-  /// Merges the lanes in place, so that the first `outputs` entries of the arrays are the outputs'
-  /// winners. `ordinals` is null if no indices are wanted.
+  /// Merges the lanes in place. `keys` and `ordinals` start with an entry for each lane, and
+  /// afterwards their first `outputs` entries hold the outputs' winners. `ordinals` is null if no
+  /// indices are wanted.
   template <typename T>
   void fold(std::int64_t outputs, T* keys, std::int64_t* ordinals) const {
     for (std::int64_t output = 0; output < outputs; ++output) {
@@ -48,8 +51,8 @@ class Folder {
         std::uint64_t least = UINT64_MAX;
         for (const Lane& member : members_) {
           const std::int64_t lane = first + member.number;
-          // All ones for a lane without the best key, which takes it out of the minimum without a
-          // branch.
+          // `losing` has all bits set if this lane lacks the best key. Or-ing it in turns the
+          // lane's ordinal into UINT64_MAX, which the minimum ignores, so no branch is needed.
           const std::uint64_t losing = -static_cast<std::uint64_t>(keys[lane] != best);
           least =
               std::min(least, static_cast<std::uint64_t>(ordinals[lane] + member.ordinal) | losing);
@@ -66,8 +69,8 @@ class Folder {
     std::int64_t ordinal;
   };
 
-  /// firsts_ has the first lane of each output. members_ has the offsets from that lane to each
-  /// lane of the same output.
+  /// firsts_ lists the first lane of each output. members_ lists what to add to such a first lane's
+  /// number and ordinal to reach each lane of the same output, which is the same for all outputs.
   std::vector<Lane> firsts_;
   std::vector<Lane> members_;
 };

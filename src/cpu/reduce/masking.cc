@@ -60,7 +60,7 @@ void Masking::apply(const core::Offsets& first, const core::Loop& steps, std::by
   for (std::size_t i = 0; i <= box_.size(); ++i) {
     if (i == inner_loops_) add(steps.length, steps.step);
     if (i + 1 < box_.size()) add(box_[i].length, box_[i].step);
-    if (i + 1 == box_.size()) add(block.lanes * block.sets / inner_lanes_, box_[i].step);
+    if (i + 1 == box_.size()) add(block.lanes * block.slabs / inner_lanes_, box_[i].step);
   }
   while (loops.size() < 2) loops.push_back({1, {}});
   const core::Loop run{std::exchange(loops[0].length, 1), loops[0].step};
@@ -76,7 +76,7 @@ void Masking::apply(const core::Offsets& first, const core::Loop& steps, std::by
   block.end = to + kMaxVectorBytes;
   block.lane_stride = inner_loops_ > 0 ? width : block.steps * width;
   block.step_stride = inner_loops_ > 0 ? block.lanes * width : width;
-  block.set_stride = block.lanes * block.steps * width;
+  block.slab_stride = block.lanes * block.steps * width;
 }
 
 void Masking::fix_masked_ties(const core::Offsets& first, std::int64_t count,

@@ -1,9 +1,10 @@
-// The kernel for rows that are a few vectors long.
+// The kernel for rows that are a few SIMD vectors long.
 //
-// Each row is first reduced ("folded") to one vector of best keys, and one vector of "marks" that
-// say where in the row each key was found. Reducing a single vector to one winner is slow, so a
-// batch of rows is finished together by a tree of shuffles. A "step" is an element's position in
-// its row.
+// Elements are compared by their "keys", of which the largest wins (core/key.h). Each row is first
+// reduced ("folded") to one vector of best keys, and one vector of "marks" that say where in the
+// row each of those keys was found. Reducing a single vector to one winner is slow, so a batch of
+// rows is finished together by a tree of shuffles (keys/tree-inl.h). In the Block (scan.h), `lanes`
+// is the number of rows and `steps` is their length.
 #include <algorithm>
 #include <cstdlib>
 
@@ -52,16 +53,18 @@ class MediumRows {
   using V = Vector<T>;
 
   static constexpr std::int64_t kBytes = kVectorBytes<T>;
-  /// An 8-bit lane is too small for a position in the row. Its mark is then the number of the
-  /// vector, and locate() reads that vector again to find the position.
+  /// A mark is as wide as an element, and 8 bits are too few for a position in the row. So for
+  /// 8-bit elements the mark only says which of the row's vectors held the key, and locate() reads
+  /// that vector again to find the exact position.
   static constexpr bool kMarksAreVectors = sizeof(T) == 1;
   static constexpr std::int64_t kPositionWidth = medium_row_position_width(sizeof(T));
   /// How many rows are folded side by side, so that they share the loop's overhead.
   static constexpr std::int64_t kTogether = std::min<std::int64_t>(
       kLanes<T>, HWY_TARGET == HWY_AVX3 || (!kIndices && kSides == 1) ? 4 : 2);
 
-  /// Folds `count` rows, from row `first` on, into `batches`. Of equal keys, the batch prefers the
-  /// larger mark. So positions are negated when the first of equals is to win.
+  /// Folds `count` rows, from row `first` on, into `batches`. When a Batch finds equal keys, it
+  /// picks the one with the larger mark. So if the first of equal elements is to win, the marks are
+  /// the negated positions.
   static HWY_INLINE void fold_batch(const Key& key, const Block& rows, std::int64_t first,
                                     std::int64_t count, std::array<Batch<Key>, kSides>& batches) {
     const std::byte* data = rows.data + first * rows.lane_stride;
@@ -118,9 +121,9 @@ class MediumRows {
     }
   }
 
-  /// Replaces each row's vector number in `positions` with the winner's position in the row. The
-  /// positions are wider than the numbers, so the rows are taken last to first to avoid overwriting
-  /// any.
+  /// On entry, `positions` has one byte for each row: the number of the vector that holds the
+  /// winner. This replaces each byte with the winner's 8-byte position in its row. The rows are
+  /// taken from last to first, so that no byte is overwritten before it has been read.
   static HWY_INLINE void locate(const Key& key, std::size_t side, const Block& rows,
                                 const std::byte* data, std::int64_t count, const std::byte* best,
                                 std::byte* positions) {
@@ -132,8 +135,8 @@ class MediumRows {
       const V wanted = splat<T>(core::load<T>(best + i));
       const std::uint64_t matches =
           bits_of<T>(Key::equal(key.capped(key.for_side(side, encoded)), wanted));
-      // If another thread has overwritten the winner, nothing matches. The extra bit keeps the
-      // position inside the row even then.
+      // `matches` is 0 if another thread has changed the input since the first pass. Counting zeros
+      // is undefined for 0, so one bit is or-ed in, which also keeps the position inside the row.
       const int lane = rows.prefers_last
                            ? 63 - __builtin_clzll(matches | 1)
                            : __builtin_ctzll(matches | std::uint64_t{1} << (kBytes - 1));

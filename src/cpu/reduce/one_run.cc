@@ -1,5 +1,9 @@
+// Reduces a single run of elements to one result, without the planning that a general reduction
+// needs. A short run takes a scalar loop. A long row goes straight to the vector kernel for rows,
+// one block of at most kLargestBlock bytes at a time.
 #include "cpu/reduce/one_run.h"
 
+#include <cassert>
 #include <optional>
 
 #include "core/arithmetic.h"
@@ -44,6 +48,8 @@ std::int64_t pick_small(const SmallVector& vector, const core::KeyRule& rule, Ti
 std::array<std::int64_t, 2> find_in_row(const std::byte* data, std::int64_t length,
                                         std::span<const core::KeyRule* const> rules,
                                         const std::byte* truths) {
+  assert(rules.size() == 1 || rules.size() == 2);
+  assert(length * rules[0]->width >= kMaxVectorBytes);
   const Target target = active_target();
   const core::KeyRule& rule = *rules[0];
   const core::Returns returns =

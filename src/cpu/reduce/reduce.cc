@@ -1,10 +1,14 @@
 // Runs a reduction on the CPU, as its Schedule says.
 //
 // The outputs are cut into "tiles", and each tile's input into "chunks". A kernel scans one chunk
-// and finds a winner for each of its "lanes". The winners of a tile's chunks are merged, then any
-// lanes that share an output are merged ("folded"), and the results are written. If there are too
-// few tiles for the threads, each tile's chunks are divided into "parts", which are merged after
-// the threads finish.
+// as several sequences side by side, called "lanes", and finds a winner for each lane. The winners
+// of a tile's chunks are merged, then any lanes that share an output are merged ("folded"), and the
+// results are written. If there are too few tiles for the threads, each tile's chunks are divided
+// into "parts", which are merged after the threads finish.
+//
+// A winner is the element with the largest "key" and, of equal keys, the lowest "ordinal". The
+// ordinal numbers the elements of one output in the order in which they win ties
+// (core/reduce_plan.h).
 #include "cpu/reduce/reduce.h"
 
 #include <algorithm>
@@ -31,11 +35,13 @@ using core::Offsets;
 
 struct Tile {
   Offsets first;
-  /// The lanes in this tile. Its first chunk uses all of them, and a later chunk may use fewer.
+  /// The number of lanes in this tile. If the lanes run along a reduced axis, the chunk at the end
+  /// of that axis may fill fewer of them.
   std::int64_t lanes;
 };
 
-/// Where the arrays of a Winners lie in a piece of scratch memory.
+/// Lays out the arrays of keys and positions that a Winners points to, within one piece of scratch
+/// memory.
 class WinnersLayout {
  public:
   WinnersLayout(const core::ReducePlan& plan, std::int64_t lanes, std::int64_t position_width)
@@ -215,8 +221,8 @@ class Job {
     if (masking_ != nullptr) masking_->fix_masked_ties(tile.first, outputs, winners.keys[0]);
   }
 
-  /// A lane's ordinal before it has seen an element. It loses every tie, and every lane sees a real
-  /// element before its result is used.
+  /// The ordinal that a lane has before its first chunk is merged in. The lowest ordinal wins a
+  /// tie, so any real element replaces this one, even an element with the lowest possible key.
   static constexpr std::int64_t kNoOrdinal = INT64_MAX;
 
   const core::ReducePlan& plan_;
@@ -226,8 +232,10 @@ class Job {
   TileWriter writer_;
   std::int64_t width_;
   std::size_t sides_;
-  /// True if a kernel's winners can be written without any merging. That needs one chunk to hold
-  /// whole sets, and the kernel's positions to give the ordinals by an offset and a sign alone.
+  /// True if the kernel's winners can be written as results without any merging. That needs each
+  /// lane of a single chunk to cover all the elements of one output. It also needs the ordinal to
+  /// change by at most 1 from one element of a lane to the next, because the writer can only add or
+  /// subtract a winner's position, not scale it.
   bool is_direct_;
   Scanner scanner_;
   const WinnerKernels& winner_kernels_;

@@ -1,4 +1,4 @@
-// The CPU back end's reductions.
+// The CPU back end's reductions, such as max and argmax over some axes of a tensor.
 #pragma once
 
 #include <cstdint>
@@ -8,14 +8,14 @@
 
 namespace argpeak::cpu {
 
-/// The kernels for reductions. Each is in the source file of the same name. A lane is one slot of a
-/// SIMD vector.
+/// The kernels for reductions, each of which suits one memory layout. Each is in the source file of
+/// the same name.
 enum class ReduceMethod : std::uint8_t {
-  rows,         ///< Lanes run along a long row.
-  medium_rows,  ///< The same for a few vectors, with a batch of rows merged together.
-  short_rows,   ///< Lanes are rows, after a transposition.
-  columns,      ///< Lanes are the columns of a wide tile.
-  matrices,     ///< Lanes are the columns of one small matrix, or of several of its rows.
+  rows,         ///< Reduces long rows, a SIMD vector of elements at a time.
+  medium_rows,  ///< Reduces rows that are a few vectors long, and finishes several at once.
+  short_rows,   ///< Transposes short rows, so that each slot of a vector reduces one row.
+  columns,      ///< Reduces the columns of a wide matrix, one column in each slot of a vector.
+  matrices,     ///< Reduces the columns of small or narrow matrices, with the winners in registers.
 };
 
 void run(const core::ReducePlan& plan);

@@ -1,10 +1,12 @@
 // The kernel for long rows of adjacent elements.
 //
-// A row is cut into "groups" of four vectors, or a multiple of four if it is very long. Each vector
-// lane remembers its best key and the number of the group that held it. At the end, only the
-// winning group is read again to find the exact position. So no branch depends on the data, and
-// tracking the index costs just three operations for every four vectors. A "step" is an element's
-// position in its row.
+// Elements are compared by their "keys", of which the largest wins (core/key.h). A row is cut into
+// "groups" of four SIMD vectors, or a multiple of four if it is very long. Each slot of the vector
+// (a "lane") remembers its best key and the number of the group that held it. At the end, only the
+// winning group is read again to find the exact position. So no branch in the main loop depends on
+// the data, and tracking the index costs just three operations for every four vectors.
+//
+// In the Block (scan.h), `lanes` is the number of rows and `steps` is their length.
 #include <algorithm>
 
 #include "core/arithmetic.h"
@@ -70,11 +72,15 @@ class Rows {
 
   static constexpr std::int64_t kBytes = kVectorBytes<T>;
   static constexpr std::int64_t kQuadBytes = 4 * kBytes;
-  /// A group's number must fit a lane, so groups grow with a very long row.
+  /// The most groups in a row. A group's number is held in a signed integer as wide as an element,
+  /// so it must stay below 128 or 32768. A very long row gets larger groups rather than more of
+  /// them.
   static constexpr std::int64_t kMostGroups = sizeof(T) == 1 ? 120 : 32000;
 
-  /// A row, seen as whole vectors at byte offsets from `data`. The first is at `origin`, which may
-  /// be negative. inside() moves a vector that would stick out of the row back into it.
+  /// A row, which is read as whole vectors at byte offsets from its start, `data`. To align the
+  /// loads, the offsets begin at `origin`, which is 0 or negative. The first and last vectors may
+  /// then stick out of the row, so inside() clamps an offset to the range from 0 to `last_vector`.
+  /// `truths` is the row's offset in the `where` mask.
   struct Row {
     const std::byte* data;
     std::int64_t origin;
@@ -121,8 +127,10 @@ class Rows {
           key.encode(kMayLeaveRow ? row.load(loader, at) : row.load(loader, offset, i));
       for (std::size_t side = 0; side < kSides; ++side) {
         const V candidate = key.for_side(side, encoded);
-        // The first vector can usually be taken as it is. But where the float maximum skips NaNs,
-        // it must be compared with the lowest key too, or a NaN in it would stay as the winner.
+        // The first vector can usually become `own` without a comparison. The exception is float
+        // keys on processors whose maximum instruction returns its second operand if either is NaN.
+        // A NaN that got into `own` would stay there for good, so the first vector is compared with
+        // the lowest key, which drops its NaNs.
         const bool starts = i == 0 && (Key::kOrdersAll || FloatUnit::kMaxPassesNanOn);
         own[side] = starts ? candidate : Key::larger(candidate, own[side]);
       }
@@ -166,8 +174,9 @@ class Rows {
 
     fold<4, true>(key, loader, row, row.origin, progress.keys);
     if constexpr (Key::kKind == KeyKind::floating && Key::kOrdersAll) {
-      // A propagating NaN has been found in the first vectors. Nothing later can beat it, so the
-      // rest of the row is skipped.
+      // A key above rule.highest is a NaN that beats every number. If the first four vectors have
+      // one and the first of equals wins, nothing later can replace it, so the rest of the row is
+      // skipped.
       if (!prefers_last &&
           !hn::AllFalse(Tag<T>(), hn::Gt(progress.keys[0], splat<T>(rule.highest))))
         return;
@@ -195,8 +204,9 @@ class Rows {
                                         V best, const Row& row, std::int64_t begin,
                                         std::int64_t bytes, bool prefers_last) {
     constexpr std::int64_t kWordVectors = std::min<std::int64_t>(4, 64 / kLanes<T>);
-    // Both start as valid positions, because nothing matches if another thread has overwritten the
-    // winner.
+    // Start lowest_step at the row's last position and highest_step at its first. If another thread
+    // has changed the input since the first pass, nothing may match, and the result is then still
+    // inside the row.
     std::int64_t lowest_step = elements_in<T>(row.last_vector + kBytes) - 1;
     std::int64_t highest_step = 0;
     for (std::int64_t word = begin; word < begin + bytes; word += kWordVectors * kBytes) {

@@ -1,9 +1,11 @@
-// What the scan kernels share: the running winners of a vector of lanes, and kernel selection.
-// Highway includes this once for each target, so it has a toggle in place of a guard.
+// What the reduction kernels share: the running winners of a SIMD vector, and the code that picks a
+// kernel's template arguments. Highway includes this file once for each instruction set, so it has
+// a toggle in place of an include guard.
 //
-// A lane is one slot of a vector, and follows one sequence of elements. A "side" is one order of
-// comparison: kSides is 2 when the maximum and the minimum are found together. "Truths" are the
-// bytes of the `where` mask.
+// A "lane" is one slot of a vector, and follows one sequence of elements. A Key type turns elements
+// into "keys" (keys/key-inl.h), and a lane's "winner" is its element with the largest key so far. A
+// "side" is one order of comparison: kSides is 2 when the maximum and the minimum are found
+// together. "Truths" are the bytes of the `where` mask.
 #if defined(ARGPEAK_CPU_REDUCE_SCAN_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_REDUCE_SCAN_INL_H
 #undef ARGPEAK_CPU_REDUCE_SCAN_INL_H
@@ -32,8 +34,9 @@ inline constexpr bool kIsMasked = false;
 template <typename Key>
 inline constexpr bool kIsMasked<Masked<Key>> = true;
 
-/// Loads a vector of a block's elements. `truths` is the offset of their bytes in the mask. This
-/// version, for kernels without a mask, ignores it, so the compiler drops the work of computing it.
+/// Loads vectors of elements for a kernel that has no mask. The `truths` arguments, which give the
+/// elements' offset in the mask, are used only by the specialisation below. Here they are ignored,
+/// so the compiler drops the kernel's work of computing them.
 template <typename Key>
 struct Loader {
   using T = typename Key::T;
@@ -65,6 +68,13 @@ HWY_INLINE std::int64_t elements_in(std::int64_t bytes) {
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(bytes) / sizeof(T));
 }
 
+/// Tells whether the positions from 0 to steps - 1 fit an unsigned integer as wide as T. Wider
+/// types than 16 bits always do, because the size of a block of input is limited.
+template <typename T>
+constexpr bool can_count_steps(std::int64_t steps) {
+  return sizeof(T) > 2 || steps <= (sizeof(T) == 1 ? 256 : 65536);
+}
+
 /// The best key so far in each lane of a vector and, with kIndices, the position where it was
 /// found.
 template <typename Key, bool kIndices, std::size_t kSides>
@@ -73,8 +83,8 @@ class LaneWinners {
   using T = typename Key::T;
   using V = Vector<T>;
 
-  /// Starts each lane at the lowest key and at `first_position`. If no element beats that key, all
-  /// of them equal it, so the first position is the right answer.
+  /// Starts each lane at the lowest possible key and at `first_position`. If no element beats that
+  /// key, all the lane's elements tie with it, so the first position is the right answer.
   HWY_INLINE void start(V first_position) {
     for (std::size_t side = 0; side < kSides; ++side) {
       keys_[side] = Key::lowest();
@@ -82,8 +92,8 @@ class LaneWinners {
     }
   }
 
-  /// Starts from the first vector of elements. It has the effect of start() and then offer(), in
-  /// fewer instructions.
+  /// Makes the first vector of elements, `bits`, the winners. The effect is that of start(position)
+  /// followed by offer(key, bits, position), in fewer instructions.
   HWY_INLINE void start(const Key& key, V bits, V position) {
     for (std::size_t side = 0; side < kSides; ++side) {
       const V candidate = key.for_side(side, key.encode(bits));
@@ -107,7 +117,7 @@ class LaneWinners {
       if constexpr (kIndices) {
         candidate = key.capped(candidate);
         const auto wins = Key::greater(candidate, keys_[side]);
-        if constexpr (kRises && HWY_TARGET == HWY_AVX2) {  // Intel's blend takes three steps.
+        if constexpr (kRises && HWY_TARGET == HWY_AVX2) {  // A blend is 3 micro-ops on Intel.
           const Tag<std::conditional_t<sizeof(T) == 8, std::uint32_t, std::make_unsigned_t<T>>> u;
           positions_[side] =
               hn::BitCast(Tag<T>(), hn::Max(hn::BitCast(u, hn::IfThenElseZero(wins, position)),
@@ -186,8 +196,10 @@ ScanKernel select_scan(const ScanChoice& choice) {
     const bool indices = core::has_indices(returns);
     if constexpr (kCanReadMask && HWY_TARGET == HWY_AVX3 && !Key::kOrdersAll &&
                   sizeof(typename Key::T) == 4) {
-      // AVX-512 usually needs no special kernel for max (see with_key). With a mask to apply too,
-      // skipping the change of sign in encode() is worth one.
+      // FloatKey<T, true> is a key for max alone, which skips the instruction that adjusts each
+      // element's sign for the other orders. Without a mask, AVX-512 gains too little from that to
+      // have its own kernel (see with_key() in key-inl.h). With a mask to apply as well, the saving
+      // is worth an extra kernel.
       using Max = Masked<FloatKey<typename Key::T, true>>;
       if (choice.reads_mask && choice.rule.flip == 0 && choice.rule.keep == -1)
         return indices ? &Scan<Max, true, 1>::run : &Scan<Max, false, 1>::run;
@@ -205,8 +217,8 @@ ScanKernel select_scan(const ScanChoice& choice) {
   });
 }
 
-/// Like select_scan(), for a method that is only useful with vectors. It is not compiled for the
-/// scalar target, which never chooses it.
+/// Like select_scan(), for a kernel that is only useful with vectors. Such a kernel is not compiled
+/// for the scalar instruction set, where this returns null and choice.cc never asks for the kernel.
 template <template <typename, bool, std::size_t> class Scan, bool kCanReadMask = false>
 ScanKernel select_vector_scan([[maybe_unused]] const ScanChoice& choice) {
 #if HWY_TARGET == HWY_SCALAR

@@ -1,7 +1,15 @@
+// Prepares each block of a reduction's input and calls the kernel on it (scan.h describes blocks).
+//
+// A block has several "lanes", which each get a winner, and may repeat them in several "slabs". A
+// "tile" is the outputs of one block. Most kernels compare integer "keys" that are made from the
+// elements (core/key.h). For float32 and float64, a quicker kernel that compares the floats
+// themselves is tried first, and the block is scanned again if a NaN or a signed zero makes that
+// result doubtful.
 #include "cpu/reduce/scanner.h"
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <utility>
 
 #include "core/arithmetic.h"
@@ -10,7 +18,8 @@
 namespace argpeak::cpu {
 namespace {
 
-/// In ReduceMethod's order.
+/// The function that selects each method's kernel. A ReduceMethod is used as an index into this
+/// array, so the order must match that enum.
 constexpr std::array kKernels{rows_kernel, medium_rows_kernel, short_rows_kernel, columns_kernel,
                               matrices_kernel};
 
@@ -29,11 +38,11 @@ Scanner::Scanner(const core::ReducePlan& plan, const Schedule& schedule, Target 
       rule_(*plan.keys[0]),
       method_(schedule.method),
       lane_stride_(schedule.lane_stride),
-      set_lanes_(schedule.set_lanes),
-      set_stride_(schedule.set_stride),
+      slab_lanes_(schedule.slab_lanes),
+      slab_stride_(schedule.slab_stride),
       vector_lanes_(vector_lanes(target, rule_.width)),
-      // Correcting ties with the masked value needs integer keys, so with a mask the winners are
-      // always converted.
+      // Masking::fix_masked_ties() later looks for winners that may be hidden elements, and it
+      // recognises them by their integer keys. So with a mask, winners are never left as floats.
       is_final_(is_final && masking == nullptr),
       exact_(kernel_for(plan, schedule, target, false)),
       on_floats_(has_float_keys(target, rule_) ? kernel_for(plan, schedule, target, true)
@@ -63,28 +72,28 @@ Reading Scanner::scan(const core::Offsets& first, std::int64_t lanes, const core
                       const Winners& winners) {
   const std::int64_t step = steps.step.ordinal;
   Block block{.data = plan_.input.data() + first.input,
-              .lanes = set_lanes_ != 0 ? set_lanes_ : lanes,
+              .lanes = slab_lanes_ != 0 ? slab_lanes_ : lanes,
               .lane_stride = lane_stride_,
               .steps = steps.length,
               .step_stride = steps.step.input,
-              .sets = set_lanes_ != 0 ? lanes / set_lanes_ : 1,
-              .set_stride = set_stride_,
+              .slabs = slab_lanes_ != 0 ? lanes / slab_lanes_ : 1,
+              .slab_stride = slab_stride_,
               .prefers_last = step < 0,
               .end = plan_.input.end(),
               .scratch = scratch,
               .destinations = destinations};
   if (masking_ != nullptr) masking_->apply(first, steps, scratch + kernel_scratch_bytes(), block);
-  const std::int64_t calls = method_ == ReduceMethod::matrices ? 1 : std::exchange(block.sets, 1);
+  const std::int64_t calls = method_ == ReduceMethod::matrices ? 1 : std::exchange(block.slabs, 1);
   bool are_plain = false;
-  for (std::int64_t set = 0; set < calls; ++set) {
+  for (std::int64_t slab = 0; slab < calls; ++slab) {
     Block own = block;
-    own.data += set * block.set_stride;
-    if (set > 0) own.destinations = {};
+    own.data += slab * block.slab_stride;
+    if (slab > 0) own.destinations = {};
     Winners into = winners;
     for (std::size_t side = 0; side < core::side_count(plan_.returns); ++side) {
-      into.keys[side] += set * set_lanes_ * rule_.width;
+      into.keys[side] += slab * slab_lanes_ * rule_.width;
       if (into.positions[side] != nullptr)
-        into.positions[side] += set * set_lanes_ * position_width();
+        into.positions[side] += slab * slab_lanes_ * position_width();
     }
     if (pack_ != nullptr) pack(own);
     shortcut_.run([&](const FloatUnit& unit) { return scan_as_floats(own, into, unit, are_plain); },
@@ -97,7 +106,8 @@ Reading Scanner::scan(const core::Offsets& first, std::int64_t lanes, const core
 }
 
 /// Runs the kernel that compares floats. Returns false if the block must be scanned again with
-/// integer keys. Sets `are_plain` if the winners are left as floats that can be written directly.
+/// integer keys. Sets `are_plain` to true if the winning values stay floats that can be written
+/// directly, rather than being converted to integer keys.
 bool Scanner::scan_as_floats(const Block& block, const Winners& winners, const FloatUnit& unit,
                              bool& are_plain) const {
   const bool nan_spoils_it = !rule_.omits_nan || FloatUnit::kMaxPassesNanOn;
@@ -105,10 +115,11 @@ bool Scanner::scan_as_floats(const Block& block, const Winners& winners, const F
   on_floats_(block, rule_, winners);
   if (nan_spoils_it && unit.saw_nan()) return false;
   if (is_final_ && !rule_.omits_nan && core::holds_indices(plan_.returns, 0)) return true;
-  const std::int64_t lanes = block.lanes * block.sets;
-  // A tile that takes several calls must not end up with floats from one and integer keys from
-  // another. So only a tile of one call may keep floats.
-  are_plain = is_final_ && (method_ == ReduceMethod::matrices || set_lanes_ == 0);
+  const std::int64_t lanes = block.lanes * block.slabs;
+  // Only the matrices kernel scans all the slabs in one call. The others take a call for each slab,
+  // and one flag describes the winners of all those calls, so they cannot be a mix of floats and
+  // integer keys. The winners may therefore stay floats only if the block takes a single call.
+  are_plain = is_final_ && (method_ == ReduceMethod::matrices || slab_lanes_ == 0);
   for (std::size_t side = 0; side < core::side_count(plan_.returns) && are_plain; ++side)
     are_plain = winner_kernels_.are_plain(rule_, winners.keys[side], lanes);
   for (std::size_t side = 0; side < core::side_count(plan_.returns) && !are_plain; ++side) {
@@ -117,12 +128,12 @@ bool Scanner::scan_as_floats(const Block& block, const Winners& winners, const F
   return true;
 }
 
-/// Looks for a NaN among the first few elements of a large block. In data that is full of NaNs,
-/// this saves a scan on floats that would fail.
+/// Looks for a NaN among the first few elements of a large block. If the data is full of NaNs, this
+/// cheap test saves a whole scan by the float kernel, whose result would be thrown away.
 bool Scanner::starts_with_nan(const Block& block) const {
   constexpr std::int64_t kLarge = 16384;
   constexpr std::int64_t kLooked = 16;
-  if (block.lanes * block.sets * block.steps < kLarge) return false;
+  if (block.lanes * block.slabs * block.steps < kLarge) return false;
   const bool is_along_steps = block.lanes < kLooked || block.step_stride < block.lane_stride;
   const std::int64_t stride = is_along_steps ? block.step_stride : block.lane_stride;
   const std::int64_t count = std::min(is_along_steps ? block.steps : block.lanes, kLooked);
@@ -145,6 +156,7 @@ void Scanner::pack(Block& block) const {
   const std::int64_t length = is_rows ? block.steps : block.lanes;
   std::int64_t& run_stride = is_rows ? block.lane_stride : block.step_stride;
   std::int64_t& stride = is_rows ? block.step_stride : block.lane_stride;
+  assert(runs * length * width <= kPackedBytes);
   for (std::int64_t run = 0; run < runs; ++run) {
     pack_(block.data + run * run_stride, stride, length, block.scratch + run * length * width);
   }

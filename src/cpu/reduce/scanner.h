@@ -1,6 +1,10 @@
-// Calls a reduction's kernel on blocks of the input, for one thread. It first removes a block's
-// gaps or applies its mask, if the kernel needs that. Where it can, it tries the quicker kernel
-// that compares floats, and repeats the block with integer keys if that result cannot be trusted.
+// Calls a reduction's kernel for one thread. Each call covers one piece of the input, called a
+// "block", and finds the best elements ("winners") in it: see scan.h.
+//
+// If the kernel needs it, the Scanner first copies the block to remove gaps between elements or to
+// apply the `where` mask. For float32 and float64 it tries a quick kernel that compares floats. If
+// that result cannot be trusted, for example because of a NaN, it scans the block again with the
+// kernel that compares exact integer keys (core/key.h).
 #pragma once
 
 #include <cstddef>
@@ -40,8 +44,8 @@ class Scanner {
   const core::KeyRule& rule_;
   ReduceMethod method_;
   std::int64_t lane_stride_;
-  std::int64_t set_lanes_;
-  std::int64_t set_stride_;
+  std::int64_t slab_lanes_;
+  std::int64_t slab_stride_;
   std::int64_t vector_lanes_;
   bool is_final_;
   ScanKernel exact_;

@@ -1,3 +1,6 @@
+// Works out a reduction's Schedule: how its loops are cut into pieces for the kernel, and how the
+// pieces are shared among the threads ("workers"). A "lane" is one of the sequences that the kernel
+// scans side by side. schedule.h explains boxes, tiles, chunks and slabs.
 #include "cpu/reduce/schedule.h"
 
 #include <numeric>
@@ -10,8 +13,9 @@ namespace {
 
 using core::divide_up;
 
-/// With at least this many pieces of work for each thread, it matters little if they do not divide
-/// evenly. With fewer, the threads that get one less would stand idle for long.
+/// If each thread has at least this many pieces of work, one piece more or less matters little.
+/// With fewer, the pieces should divide evenly among the threads, or some threads would stand idle
+/// for much of the time.
 constexpr std::int64_t kEvenPiecesPerWorker = 8;
 
 double bytes_touched(const core::ReducePlan& plan) {
@@ -21,17 +25,19 @@ double bytes_touched(const core::ReducePlan& plan) {
          (static_cast<double>(input) * plan.keys[0]->width + static_cast<double>(output));
 }
 
-/// A loop is to be cut into `pieces`, and is repeated `others` times by the loops around it. Rounds
-/// `pieces` up so that the total divides evenly into `shares`, unless the total is too large for
-/// that to matter.
+/// Adjusts the number of pieces that a loop is cut into. The other loops repeat this one `others`
+/// times, so there are pieces * others units of work, to be dealt to `shares` threads. Returns
+/// `pieces` rounded up so that each thread gets equally many, or unchanged if each already gets
+/// kEvenPiecesPerWorker or more. For example, 3 pieces with others = 1 and 4 shares become 4.
 std::int64_t evened(std::int64_t pieces, std::int64_t others, std::int64_t shares) {
   if (shares == 1 || others >= divide_up(kEvenPiecesPerWorker * shares, pieces)) return pieces;
   return core::round_up(pieces, shares / std::gcd(others, shares));
 }
 
-/// Gives the length of the pieces to cut a loop of lanes into. It is about `most` or less and a
-/// multiple of `granule`. Where the loop is long enough, the pieces divide evenly among the
-/// workers.
+/// Cuts a loop of `length` iterations, which the lanes run along, and returns the length of a
+/// piece. The result is about `most` or less. Unless it is the whole loop, it is a multiple of
+/// `granule`, so that the lanes fill whole vectors. If the loop is long enough, the number of
+/// pieces is adjusted by evened() to divide evenly among the workers.
 std::int64_t piece_of_lanes(std::int64_t length, std::int64_t most, std::int64_t granule,
                             std::int64_t others, int workers) {
   std::int64_t pieces = divide_up(length, most);
@@ -60,16 +66,16 @@ Schedule::Schedule(const core::ReducePlan& plan, Target target)
   for (std::size_t i = choice.lanes.begin; i < choice.lanes.end; ++i) box.push_back(loops[i]);
   lane_loops = box.size();
   lane_stride = box.empty() ? 0 : box[0].step.input;
-  if (!choice.sets.empty()) {
-    set_lanes = iteration_count(box);
-    set_stride = loops[choice.sets.begin].step.input;
+  if (!choice.slabs.empty()) {
+    slab_lanes = iteration_count(box);
+    slab_stride = loops[choice.slabs.begin].step.input;
   }
-  for (std::size_t i = choice.sets.begin; i < choice.sets.end; ++i) box.push_back(loops[i]);
+  for (std::size_t i = choice.slabs.begin; i < choice.slabs.end; ++i) box.push_back(loops[i]);
 
   std::int64_t tile_count = 1;
   std::int64_t chunk_count = 1;
   const auto is_walked = [&](std::size_t i) {
-    return !choice.steps.has(i) && !choice.lanes.has(i) && !choice.sets.has(i);
+    return !choice.steps.has(i) && !choice.lanes.has(i) && !choice.slabs.has(i);
   };
   for (std::size_t i = 0; i < loops.size(); ++i) {
     if (is_walked(i)) (is_kept(loops[i]) ? tile_count : chunk_count) *= loops[i].length;
@@ -80,7 +86,7 @@ Schedule::Schedule(const core::ReducePlan& plan, Target target)
     box.back().length = 1;
     inner_lanes = iteration_count(box);
     const std::int64_t granule =
-        method == ReduceMethod::rows || set_lanes != 0
+        method == ReduceMethod::rows || slab_lanes != 0
             ? 1
             : divide_up(vector_lanes(target, plan.keys[0]->width), inner_lanes);
     outermost.piece = piece_of_lanes(
@@ -100,7 +106,7 @@ Schedule::Schedule(const core::ReducePlan& plan, Target target)
   steps.piece =
       divide_up(steps.loop.length, most == INT64_MAX ? 1 : evened(pieces, chunk_count, parts));
 
-  const std::size_t last = (choice.sets.empty() ? choice.lanes.end : choice.sets.end) - 1;
+  const std::size_t last = (choice.slabs.empty() ? choice.lanes.end : choice.slabs.end) - 1;
   for (std::size_t i = 0; i < loops.size(); ++i) {
     core::Loops& walk = is_kept(loops[i]) ? tiles : chunks;
     if (is_walked(i)) walk.push_back(loops[i]);

@@ -1,6 +1,7 @@
-// The kernel for short rows. It transposes as many rows as a vector has lanes, so that each lane
-// has one row and each vector has one element of every row. Comparing those vectors in turn
-// ("folding" them) then finds all the rows' winners at once.
+// The kernel for short rows. It transposes as many rows as a SIMD vector has slots ("lanes"), so
+// that each lane has one row and each vector has one element of every row. Comparing those vectors
+// in turn ("folding" them) then finds the best element of all the rows at once. In the Block
+// (scan.h), `lanes` is the number of rows and `steps` is their length.
 #include <algorithm>
 #include <cstring>
 
@@ -48,8 +49,9 @@ class ShortRows {
     const std::byte* first_vector = rows.scratch + first_step * spacing * kVectorBytes<T>;
     const std::int64_t vector_stride = direction * spacing * kVectorBytes<T>;
 
-    // The rows to come are prefetched at an even pace, half during the transposition and half
-    // during the fold. Rows that are far apart are not, since most of that memory is gaps.
+    // Later rows are prefetched a little at a time, `pace` bytes for each element, half of them
+    // during the transposition and half during the fold. If the rows lie far apart, `pace` is 0,
+    // because most of the memory ahead would be gaps that are never read.
     const bool is_dense = rows.lane_stride <= 2 * span * kWidth<T>;
     const std::int64_t group_bytes = is_dense ? rows.lane_stride * kLanes<T> : 0;
     const std::int64_t ahead = std::max(group_bytes, kPrefetchBytes);
@@ -101,9 +103,10 @@ class ShortRows {
     return steps;
   }();
 
-  /// For 4-byte and 8-byte elements, a transposed piece of the rows (a "square") is few enough
-  /// vectors to be folded in registers, without scratch memory. If the row's length does not divide
-  /// evenly, the last square overlaps the one before it.
+  /// Scans rows of 4-byte or 8-byte elements without scratch memory. It transposes 16 bytes of each
+  /// row at a time (a "square"), which gives only 4 or 2 vectors, so they can be folded straight
+  /// from registers. If a row is not a whole number of squares, the last square overlaps the one
+  /// before it. kDirection is -1 to walk the rows backwards.
   template <std::int64_t kDirection>
   static void scan_in_registers(const Block rows, const KeyRule& rule, const Winners winners,
                                 const Lookahead lookahead) {
@@ -124,8 +127,9 @@ class ShortRows {
           if (i * kVectorBytes<T> % kCacheLine == 0)
             prefetch(group, lookahead.bytes + (walked + i) * lookahead.pace);
           const std::int64_t column = kDirection > 0 ? i : kSide - 1 - i;
-          // The position comes from a table, because a broadcast from memory uses none of the
-          // execution ports that the shuffles and comparisons keep busy.
+          // The position is loaded from the table kSteps rather than computed by a vector addition.
+          // A load uses other parts of the processor than the shuffles and comparisons do, which
+          // are the bottleneck here.
           if (i == kSide - 1 || i >= skipped)
             state.offer(key, square[column], hn::Set(Tag<T>(), kSteps[walked + i]));
         }

@@ -1,3 +1,7 @@
+// Turns the winners that a reduction kernel has found into values and indices in the outputs. A
+// "tile" is the group of outputs that one call of the kernel covers. If a tile's outputs are not
+// adjacent, the results are first written side by side in scratch memory, and scatter() then copies
+// each result to its place.
 #include "cpu/reduce/tile_writer.h"
 
 #include <algorithm>

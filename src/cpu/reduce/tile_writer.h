@@ -1,6 +1,6 @@
-// Writes the winners of a tile, which is the outputs that one call of a kernel covers. If those
-// outputs are one dense run, it writes them directly. Otherwise it writes them to scratch memory
-// and copies them from there to their places.
+// Writes the results of a reduction, one "tile" at a time. A tile is the group of outputs that one
+// call of a kernel covers. If those outputs are adjacent in memory, the results are written
+// directly. Otherwise they are written to scratch memory and copied from there to their places.
 #pragma once
 
 #include <cstddef>
@@ -14,8 +14,10 @@ namespace argpeak::cpu {
 
 class TileWriter {
  public:
-  /// `box` has the loops that the kernel's lanes span. A tile's outputs are in the order of the
-  /// kept loops among those. A tile at the edge may have fewer iterations of the outermost.
+  /// The kernel scans several sequences of elements side by side, and `box` has the loops that lead
+  /// from one sequence to the next, innermost first. The loops in `box` that move through the
+  /// output give the order of a tile's results. A tile at the edge of the output may be cut short
+  /// along the outermost of those loops.
   TileWriter(const core::ReducePlan& plan, Target target, const core::Loops& box);
 
   /// The scratch memory that write() needs. It needs none if the outputs are one dense run.
@@ -27,8 +29,8 @@ class TileWriter {
              const Reading& reading, std::byte* scratch) const;
 
  private:
-  /// Gives the distance in input bytes from the set of the tile's first output to the set of output
-  /// number `output`.
+  /// A "set" is the input elements that give one result. This returns how many bytes the set of the
+  /// tile's result number `output` lies beyond the set of the tile's first result.
   std::int64_t offset_of_set(std::int64_t output) const;
   void scatter(std::size_t output, const std::byte* results, std::int64_t count,
                std::int64_t offset) const;

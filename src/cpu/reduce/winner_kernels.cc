@@ -1,4 +1,9 @@
-// These loops convert between widths, which the compiler vectorises well for each target.
+// Merges and converts the best elements ("winners") that a reduction kernel has found, one for each
+// of its "lanes". winner_kernels.h describes each function. A "key" is an integer that ranks an
+// element (core/key.h), and a "set" is the elements that give one result.
+//
+// Most of these functions are plain loops, because the compiler vectorises their mix of integer
+// widths well. The file is compiled once for each instruction set.
 #include "cpu/reduce/winner_kernels.h"
 
 #include <algorithm>
@@ -56,8 +61,9 @@ void merge(const std::byte* HWY_RESTRICT keys, const Positions& ordinals, std::i
 template <typename T>
 bool are_plain(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes) {
   using Bits = std::make_unsigned_t<T>;
-  // Shifting out the sign leaves an integer that grows with the float's magnitude. So the least
-  // shows any zero, and the greatest any infinity.
+  // With its sign bit shifted out, a float's bits are an unsigned integer that grows with the
+  // float's magnitude. So `least` ends as 0 if any winner is a zero, and `greatest` reaches the
+  // bits of infinity if any winner is infinite.
   Bits least = std::numeric_limits<Bits>::max();
   Bits greatest = 0;
   for (std::int64_t i = 0; i < lanes; ++i) {
@@ -70,8 +76,9 @@ bool are_plain(const core::KeyRule& rule, const std::byte* keys, std::int64_t la
   return least != 0 && (!rule.omits_nan || greatest < infinity);
 }
 
-/// This uses explicit vectors, because GCC leaves the plain loop scalar, with a branch on each
-/// key's sign.
+/// Converts winners from floats to integer keys, in place. Unlike the functions above, it uses
+/// Highway's vectors, because GCC leaves a plain loop scalar here, with a branch on each float's
+/// sign.
 template <typename T>
 bool to_exact_keys(const core::KeyRule& rule, std::byte* keys, std::int64_t lanes) {
   const Tag<T> d;
@@ -92,8 +99,9 @@ bool to_exact_keys(const core::KeyRule& rule, std::byte* keys, std::int64_t lane
   }
   convert_vector(keys, hn::FirstN(d, static_cast<std::size_t>(lanes)));
 
-  // Two winners are in doubt. -inf may come from a set that has only NaNs. -0 may come from a set
-  // that also has +0, because the two compare equal as floats.
+  // Two winning values cannot be trusted after a comparison of floats. If NaNs are omitted, -inf
+  // may be a real element, or just the starting value of a set that has only NaNs. And if -0 must
+  // rank below +0, a winning -0 may have displaced a +0, because the two compare equal as floats.
   const bool is_ambiguous_infinity = rule.omits_nan && !hn::AllFalse(d, infinities);
   const bool is_ambiguous_zero = !rule.zeros_tie && rule.keep == -1 && !hn::AllFalse(d, zeros);
   return !is_ambiguous_infinity && !is_ambiguous_zero;

@@ -1,5 +1,10 @@
-// The kernels that work on a scan's winners. They merge the winners of two blocks, and convert the
-// winners of a scan that compared floats (FloatKey) into exact integer keys.
+// The kernels that work on the best elements ("winners") that a scan of one block of the input has
+// found, one for each of the block's "lanes" (scan.h). They merge the winners of two blocks. They
+// also convert the winners of the quick scan that compares floats into "keys", the exact integers
+// that rank elements (core/key.h).
+//
+// A "set" is the elements that give one result. An element's "ordinal" is its number within its
+// set, in the order in which ties are won.
 #pragma once
 
 #include <cstddef>
@@ -12,11 +17,12 @@ namespace argpeak::cpu {
 
 /// Says how to interpret the Winners that the scan of a block has left.
 struct Reading {
-  /// The formula that turns a winner's position into its ordinal. Its `data` is null, and the user
-  /// points it at the positions.
+  /// The formula that turns a winner's position in its lane into its ordinal: base + factor *
+  /// position. `data` is null here, and whoever applies the formula first sets it to the array of
+  /// positions.
   Positions ordinals;
-  /// True if the keys are still floats that give the results directly: see
-  /// WinnerKernels::are_plain.
+  /// True if the array of keys holds the winning floats themselves, at most with their signs
+  /// flipped, rather than integer keys. WinnerKernels::are_plain tells when that is allowed.
   bool are_plain_floats = false;
 };
 
@@ -26,9 +32,10 @@ struct WinnerKernels {
   /// an equal key and a lower ordinal. `best_ordinals` is null if no indices are wanted.
   void (*merge)(const std::byte* keys, const Positions& ordinals, std::int64_t lanes,
                 std::byte* best_keys, std::byte* best_ordinals);
-  /// Tells whether the winners of a scan on floats can be written as they are. That fails for a
-  /// zero, whose sign may be wrong, and for an infinity when NaNs are omitted, since a set of only
-  /// NaNs gives one too.
+  /// Tells whether the winners of a scan that compared floats can be written without conversion to
+  /// integer keys. It returns false if any winner is a zero, because floats compare -0 equal to +0
+  /// and the sign may be wrong. If NaNs are omitted, it also returns false for an infinity, because
+  /// a set of only NaNs leaves an infinity as its winner.
   bool (*are_plain)(const core::KeyRule& rule, const std::byte* keys, std::int64_t lanes);
   /// Converts the winners of a scan on floats to the rule's integer keys, in place. Returns false
   /// if a winner may be the wrong element, so that the block must be scanned again. `keys` must

@@ -1,8 +1,11 @@
-// Reads lines into entries, and writes entries as results.
+// Reads the input and writes the results of a reduction that divides one axis into "sets", such as
+// windows or labelled groups, and gives a result for each set.
 //
-// A "line" is the elements along the reduced axis. A "group" is one line, or several that are
-// processed side by side with one in each vector lane. An "entry" is an element's key with a
-// priority that settles ties (merge_kernels.h).
+// A "line" is one 1-D slice of the input along that axis. A "group" is one line, or several that
+// are processed side by side, one in each slot ("lane") of the SIMD vectors. An "entry" is an
+// element's "key", an integer that is largest for the best element, with a "priority" that settles
+// ties (merge_kernels.h). A table of entries has a row for each position or set, and a column for
+// each line of the group. Its `pitch` is the length of a row.
 #pragma once
 
 #include <algorithm>
@@ -28,9 +31,14 @@ class LineGroups {
   /// neighbouring lines are closer in memory than the elements of one line, or if the lines are
   /// short.
   LineGroups(const core::SetPlan& plan, std::int64_t most_lanes) : plan_(plan), loops_(plan.lines) {
-    // Rows are padded to kPitchLanes lanes. A small `most_lanes` means that memory is scarce, so
-    // lines are then grouped only if they fill such a row.
-    const std::int64_t fewest_lanes = most_lanes < kPitchLanes ? kPitchLanes : 6;
+    // A table's rows are padded to a multiple of kPitchLanes entries, so a group of fewer than
+    // kFewestLines lines would spend most of its work on padding. If `most_lanes` is below
+    // kPitchLanes, the caller is short of memory, and lines are grouped only if there are enough to
+    // fill kPitchLanes.
+    constexpr std::int64_t kFewestLines = 6;
+    const std::int64_t fewest_lanes = most_lanes < kPitchLanes ? kPitchLanes : kFewestLines;
+    // Lines shorter than this are grouped whatever their layout, because taken one at a time they
+    // would spend most of their time on the fixed cost of each line.
     constexpr std::int64_t kShortLine = 64;
     const auto suits = [&](const core::Loop& loop) {
       return loop.length >= fewest_lanes &&
@@ -49,8 +57,9 @@ class LineGroups {
   std::int64_t pitch() const { return pitch_; }
   std::int64_t count() const { return core::iteration_count(loops_); }
 
-  /// Gives the lines of group `number`, with the offsets of position 0 in the input and of set 0 in
-  /// the outputs.
+  /// Describes group `number`. In the result, `loop` runs over the group's lines, and `first` has
+  /// the offsets of the first line's first element in the input and of its first result in the
+  /// outputs.
   StridedRange at(std::int64_t number) const {
     const core::Odometer group(loops_, plan_.origin, number);
     const std::int64_t before = pitch_ > 1 ? group.counter(0) * pitch_ : 0;
@@ -68,8 +77,9 @@ template <typename K>
 class EntryTable {
  public:
   EntryTable(const core::SetPlan& plan, std::int64_t rows, std::int64_t pitch)
-      // The keys and the priorities are an odd number of cache lines apart, so that they do not
-      // compete for the same cache sets.
+      // each_ is the distance from the array of keys to the array of priorities. It is an odd
+      // multiple of kPitchLanes, and so never a multiple of a large power of two, which would make
+      // an entry's key and priority compete for the same place in the cache.
       : each_(core::round_up(rows * pitch + kSpareKeys, 2 * kPitchLanes) + kPitchLanes),
         memory_(2 * each_ * std::int64_t{sizeof(K)}),
         rows_{reinterpret_cast<K*>(memory_.data()), reinterpret_cast<K*>(memory_.data()) + each_,
@@ -91,8 +101,9 @@ class EntryTable {
   bool has_priorities_;
 };
 
-/// Reads groups of lines and writes their results, for one thread. Keys are read as ReadKey and
-/// stored as K. K is wider if the axis is too long for priorities of ReadKey's width.
+/// Reads groups of lines and writes their results, for one thread. Keys are read as ReadKey, and
+/// entries hold their keys and priorities as K. A priority can be as high as the length of the
+/// axis, so K is wider than ReadKey if the axis is too long for ReadKey to count.
 template <typename K, typename ReadKey>
 class Lines {
  public:
@@ -137,8 +148,9 @@ class Lines {
  private:
   static constexpr bool kWidens = sizeof(K) != sizeof(ReadKey);
 
-  /// Writes adjacent entries as results, at the outputs that `results` describes. The input offset
-  /// in `results` must be that of position 0 of the line.
+  /// Writes results.loop.length consecutive entries as results, at the output offsets that
+  /// `results` describes. The input offsets in `results` must lead to the start of each entry's
+  /// line, because a winning zero or NaN is read from the input again to get its exact bits.
   void write_row(EntryRows<K> entries, const StridedRange& results) const {
     const std::int64_t count = results.loop.length;
     const core::Offsets& step = results.loop.step;

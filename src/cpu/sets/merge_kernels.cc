@@ -1,11 +1,15 @@
-// The kernels that merge entries. An entry is an element's key and a priority that settles ties,
-// and merging keeps the better of two. A table of entries has a row for each position or set, and a
-// column for each "line" (the elements along the axis). A pitch of 1 means a single line.
-// merge_kernels.h describes each kernel.
+// The kernels for a reduction that divides one axis into "sets", such as windows or labelled
+// groups, and gives a result for each set. merge_kernels.h describes each kernel.
+//
+// An "entry" is an element's "key", an integer that is largest for the best element, with a
+// "priority" that settles ties. Merging two entries keeps the better one. A table of entries has a
+// row for each position or set, and a column for each "line" (a 1-D slice of the input along the
+// axis). `pitch` is the length of a row, and is 1 for a single line.
 
 #include "cpu/sets/merge_kernels.h"
 
 #include <algorithm>
+#include <cassert>
 #include <limits>
 #include <type_traits>
 
@@ -72,6 +76,13 @@ struct PackedEntry {
   Bits bits;
 };
 
+/// Tells whether a table has the layout that the kernels assume: either a single line, or rows that
+/// are whole vectors.
+template <typename K>
+constexpr bool has_valid_pitch(const EntryRows<K>& table) {
+  return table.pitch == 1 || (table.pitch > 1 && table.pitch % kLanes<K> == 0);
+}
+
 /// Merges one entry into the best so far. The early return is well predicted, because a new best is
 /// rare once a set has seen a few entries.
 template <bool kPriorities, typename K>
@@ -124,9 +135,9 @@ HWY_INLINE void merge(EntryRows<K> best, EntryRows<K> others, std::int64_t rows)
         .store(best, i);
 }
 
-/// The list that says which row of the table each entry goes to. It may be the caller's memory,
-/// which another thread could change. So read() loads a target once, and checks the very value that
-/// will be used.
+/// The labels that say which row of the table each entry is merged into. The list may be the user's
+/// own memory, which another thread could change at any time. So read() loads a label once and
+/// checks that copy, and a change cannot slip in between the check and the use.
 struct Targets {
   /// Loads the target of `row` into `target`, and tells whether it lies within the table.
   HWY_INLINE bool read(std::int64_t row, std::int64_t& target) {
@@ -152,8 +163,9 @@ HWY_INLINE void scatter_cached(EntryRows<K> table, EntryRows<K> entries, Targets
                                std::int64_t rows) {
   const auto meet = [&](std::int64_t row) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
     std::int64_t target = 0;
-    // Store only if the entry may win. Otherwise, with sorted labels, each entry would have to wait
-    // for the previous store to the same row.
+    // Skip an entry whose key is lower than the table's, rather than storing the maximum every
+    // time. With sorted labels, consecutive entries go to the same row, and each would otherwise
+    // have to wait for the previous entry's store.
     if (!targets.read(row, target) || HWY_LIKELY(entries.keys[row] < table.keys[target])) return;
     offer<kPriorities>(table.keys[target], table.priorities[target], entries.keys[row],
                        entries.priorities[row]);
@@ -185,8 +197,9 @@ HWY_INLINE void scatter_ahead(EntryRows<K> table, EntryRows<K> entries, Targets&
     }
     if (row < 0 || !targets.read(row, target)) continue;
     if constexpr (kIsOneLine) {
-      // With this many labels each set has few entries, so a new best is common and a branch on it
-      // would be unpredictable.
+      // A table this large usually has few entries for each set, so an entry often beats the best
+      // so far. A branch on that would be unpredictable, so the merge uses PackedEntry, which needs
+      // none.
       using Entry = PackedEntry<K, kPriorities>;
       Entry::at(table, target).merged(Entry::at(entries, row)).store(table, target);
     } else {
@@ -198,6 +211,9 @@ HWY_INLINE void scatter_ahead(EntryRows<K> table, EntryRows<K> entries, Targets&
 template <typename K, bool kPriorities>
 bool scatter(EntryRows<K> table, std::int64_t count, EntryRows<K> entries, const std::int64_t* list,
              std::int64_t rows) {
+  assert(has_valid_pitch(table) && entries.pitch == table.pitch);
+  // A single line's table of up to this many sets stays in a cache near the core, so prefetching
+  // its rows would gain nothing.
   constexpr std::int64_t kCachedKeys = 1 << 16;
   Targets targets{list, count};
   if (table.pitch > 1) {
@@ -214,6 +230,7 @@ template <typename K, bool kPriorities>
 void merge_ranges(EntryRows<K> table, EntryRows<K> entries, const std::int64_t* cuts,
                   std::int64_t count) {
   const Tag<K> d;
+  assert(has_valid_pitch(table) && entries.pitch == table.pitch);
   const auto none = EntryVector<K, kPriorities>::none();
   for (std::int64_t set = 0; table.pitch == 1 && set < count; ++set) {
     EntryVector<K, kPriorities> best = none;
@@ -237,8 +254,9 @@ void merge_ranges(EntryRows<K> table, EntryRows<K> entries, const std::int64_t* 
   }
 }
 
-/// Does the work of merge_sliding() for the columns that one Entry holds, starting at column
-/// `lane`.
+/// Finds the best entry of each window [starts[i], stops[i]), for the columns that one Entry holds
+/// from column `lane` on: one column for PackedEntry, or a vector of them for EntryVector. Slide in
+/// merge_kernels.h explains the method.
 template <typename Entry, typename K>
 HWY_INLINE void slide_lanes(EntryRows<K> table, Slide<K>& slide, std::int64_t lane,
                             std::int64_t pitch, const std::int64_t* starts,
@@ -273,6 +291,7 @@ HWY_INLINE void slide_lanes(EntryRows<K> table, Slide<K>& slide, std::int64_t la
 template <typename K, bool kPriorities>
 void merge_sliding(EntryRows<K> table, Slide<K>& slide, const std::int64_t* starts,
                    const std::int64_t* stops, std::int64_t count) {
+  assert(has_valid_pitch(table));
   if (table.pitch == 1)
     return slide_lanes<PackedEntry<K, kPriorities>>(table, slide, 0, 1, starts, stops, count);
   const Slide<K> before = slide;
@@ -284,13 +303,16 @@ void merge_sliding(EntryRows<K> table, Slide<K>& slide, const std::int64_t* star
 
 template <typename K, bool kPriorities>
 void accumulate(EntryRows<K> entries, std::int64_t rows) {
+  assert(has_valid_pitch(entries));
   const Tag<K> d;
   for (std::int64_t row = 0; entries.pitch > 1 && row < rows; ++row)
     merge<K, kPriorities>(entries.from(row + 1), entries.from(row), 1);
   K key = entries.keys[0];
   K priority = kPriorities ? entries.priorities[0] : 0;
   for (std::int64_t first = 1; entries.pitch == 1 && first <= rows; first += kLanes<K>) {
-    // A new best is rare. If this vector has none, all its results are the best so far.
+    // For a single line, each result is the best entry up to its position, and that rarely changes.
+    // If no entry in this vector beats the best so far, all its results are stored at once.
+    // Otherwise the loop below takes the entries one by one.
     const EntryVector<K, kPriorities> best{splat<K>(key), splat<K>(priority)};
     const EntryVector<K, kPriorities> merged =
         best.merged(EntryVector<K, kPriorities>::at(entries, first));

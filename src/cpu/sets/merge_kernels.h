@@ -1,9 +1,11 @@
-// The vector kernels for sets along an axis.
+// The vector kernels for a reduction that divides one axis into "sets", such as windows or labelled
+// groups, and gives a result for each set. A "line" is one 1-D slice of the input along that axis.
 //
-// They work on "entries". An entry is an element's key, widened to K, and its priority. The
-// priority is 0 if the element does not compete. Otherwise it is higher for the positions that win
-// ties. Merging two entries keeps the one with the larger key and then the larger priority, so the
-// order of merges does not matter. A "line" is the elements along the axis.
+// The kernels work on "entries". An entry is an element's "key" (an integer of type K that is
+// largest for the best element: see core/key.h) and its "priority". The priority is 0 if the
+// `where` mask hides the element, or if the entry stands for no element at all. Otherwise it is
+// higher for the positions that win ties. Merging two entries keeps the one with the larger key and
+// then the larger priority, so the order of merges does not matter.
 #pragma once
 
 #include <cstddef>
@@ -14,8 +16,10 @@
 
 namespace argpeak::cpu {
 
-/// Tells whether entries need priorities. They do for indices. For values alone they can be left
-/// out, provided that the lowest key can stand for a set in which nothing competes.
+/// Tells whether entries need priorities. They do if indices are wanted, because an index is
+/// recovered from the priority. Otherwise they are left out, and the lowest key marks an empty set.
+/// That fails for integers if an empty set's result (rule.nothing) differs from the worst integer
+/// (rule.worst): a real element can have the lowest key too, so priorities must tell the two apart.
 inline bool needs_priorities(const core::SetPlan& plan) {
   const core::KeyRule& rule = *plan.key;
   return core::has_indices(plan.returns) ||
@@ -32,8 +36,9 @@ struct Numbering {
   std::int64_t direction;
 };
 
-/// Without priorities, the lowest key must mean that nothing competes. This amount is added to the
-/// keys of floats, so that no real element has that key.
+/// Gives the amount to add to every key when entries have no priorities. The lowest key then marks
+/// an empty set, but a float such as -inf could have that key too. Adding 1 frees it. If NaNs are
+/// omitted, the lowest keys belong to NaNs, which count as absent anyway, so nothing is added.
 inline std::int64_t lift_of(const core::KeyRule& rule) {
   return rule.kind == core::KeyKind::floating && !rule.omits_nan ? 1 : 0;
 }
@@ -54,19 +59,21 @@ struct EntryRows {
 
 inline constexpr std::int64_t kPitchLanes = 16;
 
-/// A starting point in the input and the outputs, and a loop from there. It describes either a run
-/// of results or the lines of a group.
+/// Offsets in the input and the outputs, and a loop that starts from them. The loop runs either
+/// over consecutive results, or over the lines that are processed side by side.
 struct StridedRange {
   core::Offsets first;
   core::Loop loop;
 };
 
-/// The state of a window that slides along `entries`, whose first row is position `first`.
+/// The state of a window that slides along `entries`, whose first row is position `first`. It lets
+/// each window's best entry be found in constant time on average, whatever the window's length.
 ///
-/// The window is split at `middle`. Each entry from the window's start up to `middle` has been
-/// replaced by the best from itself up to `middle`. `tail` is the best from `middle` up to `next`.
-/// So a window's result takes one merge, of its first entry with `tail`. When the start reaches
-/// `middle`, the window is split anew at its end.
+/// The window is split at the position `middle`. Each entry from the window's start up to `middle`
+/// has been replaced by the best of the entries from itself up to `middle`. `tail` is the best of
+/// the entries from `middle` up to `next`, which is the window's end. So the window's best is one
+/// merge, of its first entry with `tail`. When the window's start reaches `middle`, `middle` moves
+/// to the window's end, and the entries before it are prepared in the same way.
 template <typename K>
 struct Slide {
   EntryRows<K> entries;
@@ -78,9 +85,11 @@ struct Slide {
 
 template <typename K>
 struct SetKernels {
-  /// Sets the priorities of `rows` rows, which hold the positions from `first` on. `lanes` gives
-  /// the lines at that position. Without priorities, it instead adds lift_of() to the keys, and
-  /// gives hidden elements the lowest key.
+  /// Completes `rows` rows of entries whose keys have just been read, for the positions from
+  /// `first` on. It sets each priority from the position, or to 0 if the `where` mask hides the
+  /// element. `lanes` locates the lines' elements at position `first`. If entries have no
+  /// priorities, the kernel instead adds lift_of() to the keys, and gives hidden elements the
+  /// lowest key.
   void (*set_priorities)(const core::SetPlan& plan, EntryRows<K> entries, std::int64_t first,
                          std::int64_t rows, const StridedRange& lanes);
   /// Merges each row of `others` into the same row of `best`. `others` may point to later rows of
@@ -100,7 +109,8 @@ struct SetKernels {
                         const std::int64_t* stops, std::int64_t count);
   /// Replaces each of the rows 1 to `rows` with the best of itself and all the rows before it.
   void (*accumulate)(EntryRows<K> entries, std::int64_t rows);
-  /// Fills `results` with copies of the result that precedes them.
+  /// Copies the result just before `results` in the outputs to every result in that range. A
+  /// running maximum uses this for a stretch in which the best does not change.
   void (*repeat)(const core::SetPlan& plan, const StridedRange& results);
   /// Gives the largest of `count` keys. `count` must be at least 1.
   K (*highest)(const K* keys, std::int64_t count);

@@ -1,6 +1,9 @@
-// Runs sets as plain reductions, where that is quicker than merging them element by element. All
-// the whole Blocks are one reduction, and a shorter last block is another. With Offsets, each long
-// set is a reduction of its own.
+// Handles a call that divides one axis into "sets" and wants a result for each, by running ordinary
+// reductions (reduce/reduce.h). That is quicker than the general method of forms.cc if the sets are
+// blocks of equal length, or are long.
+//
+// For blocks, all those of full length form one reduction, and a shorter last block is another. If
+// the sets are given by their offsets along the axis, each set is a reduction of its own.
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -16,8 +19,10 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Walks over the results of output number `output` that `loops` span. It calls visit(slots, run,
-/// ordinal) for each run along the loop with the smallest output stride.
+/// Visits the results in output number `output` that `loops` span. The loop with the smallest
+/// output stride becomes `run`, and visit(slots, run, ordinal) is called for each iteration of the
+/// other loops. `slots` locates that run's results, and `ordinal` is the `ordinal` offset that the
+/// loops have reached.
 template <typename Visit>
 void for_each_run(const core::SetPlan& plan, std::size_t output, core::Loops loops,
                   const core::Offsets& start, const Visit& visit) {
@@ -32,8 +37,9 @@ void for_each_run(const core::SetPlan& plan, std::size_t output, core::Loops loo
     visit(slots_of(plan, output, walk.offsets(), run.step), run, walk.offsets().ordinal);
 }
 
-/// A reduction's indices count from the start of each set. This adds the sets' starts, so that they
-/// count along the whole axis. An index of -1 stays.
+/// A reduction's indices count from the start of each set. This adds each set's start, which is
+/// start + i * run.step.ordinal for result i, so that the indices count along the whole axis. An
+/// index of -1, which means that the set has no winner, is left as it is.
 void count_along_the_axis(const Slots indices, const core::Loop run, std::int64_t start) {
   core::with_width(indices.width, [&](auto zero) {
     using Index = decltype(zero);
@@ -45,8 +51,8 @@ void count_along_the_axis(const Slots indices, const core::Loop run, std::int64_
   });
 }
 
-/// Reduces `sets`, which have `length` elements each and follow each other along the axis from
-/// `position`.
+/// Reduces the sets whose numbers are in the range `sets`. They have `length` elements each, and
+/// lie one after another along the axis, the first starting at `position`.
 void reduce_sets(const core::SetPlan& plan, Range sets, std::int64_t position,
                  std::int64_t length) {
   const core::Offsets start =
@@ -78,9 +84,11 @@ double bytes_of(const core::SetPlan& plan) {
 }
 
 void reduce_offsets(const core::SetPlan& plan) {
-  // If there are few sets, take them one at a time and let each reduction use the threads itself.
+  // With fewer sets than this for each thread, whole sets would load the threads unevenly. The sets
+  // are then taken one at a time, and each reduction divides its own work among the threads.
+  constexpr int kFewestSetsPerWorker = 8;
   const int workers = worker_count(bytes_of(plan));
-  const int parts = plan.set_count < 8 * workers ? 1 : workers;
+  const int parts = plan.set_count < kFewestSetsPerWorker * workers ? 1 : workers;
   for_each_share(parts, parts, [&](int part, Range) {
     const std::int64_t end = first_set_of(plan, parts, part + 1);
     for (std::int64_t set = first_set_of(plan, parts, part); set < end; ++set) {
@@ -96,11 +104,16 @@ void reduce_offsets(const core::SetPlan& plan) {
 }  // namespace
 
 bool suits_reductions(const core::SetPlan& plan) {
-  // Planning one reduction takes about as long as the method of forms.cc spends on this many bytes
-  // of input.
+  // Setting up one reduction takes about as long as the general method of forms.cc spends on this
+  // many bytes of input. So a set must be at least this large, on average, to be worth its own
+  // reduction.
   constexpr double kBytesForAPlan = 16384;
+  // Sets must also average this many positions along the axis. A shorter set has so few elements
+  // for each result that the reduction's quicker scan would gain little.
+  constexpr std::int64_t kShortestSet = 32;
   const double each = static_cast<double>(plan.set_count) * kBytesForAPlan;
-  const bool are_long = bytes_of(plan) >= each && plan.along.length >= 32 * plan.set_count;
+  const bool are_long =
+      bytes_of(plan) >= each && plan.along.length >= kShortestSet * plan.set_count;
   return plan.form == core::SetForm::blocks || (plan.form == core::SetForm::offsets && are_long);
 }
 

@@ -42,8 +42,9 @@ void copy_runs(const std::byte* HWY_RESTRICT from, std::byte* HWY_RESTRICT to, c
   };
   core::Offsets at{0, {}, origin};
 #if HWY_TARGET != HWY_SCALAR
-  // The common steps get loops of their own with constants, so that the compiler can vectorise
-  // them.
+  // Two common cases get loops of their own: adjacent elements that are copied to adjacent places,
+  // forwards or in reverse. The strides are then constants, so the compiler can vectorise the
+  // loops.
   const auto copy_adjacent = [&](std::int64_t to_step) ARGPEAK_INLINE_LAMBDA {
     for (std::int64_t left = runs.length; left > 0; --left, at.add(runs.step, 1)) {
       for (std::int64_t i = 0; i < run.length; ++i) copy_one(at, i, kWidth<From>, to_step, 0);
@@ -80,8 +81,9 @@ namespace argpeak::cpu {
 
 void copy_elements(Target target, const Copying& copying, core::Loops loops,
                    const core::Offsets& first) {
-  // The kernel takes the two innermost loops. If the first is too short to fill a vector, the
-  // longer second one goes inside it.
+  // copy_runs() handles two loops, `run` inside `runs`, and the Odometer below walks through any
+  // others. A very short inner loop would be mostly overhead, so if the second loop is longer, the
+  // two are swapped.
   constexpr std::int64_t kShortRun = 8;
   if (loops.size() > 1 && loops[0].length < std::min(kShortRun, loops[1].length))
     std::swap(loops[0], loops[1]);

@@ -1,3 +1,5 @@
+// Copies elements that have gaps between them into a dense buffer, from which vectors can be
+// loaded. Highway compiles this file once for each instruction set.
 #include "cpu/simd/pack.h"
 
 #include "core/arithmetic.h"
@@ -23,7 +25,8 @@ HWY_INLINE void pack_each(const std::byte* HWY_RESTRICT source, std::int64_t str
 
 template <typename T>
 void pack(const std::byte* source, std::int64_t stride, std::int64_t count, std::byte* dense) {
-  // With a constant stride, the compiler turns the loop into vector loads and shuffles.
+  // The common strides of 2, 3 and 4 elements get cases of their own. pack_each() is inlined with
+  // the stride as a constant, which lets the compiler use vector loads and shuffles.
   switch (stride) {
     case 2 * kWidth<T>:
       return pack_each<T>(source, 2 * kWidth<T>, count, dense);

@@ -1,4 +1,5 @@
-// Working memory for one call.
+// Three kinds of temporary memory for the CPU kernels: a buffer of a fixed size, a buffer that
+// grows, and an arena of many lists that are freed together.
 #pragma once
 
 #include <algorithm>
@@ -61,7 +62,8 @@ class GrowingScratch {
   void clear() { std::fill_n(memory_.get(), size_, std::byte{}); }
 
  private:
-  // Emscripten's vector zeroes a byte at a time, which took a quarter of a small top-k call.
+  // This is not a std::vector, because under Emscripten a vector zeroes its memory one byte at a
+  // time, which would take a quarter of a small top-k call.
   std::unique_ptr<std::byte[]> memory_;  // NOLINT(modernize-avoid-c-arrays)
   std::size_t size_ = 0;
   std::byte* data_ = nullptr;
@@ -91,7 +93,8 @@ class Arena {
     return room.subspan(excess / sizeof(T), static_cast<std::size_t>(count));
   }
 
-  /// Allocates an aligned list that may take megabytes, and most of which will be written.
+  /// Allocates an aligned list that may take megabytes. It gets a block of its own from
+  /// system::allocate_block(), which is meant for large memory of which most will be written.
   template <typename T>
   std::span<T> long_list(std::int64_t count) {
     const auto size = static_cast<std::size_t>(count);

@@ -1,3 +1,5 @@
+// Finds which instruction sets ("targets") the processor can run, among those that the kernels were
+// compiled for with the Highway SIMD library, and keeps the choice of the one in use.
 #include "cpu/simd/targets.h"
 
 #include <hwy/highway.h>
@@ -22,7 +24,8 @@ struct TargetInfo {
   std::int64_t vector_bytes;
 };
 
-// The fallback is whatever the compiler's flags guarantee: on x86, plain scalar code.
+// The last target, the fallback, is the instruction set that the compiler's flags guarantee, so it
+// needs no check at run time. With the default flags on x86, it is plain scalar code.
 constexpr bool kFallbackIsScalar = HWY_STATIC_TARGET == HWY_SCALAR;
 constexpr std::string_view kSimdFallbackName = HWY_ARCH_ARM ? "neon" : "simd";
 

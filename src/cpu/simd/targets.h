@@ -1,4 +1,5 @@
-// The instruction sets that kernels are compiled for, which are called targets, and the one in use.
+// The instruction sets that kernels are compiled for, which are called "targets", and the choice of
+// the one in use. The kernels are written with the Highway SIMD library.
 //
 // argpeak keeps its own choice of target, because changing Highway's would affect every other
 // library in the process that uses Highway.
@@ -23,7 +24,9 @@ inline constexpr bool kCanPrefetch = false;
 inline constexpr bool kCanPrefetch = true;
 #endif
 inline constexpr std::int64_t kMaxVectorBytes = 64;
-/// Kernels may read and write this many keys past the end of an array of them.
+/// Kernels load and store whole vectors, so they may touch up to this many entries past the end of
+/// an array of keys (the integers that rank elements). Such arrays are allocated with that much
+/// spare room.
 inline constexpr std::int64_t kSpareKeys = kMaxVectorBytes;
 
 Target active_target();
@@ -33,7 +36,8 @@ std::int64_t vector_lanes(Target target, std::int64_t width);
 
 }  // namespace argpeak::cpu
 
-/// The version of a per-target function that was compiled for `target`.
+/// Highway compiles a kernel's source once for each target. This gives the copy of `function` that
+/// was compiled for `target`. The entries are in the order of the enum Target.
 #define ARGPEAK_DISPATCH(target, function)                                              \
   (*std::array<decltype(&HWY_STATIC_DISPATCH(function)), ::argpeak::cpu::kTargetCount>{ \
       HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX2(function), HWY_CHOOSE_SSE4(function),  \

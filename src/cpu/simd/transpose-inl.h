@@ -1,6 +1,8 @@
-// Transposes as many rows as a vector has lanes, so that vector i holds element i of every row.
+// Transposes as many rows as a SIMD vector has slots ("lanes"), so that vector i holds element i of
+// every row.
 //
-// Highway includes this once for each target, so it has a toggle in place of a guard.
+// Highway includes this file once for each instruction set ("target"), so it has a toggle in place
+// of an include guard.
 #if defined(ARGPEAK_CPU_TRANSPOSE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_TRANSPOSE_INL_H
 #undef ARGPEAK_CPU_TRANSPOSE_INL_H
@@ -66,7 +68,9 @@ HWY_INLINE void store_blocks(D d, hn::Vec<D> v, std::byte* address, const Offset
   }
 }
 
-/// Transposes the square of elements in each 16-byte block of the vectors.
+/// Takes kSide vectors, where kSide is the number of elements in 16 bytes. The first 16 bytes of
+/// all the vectors form a kSide x kSide matrix, as do the second 16 bytes, and so on. This
+/// transposes each of those matrices in place.
 template <typename T, std::size_t kSide>
 HWY_INLINE void transpose_blocks(std::array<Vector<T>, kSide>& vectors) {
   const Tag<T> d;
@@ -95,8 +99,9 @@ HWY_INLINE auto load_square(const std::byte* rows, std::int64_t row_stride) {
   return square;
 }
 
-/// Transposes adjacent rows of 2 to 4 narrow elements, with interleaved loads. The general way
-/// would load 16 bytes for each such row, and leave most of them unused.
+/// Transposes rows of 2 to 4 elements of 8 or 16 bits, with no gaps between the rows, by Highway's
+/// de-interleaving loads. load_square() would load 16 bytes for each such row, and leave most of
+/// them unused.
 template <typename T>
 HWY_INLINE void deinterleave_rows(const std::byte* rows, std::int64_t length, std::byte* vectors) {
   using U = std::make_unsigned_t<T>;
@@ -115,9 +120,10 @@ HWY_INLINE void deinterleave_rows(const std::byte* rows, std::int64_t length, st
   for (std::int64_t i = 0; i < 4; ++i) store_vector<U>(v[i], vectors + i * kVectorBytes<T>);
 }
 
-/// Stores `length` vectors, of which number i holds element i of each of kLanes rows. Rows shorter
-/// than 16 bytes are treated as that long, so the caller must allow for the extra reads and the
-/// extra vectors.
+/// Transposes kLanes rows of `length` elements, and stores `length` vectors, of which number i
+/// holds element i of every row. A row shorter than 16 bytes is treated as 16 bytes long. So the
+/// caller must make sure that 16 bytes can be read from each row, and that `vectors` has room for a
+/// vector for each element in those 16 bytes.
 template <typename T>
 HWY_NOINLINE void transpose_rows(const std::byte* rows, std::int64_t row_stride,
                                  std::int64_t length, std::byte* vectors, Lookahead lookahead) {

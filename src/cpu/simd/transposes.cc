@@ -1,3 +1,6 @@
+// Transposes between "planes", which are separate runs of adjacent elements, and SIMD vectors that
+// hold one element of each plane (transposes.h). Highway compiles this file once for each
+// instruction set.
 #include "cpu/simd/transposes.h"
 
 #include "core/arithmetic.h"

@@ -1,5 +1,6 @@
-// Vector operations that the oldest supported Highway lacks, and shorthands for the rest.
-// Highway includes this once for each target, so it has a toggle in place of a guard.
+// Shorthands for the Highway SIMD library, and the vector operations that its oldest supported
+// version lacks. A "lane" is one slot of a vector, and a "target" is an instruction set. Highway
+// includes this file once for each target, so it has a toggle in place of an include guard.
 #if defined(ARGPEAK_CPU_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_VECTOR_INL_H
 #undef ARGPEAK_CPU_VECTOR_INL_H
@@ -127,7 +128,9 @@ HWY_INLINE void store_some(D d, hn::Vec<D> v, std::int64_t bytes, std::byte* add
   std::array<std::byte, kBytes> whole;
   store_as(d, v, whole.data());
 #pragma GCC unroll 8
-  // Each set bit of `bytes` is one copy of a constant size, which compiles to a plain move.
+  // A memcpy of a variable size would be a function call. So `bytes` is split into powers of two,
+  // such as 13 = 8 + 4 + 1, and each is copied by a memcpy of a constant size, which compiles to a
+  // plain move.
   for (std::int64_t piece = kBytes / 2; piece > 0; piece /= 2) {
     const std::int64_t at = bytes & -(2 * piece);
     if ((bytes & piece) != 0)
@@ -182,8 +185,9 @@ HWY_INLINE const std::byte* beyond(const std::byte* base, std::int64_t offset) {
                                             static_cast<std::uintptr_t>(offset));
 }
 
-/// Returns base + offset, and hides from the compiler that it is a sum. The compiler would
-/// otherwise add the parts up again for each load from it, at the cost of an instruction each.
+/// Returns base + offset. The empty asm statement hides from the compiler that the result is a sum,
+/// so the address stays in one register. The compiler would otherwise add the parts up again for
+/// each load from that address, at the cost of an instruction each time.
 HWY_INLINE const std::byte* opaque(const std::byte* base, std::int64_t offset) {
   const std::byte* address = beyond(base, offset);
   asm("" : "+r"(address));
@@ -209,8 +213,9 @@ HWY_INLINE std::uint64_t bits_of(hn::Mask<Tag<T>> mask) {
 #endif
 }
 
-/// For each value of bits_of(), the numbers of its true lanes in order, which is the shuffle that
-/// packs them together. Highway has such a table, but version 1.0.3 copies it at every use.
+/// A table of shuffles for append_lanes(). Entry m lists the numbers of the bits that are set in m,
+/// so entry 0b1010 starts with 1, 3. Shuffling by entry bits_of(mask) moves the mask's true lanes
+/// to the front. Highway has such a table, but version 1.0.3 copies it at every use.
 template <typename T>
 inline constexpr auto kChosenLanes = [] {
   std::array<std::array<T, kLanes<T>>, std::size_t{1} << kLanes<T>> table{};
@@ -222,7 +227,8 @@ inline constexpr auto kChosenLanes = [] {
   return table;
 }();
 
-/// The same shuffles as kChosenLanes, but as numbers of bytes, for a vector of 16 bytes.
+/// The table kChosenLanes, with each lane's number replaced by the numbers of that lane's bytes. It
+/// is for targets whose 16-byte vectors can only be shuffled byte by byte.
 template <typename T>
 inline constexpr auto kChosenBytes = [] {
   std::array<std::array<std::uint8_t, kVectorBytes<T>>, kChosenLanes<T>.size()> table{};
@@ -238,16 +244,17 @@ inline constexpr auto kChosenBytes = [] {
 template <typename T>
 HWY_INLINE std::int64_t append_lanes(Vector<T> v, hn::Mask<Tag<T>> chosen, T* to) {
 #if HWY_TARGET == HWY_AVX3
-  // These compress in a register and then store. One instruction does both, but on AMD's
-  // processors it is many times slower.
+  // The chosen lanes are packed together in a register, which is then stored. AVX-512 has one
+  // instruction that does both, but on AMD's processors that instruction is many times slower.
   if constexpr (sizeof(T) == 4) {
     _mm512_storeu_si512(to, _mm512_maskz_compress_epi32(chosen.raw, (__m512i)v.raw));
   } else {
     _mm512_storeu_si512(to, _mm512_maskz_compress_epi64(chosen.raw, (__m512i)v.raw));
   }
 #elif HWY_TARGET != HWY_AVX2 && HWY_TARGET != HWY_SCALAR
-  // These targets can shuffle only bytes, and NEON is slow to count bits. So both the shuffle and
-  // the count come from tables.
+  // Targets with 16-byte vectors can shuffle only bytes, so the shuffle comes from kChosenBytes.
+  // NEON is slow to count bits, so the count is looked up too: hexadecimal digit m of
+  // kBitsInEachNibble, counted from the right, is the number of bits that are set in m.
   constexpr std::uint64_t kBitsInEachNibble = 0x4332'3221'3221'2110;
   const Tag<std::uint8_t> bytes;
   const std::uint64_t bits = bits_of<T>(chosen);

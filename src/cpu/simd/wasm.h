@@ -1,5 +1,6 @@
-// WebAssembly instructions that Highway 1.0.3 lacks or replaces with scalar code. They are declared
-// under Highway's own names, so the kernels need no special case for this target.
+// WebAssembly SIMD instructions that version 1.0.3 of the Highway library lacks or replaces with
+// scalar code. They are declared under Highway's own names, so the kernels need no special case for
+// WebAssembly.
 #pragma once
 
 #include <hwy/highway.h>
@@ -19,8 +20,10 @@ HWY_API Vec128<TI, NI> TableLookupBytes(const Vec128<T, N> bytes, const Vec128<T
   return {wasm_i8x16_swizzle(bytes.raw, from.raw)};
 }
 
-/// Turns the number of a lane into the numbers of its bytes. Highway does that with a swizzle,
-/// which the compiler cannot work out in advance for constant lanes.
+/// Turns the number of each lane (vector slot) into the numbers of that lane's bytes: with 4-byte
+/// lanes, 1 becomes 4, 5, 6, 7. Highway's version uses a swizzle instruction, which the compiler
+/// cannot evaluate at compile time. This one uses arithmetic, so constant lane numbers give a
+/// constant result.
 template <typename T, size_t N, typename TI, HWY_IF_LE128(T, N)>
   requires FillsVector<T, N>
 HWY_API Indices128<T, N> IndicesFromVec(Simd<T, N, 0>, Vec128<TI, N> lanes) {
@@ -34,7 +37,9 @@ HWY_API Indices128<T, N> IndicesFromVec(Simd<T, N, 0>, Vec128<TI, N> lanes) {
   }
 }
 
-/// A constant order, as in a sorting network, becomes a shuffle, which needs no vector of indices.
+/// Reorders the lanes of `v`. If the order is known at compile time, as in a sorting network, this
+/// compiles to a shuffle instruction with the order built in. Otherwise it uses a swizzle, which
+/// takes the order from a vector at run time.
 template <typename T, size_t N>
   requires FillsVector<T, N>
 HWY_API Vec128<T, N> TableLookupLanes(Vec128<T, N> v, Indices128<T, N> indices) {

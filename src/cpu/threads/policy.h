@@ -1,12 +1,13 @@
-// Decides whether OpenMP's threads would save one calling thread more time than they cost it.
+// Decides whether a thread that calls the library should hand a job to OpenMP's threads, or would
+// be quicker working alone. A job's size is given as the bytes that it reads.
 //
-// After a job the threads spin for a while, and then join the next one almost at once. Once asleep,
-// they take 100 µs or more to wake. If other programs keep the cores busy, they can leave the
-// caller waiting for a whole time slice.
+// After a job, OpenMP's threads busy-wait ("spin") for a while, and can then join the next job
+// almost at once. Once asleep, they take 100 µs or more to wake. If other programs keep the cores
+// busy, the threads can leave the caller waiting for a whole time slice of the scheduler.
 //
-// So threads are used if they are awake, or if there is enough work to pay for waking them. The
-// policy also keeps a balance of the time that they have saved and lost. When that turns negative,
-// the caller works alone for a while.
+// So the threads are used if they are awake, or if there is enough work to pay for waking them. The
+// policy also keeps a balance of the time that the threads have saved and lost. When the balance
+// turns clearly negative, the caller works alone for a while.
 #pragma once
 
 #include <algorithm>
@@ -20,15 +21,15 @@ class ThreadPolicy {
   /// A job of this size is worth waking the threads: one thread takes several times as long to read
   /// it as the waking does.
   static constexpr double kBytesWorthAWake = 6e6;
-  /// Asking the system whether the threads are spinning takes time too. So it is done only for a
-  /// job of this size, and after a no, only once the caller has done kBytesBetweenQuestions more
-  /// alone.
+  /// Asking the system whether the threads are spinning takes time too. So the question is asked
+  /// only for a job of at least kBytesWorthAsking. If the answer is no, it is not asked again until
+  /// the caller has processed another kBytesBetweenQuestions alone.
   static constexpr double kBytesWorthAsking = 5e5;
   static constexpr double kBytesBetweenQuestions = 3e7;
 
-  /// Whether a job of `bytes` should use the threads. are_spinning() tells whether they are awake,
-  /// as another library's work may have left them. It may give no answer until they have run a job
-  /// of ours.
+  /// Tells whether a job of `bytes` should use the threads. are_spinning() tells whether the
+  /// threads are awake, which they may be because another library has just used OpenMP. It returns
+  /// nullopt if it cannot tell, as before the threads have run any job for this library.
   template <typename AreSpinning>
   bool allows_threads(double bytes, double now, const AreSpinning& are_spinning) {
     // Calls in quick succession would all gain from one wake, so their sizes are added up.
@@ -36,7 +37,8 @@ class ThreadPolicy {
     streak_end_ = now + kSpinSeconds + bytes / kSlowBytesPerSecond;
     bytes_alone_ += bytes;
     last_bytes_ = bytes;
-    // After a loss, the caller works alone until it has done the bytes owed, or the loss is old.
+    // If the threads have recently lost time, record() has set bytes_owed_. The caller then works
+    // alone until it has processed that many bytes, or until kMemorySeconds have passed.
     if (bytes_alone_ < bytes_owed_ && now < last_run_ + kMemorySeconds) return false;
     if (now < last_run_ + kSpinSeconds || streak_bytes_ >= kBytesWorthAWake) return true;
     if (bytes < kBytesWorthAsking || bytes_alone_ < next_question_) return false;
@@ -47,11 +49,13 @@ class ThreadPolicy {
     return true;
   }
 
-  /// Records how a job on the threads went. Once the losses have used up the savings, the caller
-  /// must work alone for many times as long as it lost.
+  /// Records how much time a job on the threads saved the caller, and how long the caller waited
+  /// for the threads. If the waits have outweighed the savings by more than kWakeSeconds, the
+  /// caller is made to work alone for a number of bytes in proportion to the loss.
   void record(double seconds_saved, double seconds_waited, double now) {
-    // The saving is estimated from the time of the caller's own share, which is too long if the
-    // caller was interrupted. So it is capped at the time for one thread to read the job slowly.
+    // `seconds_saved` is extrapolated from the time that the caller took for its own share of the
+    // job, so it is too high if the system interrupted the caller. It is therefore capped at the
+    // time that one thread would need for the whole job at a slow rate of reading.
     seconds_saved = std::min(seconds_saved, last_bytes_ / kSlowBytesPerSecond) - seconds_waited;
     last_run_ = now;
     bytes_alone_ = 0;
@@ -62,19 +66,22 @@ class ThreadPolicy {
   }
 
  private:
-  /// Threads are taken to be awake for this long after a job. GCC's spin for a few milliseconds,
-  /// and LLVM's for longer.
+  /// The threads are assumed to be awake for this long after a job. In GCC's OpenMP they spin for a
+  /// few milliseconds, and in LLVM's for longer.
   static constexpr double kSpinSeconds = 1e-3;
   /// A loss of up to this much is put down to waking the threads, and does not stop their use.
   static constexpr double kWakeSeconds = 5e-4;
   static constexpr double kSlowBytesPerSecond = 4e9;
-  /// The balance is capped here. That is enough to absorb one lost time slice, but not a run of
-  /// them.
+  /// The most saved seconds that balance_ can hold. That is enough to make up for one time slice
+  /// lost to another program. Without a cap, a long history of savings would hide a whole series of
+  /// such losses.
   static constexpr double kMostSavings = 6e-3;
-  /// For each second lost, the caller reads this much alone, which takes about ten seconds from a
-  /// cache.
+  /// For each second that the threads have lost, the caller must process this many bytes alone
+  /// before it tries the threads again. From a cache, that takes about ten times as long as the
+  /// loss.
   static constexpr double kBytesForASecondLost = 1e12;
-  /// A loss is forgotten after this long.
+  /// The threads may be tried again this long after their last job, however much time they lost in
+  /// it.
   static constexpr double kMemorySeconds = 1;
 
   double last_run_ = -kMemorySeconds;

@@ -1,6 +1,9 @@
-// Runs tasks on OpenMP's threads or, in the second half of the file, on the system's. OpenMP ends
-// the process if it cannot start a thread, so this keeps track of how many it has started for each
-// caller, and checks that there is room before it asks for more.
+// Runs a call's tasks on a "team" of threads, whose "members" include the calling thread. The first
+// half of the file uses OpenMP's threads. The second half, for builds without OpenMP, uses the
+// system's.
+//
+// OpenMP ends the process if it cannot start a thread. So this file keeps track of how many threads
+// OpenMP has started for each caller, and checks that the system has room before asking for more.
 #include "cpu/threads/team.h"
 
 #include <algorithm>
@@ -57,8 +60,9 @@ struct Team {
     return last_member ? last_member->is_moving() : std::nullopt;
   }
 
-  /// If any library asks for a smaller team, GCC's OpenMP ends the threads that are left out. So if
-  /// the last member has ended, none of the others is counted on any more.
+  /// Notices if the team has shrunk. When any library asks for a smaller team, GCC's OpenMP ends
+  /// the threads that are left out, which include the last member. There is no telling how many
+  /// others have ended too, so `size` goes back to 1.
   void forget_ended_threads() {
     if (!last_member || last_member->is_alive()) return;
     last_member.reset();
@@ -100,8 +104,9 @@ void run_on_team(int count, int limit, const std::function<void(int)>& task) {
   team.size = missing > 0 ? team.size + system::startable_threads(missing, stack_bytes())
                           : std::min(team.size, limit);
   Team* const resized = missing != 0 ? &team : nullptr;
-  // The other threads read as little of the caller's memory as they can, because each cache line
-  // costs them 0.1 µs. That is why this is thread_local, and the variables below are firstprivate.
+  // Each cache line that another thread reads from the caller's memory costs that thread about 0.1
+  // µs. So the parallel region shares few variables: own_seconds is thread_local rather than on the
+  // caller's stack, and `missing`, `count` and `resized` are copied in as firstprivate.
   thread_local double own_seconds = 0;
   const double start = seconds_now();
 #pragma omp parallel num_threads(team.size) firstprivate(missing, count, resized)

@@ -14,8 +14,9 @@ const char* name_of_team();
 /// default.
 int largest_team(int requested);
 
-/// Whether this thread's team is likely to save time on a job of `bytes` now: see
-/// cpu/threads/policy.h.
+/// Tells whether a job that reads `bytes` is likely to finish sooner on the team than on the
+/// calling thread alone. With OpenMP, the answer also depends on whether the threads are awake at
+/// the moment: see cpu/threads/policy.h.
 bool is_team_worthwhile(double bytes);
 
 /// Calls task(i) for each i in [0, count), on at most `limit` threads: fewer if the system has no

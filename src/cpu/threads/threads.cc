@@ -1,3 +1,6 @@
+// Keeps the user's settings for threads, decides how many "workers" a job is split among, and runs
+// them. The workers run on the application's own thread pool if it has supplied one through
+// set_parallel_for(), and otherwise on the library's team of threads (team.h).
 #include "cpu/threads/threads.h"
 
 #include <algorithm>
@@ -20,11 +23,13 @@ std::atomic<int> requested_threads{0};
 std::atomic<std::int64_t> bytes_per_worker{cpu::kBytesPerWorker};
 thread_local bool works_alone = false;
 
-// The host loop is the function given to set_parallel_for(). This flag lets calls skip the mutex
-// when there is none, so that a forked child cannot inherit the mutex locked.
+// The "host loop" is the function that the application has given to set_parallel_for(). While there
+// is none, this flag lets calls skip the mutex below. Otherwise a fork() during another thread's
+// call could leave the child process with the mutex locked for ever.
 std::atomic<bool> has_host_loop{false};
 std::mutex host_loop_mutex;
-// This is never destroyed, because another thread may still be in a call while the process exits.
+// The pointer to the host loop is deliberately never destroyed, because another thread may still be
+// in a call while the process exits.
 auto& host_loop() {
   static auto& loop = *new std::shared_ptr<const ParallelFor>;
   return loop;

@@ -1,5 +1,7 @@
 // Spreads one call's work over threads: OpenMP's, or the application's own if it has called
-// set_parallel_for(). The size of a job is given in bytes read, or in their equivalent in time.
+// set_parallel_for(). A "worker" is one of the parallel tasks that the work is split into. The size
+// of a job is given as the bytes that it reads. A job that mostly computes gives the bytes that
+// could be read in the same time.
 #pragma once
 
 #include <cstdint>
@@ -9,20 +11,21 @@
 
 namespace argpeak::cpu {
 
-/// The least work that earns a worker. Handing work to a thread that is awake takes about as long
-/// as reading this much from a near cache.
+/// The fewest bytes that a worker is given. Handing work to a thread that is awake takes about as
+/// long as reading this much from a cache near the core, so a smaller share would not pay.
 inline constexpr std::int64_t kBytesPerWorker = std::int64_t{96} * 1024;
 
 /// Returns how many workers are worth using, right now, for a job that touches `bytes`. Inside a
 /// worker it is always 1, so jobs are never split twice.
 int worker_count(double bytes);
 
-/// Makes this thread's calls use no other threads. It is for a caller that already runs a call on
-/// each core.
+/// While `alone` is true, the calls that this thread makes use no other threads. This is for a
+/// caller that already runs a separate call on each core.
 void work_alone(bool alone);
 
-/// Replaces kBytesPerWorker, so that tests can split small tensors too. Any other value also turns
-/// off the check of whether threads would pay.
+/// Replaces kBytesPerWorker, so that tests can split small tensors among threads too. While the
+/// value differs from kBytesPerWorker, worker_count() also skips its check of whether waking the
+/// threads would save time, so that the split is predictable.
 void set_bytes_per_worker(std::int64_t bytes);
 
 /// Calls task(worker) for each worker. If tasks throw, the first exception is thrown again in the

@@ -1,5 +1,8 @@
-// The top-k of blocks. The whole blocks are the rows of a plain top-k, whose indices are then made
-// to count along the whole axis. A shorter last block is left to the general method for groups.
+// Top-k within each block of consecutive elements along an axis.
+//
+// The blocks of full length are treated as the rows of a plain top-k. That gives indices that count
+// from the start of each block, so each block's start is then added to them. A shorter last block
+// is left to run(CutPlan), the general method for any division of an axis.
 #include <array>
 
 #include "core/odometer.h"
@@ -12,15 +15,19 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Adds each block's start to its indices in the output, so that they count along the whole axis.
-/// The last loop of `blocks` goes from block to block, and its ordinal step is the block's length.
+/// Adds each block's start to that block's indices in the output, so that they count along the
+/// whole axis. An index of -1, which means that there is no element, stays. The last loop in
+/// `blocks` leads from one block to the next, and the caller has set its step.ordinal to the length
+/// of a block. The other loops run over the tensor's other axes.
 void add_block_starts(const core::CutPlan& plan, core::Loops blocks, const core::Offsets& origin) {
   core::Offsets first = origin;
   first.ordinal = 0;
   const core::Loop across = blocks.back();
   blocks.pop_back();
   const std::int64_t lines = core::iteration_count(blocks);
-  const double bytes = 16.0 * static_cast<double>(lines * across.length * plan.k);
+  // Each index, of up to 8 bytes, is read and then written.
+  constexpr double kBytesPerIndex = 16;
+  const double bytes = kBytesPerIndex * static_cast<double>(lines * across.length * plan.k);
   for_each_share(worker_count(bytes), lines * across.length, [&](int, Range share) {
     core::with_width(plan.outputs[1].width, [&, k = plan.k,
                                              step = plan.place_step.output[1]](auto zero) {

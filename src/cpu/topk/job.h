@@ -1,4 +1,7 @@
-// A top-k as rows to select from, and the methods that run it.
+// Declares the CPU's methods for top-k, and the job that they work from. A job is a number of
+// "rows", which are the input's 1-D slices along the chosen axis, and each row gives k results.
+// Elements are compared by their "keys", which are integers that are largest for the best element
+// (core/key.h).
 #pragma once
 
 #include <algorithm>
@@ -10,16 +13,21 @@
 
 namespace argpeak::cpu {
 
-/// Sorting and writing one result takes about as long as reading this many bytes.
+/// Sorting and writing one result takes about as long as reading this many bytes. The number of
+/// threads for a job is chosen from its size in bytes, and this converts results to that unit.
 inline constexpr double kBytesPerResult = 256;
 
-/// A "position" counts along a row in the order of memory. A Shortlist settles ties by the lowest
-/// ordinal. So it is given the position itself if the first of equals in memory wins, and ~position
-/// otherwise.
+/// A top-k plan, with what the methods derive from it.
+///
+/// A "position" counts a row's elements in the order of memory, which is the reverse of the indices
+/// if the axis has a negative stride. `first_wins` is true if the lower position wins a tie. The
+/// list of candidates (Shortlist in keys/shortlist.h) always prefers the lower number in a tie, so
+/// it is given the position if `first_wins`, and ~position otherwise.
 struct TopKJob : core::TopKPlan {
-  /// Writes the results along the loop `results`, starting at `first`, from their keys and
-  /// positions. The input step of that loop leads to each result's row: it is 0 if they all come
-  /// from one row.
+  /// Writes results.length values and indices from their `keys` and `positions`. `first` has the
+  /// offsets of the first result and of its row, and results.step leads to the next result. So
+  /// results.step.input is 0 if all the results come from one row, and is the distance between rows
+  /// if each comes from a different row.
   void write(const ResultWriter& writer, const core::Offsets& first, const core::Loop& results,
              const void* keys, const Positions& positions) const;
 
@@ -36,16 +44,18 @@ struct TopKJob : core::TopKPlan {
 template <typename K>
 void select_by_rows(const TopKJob& job);
 
-/// select_by_lanes() takes neighbouring rows together, one in each vector lane, and lanes_accept()
-/// tells whether it can do the job. With `screens`, it first finds a threshold for each row and
-/// drops the elements below it.
+/// select_by_lanes() processes neighbouring rows together, one in each slot ("lane") of a SIMD
+/// vector. It may be called only if lanes_accept() is true. With `screens`, it first finds a
+/// threshold that each row's top k must reach, and drops the elements below that threshold.
 bool lanes_accept(const TopKJob& job);
 template <typename K>
 void select_by_lanes(const TopKJob& job, bool screens);
 
-/// There are two ways to get the top k in the order of their indices. A "cut" finds the k-th best
-/// element and then reads the row again to collect the rest. For a small k, it is quicker to run
-/// the sorted top-k and then sort its results by index.
+/// Chooses between two ways to get the top k of a row of `length` elements in the order of their
+/// indices. One, called a "cut", finds the k-th best element and then reads the row again to
+/// collect the better ones. The other runs the usual top-k, which sorts by value, and then sorts
+/// those k results by index. This returns true if the second way is quicker, which it is for a
+/// small k.
 inline bool is_sorting_twice_quicker(std::int64_t k, std::int64_t length) {
   constexpr std::int64_t kAlwaysFew = 8;
   constexpr std::int64_t kElementsForEachPlace = 512;
@@ -53,8 +63,9 @@ inline bool is_sorting_twice_quicker(std::int64_t k, std::int64_t length) {
 }
 void run_then_order_by_index(const core::TopKPlan& sorted);
 
-/// Corrects the results of a job with a `where` mask. Call it after select_by_rows() or
-/// select_by_lanes().
+/// Corrects the results of a job with a `where` mask. The methods treat an element that the mask
+/// hides as the worst value, such as -inf, so a hidden element can get into the results by a tie or
+/// for lack of others. Call this after select_by_rows() or select_by_lanes().
 void fix_masked_ties(const TopKJob& job);
 
 }  // namespace argpeak::cpu

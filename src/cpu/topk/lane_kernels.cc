@@ -1,3 +1,7 @@
+// Top-k by insertion sort, for many rows at once. Each slot ("lane") of a SIMD vector belongs to
+// one row, and keeps a sorted list of that row's best keys with their positions in the row. A "key"
+// is an integer that is largest for the best element, and a "place" is one entry of a list.
+// lane_kernels.h gives the layout of the lists.
 #include <algorithm>
 #include <array>
 #include <cassert>
@@ -16,9 +20,10 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 template <typename K, std::size_t kCount>
 using Vectors = std::array<Vector<K>, kCount>;
 
-/// Inserts kCount new keys into each of one vector's lists, without a branch. A new key takes the
-/// first place whose key it beats, and each entry from there on moves one place down. The last
-/// entry drops out, unless kAppends, in which case the list grows by one.
+/// Inserts kCount new keys, without a branch, into each of the lists that one vector covers,
+/// starting at row `lane`. `filled` is the number of entries in use in all the lists together. A
+/// new key takes the first place whose key it beats, and the entries from there on move one place
+/// down. The last entry drops out, unless kAppends, in which case the list grows by one.
 template <typename K, bool kAppends, std::size_t kCount>
 HWY_INLINE void enter(const LaneTopK<K>& lists, std::int64_t lane, std::int64_t filled,
                       const Vectors<K, kCount>& key, Vectors<K, kCount> moved_position) {
@@ -61,16 +66,24 @@ HWY_INLINE void insert_one(const LaneTopK<K> lists, const K* keys, std::int64_t 
   }
 }
 
-/// Inserts four positions in one pass over the lists, which must be full. Far into a row, it is
-/// rare for more than the best of the four to enter a list. That case is tested for, as it takes a
-/// quarter of the work.
+/// Inserts the next four keys of every row in one pass over the lists, which must be full. Far into
+/// a row, often only the best of the four is good enough to enter a list. If that is so in every
+/// lane, only that one key is inserted, which takes a quarter of the work.
 template <typename K>
 HWY_INLINE void insert_four(const LaneTopK<K> lists, const K* keys, std::int64_t position,
                             const Upcoming upcoming) {
   const Tag<K> d;
   const std::int64_t lanes = lists.lanes;
   const std::int64_t filled = lists.places * lanes;
-  const bool may_be_alone = lists.places > 3 && position > 12 * lists.places + 40;
+  // The test for that case costs several instructions. With lists of kFewPlaces or fewer, inserting
+  // all four keys is cheap anyway. And early in a row the test would mostly fail: in random data, a
+  // key enters a list with a chance of about places / position. So the test starts only after
+  // kEarlyPerPlace positions for each place, and kEarlyPositions more.
+  constexpr std::int64_t kFewPlaces = 3;
+  constexpr std::int64_t kEarlyPerPlace = 12;
+  constexpr std::int64_t kEarlyPositions = 40;
+  const bool may_be_alone =
+      lists.places > kFewPlaces && position > kEarlyPerPlace * lists.places + kEarlyPositions;
   Vectors<K, 4> at;
   for (std::size_t i = 0; i < 4; ++i) at[i] = splat<K>(position + static_cast<std::int64_t>(i));
   for (std::int64_t lane = 0; lane < lanes; lane += kLanes<K>) {

@@ -1,5 +1,6 @@
-// The kernel of lanes.cc. It is an insertion sort of many rows at once: each lane of a vector keeps
-// a sorted list of its own row's best keys.
+// The kernel that lanes.cc uses for top-k. It is an insertion sort of many rows at once: each slot
+// ("lane") of a SIMD vector keeps a sorted list of its own row's best keys. A "key" is an integer
+// that is largest for the best element (core/key.h), and a "place" is one entry of a list.
 #pragma once
 
 #include <cstddef>
@@ -30,9 +31,9 @@ struct Upcoming {
   std::int64_t lane_stride;
 };
 
-/// Inserts the positions from `first` to first + count - 1 of every row. `keys` has a key for every
-/// lane at the first position, then at the second, and so on. Of equal keys, the earlier position
-/// ranks higher.
+/// Offers each row's elements at the positions from `first` to first + count - 1 to that row's
+/// list. The key of row r at position first + i is keys[i * lists.lanes + r]. Of equal keys, the
+/// one at the earlier position ranks higher.
 template <typename K>
 using InsertKernel = void (*)(const LaneTopK<K>& lists, const K* keys, std::int64_t first,
                               std::int64_t count, const Upcoming& upcoming);

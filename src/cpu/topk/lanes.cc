@@ -1,9 +1,11 @@
-// Top-k for a small k over many short rows, or along a strided axis. Neighbouring rows are taken
-// together, one in each lane of the vectors, and each lane keeps a sorted list of its row's best
-// keys.
+// Top-k for a small k, over many short rows or along a "strided" axis, which is one where
+// neighbouring rows are closer in memory than the elements of one row. Neighbouring rows are taken
+// together, one in each slot ("lane") of the SIMD vectors. Each lane keeps a sorted list of its
+// row's best "keys", which are integers that are largest for the best element (core/key.h).
 //
-// The plain method transposes a tile of keys and inserts them all (lane_kernels.cc). The screened
-// method first thins each row out to the few keys that could be among its best (screen_kernels.cc).
+// The plain method reads a "tile" of keys, laid out with one row in each lane, and inserts them all
+// (lane_kernels.cc). The screened method first copies ("stages") the keys of whole rows, and thins
+// each row out to the few keys that could be among its best (screen_kernels.cc).
 #include <algorithm>
 #include <cassert>
 
@@ -18,25 +20,33 @@ namespace argpeak::cpu {
 namespace {
 
 constexpr std::int64_t kTileBytes = 16384;
-/// Rows are taken in multiples of this. The number of keys in any target's vector divides it.
+/// The number of rows that are taken together is rounded up to a multiple of this. A vector holds
+/// at most 16 keys, so the rows then fill whole vectors on every instruction set.
 constexpr std::int64_t kFewestLanes = 16;
+/// Along a strided axis, a smaller k lets more rows be taken together. A k below this counts as
+/// this, because with still more rows the tile would hold too few positions of each row: the kernel
+/// inserts four positions at a time.
+constexpr std::int64_t kShortList = 8;
+/// For choosing the number of threads, an element costs about as much as reading this many bytes,
+/// plus one byte for each of the k entries that it may be compared with.
+constexpr std::int64_t kBytesPerElement = 8;
 
 template <typename K>
 class LaneSelector {
  public:
-  /// Returns the scratch memory for one thread. It holds the lists' keys and positions, and then
-  /// either the tile of keys or, for screening, the staged rows.
+  /// Returns the bytes of scratch memory that one thread needs. The memory holds the lists' keys
+  /// and positions, followed by either the tile of keys or, for screening, the staged rows.
   static std::int64_t scratch_bytes(const TopKJob& job, bool screens) {
     const std::int64_t staged = 2 * kFewestLanes * staging_pitch(job.along.length);
     return (2 * kTileKeys + (screens ? staged : kTileKeys + kSpareKeys)) * std::int64_t{sizeof(K)};
   }
 
-  /// Returns how many rows to take together. Along a strided axis neighbouring rows are adjacent in
-  /// memory, so taking many gives long runs to read. Otherwise they are few enough to stay in the
-  /// first-level cache.
+  /// Returns how many rows to take together. Along a strided axis, neighbouring rows are close in
+  /// memory, so taking as many as possible gives long runs of memory to read. Otherwise only a few
+  /// are taken, so that the rows being read stay in the first-level cache.
   static std::int64_t lanes_for(const TopKJob& job) {
     if (!job.is_strided()) return kTileKeys / (2 * kMostPlaces);
-    const std::int64_t most = kTileKeys / std::max<std::int64_t>(job.k, 8);
+    const std::int64_t most = kTileKeys / std::max<std::int64_t>(job.k, kShortList);
     const std::int64_t blocks =
         core::divide_up(job.rows[0].length, most / kFewestLanes * kFewestLanes);
     return core::round_up(core::divide_up(job.rows[0].length, blocks), kFewestLanes);
@@ -133,7 +143,7 @@ void select_by_lanes(const TopKJob& job, bool screens) {
   const std::int64_t total = core::iteration_count(blocks);
   const auto workers = static_cast<int>(std::min<std::int64_t>(
       worker_count(static_cast<double>(core::iteration_count(job.rows) * job.along.length) *
-                   static_cast<double>(8 + job.k)),
+                   static_cast<double>(kBytesPerElement + job.k)),
       total));
   const std::int64_t bytes = LaneSelector<K>::scratch_bytes(job, screens);
   const Scratch scratch(workers * bytes);

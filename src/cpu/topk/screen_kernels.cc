@@ -1,9 +1,10 @@
-// Screens rows for top-k, so that few of their keys need to be inserted into a sorted list.
+// Screens rows for top-k, so that few of their keys need to be inserted into a sorted list. A "key"
+// is an integer that is largest for the best element (core/key.h), and `places` is k.
 //
 // A row's keys are dealt into at least 2 * k groups, and the k-th best of the groups' maxima
-// becomes its threshold. At least k keys reach that, and typically only about 1.4 * k do. Those are
-// listed, and then inserted with one row in each lane. No branch depends on the keys of a single
-// row.
+// becomes the row's threshold. At least k keys reach the threshold, and typically only about 1.4 *
+// k do. Those keys are listed, and then inserted with one row in each slot ("lane") of a SIMD
+// vector. No branch depends on the keys of a single row.
 #include "cpu/topk/screen_kernels.h"
 
 #include <algorithm>
@@ -33,8 +34,9 @@ struct Screen {
   template <std::int64_t kEach>
   struct alignas(kCacheLine) Tile : std::array<K, kEach * kLanes<K>> {};
 
-  /// Sorts the `count` vectors of `tile` lane by lane, and leaves each lane's best `places` keys in
-  /// `best`, best first.
+  /// Treats each lane of the `count` vectors in `tile` as a separate list of keys, and finds the
+  /// best `places` keys of each list. Vector p of `best` receives the (p + 1)-th best key of every
+  /// lane.
   static HWY_INLINE void rank(const K* tile, std::int64_t count, std::int64_t places, K* best) {
     const Tag<K> d;
     std::fill_n(best, places * kLanes<K>, std::numeric_limits<K>::min());
@@ -88,9 +90,10 @@ struct Screen {
     return least;
   }
 
-  /// Lists the positions that reach each row's threshold, and returns the length of the longest
-  /// list. Shorter lists are padded with the position just past the row. That has the lowest key
-  /// and comes last, so it beats no real element.
+  /// For each row, lists the positions whose keys reach that row's threshold in `least`. Returns
+  /// the length of the longest list. Shorter lists are padded to that length with the position just
+  /// past the row's end, where run() has stored the lowest possible key. The padding also comes
+  /// last in a list, so it loses even a tie with a real element.
   static HWY_INLINE std::int64_t list_candidates(const StagedRows<K> rows, const Tile<1>& least,
                                                  const Upcoming upcoming) {
     std::array<std::int64_t, kLanes<K>> found{};

@@ -1,5 +1,7 @@
-// The kernel that finds the top k of a vector's worth of rows by screening them first: only the
-// keys that reach a row's threshold are inserted into its sorted list.
+// The kernel that finds the top k of several rows, one for each slot ("lane") of a SIMD vector, by
+// screening them first. Each row gets a threshold, and only the keys that reach it are inserted
+// into the row's sorted list. A "key" is an integer that is largest for the best element
+// (core/key.h).
 #pragma once
 
 #include <cstdint>
@@ -8,9 +10,10 @@
 
 namespace argpeak::cpu {
 
-/// The keys of `count` rows, which is at most a vector's lanes, and as much room again for lists of
-/// positions. Both arrays have room for a whole vector's worth of rows, `pitch` apart. Each row is
-/// followed by kSpareKeys that the kernel may overwrite.
+/// The kernel's input: `count` rows of `length` keys, where `count` is at most the number of lanes
+/// in a vector. Row r starts at keys + r * pitch, and the kernel may overwrite kSpareKeys entries
+/// after the end of each row. `positions` is scratch memory with the same layout. Both arrays must
+/// have room for as many rows as a vector has lanes, even if `count` is lower.
 template <typename K>
 struct StagedRows {
   K* keys;

@@ -1,8 +1,10 @@
-// Chooses a method for top-k, and writes its results.
+// Chooses a method for top-k, and writes its results. A "row" is one 1-D slice of the input along
+// the chosen axis, and gives k results.
 //
-// `rows` takes one row at a time. `lanes` gives each vector lane a row, and inserts every element
-// into that row's sorted list of k "places". `screened` does the same, but first finds a threshold
-// for each row and inserts only the elements that reach it.
+// The method `rows` takes one row at a time. `lanes` gives a row to each slot ("lane") of a SIMD
+// vector, and inserts every element into that row's sorted list of k entries ("places"). `screened`
+// does the same, but first finds a threshold for each row and inserts only the elements that reach
+// it. Rows are "strided" if neighbouring rows are closer in memory than the elements of one row.
 #include <atomic>
 #include <utility>
 #include <vector>
@@ -31,16 +33,18 @@ bool are_rows_short(const core::TopKPlan& plan) {
          std::max(kAlwaysShort, kMostInsertedBytes / plan.input.width / plan.k);
 }
 
-/// Tells whether rows are short enough for `screened` to beat `rows`. In a longer row, the set-up
-/// that `rows` needs matters less, and only a small share of the row is read twice.
+/// Tells whether rows are short enough for the method `screened` to beat the method `rows`. The
+/// latter has a fixed cost for each row, and reads a part of the row twice. Both of those costs
+/// matter less as rows get longer.
 bool is_worth_screening(const core::TopKPlan& plan) {
   constexpr std::int64_t kElementsForEachPlace = 256;
   constexpr std::int64_t kLongestScreened = 2048;
   return plan.along.length <= std::min(kElementsForEachPlace * plan.k, kLongestScreened);
 }
 
-/// The lanes follow the first loop over rows. If that loop is too short to fill them, this swaps it
-/// with the second.
+/// Makes the job for a plan. The methods `lanes` and `screened` fill a vector with consecutive rows
+/// along the loop job.rows[0]. If that loop has too few rows, it is swapped with job.rows[1], which
+/// may have more.
 TopKJob job_for(const core::TopKPlan& plan) {
   TopKJob job{plan};
   if (job.rows.size() > 1 && job.rows[0].length < kFewestRows && lanes_accept(job) &&
@@ -55,9 +59,10 @@ TopKMethod choose(const TopKJob& job) {
   if (wanted == rows || (wanted && wanted != reduction && lanes_accept(job))) return *wanted;
   if (job.k == 1) return reduction;
   if (!lanes_accept(job) || job.rows[0].length < kFewestRows) return rows;
-  // Screening has to transpose strided rows, and so reads them in short runs. That pays only if k
-  // is large enough to make insertions slow, and if there are too few rows for `lanes` to read long
-  // runs.
+  // Strided rows usually stay with `lanes`, which reads them in the order of memory, whereas
+  // `screened` must transpose them and reads only short runs. `screened` is considered only if k is
+  // above kFewPlaces, so that insertions are slow, and if there are at most kRowsInALongRun
+  // neighbouring rows, so that `lanes` would read short runs too.
   constexpr std::int64_t kFewPlaces = 8;
   constexpr std::int64_t kRowsInALongRun = 128;
   const bool stays_strided =
@@ -67,7 +72,9 @@ TopKMethod choose(const TopKJob& job) {
   return job.is_strided() ? lanes : rows;
 }
 
-/// The index is unsigned, so that the padding's -1 stays last.
+/// One result, for sorting by index. If a row has fewer than k eligible elements, its last results
+/// are padding with the index -1. As an unsigned number that index is the largest, so the padding
+/// stays last.
 using IndexAndValue = std::pair<std::uint64_t, std::int64_t>;
 
 void order_by_index(const core::TopKPlan& plan, Range share, std::vector<IndexAndValue>& places) {
@@ -121,8 +128,10 @@ void run(const core::TopKPlan& plan) {
   const TopKJob job = job_for(plan);
   const TopKMethod method = choose(job);
   if (method == TopKMethod::reduction) {
-    // A reduction counts indices in the direction of its loop. The plan's loop follows memory, so
-    // reverse it if the indices run the other way.
+    // With k = 1, this is a max or min with indices. A ReducePlan numbers the elements in the order
+    // in which its loop visits them. plan.along always runs forwards through memory, and its
+    // step.ordinal is -1 if the indices fall in that direction. The loop is then reversed, to start
+    // from index 0.
     core::Offsets origin = plan.origin;
     core::Loops along;
     along.push_back({plan.along.length, plan.along.step.times(plan.along.step.ordinal)});
