@@ -1,4 +1,4 @@
-// The whole public API.
+// Includes the whole public C++ API. The C API is in argpeak/c.h.
 #pragma once
 
 #include "argpeak/cpu.h"

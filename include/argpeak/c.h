@@ -1,10 +1,16 @@
 /* argpeak for C99, and for any language that can call it. docs/c.md has an example and the rules.
  *
- * Arrays are DLPack's tensors, on the host, CUDA or OpenCL. Options may be null, for the defaults,
- * except those of pooling, resizing and find_peaks. A field beside a has_ flag must be 0 without
- * it, and one that the call has no use for must keep its default. A refused call writes nothing. A
- * _shape function reads none of its input, whose `data` may be null; `shape` needs room for as many
- * lengths as the input has, or one more for quantiles and for top-k with sets. */
+ * Arrays are DLPack tensors, in host (CPU), CUDA or OpenCL memory. x is the input. A call with a
+ * bad argument returns an error status and writes no result.
+ *
+ * A pointer to options may be null, which gives the defaults, except for pooling, resizing and
+ * find_peaks. An optional field has a flag, as `k` has `has_k`, and must be 0 unless its flag is
+ * set. A field that a call does not use must keep its default.
+ *
+ * A function whose name ends in _shape gives the shape of an operation's results, so that you can
+ * allocate them. It does not read the input's elements, so the input's `data` may be null. Its
+ * `shape` argument needs room for the input's ndim lengths, or for one more in the case of
+ * quantiles and of top-k with `has_over`. */
 #ifndef ARGPEAK_C_H
 #define ARGPEAK_C_H
 
@@ -34,8 +40,8 @@ enum {
   ARGPEAK_DEVICE_ERROR  /* The device is absent, lacks the operation or has failed. */
 };
 
-/* Returns the message of this thread's last failed call. The text is valid until its next
- * failure. */
+/* Returns the message of this thread's last failed call. The text is valid until another call
+ * fails on the same thread. */
 ARGPEAK_API const char* argpeak_last_error(void);
 
 /* Returns the library's version, such as "0.3.0". */
@@ -44,7 +50,8 @@ ARGPEAK_API const char* argpeak_version(void);
 /* Sets the most threads that one call may use. 0 restores the default. */
 ARGPEAK_API argpeak_status argpeak_set_num_threads(int32_t n);
 
-/* The choices of the options. The first of each is the default. */
+/* The values of the option fields order, nan, ties, layout, index, padding, per and over. The first
+ * constant of each enum is 0, which is the field's default. */
 enum { ARGPEAK_ORDER_MAX, ARGPEAK_ORDER_MIN, ARGPEAK_ORDER_ABSMAX, ARGPEAK_ORDER_ABSMIN };
 enum { ARGPEAK_NAN_PROPAGATE, ARGPEAK_NAN_OMIT };
 enum { ARGPEAK_TIES_FIRST, ARGPEAK_TIES_LAST };
@@ -61,9 +68,9 @@ enum {
   ARGPEAK_OVER_RANGES
 };
 
-/* Reductions. Start each options struct with its _init function, which sets the defaults. Pass it
- * the struct's sizeof, so that a program keeps working with a later library whose struct has
- * grown. */
+/* Reductions. Start each options struct with its _init function, which sets the defaults. Pass
+ * that function the struct's sizeof, so that your program keeps working with a later version of
+ * the library, whose struct may have more fields. */
 
 typedef struct argpeak_reduce_options {
   size_t size;
@@ -75,15 +82,15 @@ typedef struct argpeak_reduce_options {
   int32_t has_axes; /* If 0, all axes are reduced. */
   int32_t axis_count;
   const int64_t* axes;
-  const DLTensor* where; /* Null, or bools that broadcast to x's shape. */
+  const DLTensor* where; /* Null, or bools that broadcast to x. False leaves an element out. */
   int32_t has_over;      /* If 1, the one axis is divided into sets, each with a result. */
   int32_t over;
   int64_t over_n;            /* The length of a block or a rolling window. */
-  const DLTensor* over_list; /* The bounds, the labels or the starts, on the host. */
-  int32_t over_center;       /* For a rolling window. */
-  int32_t has_over_count;    /* For labels. Without it, the largest + 1. */
+  const DLTensor* over_list; /* Bounds (OFFSETS), labels (LABELS) or starts (RANGES). */
+  int32_t over_center;       /* If 1, a rolling window is centred on its result's position. */
+  int32_t has_over_count;    /* If 0, LABELS has as many groups as the largest label + 1. */
   int64_t over_count;
-  const DLTensor* over_stops; /* For ranges. */
+  const DLTensor* over_stops; /* For RANGES: where each range ends. On the host, as over_list is. */
 } argpeak_reduce_options;
 
 ARGPEAK_API argpeak_status argpeak_reduce_options_init(argpeak_reduce_options* options,
@@ -95,8 +102,8 @@ ARGPEAK_API argpeak_status argpeak_reduce_shape(const DLTensor* x,
  * integer type that is wide enough. */
 ARGPEAK_API argpeak_status argpeak_reduce(const DLTensor* x, const argpeak_reduce_options* options,
                                           const DLTensor* values, const DLTensor* indices);
-/* These find both the smallest and the largest element, or their indices. They do not take the abs
- * orders. */
+/* These two find both the smallest and the largest element, or their indices. They refuse the
+ * orders ABSMAX and ABSMIN. */
 ARGPEAK_API argpeak_status argpeak_minmax(const DLTensor* x, const argpeak_reduce_options* options,
                                           const DLTensor* min, const DLTensor* max);
 ARGPEAK_API argpeak_status argpeak_argminmax(const DLTensor* x,
@@ -115,14 +122,15 @@ typedef struct argpeak_topk_options {
   int32_t order;
   int32_t nan;
   int32_t ties;
-  int32_t unsorted; /* If 1, the same elements come in the order of their indices. */
-  int32_t
-      has_over; /* Blocks, offsets or labels, as in a reduction. The results get one more axis. */
+  int32_t unsorted; /* If 1, the k results come by rising index, rather than best first. */
+  /* If 1, the axis is divided into groups, and the k best of each group are found. `over` must be
+   * BLOCKS, OFFSETS or LABELS. In the results, the axis is replaced by two axes, (groups, k). */
+  int32_t has_over;
   int32_t over;
   int64_t over_n;
   const DLTensor* over_list;
   int32_t has_over_count;
-  int32_t reserved; /* 0 */
+  int32_t reserved; /* Must be 0. */
   int64_t over_count;
 } argpeak_topk_options;
 
@@ -134,15 +142,17 @@ ARGPEAK_API argpeak_status argpeak_topk(const DLTensor* x, int64_t k,
                                         const argpeak_topk_options* options, const DLTensor* values,
                                         const DLTensor* indices);
 
-/* The next two functions take a reduction's options, which must name one axis or all of them. */
+/* argpeak_kth and argpeak_topk_mask take argpeak_reduce_options. Those options must name exactly
+ * one axis, or leave `has_axes` 0 to rank all of x's elements together. */
 
 /* Finds the k-th best element, where k = 1 is the best. The results have the shape that
  * argpeak_reduce_shape gives. `indices` may be null, and `has_over` must be 0. */
 ARGPEAK_API argpeak_status argpeak_kth(const DLTensor* x, int64_t k,
                                        const argpeak_reduce_options* options,
                                        const DLTensor* values, const DLTensor* indices);
-/* Marks the k best elements: `mask` gets bools of x's shape, which are true at those. With
- * `has_over`, it marks the k best of each block, each segment between offsets, or each label. */
+/* Marks the k best elements: `mask` gets bools of x's shape, which are true at the k best and
+ * false elsewhere. With `has_over`, the k best are marked in each block, in each segment between
+ * offsets, or among the elements with each label. */
 ARGPEAK_API argpeak_status argpeak_topk_mask(const DLTensor* x, int64_t k,
                                              const argpeak_reduce_options* options,
                                              const DLTensor* mask);
@@ -161,8 +171,9 @@ enum {
 ARGPEAK_API argpeak_status argpeak_quantile_shape(const DLTensor* x, int64_t q_count,
                                                   const argpeak_reduce_options* options,
                                                   int32_t* ndim, int64_t* shape);
-/* With LOWER, HIGHER and NEAREST, `values` has x's type and `indices` may be given. With the other
- * two methods it is float32 for floats of up to 32 bits, and else float64. */
+/* With LOWER, HIGHER and NEAREST, `values` has x's type and `indices` may be given. With LINEAR and
+ * MIDPOINT, which mix two elements, `indices` must be null. `values` is then float32 if x is a
+ * float of up to 32 bits, and otherwise float64. */
 ARGPEAK_API argpeak_status argpeak_quantile(const DLTensor* x, const double* q, int64_t q_count,
                                             int32_t method, const argpeak_reduce_options* options,
                                             const DLTensor* values, const DLTensor* indices);
@@ -180,10 +191,10 @@ typedef struct argpeak_likely_options {
   double temperature; /* By default 1. */
   const DLTensor* where;
   int64_t k;
-  int32_t has_k; /* If 0, only the best is given, and the results lack the axis. */
+  int32_t has_k; /* If 0, each row gives only its best class, and the results drop `axis`. */
   int32_t log;
   int32_t ties;
-  int32_t reserved;             /* 0 */
+  int32_t reserved;             /* Must be 0. */
   const DLTensor* temperatures; /* Null, or one for each row, in place of `temperature`. */
 } argpeak_likely_options;
 
@@ -197,8 +208,9 @@ ARGPEAK_API argpeak_status argpeak_most_likely(const DLTensor* logits,
                                                const DLTensor* probabilities,
                                                const DLTensor* indices);
 
-/* The float32 log-probabilities of the given indices, and their ranks unless `ranks` is null. The
- * results have the shape of `indices`. The options' `k`, `log` and `ties` have no use here. */
+/* Writes to `values` the float32 log-probability of each token in `indices`. Unless `ranks` is
+ * null, `ranks` gets each token's rank in its row, where 0 is the best. Both results have the shape
+ * of `indices`. The options `k`, `log` and `ties` must keep their defaults. */
 ARGPEAK_API argpeak_status argpeak_log_probabilities(const DLTensor* logits,
                                                      const DLTensor* indices,
                                                      const argpeak_likely_options* options,
@@ -215,8 +227,10 @@ typedef struct argpeak_sample_options {
   int32_t has_top_k;
   int32_t has_top_p;
   int32_t has_min_p;
-  int32_t unchecked; /* A row from which nothing can be drawn gives -1, rather than an error. */
-  /* Each of these is null, or has a number for each row in place of the single setting. */
+  int32_t unchecked; /* If 1, a row with nothing to draw gives -1, rather than an error. */
+  /* Each of the next four is null, or an array with a number for each row of logits. An array
+   * replaces the matching field above, as `top_ks` replaces `top_k`. The replaced field must then
+   * keep its default. */
   const DLTensor* temperatures;
   const DLTensor* top_ks;
   const DLTensor* top_ps;
@@ -246,7 +260,7 @@ typedef struct argpeak_resize_options {
   int32_t align_corners;
   int32_t nan;
   int32_t ties;
-  int32_t reserved;  /* 0 */
+  int32_t reserved;  /* Must be 0. */
   const double* box; /* Null, or the rectangle of the input that the result shows. */
 } argpeak_resize_options;
 
@@ -262,18 +276,21 @@ ARGPEAK_API argpeak_status argpeak_argmax_resized(const DLTensor* x,
                                                   const DLTensor* probabilities,
                                                   const DLTensor* indices);
 
-/* These have no use for `layout`, `nan` and `ties`: the spatial axes are the last. */
+/* The two threshold_resized functions always resize x's last axes, and compare no channels. The
+ * options `layout`, `nan` and `ties` must keep their defaults. */
 ARGPEAK_API argpeak_status argpeak_threshold_resized_shape(const DLTensor* x,
                                                            const argpeak_resize_options* options,
                                                            int32_t* ndim, int64_t* shape);
-/* Bools that are true where the resized x is above the threshold, on the host. `within` is null, or
- * has a rectangle of the output for each plane, outside which the mask is false. */
+/* Fills `mask` with bools that are true where the resized x is above the threshold. It runs on the
+ * host. `within` is null, or has a rectangle for each position along x's leading axes, in the
+ * mask's coordinates. The mask is false outside that rectangle. */
 ARGPEAK_API argpeak_status argpeak_threshold_resized(const DLTensor* x, double threshold,
                                                      const DLTensor* within,
                                                      const argpeak_resize_options* options,
                                                      const DLTensor* mask);
 
-/* Pooling. Each array has an entry for each spatial axis. */
+/* Pooling. In the options, each array such as `kernel` has an entry for each spatial axis. Entries
+ * beyond `spatial_count` must keep their defaults. */
 
 typedef struct argpeak_pool_options {
   size_t size;
@@ -287,7 +304,7 @@ typedef struct argpeak_pool_options {
   int32_t padding;
   int32_t ceil_mode;
   int32_t has_stride;      /* If 0, the stride is the kernel's size. */
-  int32_t has_output_size; /* Adaptive windows, with no kernel, stride or padding. */
+  int32_t has_output_size; /* If 1, pools adaptively: set no kernel, stride or padding. */
   int64_t kernel[3];
   int64_t stride[3];
   int64_t padding_before[3];
@@ -300,12 +317,13 @@ ARGPEAK_API argpeak_status argpeak_pool_options_init(argpeak_pool_options* optio
 ARGPEAK_API argpeak_status argpeak_pool_shape(const DLTensor* x,
                                               const argpeak_pool_options* options, int32_t* ndim,
                                               int64_t* shape);
-/* `indices` may be null. */
+/* Finds each window's best element, and its index unless `indices` is null. */
 ARGPEAK_API argpeak_status argpeak_pool(const DLTensor* x, const argpeak_pool_options* options,
                                         const DLTensor* values, const DLTensor* indices);
 
-/* These reverse a pooling. They take its options and the spatial lengths of its input, and fill a
- * tensor of that input's shape, with zero wherever no window had its winner. */
+/* These reverse a pooling, given its options and the spatial lengths of its input (`input_size`).
+ * `out` has that input's shape. argpeak_unpool puts each value back at its index, and
+ * argpeak_pool_backward adds each gradient there. All other elements of `out` become zero. */
 ARGPEAK_API argpeak_status argpeak_unpool_shape(const DLTensor* values, const int64_t* input_size,
                                                 const argpeak_pool_options* options, int32_t* ndim,
                                                 int64_t* shape);
@@ -321,7 +339,8 @@ ARGPEAK_API argpeak_status argpeak_pool_backward(const DLTensor* grad, const DLT
  * `coordinates`, of shape (P, x's ndim). Free each with its deleter. After a failure both are
  * null. */
 
-/* A threshold is a real number or an integer. Use the integer if a double would round it. */
+/* A threshold is given as either `real` or `integer`, with the matching flag set. Use `integer` for
+ * a 64-bit value that a double would round. */
 typedef struct argpeak_threshold {
   int32_t has_real;
   int32_t has_integer; /* `integer` is read as unsigned if x is uint64. */
@@ -339,7 +358,7 @@ typedef struct argpeak_peak_options {
   int32_t per;
   int32_t layout;
   int32_t ties;
-  int32_t reserved; /* 0 */
+  int32_t reserved; /* Must be 0. */
 } argpeak_peak_options;
 
 ARGPEAK_API argpeak_status argpeak_peak_options_init(argpeak_peak_options* options, size_t size);

@@ -1,5 +1,6 @@
-// Process-wide settings of the CPU back end. None of them changes a result, and all may be called
-// while other threads run operations.
+// Process-wide settings for the operations that run on the CPU: which SIMD instruction set they
+// use, and which threads. No setting changes a result, and every function here may be called while
+// other threads run operations.
 #pragma once
 
 #include <functional>

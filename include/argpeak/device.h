@@ -1,4 +1,5 @@
-// Devices, the queues that order work on them, and their memory.
+// Names the devices on which calls can run (the CPU and GPUs), the queues that order the work on a
+// device, and places in a device's memory. "The host" means the CPU and its memory.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,8 @@
 
 #include "argpeak/export.h"
 
-// What cl_command_queue and cudaStream_t point to, so that neither header is needed.
+// OpenCL's cl_command_queue and CUDA's cudaStream_t are pointers to these structs. Declaring the
+// structs here lets this file use both types without including OpenCL's or CUDA's header.
 struct _cl_command_queue;
 struct CUstream_st;  // NOLINT(readability-identifier-naming)
 
@@ -26,7 +28,8 @@ enum class Backend : std::uint8_t { cpu, opencl, cuda, gl };
 class ARGPEAK_API Device {
  public:
   Device(Backend backend = Backend::cpu, int index = 0) : backend_(backend), index_(index) {}
-  /// "cpu", "opencl", "cuda" or "gl", with an optional ":N".
+  /// Parses a name: "cpu", "opencl", "cuda" or "gl", optionally followed by ":N" for device number
+  /// N.
   Device(std::string_view name);
   Device(const char* name) : Device(std::string_view(name != nullptr ? name : "")) {}
 
@@ -49,7 +52,8 @@ class ARGPEAK_API Queue {
  public:
   /// Makes the host's queue, on which every call finishes before it returns.
   Queue() = default;
-  /// The device's default queue. Throws DeviceError, with the reason, if it is not usable.
+  /// Gives the device's default queue. Throws DeviceError, with the reason, if the device is not
+  /// usable.
   Queue(const Device& device);
   Queue(const char* device) : Queue(Device(device)) {}
 
@@ -65,14 +69,16 @@ class ARGPEAK_API Queue {
 
   bool is_host() const { return driver_ == nullptr; }
   Device device() const;
-  /// The device's own name for itself.
+  /// Gives the name that the device's driver reports, such as the GPU's model.
   std::string description() const;
-  /// The cl_command_queue, the cudaStream_t or the EGLContext.
+  /// Gives the native object behind this queue: a cl_command_queue, a cudaStream_t or an
+  /// EGLContext. It is null for the host's queue.
   void* handle() const;
   /// Returns when all work enqueued so far has ended.
   void wait() const;
 
-  /// For the library's own use.
+  /// Gives the internal object that runs this queue's work. Only the library itself should call
+  /// this, and never on the host's queue.
   device::Driver& driver() const { return *driver_; }
 
  private:
@@ -84,7 +90,8 @@ class ARGPEAK_API Queue {
 /// A place in a device's memory, and the queue on which to work with it.
 struct DeviceMemory {
   Queue queue;
-  /// A cl_mem or a CUDA pointer. On "gl" it must be the `buffer` of an existing Tensor.
+  /// The memory's handle: a cl_mem for OpenCL, or a device pointer for CUDA. For OpenGL it must be
+  /// taken from an existing Tensor, as `tensor.memory().buffer`.
   void* buffer = nullptr;
   /// The distance from the start of the buffer, in bytes.
   std::int64_t offset = 0;

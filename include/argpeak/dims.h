@@ -1,4 +1,5 @@
-// Lists with one entry for each axis. They never allocate.
+// Lists with one entry for each axis of an array, such as a shape or strides. Their entries are
+// stored in the object itself, so they never allocate memory.
 #pragma once
 
 #include <algorithm>
@@ -22,7 +23,8 @@ template <typename Range>
 concept IntegerRange =
     std::integral<std::remove_cvref_t<decltype(*std::begin(std::declval<const Range&>()))>>;
 
-/// Up to kMaxRank trivial items. Only those in use are initialised and copied.
+/// A list of up to kMaxRank items of a trivial type. Only the items in use are initialised and
+/// copied, so a short list is cheap despite its capacity.
 template <typename T>
 class AxisList {
  public:
@@ -64,10 +66,11 @@ class AxisList {
 
 }  // namespace detail
 
-/// A shape or strides: `{2, 3}`, or any container of integers.
+/// Holds an array's shape or its strides. Make one from integers, as in `{2, 3}`, or from any
+/// container of integers.
 class Dims : public detail::AxisList<std::int64_t> {
  public:
-  Dims() {}  // NOLINT(modernize-use-equals-default): see AxisList.
+  Dims() {}  // NOLINT(modernize-use-equals-default): "= default" would zero every item.
 
   template <std::integral First, std::integral... Rest>
   Dims(First first, Rest... rest) {

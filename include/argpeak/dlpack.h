@@ -1,5 +1,6 @@
-// Views to and from DLPack. The tensor type is a template parameter, so that any version of the
-// caller's own <dlpack/dlpack.h> works and argpeak needs none.
+// Converts views to and from DLPack, the standard by which array libraries share tensors without
+// copying. DLPack's struct types are template parameters here, so that any version of the caller's
+// own <dlpack/dlpack.h> works, and argpeak does not need that header.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,8 @@
 namespace argpeak {
 namespace detail {
 
-/// A DLTensor's fields. Strides count elements, and none means C order.
+/// A copy of a DLTensor's fields. The strides count elements, not bytes, and an empty list of
+/// strides means C order.
 struct DLPackFields {
   void* data;
   std::int64_t byte_offset;
@@ -28,9 +30,10 @@ ARGPEAK_API DLPackFields fields_of(const View& view);
 
 }  // namespace detail
 
-/// Views a DLTensor's memory, which the caller keeps alive. CUDA memory is used on `queue`, by
-/// default the device's default stream; OpenCL memory needs one. Throws TypeError for a type that
-/// argpeak lacks, and ValueError for memory that it cannot reach.
+/// Makes a view of a DLTensor's memory, which the caller must keep alive. For CUDA memory, calls on
+/// the view run on `queue`, or on the device's default stream if `queue` is left out. For OpenCL
+/// memory, `queue` must be given. Throws TypeError for an element type that argpeak lacks, and
+/// ValueError for memory on a device that it cannot use.
 template <typename DLTensor>
 MutableView from_dlpack(const DLTensor& tensor, const Queue& queue = {}) {
   detail::DLPackFields fields{tensor.data,

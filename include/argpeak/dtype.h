@@ -1,4 +1,5 @@
-// The element types.
+// The element types that arrays may have (DType), a table of their properties, and the mapping from
+// C++ types to them.
 #pragma once
 
 #include <array>
@@ -36,15 +37,15 @@ enum class TypeClass : std::uint8_t { boolean, signed_integer, unsigned_integer,
 
 struct TypeInfo {
   std::string_view name;
-  /// In bytes.
+  /// The size of one element, in bytes.
   std::int64_t width;
   TypeClass type_class;
-  /// The number of a float's fraction bits, which are its lowest. The exponent and the sign lie
-  /// above.
+  /// How many of a float's bits hold its fraction (mantissa), such as 23 for float32. They are the
+  /// lowest bits, below the exponent and the sign. It is 0 for other types.
   int fraction_bits;
   int dlpack_code;
-  /// A float type without infinities has just one NaN of each sign, in which all other bits are
-  /// set.
+  /// Whether a float type can represent infinity. A type that cannot has just one NaN of each sign,
+  /// in which all the exponent and fraction bits are set.
   bool has_infinity = true;
 };
 
@@ -82,19 +83,22 @@ constexpr DType type_with(TypeClass type_class, std::int64_t width) {
 
 }  // namespace detail
 
-/// Bytes in one element.
+/// Gives the size of one element, in bytes.
 constexpr std::int64_t size_of(DType dtype) { return detail::info_of(dtype).width; }
 
-/// NumPy's name for the type.
+/// Gives the type's name as NumPy spells it, such as "float32".
 ARGPEAK_API std::string_view name_of(DType dtype);
 
-/// The type that absmax and absmin return: unsigned for a signed integer, otherwise the same.
+/// Gives the type of the values that absmax and absmin return. A signed integer type becomes the
+/// unsigned type of the same width, because the absolute value of -128 does not fit int8. Every
+/// other type stays the same.
 constexpr DType magnitude_of(DType dtype) {
   if (detail::info_of(dtype).type_class != detail::TypeClass::signed_integer) return dtype;
   return detail::type_with(detail::TypeClass::unsigned_integer, size_of(dtype));
 }
 
-/// A C++ type that has a DType. C++20 has no 8- or 16-bit floats: name their DType instead.
+/// A C++ type from which a view can deduce its DType: bool, an integer type, float or double. C++20
+/// has no 8- or 16-bit floats, so for those, pass the DType to the view's constructor.
 template <typename T>
 concept Element =
     (std::integral<T> && sizeof(T) <= 8) || std::same_as<T, float> || std::same_as<T, double>;

@@ -7,13 +7,15 @@
 
 namespace argpeak {
 
-/// Level 0 of a GL_TEXTURE_2D in the queue's context. Elements run through each texel's channels,
-/// then along the rows, from row 0.
+/// Describes mipmap level 0 of a GL_TEXTURE_2D in the queue's OpenGL context. A tensor's elements
+/// are stored in this order: first the channels of one texel, then the texels of one row, then the
+/// rows, from row 0.
 struct Texture {
   unsigned name = 0;
   int width = 0;
   int height = 0;
-  /// How many of each texel's channels, from red on, hold elements. 0 means all that it has.
+  /// How many of each texel's channels hold elements, counted from red: 3 uses red, green and blue,
+  /// and skips alpha. 0 means all the channels that the texture has.
   int channels = 0;
 };
 

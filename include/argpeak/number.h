@@ -1,5 +1,6 @@
-// The type of a threshold. It holds any element exactly, including the 64-bit integers that a
-// double would round, even on systems where long double is no wider than double.
+// Defines Number, the type of the `threshold` option of the searches for peaks. A Number holds the
+// value of any element exactly, including the 64-bit integers that a double would round. It is long
+// double where that type is precise enough, and otherwise a pair of doubles.
 #pragma once
 
 #include <concepts>
@@ -9,8 +10,8 @@
 namespace argpeak {
 namespace detail {
 
-/// Holds a number as the nearest double, plus the remainder that rounding an integer to it has
-/// lost.
+/// Holds a number as the sum of two doubles: `rounded_` is the nearest double, and `rest_` is what
+/// that rounding lost. `rest_` is 0 except for 64-bit integers that a double cannot hold.
 class SplitNumber {
  public:
   SplitNumber() = default;
@@ -30,7 +31,7 @@ class SplitNumber {
 
   explicit operator double() const { return rounded_; }
 
-  /// False if either is NaN.
+  /// Compares two numbers exactly. The result is false if either number is NaN.
   bool operator<=(const SplitNumber& other) const {
     return rounded_ < other.rounded_ || (rounded_ == other.rounded_ && rest_ <= other.rest_);
   }

@@ -1,7 +1,10 @@
-// Max and min pooling over 1 to 3 spatial axes, and the operations that undo it.
+// Max and min pooling over 1 to 3 spatial axes, and the operations that undo it. Pooling slides a
+// window along those axes, and gives each window's winner, which is its largest or smallest
+// element.
 //
-// As with the reductions, each operation has one form that returns new tensors, and one that writes
-// into the caller's views. A new tensor has its axes in the same memory order as the input.
+// Each operation has one form that returns new tensors, and one that writes into the caller's
+// views. A new tensor has its axes in the same memory order as the input, so a channels-last input
+// gives a channels-last result.
 #pragma once
 
 #include <optional>
@@ -61,8 +64,8 @@ ARGPEAK_API void min_pool_with_indices(const View& x, const MutableView& values,
                                        const MutableView& indices, const PoolOptions& options);
 
 /// Pools to a given output size, and chooses the windows to fit. With n elements and m outputs
-/// along an axis, window i runs from floor(i * n / m) up to, but not including, ceil((i + 1) * n /
-/// m).
+/// along an axis, window i runs from floor(i * n / m) up to, but not including,
+/// ceil((i + 1) * n / m).
 ARGPEAK_API Tensor adaptive_max_pool(const View& x, const PerAxis& output_size,
                                      const AdaptivePoolOptions& options = {});
 ARGPEAK_API ValuesAndIndices adaptive_max_pool_with_indices(
@@ -74,9 +77,11 @@ ARGPEAK_API void adaptive_max_pool_with_indices(const View& x, const PerAxis& ou
                                                 const MutableView& indices,
                                                 const AdaptivePoolOptions& options = {});
 
-// The functions below reverse a pooling. They take its options and the spatial lengths of its
-// input, and give a tensor of that input's shape, which is zero wherever no window had its winner.
-// An index of -1 is skipped. Any other index that lies outside its own window is refused.
+// The functions below reverse a pooling. They take the indices that the pooling gave, its options,
+// and the spatial lengths of its input (`input_size`). They give a tensor of that input's shape,
+// which is zero at every element that won no window. An index of -1 marks a window without a
+// winner, and is skipped. Any other index that lies outside its own window is refused, unless the
+// indices are on a GPU, which skips it.
 
 /// Puts each pooled value back where it came from. If several windows share a winner, the value of
 /// the last one is kept.

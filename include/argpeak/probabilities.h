@@ -1,7 +1,8 @@
 // Turns logits into the most likely classes with their probabilities, or into a random draw.
 //
 // A logit's weight is exp((logit - best logit) / temperature), and its probability is its share of
-// the row's total weight. Weights have the same bits on every machine: see docs/logits.md.
+// the row's total weight. A row is the logits along the option `axis`, and a class or token is a
+// position in a row. Weights have the same bits on every machine: see docs/logits.md.
 #pragma once
 
 #include <cstdint>
@@ -15,11 +16,13 @@
 
 namespace argpeak {
 
-/// One number for every row of logits, or an array with a number for each row. The array lies on
-/// the host, and broadcasts to the result's shape.
+/// The value of an option such as the temperature. It is either one number that all rows of logits
+/// share, or an array with a separate number for each row. The array must be in host memory, and
+/// must broadcast to the result's shape.
 class Setting {
  public:
-  /// Leaves the setting out. A filter that is left out keeps everything.
+  /// Leaves the setting out. The temperature is then 1, and a filter such as top_k keeps every
+  /// logit.
   Setting(std::nullopt_t /*none*/ = std::nullopt) {}
   template <typename Number>
     requires std::is_arithmetic_v<Number>
@@ -29,7 +32,7 @@ class Setting {
   Setting(const View& array) : array_(std::make_shared<View>(array)) {}
 
   const std::optional<double>& number() const { return number_; }
-  /// Null unless it is an array.
+  /// Gives the array of numbers, or null if the setting is one number or is left out.
   const View* array() const { return array_.get(); }
 
  private:
@@ -45,22 +48,22 @@ struct LikelyOptions {
   Setting temperature = 1;
   /// Gives the probabilities' natural logarithms.
   bool log = false;
-  /// Bools that broadcast to the logits' shape. Only the elements where it is true compete.
+  /// A mask of bools that broadcasts to the logits' shape. A logit is left out where it is false.
   std::optional<View> where = std::nullopt;
   Ties ties = Ties::first;
-  /// By default the type of the caller's output, or int64.
+  /// The integer type of the indices. By default it is that of the caller's output, or else int64.
   std::optional<DType> index_dtype = std::nullopt;
   std::optional<Device> device = std::nullopt;
 };
 
 struct ProbabilitiesAndIndices {
-  /// float32.
+  /// The probabilities, as float32.
   Tensor probabilities;
   Tensor indices;
 };
 
-/// Gives the best classes or tokens, as argmax or topk does, with their probabilities.
-/// A row with NaN, +inf or only -inf gives NaN.
+/// Gives the best classes or tokens of each row, as argmax or topk does, with their probabilities.
+/// The probabilities are NaN for a row that contains NaN or +inf, or nothing but -inf.
 ARGPEAK_API ProbabilitiesAndIndices most_likely(const View& logits,
                                                 const LikelyOptions& options = {});
 ARGPEAK_API void most_likely(const View& logits, const MutableView& probabilities,
@@ -69,23 +72,25 @@ ARGPEAK_API void most_likely(const View& logits, const MutableView& probabilitie
 struct LogProbabilityOptions {
   std::int64_t axis = -1;
   Setting temperature = 1;
-  /// Bools that broadcast to the logits' shape. Only the elements where it is true compete.
+  /// A mask of bools that broadcasts to the logits' shape. A logit is left out where it is false.
   std::optional<View> where = std::nullopt;
-  /// The type of the ranks. By default the type of the caller's output, or int64.
+  /// The integer type of the ranks. By default it is that of the caller's output, or else int64.
   std::optional<DType> index_dtype = std::nullopt;
   std::optional<Device> device = std::nullopt;
 };
 
 struct ValuesAndRanks {
-  /// float32.
+  /// The log-probabilities, as float32.
   Tensor values;
-  /// Each token's place when its row is sorted, best first, from 0.
+  /// Each token's position if its row were sorted from the largest logit down. The best token has
+  /// the rank 0.
   Tensor ranks;
 };
 
-/// Gives the log-probabilities of some tokens, in float32. `indices` has the logits' shape without
-/// the axis, or with any length along it, and so has the result. An index of -1, or one that
-/// `where` hides, gives -inf and the rank -1.
+/// Gives the log-probabilities of the tokens in `indices`, as float32. For logits of shape (batch,
+/// vocabulary), `indices` has the shape (batch) for one token from each row, or (batch, n) for n
+/// tokens. The result has the shape of `indices`. An index of -1, or a token that `where` leaves
+/// out, gives -inf and the rank -1.
 ARGPEAK_API Tensor log_probabilities(const View& logits, const View& indices,
                                      const LogProbabilityOptions& options = {});
 ARGPEAK_API void log_probabilities(const View& logits, const View& indices,
@@ -97,7 +102,8 @@ ARGPEAK_API void log_probabilities_with_ranks(const View& logits, const View& in
                                               const MutableView& values, const MutableView& ranks,
                                               const LogProbabilityOptions& options = {});
 
-/// The filters apply in the order where, top_k, top_p, min_p.
+/// The options of sample(). Four filters narrow down the tokens before one is drawn, and they apply
+/// in this order: `where`, `top_k`, `top_p`, `min_p`.
 struct SampleOptions {
   std::int64_t axis = -1;
   /// Divides the logits. A temperature of 0 always takes the largest logit.
@@ -108,12 +114,14 @@ struct SampleOptions {
   Setting top_p = std::nullopt;
   /// Keeps the logits whose weight is at least this share of the best logit's weight.
   Setting min_p = std::nullopt;
-  /// Bools that broadcast to the logits' shape. Only the elements where it is true compete.
+  /// A mask of bools that broadcasts to the logits' shape. A logit is left out where it is false.
   std::optional<View> where = std::nullopt;
-  /// By default the type of the caller's output, or int64.
+  /// The integer type of the indices. By default it is that of the caller's output, or else int64.
   std::optional<DType> index_dtype = std::nullopt;
   std::optional<Device> device = std::nullopt;
-  /// If false, a row from which nothing can be drawn gives -1, and the other rows are unaffected.
+  /// Says what happens to a row from which no token can be drawn, because it contains NaN or +inf,
+  /// or nothing above -inf. If true, the call throws. If false, that row gives -1, and the other
+  /// rows are unaffected.
   bool check = true;
 };
 

@@ -23,7 +23,8 @@ enum class QuantileMethod : std::uint8_t {
   midpoint,  ///< Their mean.
 };
 
-/// One q from 0 to 1, or a list of them. A list adds a leading axis to the results.
+/// The quantiles to compute: one number q from 0 to 1, where 0.5 is the median, or a list of such
+/// numbers. A list adds a leading axis to the results, with an entry for each q.
 class Quantiles {
  public:
   Quantiles(double q) : values_{q}, is_list_(false) {}
@@ -46,22 +47,25 @@ struct QuantileOptions {
   Nan nan = Nan::propagate;
   /// Which of several equal elements gives the index.
   Ties ties = Ties::first;
-  /// By default the type of the caller's output, or int64.
+  /// The integer type of the indices. By default it is that of the caller's output, or else int64.
   std::optional<DType> index_dtype = std::nullopt;
   std::optional<Device> device = std::nullopt;
-  /// Bools that broadcast to x's shape. Only the elements where it is true are ranked.
+  /// A mask of bools that broadcasts to x's shape. An element is left out where it is false.
   std::optional<View> where = std::nullopt;
-  /// Blocks, Offsets or Labels: cuts one axis into groups, each with a result of its own.
+  /// Divides one axis into groups, and gives the quantiles of each group. It may be Blocks, Offsets
+  /// or Labels: see sets.h.
   Over over = std::monostate();
 };
 
-/// Gives the value below which the share q of the elements lie. The methods that pick an element
-/// keep x's type. The others give float32 for floats of up to 32 bits, and else float64.
+/// Gives the value below which the share q of the elements lie. The methods lower, higher and
+/// nearest pick one element, so the result has x's type. The methods linear and midpoint mix two
+/// elements, and give float32 if x is a float of up to 32 bits, and otherwise float64.
 ARGPEAK_API Tensor quantile(const View& x, const Quantiles& q, const QuantileOptions& options = {});
 ARGPEAK_API void quantile(const View& x, const Quantiles& q, const MutableView& values,
                           const QuantileOptions& options = {});
 
-/// Also gives the index of that element. The method must be lower, higher or nearest.
+/// Gives the quantile together with the index of the element that was picked for it. The method
+/// must be lower, higher or nearest, because the other methods mix two elements.
 ARGPEAK_API ValuesAndIndices quantile_with_indices(const View& x, const Quantiles& q,
                                                    const QuantileOptions& options);
 ARGPEAK_API void quantile_with_indices(const View& x, const Quantiles& q, const MutableView& values,

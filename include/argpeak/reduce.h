@@ -14,8 +14,9 @@
 
 namespace argpeak {
 
-/// The axes to reduce: `1`, `{0, -1}` or a container of integers. `{}` does not compile, because
-/// libraries disagree on what it means: write Axes::all() or Axes::none().
+/// The axes to reduce: `1`, `{0, -1}` or a container of integers. An empty `{}` does not compile,
+/// because it means "all axes" in some libraries and "no axes" in others. Write Axes::all() or
+/// Axes::none() instead.
 class Axes {
  public:
   template <std::integral First, std::integral... Rest>
@@ -62,7 +63,7 @@ struct ReduceOptions {
   /// Runs the call on this device: an input on the host is copied there, and the results are copied
   /// back. By default the call runs where the input is.
   std::optional<Device> device = std::nullopt;
-  /// Bools that broadcast to x's shape. Only the elements where it is true compete.
+  /// A mask of bools that broadcasts to x's shape. An element is left out where it is false.
   std::optional<View> where = std::nullopt;
   /// Divides the reduced axis into blocks, groups or windows, and gives a result for each: see
   /// sets.h. `axes` must then name a single axis.

@@ -34,7 +34,7 @@ struct ResizeOptions {
   bool align_corners = false;
   Nan nan = Nan::propagate;
   Ties ties = Ties::first;
-  /// By default the type of the caller's output, or int64.
+  /// The integer type of the indices. By default it is that of the caller's output, or else int64.
   std::optional<DType> index_dtype = std::nullopt;
   std::optional<Device> device = std::nullopt;
   /// The part of the input to resize, by default all of it. Use it to crop the padding that
@@ -49,7 +49,8 @@ ARGPEAK_API Tensor argmax_resized(const View& x, const PerAxis& size,
 ARGPEAK_API void argmax_resized(const View& x, const PerAxis& size, const MutableView& indices,
                                 const ResizeOptions& options = {});
 
-/// Also gives each winner's probability, as most_likely does.
+/// Gives the best channel at each position, as argmax_resized does, together with that channel's
+/// probability. The probability is a softmax over the resized channels, as in most_likely.
 ARGPEAK_API ProbabilitiesAndIndices argmax_resized_with_probabilities(
     const View& x, const PerAxis& size, const ResizeOptions& options = {});
 ARGPEAK_API void argmax_resized_with_probabilities(const View& x, const PerAxis& size,
@@ -61,8 +62,10 @@ struct ThresholdOptions {
   /// The part of the input to resize, by default all of it. Use it to crop the padding that
   /// letterboxing added to a model's input.
   Rectangle box = Rectangle();
-  /// A rectangle of the output for each plane, outside which the result is false. It has the shape
-  /// of x's leading axes, and one more axis for the rectangle's numbers.
+  /// Gives each plane (one mask) a rectangle, in the result's coordinates, outside which the result
+  /// is false. The array has the shape of x's leading axes, and one more axis for a rectangle's
+  /// numbers. For x of shape (n, height, width), its shape is (n, 4), and each row is top, left,
+  /// bottom, right.
   std::optional<View> within = std::nullopt;
   /// If true, the centres of the input's and the result's corner elements line up. If false, their
   /// outer edges do.

@@ -1,4 +1,5 @@
-// The rules that choose a winner. docs/semantics.md defines them.
+// The options that decide which element wins a comparison: the order, the treatment of NaNs, and
+// the rule for ties. docs/semantics.md defines them in full.
 #pragma once
 
 #include <cstdint>
@@ -12,12 +13,14 @@ enum class Order : std::uint8_t { max, min, absmax, absmin };
 enum class Nan : std::uint8_t {
   /// A NaN beats every number.
   propagate,
-  /// NaNs do not compete. Where there are only NaNs, the index is -1. The value is then NaN for a
-  /// reduction or a pooling. For topk and kth it is the order's worst value, such as -inf for max.
+  /// NaNs are ignored. If all the elements that compete for a result are NaNs, the result's index
+  /// is -1. Its value is then NaN for a reduction or a pooling. For topk and kth it is the value
+  /// that loses to all others, such as -inf for Order::max.
   omit,
 };
 
-/// Which index wins among equal elements.
+/// Says which of several equal elements wins: the one with the lowest index (first) or the highest
+/// (last).
 enum class Ties : std::uint8_t { first, last };
 
 }  // namespace argpeak

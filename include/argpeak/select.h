@@ -19,23 +19,24 @@ struct TopKOptions {
   Order order = Order::max;
   Nan nan = Nan::propagate;
   Ties ties = Ties::first;
-  /// By default the type of the caller's output, or int64.
+  /// The integer type of the indices. By default it is that of the caller's output, or else int64.
   std::optional<DType> index_dtype = std::nullopt;
   std::optional<Device> device = std::nullopt;
-  /// Bools that broadcast to x's shape. Only the elements where it is true compete.
+  /// A mask of bools that broadcasts to x's shape. An element is left out where it is false.
   std::optional<View> where = std::nullopt;
   /// If true, the results come best first. If false, the same elements come in the order of their
   /// indices.
   bool sorted = true;
-  /// Blocks, Offsets or Labels, to take the k best of each group along the axis. The results then
-  /// have two axes in its place, (groups, k). A group with fewer than k elements is padded.
+  /// Divides the axis into groups, and takes the k best of each group. It may be Blocks, Offsets or
+  /// Labels: see sets.h. In the results, the axis is replaced by two axes, (groups, k). A group
+  /// with fewer than k elements is padded, with the index -1.
   Over over = std::monostate();
 };
 
 /// Gives the k best elements along the axis, best first, and their indices. The results have x's
-/// shape, except that the axis has length k. If fewer than k elements compete, because of `where`
-/// or Nan::omit, the rest is padding. That has the index -1 and the order's worst value, such as
-/// -inf for max.
+/// shape, except that the axis has length k. If `where` or Nan::omit leaves fewer than k elements,
+/// the rest of the result is padding. Padding has the index -1, and the value that loses to all
+/// others, such as -inf for Order::max.
 ARGPEAK_API ValuesAndIndices topk(const View& x, std::int64_t k, const TopKOptions& options = {});
 ARGPEAK_API void topk(const View& x, std::int64_t k, const MutableView& values,
                       const MutableView& indices, const TopKOptions& options = {});
@@ -47,10 +48,10 @@ struct KthOptions {
   Flag keepdims = false;
   Nan nan = Nan::propagate;
   Ties ties = Ties::first;
-  /// By default the type of the caller's output, or int64.
+  /// The integer type of the indices. By default it is that of the caller's output, or else int64.
   std::optional<DType> index_dtype = std::nullopt;
   std::optional<Device> device = std::nullopt;
-  /// Bools that broadcast to x's shape. Only the elements where it is true compete.
+  /// A mask of bools that broadcasts to x's shape. An element is left out where it is false.
   std::optional<View> where = std::nullopt;
 };
 
@@ -72,9 +73,10 @@ struct TopKMaskOptions {
   Nan nan = Nan::propagate;
   Ties ties = Ties::first;
   std::optional<Device> device = std::nullopt;
-  /// Bools that broadcast to x's shape. Only the elements where it is true compete.
+  /// A mask of bools that broadcasts to x's shape. An element is left out where it is false.
   std::optional<View> where = std::nullopt;
-  /// Blocks, Offsets or Labels, to mark the k best of each group along the axis.
+  /// Divides the axis into groups, and marks the k best of each group. It may be Blocks, Offsets or
+  /// Labels: see sets.h.
   Over over = std::monostate();
 };
 
@@ -84,8 +86,9 @@ ARGPEAK_API Tensor topk_mask(const View& x, std::int64_t k, const TopKMaskOption
 ARGPEAK_API void topk_mask(const View& x, std::int64_t k, const MutableView& mask,
                            const TopKMaskOptions& options = {});
 
-/// Says which peaks form a group, within which they are sorted and `k` counts them: those of one
-/// channel (plane), or those of all the channels of one sample.
+/// find_peaks sorts its peaks, and applies the limit `k`, within groups. This says what a group is:
+/// the peaks of one channel of one sample (plane), or those of all the channels of one sample
+/// (sample).
 enum class Per : std::uint8_t { plane, sample };
 
 struct PeakOptions {
@@ -102,7 +105,7 @@ struct PeakOptions {
 
 struct Peaks {
   Tensor values;
-  /// int64, with a row for each peak and a column for each axis of x.
+  /// The peaks' positions in x, as int64, with a row for each peak and a column for each axis of x.
   Tensor coordinates;
 };
 
@@ -111,20 +114,23 @@ struct Peaks {
 /// come in C order, and each group's peaks best first. For signals and images, see local_maxima.
 ARGPEAK_API Peaks find_peaks(const View& x, const PerAxis& window, const PeakOptions& options = {});
 
-/// The filters apply in the order border, threshold, distance, prominence, k.
+/// The options of local_maxima() and local_minima(). Five of them are filters that drop maxima, and
+/// they apply in this order: `border`, `threshold`, `distance`, `prominence`, `k`.
 struct LocalOptions {
   /// The 1 to 3 axes to search. Each position on the other axes is searched separately.
   Axes axes = Axes::all();
   /// Drops the maxima below this value, or the minima above it. The comparison is exact.
   std::optional<Number> threshold = std::nullopt;
-  /// Thins out crowded maxima. From the best down, a maximum is dropped if it is nearer than this,
-  /// along every searched axis, to one that has been kept.
+  /// The least distance between the maxima that are kept, in elements. The maxima are visited from
+  /// the best down. Each is dropped if a maximum that has already been kept is nearer than this
+  /// along every searched axis.
   std::optional<double> distance = std::nullopt;
   /// Drops the maxima whose prominence, as SciPy defines it, is below this. It needs a single
   /// searched axis.
   std::optional<double> prominence = std::nullopt;
-  /// Drops a maximum if any element of its plateau is among this many outermost elements of a
-  /// searched axis.
+  /// Drops the maxima that lie in the first or last `border` elements of a searched axis. A
+  /// plateau, which is a maximum made of several equal elements, is dropped if any of its elements
+  /// lies there.
   std::int64_t border = 0;
   /// Keeps only the best k of each line, plane or volume that is searched.
   std::optional<std::int64_t> k = std::nullopt;

@@ -50,8 +50,9 @@ struct Ranges {
   View stops;
 };
 
-// One of the forms above, or std::monostate to reduce whole axes. The option structs write their
-// default as `std::monostate()`, because for `= {}` GCC would zero two views at every call.
+// The type of the `over` option: one of the structs above, or std::monostate to reduce whole axes.
+// Structs such as ReduceOptions write its default as `std::monostate()` rather than `{}`. With
+// `{}`, GCC would zero the variant's whole storage, which has room for two Views, at every call.
 using Over = std::variant<std::monostate, Blocks, Offsets, Labels, Rolling, Running, Ranges>;
 
 }  // namespace argpeak

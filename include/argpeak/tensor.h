@@ -1,4 +1,6 @@
-// Views of the caller's memory, and tensors that own theirs.
+// The array types of the API. A View describes an input in memory that it need not own, a
+// MutableView describes an output in the same way, and a Tensor allocates and owns its memory. "The
+// host" means the CPU and its memory, and "a device" a GPU (see device.h).
 #pragma once
 
 #include <cstdint>
@@ -31,7 +33,8 @@ class ARGPEAK_API View {
   View(const View&) = default;
   View& operator=(const View&) = default;
 
-  /// Tells where a view on a device lies. For host memory, the result's queue is the host's.
+  /// Gives the queue, buffer and offset of a view on a device. For a view of host memory, the
+  /// queue's is_host() is true, and data() gives the address.
   const DeviceMemory& memory() const { return memory_; }
 
   /// Gives the address of the element whose coordinates are all 0, or null for a view on a device.

@@ -1,4 +1,6 @@
-// How pooling windows lie on a tensor. docs/pooling.md defines each term.
+// The types of the options that say how pooling windows lie on a tensor, and what a pooling's
+// indices mean. The spatial axes are the 1 to 3 axes along which the windows slide, such as height
+// and width. A window's winner is its best element. docs/pooling.md defines each term in full.
 #pragma once
 
 #include <concepts>
@@ -37,9 +39,9 @@ class PerAxis {
   Dims entries_;
 };
 
-/// The padding around a pooling's input. Write `1` to pad every side, `{1, 2}` for both sides of
-/// each axis, `{{0, 1}, {0, 1}}` for (before, after) on each axis, or use valid(), same() or
-/// same_lower().
+/// The padding around a pooling's input. `1` pads every side by 1. `{1, 2}` pads both sides of the
+/// first spatial axis by 1, and both sides of the second by 2. `{{0, 1}, {0, 1}}` gives (before,
+/// after) for each axis. valid(), same() and same_lower() choose the amounts for you.
 class Padding {
  public:
   enum class Form : std::uint8_t { listed, same, same_lower };

@@ -1,4 +1,7 @@
-// The back ends that this build has, and their queues.
+// Lists and opens the devices of the back ends that this build has: the CPU, and any of OpenCL,
+// CUDA and OpenGL. A Queue is a stream of work on one device, and a Driver (see device/driver.h) is
+// the back end's object behind a Queue. Each device has a default queue, which is opened on first
+// use and then shared.
 #include <map>
 #include <mutex>
 
@@ -68,7 +71,8 @@ std::vector<Device> devices() {
         if (count == 0) break;
         platform.probe(index);
         usable.emplace_back(backend, index);
-      } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): Queue(device) tells why.
+      } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch)
+        // An unusable device is left out of the list. Making a Queue for it throws the reason.
       }
     }
   }
@@ -86,13 +90,15 @@ Queue::Queue(const Device& device) {
 }
 
 void api::wait_for_default_queues() {
-  // Do not wait for the mutex. In a forked child, it may be held by a thread that no longer exists.
+  // If the mutex is locked, this function gives up rather than block. In the child of a fork, the
+  // mutex may be held by a thread that was not copied to the child, and would never be released.
   const std::unique_lock lock(defaults_mutex, std::try_to_lock);
   if (!lock) return;
   for (const auto& [name, driver] : defaults()) {
     try {
       if (driver != nullptr) driver->wait();
-    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): then nothing runs on it.
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch)
+      // A driver that has failed runs no work, so there is nothing to wait for.
     }
   }
 }

@@ -1,5 +1,6 @@
-// The layout of DLPack's structs, so that the library and its Python module build without its
-// header.
+// Copies of the structs of DLPack, the standard by which array libraries share tensors. They have
+// the same memory layout as the originals, so that argpeak and its Python module build without
+// DLPack's header.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// The public functions of argpeak/resize.h. Each packs its arguments into a request (see
+// core/requests.h), which a function from run.h checks and runs.
 #include "argpeak/resize.h"
 
 #include "api/run.h"

@@ -1,3 +1,6 @@
+// Decides where each call runs. A request holds a call's checked arguments, and plan() turns it
+// into loops over memory (see core/requests.h). The plan then goes to the CPU's kernels, or to the
+// driver behind a device's queue. "The host" means the CPU and its memory, and "a device" a GPU.
 #include "api/run.h"
 
 #include "api/devices.h"
@@ -29,8 +32,8 @@ Queue queue_for(const Request& request) {
   return own.is_host() && request.options.device ? Queue(*request.options.device) : own;
 }
 
-/// Runs a request whose arrays are on the host on a device: copies the inputs there, and the
-/// results back.
+/// Runs a request on a device although its arrays are in host memory. It copies the inputs to the
+/// device, runs the plan there, and copies the results back.
 template <typename Request>
 void send(Request request, core::Outputs outputs, const Queue& queue) {
   const Tensor x = to_device(*request.x, queue);
@@ -61,8 +64,9 @@ void dispatch(const Request& request, core::Outputs outputs) {
   queue.driver().run(plan(request, outputs));
 }
 
-/// Throws if the request is for any device but the CPU. It does so without opening the device, so
-/// that a program which calls only CPU operations links no GPU back end.
+/// For the operations that only the CPU has: throws if the input or the option `device` names any
+/// other device. It compares Device values and does not open a Queue, so that a program which calls
+/// only these operations does not have to link the GPU back ends.
 template <typename Request>
 void require_host(const Request& request, const char* name) {
   const Device device = request.options.device.value_or(request.x->memory().queue.device());
@@ -82,6 +86,8 @@ Peaks search(const Request& request, const char* name) {
   return cpu::run(planned);
 }
 
+/// Whether reduce_run() can use the SIMD search, cpu::find_in_row(). That search finds indices, and
+/// needs adjacent elements, enough of them to fill the widest vector whatever their type.
 bool fills_vectors(const Run& run, core::Returns returns) {
   return core::has_indices(returns) &&
          run.stride == static_cast<std::int64_t>(size_of(run.dtype)) &&
@@ -94,8 +100,11 @@ void run(const core::ReduceRequest& request, core::Outputs outputs) {
   if (request.where == nullptr && !request.has_sets()) return dispatch(request, outputs);
   if (request.where == nullptr && queue_for(request).is_host())
     return dispatch(core::SetRequest{request}, outputs);
-  // A hidden element is replaced by a value that must lose, and no value loses to both the minimum
-  // and the maximum. So those two are computed in separate passes.
+  // From here on, the call has a `where` mask, or has `over` and runs on a device. In both cases
+  // minmax and argminmax take two passes, one for the minimum (side 0) and one for the maximum
+  // (side 1). With a mask, the kernels replace each masked element by a value that always loses,
+  // and no value loses both contests. With `over`, a device's kernels find only one of the two at a
+  // time.
   const bool is_both = core::side_count(request.returns) == 2;
   for (std::size_t side = 0; side < core::side_count(request.returns); ++side) {
     core::SetRequest one{request};
@@ -111,9 +120,10 @@ void run(const core::ReduceRequest& request, core::Outputs outputs) {
 void run(const core::PoolRequest& request, core::Outputs outputs) { dispatch(request, outputs); }
 
 void run(const core::UnpoolRequest& request, core::Outputs outputs) {
-  // The CPU checks the indices as it runs. A device skips bad indices instead, because reporting
-  // them would force a wait. So if the CPU will not run the call, any indices that are on the host
-  // are checked here.
+  // An index that lies outside its window is an error. The CPU's kernels check for that as they
+  // run. A device's kernels skip such indices instead, because reporting them would force the
+  // caller to wait for the device. So if the CPU's kernels will not run, and the indices are in
+  // host memory, they are checked here.
   const bool runs_here = queue_for(request).is_host() && outputs[0]->size() != 0;
   if (!runs_here && request.indices->memory().queue.is_host() && request.indices->size() != 0)
     cpu::check_indices(plan(request, outputs));
@@ -168,7 +178,8 @@ Peaks run(const core::LocalRequest& request) { return search(request, "local max
 void measure_peaks(const core::PeakMeasures& job) { cpu::measure_peaks(job); }
 
 bool suits_reduce_run(const Run& run, core::Returns returns) {
-  // Up to this size, making a plan and using more threads would cost as much time as it saves.
+  // A run of up to this many bytes is always reduced on the calling thread, because making a plan
+  // and starting more threads would cost as much time as they save.
   constexpr std::int64_t kBytesAlwaysAlone = 8 * cpu::kBytesPerWorker;
   if (!fills_vectors(run, returns))
     return run.length > 0 && run.length <= cpu::kSmallLength && run.where == nullptr;

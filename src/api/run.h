@@ -1,4 +1,7 @@
-// Hands a request's plan to its back end. The C++ functions and the bindings all come through here.
+// Runs a request, which holds the arguments of one call (see core/requests.h). The C++ functions
+// and the bindings for other languages all come through here. run() turns the request into a plan,
+// which is loops over memory, and hands the plan to the CPU's kernels or to a GPU's driver.
+// reduce_run() is a shortcut without a plan, for the simplest reductions.
 #pragma once
 
 #include <array>
@@ -9,7 +12,7 @@
 namespace argpeak::api {
 
 /// Each overload runs one operation. The request must have passed core::check(), and the outputs
-/// must have the shape and types that it returned.
+/// must have the shape and types that core::check() returned.
 void run(const core::ReduceRequest& request, core::Outputs outputs);
 void run(const core::PoolRequest& request, core::Outputs outputs);
 void run(const core::UnpoolRequest& request, core::Outputs outputs);
@@ -34,39 +37,43 @@ struct Run {
   DType dtype;
   std::int64_t length;
   std::int64_t stride;
-  /// The `where` mask, as one adjacent bool for each element that says whether it competes. It is
-  /// null if all do.
+  /// An optional mask: a contiguous array with one bool for each element, which is true if that
+  /// element competes. Null means that every element competes.
   const void* where;
 };
 
-/// Tells whether reduce_run() should handle this run. It is false if that function cannot, or if
-/// the run is long enough to gain from a plan and threads.
+/// Tells whether the shortcut reduce_run() should handle this run. The answer is false if
+/// reduce_run() does not support the run's stride, type or mask, or if the run is long enough to
+/// gain from a plan and threads.
 bool suits_reduce_run(const Run& run, core::Returns returns);
 
-/// One entry for each output. An index fills its entry, and a value takes only the first bytes.
+/// The one or two results of reduce_run(). An index is stored as an int64. A value keeps the
+/// input's type, and its bytes are copied to the start of its entry.
 using RunResults = std::array<std::int64_t, 2>;
 
-/// Reduces the run with the default rules: NaN propagates, and the first of equals wins. The result
-/// is empty if a hidden element came out as the winner, and the caller must then make an ordinary
-/// request.
+/// Reduces the run with the default rules: a NaN beats every number, and the first of equal
+/// elements wins. Returns nothing if the search ends on an element that `where` masks out, as it
+/// does when all are masked out. The caller must then use run() instead.
 std::optional<RunResults> reduce_run(const Run& run, Order order, core::Returns returns);
 
-/// For tests: makes the CPU's pivots and samples the same in every process.
+/// Seeds the random numbers with which the CPU's selection algorithms choose pivots and samples, so
+/// that a test takes the same path in every process.
 void seed_random(std::uint64_t seed);
 
 /// Gives the name of the thread pool that this build uses.
 const char* thread_pool();
 
-/// With `alone`, calls from this thread use no other threads. That is for an application which
-/// already runs one call on each core.
+/// If `alone` is true, later calls from this thread do all their work on this thread. That suits an
+/// application which already runs one call on each core.
 void work_alone(bool alone);
 
 inline Tensor new_output(const View& x, const core::Results& results, std::size_t i) {
   return {x.memory().queue, results.dtypes[i], results.shape, results.strides(x, i)};
 }
 
-/// The public functions are built from the next three. into() writes to the caller's views,
-/// single() returns one new tensor, and pair() returns two.
+/// The public functions are built from into(), single() and pair(), each of which checks a request
+/// and runs it. into() writes to the caller's views, single() returns one new tensor, and pair()
+/// returns two.
 template <typename Request, typename... Views>
 void into(const Request& request, const Views&... views) {
   const std::array<const MutableView*, sizeof...(Views)> outputs{&views...};

@@ -1,4 +1,6 @@
-// Copies tensors between the host and devices, and shares device memory between queues.
+// Copies tensors between the host (the CPU's memory) and devices (GPUs), and shares device memory
+// between queues. A driver copies only a contiguous range of bytes, so a copy that changes the
+// strides goes through a temporary tensor on the host.
 #include <utility>
 
 #include "api/devices.h"

@@ -1,3 +1,7 @@
+// Converts the C API's tensors and options structs (see argpeak/c.h) to the library's C++ types. C
+// has no std::optional, so an optional field comes with a flag, as `k` does with `has_k`. The
+// functions here refuse a field that is set but would be ignored, so that a caller's slip gives an
+// error rather than a wrong answer.
 #include "c/arguments.h"
 
 #include <array>
@@ -39,7 +43,8 @@ void check_unused(const char* name, bool is_given, const char* reason) {
   if (is_given) core::fail<ValueError>(name, " is set, but has no meaning ", reason);
 }
 
-/// Throws unless every entry from `used` on has its default value, `unset`.
+/// Checks an array with an entry for each of up to 3 spatial axes, of which the call reads only the
+/// first `used`. Throws unless every other entry has its default value, `unset`.
 void check_unused(const char* name, std::span<const std::int64_t, 3> entries, std::int32_t used,
                   const char* reason, std::int64_t unset = 0) {
   for (std::int32_t i = std::max(used, 0); i < 3; ++i) {
@@ -158,8 +163,9 @@ Setting filter_of(const char* name, std::int32_t flag, T value, const char* arra
   return number_or_array(name, flagged(name, flag, value), flag != 0, array_name, array);
 }
 
-/// Reads the box, which has two numbers for each spatial axis. The caller must have checked
-/// given.spatial_count.
+/// Reads the option `box`, the rectangle of the input to resize, which has two numbers for each
+/// spatial axis. The caller must have checked given.spatial_count, because it decides how many
+/// numbers are read.
 Rectangle box_of(const argpeak_resize_options& given) {
   if (given.box == nullptr) return {};
   return std::vector(given.box, given.box + std::ptrdiff_t{2} * given.spatial_count);
@@ -345,9 +351,10 @@ LocalOptions options_of(const argpeak_local_options& given, DType dtype) {
 }
 
 void check_size(std::size_t size) {
+  // Every options struct is far smaller than this, so a larger size is taken to be garbage.
   constexpr std::size_t kLargest = 1024;
-  // A size no larger than a pointer's catches a common slip: taking sizeof of the pointer to the
-  // struct. A size that is not a multiple of the alignment would end within a field.
+  // The lower limit catches a common slip: passing the sizeof of a pointer to the struct. The last
+  // test holds because the sizeof of a struct is always a multiple of its alignment.
   if (size <= sizeof(void*) || size > kLargest || size % alignof(argpeak_reduce_options) != 0) {
     core::fail<ValueError>("options has size ", size,
                            ", but must have the struct's: pass its sizeof to its _init function");

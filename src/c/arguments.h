@@ -26,8 +26,9 @@ T& required(const char* name, T* pointer) {
 /// command queue, and is ignored for host memory.
 Queue queue_of(const char* name, const DLTensor* x, void* handle);
 MutableView view_of(const char* name, const DLTensor* tensor, const Queue& queue);
-/// Makes a view on the host with the tensor's type and shape, but no real elements. It is only for
-/// checking a request, and must never be read.
+/// Makes a view that has the tensor's type and shape, but does not point at its data. The _shape
+/// functions pass this view to core::check(), to learn a result's shape. Its elements must never be
+/// read.
 View stand_in(const char* name, const DLTensor* tensor);
 Dims dims_of(const char* name, const std::int64_t* entries, std::int32_t count);
 
@@ -66,8 +67,9 @@ inline constexpr argpeak_pool_options kDefaults<argpeak_pool_options>{.spatial_c
 template <>
 inline constexpr argpeak_peak_options kDefaults<argpeak_peak_options>{.spatial_count = 2};
 
-/// Throws if `size` cannot be the size of an options struct. It need not be this version's size,
-/// because later versions may append fields, whose default is always 0.
+/// Throws if `size` cannot be the sizeof of an options struct. The size need not match this
+/// library's struct, because the caller may have been compiled with an older or newer argpeak/c.h.
+/// A newer version may append fields to a struct, and their default is always 0.
 void check_size(std::size_t size);
 
 template <typename Options>

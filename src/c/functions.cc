@@ -1,4 +1,6 @@
-// The C functions. Each fills in a request, and turns an exception into a status.
+// The functions of the C API, argpeak/c.h. Each converts its arguments to C++ types (see
+// arguments.h), packs them into a request (see core/requests.h), and checks and runs the request.
+// Exceptions must not reach a C caller, so status_of() turns them into a status code and a message.
 #include <array>
 #include <cstdio>
 #include <memory>
@@ -14,8 +16,8 @@ namespace {
 using core::Overlap;
 using core::Returns;
 
-/// The message of this thread's last error. The buffer has a fixed size, so that running out of
-/// memory can be reported too.
+/// The message of this thread's last error. The buffer has a fixed size, so that storing a message
+/// never allocates, and an out-of-memory error can be reported too.
 thread_local std::array<char, 1024> last_error;
 
 argpeak_status failure(argpeak_status status, const char* message) {

@@ -1,4 +1,5 @@
-// Integer helpers for sizes, and access to elements at any address.
+// Integer arithmetic on sizes that avoids overflow, and functions that read and write elements at
+// addresses that need not be aligned.
 #pragma once
 
 #include <cstddef>
@@ -36,8 +37,8 @@ constexpr std::int64_t even_piece(std::int64_t length, std::int64_t most) {
   return divide_up(length, divide_up(length, most < 1 ? 1 : most));
 }
 
-/// scale_down() returns a * b / c rounded down, and scale_up() returns it rounded up. The product a
-/// * b may need more than 63 bits. No argument may be negative.
+/// scale_down() returns a * b / c rounded down, and scale_up() returns it rounded up. Both are
+/// exact even if a * b overflows int64. No argument may be negative.
 constexpr std::int64_t scale_down(std::int64_t a, std::int64_t b, std::int64_t c) {
   std::int64_t product = 0;
   if (!__builtin_mul_overflow(a, b, &product)) return product / c;
@@ -58,7 +59,8 @@ class Divisor {
 
   /// Returns the quotient, and replaces `number` with the remainder. `number` must not be negative.
   std::int64_t take(std::int64_t& number) const {
-    // The inverse is rounded down, so this guess is the quotient or one less.
+    // inverse_ is about 2^64 / divisor, so the upper 64 bits of the product estimate the quotient.
+    // Because inverse_ was rounded down, the estimate is either right or too small by one.
     const auto guess =
         static_cast<std::int64_t>(Wide{static_cast<std::uint64_t>(number)} * inverse_ >> 64);
     const std::int64_t quotient = guess + (number - guess * divisor_ >= divisor_ ? 1 : 0);

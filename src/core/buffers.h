@@ -1,4 +1,6 @@
-// The memory that a plan's loops run over.
+// The arrays of one call: its input, its one or two outputs, and its optional `where` mask. Every
+// plan, which is a call described as loops over memory (see loops.h), derives from Buffers. "The
+// host" means the CPU's memory, and "a device" a GPU's.
 #pragma once
 
 #include <array>
@@ -25,8 +27,9 @@ struct Buffer {
   std::byte* data() const { return static_cast<std::byte*>(handle); }
   const std::byte* end() const { return data() + extent.end; }
 
-  /// On a device, these are the `buffer` and `offset` of the view's DeviceMemory. On the host,
-  /// `handle` is the address that data() returns.
+  /// For an array on a device, `handle` is the device's buffer, such as a cl_mem, and `offset` is
+  /// the array's byte offset in that buffer. For an array on the host, `handle` is the address that
+  /// data() returns.
   void* handle = nullptr;
   std::int64_t offset = 0;
   Extent extent{};
@@ -37,8 +40,8 @@ struct Buffer {
 
 /// The caller's `where` array, whose bools say which elements of the input compete.
 struct Mask : Buffer {
-  /// Whether the element competes whose bool is at the byte offset `at`. The mask must be on the
-  /// host.
+  /// Reads the bool at the byte offset `at` in the mask, and returns whether the matching input
+  /// element competes. The mask must be on the host.
   bool allows(std::int64_t at) const { return (data()[at] != std::byte{}) != hides; }
 
   /// Reverses the meaning of the bools, so that true hides an element, as in NumPy's masked arrays.

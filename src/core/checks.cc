@@ -1,3 +1,5 @@
+// The argument checks that every operation shares, and their error messages. checks.h says what
+// each function requires.
 #include "core/checks.h"
 
 #include "argpeak/errors.h"

@@ -1,4 +1,5 @@
-// The spellings of the options that take one of a few names, such as ties="first", and their check.
+// Some options take one of a few names, such as ties="first", and are enums in C++. This file lists
+// each enum's names, for parsing and for error messages, and checks that an enum's value is valid.
 #pragma once
 
 #include <array>

@@ -1,3 +1,4 @@
+// Converts between a Device and its name, such as "cuda:1".
 #include <charconv>
 
 #include "argpeak/errors.h"

@@ -1,3 +1,5 @@
+// Converts between a View and the fields of a DLTensor, the struct by which array libraries share
+// tensors under the DLPack standard. The templates in argpeak/dlpack.h call these functions.
 #include "argpeak/dlpack.h"
 
 #include "argpeak/errors.h"
@@ -40,9 +42,11 @@ MutableView view_of(const DLPackFields& fields, const Queue& queue) {
   const DType dtype = dtype_of(fields);
   Dims strides = fields.strides;
   for (std::int64_t& stride : strides) {
-    // DLPack counts strides in elements, and a View in bytes. CuPy divides a negative stride by the
-    // element size as if it were unsigned, which gives a huge positive number. Multiplying it back
-    // as unsigned restores the stride, so a product is accepted if it fits either uint64 or int64.
+    // DLPack counts strides in elements, and a View counts them in bytes, so each is multiplied by
+    // the element size. CuPy exports a negative stride wrongly: it divides the bytes by the element
+    // size as unsigned, which gives a huge positive number. Multiplying that number as unsigned
+    // restores the bits of the negative stride. So a product is accepted if it fits either uint64
+    // or int64.
     std::uint64_t wrapped = 0;
     const bool fits = !__builtin_mul_overflow(stride, size_of(dtype), &wrapped);
     if (!fits && __builtin_mul_overflow(stride, size_of(dtype), &stride))

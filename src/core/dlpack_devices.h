@@ -1,4 +1,6 @@
-// The values of DLDeviceType that argpeak can reach.
+// DLPack is the standard by which array libraries share tensors. These are its codes (DLDeviceType)
+// for the kinds of memory that argpeak can use. They are repeated here so that the library builds
+// without DLPack's header.
 #pragma once
 
 namespace argpeak::detail {

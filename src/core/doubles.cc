@@ -1,3 +1,4 @@
+// Converts elements of any type to float64, by choosing the C++ type that matches the DType.
 #include "core/doubles.h"
 
 #include <type_traits>
@@ -10,7 +11,8 @@ namespace argpeak::core {
 void read_doubles(DType dtype, const std::byte* first, std::int64_t step, std::int64_t count,
                   double* numbers) {
   const auto read_as = [&]<typename Element>(Element) {
-    // The small floats convert only to float, which holds them exactly.
+    // The structs from half.h, such as Float16, have a conversion to float but none to double. A
+    // float holds their values exactly, so going through it loses nothing.
     using Exact = std::conditional_t<std::is_class_v<Element>, float, double>;
     for (std::int64_t i = 0; i < count; ++i)
       numbers[i] = static_cast<Exact>(load<Element>(first + i * step));

@@ -1,3 +1,4 @@
+// The names of the element types, and the error for a type that argpeak does not support.
 #include "core/dtype.h"
 
 #include "argpeak/errors.h"

@@ -1,4 +1,5 @@
-// Facts about the element types that only the library needs.
+// Questions about element types that the library asks internally, and a switch from an element's
+// width to an integer type. The public list of types is in argpeak/dtype.h.
 #pragma once
 
 #include <cstddef>
@@ -21,8 +22,8 @@ constexpr bool is_integer(DType dtype) {
   return is_signed_integer(dtype) || info_of(dtype).type_class == TypeClass::unsigned_integer;
 }
 
-/// Returns the bits of a float type's highest value that is no NaN. That is +infinity or, in a type
-/// without infinities, the largest finite number.
+/// Returns the bit pattern of a float type's highest value, not counting NaNs. That value is
+/// +infinity or, in a type without infinities, the largest finite number.
 constexpr std::uint64_t infinity_bits(DType dtype) {
   const int fraction_bits = info_of(dtype).has_infinity ? info_of(dtype).fraction_bits : 1;
   return UINT64_MAX >> (65 - 8 * size_of(dtype)) >> fraction_bits << fraction_bits;
@@ -32,7 +33,8 @@ constexpr std::uint64_t infinity_bits(DType dtype) {
 /// message, and says which argument has which type.
 [[noreturn]] void fail_unsupported(const std::string& found, bool is_complex = false);
 
-/// Calls `function` with a zero of the signed integer type that is `width` bytes wide.
+/// Turns a width that is known only at run time into a type. It calls `function` with a zero of the
+/// signed integer type that is `width` bytes wide, and `function` gets the type from decltype.
 template <typename Function>
 constexpr decltype(auto) with_width(std::int64_t width, Function&& function) {
   switch (width) {

@@ -1,4 +1,6 @@
-// Recognises a pooling with a single window on each plane, which a back end can run as a reduction.
+// Recognises a pooling that has a single window on each plane, such as global max pooling. A back
+// end can run such a pooling as a plain reduction. A plane is the spatial axes of one channel of
+// one sample, and a tap is one position within a window.
 #pragma once
 
 #include <algorithm>
@@ -7,9 +9,9 @@
 
 namespace argpeak::core {
 
-/// Whether each plane has just one window, which has no padding, and the index to report for a
-/// winner is simply its position among the window's elements (its taps), in C order. A reduction
-/// over the window reports that same position.
+/// Whether a reduction over the window would report the same indices as this pooling. A reduction
+/// numbers the window's taps 0, 1, 2 and so on, in C order. So each plane must have just one
+/// window, the window must touch no padding, and the pooling's index must equal the tap's number.
 inline bool are_indices_tap_numbers(const PoolPlan& plan) {
   std::int64_t taps = 1;
   for (std::size_t i = plan.axes.size(); i-- > 0;) {

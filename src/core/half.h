@@ -64,8 +64,8 @@ struct Float16 {
 
   explicit operator float() const {
     const std::uint32_t size = bits & 0x7FFFU;
-    // Adding the difference of the biases twice turns the exponent of an infinity or a NaN, 31,
-    // into float32's 255.
+    // A normal number's exponent field grows by kRebias, which is 112. An infinity or a NaN has the
+    // exponent field 31, which must become float32's 255, so it gets kRebias twice: 31 + 224 = 255.
     const std::uint32_t normal = (size << 13) + ((size >= kInfinity ? 2 * kRebias : kRebias) << 23);
     const auto subnormal = bits_as<std::uint32_t>(static_cast<float>(size) * 0x1p-24F);
     return bits_as<float>((bits & 0x8000U) << 16 | (size < 0x400 ? subnormal : normal));
@@ -83,7 +83,8 @@ struct Float8E5M2 {
   std::uint8_t bits;
 };
 
-/// A sign, 4 bits of exponent and 3 bits of fraction. It has no infinity, and all ones is NaN.
+/// A sign, 4 bits of exponent and 3 bits of fraction. The type has no infinity. A value is NaN if
+/// all its exponent and fraction bits are set.
 struct Float8E4M3 {
   explicit operator float() const {
     const int size = (bits & 0x7F) == 0x7F ? Float16::kNan : (bits & 0x7F) << 7;
@@ -103,9 +104,9 @@ struct Truth {
   std::uint8_t bits;
 };
 
-/// Returns the bits of Half(0.0F + float(term)), which is a sum that has only one term, without
-/// converting to float and back. The addition turns -0 into +0 and any NaN into the standard one,
-/// and leaves every other value as it is.
+/// Returns the bits of Half(0.0F + float(term)), without converting to float and back. This is a
+/// shortcut for a sum that starts at zero and has only one term. Adding zero leaves a value as it
+/// is, with two exceptions: -0 becomes +0, and a NaN becomes Half::kNan (a Float16 keeps its sign).
 template <typename Half>
 constexpr std::uint16_t added_to_zero(Half term) {
   const int nan = Half::kNan | (std::is_same_v<Half, Float16> ? term.bits & 0x8000 : 0);

@@ -1,5 +1,6 @@
-// Builds every KeyRule at compile time, in tables by type, order and NaN rule. key.h explains the
-// keys.
+// Builds every KeyRule at compile time, in tables by element type, order and NaN rule. A KeyRule
+// holds the constants that map an element's bits to its key, a signed integer that is larger for a
+// better element. key.h explains the formulas and each constant.
 #include "core/key.h"
 
 #include <array>
@@ -41,13 +42,17 @@ constexpr KeyRule make_rule(DType dtype, Order order, Nan nan, bool with_indices
   rule.flip = smallest_wins ? kMin : 0;
 
   const auto infinity = static_cast<T>(infinity_bits(dtype));
-  // Every bit pattern above infinity is a NaN.
+  // With the sign bit clear, every bit pattern above that of infinity is a NaN.
   const auto nans_per_sign = static_cast<T>(kMax - infinity);
-  // How far the key of -0 lies below that of +0.
+  // -0 and +0 share a key if the zeros must tie. Otherwise their keys are 1 apart, which moves the
+  // key of every negative number down by 1 too.
   const T zero_gap = rule.zeros_tie ? 0 : 1;
   const auto minus_infinity = static_cast<T>(-infinity - zero_gap);
-  // To omit NaNs, +inf gets the highest key, so the positive NaNs wrap round to the bottom. To
-  // propagate them, -inf gets the lowest key, so the negative NaNs wrap round to the top.
+  // Before the bias is added, the negative NaNs lie below -inf and the positive NaNs above +inf.
+  // The bias, added with wraparound, gathers them at one end. To omit NaNs, it moves +inf to the
+  // highest key, so the positive NaNs wrap round to the bottom and all NaNs lose. To propagate
+  // NaNs, it moves -inf to the lowest key, so the negative NaNs wrap round to the top and all NaNs
+  // win.
   const T bias = nan == Nan::omit ? nans_per_sign : wrapping_sub(kMin, minus_infinity);
   rule.bias = bias;
   rule.negative_base = wrapping_add(wrapping_sub(kMin, zero_gap), bias);
@@ -65,8 +70,9 @@ constexpr KeyRule make_rule(DType dtype, Order order, Nan nan, bool with_indices
 constexpr KeyRule make_time_rule(Order order, Nan nan) {
   KeyRule rule = make_rule<std::int64_t>(DType::int64, order, nan, true);
   rule.omits_nan = nan == Nan::omit;
-  // NaT is the lowest int64, so it starts with the lowest key for max and the highest for min.
-  // Where it must be at the other end, a shift of one wraps it round.
+  // NaT ("not a time") is the lowest int64, and must act like a NaN: win if NaNs propagate, and
+  // lose if they are omitted. Without a shift, NaT has the lowest key for max and the highest for
+  // min. Where that is the wrong end, adding -1 or 1 to every key wraps NaT round to the other end.
   rule.shift = (order == Order::min ? 0 : -1) + (rule.omits_nan ? 1 : 0);
   rule.lowest += rule.omits_nan ? 1 : 0;
   rule.mirror = rule.omits_nan ? 0 : -2;
@@ -76,7 +82,8 @@ constexpr KeyRule make_time_rule(Order order, Nan nan) {
   return rule;
 }
 
-/// Four orders, times two NaN rules, with and without indices.
+/// Each element type has a rule for each combination of 4 orders, 2 NaN rules, and with or without
+/// indices.
 constexpr std::size_t kRulesPerDType = 16;
 
 constexpr std::array<KeyRule, kTypes.size() * kRulesPerDType> make_rules() {

@@ -1,7 +1,8 @@
 // Keys let one integer comparison serve every element type, order and NaN rule. A KeyRule maps an
 // element's bits to its key, a signed integer of the same width, and the largest key always wins.
 // No float instruction is involved, so a processor that flushes subnormals to zero gives the same
-// result.
+// result. An order says which element is best: max, min, or one of the two "abs orders", absmax and
+// absmin, which compare absolute values.
 //
 // A float's key takes two steps. First its sign and magnitude become a two's complement integer.
 // That sorts the numbers, with the negative NaNs below -inf and the positive NaNs above +inf. Then
@@ -38,54 +39,63 @@ enum class KeyKind : std::uint8_t {
 /// The constants of the formulas in KeyKind, and some special keys and values. Each is
 /// sign-extended from the element's width to 64 bits.
 struct KeyRule {
-  /// The value to report when the winning key is a NaN's: either a NaN has propagated, or all the
-  /// elements were NaNs and have been omitted.
+  /// Returns the bits of the value to report when the winner is a NaN. If NaNs propagate, that is a
+  /// plain NaN. If they are omitted, a NaN can win only when there is no number at all, and the
+  /// value is `nothing`.
   std::int64_t value_for_nan() const { return omits_nan ? nothing : plain_nan; }
 
   KeyKind kind;
   std::int8_t width;
-  /// Whether -0 and +0 share a key. They must wherever an index is reported, so that the tie rule
-  /// chooses between them. Otherwise -0 is below +0.
+  /// Whether -0 and +0 get the same key. A call that reports indices needs this: the two zeros are
+  /// equal, so their positions (ties="first" or "last") must decide between them. If this is false,
+  /// -0 counts as less than +0.
   bool zeros_tie;
   bool omits_nan;
-  /// The bits of a float that count. The abs orders leave out the sign.
+  /// A mask that is ANDed with a float's bits. It clears the sign for absmax and absmin, and
+  /// otherwise keeps every bit.
   std::int64_t keep;
-  /// The bits to invert, which reverses the order for min and lets unsigned integers compare as
-  /// signed.
+  /// A mask that is XORed with the element's bits. It reverses the order when the smallest element
+  /// is to win. For an unsigned integer it also inverts the top bit, so that a signed comparison
+  /// gives the right order.
   std::int64_t flip;
-  /// This is 0 except for times. There it can wrap NaT ("not a time", the lowest int64) round to
-  /// the other end of the keys, so that NaT wins or loses as a NaN would.
+  /// A number that is added to an integer's key, with wraparound. It is 0 except for dates and
+  /// durations, which are int64 values whose lowest one means NaT ("not a time"). A shift of 1 or
+  /// -1 moves NaT's key to the other end of the range, so that NaT wins or loses as a NaN would.
   std::int64_t shift;
-  /// The key of a float +0, and what is added to the bits of any other positive float.
+  /// A positive float's key is its bits plus this, so this is also the key of +0.
   std::int64_t bias;
   /// A negative float's key is this minus its bits.
   std::int64_t negative_base;
-  /// No key is higher than this. The cap gives all propagated NaNs one key, so that they tie.
+  /// Float keys are capped at this value. When NaNs propagate, the cap gives every NaN the same
+  /// key, whatever its sign and payload, so that the tie rule chooses among NaNs.
   std::int64_t ceiling;
-  /// The keys of numbers lie in [lowest, highest]. Omitted NaNs are below, propagated ones above.
+  /// The keys of floats other than NaN lie from `lowest` to `highest`. A NaN's key is below that
+  /// range if NaNs are omitted, and above it if they propagate.
   std::int64_t lowest;
   std::int64_t highest;
-  /// Subtracting an uncapped key from this gives the element's key under the opposite order.
+  /// mirror - key is the same element's key under the opposite order (min instead of max), so
+  /// minmax can get both keys from one. `key` must not yet have been capped at `ceiling`.
   std::int64_t mirror;
   /// The bits of the element that loses to every other number, such as -inf for the max of floats.
   std::int64_t worst;
   /// The bits of the positive, quiet NaN with no payload.
   std::int64_t plain_nan;
-  /// The bits of the value to report for a set in which no element competes.
+  /// The bits of the value to report when no element competes, such as when all are masked out.
   std::int64_t nothing;
 };
 
 /// Returns the rule for a reduction or a pooling. `with_indices` makes -0 and +0 tie.
 const KeyRule& key_rule(DType dtype, Order order, Nan nan, bool with_indices);
-/// Returns the rule for top-k and kth. Where too few elements compete, their results are padded
-/// with the worst value, such as -inf, rather than NaN. The padding then loses again if results are
-/// merged.
+/// Returns the rule for top-k and kth. It differs from key_rule() in the value that pads a result
+/// when fewer than k floats compete: the order's worst value, such as -inf, rather than NaN. If a
+/// caller merges several results with another top-k, such padding loses, whereas a NaN could win.
 const KeyRule& ranking_rule(DType dtype, Order order, Nan nan);
-/// Returns the rule for the max or min of times. They are int64, whose lowest value (NaT) acts as
-/// NaN.
+/// Returns the rule for the max or min of dates or durations. They are stored as int64, and the
+/// lowest int64 means NaT ("not a time"), which the rule treats like a NaN.
 const KeyRule& time_rule(Order order, Nan nan);
 
-/// These do what ScalarKey's encode() and result() do, for a width that is known only at run time.
+/// key_of() returns an element's key, and result_of() the value to report if the element wins. They
+/// call ScalarKey's encode() and result(), for an element width that is known only at run time.
 /// `bits` is the element, sign-extended to 64 bits.
 std::int64_t key_of(const KeyRule& rule, std::int64_t bits);
 std::int64_t result_of(const KeyRule& rule, std::int64_t bits);
@@ -127,12 +137,13 @@ class ScalarKey {
     return wrapping_add(static_cast<T>(bits ^ flip_), shift());
   }
 
-  /// Returns a float's key before the cap. `y` is its bits after `keep` and `flip` have been
-  /// applied.
+  /// Returns a float's key before it is capped at the rule's `ceiling`. `y` is the float's bits
+  /// after the masks `keep` and `flip` have been applied.
   T rotated(T y) const { return y < 0 ? wrapping_sub(negative_base_, y) : wrapping_add(y, bias_); }
 
-  /// Returns the value that a key stands for. A key does not hold everything: any NaN comes back as
-  /// the rule's value_for_nan(), and where the zeros tie, a zero may come back with either sign.
+  /// Turns a key back into the bits of a value. Keys lose some information: every NaN comes back as
+  /// the rule's value_for_nan(), and if -0 and +0 share a key, a zero may come back with either
+  /// sign.
   T decode(KeyKind kind, T key) const {
     if (kind != KeyKind::floating) return static_cast<T>(wrapping_sub(key, shift()) ^ flip_);
     const T positive = wrapping_sub(key, bias_);
@@ -154,7 +165,8 @@ class ScalarKey {
   }
 
  private:
-  /// Only times have a shift, and they are 8 bytes wide, so narrower types compile without it.
+  /// Only dates and durations have a shift other than 0, and they are 8 bytes wide. Returning a
+  /// constant 0 for narrower types lets the compiler remove the addition.
   T shift() const { return sizeof(T) == 8 ? shift_ : 0; }
 
   T keep_;

@@ -1,3 +1,6 @@
+// Works out where a view's elements lie in memory, and whether two views overlap. A View is an
+// array with a shape and with strides in bytes, which may be negative or zero. Its extent is the
+// range of bytes from its lowest element to its highest.
 #include "core/layout.h"
 
 #include <algorithm>
@@ -11,9 +14,11 @@
 namespace argpeak::core {
 namespace {
 
-/// Treats a view as a run of bytes that repeats, and returns the run's length. The run covers the
-/// axes whose strides are below `threshold`. The other axes repeat it, so `period` is reduced to
-/// its greatest common divisor with their strides.
+/// Describes a view as a run of bytes that repeats, and returns the run's length. The run spans one
+/// element and the axes whose strides are below `threshold`. Each other axis repeats the run, so
+/// `period` is replaced by its greatest common divisor with that axis's stride. For example, the
+/// first two columns of a float32 matrix with 10 columns, at the threshold 40, are a run of 8 bytes
+/// with the period 40.
 std::uint64_t run_below(const View& view, std::int64_t threshold, std::uint64_t& period) {
   std::int64_t run = size_of(view.dtype());
   for (std::size_t axis = 0; axis < view.rank(); ++axis) {
@@ -42,8 +47,8 @@ std::int64_t count_elements(const Dims& shape, std::int64_t width) {
   std::int64_t bytes = width;
   for (const std::int64_t length : shape) {
     if (length < 0) fail<ValueError>("shape ", shape, " has a negative length");
-    // An empty axis counts as 1 here, as in NumPy. Strides are products of the other lengths, so
-    // those must not overflow even if there are no elements.
+    // An axis of length 0 counts as 1 in this overflow test, as in NumPy. An empty array still has
+    // strides, which are products of its other lengths, and those products must not overflow.
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) {
       fail<ValueError>("shape ", shape, " is too large: its size in bytes must be below 2^63");
     }
@@ -53,8 +58,8 @@ std::int64_t count_elements(const Dims& shape, std::int64_t width) {
 }
 
 Dims strides_like(const View& model, const Dims& shape, std::int64_t width) {
-  // Only the axes that move through the model's memory are sorted by stride. The others, which are
-  // broadcast or have length 1, say nothing about its order and keep their places.
+  // The model's axes are sorted by stride, to find their order in memory. An axis of length 1 or of
+  // stride 0 says nothing about that order, so it is left out of the sort and keeps its place.
   Dims moving;
   Dims order;
   for (std::size_t axis = 0; axis < model.rank(); ++axis) {
@@ -100,8 +105,9 @@ bool is_dense(const View& view) {
 }
 
 bool may_overlap(const View& a, const View& b) {
-  // A cl_mem or a texture is a handle rather than an address, so different ones never overlap.
-  // Different CUDA pointers can.
+  // On OpenCL and OpenGL, `buffer` is a handle rather than an address, and views of different
+  // buffers are taken not to overlap. On CUDA it is an address, so the ranges must be compared
+  // below. On the host `buffer` is always null, so host views are compared below too.
   if (a.memory().buffer != b.memory().buffer &&
       a.memory().queue.device().backend() != Backend::cuda)
     return false;
@@ -112,9 +118,10 @@ bool may_overlap(const View& a, const View& b) {
   const std::uint64_t b_begin = address_of(b, in_b.begin);
   if (address_of(a, in_a.end) <= b_begin || address_of(b, in_b.end) <= a_begin) return false;
 
-  // The extents overlap, but the views may still interleave, as two columns of a matrix do. They
-  // share no byte if both repeat with a common period, and occupy different parts of it. Each
-  // stride is tried as the boundary between the repeated run and the repetition.
+  // The byte ranges overlap, but the views may still interleave, as two columns of a matrix do. If
+  // each view is a run of bytes that repeats with a common period, and the two runs occupy
+  // different parts of that period, the views share no byte. Which axes form the run is not known,
+  // so each stride is tried as the threshold for run_below().
   for (const View* view : {&a, &b}) {
     for (std::size_t axis = 0; axis < view->rank(); ++axis) {
       if (view->shape()[axis] == 1) continue;

@@ -1,3 +1,5 @@
+// Sorts and merges nested loops over memory, so that kernels get fewer and longer loops. loops.h
+// defines a Loop: a length, and the step that each iteration takes through every array of the call.
 #include "core/loops.h"
 
 #include <algorithm>
@@ -7,8 +9,9 @@ namespace {
 
 /// Whether one step of `outer` lands just where `inner` would go next, in every buffer.
 bool continues(const Loop& inner, const Loop& outer) {
-  // The test is outer.step == inner.step * inner.length, but that product could overflow. The
-  // product with length - 1 cannot, as it is the offset of an element.
+  // The plain test would be outer.step == inner.step * inner.length, but that product could
+  // overflow. So this tests outer.step - inner.step * (inner.length - 1) == inner.step. That
+  // product is the offset of the inner loop's last element, so it cannot overflow.
   Offsets last_step = outer.step;
   last_step.add(inner.step, 1 - inner.length);
   return last_step == inner.step;
@@ -33,8 +36,10 @@ void append_merging(Loops& loops, const Loop& outer) {
 
 void sort_and_merge(Loops& loops) {
   if (loops.size() < 2) return;
-  // Subtracting 1 wraps a step of 0 round to the largest number. That puts a broadcast loop
-  // outermost, where it does not interrupt the reading of adjacent memory.
+  // The loops are sorted by their step through the input, smallest (innermost) first, except that a
+  // step of 0 must come last. Such a loop rereads the same elements, and as an inner loop it would
+  // interrupt the reading of adjacent memory. Subtracting 1 and comparing as unsigned turns 0 into
+  // the largest number.
   std::sort(loops.begin(), loops.end(), [](const Loop& a, const Loop& b) {
     return static_cast<std::uint64_t>(a.step.input - 1) <
            static_cast<std::uint64_t>(b.step.input - 1);

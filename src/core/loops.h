@@ -1,6 +1,7 @@
-// Nested loops over memory, from which plans are made. A plan replaces shapes and strides with
-// loops, so that axes can be reordered, reversed and merged. One step of a loop moves through the
-// input, the outputs and the `where` mask at once.
+// Nested loops over memory. A plan, which is what a back end is given to run, describes a call with
+// these loops instead of shapes and strides, so that axes can be reordered, reversed and merged.
+// One step of a loop moves through all the call's arrays at once: the input, the one or two
+// outputs, and `where`, the optional mask of bools that says which elements compete.
 #pragma once
 
 #include <algorithm>
@@ -16,11 +17,12 @@ namespace argpeak::core {
 struct Offsets {
   /// The offset in the input, in bytes.
   std::int64_t input;
-  /// The offset in each output, in bytes. A loop over an axis that is reduced away leaves these
-  /// alone.
+  /// The offset in each output, in bytes. A loop along a reduced axis has the step 0 here, because
+  /// all its elements contribute to the same result.
   std::array<std::int64_t, 2> output;
-  /// A number that counts elements. Each plan says how it gives an element's index and breaks a
-  /// tie.
+  /// A counter that advances with the loops, but is not a memory offset. Usually it is an element's
+  /// index, or a number from which the index follows. Each *_plan.h header says what its plan
+  /// counts.
   std::int64_t ordinal;
   /// The offset in the `where` mask, in bytes, if the call has one.
   std::int64_t mask;
@@ -53,8 +55,9 @@ struct Loop {
   Offsets step;
 };
 
-/// A list of up to kMaxRank loops. The first few are stored inline, and a longer list moves to the
-/// heap. Room for all of them inline would overflow a small stack, as a call holds a dozen lists.
+/// A list of up to kMaxRank loops. Up to kUsualCount loops are stored in the object itself, and a
+/// longer list moves to the heap. One call keeps about a dozen such lists on the stack, so room for
+/// kMaxRank loops in each could overflow a small stack.
 class Loops {
  public:
   Loops() { items_ = usual_.data(); }
@@ -104,8 +107,9 @@ inline Loop forwards(const Loop& loop, Offsets& origin) {
   return {loop.length, loop.step.times(-1)};
 }
 
-/// Adds a loop outside the others. If it merely continues the last one, as the rows of a dense
-/// matrix continue each other, that loop is lengthened instead.
+/// Appends `outer` as the new outermost loop. If one step of `outer` lands just where the last loop
+/// in the list would go next, that loop is lengthened instead. For example, the two loops over a
+/// dense 3 x 4 matrix become one loop of 12.
 void append_merging(Loops& loops, const Loop& outer);
 
 /// Sorts the loops by their steps through the input, smallest first, and merges those that continue

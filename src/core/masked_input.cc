@@ -1,4 +1,6 @@
-// Checks and plans what all calls with `where` share: which elements compete, and by which KeyRule.
+// Implements MaskedInput (see requests.h), which pairs a call's input x with its optional `where`
+// mask, an array of bools that says which elements compete. The functions here check the mask,
+// broadcast it to x's shape, and choose the KeyRule by which x's elements are compared.
 #include "argpeak/errors.h"
 #include "core/message.h"
 #include "core/requests.h"

@@ -1,4 +1,5 @@
-// Builds error messages, spelling values as Python does.
+// Builds error messages by joining text and values. A shape is printed as a Python tuple, such as
+// (2, 3), because Python's exceptions carry the same messages.
 #pragma once
 
 #include <array>

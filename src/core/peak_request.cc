@@ -1,5 +1,8 @@
-// The checks and plans of find_peaks, local_maxima and local_minima. The threshold is turned into a
-// key here, so that the kernels compare only integers.
+// Checks the arguments of find_peaks, local_maxima and local_minima, and turns them into plans,
+// which are loops over memory for the kernels to run (see select_plan.h).
+//
+// The kernels compare keys rather than values. A key is an integer that stands for an element, and
+// is larger for a better one (see key.h). So the caller's threshold is turned into a key here too.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -16,7 +19,8 @@
 namespace argpeak::core {
 namespace {
 
-/// Returns the exact value of an element from its sign-extended bits. It must not be a NaN.
+/// Returns the exact value of an element of type `dtype`, given its bits sign-extended to 64. The
+/// element must not be a NaN.
 Number value_of(std::int64_t bits, DType dtype) {
   if (is_signed_integer(dtype)) return static_cast<Number>(bits);
   const auto ones = static_cast<std::uint64_t>(all_ones(size_of(dtype)));
@@ -35,9 +39,10 @@ Number value_of(std::int64_t bits, DType dtype) {
   return bits < 0 ? -magnitude : magnitude;
 }
 
-/// Returns the lowest key whose value reaches the threshold, or nothing if no value of the type
-/// does. It bisects the keys, because converting the threshold to the element's type could round
-/// it.
+/// Returns the lowest key whose value passes the threshold, by being at least the threshold for
+/// Order::max, or at most the threshold for Order::min. Returns nothing if no value of the type
+/// passes. The key is found by binary search with exact comparisons, because converting the
+/// threshold to the element's type could round it.
 std::optional<std::int64_t> least_key_at(Number threshold, const KeyRule& rule, DType dtype,
                                          Order order) {
   const system::FloatUnit keeps_subnormals;
@@ -165,12 +170,15 @@ LocalPlan plan(const LocalRequest& request) {
   plan.distance =
       distance < static_cast<double>(longest) ? static_cast<std::int64_t>(distance) : longest;
   plan.prominence = options.prominence.value_or(0);
-  // A row this short would leave most of a vector empty, so the last two axes are swapped if that
-  // gives longer rows. The swap changes the order in which maxima are found. It is therefore not
-  // done if `k` or `distance` must rank the maxima, as those filters need them in C order.
+  // The kernels read along field[2] with SIMD vectors, and a row shorter than kShortRow would leave
+  // most of a vector empty. So the last two axes are swapped if that gives longer rows. The swap
+  // changes the order in which maxima are found, so it is not done if the filter for `k` or for
+  // `distance` will run, as those filters need the maxima in C order.
   constexpr std::int64_t kShortRow = 16;
-  if (plan.field[2].length < std::min(kShortRow, plan.field[1].length) && plan.distance <= 2 &&
-      !options.k)
+  // Two maxima are never neighbours, so a `distance` up to this drops none, and needs no filter.
+  constexpr std::int64_t kDistanceAlwaysMet = 2;
+  if (plan.field[2].length < std::min(kShortRow, plan.field[1].length) &&
+      plan.distance <= kDistanceAlwaysMet && !options.k)
     std::swap(plan.field[1], plan.field[2]);
   return plan;
 }

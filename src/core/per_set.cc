@@ -1,3 +1,6 @@
+// Checks and copies a sampling setting, such as the temperature, which the caller gives as one
+// number or as an array with a number for each row of logits. The code calls a row of logits a set.
+// per_set.h describes the classes.
 #include "core/per_set.h"
 
 #include <cmath>
@@ -18,9 +21,10 @@ void check_value(double value, const SettingRule& rule, const Dims& shape, std::
                    rule.allowed);
 }
 
-/// Returns how far a step along each axis of the sets moves through a dense array of this shape, in
-/// entries. Returns nothing unless the array broadcasts to the result's shape and gives each set a
-/// single value.
+/// Broadcasts a setting's array, of shape `shape`, against the result's shape. For each axis of
+/// `shapes.sets`, it returns how many entries of the array (in C order) one step along that axis
+/// skips, which is 0 where the array is broadcast. Returns nothing if the array does not broadcast,
+/// or if it would give one row several values.
 std::optional<Dims> steps_when_broadcast(const Dims& shape, const SettingShapes& shapes) {
   const std::size_t result_rank = shapes.sets.size() + (shapes.result_has_axis ? 1 : 0);
   if (shape.size() > result_rank) return std::nullopt;
@@ -58,7 +62,9 @@ SetValues::SetValues(const Setting& setting, const SettingRule& rule, const Sett
   if (array->dtype() == DType::boolean)
     fail<TypeError>(rule.name, " has dtype bool, but must hold numbers");
   std::optional<Dims> steps = steps_when_broadcast(array->shape(), shapes);
-  // An array that suits sample() is accepted too, although this result has one more axis.
+  // A result with k entries for each row has one more axis than `shapes.sets`. The array may be
+  // shaped for either: for a result of shape (batch, k), both (batch, 1) and (batch) are accepted.
+  // The second is what sample() takes, so that one array can serve both calls.
   const std::optional<Dims> by_sets = steps_when_broadcast(array->shape(), {shapes.sets, false, 0});
   if (steps && by_sets && *steps != *by_sets) {
     fail<ValueError>(rule.name, " has shape ", array->shape(),

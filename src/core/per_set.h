@@ -1,6 +1,7 @@
 // Sampling settings that may differ from one row of logits to the next, such as a temperature for
-// each request to a server. The code calls such a row a set. A set finds its entry in an array by
-// its ordinal, which is its number in C order among all the sets.
+// each request to a server. The caller gives a setting as one number or as an array. The code calls
+// a row of logits a set. A set's ordinal is its number among all the sets, in C order, and is what
+// finds the set's entry in the array.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +14,8 @@
 
 namespace argpeak::core {
 
-/// Finds each set's entry in one array, from the shape of the sets and the array's strides.
+/// Maps a set's ordinal to the offset of its entry in an array. `sets` is the logits' shape without
+/// the axis along which a row lies, and `strides` has the array's stride along each of those axes.
 class SetLayout {
  public:
   SetLayout() = default;
@@ -27,11 +29,13 @@ class SetLayout {
   Loops loops_;
 };
 
-/// What is needed to tell whether a setting's array has a shape that fits the call.
+/// The shapes against which a setting's array is checked.
 struct SettingShapes {
-  /// The logits' shape without their axis.
+  /// The logits' shape without the axis along which a row lies, so that it has one position for
+  /// each set.
   Dims sets;
-  /// Whether the result has that axis, at `axis`, as it does for most_likely with k.
+  /// Whether the result keeps the axis along which a row lies, as most_likely's does when it gives
+  /// k results for each row. `axis` is that axis's number.
   bool result_has_axis;
   std::size_t axis;
 };
@@ -48,8 +52,8 @@ struct SettingRule {
   const char* allowed;
 };
 
-/// One setting's value for every set. An array is checked and copied, so another thread cannot
-/// change it during the call.
+/// Holds one setting's value for every set. If the caller gave an array, it is copied as it is
+/// checked, so that another thread cannot change the values during the call.
 class SetValues {
  public:
   /// Throws if the setting breaks the rule, and names the entry that does.

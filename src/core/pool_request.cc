@@ -1,4 +1,6 @@
-// The checks and plans of pooling and unpooling. windows.cc checks the geometry.
+// Checks the arguments of pooling and unpooling, and turns them into plans, which are loops over
+// memory for a back end to run (see pool_plan.h). windows.cc checks where the windows lie. A tap is
+// one position within a window, and lies either on an input element or in the padding.
 #include "argpeak/errors.h"
 #include "core/dtype.h"
 #include "core/message.h"
@@ -20,8 +22,8 @@ std::int64_t drop_unused_taps(WindowAxis& axis) {
   const std::int64_t begin = axis.taps(axis.outputs - 1).begin;
   const std::int64_t end = axis.taps(0).end;
   if (begin >= end) return 0;
-  // Dropping a tap shrinks the front padding, which must not become negative. So one unused tap may
-  // remain.
+  // Dropping a tap from the front takes `dilation` off the front padding, `before`, which must not
+  // become negative. That limit can leave one unused tap in the kernel.
   const std::int64_t dropped = std::min(begin, axis.before / axis.dilation);
   axis.before -= dropped * axis.dilation;
   axis.kernel = end - dropped;
@@ -35,8 +37,9 @@ WindowPlan plan_windows(const Windows& windows, const View& input, const View& v
   plan.counts_taps = windows.index() == Index::window;
   if (indices != nullptr) plan.largest_index = windows.largest_index();
   for (std::size_t number = input.rank(); number-- > 0;) {
-    // The strides of an axis of length 1, or of an empty view, may be anything, so 0 is used
-    // instead.
+    // A stride that is never used to reach an element, because its axis has length 1 or the view is
+    // empty, has not been checked and may be huge. It is replaced by 0, so that later arithmetic
+    // cannot overflow.
     const bool moves = input.shape()[number] > 1 && input.size() != 0;
     Offsets step{moves ? input.strides()[number] : 0,
                  {},
@@ -56,7 +59,9 @@ WindowPlan plan_windows(const Windows& windows, const View& input, const View& v
       } else {
         axis.origin_weight = step.ordinal;
       }
-      // An index within a window still counts the taps that were dropped.
+      // With Index::window, an index is a position in the kernel that the caller asked for. So the
+      // taps that are dropped from the kernel's front are added to every index, through
+      // `origin.ordinal`.
       plan.origin.ordinal += drop_unused_taps(axis) * axis.tap_weight;
     } else if (input.shape()[number] != 1) {
       plan.planes.push_back(forwards({input.shape()[number], step}, plan.origin));

@@ -1,4 +1,6 @@
-// Quantiles as loops over memory, and where a quantile lies among a set's sorted elements.
+// The plan of median and quantile, which describes the call as loops over memory for a back end to
+// run, and the formula for where a quantile lies among sorted elements. A set is the group of
+// elements whose quantile is taken, such as a row. cut_plan.h describes the loops.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +11,8 @@
 
 namespace argpeak::core {
 
-/// A quantile is (1 - fraction) times the element at the rank `low`, plus fraction times the one at
-/// `high`. The lowest element has the rank 0.
+/// Where a quantile lies in a sorted set: its value is (1 - fraction) * sorted[low] + fraction *
+/// sorted[high], where sorted[0] is the lowest element.
 struct QuantilePlace {
   std::int64_t low;
   std::int64_t high;
@@ -21,9 +23,10 @@ constexpr bool picks_an_element(QuantileMethod method) {
   return method != QuantileMethod::linear && method != QuantileMethod::midpoint;
 }
 
-/// The plan of a quantile. Its loops and sets are laid out as for kth, and its keys rise with the
-/// values, with -0 below +0. Here `place_step` leads from the results for one q to those for the
-/// next.
+/// A quantile reuses CutPlan, the plan of kth, because both look for the element at a given rank.
+/// The inherited `key` sorts the elements in rising order, with -0 below +0. The inherited
+/// `place_step` is the distance in the outputs from the result for one entry of `quantiles` to that
+/// for the next.
 struct QuantilePlan : CutPlan {
   /// Returns where the quantile q lies among `count` sorted elements. `count` must be at least 1.
   QuantilePlace place_of(double q, std::int64_t count) const {

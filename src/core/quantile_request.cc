@@ -1,4 +1,6 @@
-// The checks and the plan of median and quantile.
+// Checks the arguments of median and quantile, and turns them into a plan, which is loops over
+// memory for a back end to run (see quantile_plan.h). A set is a group of elements whose quantile
+// is taken, such as a row.
 #include <bit>
 
 #include "argpeak/errors.h"
@@ -80,7 +82,8 @@ Results check(const QuantileRequest& request, Outputs outputs) {
 QuantilePlan plan(const QuantileRequest& request, Outputs outputs) {
   const QuantileOptions& options = request.options;
   const MaskedInput input = request.input();
-  // The rule without indices is used in either case, because its keys put -0 below +0.
+  // The KeyRule says how elements are compared. Its variant for calls with indices treats -0 and +0
+  // as equal. A quantile must sort -0 below +0, so `false` is passed even if indices are wanted.
   const KeyRule& rule = input.key(Order::max, options.nan, false);
   QuantilePlan plan{{input.buffers(outputs), CutResult::kth, &rule, options.ties, 1},
                     request.q.values(),
@@ -100,7 +103,9 @@ QuantilePlan plan(const QuantileRequest& request, Outputs outputs) {
   if (plan.set_count > 1) plan.set_step.output = strides_at(outputs, group_axis);
   if (plan.quantiles.size() > 1) plan.place_step.output = strides_at(outputs, 0);
 
-  // Without indices the order of a set's members has no effect, so they are read in memory order.
+  // If no index is reported, and `over` does not group elements by position, the order in which a
+  // set's elements are read cannot change the result. They are then read in memory order, which is
+  // fastest.
   if (!request.with_indices && !has_groups) {
     for (Loop& loop : plan.elements) loop = forwards(loop, plan.origin);
     sort_and_merge(plan.elements);

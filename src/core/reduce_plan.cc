@@ -1,3 +1,8 @@
+// Builds a ReducePlan, by simplifying the loops over a reduction's axes: it drops loops that do
+// nothing, turns the others towards higher addresses, and sorts and merges them.
+//
+// A set is the elements that compete for one result. An element's ordinal is its index in its set,
+// counted from the end for Ties::last, so that the lowest ordinal always wins a tie.
 #include "core/reduce_plan.h"
 
 #include <cstdlib>
@@ -21,12 +26,12 @@ ReducePlan::ReducePlan(const Buffers& buffers, Returns results,
       kept.push_back(
           forwards({loop.length, {loop.step.input, loop.step.output, 0, loop.step.mask}}, origin));
   }
-  // How much the index grows with a step along the current axis. Without indices it stays 0, which
-  // lets more loops merge.
+  // `weight` is how much an element's index grows with one step along the current axis. If no
+  // indices are reported, it stays 0, so that the ordinal steps cannot keep two loops from merging.
   std::int64_t weight = has_indices(returns) ? 1 : 0;
   for (const Loop& loop : elements) {
-    // A broadcast axis needs no loop. All the elements along it are equal, so the one with the
-    // lowest ordinal would win anyway.
+    // An axis with the stride 0 in both the input and the mask needs no loop. It only repeats one
+    // element, and of those copies the one with the lowest ordinal would win anyway.
     if (loop.length > 1 && (loop.step.input != 0 || loop.step.mask != 0)) {
       if (index_direction < 0) origin.ordinal += weight * (loop.length - 1);
       reduced.push_back(forwards(
@@ -42,7 +47,9 @@ std::int64_t ReducePlan::offset_of_ordinal(std::int64_t ordinal) const {
   if (reduced.size() == 1 && std::abs(reduced[0].step.ordinal) == 1) {
     return (ordinal - origin.ordinal) * reduced[0].step.ordinal * reduced[0].step.input;
   }
-  // The ordinal is a number with one digit for each reduced loop.
+  // The ordinal is a mixed-radix number with one digit for each reduced loop, as a flat index has
+  // one for each axis. A digit is the position along its loop, counted from the loop's end if the
+  // loop's ordinal step is negative.
   std::int64_t offset = 0;
   for (const Loop& loop : reduced) {
     const std::int64_t digit = ordinal / std::abs(loop.step.ordinal) % loop.length;

@@ -1,9 +1,11 @@
-// A reduction as nested loops over memory, which is all that a back end needs to know of it. The
-// elements that compete for one output are called a set.
+// The plan of max, argmax and the other reductions. A plan describes a call as nested loops over
+// memory (see loops.h), which is all that a back end needs to know of the call. The elements that
+// compete for one output are called a set. An element's key is an integer that is larger for a
+// better element: see key.h.
 //
-// Each element of a set has an ordinal, which lets one rule serve both ways to break ties. With
-// Ties::first the ordinal is the element's index, and with Ties::last it is the index counted from
-// the end. The winner has the largest key and, among equal keys, the lowest ordinal.
+// Each element of a set also has an ordinal, which lets one rule serve both ways to break ties.
+// With Ties::first the ordinal is the element's index, and with Ties::last it is the index counted
+// from the end. The winner has the largest key and, among equal keys, the lowest ordinal.
 #pragma once
 
 #include <array>
@@ -16,12 +18,13 @@
 
 namespace argpeak::core {
 
+/// What a reduction writes to its one or two outputs.
 enum class Returns : std::uint8_t {
   values,
   indices,
   values_and_indices,
-  both_values,   // The best value under the order, then under its opposite (minmax).
-  both_indices,  // The indices of those two (argminmax).
+  both_values,   // For minmax: the minimum, then the maximum.
+  both_indices,  // For argminmax: the minimum's index, then the maximum's.
 };
 
 constexpr std::size_t output_count(Returns returns) { return returns <= Returns::indices ? 1 : 2; }
@@ -39,10 +42,10 @@ constexpr bool holds_indices(Returns returns, std::size_t output) {
 }
 
 struct ReducePlan : Buffers {
-  /// `sets` are the loops over the outputs, in any order. `elements` are the loops within one set,
-  /// and must be listed from the last axis to the first, because that order defines the indices.
-  /// Any loop may have length 1 or run backwards. The constructor works out the ordinal steps
-  /// itself.
+  /// The loops in `sets` step from one set to the next, and may come in any order. The loops in
+  /// `elements` step within one set. They must be listed from the last axis to the first, because
+  /// an index is a flat position in C order. Any loop may have length 1 or a negative step. The
+  /// constructor ignores the loops' `step.ordinal`, and computes its own.
   ReducePlan(const Buffers& buffers, Returns results, const std::array<const KeyRule*, 2>& rules,
              Ties ties, const Loops& sets, const Loops& elements, const Offsets& start = {});
 
@@ -50,8 +53,9 @@ struct ReducePlan : Buffers {
   std::int64_t offset_of_ordinal(std::int64_t ordinal) const;
 
   Returns returns;
-  /// The second rule is for the opposite order, which minmax and argminmax need. A plan with a
-  /// `where` mask never asks for both orders.
+  /// keys[0] is the rule that gives the keys for the requested order. keys[1] is the rule for the
+  /// opposite order, which only minmax and argminmax use. With a `where` mask, those two calls make
+  /// a separate plan for each order, so they do not use keys[1] either.
   std::array<const KeyRule*, 2> keys;
   std::int64_t set_size;
   /// An element's index is index_of_ordinal_zero + index_direction * ordinal.
@@ -61,10 +65,11 @@ struct ReducePlan : Buffers {
   /// Where the loops start: at the input element with the lowest address. The offsets are from each
   /// buffer's data().
   Offsets origin;
-  /// `kept` loops over the outputs, and `reduced` over the elements of one set. Both lists are
-  /// innermost first. Every loop is longer than 1 and runs forwards through the input, and no two
-  /// can be merged. A reduced loop always moves through the input or the mask: broadcast ones are
-  /// dropped.
+  /// `kept` has the loops over the axes that remain in the result, and `reduced` the loops over one
+  /// set's elements. Both lists are innermost first. The constructor has simplified them: every
+  /// loop is longer than 1, has no negative step through the input, and cannot be merged with its
+  /// neighbour. A reduced axis along which both the input and the mask have the stride 0 gets no
+  /// loop, because it only repeats one element.
   Loops kept;
   Loops reduced;
 };

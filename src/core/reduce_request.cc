@@ -1,5 +1,7 @@
-// The checks and the plan of max, argmax and the other reductions. set_request.cc plans those with
-// `over`.
+// Checks the arguments of max, argmax and the other reductions, and turns them into a plan, which
+// is loops over memory for a back end to run (see reduce_plan.h). A set is the elements that
+// compete for one result. A reduction with the option `over`, which divides one axis into several
+// sets, is checked here too, but set_request.cc makes its plan.
 #include "argpeak/errors.h"
 #include "core/layout.h"
 #include "core/message.h"
@@ -8,7 +10,8 @@
 namespace argpeak {
 namespace {
 
-/// Returns a bit for each reduced axis, and refuses to reduce an empty one.
+/// Returns a number whose bit i is set if axis i is reduced. Throws if a reduced axis has length 0,
+/// because an empty set has no maximum.
 std::uint64_t checked_axes(const Dims& shape, const Axes& axes) {
   const std::uint64_t mask = core::bits_of_axes(shape.size(), axes);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

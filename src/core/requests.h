@@ -1,10 +1,16 @@
 // A request holds the arguments of one call, and there is a request type for each operation. The
-// C++, Python and JavaScript functions all fill these in, so that they share every check.
+// C++, C, Python and JavaScript functions all fill in a request, so that they share every check.
 //
-// Each request has two functions. check() throws if any argument is bad, and returns the shape and
-// types of the results, so that they can be allocated. plan() then turns the request into loops
-// over memory for a back end. It needs a request that has passed check(), and outputs that have
-// that shape and those types, and are not empty.
+// Most requests have two functions. check() throws if any argument is bad, and returns the shape
+// and types of the results, so that the caller can allocate them. plan() then turns the request
+// into a plan: nested loops over memory, which a back end (the CPU's code or a GPU's) runs. plan()
+// needs a request that has passed check(), and outputs that match what check() returned and are not
+// empty.
+//
+// In every request, x is the input array. A set is a group of x's elements that compete for one
+// result, such as a row. The option `where` is an array of bools that says which elements compete.
+// A line is a row of x along the axis that the call works on, and the option `over` divides each
+// line into several sets, such as blocks: see argpeak/sets.h.
 #pragma once
 
 #include <functional>
@@ -32,19 +38,24 @@ struct InputFlags {
   /// x holds dates or durations. They are viewed as int64, whose lowest value means NaT ("not a
   /// time").
   bool is_time = false;
-  /// `where` is true for the elements that do not compete, as NumPy's masks are.
+  /// Reverses the meaning of `where`, so that true leaves an element out, as in NumPy's masked
+  /// arrays.
   bool where_hides = false;
 };
 
-/// The input of a call that takes `where`, together with that mask. `where` is null if there is
-/// none.
+/// The input x together with the `where` mask, for the calls that accept one. `where` is null if
+/// the caller gave no mask.
 struct MaskedInput {
-  /// These return key_rule() and ranking_rule() for x's type, or time_rule() if x holds times.
+  /// These return the rule that maps x's elements to integers for comparison (see key.h). key() is
+  /// for reductions and quantiles, and ranking() for top-k and kth. If x holds times, both return
+  /// time_rule().
   const KeyRule& key(Order order, Nan nan, bool with_indices) const;
   const KeyRule& ranking(Order order, Nan nan) const;
-  /// Whether a set can be left with no element that competes, so that its index is -1.
+  /// Whether `where` or the omitting of NaNs could leave a set with no element that competes. The
+  /// index reported for such a set is -1.
   bool may_lack_winners(Nan nan) const;
-  /// Checks the mask's type, shape and device, and that the outputs overlap neither it nor x.
+  /// Checks the mask's type, shape and device, and that no output overlaps the mask or x. It also
+  /// refuses the abs orders for times. `name` is what error messages call x.
   void check(Order order, Outputs outputs, const char* name = "x") const;
   /// Returns the loop along one axis of x, with its steps through x and through the broadcast mask.
   Loop loop_along(std::size_t axis) const;
@@ -70,16 +81,20 @@ struct ReduceRequest {
 };
 
 Results check(const ReduceRequest& request, Outputs outputs);
-/// With `where`, one plan cannot find both the min and the max. The caller must make two requests.
+/// With `where`, one plan cannot find both the min and the max. The kernels replace each masked
+/// element by a value that always loses, and no value loses both contests. The caller must
+/// therefore plan the min and the max as two requests.
 ReducePlan plan(const ReduceRequest& request, Outputs outputs);
 
-/// A reduction with `over`. It is checked as any other reduction, but has a plan of its own.
+/// A reduction with the option `over`. It shares ReduceRequest's check(), and is a separate type
+/// only to select the overload of plan() that returns a SetPlan.
 struct SetRequest : ReduceRequest {};
 SetPlan plan(const SetRequest& request, Outputs outputs);
 
-/// When the labels are compared with the `count` that the caller gave. Normally check() does it.
-/// But the reduction of a single line reads every label before it writes a result, so it can
-/// compare them as it goes, which saves a pass over the labels.
+/// With over=Labels, every label must be below the number of groups that the caller gave (`count`).
+/// This enum says when that is verified. `now` means during check(), which is the usual time.
+/// `while_running` leaves it to the back end, which saves a pass over the labels. That is safe only
+/// if x is a single line, because then the back end reads every label before it writes any result.
 enum class LabelCheck : std::uint8_t { now, while_running };
 LabelCheck label_check_for(const ReduceRequest& request);
 
@@ -90,11 +105,13 @@ std::uint64_t bits_of_axes(std::size_t rank, const Axes& axes);
 std::size_t axis_of_sets(std::size_t rank, const Axes& axes);
 /// Checks `over`, and returns the number of sets into which it divides an axis of that length.
 std::int64_t count_sets(const Over& over, std::int64_t length, LabelCheck when = LabelCheck::now);
-/// Returns the array in `over`: its bounds, labels or starts. It is null for the forms without one.
+/// Returns the array that `over` carries: the bounds of Offsets, the labels of Labels or the starts
+/// of Ranges. Returns null for the other kinds of `over`, which carry no array.
 const View* list_in(const Over& over);
 IntegerList list_of(const View& list);
-/// Does what count_sets() does, for top-k and the quantiles. It also refuses the forms whose sets
-/// can overlap, a negative k, and outputs that overlap the array in `over`.
+/// Checks `over` and returns the number of sets, as count_sets() does, but for top-k and the
+/// quantiles. Those calls need sets that do not overlap, so this refuses Rolling, Running and
+/// Ranges. It also refuses a negative k, and outputs that share memory with the array in `over`.
 std::int64_t count_ranked_sets(const Over& over, std::int64_t length, std::int64_t k,
                                Outputs outputs);
 
@@ -103,11 +120,13 @@ struct PoolRequest {
   Order order;
   bool with_indices;
   const PoolOptions& options;
-  /// This is null except for adaptive pooling, which ignores the options from `kernel` to
-  /// `ceil_mode`.
+  /// The result's spatial lengths for adaptive pooling, and null for ordinary pooling. Adaptive
+  /// pooling chooses its own windows, so it ignores the options kernel, stride, padding, dilation
+  /// and ceil_mode.
   const PerAxis* output_size = nullptr;
-  /// Even without indices, give exactly the values that a call with indices would: the winning
-  /// element's own sign of zero and NaN payload.
+  /// If true, each value is a bit-exact copy of the element that wins, as in a call with indices,
+  /// even if no indices are wanted. Without this, a call for values alone may return a zero of the
+  /// other sign, or a NaN with another payload.
   bool gives_winners = false;
 };
 
@@ -125,7 +144,8 @@ struct UnpoolRequest {
   Overlap overlap;
   const PoolOptions& options;
   bool is_adaptive = false;
-  /// The library allocated the output, and discards it if the call is refused.
+  /// Whether the library allocated the output. If so, the caller never sees the output of a call
+  /// that throws, so the back end may start writing before it has checked all the indices.
   bool is_result_new = false;
 };
 
@@ -143,7 +163,9 @@ struct TopKRequest {
 };
 
 Results check(const TopKRequest& request, Outputs outputs);
-/// plan() is for a request without `over`. plan_as_cut() also serves `over` and unsorted results.
+/// Top-k has two plans. plan() needs a request without `over`. plan_as_cut() describes the call as
+/// finding each set's k-th best element and keeping the elements up to it (see cut_plan.h). Calls
+/// with `over`, and calls for unsorted results, need that second plan.
 TopKPlan plan(const TopKRequest& request, Outputs outputs);
 CutPlan plan_as_cut(const TopKRequest& request, Outputs outputs);
 
@@ -188,10 +210,12 @@ struct QuantileRequest {
 Results check(const QuantileRequest& request, Outputs outputs);
 QuantilePlan plan(const QuantileRequest& request, Outputs outputs);
 
-/// Returns the outputs' strides along the output axis that corresponds to an axis of x.
+/// A function that takes an axis of x, and returns the stride of each of the two outputs along the
+/// matching output axis.
 using OutputStrides = std::function<std::array<std::int64_t, 2>(std::size_t axis)>;
-/// Fills in a plan's loops over lines and elements, and how `over` divides a line into sets.
-/// `cut_axes` has a bit for each axis that a line lies along.
+/// Fills in the plan's loops over the lines and over one line's elements, and records how `over`
+/// divides a line into sets. Bit i of `cut_axes` is set if elements are ranked together along axis
+/// i. Here a line spans all such axes.
 void lay_out_sets(const MaskedInput& input, std::uint64_t cut_axes, const Over& over,
                   std::int64_t set_count, const OutputStrides& output_strides, CutPlan& plan);
 
@@ -225,8 +249,9 @@ struct SampleRequest {
   MaskedInput input() const { return {x, where, flags}; }
 
   const View* x;
-  /// The random numbers. They may be null for check(), whose result tells the shape that they must
-  /// have.
+  /// One random number from 0 to below 1 for each row of logits. The pointer may be null for
+  /// check(), so that a caller can first learn the result's shape, which the random numbers must
+  /// have too.
   const View* uniform;
   const SampleOptions& options;
   InputFlags flags = {};
@@ -236,9 +261,10 @@ struct SampleRequest {
 Results check(const SampleRequest& request, Outputs outputs);
 SamplePlan plan(const SampleRequest& request, Outputs outputs);
 
-/// Describes a resizing that is done in pieces along the first spatial axis. This call computes
-/// only `outputs` along that axis. The whole axis has `whole_length` input elements, of which x
-/// holds those from `first_element` on.
+/// A large resizing may be split along the first spatial axis into several calls, and a slab is the
+/// piece that one call computes. `outputs` is the slab's range of output positions along that axis.
+/// The whole input has `whole_length` elements along the axis, but x holds only a part of them,
+/// which starts at `first_element`.
 struct Slab {
   Range outputs;
   std::int64_t first_element;
@@ -266,7 +292,8 @@ struct ThresholdRequest {
 Results check(const ThresholdRequest& request, Outputs outputs);
 ThresholdPlan plan(const ThresholdRequest& request, Outputs outputs);
 
-/// Checks x's type and the box, for both argmax_resized and threshold_resized.
+/// Checks x's type and `box`, the part of the input to resize. argmax_resized and threshold_resized
+/// share this check.
 void check_resizable(const View& x, std::size_t spatial_count, const Rectangle& box,
                      bool aligns_corners);
 /// Describes spatial axis i, which is resized from `length` elements to `outputs`.
@@ -281,8 +308,8 @@ struct PeakRequest {
   DType index_dtype = DType::int64;
 };
 
-/// The number of peaks is not known beforehand, so there are no outputs to check or allocate. For
-/// that reason this and the next request have no check(), and plan() checks the arguments.
+/// PeakRequest and LocalRequest have no check(), and their plan() checks the arguments instead. The
+/// number of peaks is known only after the search, so no outputs can be allocated beforehand.
 PeakPlan plan(const PeakRequest& request);
 
 struct LocalRequest {

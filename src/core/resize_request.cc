@@ -1,4 +1,7 @@
-// The checks and the plan of argmax_resized.
+// Checks the arguments of argmax_resized, and turns them into a plan, which is loops over memory
+// for a back end to run (see resize_plan.h). The call resizes x's spatial axes to `size`, and finds
+// the best channel at each position. A caller may split the first spatial axis among several calls,
+// and the piece that one call computes is called a slab.
 #include <cmath>
 
 #include "argpeak/errors.h"
@@ -8,7 +11,8 @@
 namespace argpeak::core {
 namespace {
 
-/// Checks which of x's axes hold the channels and the spatial axes, and remembers where they are.
+/// Works out which of x's axes are the channel axis and the spatial axes. The constructor throws if
+/// x has too few axes, or if one of those axes is empty.
 struct Geometry {
   explicit Geometry(const ResizeRequest& request)
       : sizes(spatial_sizes("size", request.size, request.x->rank())) {
@@ -28,8 +32,9 @@ struct Geometry {
     }
   }
 
-  /// Describes spatial axis i. For a slab, it also checks that x holds every element that is
-  /// needed.
+  /// Returns how spatial axis i is resized. If the call computes only a slab of the axis, x holds
+  /// only part of the input, so this also checks that x has every element that the slab's outputs
+  /// are interpolated from.
   ResizeAxis axis(const ResizeRequest& request, std::size_t i) const {
     const std::int64_t length = request.x->shape()[first_spatial + i];
     const bool is_slab = i == 0 && request.slab != nullptr;
@@ -118,7 +123,8 @@ ResizePlan plan(const ResizeRequest& request, Outputs outputs) {
   const View& indices = *outputs.back();
   const View* probabilities = request.with_probabilities ? outputs[0] : nullptr;
   ResizePlan plan{{x, indices, probabilities}, request.options.nan};
-  // The stride of an axis of length 1 may be anything, so 0 is used instead.
+  // The stride of an axis of length 1 has not been checked and may be huge. It is replaced by 0, so
+  // that later arithmetic cannot overflow.
   const auto stride = [](const View* view, std::size_t axis) {
     return view != nullptr && view->shape()[axis] > 1 ? view->strides()[axis] : 0;
   };

@@ -1,5 +1,9 @@
-// The plan of a reduction with `over`, which divides one axis into sets and gives a result for
-// each. A line is one row of the input along that axis, and every line is divided in the same way.
+// The plan of a reduction with the option `over`. A plan describes a call as loops over memory (see
+// loops.h), for a back end to run.
+//
+// `over` divides one axis into sets of elements, such as blocks or rolling windows, and the call
+// gives a result for each set: see argpeak/sets.h. A line is one row of the input along that axis,
+// and every line is divided in the same way.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +12,8 @@
 
 namespace argpeak::core {
 
-/// Which alternative of Over the call has. The values equal the variant's index().
+/// How the axis is divided into sets. Each value equals the index() of the matching type in the
+/// std::variant Over, so one converts to the other with a cast.
 enum class SetForm : std::uint8_t { blocks = 1, offsets, labels, rolling, running, ranges };
 
 /// A 1-D array of bounds, labels, starts or stops on the host, of any integer type.
@@ -22,10 +27,12 @@ struct IntegerList {
   std::int64_t size;
 };
 
-/// Throws a ValueError that names the first label that is not below `count`, if there is one.
+/// Every label must be below `count`, the number of groups. If one is not, this throws a ValueError
+/// that names the first such label.
 void refuse_labels_from(std::int64_t count, const IntegerList& labels);
 
-/// A back end must allow for an empty input. It must not trust `list` and `stops` either, because
+/// The code that runs this plan must cope with an input that has no elements. It must also guard
+/// against entries of `list` and `stops` that are out of range: they lie in the caller's memory, so
 /// another thread may have changed them since they were checked.
 struct SetPlan : Buffers {
   Returns returns;
@@ -33,25 +40,29 @@ struct SetPlan : Buffers {
   Ties ties;
   SetForm form;
   std::int64_t set_count;
-  /// The loop over the elements of one line, by rising index. It may run backwards through the
-  /// input.
+  /// The loop over the elements of one line, by rising index. Its step through the input is
+  /// negative if the view is reversed.
   Loop along{};
   /// The step from one set's results to those of the next set in the same line.
   Offsets set_step{};
-  /// The loops over the lines, innermost first. Each runs forwards through the input.
+  /// The loops over the lines, innermost first. Each moves towards higher addresses in the input.
   Loops lines{};
   Offsets origin{};
 
-  /// The rule for the second result of minmax and argminmax, and otherwise null. Only the CPU's
-  /// back end computes both results from one plan.
+  /// minmax and argminmax find the minimum by the comparison rule `key` (see key.h), and the
+  /// maximum by this rule. It is null for other calls. Only the CPU's back end reads it: a GPU gets
+  /// a separate plan for each of the two results.
   const KeyRule* opposite_key = nullptr;
-  /// The bounds, the labels or the starts.
+  /// `list` holds the bounds for SetForm::offsets, the labels for SetForm::labels, or the starts
+  /// for SetForm::ranges. Only ranges use `stops`.
   IntegerList list{};
   IntegerList stops{};
-  /// Whether the back end must refuse labels that are not below `set_count`, because check() has
-  /// left that to it: see LabelCheck.
+  /// If true, the labels have not yet been compared with `set_count`, which saves a pass over them.
+  /// The back end must then throw if it meets a label of `set_count` or more. See LabelCheck in
+  /// requests.h.
   bool checks_labels = false;
-  /// The length of a block or of a rolling window. The window of position i starts at i - before.
+  /// `length` is the number of elements in a block or in a rolling window. The rolling window whose
+  /// result goes to position i starts at position i - before.
   std::int64_t length = 0;
   std::int64_t before = 0;
 };

@@ -1,5 +1,9 @@
-// The plans of most_likely, log_probabilities and sample, as loops over memory. A set is one row of
-// logits, over which a softmax is taken. Its ordinal is its number among the rows in C order.
+// The plans of most_likely, log_probabilities and sample. A plan describes a call as loops over
+// memory (see loops.h), for a back end to run.
+//
+// A set is one row of logits, over which a softmax is taken, and a token is a position in that row.
+// A set's ordinal is its number among all the rows, in C order. The ordinal serves to look up the
+// row's entry in a setting that has a value for each row, such as an array of temperatures.
 #pragma once
 
 #include <cstdint>
@@ -12,13 +16,16 @@
 
 namespace argpeak::core {
 
-/// The tokens whose log-probabilities are wanted. A kernel must not trust that they are in range,
-/// because another thread may have changed them since they were checked.
+/// The `indices` argument of log_probabilities: the tokens whose log-probabilities are wanted. The
+/// array lies in the caller's memory, where another thread may have changed it since it was
+/// checked, so a kernel must test that each index is in range.
 struct GivenIndices {
-  /// Returns the token for result number `place` of the set with that ordinal, or -1 for no token.
+  /// A set may ask for several tokens. This returns token number `place` of the set with that
+  /// ordinal, or -1 if the caller marked that entry as "no token".
   std::int64_t at(std::int64_t ordinal, std::int64_t place) const;
 
-  /// The caller's indices. For most_likely, which has none, the handle is null.
+  /// The caller's array of indices. most_likely takes no such array, and then `buffer.handle` is
+  /// null.
   Buffer buffer{};
   SetLayout layout{};
   std::int64_t place_step = 0;
@@ -26,9 +33,10 @@ struct GivenIndices {
   std::int64_t length = 0;
 };
 
-/// The plan of most_likely and log_probabilities. The first output holds the probabilities. The
-/// second holds most_likely's indices, or the ranks if log_probabilities is asked for them. The
-/// loops count ordinals only if those are needed, to look up a temperature or the given indices.
+/// The plan of most_likely and log_probabilities. outputs[0] holds the probabilities or their
+/// logarithms. outputs[1] holds most_likely's indices, or the tokens' ranks if log_probabilities is
+/// asked for them. If most_likely has a single temperature, nothing is looked up by row, and the
+/// loops leave every ordinal at 0.
 struct LikelyPlan : Buffers {
   bool has_given_indices() const { return given.buffer.handle != nullptr; }
 
@@ -38,16 +46,18 @@ struct LikelyPlan : Buffers {
   /// The number of results for each set.
   std::int64_t k;
   GivenIndices given{};
-  /// The loop over one set's logits, by rising index. Its output steps lead from one of the set's k
-  /// results to the next.
+  /// The loop over one set's logits, by rising index. The outputs have k entries along this axis
+  /// rather than one for each logit, so `along.step.output` leads from one of those k results to
+  /// the next.
   Loop along{};
-  /// The loops over the sets, innermost first. Each runs forwards through the input.
+  /// The loops over the sets, innermost first. Each moves towards higher addresses in the input.
   Loops sets{};
   Offsets origin{};
 };
 
-/// The plan of sample. It has only one output, so the loops' offsets for a second output lead
-/// through `uniform` instead, which has a random number for each set.
+/// The plan of sample. The array `uniform` has one random number for each set. A loop has offsets
+/// for two outputs, but sample has only one, so `output[1]` is reused for the byte offset in
+/// `uniform`.
 struct SamplePlan : Buffers {
   Buffer uniform;
   SetValues temperature;

@@ -1,4 +1,9 @@
-// The checks and plans of most_likely, log_probabilities and sample.
+// Checks the arguments of most_likely, log_probabilities and sample, and turns them into plans,
+// which are loops over memory for a back end to run (see softmax_plan.h).
+//
+// A set is one row of logits, and a token is a position in that row. A setting, such as the
+// temperature, is one number or an array with a number for each set. A set's ordinal is its number
+// among all the sets, in C order, and serves to look up its entry in such an array.
 #include <cmath>
 
 #include "argpeak/errors.h"
@@ -15,7 +20,8 @@ constexpr SettingRule kTopK{"top_k",  0,    -1,
 constexpr SettingRule kTopP{"top_p", 1, 0, 1, false, "from 0 to 1"};
 constexpr SettingRule kMinP{"min_p", 0, 0, 1, false, "from 0 to 1"};
 
-/// Makes the checks that all three calls share, and gives the axis.
+/// Makes the checks that most_likely, log_probabilities and sample share. Returns the axis along
+/// which a row of logits lies, counted from the front.
 template <typename Request>
 std::size_t check_logits(const Request& request, Outputs outputs) {
   const View& x = *request.x;
@@ -68,8 +74,9 @@ std::array<SetValues, 4> settings_of(const SampleRequest& request) {
            {options.min_p, kMinP, shapes}}};
 }
 
-/// Reads a token's index. An unsigned type cannot hold -1, so its highest value is read as -1
-/// instead, unless the row is so long that this value is a real index.
+/// Reads one entry of log_probabilities' `indices`, where -1 means "no token". An unsigned type
+/// cannot hold -1, so its highest value, such as 255 for uint8, is read as -1. The exception is a
+/// row whose `length` is so great that this value is a real index.
 std::int64_t load_given_index(const Buffer& indices, std::int64_t offset, std::int64_t length) {
   const std::int64_t index =
       load_index(indices.data() + offset, indices.width, is_signed_integer(indices.dtype));
@@ -102,15 +109,18 @@ void check_given_indices(const View& x, const View& indices, std::size_t axis, O
   }
 }
 
-/// Returns the stride of `view` along the axis that corresponds to `axis` of the logits x. A view
-/// of lower rank than x lacks the axis `dropped`, and its stride along that one counts as 0.
+/// Returns the stride of `view` along the axis that corresponds to axis number `axis` of the logits
+/// x. `view` has either all of x's axes, or all but the axis `dropped`. Its stride along an axis
+/// that it lacks is 0.
 std::int64_t stride_beside(const View& x, const View& view, std::size_t axis, std::size_t dropped) {
   if (view.rank() == x.rank() || axis < dropped) return view.strides()[axis];
   return axis == dropped ? 0 : view.strides()[axis - 1];
 }
 
-/// Fills in the plan's loops, whose output steps lead through `first` and `second`. The loops count
-/// the sets' ordinals only if `numbers_sets`, because counting can keep loops from merging.
+/// Fills in the plan's loop along a row and its loops over the rows. A loop's two output steps are
+/// taken from the strides of `first` and `second`. If `numbers_sets` is true, the loops also count
+/// the sets' ordinals. That is optional because the ordinal steps can keep two loops from being
+/// merged.
 template <typename Request, typename Plan>
 void add_loops(const Request& request, const View& first, const View& second, bool numbers_sets,
                Plan& plan) {
@@ -158,7 +168,7 @@ Results check(const LikelyRequest& request, Outputs outputs) {
   const std::size_t axis = check_logits(request, outputs);
   check_choice("ties", options.ties);
   if (!options.k) check_axis_has_logits(x.shape(), axis);
-  // The values are not needed yet, but reading them checks them.
+  // This call is made only for its checks: it throws if a temperature is invalid.
   temperatures_of(request);
   Results results{options.k ? x.shape() : without_axis(x.shape(), axis)};
   if (options.k) results.shape[axis] = checked_k(*options.k, 0, x.shape()[axis], axis);
@@ -207,7 +217,8 @@ LikelyPlan plan(const LogProbabilityRequest& request, Outputs outputs) {
                   {indices, SetLayout(without_axis(shape, axis), set_strides),
                    has_axis ? indices.strides()[axis] : 0, shape[axis]}};
   add_loops(request, *outputs[0], *outputs.back(), true, plan);
-  // Without ranks there is no second output to move through.
+  // Without ranks the call has one output, and add_loops() was given it twice. The offsets for the
+  // second output are therefore reset to 0 below.
   if (request.with_ranks) return plan;
   plan.origin.output[1] = 0;
   plan.along.step.output[1] = 0;
@@ -220,7 +231,7 @@ Results check(const SampleRequest& request, Outputs outputs) {
   const SampleOptions& options = request.options;
   const std::size_t axis = check_logits(request, outputs);
   check_axis_has_logits(x.shape(), axis);
-  // The values are not needed yet, but reading them checks them.
+  // This call is made only for its checks: it throws if a setting is invalid.
   settings_of(request);
   Results results{without_axis(x.shape(), axis)};
   results.add_indices(x, options.index_dtype, x.shape()[axis] - 1, !options.check, outputs);

@@ -1,4 +1,8 @@
-// The checks and the plan of threshold_resized.
+// Checks the arguments of threshold_resized, and turns them into a plan, which is loops over memory
+// for a back end to run (see resize_plan.h). The call resizes x's last 1 to 3 axes, the spatial
+// ones, and compares each resized value with a threshold. A plane is the spatial axes at one
+// position of the leading axes. The option `within` gives each plane a rectangle, outside which the
+// result is false.
 #include <cmath>
 
 #include "argpeak/errors.h"
@@ -14,7 +18,8 @@ void check_within(const View& within, const Dims& leading, std::size_t spatial_c
                   Outputs outputs) {
   Dims shape = leading;
   shape.push_back(static_cast<std::int64_t>(2 * spatial_count));
-  // With no planes, any empty array is accepted: a plain [] has no axis for a rectangle's numbers.
+  // If x has no planes, such as when a detector found no objects, any empty `within` is accepted. A
+  // Python caller would pass [], whose shape is (0,) rather than the expected (0, 4).
   const bool are_both_empty = within.size() == 0 && count_elements(shape, 1) == 0;
   if (within.shape() != shape && !are_both_empty) {
     fail<ValueError>("within has shape ", within.shape(), ", but must have shape ", shape,
@@ -69,7 +74,8 @@ ThresholdPlan plan(const ThresholdRequest& request, Outputs outputs) {
   const ThresholdOptions& options = request.options;
   ThresholdPlan plan{{x, mask, nullptr}, request.threshold};
   plan.spatial_count = spatial_sizes("size", request.size, x.rank()).size();
-  // The stride of an axis of length 1 may be anything, so 0 is used instead.
+  // The stride of an axis of length 1 has not been checked and may be huge. It is replaced by 0, so
+  // that later arithmetic cannot overflow.
   const auto stride = [](const View& view, std::size_t axis) {
     return view.shape()[axis] > 1 ? view.strides()[axis] : 0;
   };
@@ -102,8 +108,9 @@ std::array<Range, 3> ThresholdPlan::rectangle_at(std::int64_t offset) const {
                static_cast<std::int64_t>(2 * spatial_count), numbers.data());
   for (std::size_t i = 0; i < spatial_count; ++i) {
     Range& range = ranges[ranges.size() - spatial_count + i];
-    // Rounds an edge up to a whole output within the axis. If another thread has written a NaN
-    // since the check, the comparison fails and gives 0, rather than an undefined conversion.
+    // Rounds a rectangle's edge up to an integer, and limits it to the range from 0 to the axis's
+    // length. check() has refused NaNs, but another thread may have written one since. `edge > 0`
+    // is false for a NaN, which thus gives 0 rather than an undefined conversion to an integer.
     const auto first_output_from = [length = static_cast<double>(range.end)](double edge) {
       return edge > 0 ? static_cast<std::int64_t>(std::ceil(std::min(edge, length))) : 0;
     };

@@ -1,3 +1,6 @@
+// Checks the arguments of topk, and turns them into a plan, which is loops over memory for a back
+// end to run (see select_plan.h). cut_request.cc makes the plan for unsorted results and for the
+// option `over`.
 #include "argpeak/errors.h"
 #include "core/choices.h"
 #include "core/requests.h"

@@ -1,3 +1,5 @@
+// The constructors of a View of host memory, which check the shape and the strides.
+// device/tensor.cc has the constructor for a device's memory.
 #include <algorithm>
 
 #include "argpeak/errors.h"

@@ -1,5 +1,7 @@
 // Where the pooling windows lie along one axis. A tap is one position within a window, so a kernel
 // of 3 has three taps. Each tap lies either on an element of the input or in the padding.
+// Each window gives one output, so "output i" also means window i. Adaptive pooling has no fixed
+// kernel: it is given the number of outputs, and chooses windows that cover the axis.
 #pragma once
 
 #include <algorithm>
@@ -34,8 +36,9 @@ struct WindowAxis {
   std::int64_t dilation = 1;
   /// The padding in front of the input.
   std::int64_t before = 0;
-  /// Whether the windows are adaptive and uneven. If the number of outputs divides the length,
-  /// adaptive windows are all alike, and are described as ordinary ones.
+  /// Whether these are adaptive windows that need their own formula, because `outputs` does not
+  /// divide `length`. If it does divide it, adaptive windows are equal and evenly spaced, so they
+  /// are described by `kernel` and `stride`, and this is false.
   bool is_adaptive = false;
 
   std::int64_t span() const { return dilation * (kernel - 1) + 1; }
@@ -54,7 +57,8 @@ struct WindowAxis {
     return {origin, taps_within(-origin), taps_within(length - origin)};
   }
 
-  /// Whether all the windows in this range are ordinary ones that touch no padding.
+  /// Whether every window in this range has all its taps in the input. It is always false if
+  /// `is_adaptive` is set.
   bool are_whole(Range windows) const {
     return !is_adaptive && windows.begin * stride >= before &&
            (windows.end - 1) * stride - before + span() <= length;
@@ -69,7 +73,8 @@ struct WindowAxis {
             inside((windows.end - 1) * stride - before + span())};
   }
 
-  /// The outputs whose windows may reach into these coordinates.
+  /// Returns the outputs whose windows may contain an input element in this range of coordinates.
+  /// With dilation, some of those windows may step over the range.
   Range outputs_over(Range coordinates) const;
   /// The outputs whose windows lie wholly in the input.
   Range inner_outputs() const;

@@ -1,3 +1,7 @@
+// Checks a pooling's kernel, stride, dilation and padding against its input's shape, and works out
+// where each window lies. The spatial axes are the 1 to 3 axes along which windows slide, and each
+// window gives one output. A tap is one position within a window, and lies either on an input
+// element or in the padding. A window is empty if all its taps lie in the padding.
 #include "core/windows.h"
 
 #include <span>
@@ -10,7 +14,8 @@
 namespace argpeak::core {
 namespace {
 
-/// Windows must stay within this distance of zero, so that a sum of two coordinates fits int64.
+/// Every coordinate that a window covers must be within this distance of zero, so that the sum of
+/// two coordinates fits int64.
 constexpr std::int64_t kLongestReach = std::int64_t{1} << 62;
 
 std::string spelling(const PerAxis& option) {
@@ -18,7 +23,7 @@ std::string spelling(const PerAxis& option) {
 }
 
 /// Returns an option's entry for each of `count` spatial axes, and checks that none is below
-/// `least`. A bare integer is repeated.
+/// `least`. If the option is one integer rather than a list, that integer is used for every axis.
 Dims entries_of(const char* name, const PerAxis& option, std::size_t count, std::int64_t least) {
   if (!option.is_bare() && option.entries().size() != count) {
     fail<ValueError>(name, " is ", spelling(option), ", but must be an integer or have one entry ",
@@ -69,7 +74,8 @@ void place_windows(WindowAxis& axis, std::size_t number, std::int64_t before, st
     const Wide room = padded - span + (options.ceil_mode ? axis.stride - 1 : 0);
     axis.outputs = room < 0 ? 0 : static_cast<std::int64_t>(room / axis.stride + 1);
     axis.before = before;
-    // ceil_mode must not add a window that starts beyond the input.
+    // ceil_mode rounds the number of windows up. If the last window would then start after the
+    // input's last element, it is dropped.
     if (options.ceil_mode && Wide{axis.outputs - 1} * axis.stride >= axis.length + before) {
       --axis.outputs;
     }
@@ -82,8 +88,9 @@ void place_windows(WindowAxis& axis, std::size_t number, std::int64_t before, st
   if (axis.outputs < 1) {
     fail<ValueError>(describe(), ", no window fits: it spans ", static_cast<std::int64_t>(span));
   }
-  // A single window has no use for its stride, nor a single tap for its dilation. They may be huge,
-  // so they are reset before later arithmetic can overflow with them.
+  // If there is only one window, the stride has no effect, and if the kernel has only one tap, the
+  // dilation has none. The caller may have passed a huge value in such a case, so it is reset to 1
+  // before later arithmetic can overflow with it.
   if (axis.outputs == 1) axis.stride = 1;
   if (axis.kernel == 1) axis.dilation = 1;
 }
@@ -108,8 +115,10 @@ Range WindowAxis::inner_outputs() const {
 bool WindowAxis::has_empty_window() const {
   if (taps(0).empty() || taps(outputs - 1).empty()) return true;
   // If the dilation exceeds the input's length, a window in the middle can be empty too, with one
-  // tap before the input and the next after it. Only length + 1 windows need a look: if each has a
-  // tap in the input, two have it on the same element, and from there the pattern repeats.
+  // tap before the input and the next tap after it. It is enough to test the first length + 1
+  // windows. If each of those has a tap in the input, then two of them hit the same element, as
+  // there are only `length` elements, and from there on the windows repeat the same pattern of
+  // hits.
   for (std::int64_t i = 1; dilation > length && i < std::min(outputs, length + 1); ++i) {
     if (taps(i).empty()) return true;
   }

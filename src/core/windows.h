@@ -1,4 +1,8 @@
-// Pooling geometry that has been checked: where each window lies, and how indices count.
+// Checks a pooling's options against its input's shape, and works out where each window lies and
+// how the reported indices are numbered. The spatial axes are the 1 to 3 axes along which windows
+// slide. A tap is one position within a window. An index is a flat position in C order, within a
+// plane, a sample, the whole input or the window, as the option `index` chooses (see
+// argpeak/window.h).
 #pragma once
 
 #include <array>
@@ -10,9 +14,9 @@
 
 namespace argpeak::core {
 
-/// Checks an option such as `size`, whose length tells the number of spatial axes. Returns its
-/// entry for each of those axes, which must be at least 1. `rank` is the input's, for a bare
-/// integer.
+/// Checks an option such as `size`, which has an entry for each spatial axis, and returns the
+/// entries. Each must be at least 1. If the option is one integer rather than a list, the number of
+/// spatial axes is inferred from `rank`, the input's number of axes.
 Dims spatial_sizes(const char* name, const PerAxis& sizes, std::size_t rank);
 
 class Windows {
@@ -41,8 +45,8 @@ class Windows {
   /// Returns how much an index grows with one step along an axis of the input. For Index::window
   /// the step is from one tap of the window to the next.
   std::int64_t index_weight(std::size_t axis) const;
-  /// Returns the highest index that can be reported. Throws ValueError if indices count a window's
-  /// taps, and it has 2^63 or more.
+  /// Returns the highest index that can be reported. For Index::window, it throws ValueError if a
+  /// window has 2^63 taps or more, since their count would overflow.
   std::int64_t largest_index() const;
   bool has_empty_window() const;
 
@@ -50,7 +54,8 @@ class Windows {
   /// `sizes` is the option whose length tells the number of spatial axes, and `option` is its name.
   Windows(const Dims& shape, const char* option, const PerAxis& sizes, Layout layout, Index index);
 
-  /// Whether an index counts along this axis.
+  /// Whether an element's coordinate along this axis contributes to its reported index. For
+  /// example, with Index::plane only the spatial axes do.
   bool counts(std::size_t axis) const;
   /// Returns the input's shape with its spatial lengths replaced by `lengths`.
   Dims shape_with(const char* option, const PerAxis& lengths, std::int64_t least) const;

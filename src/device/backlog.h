@@ -1,6 +1,7 @@
-// Limits the work that a queue has in flight. A driver keeps a record of each launch, and keeps a
-// dropped buffer until the work on it has ended. A caller that never waits would pile both up
-// without end, so this counts their bytes, and says when it is time to wait.
+// Limits the memory that a GPU queue's unfinished work can tie up. A GPU driver keeps a record of
+// each kernel launch, and cannot free a buffer that its owner has released ("dropped") until the
+// work on that buffer has ended. If a caller never waits for the GPU, these records and buffers
+// pile up without limit. A Backlog adds up their bytes, and says when it is time to wait.
 #pragma once
 
 #include <atomic>
@@ -19,7 +20,7 @@ class Backlog {
 
  private:
   static constexpr std::int64_t kMostBytes = std::int64_t{32} << 20;
-  /// The memory that a driver's record of one launch is counted as.
+  /// An estimate of the memory that a driver keeps for each kernel launch.
   static constexpr std::int64_t kLaunchBytes = 16384;
 
   std::atomic<std::int64_t> bytes_{0};

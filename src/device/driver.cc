@@ -1,3 +1,5 @@
+// The errors that all GPU back ends share, and the Queue methods that forward to the queue's Driver
+// (see driver.h). The CPU's queue has no Driver, so each method answers for it directly.
 #include "device/driver.h"
 
 #include "argpeak/errors.h"

@@ -1,3 +1,6 @@
+// Derives the constants that GPU kernels use from a KeyRule, which maps an element's bits to its
+// key, an integer that is larger for a better element (see core/key.h). On a GPU every rule has the
+// form clamp((bits ^ flip[s]) + add[s], floor, ceiling), where s is the element's sign bit.
 #include "device/formula.h"
 
 #include "core/dtype.h"
@@ -13,8 +16,10 @@ KeyFormula formula_of(const core::KeyRule& rule) {
   KeyFormula formula{};
   core::with_width(rule.width, [&](auto zero) {
     using T = decltype(zero);
-    // Among elements of one sign, the key goes up or down by one as the bits go up by one. So the
-    // keys of two neighbouring elements give both the direction (`flip`) and the offset (`add`).
+    // Among elements with the same sign bit, adding 1 to the bits either always raises the key by 1
+    // or always lowers it by 1. So the constants can be read off the keys of two neighbouring
+    // elements. `flip` is 0 if the key rises, and all ones if it falls. `add` is then whatever
+    // makes the formula give the first element's key.
     const core::ScalarKey<T> key(rule);
     const auto kind = rule.kind == core::KeyKind::boolean ? core::KeyKind::integer : rule.kind;
     for (std::size_t sign = 0; sign < 2; ++sign) {

@@ -1,5 +1,7 @@
-// Expresses every KeyRule as the constants of one formula. A device then needs only one program for
-// each element width, rather than one for each type, order and NaN rule.
+// A KeyRule maps an element's bits to its key, an integer that is larger for a better element (see
+// core/key.h). This file expresses every KeyRule as the constants of a single formula. A GPU then
+// needs only one compiled program for each element width, rather than one for each element type,
+// order and NaN rule.
 #pragma once
 
 #include <array>
@@ -9,9 +11,9 @@
 
 namespace argpeak::device {
 
-/// An element's key is clamp((bits ^ flip[s]) + add[s], floor, ceiling), where s is its sign bit.
-/// An element narrower than 32 bits is first moved to the top of a 32-bit word, and so are these
-/// constants.
+/// An element's key is clamp((bits ^ flip[s]) + add[s], floor, ceiling), where s is the element's
+/// sign bit. A kernel first shifts an element of 8 or 16 bits to the top of a 32-bit word, and
+/// these constants are stored shifted in the same way.
 struct KeyFormula {
   std::array<std::int64_t, 2> flip;
   std::array<std::int64_t, 2> add;
@@ -21,7 +23,8 @@ struct KeyFormula {
 
 /// How a winning element is turned into the value that is reported.
 struct ValueRule {
-  /// The bits of infinity, above which a float's magnitude is a NaN. It is 0 for integer types.
+  /// The bit pattern of +infinity, shifted by in_top_bits(). A float is a NaN if its bits, without
+  /// the sign, are above this. It is 0 for integer types.
   std::int64_t infinity;
   std::int64_t plain_nan;
   bool omits_nan;
@@ -30,8 +33,9 @@ struct ValueRule {
   bool is_boolean;
 };
 
-/// Moves the bits of an element of `width` bytes to the top of 32, as the kernels hold it. An
-/// element of 8 bytes is left as it is.
+/// Shifts an element of `width` bytes left until it fills the top of a 32-bit word, which is how
+/// the GPU kernels hold it: the byte 0x12 becomes 0x12000000. An element of 8 bytes is left as it
+/// is.
 std::int64_t in_top_bits(std::int64_t bits, std::int64_t width);
 
 KeyFormula formula_of(const core::KeyRule& rule);

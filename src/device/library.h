@@ -1,4 +1,5 @@
-// A driver's shared library, loaded at run time so that argpeak starts on machines without it.
+// Loads a GPU driver's shared library, such as libcuda.so, and looks up its functions. Loading it
+// at run time, rather than linking it, lets argpeak start on machines that lack the driver.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,8 @@
 
 namespace argpeak::device {
 
-/// The library is never unloaded, because a driver may have threads of its own running in it.
+/// A loaded shared library. It is never unloaded, because the GPU driver may have threads of its
+/// own that are running the library's code.
 class Library {
  public:
   explicit Library(system::DriverLibrary which) : name_(system::file_of(which)) {
@@ -27,7 +29,7 @@ class Library {
   }
 
   /// Whether this process was forked after the library was loaded. A fork copies the driver's state
-  /// but not its threads, so any call to it could then wait for ever.
+  /// but not its threads, so any call into the driver could then wait for ever.
   bool is_inherited() const { return system::process_id() != process_; }
   void require_own_process() const {
     if (is_inherited()) {
@@ -46,9 +48,10 @@ class Library {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define ARGPEAK_QUOTE(name) #name
-/// Declares a member that points to the function `name` in the Library called `file`. If the
-/// driver's header defines the name as a macro for a versioned symbol, that symbol is the one
-/// looked up.
+/// Declares a member `name`, which points to the driver's function of that name. The enclosing
+/// class must have a Library called `file`, in which the function is looked up. A driver's header
+/// may define the name as a macro, as CUDA's turns cuMemAlloc into cuMemAlloc_v2. The name is
+/// expanded before it is quoted, so the versioned symbol is the one that is found.
 #define ARGPEAK_IMPORT(name) \
   decltype(&::name) name = file.find<decltype(::name)>(ARGPEAK_QUOTE(name))
 // NOLINTEND(bugprone-macro-parentheses)

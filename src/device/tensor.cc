@@ -1,4 +1,5 @@
-// Memory on any queue: views of it, and tensors that own it.
+// The constructors of View and Tensor that take a queue, which says whether the memory is on the
+// host or on a GPU. A View refers to existing memory, and a Tensor allocates and owns its memory.
 #include "argpeak/tensor.h"
 
 #include <new>

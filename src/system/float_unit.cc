@@ -1,3 +1,7 @@
+// Implements FloatUnit (see float_unit.h) for x86-64, WebAssembly and 64-bit Arm, with a fallback
+// for other processors. A FloatUnit sets the thread's floating-point settings to known values while
+// it lives. It also tells whether a NaN has been compared meanwhile, by reading the processor's
+// "invalid operation" flag.
 #include "system/float_unit.h"
 
 #ifdef __x86_64__
@@ -12,12 +16,14 @@ namespace argpeak::system {
 
 namespace {
 
-/// The value of MXCSR, x86's register of settings and flags, with no traps and no flushing to zero.
+/// MXCSR is x86's register of floating-point settings and flags. This is the value that kernels
+/// need it to have: no exception traps, subnormals are not flushed to zero, and all flags are
+/// clear.
 constexpr unsigned kPlainState = _MM_MASK_MASK;
 constexpr unsigned kIgnoredBits = _MM_EXCEPT_MASK & ~_MM_EXCEPT_INVALID;
 
-/// Tests whether comparing a NaN really raises the flag. Under emulators such as Valgrind it does
-/// not.
+/// Tests whether comparing a NaN really raises the "invalid operation" flag. Under emulators such
+/// as Valgrind it does not.
 bool reports_nan() {
   const FloatUnit unit;
   const volatile float nan = std::numeric_limits<float>::quiet_NaN();
@@ -32,7 +38,8 @@ bool FloatUnit::sees_nans(std::int64_t width) {
   return is_usable && width >= 4;
 }
 
-// Writing the register is slow, so it is done only if the caller's state differs, which is rare.
+// Writing MXCSR is slow, so it is written only if the caller's value differs from kPlainState,
+// which is rare. Flags other than "invalid operation" do not count as a difference.
 FloatUnit::FloatUnit() : callers_state_(_mm_getcsr()) {
   if ((callers_state_ & ~kIgnoredBits) != kPlainState) _mm_setcsr(kPlainState);
 }
@@ -59,7 +66,7 @@ void FloatUnit::report_nan() { has_met_nan = true; }
 
 namespace {
 
-/// The invalid flag in FPSR, the register of flags.
+/// The bit for "invalid operation" in FPSR, Arm's register of floating-point flags.
 constexpr std::uint64_t kInvalid = 1;
 
 std::uint64_t flags() {
@@ -68,7 +75,8 @@ std::uint64_t flags() {
   return fpsr;
 }
 
-/// Tests whether comparing a NaN really raises the flag. Under an emulator it may not.
+/// Tests whether comparing a NaN really raises the "invalid operation" flag. Under an emulator it
+/// may not.
 bool reports_nan() {
   const FloatUnit unit;
   float unused = 0;
@@ -83,8 +91,9 @@ bool FloatUnit::sees_nans(std::int64_t width) {
   return is_usable && width >= 4;
 }
 
-// FPCR is the register of settings, and 0 is the value wanted: no traps, no flushing, no default
-// NaN, and rounding to the nearest. Writing either register is slow, so it is done only if needed.
+// FPCR is Arm's register of floating-point settings, and kernels need it to be 0: exceptions do not
+// trap, subnormals are not flushed to zero, NaNs keep their payloads, and rounding is to the
+// nearest. Writing FPCR or FPSR is slow, so each is written only if its value must change.
 FloatUnit::FloatUnit() : callers_flags_(flags()) {
   asm volatile("mrs %0, fpcr" : "=r"(callers_state_));
   if (callers_state_ != 0) asm volatile("msr fpcr, xzr");

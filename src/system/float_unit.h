@@ -16,8 +16,9 @@ class FloatUnit {
   FloatUnit(const FloatUnit&) = delete;
   FloatUnit& operator=(const FloatUnit&) = delete;
 
-  /// Tells how the processor's maximum instruction behaves. On Arm it gives NaN if either operand
-  /// is NaN, and prefers +0 to -0. Elsewhere it gives its second operand in both cases.
+  /// Tells how the processor's floating-point maximum instruction behaves. On Arm (true), it gives
+  /// NaN if either operand is NaN, and gives +0 for +0 and -0. Elsewhere (false), it gives its
+  /// second operand if either operand is NaN or if both are zeros.
 #ifdef __aarch64__
   static constexpr bool kMaxPassesNanOn = true;
 #else
@@ -29,13 +30,15 @@ class FloatUnit {
   /// Whether this thread has compared a NaN since the object was made.
   bool saw_nan() const;
 #ifdef __wasm__
-  /// WebAssembly has no flags, so a kernel that finds a NaN must call this.
+  /// WebAssembly has no floating-point flags. A kernel there must test for NaNs itself, and call
+  /// this when it finds one, so that saw_nan() returns true.
   static void report_nan();
 #endif
 
  private:
   [[maybe_unused]] std::uint64_t callers_state_ = 0;
-  /// The caller's flags on Arm, which keeps them in another register than the settings.
+  /// The floating-point flags to restore on Arm, where flags and settings are in separate
+  /// registers. On x86, callers_state_ holds both.
   [[maybe_unused]] std::uint64_t callers_flags_ = 0;
 };
 

@@ -1,3 +1,5 @@
+// Implements system.h for each operating system: loading GPU drivers' libraries, allocating memory,
+// noticing forks, and starting and watching threads.
 #include "system/system.h"
 
 #include <algorithm>
@@ -28,7 +30,8 @@
 namespace argpeak::system {
 namespace {
 
-/// In DriverLibrary's order.
+/// The file name of each GPU driver's shared library, in the order of the enum DriverLibrary:
+/// OpenCL, CUDA and EGL.
 #ifdef _WIN32
 constexpr std::array kFiles{"OpenCL.dll", "nvcuda.dll", "libEGL.dll"};
 #elif defined(__APPLE__)
@@ -77,18 +80,22 @@ std::shared_ptr<void> allocate_block(std::size_t bytes) {
   const std::size_t alignment = kCacheLine;
 #endif
   if (bytes > PTRDIFF_MAX - alignment) throw std::bad_alloc();
-  // The block is aligned by hand. glibc reuses a freed block for the next plain request of its
-  // size, but often not for an aligned one, and faulting in fresh pages takes longer than a
-  // reduction.
+  // The block comes from plain operator new, with room to spare, and is aligned by hand. glibc
+  // reuses a freed block for the next plain allocation of the same size, but often not for an
+  // aligned one. An aligned allocation would thus get fresh pages, whose page faults take longer
+  // than a reduction.
   std::size_t room = bytes + alignment;
   void* start = ::operator new(room);
   const std::shared_ptr<void> block(start, [](void* memory) { ::operator delete(memory); });
   std::align(alignment, bytes, start, room);
 #ifdef __linux__
-  // The advice covers only whole huge pages, and it is harmless if the system declines it.
+  // Asks Linux to back the block with huge pages. The length is rounded down to whole huge pages.
+  // The result is ignored, because ordinary pages work too.
   if (alignment == kHugePage) madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
 #endif
-  // NOLINTNEXTLINE(performance-no-automatic-move): Emscripten's library has no such constructor.
+  // The result points at the aligned start, but shares ownership of the whole block. `block` is
+  // copied, because in Emscripten's standard library this constructor cannot move it.
+  // NOLINTNEXTLINE(performance-no-automatic-move)
   return {block, start};
 }
 
@@ -129,13 +136,15 @@ void call_after_fork([[maybe_unused]] void (*handler)()) {
 #ifdef __linux__
 
 int startable_threads(int wanted, std::size_t stack_bytes) {
-  // This much is held back during the trial, for what OpenMP and its threads allocate besides their
-  // stacks.
+  // This function counts by trial: it starts threads until it has `wanted` or one fails. kMargin
+  // bytes are kept mapped during the trial, so that the count leaves room for what OpenMP and its
+  // threads allocate besides their stacks.
   constexpr std::size_t kMargin = std::size_t{2} << 20;
   std::vector<pthread_t> threads(wanted);
   void* margin = mmap(nullptr, kMargin, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (margin == MAP_FAILED) return 0;
-  // The trial threads wait at this gate, so that they all exist at the same time.
+  // Each trial thread blocks on this mutex until all have been started. Otherwise an early thread
+  // could end and free its stack for a later one, and the count would be too high.
   std::mutex gate;
   const auto pass = [](void* mutex) -> void* {
     const std::lock_guard lock(*static_cast<std::mutex*>(mutex));
@@ -192,20 +201,24 @@ const OwnThreads& own_threads() {
 #else
   static const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 #ifdef __APPLE__
+  // A job that reads fewer bytes would end before the pool's threads had woken.
+  constexpr double kLeastBytes = 2e6;
   static const OwnThreads threads{
-      "Grand Central Dispatch", 2e6, cores, [](int count, const Task& task) {
+      "Grand Central Dispatch", kLeastBytes, cores, [](int count, const Task& task) {
         dispatch_apply_f(
             count, DISPATCH_APPLY_AUTO, const_cast<Task*>(&task),
             [](void* own, std::size_t i) { (*static_cast<Task*>(own))(static_cast<int>(i)); });
       }};
 #else
+  // A job that reads fewer bytes would end before new threads had started.
+  constexpr double kLeastBytes = 8e6;
   static const OwnThreads threads{
-      "std::thread", 8e6, cores, [](int count, const Task& task) {
+      "std::thread", kLeastBytes, cores, [](int count, const Task& task) {
         std::vector<std::thread> others;
         for (int i = 1; i < count; ++i) {
           try {
             others.emplace_back(std::cref(task), i);
-          } catch (const std::exception&) {  // There is no room for another.
+          } catch (const std::exception&) {  // No new thread can start, so this one runs the task.
             task(i);
           }
         }

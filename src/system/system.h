@@ -1,5 +1,6 @@
-// Hides the differences between operating systems and compilers. The only others are in
-// float_unit.h and in the public headers argpeak/export.h and argpeak/number.h.
+// Hides the differences between operating systems and compilers: loading shared libraries,
+// allocating memory, forks and threads. The only other files that deal with such differences are
+// float_unit.h and the public headers argpeak/export.h and argpeak/number.h.
 #pragma once
 
 #include <cstdint>
@@ -27,20 +28,23 @@ std::int64_t process_id();
 /// Whether this process was made by a fork without an exec. On Linux that includes a fork from
 /// before this library was loaded.
 bool is_forked_child();
-/// Has `handler` called in the child of any later fork.
+/// Registers `handler` to be called in the child process after any later fork.
 void call_after_fork(void (*handler)());
 
-/// Returns how many of `wanted` more threads the process has room for. On Linux it finds out by
-/// starting them. A `stack_bytes` of 0 means the default size.
+/// Returns how many more threads the process can start, up to `wanted`. On Linux it finds out by
+/// starting threads with stacks of `stack_bytes` and joining them again, where 0 means the default
+/// size. Elsewhere it returns `wanted`.
 int startable_threads(int wanted, std::size_t stack_bytes);
 
 /// One thread's CPU clock, which advances only while that thread runs. Any thread may read it.
 class ThreadClock {
  public:
-  /// Returns nothing on a system whose thread clocks are not fine enough.
+  /// Returns the calling thread's clock. Returns nothing on systems other than Linux, whose clocks
+  /// are not fine enough for is_moving().
   static std::optional<ThreadClock> of_this_thread();
   bool is_alive() const;
-  /// Whether the thread is running now. Returns nothing if it has ended.
+  /// Whether the thread is on a core at this moment, which shows in its clock advancing between two
+  /// readings. Returns nothing if the thread has ended.
   std::optional<bool> is_moving() const;
 
  private:
@@ -49,12 +53,13 @@ class ThreadClock {
   [[maybe_unused]] int id_;
 };
 
-/// The threads for a build without OpenMP. They are the system's pool if it has one, and otherwise
-/// are started anew for each job.
+/// Describes the threads that argpeak uses when it is built without OpenMP. On Apple's systems they
+/// are the system's thread pool, and in WebAssembly there is only the calling thread. Elsewhere,
+/// threads are started anew for each job.
 struct OwnThreads {
   const char* name;
-  /// The smallest job that is worth these threads. A smaller one would be over before they had
-  /// started.
+  /// A job should use these threads only if it reads at least this many bytes. A smaller job would
+  /// be over before they had started.
   double least_bytes;
   int cores;
   /// Calls task(i) for each i in [0, count), side by side. Tasks must not throw.
