@@ -1,9 +1,15 @@
-// find_peaks on the CPU. A peak is an element that wins the window centred on it.
+// find_peaks on the CPU. A peak is an element that beats every other element of the window centred
+// on it. The call returns the best k peaks of each group. A group is the set of planes (images)
+// whose peaks are ranked together, such as one plane, or all the channels of one sample.
 //
-// The input is cut into tiles (tiling.h), and each thread searches a run of them (tile_search.h).
-// It keeps the best k peaks of each group in a Shortlist. A group is the planes whose peaks are
-// ranked together. Several threads may have worked on one group, so their sorted lists are then
-// merged, and the values and coordinates are written out.
+// The input is cut into blocks called tiles (tiling.h), and each thread searches a consecutive
+// range of them (tile_search.h). A thread keeps its best k peaks of each group in a Shortlist.
+// Several threads may have worked on one group, so their sorted lists are then merged, and the
+// values and coordinates are written out.
+//
+// A list's entry is a key and an ordinal. A key is an integer made from an element so that the
+// better element has the larger key (core/key.h). The ordinal is the element's position in C order,
+// negated if the last of equal elements should win, so that the lower ordinal always wins a tie.
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -30,7 +36,9 @@ std::atomic<std::optional<PeakMethod>> forced;
 template <typename K>
 struct Findings {
   struct List {
-    /// Names the list's group. Sorting by this pair puts the groups in C order.
+    /// Identifies the list's group. A batch is a range of tiles that feed the same lists
+    /// (tiling.h). If a tile holds several channels that are each a group, the second number says
+    /// which channel, and otherwise it is 0. Sorting by this pair puts the groups in C order.
     std::pair<std::int64_t, std::int64_t> batch_and_channel;
     Entries<K> entries;
   };
@@ -56,9 +64,13 @@ void search_share(const core::PeakPlan& plan, const TiledPlan& tiled, Target tar
                   Findings<K>& findings) {
   TileSearch<K> tiles(plan, tiled.plane, target);
   std::vector<Shortlist<K>> lists;
-  // Each trim of a list raises the key that a peak needs to enter it, and the search skips all that
-  // is lower. That saves more than the trim costs, so the lists get little slack.
+  // A Shortlist collects spare entries beyond k (its slack), and is then trimmed back to the best
+  // k. Each trim raises the key that a peak needs to enter the list, and the search skips all
+  // elements below that key. The skipping saves more time than a trim costs, so the slack is kept
+  // small.
   constexpr std::int64_t kSlack = 4;
+  // A list starts with room for at most this many entries, and grows when needed, because k may be
+  // far larger than the number of peaks.
   constexpr std::int64_t kFirstCapacity = 256;
   for (std::int64_t i = tiled.has_list_for_each ? tiled.plane[kChannels].tile : 1; i > 0; --i)
     lists.emplace_back(target, plan.k, false, kSlack).reserve(kFirstCapacity, 1);
@@ -73,7 +85,7 @@ void search_share(const core::PeakPlan& plan, const TiledPlan& tiled, Target tar
   }
 }
 
-/// A group's lists: one from each thread that found peaks in it.
+/// The lists of one group. There is one from each thread that found peaks in the group.
 template <typename K>
 using Group = std::span<typename Findings<K>::List>;
 
@@ -107,7 +119,7 @@ Entries<K> merged(const Entries<K>& a, const Entries<K>& b, std::int64_t k, Find
         (i < a.count &&
          (a.keys[i] > b.keys[j]) | ((a.keys[i] == b.keys[j]) & (a.ordinals[i] < b.ordinals[j])));
     const Entries<K>& list = *std::array{&b, &a}[takes_a];
-    // This is i if `takes_a` is 1, and j if it is 0.
+    // `at` is i if `takes_a` is 1, and j if it is 0, because -takes_a is all ones or all zeros.
     const std::int64_t at = j + ((i - j) & -takes_a);
     both.keys[i + j] = list.keys[at];
     both.ordinals[i + j] = list.ordinals[at];
@@ -127,8 +139,8 @@ Entries<K> merged(Group<K> group, std::int64_t k, Findings<K>& owner) {
 
 template <typename K>
 Peaks search(const core::PeakPlan& plan) {
-  // worker_count() measures a job in bytes read. These are the costs of the search and of writing
-  // the results, in that unit.
+  // worker_count() measures work in bytes read from memory. Searching one element, and writing out
+  // one peak, take about as long as reading these numbers of bytes.
   constexpr double kBytesPerElement = 8;
   constexpr double kBytesPerPeak = 256;
   const int wanted =
@@ -167,8 +179,10 @@ Peaks search(const core::PeakPlan& plan) {
 }  // namespace
 
 PeakMethod choose_peak_method(std::int64_t candidates, std::int64_t keys) {
-  // The sparse method checks each candidate's window in the input. One such check costs about as
-  // much as the dense method spends on this many keys.
+  // The sparse method compares each key only with its immediate neighbours, and must then check
+  // every surviving candidate's whole window in the input. The dense method does more work for each
+  // key, but leaves fewer candidates. One check costs about as much as the dense method spends on
+  // this many keys.
   constexpr std::int64_t kKeysForACheck = 256;
   const bool are_many = candidates * kKeysForACheck > keys;
   return forced.load().value_or(are_many ? PeakMethod::dense : PeakMethod::sparse);

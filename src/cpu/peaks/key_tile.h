@@ -1,6 +1,12 @@
-// A tile of the input, copied into a dense array of keys so that vectors can compare each element
-// with its neighbours. Around the tile lies a halo of the neighbouring elements' keys. Where the
-// halo is outside the input it holds the lowest key, so the kernels need no special case for edges.
+// A KeyTile holds a block (tile) of the input as a dense array of keys, so that SIMD code can
+// compare each element with its neighbours when it searches for peaks. A key is an integer made
+// from an element so that the better element has the larger key (core/key.h).
+//
+// The tile is surrounded by a halo, a border that holds the keys of the neighbouring elements.
+// Where the halo lies outside the input it holds the lowest key, so the kernels need no special
+// case for edges. A place is a key's index in the array, and a pitch is the number of places from
+// one key to the next along an axis. A plane is the line, image or volume that is searched, and a
+// pixel is all of the tile's channels at one spatial point.
 #pragma once
 
 #include <algorithm>
@@ -76,23 +82,27 @@ template <typename K>
 class KeyTile {
  public:
   static constexpr K kLowest = std::numeric_limits<K>::min();
-  /// The keys in one cache line. Rows are padded to start on one, because a load that spans two
-  /// lines takes twice as long.
+  /// The number of keys in one cache line. Long rows are padded to a multiple of this, so that each
+  /// starts on a cache line, because a vector load that spans two lines takes twice as long.
   static constexpr std::int64_t kLineKeys = kCacheLine / std::int64_t{sizeof(K)};
 
-  /// The halo is as wide as the window's radius, but at most `reach`. Room is made for `copies`
-  /// arrays of the tile's size, copy_pitch() keys apart.
+  /// Along each axis, the halo is as wide as the window's radius, but at most `reach`. Memory is
+  /// allocated for `copies` arrays of the tile's size, copy_pitch() keys apart. The first array
+  /// holds the keys, and the caller may use any others as scratch memory.
   KeyTile(const core::SearchPlan& plan, const Plane& plane, std::int64_t reach, int copies,
           Target target)
       : reader_(plan.input, *plan.key, target), plane_(plane), width_(plan.input.width) {
-    // A padded row must also be a whole number of pixels, so that a key's place modulo the number
-    // of channels is its channel. Short rows are not padded.
+    // A row is padded to a multiple of `row_unit`, which is a whole number of cache lines and also
+    // of pixels. The latter ensures that a key's place modulo the number of channels is still its
+    // channel.
     const std::int64_t row_unit = std::lcm(kLineKeys, plane[kChannels].tile);
+    // Rows of up to this many units are not padded, because the padding would be too large a share.
+    constexpr std::int64_t kMostUnpaddedUnits = 4;
     for (std::size_t a = kTileAxes; a-- > 0;) {
       halo[a] = std::min(plane[a].radius, reach);
       pitches[a] = size;
       size *= plane[a].tile + 2 * halo[a];
-      if (a == 2 && size > 4 * row_unit) size = core::round_up(size, row_unit);
+      if (a == 2 && size > kMostUnpaddedUnits * row_unit) size = core::round_up(size, row_unit);
     }
     const std::span<K> room = memory_.aligned_list<K>(copies * copy_pitch() + 2 * kSpareKeys);
     keys = room.data() + kSpareKeys;
@@ -112,7 +122,8 @@ class KeyTile {
     return stencil;
   }
 
-  /// Reads the keys of the box `wanted` and its halo from the plane that starts at `origin`.
+  /// Fills the array with the keys of the elements in `wanted` and in its halo. `origin` gives the
+  /// start of their plane in the input. All the places between them are set to the lowest key.
   void stage(const core::Offsets& origin, const TileBox& wanted) {
     box = wanted;
     shift = 0;
@@ -135,7 +146,7 @@ class KeyTile {
     std::fill(padded, std::max(padded, &keys[place_of(last) + 1]), kLowest);
   }
 
-  /// Returns where in `keys` the element with these coordinates in the plane lies.
+  /// Returns the index in `keys` of the element that has these coordinates in the plane.
   std::int32_t place_of(Point point) const {
     for (std::size_t a = 0; a < kTileAxes; ++a) point[a] -= box[a].begin - halo[a];
     return static_cast<std::int32_t>(offset_of(point) - shift);
@@ -144,11 +155,14 @@ class KeyTile {
   Point halo{};
   Point pitches{};
   std::int64_t size = 1;
-  /// The tile's keys. A kernel may read kSpareKeys before and after each copy.
+  /// The tile's keys. There is room for a kernel to read up to kSpareKeys keys before and after
+  /// each of the `copies` arrays.
   K* keys;
   /// The box that stage() read last, without its halo.
   TileBox box{};
-  /// How many places towards the front SeparableWindow has moved the keys since they were staged.
+  /// Each pass of SeparableWindow (separable_window.h) stores its results nearer the front of
+  /// `keys` than the keys that it read. This is the total distance since stage(), which place_of()
+  /// subtracts.
   std::int64_t shift = 0;
 
  private:
@@ -165,8 +179,9 @@ class KeyTile {
         pixels.step.input == channels.length * width_)
       return reader_.read(first, {pixels.length * channels.length, channels.step}, rows, to,
                           pitches[1]);
-    // The memory that follows a short row is no part of the tile, so the next row is prefetched
-    // instead.
+    // By default the reader prefetches further along the row that it is reading. If the tile's rows
+    // are short, that memory is outside the tile, so the reader is told to prefetch the tile's next
+    // row instead.
     constexpr std::int64_t kShortRowPixels = 80;
     const std::int64_t ahead =
         rows.length > 1 && pixels.length <= kShortRowPixels ? rows.step.input : 0;

@@ -1,10 +1,14 @@
-// The dense method of find_peaks, which compares every key of a tile with a small window around it.
+// The dense method of find_peaks, which compares every key of a tile with all the keys in a small
+// window around it. A key is an integer made from an element so that the better element has the
+// larger key (core/key.h). A tile is a block of the input, held as a flat array of keys
+// (key_tile.h). A stencil is a list of the offsets from a key to the neighbours with which it is
+// compared.
 //
 // The maximum over a box can be taken one axis at a time. A pass along one axis replaces each key,
-// in place, by the highest within the radius, and clears the key's bit in `unbeaten_` if it was not
-// the winner. In the next pass each key therefore stands for a whole line of the window, and then
-// for a plane. The passes start with the axis that counts least in C order, so that ties go by C
-// order.
+// in place, by the highest key within the radius along that axis. It also clears the key's bit in
+// `unbeaten_` if a neighbour beat the key. After the first pass each entry is the maximum of one
+// line of its window, and after the second, of one plane. The passes start with the axis that
+// changes fastest in C order, so that ties are settled as in a scan in C order.
 #pragma once
 
 #include <algorithm>
@@ -31,8 +35,9 @@ class SeparableWindow {
     std::sort(axes_.begin(), axes_.end(), [&](auto a, auto b) { return weight(a) < weight(b); });
   }
 
-  /// Makes the passes over the staged tile along all axes but the last. Returns the stencil for the
-  /// last axis, whose pass find_candidates makes.
+  /// Makes the passes along the first two axes, once tile.stage() has loaded the keys. Returns the
+  /// stencil for the third axis. The caller makes that last pass itself, by giving the stencil to
+  /// the find_candidates kernel.
   Stencil compare() {
     unbeaten_.assign(tile.size / kBatchKeys + 3, UINT64_MAX);
     for (const std::size_t a : {axes_[0], axes_[1]}) {
@@ -52,9 +57,10 @@ class SeparableWindow {
  private:
   std::int64_t keys_left() const { return tile.size - 2 * tile.shift; }
 
-  /// Returns the stencil of a key's neighbours along axis `a`. If there would be more than four on
-  /// each side, the maxima of runs of 4, 16 or more keys are first stored in the tile's second
-  /// copy, and the stencil points at those.
+  /// Returns the stencil of a key's neighbours along axis `a`. It has at most four entries on each
+  /// side. For a radius above 4, this function first stores the maximum of every run of 4 keys (or
+  /// 16, or 64) in the tile's spare array, and the stencil points at those maxima. A radius of 16,
+  /// for example, is covered by four runs of 4 on each side.
   Stencil neighbours_along(std::size_t a) {
     const std::int64_t pitch = tile.pitches[a];
     const std::int64_t reach = tile.halo[a] * pitch;

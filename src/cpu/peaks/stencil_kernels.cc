@@ -1,6 +1,11 @@
-// The vector kernels that compare keys with their neighbours, which stencil_kernels.h describes.
-// Each takes a batch of 64 keys at a time, and gathers a bit for each in one word. A key wins if it
-// is above the neighbours that would win a tie with it, and is not below the others.
+// The SIMD kernels that compare keys with their neighbours in a search for peaks. stencil_kernels.h
+// describes what each returns. A key is an integer made from an element so that the better element
+// has the larger key (core/key.h). The keys form one flat array, a place is an index into it, and a
+// stencil lists the offsets from a key to its neighbours. A lane is one element of a SIMD vector.
+//
+// The kernels take a batch of 64 keys at a time, and collect one result bit for each key in a
+// 64-bit word. To settle ties, the stencil divides the neighbours into `earlier` and `later` ones.
+// A key wins if it is above all its earlier neighbours, and is not below any later one.
 #include "cpu/peaks/stencil_kernels.h"
 
 #include <algorithm>
@@ -36,8 +41,9 @@ HWY_INLINE bool any_above(const K* batch, const K* thresholds) {
   return !hn::AllFalse(d, above);
 }
 
-/// Calls use(i, earlier, later) for the vector at each place i of a batch. For each lane, `earlier`
-/// is the highest of its neighbours that win a tie with it, and `later` the highest of the others.
+/// Calls use(i, earlier, later) for each vector of a batch, where i is the vector's offset in the
+/// batch. In each lane, `earlier` is the highest of that key's earlier neighbours, and `later` is
+/// the highest of its later ones.
 template <typename K, typename Use>
 HWY_INLINE void for_each_vector(const K* batch, const Stencil& stencil, const Use& use) {
   constexpr std::int64_t kTogether = 4;
@@ -58,8 +64,9 @@ HWY_INLINE void for_each_vector(const K* batch, const Stencil& stencil, const Us
   }
 }
 
-/// Returns the 64 bits that start at bit number `place`. The second word is shifted in two steps,
-/// because a shift by 64 would be undefined.
+/// Returns the 64 bits of a bitmap that start at bit number `place`, which may span two words. The
+/// second word must be shifted left by 64 - place % 64. That is done as a shift by 1 and a shift by
+/// the rest, because a single shift by 64 would be undefined.
 HWY_INLINE std::uint64_t bits_from(const std::uint64_t* words, std::int64_t place) {
   return words[place >> 6] >> (place & 63) | words[(place >> 6) + 1] << 1 << (~place & 63);
 }
@@ -69,6 +76,7 @@ void compare_along(K* keys, std::int64_t shift, std::int64_t count, const Stenci
                    std::uint64_t* unbeaten) {
   const Tag<K> d;
   const Stencil stencil = given;
+  assert(shift > 0 && stencil.count > 0);
   for (std::int64_t first = 0; first < count; first += kBatchKeys) {
     const K* batch = keys + first + shift;
     std::uint64_t wins = 0;
@@ -90,7 +98,8 @@ std::int64_t find_candidates(const K* keys, std::int32_t begin, std::int32_t end
   assert(begin >= 0 && thresholds.period > 0);
   const Tag<K> d;
   std::int64_t count = 0;
-  // `phase` is first % period. It is kept up by additions, to spare each batch a division.
+  // Channels are interleaved, and each has its own threshold. `phase` is the channel of the batch's
+  // first key, first % period. It advances by `turn` for each batch, which avoids a division.
   const std::int32_t turn = std::int32_t{kBatchKeys} % thresholds.period;
   std::int32_t phase = begin % thresholds.period;
   for (std::int32_t first = begin; first < end; first += kBatchKeys) {
@@ -108,8 +117,10 @@ std::int64_t find_candidates(const K* keys, std::int32_t begin, std::int32_t end
         });
     if (stencil.unbeaten != nullptr) candidates &= bits_from(stencil.unbeaten, first);
     candidates &= UINT64_MAX >> (64 - std::min(end - first, 64));
-    // Places are written four at a time, because a branch for each would often be mispredicted. Any
-    // surplus lies beyond `count`, where it is overwritten or ignored.
+    // Append the place of each set bit. Four places are written in each round, even if fewer bits
+    // are left, because a branch for each bit would often be mispredicted. The surplus entries are
+    // garbage, but lie beyond `count`, so the next batch overwrites them or the caller ignores
+    // them.
     std::int32_t* next = places + count;
     count += std::popcount(candidates);
     do {
@@ -123,6 +134,7 @@ std::int64_t find_candidates(const K* keys, std::int32_t begin, std::int32_t end
 
 template <typename K>
 void spread(const K* from, std::int64_t step, std::int64_t count, K* to) {
+  assert(step > 0);
   const Tag<K> d;
   for (std::int64_t i = 0; i < count; i += kLanes<K>) {
     const K* own = from + i;

@@ -1,7 +1,14 @@
-// Finds the peaks of one tile, in two steps. Vectors first narrow the tile down to candidates, by
-// either PeakMethod: the keys that are high enough to enter their group's list, and that beat their
-// near neighbours. If the window reaches further than that, each candidate is then checked against
-// the rest of it, in the input.
+// Finds the peaks in one tile, which is a block of the input. A peak is an element that beats every
+// other element of the window centred on it. Peaks are offered to a Shortlist, which keeps the best
+// k, and has a threshold that a new peak must reach.
+//
+// The tile is first converted to keys, integers that are larger for better elements (core/key.h),
+// along with a halo, which is a border of neighbouring elements. A place is an index into those
+// keys. SIMD code then finds the candidates: the keys that reach the list's threshold and beat
+// their near neighbours. The sparse method compares only with the immediate neighbours. The dense
+// method compares with a larger box, which costs more but leaves fewer candidates. If the window
+// reaches beyond the halo, each candidate is finally checked against the rest of its window, which
+// is read from the input.
 #pragma once
 
 #include <algorithm>
@@ -33,16 +40,18 @@ class TileSearch {
         touching_(narrow_.touching()),
         thresholds_(plane[kChannels].tile + kBatchKeys) {}
 
-  /// Offers a tile's peaks to `lists`, which has one list for all the tile's channels, or one for
-  /// each. The plane starts at `origin`, and the tile at `corner` within it.
+  /// Finds a tile's peaks, and offers them to `lists`. That is either a single list for all the
+  /// tile's channels, or one list for each channel. `origin` gives the start of the image (plane)
+  /// in the input, and `corner` the tile's first coordinates in that image.
   void search(const core::Offsets& origin, const Point& corner, std::span<Shortlist<K>> lists) {
     origin_ = origin;
     first_channel_ = corner[kChannels];
     lists_ = lists;
     const TileBox box = tile_at(plane_, corner);
     if (plan_.least_key == kLowest) offer_lowest(box);
-    // A tile starts with the method that suited the last one. If the sparse method then finds too
-    // many candidates, the tile is done again with the dense one.
+    // Neighbouring tiles tend to be alike, so each tile starts with the method that suited the
+    // previous tile. If the sparse method then finds too many candidates, the tile is searched
+    // again with the dense method.
     if (method_ == PeakMethod::sparse) {
       narrow_.stage(origin_, box);
       const std::int64_t count = find_candidates(narrow_, touching_);
@@ -53,15 +62,19 @@ class TileSearch {
     window.tile.stage(origin_, box);
     const std::int64_t count = find_candidates(window.tile, window.compare());
     offer_candidates(window.tile, count);
-    // The choice goes by the candidates of the sparse method, which would have found more than the
-    // dense one did. Twice as many is the estimate.
-    method_ = choose_peak_method(2 * count, narrow_.size);
+    // Choose the method for the next tile. choose_peak_method() expects the number of candidates
+    // that the sparse method finds, but only the dense method's smaller number is known here. The
+    // sparse method's number is estimated as this many times as large.
+    constexpr std::int64_t kSparsePerDenseCandidate = 2;
+    method_ = choose_peak_method(kSparsePerDenseCandidate * count, narrow_.size);
   }
 
  private:
   static constexpr K kLowest = KeyTile<K>::kLowest;
 
-  /// Returns, for each channel, the key that an element must be above to enter that channel's list.
+  /// Returns, for each of the tile's channels, the key that an element must exceed to enter that
+  /// channel's list. If the tile has fewer channels than there is room for, the unused ones get the
+  /// highest key, so that they give no candidates.
   Thresholds<K> thresholds_of(core::Range channels) {
     std::int64_t period = plane_[kChannels].tile;
     if (lists_.size() == 1 && channels.size() == period) {
@@ -92,8 +105,9 @@ class TileSearch {
         tile.place_of(last) + 1, thresholds_of(tile.box[kChannels]), stencil, candidates_.data());
   }
 
-  /// Offers each candidate that wins its whole window to its list. The candidates' places are in
-  /// rising order. Some lie in the halo, and are skipped because they belong to another tile.
+  /// Offers each of the first `count` entries of `candidates_` to its list, if it beats its whole
+  /// window. Their places are in increasing order, so they are matched to the tile's rows in one
+  /// sweep. Candidates in the halo are skipped, because they belong to another tile.
   [[gnu::noinline]] void offer_candidates(const KeyTile<K>& tile, std::int64_t count) {
     const std::span<const std::int32_t> candidates = std::span(candidates_).first(count);
     const bool is_final = spans_window(tile);
@@ -128,16 +142,17 @@ class TileSearch {
     return lists_[lists_.size() == 1 ? 0 : channel - first_channel_];
   }
 
-  /// Returns the least key that can enter a channel's list. It is never the lowest key of all,
-  /// because offer_lowest() deals with the elements that have that one.
+  /// Returns the least key that a candidate needs to enter a channel's list. The result is always
+  /// above kLowest, because offer_lowest() handles the elements that have that key.
   K least_of(std::int64_t channel) const {
     return std::max<K>(list_of(channel).least(), kLowest + 1);
   }
 
-  /// Offers the peaks that have the lowest possible key, which the vector kernels cannot tell from
-  /// the halo's padding. Such an element at best ties with its neighbours, so it is a peak only if
-  /// it wins every tie. It must then lie at the favoured end of each axis that the window extends
-  /// along.
+  /// Offers the peaks whose key is kLowest, such as INT32_MIN in a search for maxima. The SIMD
+  /// kernels cannot find them, because the halo outside the input is filled with that same key.
+  /// Such an element can at best tie with its neighbours, so it is a peak only if it wins every
+  /// tie. Along each axis in which the window extends, it must therefore be the first element (or
+  /// the last, if ties go to the last), and only those elements are checked.
   void offer_lowest(TileBox box) {
     for (std::size_t a = 0; a < kTileAxes; ++a) {
       const std::int64_t end = plane_[a].loop.step.ordinal > 0 ? 0 : plane_[a].loop.length - 1;
@@ -156,9 +171,10 @@ class TileSearch {
     return tile.halo == Point{plane_[0].radius, plane_[1].radius, plane_[2].radius, 0};
   }
 
-  /// Whether a candidate that has beaten everything within `halo` wins the rest of its window too.
-  /// It is checked in boxes that grow fourfold. Most losers are found in a small box, so a wide
-  /// window costs little more than a narrow one.
+  /// Whether a candidate that has beaten everything within `halo` also beats the rest of its
+  /// window. The candidate is checked against boxes around it whose radius grows fourfold each
+  /// time. Most candidates that lose do so in a small box, so a wide window costs little more than
+  /// a narrow one.
   bool wins_window(const Point& point, K key, const Point& halo) const {
     const std::int64_t widest = widest_radius(plane_);
     std::int64_t reach = widest;

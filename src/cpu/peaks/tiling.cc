@@ -1,5 +1,10 @@
-// Sizes the tiles of find_peaks: small enough for the first-level cache, large enough not to be
-// mostly halo, and in a number that the threads can share evenly.
+// Chooses the size of the tiles that find_peaks searches. A tile is a block of the input that one
+// thread converts to integer keys, together with a halo, which is a border of neighbouring elements
+// that is read only for comparison. A tile should be small enough for the first-level cache, and
+// large enough not to be mostly halo. The threads (workers) should also get equal numbers of tiles.
+//
+// A Plane (key_tile.h) has three spatial axes, of which axis 2 runs along a row, and a fourth axis
+// for interleaved channels. A pixel is all of a tile's channels at one spatial point.
 #include "cpu/peaks/tiling.h"
 
 #include <algorithm>
@@ -9,8 +14,9 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Whether this loop's planes are interleaved in memory, with a smaller step than any spatial axis
-/// has. Such planes go through a tile together, as its channels.
+/// Whether the images that this loop steps through are interleaved in memory, as the channels of a
+/// channels-last tensor are. That is so if the loop's step is smaller than that of every spatial
+/// axis. One tile then holds several of those images, as its channels.
 bool lies_inside(const core::Loop& loop, const core::PeakPlan& plan) {
   return loop.length > 1 && loop.step.input > 0 &&
          std::all_of(plan.plane.begin(), plan.plane.end(), [&](const core::PeakAxis& axis) {
@@ -24,8 +30,8 @@ void cut(PlaneAxis& axis, std::int64_t most) {
 }
 
 void cut_tiles(Plane& plane) {
-  // This many 32-bit keys fill one AVX-512 vector, or two of AVX2. A tile takes at most twice as
-  // many channels.
+  // This many 32-bit keys fill one AVX-512 vector, or two AVX2 vectors. A tile takes at most 2 *
+  // kLanes channels. If the channels need several tiles, a tile takes whole vectors of them.
   constexpr std::int64_t kLanes = 16;
   PlaneAxis& channels = plane[kChannels];
   cut(channels, 2 * kLanes);
@@ -34,29 +40,44 @@ void cut_tiles(Plane& plane) {
   const std::int64_t halo = std::min(plane[2].radius, dense_reach(plane));
   const std::int64_t longest_row = KeyReader<std::int32_t>::kLongestRow - 2 * halo;
   if (is_signal(plane)) return cut(plane[2], longest_row);
-  // This many keys fit the first-level cache. With many channels a tile is allowed more, because it
-  // would otherwise have so few pixels that it was mostly halo.
+  // A tile normally holds this many keys, which fit the first-level cache.
   constexpr std::int64_t kKeys = 6144;
+  // With many channels, kKeys would leave so few pixels that the tile was mostly halo. So a tile is
+  // always allowed this many pixels, and more if it has a halo in depth too.
+  constexpr std::int64_t kFewestPixels = 1024;
+  constexpr std::int64_t kFewestPixelsWithDepth = 2048;
+  // Rows are limited to kWideRow pixels, which leaves room for enough rows to outweigh the halo
+  // above and below. With depth, or more than kFewChannels channels, there is less room, so the
+  // limit is kNarrowRow.
+  constexpr std::int64_t kWideRow = 256;
+  constexpr std::int64_t kNarrowRow = 64;
+  constexpr std::int64_t kFewChannels = 4;
+  // With depth, the height is limited too, to leave room for more than one slice.
+  constexpr std::int64_t kMostRowsWithDepth = 16;
   const bool has_depth = plane[0].radius > 0;
-  std::int64_t pixels = std::max<std::int64_t>(kKeys / channels.tile, has_depth ? 2048 : 1024);
-  const std::int64_t width = has_depth || channels.tile > 4 ? 64 : 256;
-  const std::array longest{pixels, has_depth ? 16 : pixels, std::min(width, longest_row)};
+  std::int64_t pixels = std::max<std::int64_t>(kKeys / channels.tile,
+                                               has_depth ? kFewestPixelsWithDepth : kFewestPixels);
+  const std::int64_t width = has_depth || channels.tile > kFewChannels ? kNarrowRow : kWideRow;
+  const std::array longest{pixels, has_depth ? kMostRowsWithDepth : pixels,
+                           std::min(width, longest_row)};
   for (std::size_t a = 3; a-- > 0;) {
     cut(plane[a], std::min(pixels, longest[a]));
     pixels = std::max<std::int64_t>(pixels / plane[a].tile, 1);
   }
 }
 
-/// With few tiles, some workers would get one more than others, and the rest would wait for them.
-/// This tries up to twice as many tiles along the outermost axis, and keeps the cut that gives the
-/// busiest worker the least to do.
+/// Evens out the threads' work when there are few tiles. With 5 tiles for 4 workers, for example,
+/// three workers would wait while one searched its second tile. This tries every number of tiles
+/// along the outermost axis, from the present number to twice that, and keeps the one that gives
+/// the busiest worker the least to do.
 void balance(Plane& plane, std::int64_t planes, std::int64_t workers) {
   std::size_t outer = 0;
   while (outer < 2 && plane[outer].loop.length == 1) ++outer;
   PlaneAxis& axis = plane[outer];
   std::int64_t across = planes;
   for (std::size_t a = outer + 1; a < kTileAxes; ++a) across *= plane[a].tiles();
-  // With this many tiles for each worker, one more or less matters little.
+  // If each worker has at least this many tiles, one extra tile matters little, so nothing is
+  // changed.
   constexpr std::int64_t kEnoughTilesEach = 16;
   if (across * axis.tiles() >= kEnoughTilesEach * workers) return;
   const auto busiest = [&](const PlaneAxis& tried) {
@@ -96,9 +117,18 @@ TiledPlan::TiledPlan(const core::PeakPlan& plan, std::int64_t workers)
 }
 
 std::int64_t dense_reach(const Plane& plane) {
-  if (is_signal(plane)) return 128;
-  if (plane[0].radius > 0 && plane[1].radius > 0 && plane[2].radius > 0) return 2;
-  return widest_radius(plane) <= 6 ? 6 : 4;
+  // The reach is also the width of the halo. A single row has a halo only at its two ends, so it
+  // can afford a wide one. A volume has a halo on six faces, so it gets a thin one.
+  constexpr std::int64_t kSignalReach = 128;
+  constexpr std::int64_t kVolumeReach = 2;
+  // In an image, a window up to this radius is covered completely, so that no element needs a
+  // separate check afterwards.
+  constexpr std::int64_t kWholeWindowReach = 6;
+  // A wider window needs those checks anyway, so it gets a thinner halo.
+  constexpr std::int64_t kPartialWindowReach = 4;
+  if (is_signal(plane)) return kSignalReach;
+  if (plane[0].radius > 0 && plane[1].radius > 0 && plane[2].radius > 0) return kVolumeReach;
+  return widest_radius(plane) <= kWholeWindowReach ? kWholeWindowReach : kPartialWindowReach;
 }
 
 }  // namespace argpeak::cpu

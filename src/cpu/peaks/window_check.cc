@@ -1,5 +1,11 @@
-// Checks a candidate against a box of the input, row by row. Vectors find the elements whose keys
-// are not below the candidate's, and scalar code then settles each of those by key and ordinal.
+// Checks whether a candidate for a peak, called the centre, beats every element in a box around it.
+// The box is read from the input, row by row. A key is an integer made from an element so that the
+// better element has the larger key (core/key.h). Of two equal keys, the one with the lower ordinal
+// (its rank in the order for ties) wins.
+//
+// SIMD code finds the elements whose keys are at least the centre's. Scalar code then decides, by
+// key and ordinal, whether one of those really beats the centre. A lane is one element of a SIMD
+// vector.
 #include "cpu/peaks/window_check.h"
 
 #include <algorithm>
@@ -17,8 +23,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Prefetches a whole box unless it is large. Where each element lies in a cache line of its own,
-/// that lets the cache misses overlap.
+/// Prefetches every element of a box that has at most kMostPrefetched. It is called when a row's
+/// elements lie far apart, so that each may be in a different cache line. Asking for them all at
+/// once lets the cache misses overlap in time.
 HWY_INLINE void prefetch_if_small(const Neighbourhood& around) {
   const auto& [outer, middle, inner] = around.sides;
   constexpr std::int64_t kMostPrefetched = 128;
@@ -40,9 +47,10 @@ bool is_unbeaten(const KeyRule& rule, const Neighbourhood& around, std::int64_t 
   const Neighbourhood::Side& middle = around.sides[1];
   const Neighbourhood::Side& inner = around.sides[2];
   assert(outer.step >= 0 && middle.step >= 0 && inner.step >= 0);
-  // `own_lanes` has a bit for each lane of a vector that belongs to the row. Those are all lanes
-  // for adjacent elements, and every few among interleaved channels. If a vector would hold fewer
-  // than two, it is 0, and the row is read one element at a time.
+  // A vector loaded from a row may also hold other channels' elements, and `own_lanes` has a bit
+  // for each lane that does belong to the row. That is every lane if the row's elements are
+  // adjacent, and every third lane for three interleaved channels, for example. If they are too far
+  // apart for vectors to help, `own_lanes` is 0, and the row is read one element at a time.
   const std::int64_t spacing = inner.step / kWidth<T>;
   std::uint64_t own_lanes = spacing == 1 ? UINT64_MAX >> (64 - kLanes<T>) : 0;
   for (std::int64_t lane = 0; spacing > 1 && 2 * spacing <= kLanes<T> && lane < kLanes<T>;
@@ -64,7 +72,9 @@ bool is_unbeaten(const KeyRule& rule, const Neighbourhood& around, std::int64_t 
       std::uint64_t neighbours = ~bits_of<T>(Key::greater(splat<T>(centre), others)) & own_lanes &
                                  UINT64_MAX >> (64 - lanes);
       for (; neighbours != 0; neighbours &= neighbours - 1) {
-        // The row's own lanes below the lowest set bit tell which element that bit stands for.
+        // (neighbours - 1) & ~neighbours selects the lanes below the lowest set bit. Counting the
+        // row's own lanes among them converts that bit's lane into an element's number, counted
+        // from i.
         if (wins(i + std::popcount(own_lanes & (neighbours - 1) & ~neighbours))) return true;
       }
     }

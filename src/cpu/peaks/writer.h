@@ -1,4 +1,7 @@
-// Writes the value and the coordinates of each element that a search has found.
+// Writes the results of a search for peaks: the value of each element that was found, and a row of
+// its coordinates. An element is identified by its place, which is its position when the input is
+// counted in C (row-major) order. A key is an integer made from an element so that the better
+// element has the larger key (core/key.h).
 #pragma once
 
 #include <array>
@@ -16,8 +19,8 @@ inline Peaks new_peaks(const core::SearchPlan& plan, std::int64_t count) {
   return {Tensor(plan.input.dtype, count), Tensor(plan.index_dtype, {count, plan.axes.size()})};
 }
 
-/// Fills in the results, one row for each peak, from row `row` on. T is an integer as wide as an
-/// element, and Index one as wide as a coordinate.
+/// Writes one row of the results for each peak, starting at row `row`. T is an integer type of the
+/// same size as an element, and Index is one of the same size as a coordinate.
 template <typename T, typename Index>
 class PeakWriter {
  public:
@@ -33,12 +36,13 @@ class PeakWriter {
       lengths_[axis] = core::Divisor(plan.axes[axis].length);
   }
 
-  /// Writes a row for each element that for_each_place(visit) names. A place is an element's
-  /// position in the input's C order, and the places must rise. The values are read from the input.
+  /// Writes the rows of many elements. for_each_place(visit) must call visit(place) for each of
+  /// them, in increasing order of place. Elements on the same line of the input then share the
+  /// divisions that find their leading coordinates. The values are read from the input.
   template <typename ForEachPlace>
   void write_in_order(const ForEachPlace& for_each_place) {
-    // The members are copied to locals. Otherwise the compiler would have to load them again after
-    // each store to the results.
+    // The members are copied to locals. The compiler cannot prove that a store to the results
+    // leaves the members unchanged, so it would otherwise load them again after each store.
     const core::Loop line = plan_.axes[last_];
     const std::size_t last = last_;
     const core::ScalarKey<T> key = key_;
@@ -53,8 +57,8 @@ class PeakWriter {
         locate(start, leading.data());
         first = address_of(leading.data());
       }
-      // The first coordinate is copied outside the loop, or the compiler would turn the loop into a
-      // call of memcpy, which is slow for so few.
+      // The first coordinate is copied separately from the loop below. If the loop copied them all,
+      // the compiler would turn it into a call of memcpy, which is slow for so few bytes.
       if (last > 0) *coordinates++ = leading[0];
       for (std::size_t axis = 1; axis < last; ++axis) *coordinates++ = leading[axis];
       *coordinates++ = static_cast<Index>(place - start);
@@ -64,9 +68,10 @@ class PeakWriter {
     coordinates_ = coordinates;
   }
 
-  /// Writes the row of one element, for places that come in any order. The value is decoded from
-  /// its key, which avoids a scattered read of the input. Only a float zero is read there, because
-  /// its key does not tell its sign.
+  /// Writes the row of one element. Successive calls may give places in any order. The value is
+  /// decoded from `key`, which avoids a random access to the input. Only a float zero is read from
+  /// the input, because -0 and +0 may share a key. Adding a float's bits to themselves drops the
+  /// sign bit, so the sum is 0 for exactly those two.
   [[gnu::always_inline]] void write(std::int64_t place, std::int64_t key) {
     locate(place, coordinates_);
     const T value = key_.decode(kind_, static_cast<T>(key));

@@ -1,5 +1,8 @@
-// An Area says where a box of elements lies in memory, whether in a tensor or in scratch memory.
-// copy_area() copies a box from one to another.
+// A box is a five-dimensional block of elements: depth, height, width, planes and channels.
+// Channels are the images that are interleaved in memory, as in a channels-last tensor, and planes
+// are those that are stored one after another. An Area says where a box lies, in a tensor or in
+// scratch memory, by its first address and its byte step along each side. copy_area() copies a box
+// from one Area to another.
 #pragma once
 
 #include <array>
@@ -11,7 +14,8 @@
 
 namespace argpeak::cpu {
 
-/// A box's lengths or steps: along depth, height and width, and then across planes and channels.
+/// A length or a step for each of a box's five sides, in the order depth, height, width, planes,
+/// channels.
 using Sides = std::array<std::int64_t, 5>;
 inline constexpr std::size_t kPlanes = 3;
 inline constexpr std::size_t kChannels = 4;
@@ -26,7 +30,8 @@ inline std::int64_t volume_of(const Sides& sides) {
 }
 
 struct Area {
-  /// Lays a box out with no gaps, and with the channels innermost.
+  /// Returns the Area of a box that is stored at `data` with no gaps, and with the channels
+  /// innermost. `width` is the size of an element in bytes.
   static Area dense(std::byte* data, const Sides& sides, std::int64_t width) {
     Area area{data, {}, width};
     for (const std::size_t i : kInnermostFirst)
@@ -34,8 +39,8 @@ struct Area {
     return area;
   }
 
-  /// Returns the area at `at` in one of the plan's buffers: 0 is its input, and 1 and 2 are its
-  /// outputs.
+  /// Returns the Area that starts at the offsets `at` in one of the plan's tensors. `buffer` is 0
+  /// for the input, 1 for the pooled values and 2 for the indices.
   static Area in(const core::WindowPlan& plan, const Planes& planes, std::size_t buffer,
                  const core::Offsets& at) {
     const auto own = [&](const core::Offsets& offsets) {
@@ -64,8 +69,9 @@ struct Area {
   std::int64_t width;
 };
 
-/// Copies a box of elements, and converts them to the width of `to`. With Conversion::index, each
-/// index in plane p of the box gets origin + p * plane_weight added.
+/// Copies a box of elements, and converts them to the element size of `to`. With Conversion::index
+/// the elements are indices, and the copy adds origin + p * plane_weight to each index in plane p
+/// of the box.
 inline void copy_area(Target target, const Area& from, const Area& to, const Sides& sides,
                       Conversion conversion = Conversion::top_bits, std::int64_t origin = 0,
                       std::int64_t plane_weight = 0) {

@@ -1,6 +1,12 @@
-// Cuts a job into boxes, and shares those among threads. A box is a range along each spatial axis,
-// of either windows or input elements, in some channels of some planes. A tap is one position
-// within a window.
+// Cuts a pooling or an unpooling into boxes, and shares the boxes among threads. A box is a block
+// of either windows or input elements: a range along each spatial axis, for some channels of some
+// planes.
+//
+// A plane is one image (or line, or volume) that is pooled on its own. Planes that are interleaved
+// in memory, as in a channels-last tensor, are called channels. A tap is one position within a
+// window, so a 3 x 3 window has 9 taps. A core::Offsets holds byte offsets into the input and into
+// the two outputs (values and indices), and an `ordinal`, which is the index that would be reported
+// for that input element.
 #pragma once
 
 #include <algorithm>
@@ -16,16 +22,16 @@
 
 namespace argpeak::cpu {
 
-/// Depth, height and width.
+/// One T for each spatial axis: depth, height and width, which are indexed by kZ, kY and kX.
 template <typename T>
 using Spatial = std::array<T, core::kMaxSpatial>;
 inline constexpr std::size_t kZ = 0;
 inline constexpr std::size_t kY = 1;
 inline constexpr std::size_t kX = 2;
 
-/// A plan's loops over planes, split into `channels` and the others. The innermost loop counts as
-/// channels only if its step is smaller than that of every spatial axis, as in a channels-last
-/// tensor. Otherwise `channels` has length 1.
+/// Splits a plan's loops over its batch and channel axes into `channels` and the others. The
+/// innermost loop counts as channels only if its step through the input is smaller than that of
+/// every spatial axis, as in a channels-last tensor. Otherwise `channels` has length 1.
 struct Planes {
   explicit Planes(const core::WindowPlan& plan) {
     const auto is_inside = [&](const core::SpatialAxis& axis) {
@@ -47,13 +53,13 @@ struct Planes {
 struct BoxSize {
   Spatial<std::int64_t> sides;
   std::int64_t channels = 1;
-  /// How many steps of the innermost loop in Planes::others a box takes.
+  /// The number of planes in a box. They are consecutive iterations of the loop Planes::others[0].
   std::int64_t planes = 1;
 };
 
 struct Box {
-  /// The offsets of the box's first plane and channel, at the spatial coordinates 0 rather than at
-  /// the box's corner.
+  /// The offsets of the point (0, 0, 0) in the box's first plane and channel. They do not include
+  /// the start of `ranges`, which at_corner() adds.
   core::Offsets first;
   Spatial<Range> ranges;
   std::int64_t channels;
@@ -68,13 +74,15 @@ inline Spatial<Range> all_elements(const core::WindowPlan& plan) {
   return {{{0, plan.axes[kZ].length}, {0, plan.axes[kY].length}, {0, plan.axes[kX].length}}};
 }
 
-/// Returns the number of points in these ranges, over all planes and channels together.
+/// Returns the number of points in these ranges, times the plan's number of planes and channels.
 inline double count_of(const core::WindowPlan& plan, const Spatial<Range>& ranges) {
   auto count = static_cast<double>(core::iteration_count(plan.planes));
   for (const Range& range : ranges) count *= static_cast<double>(range.size());
   return count;
 }
 
+/// The boxes of at most `size` that cover the ranges `whole` in every plane and channel. They are
+/// numbered with the channels changing fastest, then width, height, depth and planes.
 class Boxes {
  public:
   Boxes(const core::Offsets& origin, const Planes& planes, const Spatial<Range>& whole,
@@ -118,8 +126,9 @@ class Boxes {
     for_each_share(static_cast<int>(std::min<std::int64_t>(workers, count())), count(),
                    [&](int /*worker*/, Range share) {
                      auto visitor = make_visitor();
-                     // Each worker walks a copy. The original lies on the calling thread's stack,
-                     // in cache lines which that thread keeps writing to.
+                     // Each worker iterates over its own copy of this object. The original lies on
+                     // the calling thread's stack, in cache lines which that thread keeps writing
+                     // to, so other cores would keep missing the cache when they read it.
                      Boxes(*this).for_each(share, [&](const Box& box) { visitor(box); });
                    });
   }
@@ -146,7 +155,8 @@ inline Spatial<Range> reach_of(const Spatial<core::SpatialAxis>& axes,
 
 /// A cache for tables that depend only on the shape of a box of windows. Boxes of one size that
 /// touch no padding share an entry, wherever they lie. Along an axis where a box does touch
-/// padding, or has uneven windows, its position is part of its shape.
+/// padding, or has windows of uneven lengths, the table depends on where the box starts, so the
+/// start is made part of the cache key.
 template <typename Value>
 class ByShape {
  public:
@@ -174,7 +184,7 @@ class ByShape {
   std::vector<std::pair<Shape, Value>> known_;
 };
 
-/// Calls visit(coordinates) in C order.
+/// Calls visit(coordinates) for every point in the ranges, in C order (with x changing fastest).
 template <typename Visit>
 void for_each_point(const Spatial<Range>& ranges, const Visit& visit) {
   for (std::int64_t z = ranges[kZ].begin; z < ranges[kZ].end; ++z) {
@@ -185,7 +195,8 @@ void for_each_point(const Spatial<Range>& ranges, const Visit& visit) {
   }
 }
 
-/// Moves a plane's output offsets to one window.
+/// Given the offsets of a plane's start, returns them with the two output offsets advanced to the
+/// results of `window`. The input offset stays at the plane's start.
 inline core::Offsets at_window(const core::WindowPlan& plan, core::Offsets offsets,
                                const Spatial<std::int64_t>& window) {
   for (std::size_t axis = 0; axis < window.size(); ++axis) {
@@ -195,7 +206,9 @@ inline core::Offsets at_window(const core::WindowPlan& plan, core::Offsets offse
   return offsets;
 }
 
-/// The offsets of a box's first window, and of the first element that its windows reach.
+/// Returns offsets whose output part leads to the results of the box's first window, and whose
+/// input part and ordinal lead to the first input element that the box spans. `reach` is the result
+/// of reach_of() for the box.
 inline core::Offsets at_corner(const core::WindowPlan& plan, const Box& box,
                                const Spatial<Range>& reach) {
   core::Offsets offsets = at_window(
@@ -207,7 +220,8 @@ inline core::Offsets at_corner(const core::WindowPlan& plan, const Box& box,
   return offsets;
 }
 
-/// Moves a plane's input offset and index to one tap of a window. The tap must not be padding.
+/// Given the offsets of a plane's start, returns them with the input offset and the ordinal
+/// advanced to one tap of the window that `taps` describes. That tap must not lie in the padding.
 inline core::Offsets at_tap(const core::WindowPlan& plan, core::Offsets offsets,
                             const Spatial<core::Taps>& taps, const Spatial<std::int64_t>& tap) {
   for (std::size_t i = 0; i < tap.size(); ++i) {
@@ -224,9 +238,9 @@ inline Spatial<core::Taps> taps_of(const core::WindowPlan& plan,
           plan.axes[kX].taps(window[kX])};
 }
 
-/// Calls visit(offsets, taps) for each window of each plane and channel, on all the workers. The
-/// offsets lead to the window's results, but to the start of its plane in the input. This is for
-/// methods that take one window at a time.
+/// Calls visit(offsets, taps) for each window of each plane and channel, using `workers` threads.
+/// In `offsets`, the output part leads to the window's results, but the input part leads to the
+/// start of the window's plane. This is for methods that take one window at a time.
 template <typename Visit>
 void for_each_window(const core::WindowPlan& plan, const Spatial<Range>& windows, int workers,
                      const Visit& visit) {

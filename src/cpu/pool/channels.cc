@@ -1,5 +1,7 @@
-// The method of pooling for channels-last input, with one channel in each lane of a vector. Each
-// window is cut down to its part inside the input, so padding is never read. tile/ does the work.
+// The channels method of pooling, for input whose channels are adjacent in memory (channels-last).
+// Each lane (element) of a SIMD vector works on one channel of the same window. Each window is cut
+// down to its part inside the input, so padding is never read. This file only sets the method up,
+// and the code in tile/ runs it.
 #include <cassert>
 
 #include "cpu/pool/tile/runner.h"

@@ -1,7 +1,10 @@
-// The method of pooling for tall windows that barely overlap. It has two steps. Vectors first pool
-// downwards only, which reduces each column of a window to one winner. Scalar code then finds the
-// best of each window's columns. That step is a small share of the work, and copes with windows of
-// uneven widths.
+// The columns method of pooling, for tall windows that barely overlap. It has two steps. First,
+// vectors pool downwards only, which leaves the best element (the winner) of each column of a
+// window. Then scalar code finds the best of each window's column winners. The scalar step is a
+// small share of the work, and copes with windows of uneven widths.
+//
+// A box (boxes.h) is a block of neighbouring windows that one thread pools at a time, and a
+// TileShape (tile/tile_shape.h) gives its size.
 #include <cassert>
 #include <limits>
 
@@ -12,7 +15,7 @@ namespace {
 
 class ColumnRunner {
  public:
-  /// `tile_shape` gives the size of the boxes of windows that this will be called with.
+  /// `tile_shape` describes the job's real windows, and the largest box that operator() will get.
   ColumnRunner(const PoolJob& job, const TileShape& tile_shape)
       : tiles_(job, downwards(tile_shape)) {}
 
@@ -47,8 +50,9 @@ class ColumnRunner {
     return tile_shape;
   }
 
-  /// Finds the best of each window's columns. Their winners may lie in different rows, so the
-  /// leftmost of equals need not be the first in C order. Ties are therefore broken by the indices.
+  /// The second step: finds the best of each window's column winners, and stores it in the job's
+  /// outputs. The column winners may lie in different rows, so the leftmost of two equal ones need
+  /// not come first in C (row-major) order. Ties are therefore broken by comparing indices.
   template <typename T>
   void fold_across(const Box& box, std::int64_t first_column, std::int64_t origin,
                    const Area& values, const Area& indices) const {

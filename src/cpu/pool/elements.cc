@@ -1,6 +1,10 @@
-// The method of pooling that compares one element at a time, with no vectors. It accepts any job,
-// and skips the padding, so it suits windows that are sparse or mostly padding. Whichever method
-// runs, this one writes the results of the windows that lie wholly in the padding.
+// The elements method of pooling, which compares one element at a time, with no vectors. It accepts
+// any job. It visits only the elements that a window really covers, so it suits windows that are
+// widely dilated or mostly padding. pool.cc also calls it, whichever method was chosen, to write
+// the results of the windows that lie wholly in the padding.
+//
+// A tap is one position within a window, so a 3 x 3 window has 9 taps. A key is an integer made
+// from an element so that the better element has the larger key (core/key.h).
 #include <limits>
 
 #include "core/dtype.h"
@@ -9,6 +13,8 @@
 namespace argpeak::cpu {
 namespace {
 
+/// Pools one window, and stores its value and index. A window that lies wholly in the padding gets
+/// the worst possible value, such as -inf for max pooling, and the index -1.
 template <typename T>
 void pool_one(const PoolJob& job, const core::Offsets& at, const Spatial<core::Taps>& taps) {
   auto value = static_cast<T>(job.key->worst);
@@ -53,7 +59,8 @@ void pool_one(const PoolJob& job, const core::Offsets& at, const Spatial<core::T
 }  // namespace
 
 void pool_elements(const PoolJob& job) {
-  // Comparing one element takes about as long as reading a cache line.
+  // workers() measures work in bytes read from memory. Comparing one element takes about as long as
+  // reading a cache line, so each element of a window is counted as that many bytes.
   const int workers = job.workers(job.window_elements() * kCacheLine);
   core::with_width(job.input.width, [&](auto zero) {
     for_each_window(job, job.windows, workers,

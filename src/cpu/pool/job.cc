@@ -1,3 +1,5 @@
+// Derives from a pooling plan what all the CPU's methods need: the order of the axes, the windows
+// that touch the input, and the number of threads. job.h describes the members.
 #include "cpu/pool/job.h"
 
 #include <algorithm>
@@ -5,8 +7,9 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Vectors run along the last spatial axis, which is wasteful if that has length 1 and is not
-/// pooled. This moves such axes to the front.
+/// The kernels fill their vectors along the last spatial axis, so most of a vector would be idle if
+/// that axis had length 1. This returns the plan with any such trailing axes that are not pooled
+/// moved to the front. For example, lengths (1, 100, 1) become (1, 1, 100).
 core::PoolPlan with_unit_axes_first(core::PoolPlan plan) {
   for (int turn = 0; turn < 2; ++turn) {
     const core::SpatialAxis& last = plan.axes.back();

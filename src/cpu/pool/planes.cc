@@ -1,6 +1,10 @@
-// The method of pooling for many small planes, with one plane in each lane of a vector. As many
-// planes as there are lanes are transposed so that they look like channels, are pooled as channels
-// are, and are transposed back. That fills the vectors even if rows are short or windows uneven.
+// The planes method of pooling, for many small planes. A plane is the spatial data of one sample
+// and one channel. Each lane (element) of a SIMD vector works on a different plane. To arrange
+// that, as many planes as there are lanes are transposed, so that they are interleaved like the
+// channels of a channels-last tensor. They are pooled as such channels, and the results are
+// transposed back. The vectors are then full even if rows are short or windows are uneven.
+//
+// A tile is a block of neighbouring windows that one thread pools at a time.
 #include <cassert>
 
 #include "cpu/pool/tile/runner.h"
@@ -9,19 +13,26 @@
 namespace argpeak::cpu {
 namespace {
 
-/// The limits of a tile's size, in vectors. The largest still fits the second-level cache, and the
-/// smallest is enough work to outweigh the cost of setting it up.
+/// The limits of a transposed tile's size, in vectors. A tile of the largest size still fits the
+/// second-level cache. One of the smallest size is enough work to outweigh the cost of setting it
+/// up.
 constexpr std::int64_t kLargestTile = 4096;
 constexpr std::int64_t kSmallestTile = 256;
+/// A tile normally has this many vectors. It grows towards kLargestTile only for tall windows.
+constexpr std::int64_t kUsualTile = kLargestTile / 4;
+/// Neighbouring tiles both transpose the rows that their windows share. To keep that a small part
+/// of the work, a tile is made this many windows tall if there is room.
+constexpr std::int64_t kSpansInTile = 4;
 
-/// Returns the outermost spatial axis that is longer than 1. Only that one is cut into tiles, so
-/// that a tile is one run of memory in each plane.
+/// Returns the outermost spatial axis that is longer than 1. Planes are cut into tiles along that
+/// axis only, so that a tile's part of a dense plane is one run of memory.
 std::size_t outermost(const PoolJob& job) {
   return job.axes[kZ].length > 1 ? kZ : job.axes[kY].length > 1 ? kY : kX;
 }
 
-/// Returns the size of one slice of a plane across that axis, in elements or windows, whichever are
-/// more.
+/// Returns the size of a slice, which is the part of a plane at one coordinate of the outermost()
+/// axis, such as one row of an image. Each inner axis counts with its number of elements or its
+/// number of windows, whichever is larger.
 std::int64_t slice_of(const PoolJob& job) {
   std::int64_t elements = 1;
   for (std::size_t i = outermost(job) + 1; i < job.axes.size(); ++i)
@@ -35,13 +46,14 @@ TileShape tile_shape_for(const PoolJob& job) {
   const core::SpatialAxis& axis = job.axes[cut];
   for (std::size_t i = 0; i < job.axes.size(); ++i)
     tile_shape.size.sides[i] = job.windows[i].size();
-  const std::int64_t slices = std::max(kLargestTile / 4 / slice_of(job),
-                                       std::min(4 * axis.span(), kLargestTile / slice_of(job)));
+  const std::int64_t slices =
+      std::max(kUsualTile / slice_of(job),
+               std::min(kSpansInTile * axis.span(), kLargestTile / slice_of(job)));
   if (slices < axis.length)
     tile_shape.size.sides[cut] =
         core::even_piece(job.windows[cut].size(), (slices - axis.span()) / axis.stride + 1);
-  // A lane must be wide enough for any index within the tile, and for one more value, which means
-  // "no winner".
+  // The kernel keeps each winner's index, counted from the tile's start, in a lane. So a lane must
+  // be wide enough for the largest such index, plus one more value that means "no winner".
   const std::int64_t spanned =
       std::min((tile_shape.size.sides[cut] - 1) * axis.stride + axis.span(), axis.length);
   if (tile_shape.with_indices)
@@ -64,8 +76,8 @@ class PlaneRunner {
     const PoolJob& job = tiles_.job;
     const std::int64_t lanes = tiles_.tile_shape.lanes();
     Spatial<Range> reach = reach_of(job.axes, box.ranges);
-    // The ends of rows are transposed even if no window covers them, which is cheaper than skipping
-    // them.
+    // Extend the range to the ends of the rows, even if no window covers the last elements. Whole
+    // rows form one run of memory, so transposing the extra elements is cheaper than skipping them.
     for (std::size_t i = outermost(job) + 1; i < reach.size(); ++i)
       reach[i].end = job.axes[i].length;
     const core::Offsets corner = at_corner(job, box, reach);
@@ -83,7 +95,8 @@ class PlaneRunner {
   }
 
  private:
-  /// A transposition reads at least this many bytes of each plane.
+  /// The transposition kernel reads at least this many bytes of each plane, even if the plane is
+  /// shorter, so buffers need room for that.
   static constexpr std::int64_t kLeastRead = 16;
 
   Area in_lanes(std::size_t buffer, const Sides& sides) {

@@ -1,4 +1,8 @@
-// The CPU back end's pooling.
+// The entry point of max and min pooling on the CPU. run() picks one of the methods below and runs
+// it.
+//
+// A lane is one element of a SIMD vector. A plane is the spatial data of one sample and one
+// channel. A pixel is all the channels at one spatial point.
 #pragma once
 
 #include <cstdint>
@@ -8,22 +12,23 @@
 
 namespace argpeak::cpu {
 
-/// Each method is explained in the file of its name, such as rows.cc. A lane is one element of a
-/// vector.
+/// The methods differ mainly in what the lanes of a vector hold. Each is explained in the file of
+/// its name, such as rows.cc.
 enum class PoolMethod : std::uint8_t {
-  unrolled,   ///< The commonest windows and types, fixed at compile time.
+  unrolled,   ///< Kernels compiled for the commonest window sizes and element types.
   channels,   ///< Each lane holds one of a pixel's adjacent channels.
-  rows,       ///< The lanes hold neighbouring windows of a row, with any few channels.
+  rows,       ///< The lanes hold neighbouring windows of a row, and their channels if few.
   planes,     ///< Each lane holds a different small plane, after a transposition.
   columns,    ///< Vectors pool tall windows downwards, and scalar code then pools across.
-  reduction,  ///< Large windows that barely overlap are a reduction over the input.
-  elements,   ///< One element at a time. It accepts any job, and never visits padding.
+  reduction,  ///< The kernels of max and argmax reduce large windows that barely overlap.
+  elements,   ///< Scalar code compares one element at a time. This method accepts any job.
 };
 
 void run(const core::PoolPlan& plan);
 
-/// For tests: method_for() tells which method a plan gets. force_method() sets one that is used for
-/// every job that it accepts.
+/// These two are for tests. method_for() returns the method that run() would use. After
+/// force_method(), run() uses the given method for every job that the method accepts. Passing
+/// std::nullopt restores the usual choice.
 PoolMethod method_for(const core::PoolPlan& plan);
 void force_method(std::optional<PoolMethod> method);
 

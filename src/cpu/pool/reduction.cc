@@ -1,7 +1,10 @@
-// The method of pooling for large windows that barely overlap, which hands them to the reduction
-// kernels. Evenly spaced windows of one shape are a single reduction over a strided view of the
-// input. A window that the padding cuts short, or an uneven adaptive one, needs a reduction of its
-// own.
+// The reduction method of pooling, for large windows that barely overlap. It hands the windows to
+// the kernels that compute max and argmax along axes (cpu/reduce/). A block of evenly spaced
+// windows of one shape can be described as a strided view of the input, so one reduction call pools
+// the whole block. A window that the padding cuts short has a different shape, and so needs a call
+// of its own. So does each adaptive window, whose length varies.
+//
+// A tap is one position within a window, so a 3 x 3 window has 9 taps.
 #include <algorithm>
 #include <cassert>
 #include <vector>
@@ -13,15 +16,23 @@
 namespace argpeak::cpu {
 namespace {
 
-/// A job is refused if it would take more separate reductions than this.
+/// Each reduction call has a fixed cost for planning, so this method does not accept a job that
+/// would need more calls than this.
 constexpr double kMostReductions = 256;
+/// The estimated time to convert one index, as the bytes that could be read in that time, which is
+/// the unit of worker_count().
+constexpr double kBytesPerRenumbering = 256;
+/// Whole reductions are handed to threads only if each thread gets at least this many. With fewer,
+/// the threads' shares would be too uneven.
+constexpr int kFewestReductionsEach = 4;
 
 Range whole_windows(const PoolJob& job, std::size_t i) {
   return job.axes[i].is_adaptive ? Range{} : job.axes[i].inner_outputs();
 }
 
-/// Divides the windows along axis i into the ranges that can share a reduction. Those that touch no
-/// padding form one range, and each other window is a range of its own.
+/// Divides the windows along axis i into ranges that one reduction can pool together. The evenly
+/// spaced windows that touch no padding form one range, and every other window is a range of its
+/// own.
 std::vector<Range> segments_of(const PoolJob& job, std::size_t i) {
   const Range whole = whole_windows(job, i);
   std::vector<Range> segments;
@@ -30,12 +41,13 @@ std::vector<Range> segments_of(const PoolJob& job, std::size_t i) {
   return segments;
 }
 
-/// Turns the reductions' indices into the pooling's. A reduction gives the winner's number among
-/// those taps of its window that lie in the input.
+/// Converts the indices that the reductions have written, in place, into those that the pooling
+/// must return. A reduction numbers the elements of one window 0, 1, 2, ... in C order, skipping
+/// the padding, and writes the number of the best one.
 void renumber(const PoolJob& job) {
   const std::int64_t missing = job.key->omits_nan ? core::all_ones(job.index_width()) : -1;
   for_each_window(
-      job, job.windows, worker_count(count_of(job, job.windows) * 256),
+      job, job.windows, worker_count(count_of(job, job.windows) * kBytesPerRenumbering),
       [&](const core::Offsets& at, const Spatial<core::Taps>& taps) {
         std::byte* address = job.outputs[1].data() + at.output[1];
         std::int64_t number = core::load_index(address, job.index_width(), false);
@@ -76,8 +88,9 @@ bool reduction_accepts(const PoolJob& job) {
   for (std::size_t i = 0; i < job.axes.size(); ++i)
     reductions *= static_cast<double>(job.windows[i].size() -
                                       std::max<std::int64_t>(whole_windows(job, i).size() - 1, 0));
-  // Without indices a reduction does not treat -0 and +0 as equal, so it cannot serve a job that
-  // needs them to tie.
+  // `zeros_tie` asks that -0 and +0 count as equal, so that the tie rule decides which is returned.
+  // A reduction does that only when it also returns indices, so a job that has `zeros_tie` but no
+  // indices is not accepted.
   return !job.has_gaps && reductions <= kMostReductions &&
          (job.index_width() != 0 || !job.key->zeros_tie);
 }
@@ -90,12 +103,13 @@ void pool_as_reduction(const PoolJob& job) {
       for (const Range& x : segments_of(job, kX)) boxes.push_back({z, y, x});
     }
   }
-  // Adaptive windows make many small reductions of about the same size, so threads take whole ones.
-  // Otherwise the reductions run in turn, and each uses the threads itself.
+  // If the windows are adaptive in both height and width, there are many small reductions of about
+  // the same size, so each thread is given whole reductions. Otherwise the reductions run one after
+  // another, and each divides its own work among the threads.
   const bool are_alike = job.axes[kY].is_adaptive && job.axes[kX].is_adaptive;
   const int workers = are_alike ? job.workers() : 1;
-  for_each_share(std::ssize(boxes) >= 4 * workers ? workers : 1, std::ssize(boxes),
-                 [&](int /*worker*/, Range share) {
+  for_each_share(std::ssize(boxes) >= kFewestReductionsEach * workers ? workers : 1,
+                 std::ssize(boxes), [&](int /*worker*/, Range share) {
                    for (std::int64_t i = share.begin; i < share.end; ++i) reduce_box(job, boxes[i]);
                  });
   if (job.index_width() != 0 && !core::are_indices_tap_numbers(job)) renumber(job);

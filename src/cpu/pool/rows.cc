@@ -1,7 +1,13 @@
-// The method of pooling in which the lanes of a vector hold neighbouring windows of one row, with
-// their channels if there are a few. Each tap of those windows is then one load, shifted along the
-// row. At stride 2 the load takes every second element. At other strides a window is pooled at
-// every position, and the results at the real windows' starts are picked out. tile/ does the work.
+// The rows method of pooling. Each lane (element) of a SIMD vector works on one of a row's
+// neighbouring windows. If the input has a few interleaved channels, each window takes one lane for
+// each channel.
+//
+// A tap is one position within a window, so a 3 x 3 window has 9 taps. At stride 1, a single load
+// fetches the same tap of all the vector's windows, and the next tap is a load one column further
+// on. At stride 2 with one channel, two vectors are loaded and every second element is kept. In all
+// other cases the method pools a window at every column, as if the stride were 1, and keeps only
+// the results of the real windows. This file only sets the method up, and the code in tile/ runs
+// it.
 #include <cassert>
 
 #include "cpu/pool/tile/runner.h"

@@ -1,6 +1,11 @@
-// The vector kernels of bands.cc, which band_kernels.h describes. Checking an index takes
-// divisions, which vectors lack for integers, so they are done as float multiplications by the
-// inverse.
+// The kernels of the bands method of unpooling (bands.cc), whose arguments band_kernels.h
+// describes. Unpooling puts each window's value back at the element that the window's index names.
+// A band is a contiguous part of the result, and a place is an element's number within the band.
+// locate() validates the indices of a chunk of windows and turns them into places, and scatter()
+// puts the values there. A tap is one position within a window, so a 3 x 3 window has 9 taps.
+//
+// Validating an index takes divisions. SIMD instruction sets have no integer division, so the
+// kernel converts to floats, and multiplies by the divisor's reciprocal.
 #include "cpu/unpool/band_kernels.h"
 
 #include <algorithm>
@@ -19,9 +24,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Subtracts from each index that of its window's first tap, and splits the rest into a number of
-/// taps along each axis. The index is good if each number is within the window and nothing is left
-/// over. With kPlaces, those numbers also give the element's place in the band.
+/// Validates a chunk's indices. From each index it subtracts the index of the window's first tap,
+/// and divides the difference into a number of taps along each axis. In an image 10 wide, for
+/// example, a difference of 21 is 2 taps down and 1 across. The index is valid if each of those
+/// numbers lies within the window, and nothing is left over. With kPlaces, the kernel also works
+/// out the element's place from those numbers, and writes it to `places`.
 template <typename Index, std::size_t kAxes, bool kPlaces>
 HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std::int32_t* places) {
   const Tag<std::int32_t> d;
@@ -55,8 +62,8 @@ HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std:
     for (std::int64_t line = 0; line < kCount * kWidth<Index>; line += kCacheLine)
       prefetch(indices, i * kWidth<Index> + kAheadBytes + line);
     if constexpr (kPlaces) {
-      // A little is zeroed with each vector of indices, so that memory works while the arithmetic
-      // runs.
+      // Zero a few cache lines of the band for each vector of indices, rather than all of them
+      // beforehand. The stores then wait for memory while the arithmetic below runs.
       for (const std::byte* end = std::min(zeros + zeros_each, last_zeros); zeros < end;
            zeros += kCacheLine) {
         prefetch(zeros, kAheadBytes);
@@ -65,15 +72,17 @@ HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std:
       }
     }
     const Int32s index = load_indices<Index>(indices + i * kWidth<Index>);
-    // The subtraction is unsigned so that it may wrap round. A bad index gives a negative or a huge
-    // difference, which the tests below refuse.
+    // The subtraction is unsigned because an invalid index could overflow a signed one. Such an
+    // index gives a negative or a huge difference, which the tests below reject.
     const Tag<std::uint32_t> u;
     const auto start =
         hn::BitCast(u, hn::Add(hn::LoadU(d, locating.indices + i), hn::Set(d, chunk.first_index)));
     Vector<float> rest = hn::ConvertTo(f, hn::BitCast(d, hn::Sub(hn::BitCast(u, index), start)));
     auto is_tap = hn::Ge(rest, hn::Zero(f));
-    // Floats from 2^23 to 2^24 are 1 apart. So if the offset is added to 2^23, subtracting the bits
-    // of 2^23 gives it as an integer, with no conversion.
+    // `offset` adds up the element's distance from the window's first tap, but starts at 2^23
+    // rather than 0. Consecutive floats from 2^23 to 2^24 are exactly 1 apart, so the bits of
+    // `offset` minus the bits of 2^23 are that distance as an integer. This saves a conversion
+    // instruction.
     const Vector<float> bias = hn::Set(f, 0x1p23F);
     Vector<float> offset = bias;
 #pragma GCC unroll 3
@@ -81,9 +90,11 @@ HWY_NOINLINE Located locate_along(const Locating& given, const Chunk chunk, std:
       const Locating::Axis& axis = locating.axes[a];
       Vector<float> taps = rest;
       if (a + 1 < kAxes || !is_last_step_one) {
-        // floor(rest / step) equals round((rest - (step - 1) / 2) / step), and `centres` holds that
-        // shift. Adding and then subtracting `rounder` does the rounding, in half the time that
-        // Floor takes.
+        // This computes taps = floor(rest / step). For whole numbers, that equals (rest - (step -
+        // 1) / 2) / step rounded to the nearest integer, and `centres` holds -(step - 1) / 2.
+        // Adding `rounder` (1.5 * 2^23) to a number below 2^22 in size gives a float too large to
+        // have a fraction, so adding and then subtracting it does that rounding, in half the time
+        // that hn::Floor takes.
         const Vector<float> rounder = hn::Set(f, 0x1.8p23F);
         taps = hn::Sub(hn::MulAdd(hn::Add(rest, centres[a]), inverses[a], rounder), rounder);
         rest = hn::NegMulAdd(taps, hn::Set(f, axis.index_step), rest);
@@ -123,11 +134,14 @@ Located locate(const Locating& locating, const Chunk& chunk, std::int32_t* place
                                                                             places);
 }
 
-/// Puts each value at its place. If Sum is a float or a double, values are added up there. If it is
-/// an integer, the bits are copied, so the last value stays. If it is a 16-bit float, the windows
-/// do not overlap, and each value is the only term of its sum.
+/// Puts each value at its place. Stored is the values' type, and Sum is the type of the elements
+/// that are written. If Sum is float or double, each value is added to its element. If Sum is an
+/// integer, the value's bits are copied, so the last value for an element stays. Sum is a 16-bit
+/// float only if windows do not overlap. An element then gets at most one value, so the kernel
+/// stores 0 + value without reading the element.
 template <typename Stored, typename Sum>
 void scatter(const Scattering& given) {
+  assert(given.count > 0 && given.places != nullptr && given.sums != nullptr);
   const Scattering s = given;
   const auto put = [&](std::int64_t i, std::byte* at) ARGPEAK_INLINE_LAMBDA {
     const auto value = core::load<Stored>(s.values + i * kWidth<Stored>);
@@ -149,8 +163,9 @@ void scatter(const Scattering& given) {
 #pragma GCC unroll 16
     for (std::int64_t j = i; j < i + kTogether; ++j) put(j, s.sums + s.places[j] * kWidth<Sum>);
   }
-  // A value with a negative place is put into `nowhere` instead. Choosing the address by the
-  // place's sign bit costs less than a branch, which could not be predicted.
+  // A negative place means that the value must be skipped. A branch on that would often be
+  // mispredicted, so the value is written to the dummy buffer `nowhere` instead. `place >> 31` is
+  // all ones for a negative place and 0 otherwise, so the XORs below select `spare` or `own`.
   std::array<std::byte, kTogether * sizeof(Sum)> nowhere{};
   for (; i < s.count; ++i) {
     const auto own = reinterpret_cast<std::intptr_t>(s.sums) + s.places[i] * kWidth<Sum>;

@@ -1,10 +1,17 @@
-// Unpools into a dense result, one band at a time. A band is a run of the result's memory, which
-// one thread builds: either some whole planes, or a part of one plane along its outermost axis.
+// The bands method of unpooling, for a result that has no gaps in memory. Unpooling puts each
+// window's pooled value back at the element that the window's index names, and zeroes all other
+// elements. The result is built one band at a time. A band is a contiguous part of the result that
+// one thread builds: either some whole planes (images), or a part of one plane along its outermost
+// axis.
 //
-// The windows over a band are taken in C order, a chunk of a few hundred at a time. Vectors check a
-// chunk's indices and turn them into places in the band, and the values are then put there. The
-// band is zeroed just ahead of the chunks, so each part of it is still in the cache when its values
-// arrive.
+// The windows that cover a band are taken in C order, in chunks of a few hundred. A SIMD kernel
+// validates a chunk's indices and turns each into a place, which is an element's number within the
+// band. A second kernel then puts the values at those places. Each part of the band is zeroed only
+// when the first chunk reaches it, so it is still in the cache when its values arrive.
+//
+// A tap is one position within a window, so a 3 x 3 window has 9 taps. The plan keeps the names of
+// the forward pooling: `plan.input` is the large result that is written, and `plan.outputs` are the
+// values and indices that are read.
 #include <atomic>
 #include <bit>
 #include <cassert>
@@ -19,14 +26,19 @@
 namespace argpeak::cpu {
 namespace {
 
-/// The most windows in a chunk.
+/// The most windows in a chunk, which sets the size of the array of places.
 constexpr std::int64_t kChunkWindows = 640;
+/// The limit on a chunk's windows is never lowered below this, so that the fixed cost of starting a
+/// chunk stays a small share of the work.
+constexpr double kFewestChunkWindows = 256;
 /// The part of the result that a chunk zeroes should be no larger than this, so that it is still in
 /// the first-level cache when the values arrive.
 constexpr double kChunkResultBytes = 24 * 1024;
-/// These three are sizes of bands, in elements. Sums that must be rounded are built in scratch
-/// memory, so their band should fit the second-level cache, and is refused beyond the second size.
-/// Other sums are built in the result itself.
+/// These three are sizes of bands, in elements. Gradients of 16-bit floats with overlapping windows
+/// (is_rounded()) are summed as float32 in scratch memory. Their bands aim for kRoundedBand, so
+/// that the scratch memory fits the second-level cache, and the job is not accepted if a band would
+/// exceed kLargestRoundedBand. All other results are built where they lie, in bands that aim for
+/// kPlainBand.
 constexpr std::int64_t kRoundedBand = 32768;
 constexpr std::int64_t kLargestRoundedBand = std::int64_t{1} << 21;
 constexpr std::int64_t kPlainBand = std::int64_t{1} << 22;
@@ -44,10 +56,13 @@ BoxSize band_size(const core::UnpoolPlan& plan, const Planes& planes, int worker
   const std::int64_t wanted =
       std::min(is_rounded(plan) ? kRoundedBand : kPlainBand,
                core::divide_up(plane * count, workers > 1 ? 2 * workers : 1));
-  // A window that straddles two bands is read for both. So a band is at least 8 times as thick as
-  // the windows that it shares with the next.
-  const std::int64_t thinnest =
-      axis.is_adaptive ? 1 : std::min(axis.span() - 1, axis.length) / axis.stride * 8;
+  // A window that straddles two bands is processed for both. To keep that repeated work small, a
+  // band's thickness in elements may always reach this many times the number of windows that
+  // straddle one boundary.
+  constexpr std::int64_t kThicknessPerSharedWindow = 8;
+  const std::int64_t thinnest = axis.is_adaptive ? 1
+                                                 : std::min(axis.span() - 1, axis.length) /
+                                                       axis.stride * kThicknessPerSharedWindow;
   size.sides[outermost(plan)] =
       core::even_piece(axis.length, std::max(wanted / (plane / axis.length), thinnest));
   if (wanted > plane) size.planes = core::even_piece(planes.others[0].length, wanted / plane);
@@ -58,7 +73,8 @@ BoxSize chunk_size(const core::UnpoolPlan& plan, const Planes& planes) {
   const double fitting = kChunkResultBytes /
                          (is_rounded(plan) ? 4 : static_cast<double>(plan.input.width)) *
                          count_of(plan, all_windows(plan)) / count_of(plan, all_elements(plan));
-  const auto windows = static_cast<std::int64_t>(std::clamp<double>(fitting, 256, kChunkWindows));
+  const auto windows =
+      static_cast<std::int64_t>(std::clamp<double>(fitting, kFewestChunkWindows, kChunkWindows));
   BoxSize size{{1, 1, 1}, core::even_piece(planes.channels.length, windows)};
   std::int64_t room = windows / size.channels;
   for (const std::size_t i : {kX, kY, kZ}) {
@@ -90,8 +106,9 @@ class BandBuilder {
     const FloatUnit unit;
     const std::size_t cut = outermost(plan_);
     const core::SpatialAxis& axis = plan_.axes[cut];
-    // The first and the last band also take the windows that lie wholly in the padding, so that
-    // their indices are checked too.
+    // Find the windows that cover this band. A window that lies wholly in the padding covers no
+    // band, but its index must still be validated. So a plane's first band also takes all the
+    // windows before it, and its last band all those after it.
     Spatial<Range> windows = all_windows(plan_);
     const Range covering = axis.outputs_over(band.ranges[cut]);
     if (band.ranges[cut].begin > 0) windows[cut].begin = covering.begin;
@@ -119,7 +136,8 @@ class BandBuilder {
  private:
   struct Table {
     Locating locating;
-    /// The number of elements from the chunk's corner to the last one that its windows cover.
+    /// The length of the stretch of the result that the chunk's windows span, in elements, from the
+    /// first that they cover to the last.
     std::int64_t reach;
     Arena arena;
   };
@@ -128,15 +146,16 @@ class BandBuilder {
     return bytes >> std::countr_zero(static_cast<unsigned>(plan_.input.width));
   }
 
-  /// Returns the part of the band before element `end` that has not been zeroed yet. The caller
-  /// must zero it.
+  /// Returns the part of the band before element `end` that has not been zeroed yet, and records it
+  /// as zeroed. The caller must then zero it.
   std::span<std::byte> claim_up_to(std::int64_t end) {
     const std::int64_t begin = std::exchange(zeroed_, std::clamp(end, zeroed_, size_));
     return {sums_ + begin * sum_width_, sums_ + zeroed_ * sum_width_};
   }
 
-  /// Returns a chunk's values (buffer 1) or indices (buffer 2) as one dense run. They are copied if
-  /// they have gaps.
+  /// Returns the address of a chunk's values (`buffer` = 1) or indices (`buffer` = 2) as one array
+  /// with no gaps. If they have gaps in the caller's tensor, they are first copied to scratch
+  /// memory.
   const std::byte* adjacent(std::size_t buffer, const core::Offsets& corner, const Sides& sides) {
     const Area area = Area::in(plan_, planes_, buffer, corner);
     if (area.is_dense(sides, sides.size())) return area.data;
@@ -166,8 +185,10 @@ class BandBuilder {
                       located.skips_any, sums_, chunk.indices, plan_.index_width()});
   }
 
-  /// Lists each window's first index, first place and numbers of taps, for all chunks of this
-  /// shape.
+  /// Builds the table that the locate() kernel needs. For each window of the chunk, it holds the
+  /// index and the place of the window's first tap inside the input, and the number of such taps
+  /// along each axis. Indices and places are counted from the chunk's corner, so the table serves
+  /// every chunk of the same shape.
   Table table_for(const Box& box, const Spatial<Range>& reach) const {
     struct Start {
       std::int64_t index;
@@ -209,8 +230,9 @@ class BandBuilder {
           static_cast<float>(axis.dilation * step), counts[i]};
     }
 
-    // The first row of windows is listed one by one. Each other row is a copy of it, plus an
-    // offset.
+    // Fill in the entries of one row of windows, using only their horizontal offsets. copy_row()
+    // then makes every row from that one, by adding the offsets of the row's plane, depth and
+    // height.
     const std::int64_t row = std::ssize(starts[kX]) * box.channels;
     const std::span<float> row_counts = table.arena.list<float>(row);
     for (std::int64_t c = 0; c < box.channels; ++c) {
@@ -238,7 +260,8 @@ class BandBuilder {
         });
       }
     };
-    // The rows are filled from the last back, because the first is the source of every copy.
+    // The row that serves as the pattern lies where the table's first row belongs. So the rows are
+    // filled from last to first, and the pattern is overwritten only after all the others are made.
     std::int64_t at = count;
     for (std::int64_t p = box.planes; p-- > 0;) {
       for (auto z = starts[kZ].rbegin(); z != starts[kZ].rend(); ++z) {
@@ -265,15 +288,17 @@ class BandBuilder {
   std::array<GrowingScratch, 2> staged_;
   alignas(kCacheLine) std::array<std::int32_t, kChunkWindows + kMaxVectorBytes> places_;
 
-  // The current band: its offset in the result in bytes, its number of elements, how many of those
-  // have been zeroed, and where its sums are built.
+  // These describe the band that is being built. `start_` is its offset in the result, in bytes.
+  // `size_` is its number of elements, of which the first `zeroed_` have been zeroed. `sums_` is
+  // where the values are put: in the result itself, or in scratch memory if they must be rounded.
   std::int64_t start_ = 0;
   std::int64_t size_ = 0;
   std::int64_t zeroed_ = 0;
   std::byte* sums_ = nullptr;
 };
 
-/// Returns whether every index was good. Without `writes`, it only checks them.
+/// Writes the result if `writes` is true, and otherwise only validates the indices. Returns false
+/// if any index is neither -1 nor that of an element of its own window.
 bool run_bands(const core::UnpoolPlan& plan, bool writes) {
   assert(bands_accept(plan));
   const Planes planes(plan);
@@ -292,8 +317,12 @@ bool bands_accept(const core::UnpoolPlan& plan) {
   const BoxSize size = band_size(plan, planes, 1);
   const Sides whole{plan.axes[kZ].length, plan.axes[kY].length, plan.axes[kX].length,
                     planes.others[0].length, planes.channels.length};
-  // The kernel works out a tap's numbers and its place in floats. That is exact only if one window
-  // does not span too many indices or elements.
+  // The kernel computes in float32 which tap of its window an index names, and how far that tap
+  // lies from the window's first. `index_span` and `place_span` are the distances from a window's
+  // first tap to its last, as indices and as elements. The arithmetic is exact only if they stay
+  // below these limits.
+  constexpr double kIndexSpanLimit = 0x1p21;
+  constexpr double kPlaceSpanLimit = 0x1p23;
   double index_span = 0;
   double place_span = 0;
   for (const core::SpatialAxis& axis : plan.axes) {
@@ -304,9 +333,11 @@ bool bands_accept(const core::UnpoolPlan& plan) {
   }
   const std::int64_t band =
       size.sides[kZ] * size.sides[kY] * size.sides[kX] * size.channels * size.planes;
-  const std::int64_t largest_band = is_rounded(plan) ? kLargestRoundedBand : std::int64_t{1} << 29;
+  // Places are signed 32-bit integers, and must also reach the windows that stick out of a band.
+  constexpr std::int64_t kLargestPlainBand = std::int64_t{1} << 29;
+  const std::int64_t largest_band = is_rounded(plan) ? kLargestRoundedBand : kLargestPlainBand;
   return Area::in(plan, planes, 0, plan.origin).is_dense(whole, whole.size()) &&
-         index_span < 0x1p21 && place_span < 0x1p23 && band <= largest_band;
+         index_span < kIndexSpanLimit && place_span < kPlaceSpanLimit && band <= largest_band;
 }
 
 bool check_in_bands(const core::UnpoolPlan& plan) { return run_bands(plan, false); }

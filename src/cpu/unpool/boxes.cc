@@ -1,8 +1,14 @@
-// The general method of unpooling, which accepts any layout and decodes one index at a time.
+// The boxes method of unpooling, which accepts any layout and decodes one index at a time.
+// Unpooling puts each window's pooled value back at the element that the window's index names, and
+// zeroes all other elements. This file also has the check that reports an invalid index.
 //
-// The result is cut into boxes. A thread builds a box in scratch memory, from all the windows that
-// overlap it, in C order, and then copies it out. A window on a boundary is read for each of its
-// boxes, so no two threads ever write the same element.
+// The result is cut into rectangular boxes. A thread builds a box in scratch memory, from all the
+// windows that overlap it, in C order, and then copies the box into the result. A window that
+// straddles several boxes is read once for each, and puts its value only in the box that holds the
+// named element. So no two threads ever write the same element.
+//
+// The plan keeps the names of the forward pooling: `plan.input` is the large result that is
+// written, and `plan.outputs` are the values and indices that are read.
 #include <atomic>
 #include <cassert>
 #include <type_traits>
@@ -18,10 +24,13 @@
 namespace argpeak::cpu {
 namespace {
 
-/// A box has at most about this many elements, so that its sums stay in the second-level cache.
+/// A box has at most about this many elements, so that its scratch memory stays in the second-level
+/// cache.
 constexpr std::int64_t kBoxElements = 16384;
+/// A box has at most this many channels, so that many channels do not leave it too few points.
 constexpr std::int64_t kBoxChannels = 64;
-/// Decoding an index takes about as long as reading this many bytes.
+/// worker_count() measures work in bytes read from memory. Decoding one index takes about as long
+/// as reading this many bytes.
 constexpr double kBytesPerIndex = 128;
 
 class IndexReader {
@@ -33,8 +42,9 @@ class IndexReader {
         missing_(plan.missing_index) {
     for (std::size_t i = 0; i < weights_.size(); ++i) {
       const std::int64_t weight = plan.axes[i].origin_weight + plan.axes[i].tap_weight;
-      // An axis of weight 0 has no share in an index. Dividing by the largest integer gives 0 for
-      // it.
+      // An index is the sum of each axis's coordinate times its weight, and locate() recovers the
+      // coordinates by dividing by the weights. An axis of weight 0 adds nothing to the index. It
+      // gets INT64_MAX as its divisor, which gives the coordinate 0 and avoids a division by zero.
       weights_[i] = core::Divisor(weight == 0 ? INT64_MAX : weight);
     }
   }
@@ -76,12 +86,14 @@ BoxSize box_size(const core::WindowPlan& plan, const Planes& planes) {
   BoxSize size{{}, core::even_piece(planes.channels.length, kBoxChannels)};
   std::int64_t room = kBoxElements / size.channels;
   for (const std::size_t i : {kX, kY, kZ}) {
-    // Room is left for this many elements along the next axis out. In a thinner box, most windows
-    // would cross into the next box, and be read again for it.
+    // Do not spend the whole budget on this axis: keep enough for the box to be this thick along
+    // the next axis out (the height, when sizing the width). In a thinner box, most windows would
+    // also overlap the next box, and be read again for it.
     constexpr std::int64_t kThickEnough = 16;
     const std::int64_t outer = i == kZ ? 1 : std::min(plan.axes[i - 1].length, kThickEnough);
-    // A box is also at least as thick as the number of windows that cover one element. Otherwise it
-    // would read more windows than it has elements.
+    // `overlap` is about how many windows cover one element along this axis. The box may always be
+    // that thick, even beyond its budget. A thinner box would read more windows than it has
+    // elements.
     const std::int64_t overlap = plan.axes[i].span() / plan.axes[i].stride;
     size.sides[i] = core::even_piece(plan.axes[i].length, std::max(room / outer, overlap));
     room /= size.sides[i];
@@ -89,8 +101,9 @@ BoxSize box_size(const core::WindowPlan& plan, const Planes& planes) {
   return size;
 }
 
-/// Stored is the elements' type, and Sum the type in which a box is built. Float sums add up their
-/// values, and integers keep the last one.
+/// Unpools the whole plan. Stored is the elements' type, and Sum is the type in which a box is
+/// built. If Sum is a float type, the values that land on one element are added up, as a gradient
+/// needs. If it is an integer type, the bits are copied, so the last value stays.
 template <typename Stored, typename Sum>
 void scatter(const core::UnpoolPlan& plan) {
   const Planes planes(plan);
@@ -180,7 +193,8 @@ void check_each_index(const core::UnpoolPlan& plan) {
   check(worker_count(count_of(plan, all_windows(plan)) * kBytesPerIndex),
         [&](std::int64_t, const Spatial<core::Taps>&) { is_bad = true; });
   if (!is_bad) return;
-  // To name the bad index, search again on one thread, so that the message is the same every time.
+  // Some index is invalid, and the error must quote one. Search again on a single thread, so that
+  // the same index is found first every time, whatever the timing of the threads.
   check(1, [&](std::int64_t index, const Spatial<core::Taps>& taps) {
     Dims origin;
     for (std::size_t i = taps.size() - plan.spatial_count; i < taps.size(); ++i)

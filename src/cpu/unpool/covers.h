@@ -1,5 +1,7 @@
-// Lists, for each pixel of an unpooled result, the windows that cover it. pixels.cc gathers from
-// those.
+// Lists the windows that cover each point (pixel) of an unpooled result, for the method in
+// pixels.cc. Unpooling puts each window's value back at the element that the window's index names.
+// That method builds a pixel by looking at every window that covers it, and taking the values whose
+// index names the pixel.
 #pragma once
 
 #include <algorithm>
@@ -12,18 +14,20 @@
 
 namespace argpeak::cpu {
 
-/// The windows along one axis that cover each of a range of coordinates.
+/// For one axis, lists the windows that cover each coordinate in a range.
 class Covers {
  public:
-  /// One window over one coordinate, along one axis: its byte offsets in the values and in the
-  /// indices, and this axis's share of the index that it holds if that coordinate was its winner.
+  /// One window that covers one coordinate. `values` and `indices` are this axis's part of the
+  /// window's byte offsets in the pooled values and indices. `index` is this axis's part of the
+  /// index that names the covered coordinate. Adding up the parts of all the axes gives the whole
+  /// offsets and the whole index.
   struct Window {
     std::int64_t values;
     std::int64_t indices;
     std::int64_t index;
   };
 
-  /// Returns a bound on the number of windows that cover one coordinate.
+  /// Returns an upper bound on the number of windows that cover any one coordinate.
   static std::int64_t most(const core::WindowAxis& axis) {
     if (axis.is_adaptive) return axis.outputs <= axis.length ? 2 : axis.outputs;
     return std::min({core::divide_up(axis.span(), axis.stride), axis.kernel, axis.outputs});
@@ -50,7 +54,8 @@ class Covers {
     }
   }
 
-  /// Returns the windows over a coordinate, which is counted from the start of the listed range.
+  /// Returns the windows that cover a coordinate. Coordinate 0 is the start of the range that was
+  /// last passed to list().
   std::span<const Window> of(std::int64_t coordinate) const {
     return {windows_.data() + coordinate * most_, static_cast<std::size_t>(counts_[coordinate])};
   }
@@ -66,8 +71,9 @@ class Covers {
 struct PixelRow {
   const std::byte* values;
   const std::byte* indices;
-  /// `rows` are the rows of windows that cover this row, and `columns` tells which windows of each
-  /// cover a pixel.
+  /// `rows` has an entry for each row of windows that covers this row of the result, and
+  /// columns.of(x) has one for each column of windows that covers pixel x. Each pair of a row and a
+  /// column is one window that covers the pixel.
   std::span<const Covers::Window> rows;
   const Covers& columns;
   std::int64_t channels;

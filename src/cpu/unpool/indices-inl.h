@@ -1,5 +1,8 @@
-// Reads indices of any width into 32-bit lanes.
-// Highway includes this once for each target, so it has a toggle in place of a guard.
+// Loads pooling indices of 1, 2, 4 or 8 bytes into a SIMD vector of 32-bit integers, so that the
+// unpooling kernels can do all their arithmetic in one width.
+//
+// The Highway SIMD library includes this file once for each instruction set. An ordinary include
+// guard would hide every copy but the first, so the macro below is toggled on each inclusion.
 #if defined(ARGPEAK_CPU_UNPOOL_INDICES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_UNPOOL_INDICES_INL_H
 #undef ARGPEAK_CPU_UNPOOL_INDICES_INL_H
@@ -14,8 +17,10 @@ namespace argpeak::cpu::HWY_NAMESPACE {
 
 using Int32s = Vector<std::int32_t>;
 
-/// Loads a vector of indices. A 64-bit index that does not fit 32 bits is replaced by one that no
-/// window has, so that cutting it cannot make it pass for a good one.
+/// Loads a vector of indices. Simply truncating a 64-bit index could turn an invalid one, such as
+/// 2^32 + 5, into a valid one. So an index that does not fit a signed 32-bit integer is replaced by
+/// kNowhere, which lies in no window, because the callers accept only jobs whose valid indices are
+/// below 2^30.
 template <typename Index>
 HWY_INLINE Int32s load_indices(const std::byte* address) {
   const Tag<std::int32_t> d;

@@ -1,10 +1,18 @@
-// Unpools a channels-last result by gathering, with one channel in each lane of a vector.
+// The pixels method of unpooling, for a result whose channels are adjacent in memory
+// (channels-last). Unpooling puts each window's pooled value back at the element that the window's
+// index names, and zeroes all other elements. A pixel is all the channels at one spatial point.
+// Each lane (element) of a SIMD vector works on one channel.
 //
-// Each pixel of the result looks at the windows that cover it, in C order, and takes the values
-// whose index names this pixel. So each pixel is written once, and no address depends on an index.
-// The matches are counted: a good index matches exactly one pixel, so if there are as many matches
-// as indices, all were good.
+// For each pixel of the result, the kernel looks at the windows that cover it, in C order, and
+// takes the values whose index names this pixel. So each pixel is written once, and a bad index
+// cannot cause a stray write, because no address depends on an index. The kernel also counts the
+// matches. A valid index matches exactly one pixel, so if there are as many matches as indices, all
+// the indices were valid.
+//
+// The plan keeps the names of the forward pooling: `plan.input` is the large result that is
+// written, and `plan.outputs` are the values and indices that are read.
 #include <atomic>
+#include <cassert>
 
 #include "core/half.h"
 #include "cpu/keys/float_shortcut.h"
@@ -21,13 +29,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// The kernel for one row of the result. Lanes are 32 bits wide, and a 16-bit element is moved to
-/// the top of its lane. That makes a bfloat16 the float32 of the same value, ready to be added.
+/// The kernel that builds one row of the result. With kAdds, values that land on the same element
+/// are added up, and otherwise the last one is kept. Lanes are 32 bits wide, and a 16-bit element
+/// is loaded into the top half of its lane. That turns a bfloat16 into the float32 of the same
+/// value, ready to be added.
 template <typename Element, bool kAdds, typename Index>
 class Gathering {
  public:
   /// Builds the row, and returns how many lanes held an index that matched its pixel.
   static std::int64_t run(const PixelRow& given) {
+    assert(given.channels >= kCount);
     const PixelRow row = given;
     if (row.rows.empty() && row.pixel_stride == row.channels * kWidth<Element>) {
       std::fill_n(row.result, row.pixels * row.pixel_stride, std::byte{});
@@ -48,6 +59,9 @@ class Gathering {
 
  private:
   static constexpr std::int64_t kCount = kLanes<std::int32_t>;
+  /// How far ahead of its stores the kernel prefetches the result, so that the memory arrives in
+  /// time.
+  static constexpr std::int64_t kResultBytesAhead = 2048;
   using Words = Tag<std::uint32_t>;
   using Elements = hn::Rebind<Element, Words>;
 
@@ -72,7 +86,8 @@ class Gathering {
               kAdds ? hn::BitCast(d, hn::Add(hn::BitCast(f, taken[i]),
                                              hn::BitCast(f, hn::IfThenElseZero(is_own, value))))
                     : hn::IfThenElse(is_own, value, taken[i]);
-          // A true lane is -1, so subtracting it counts one.
+          // VecFromMask() gives -1 in each lane that matched, so the subtraction adds 1 to that
+          // lane's count.
           matches = hn::Sub(matches, hn::VecFromMask(d, is_own));
         }
       }
@@ -80,7 +95,7 @@ class Gathering {
 #pragma GCC unroll 4
     for (std::int64_t i = 0; i < kVectors; ++i) {
       std::byte* to = pixel + (channel + i * kCount) * kWidth<Element>;
-      if (i * kCount * kWidth<Element> % kCacheLine == 0) prefetch(to, 2048);
+      if (i * kCount * kWidth<Element> % kCacheLine == 0) prefetch(to, kResultBytesAhead);
       store(hn::BitCast(Words(), taken[i]), to);
     }
   }
@@ -93,7 +108,10 @@ class Gathering {
     }
   }
 
-  /// Stores a vector of results. Sums for bfloat16 are rounded as core::BFloat16 rounds them.
+  /// Stores a vector of results. A float32 sum is rounded to bfloat16 just as core::BFloat16 does
+  /// it: to the nearest value, with ties to even, and with every NaN replaced by the standard one.
+  /// Adding 0x7FFF, plus 1 if the top half is odd, carries into the top half exactly when the sum
+  /// must round away from zero.
   static HWY_INLINE void store(hn::Vec<Words> bits, std::byte* address) {
     if constexpr (sizeof(Element) == 4) {
       store_as(Words(), bits, address);
@@ -129,8 +147,10 @@ HWY_AFTER_NAMESPACE();
 namespace argpeak::cpu {
 namespace {
 
-/// The method takes a job only if at most this many windows cover a pixel.
+/// This method accepts a job only if at most this many windows cover any pixel. That lets
+/// PixelBuilder list a row's covering windows in an array of fixed size.
 constexpr std::int64_t kMostCovers = 64;
+/// The limit on a pixel's channels, which keeps a row's count of matches within 32 bits.
 constexpr std::int64_t kMostChannels = 65536;
 
 class PixelBuilder {
@@ -193,6 +213,8 @@ bool pixels_accept(const core::UnpoolPlan& plan, Target target) {
 }
 
 bool unpool_by_pixels(const core::UnpoolPlan& plan, Target target) {
+  // Threads take boxes of the result that are at most kLongestRow pixels wide, which keeps the
+  // lists of covering windows small. A box has as many rows as fit in about kBoxElements elements.
   constexpr std::int64_t kLongestRow = 512;
   constexpr std::int64_t kBoxElements = 32768;
   const Planes planes(plan);
@@ -205,8 +227,9 @@ bool unpool_by_pixels(const core::UnpoolPlan& plan, Target target) {
   Boxes(plan.origin, planes, all_elements(plan), size).share_among(unpool_workers(plan), [&] {
     return PixelBuilder(plan, target, matches);
   });
-  // The last vector of a pixel's channels may overlap the one before it. Its lanes are all counted,
-  // so the number of matches to expect is rounded up to whole vectors.
+  // If the channels are not a whole number of vectors, the last vector is moved back to overlap the
+  // one before it, and the matches in the overlap are counted twice. So the expected number of
+  // matches is worked out with the channels rounded up to whole vectors.
   std::int64_t lanes =
       core::round_up(channels, vector_lanes(target, 4)) * core::iteration_count(planes.others);
   for (const core::SpatialAxis& axis : plan.axes) lanes *= axis.outputs;

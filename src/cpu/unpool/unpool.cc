@@ -1,7 +1,11 @@
-// Chooses the method of unpooling, and decides when the indices are checked. If the caller has
-// passed the output, they are checked first, so that a refused call leaves it untouched. A new
-// result is written at once, and the indices get a pass of their own only if the method has a
-// doubt.
+// Chooses one of the methods of unpooling that unpool.h lists, and decides when the indices are
+// validated. Unpooling puts each window's pooled value back at the element that the window's index
+// names, and zeroes all other elements.
+//
+// If the caller has supplied the output tensor, the indices are validated first, so that a call
+// that throws leaves the tensor untouched. The same is done for the boxes method, which does not
+// report bad indices itself. Otherwise the result is written straight away, and the indices get a
+// separate check only if the method reports that one of them may be bad.
 #include "cpu/unpool/unpool.h"
 
 #include <atomic>
@@ -15,25 +19,43 @@ namespace {
 
 std::atomic<std::optional<UnpoolMethod>> forced;
 
-/// Whether the pixels method should be quicker than bands. Both sides of the comparison estimate
-/// the cycles for one vector of the result. Gathering pays for every window over a pixel, whereas
-/// bands pay once for each window.
+/// Whether the pixels method should be quicker than the bands method. This compares estimates of
+/// the cycles that each needs for one SIMD vector of the result. The pixels method visits each
+/// result pixel, and looks at every window that covers it, so its cost grows with the windows'
+/// overlap. The bands method handles each window once.
 bool suits_pixels(const core::UnpoolPlan& plan, Target target) {
+  // The pixels method loads and compares one vector of indices for each covering window. 64-bit
+  // indices take twice as many loads.
+  constexpr int kCyclesPerCover = 2;
+  constexpr int kCyclesPerWideCover = 4;
+  // It also finds each covering window's addresses, a cost that all the channels share.
+  constexpr double kCyclesToFindCover = 4;
+  // It works in 32-bit lanes, so 16-bit results must be narrowed before they are stored.
+  constexpr int kCyclesToNarrow = 4;
+  // The bands method stores each window's value with scalar code.
+  constexpr double kCyclesPerScatteredValue = 3.5;
+  // It also zeroes each vector of the result, and must round it if 16-bit floats are summed.
+  constexpr int kCyclesToZero = 3;
+  constexpr int kCyclesToZeroAndRound = 10;
+
   const auto lanes = static_cast<double>(vector_lanes(target, 4));
   const auto channels = static_cast<double>(Planes(plan).channels.length);
   const double windows = count_of(plan, all_windows(plan)) / count_of(plan, all_elements(plan));
   double covers = windows;
   for (const core::SpatialAxis& axis : plan.axes) covers *= static_cast<double>(axis.kernel);
-  const double each_cover = (plan.index_width() == 8 ? 4 : 2) + 4 * lanes / channels;
-  const double gathering = (covers * each_cover + (plan.input.width == 2 ? 4 : 0)) *
+  const double each_cover = (plan.index_width() == 8 ? kCyclesPerWideCover : kCyclesPerCover) +
+                            kCyclesToFindCover * lanes / channels;
+  const double gathering = (covers * each_cover + (plan.input.width == 2 ? kCyclesToNarrow : 0)) *
                            std::ceil(channels / lanes) * lanes / channels;
-  return gathering <= 3.5 * windows * lanes + (is_rounded(plan) ? 10 : 3);
+  return gathering <= kCyclesPerScatteredValue * windows * lanes +
+                          (is_rounded(plan) ? kCyclesToZeroAndRound : kCyclesToZero);
 }
 
 }  // namespace
 
 int unpool_workers(const core::UnpoolPlan& plan) {
-  // Placing a value takes about as long as reading this much.
+  // worker_count() measures work in bytes read from memory. Putting one window's value in its place
+  // takes about as long as reading this many bytes.
   constexpr double kBytesPerWindow = 32;
   return worker_count(count_of(plan, all_elements(plan)) * static_cast<double>(plan.input.width) +
                       count_of(plan, all_windows(plan)) * kBytesPerWindow);
@@ -55,7 +77,9 @@ void check_indices(const core::UnpoolPlan& plan) {
 }
 
 void run(const core::UnpoolPlan& plan) {
-  // The target is read once, since another thread may change it during the call.
+  // The target is the instruction set to use. It is read only once, because another thread may
+  // change it during the call, and the pixels method must run with the vector size for which it was
+  // chosen.
   const Target target = active_target();
   const UnpoolMethod method = method_for(plan, target);
   const bool checks_first = method == UnpoolMethod::boxes || !plan.is_result_new;

@@ -1,10 +1,14 @@
-// The ways in which the pooling kernels compare vectors of elements. Every comparator has the same
-// functions. hold() turns elements into the form that it works with, which is also what scratch
-// memory holds between passes. value() turns a winner back into an element, and padding() is a form
-// that beats nothing. With kHoldsKeys the held form can be compared directly, and otherwise
-// key_of() gives its key.
+// The comparators, which are the ways in which the pooling kernels compare SIMD vectors of
+// elements. A lane is one element of a SIMD vector. A key is an integer made from an element so
+// that the better element has the larger key (core/key.h).
 //
-// Highway includes this once for each target, so it has a toggle in place of a guard.
+// Every comparator has the same functions. hold() converts elements to the held form, which is what
+// the kernel keeps in registers, and in scratch memory between passes. value() converts a held form
+// back to an element. padding() is a held form that beats no element. If kHoldsKeys is true, held
+// forms can be compared directly. Otherwise key_of() must first convert them to keys.
+//
+// The Highway SIMD library includes this file once for each instruction set. An ordinary include
+// guard would hide every copy but the first, so the macro below is toggled on each inclusion.
 #if defined(ARGPEAK_CPU_POOL_TILE_COMPARATOR_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_POOL_TILE_COMPARATOR_INL_H
 #undef ARGPEAK_CPU_POOL_TILE_COMPARATOR_INL_H
@@ -17,7 +21,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// For integers, which are held as their keys. Encoding a key again gives the integer back.
+/// The comparator for integers, which are held as their keys. Making an integer's key only inverts
+/// some of its bits, so value() recovers the integer by calling encode() a second time.
 template <typename Lane>
 struct IntegerComparator : VectorKey<Lane, KeyKind::integer> {
   using V = Vector<Lane>;
@@ -30,8 +35,9 @@ struct IntegerComparator : VectorKey<Lane, KeyKind::integer> {
   HWY_INLINE V value(V held) const { return this->encode(held); }
 };
 
-/// For floats that are compared with float instructions. That is quick, but wrong for NaNs, so the
-/// caller must ask the FloatUnit afterwards whether it saw one.
+/// The comparator that uses float instructions. For min pooling, `flip` inverts each sign, so that
+/// the largest held form always wins. This is quick, but wrong for NaNs. Comparing a NaN raises a
+/// processor flag, so the caller must check FloatUnit::saw_nan() afterwards.
 template <typename Lane>
 struct FloatComparator : FloatKey<Lane> {
   using V = Vector<Lane>;
@@ -41,8 +47,9 @@ struct FloatComparator : FloatKey<Lane> {
       : FloatKey<Lane>(rule), flip(splat<Lane>(rule.flip)) {}
   HWY_INLINE V hold(V bits) const { return this->watched(hn::Xor(bits, flip)); }
   HWY_INLINE V padding() const { return this->lowest(); }
-  /// The comparison with the padding raises the processor's flag for a NaN that is alone in its
-  /// window, and so has not been compared with anything yet.
+  /// A NaN is noticed only when it is compared, and the element of a window that has no others has
+  /// never been compared. So this makes one more comparison, with padding() or in notice_nan(),
+  /// which raises the processor's flag if `held` is a NaN.
   HWY_INLINE V value(V held) const {
     this->notice_nan(held);
     return hn::Xor(FloatUnit::kMaxPassesNanOn ? held : this->larger(held, padding()), flip);
@@ -51,8 +58,9 @@ struct FloatComparator : FloatKey<Lane> {
   V flip;
 };
 
-/// For floats when no indices are wanted. They are held as their keys, from which the values can be
-/// recovered.
+/// The exact comparator for floats when -0 and +0 need not tie, which implies that no indices are
+/// wanted. The floats are held as their keys, and value() converts a key back. Any NaN comes back
+/// as the standard quiet NaN.
 template <typename Lane>
 struct RotatedComparator : VectorKey<Lane, KeyKind::floating> {
   using V = Vector<Lane>;
@@ -85,8 +93,9 @@ struct RotatedComparator : VectorKey<Lane, KeyKind::floating> {
   V plain_nan;
 };
 
-/// For floats whose exact bits must be returned. A key would lose a zero's sign and a NaN's
-/// payload, so the elements themselves are held, and their keys are worked out for each comparison.
+/// The comparator for floats whose exact bits must be returned, while -0 and +0 tie. Their keys
+/// would lose a zero's sign and a NaN's payload. So the elements themselves are held, and a key is
+/// worked out for each comparison.
 template <typename Lane>
 struct ElementComparator : VectorKey<Lane, KeyKind::floating> {
   using V = Vector<Lane>;
@@ -105,8 +114,8 @@ struct ElementComparator : VectorKey<Lane, KeyKind::floating> {
   V worst;
 };
 
-/// The best element so far in each lane, where each lane is one window. With kPositions, it also
-/// keeps where that element lies.
+/// The best element so far in each lane, where each lane works on one window. With kPositions, it
+/// also keeps that element's position, a number from which the caller works out its index.
 template <typename Comparator, bool kPositions>
 struct Leader {
   using V = typename Comparator::V;
@@ -121,8 +130,9 @@ struct Leader {
   /// elements, the one that was offered first stays.
   HWY_INLINE void offer(const Comparator& comparator, V candidate, V at) {
     if constexpr (kPositions && !Comparator::kOrdersAll && FloatUnit::kMaxPassesNanOn) {
-      // Arm's maximum instruction would replace an earlier -0 by a later +0, so this selects
-      // instead. The comparison still raises the flag for any NaN.
+      // Arm's maximum instruction would replace an earlier -0 by a later +0, although the two tie
+      // and the position stays that of the -0. So this branch compares and selects instead. The
+      // comparison still raises the processor's flag for any NaN.
       const auto wins = Comparator::greater(candidate, held);
       position = hn::IfThenElse(wins, at, position);
       held = hn::IfThenElse(wins, candidate, held);

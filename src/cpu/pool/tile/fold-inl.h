@@ -1,7 +1,14 @@
-// The fold kernel, which finds the best of a list of taps for each of many vectors of windows.
-// fold.h describes its arguments.
+// The fold kernel, which does the comparisons for the general pooling methods. Each lane (element)
+// of a SIMD vector works on one window. A tap is one element of a window, and to fold taps is to
+// find the best of them. For each vector of windows, the kernel loads every tap in a list, and
+// keeps each lane's best element so far in a Leader (comparator-inl.h). It works on kSideBySide
+// vectors at once. fold.h describes its arguments.
 //
-// Highway includes this once for each target, so it has a toggle in place of a guard.
+// A position is the small part of an index that is kept in a lane. An origin, shared by all the
+// lanes, is added to it when the index is stored.
+//
+// The Highway SIMD library includes this file once for each instruction set. An ordinary include
+// guard would hide every copy but the first, so the macro below is toggled on each inclusion.
 #if defined(ARGPEAK_CPU_POOL_TILE_FOLD_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_POOL_TILE_FOLD_INL_H
 #undef ARGPEAK_CPU_POOL_TILE_FOLD_INL_H
@@ -37,8 +44,9 @@ HWY_INLINE void store_indices_at(const SideBySide<T>& positions, const Place* gr
   }
 }
 
-/// The slow way to store results, which handles partial vectors and indices of any width. A window
-/// that held only omitted NaNs gets a plain NaN and the index -1.
+/// The slow, general way to store results, which handles partly filled vectors and indices of any
+/// width. It also handles the rule that omits (ignores) NaNs: a window that held nothing but NaNs
+/// gets the standard quiet NaN as its value, and -1 as its index.
 template <typename T>
 HWY_NOINLINE void store_in_general(SideBySide<T>& values, const SideBySide<T>& positions,
                                    const Place* group, const Place& at, const FoldMemory& memory,
@@ -66,6 +74,8 @@ HWY_NOINLINE void store_in_general(SideBySide<T>& values, const SideBySide<T>& p
   }
 }
 
+/// Stores only the lanes of `v` that `picking` selects, packed together. It may write garbage after
+/// them.
 template <typename T>
 HWY_INLINE void store_picked(Vector<T> v, [[maybe_unused]] const Picking& picking,
                              std::byte* address) {
@@ -177,9 +187,10 @@ class Folding {
     for (const Tap& tap : taps.subspan(1)) read(tap, std::false_type());
   }
 
-  /// Folds vectors in which some lanes' taps are padding. Each lane starts with the padding's
-  /// value, which beats nothing, but with the position of its first real tap. So if no element
-  /// beats that value, the index is still a real one.
+  /// Folds vectors in which some lanes have taps in the padding. The mask `inside` tells which, and
+  /// such taps are replaced by a value that beats nothing. Each lane's leader starts with that
+  /// value too, but with the position of the lane's first real tap. So if no element beats the
+  /// starting value, as in a window full of -inf, the index still names a real element.
   static HWY_INLINE void fold_edge(const Comparator& comparator, std::span<const Tap> taps,
                                    const std::byte* from, const std::byte* inside,
                                    const Starts& starts, Leaders& leaders) {
@@ -225,8 +236,10 @@ class Folding {
     });
   }
 
-  /// `memory` is a local copy of `given`, which the compiler can keep in registers. Only `given` is
-  /// passed to a function that is not inlined, since that needs its address.
+  /// Stores the leaders' values and indices in the outputs. `memory` and `given` have the same
+  /// contents. `memory` is run()'s local copy, which the compiler can keep in registers as long as
+  /// its address is never passed on. So store_in_general(), which is not inlined, gets `given`
+  /// instead.
   static HWY_INLINE void store_outputs(const Comparator& comparator, const Leaders& leaders,
                                        bool is_plain, const Fold& fold, const FoldMemory& given,
                                        const FoldMemory& memory, const Place* group,

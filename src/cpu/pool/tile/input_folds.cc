@@ -1,4 +1,5 @@
-// The folds that read the input.
+// Compiles, for each instruction set, the pooling kernels (folds, see fold.h) that make the first
+// pass over the input tensor. scratch_folds.cc compiles those of the later passes.
 #include "cpu/pool/tile/fold.h"
 
 #undef HWY_TARGET_INCLUDE

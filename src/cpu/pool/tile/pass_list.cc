@@ -1,9 +1,17 @@
-// Decides which passes pool a tile. A small window takes one pass over all its taps. Where the
-// TileShape says so, an axis gets a pass of its own.
+// Decides which passes pool a tile, which is a block of neighbouring windows. A pass pools along
+// one or more axes. A small window takes one pass over all its elements (taps). Where the TileShape
+// says so, an axis gets a pass of its own.
 //
-// Two kinds of window take several passes along one axis. An even window at an even stride is
-// halved: pairs of elements are pooled first. A wide window is doubled: each pass finds the best of
-// runs a few times longer than the last pass's, until a few runs cover the window.
+// Two kinds of window take several passes along one axis. A window of even length at an even stride
+// above 2 is halved: a first pass pools pairs of elements, which turns a window of 8 at stride 4
+// into one of 4 at stride 2. A wide window is doubled: each pass finds the best of every run of
+// elements that is a few times as long as the previous pass's runs, until a few runs cover the
+// window.
+//
+// A slot is one item that a pass reads: an input element in the first pass, and a result of the
+// previous pass in a later one. The index of a window's best element (its winner) is the sum of an
+// origin, which depends on the window, and a position, which depends on the tap. A Step
+// (pass_list.h) describes one pass along one axis.
 #include "cpu/pool/tile/pass_list.h"
 
 #include <cmath>
@@ -12,8 +20,8 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Evenly spaced windows along one axis, over slots that include the padding. `spacing` is the
-/// number of slots from one tap to the next.
+/// Describes evenly spaced windows along one axis, with the padding counted as ordinary slots.
+/// `spacing` is the number of slots from one tap of a window to the next.
 struct Sliding {
   std::int64_t kernel;
   std::int64_t stride;
@@ -49,14 +57,16 @@ class Planner {
  private:
   bool is_row(std::size_t axis) const { return axis == kX && tile_shape_.is_along_rows; }
 
-  /// Whether to pool pairs of elements first. That is cheap along a row, and an even window at an
-  /// even stride consists of whole pairs.
+  /// Whether to halve the windows, by first pooling each pair of neighbouring elements into one
+  /// slot. Vectors that run along a row can do that cheaply. It is valid only if the window's
+  /// length and its stride are both even, so that every window consists of whole pairs.
   bool halves(std::size_t axis, const Sliding& sliding) const {
     return is_row(axis) && tile_shape_.size.channels == 1 && sliding.spacing == 1 &&
            sliding.stride > 2 && sliding.stride % 2 == 0 && sliding.kernel % 2 == 0;
   }
 
-  /// The slot of the first window's first tap, which may be padding.
+  /// Returns the slot of the first window's first tap, counted from the first input element that
+  /// the tile spans. It is negative if that tap lies in the padding.
   std::int64_t first_slot(std::size_t axis) const {
     return windows_[axis].begin * tile_shape_.axes[axis].stride - tile_shape_.axes[axis].before -
            reach_[axis].begin;
@@ -74,8 +84,9 @@ class Planner {
     return list<std::int64_t>(tile_shape_.with_indices ? count : 0, make);
   }
 
-  /// Returns the taps that cover the first `covered` elements of a window, when each slot already
-  /// holds the best of a run of `run` elements. The last run may overlap the one before it.
+  /// Returns the taps that cover the first `covered` elements of a window, given that each slot
+  /// already holds the best of the `run` elements that start there. The last run is moved back so
+  /// as not to pass the end: for `covered` = 10 and `run` = 4, the taps are at 0, 4 and 6.
   std::span<const Step::Shift> taps(const Sliding& sliding, std::int64_t covered,
                                     std::int64_t run = 1) {
     return list<Step::Shift>(core::divide_up(covered, run), [&](std::int64_t i) {
@@ -89,8 +100,8 @@ class Planner {
     return {along.kernel, along.stride, along.dilation, along.tap_step()};
   }
 
-  /// Returns a step in which every window has all its taps, even those in the padding. Each
-  /// window's origin is that of its first tap.
+  /// Returns a step in which every window keeps all its taps, even those in the padding. A window's
+  /// origin is the index that its first tap has, or would have if it were not padding.
   Step padded_step(std::size_t axis, std::span<const Step::Shift> own_taps, std::int64_t stride,
                    std::int64_t first) {
     const core::SpatialAxis& along = tile_shape_.axes[axis];
@@ -111,8 +122,8 @@ class Planner {
     return padded_step(axis, taps(sliding, sliding.kernel), sliding.stride, first_slot(axis));
   }
 
-  /// Returns a step in which each window has only those taps that lie in the input. Each window's
-  /// origin is that of the first of them.
+  /// Returns a step in which each window has only those taps that lie in the input. A window's
+  /// origin is the index of the first tap that remains.
   Step clipped(std::size_t axis) {
     const core::SpatialAxis& along = tile_shape_.axes[axis];
     const std::int64_t count = windows_[axis].size();
@@ -129,10 +140,13 @@ class Planner {
     return {count, taps(sliding_of(axis), most), along.stride, 0, ranges, starts};
   }
 
-  /// Adds a pass that copies the axis to scratch memory with its padding made real, so that later
-  /// passes need no edges. It also pools each `group` of taps into one slot. A padding slot beats
-  /// nothing, and has the position of the nearest tap in the input, so it does no harm if it wins a
-  /// tie.
+  /// Adds a pass that copies the axis to scratch memory with slots for the padding too, so that
+  /// later passes need no special case for edges. With `group` = 2, the pass also pools each pair
+  /// of elements into one slot.
+  ///
+  /// A padding slot must never change a result. Along a row it gets a value that beats nothing, and
+  /// along other axes it gets a copy of the nearest tap in the input. Either way it has the
+  /// position of that nearest tap, so the index is a real one even if the slot wins a tie.
   void add_padding(std::size_t axis, const Sliding& sliding, std::int64_t slots,
                    std::int64_t group) {
     const std::int64_t first = first_slot(axis);
@@ -156,8 +170,9 @@ class Planner {
     add(Sink::shifted);
   }
 
-  /// Adds the passes that halve or double along an axis, until each window has only a few taps
-  /// left. Returns the step that pools those.
+  /// Adds the passes that halve or double along an axis (see the top of this file), until each
+  /// window has only a few taps left. Returns the step that pools those remaining taps, which the
+  /// caller must still add.
   Step narrowed(std::size_t axis) {
     Sliding sliding = sliding_of(axis);
     std::int64_t slots =
@@ -176,6 +191,9 @@ class Planner {
 
     std::int64_t run = 1;
     if (tile_shape_.doubles(axis, sliding.kernel, sliding.stride)) {
+      // Use the fewest passes that have at most this many taps each. `growth` is the smallest
+      // factor by which the runs can lengthen in each pass, and still cover the window in that many
+      // passes.
       constexpr double kMostTapsInPass = 4;
       const auto kernel = static_cast<double>(sliding.kernel);
       const double passes = std::ceil(std::log(kernel) / std::log(kMostTapsInPass));
@@ -193,8 +211,8 @@ class Planner {
     if (pending_[kX] || pending_[kY] || pending_[kZ]) add(Sink::scratch);
   }
 
-  /// Writes the pending steps as one pass. An axis without a pending step is passed through
-  /// unchanged.
+  /// Writes the steps in `pending_` as one pass, and clears them. Along an axis that has no pending
+  /// step, the pass uses windows of one tap, so it pools nothing along that axis.
   void add(Sink sink) {
     static constexpr Step::Shift kItself{0, 0};
     Spatial<Step> steps;
@@ -212,7 +230,8 @@ class Planner {
   Arena& arena_;
   PassWriter writer_;
   Spatial<std::optional<Step>> pending_;
-  /// Each window's origin along each axis. They are added to the positions only in the last pass.
+  /// Each window's origin along each axis. They are kept here until the last pass, which adds them
+  /// to the winners' positions to form the indices.
   Spatial<std::span<const std::int64_t>> origins_;
 };
 

@@ -1,9 +1,15 @@
-// The list of folds (see fold.h) that pools one tile. It is worked out once, and then serves every
-// tile of the same shape.
+// A PassList is the program that pools one tile, which is a block of neighbouring windows. It is a
+// list of folds, and a fold (fold.h) is one call of the comparison kernel, with lists of the
+// addresses to read and write. A PassList is worked out once, and then serves every tile of the
+// same shape.
 //
-// A tile is pooled in one or more passes, each of which pools along one or more axes. The passes
-// start along the rows and work outwards, so that ties go by C order. Each but the last writes its
-// winners to scratch memory, where the next one reads them.
+// A tile is pooled in one or more passes, each of which pools along one or more axes. The width is
+// pooled first, then the height, then the depth, so that ties are settled as in a scan in C
+// (row-major) order. Every pass but the last writes its best elements (winners) to scratch memory,
+// where the next pass reads them.
+//
+// A tap is one element of a window. A winner's index is the sum of an origin, which depends on the
+// window, and a position, which depends on the tap.
 #pragma once
 
 #include <cstdint>
@@ -19,17 +25,19 @@ namespace argpeak::cpu {
 
 struct PassList {
   std::vector<Fold> folds;
-  /// The range of bytes that the folds read, counted from the tile's first element. Whole vectors
-  /// are loaded, so it can reach outside the tile.
+  /// The range of input bytes that the folds read, counted from the tile's first element. The
+  /// kernel loads whole vectors, so the range can start before the tile and end after it.
   Range reads{0, 0};
-  /// The size that each of the two halves of scratch memory needs.
+  /// Scratch memory has two halves, so that a pass can read one while it writes the other. This is
+  /// the size that each half needs.
   std::int64_t scratch_bytes = 0;
   /// Owns the lists that the folds point to.
   Arena arena;
 };
 
-/// Where a tile's input and results lie. In each area the channels must be adjacent. If a vector
-/// spans several pixels of a row, those must be adjacent too.
+/// Where a tile's input and results lie in memory. The kernel loads and stores whole vectors, so in
+/// each area the channels of one point must be adjacent. If a vector spans several points of a row
+/// (TileShape::is_along_rows), those points must be adjacent too.
 struct TileAreas {
   Area from;
   Area values;
@@ -38,9 +46,11 @@ struct TileAreas {
 
 PassList pass_list_for(const TileShape& tile_shape, const Box& box, const TileAreas& areas);
 
-/// What one pass does along one axis. Distances are counted in slots, which are input elements in
-/// the first pass, and the previous pass's winners in a later one.
+/// Describes the windows of one pass along one axis. Distances are counted in slots. A slot is one
+/// item that the pass reads: an input element in the first pass, and a winner of the previous pass
+/// in a later one.
 struct Step {
+  /// One tap: its distance from the window's first tap, and what it adds to the winner's position.
   struct Shift {
     std::int64_t slots;
     std::int64_t position;
@@ -49,13 +59,15 @@ struct Step {
   std::int64_t outputs;
   std::span<const Shift> taps;
   std::int64_t stride = 1;
-  /// The slot of the first window's first tap. It may lie in the padding only for vectors that run
-  /// along a row.
+  /// The slot of the first window's first tap. It is negative if that tap lies in the padding,
+  /// which is allowed only if vectors run along a row, because only then does the kernel mask
+  /// padding out.
   std::int64_t first = 0;
-  /// If this is not empty, it replaces `first` and `stride`: window i starts at the slot
-  /// clipped[i].begin, and has only the first clipped[i].size() taps.
+  /// This lists the windows one by one, so that each can leave out its taps in the padding. If it
+  /// is not empty, it replaces `first` and `stride`: window i starts at the slot clipped[i].begin,
+  /// and uses only the first clipped[i].size() entries of `taps`.
   std::span<const Range> clipped{};
-  /// What each window adds to its winner's position. It is empty if nothing is added.
+  /// Each window's origin along this axis. The list is empty if there is nothing to add.
   std::span<const std::int64_t> origins{};
 };
 
@@ -65,8 +77,11 @@ class PassWriter {
   PassWriter(const TileShape& tile_shape, const Sides& sides, const TileAreas& areas,
              PassList& pass_list);
 
-  /// Appends a pass. Do not pass Sink::picked: this chooses it itself if the stride needs it.
+  /// Appends a pass that stores its winners in `sink`. Callers must not ask for Sink::picked: add()
+  /// switches to that sink by itself if needs_picking() is true.
   void add(const Spatial<Step>& steps, Sink sink);
+  /// Whether vector loads cannot follow the step's stride along the row. The pass must then pool a
+  /// window at every column, and pick out the results of the real windows.
   bool needs_picking(const Step& x) const;
   /// Returns the number of slots along an axis that the next pass will read.
   std::int64_t slots(std::size_t axis) const { return sides_[axis]; }

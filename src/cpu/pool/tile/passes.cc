@@ -1,6 +1,12 @@
-// Turns one pass over a tile into folds, which are lists of addresses for the kernel in fold.h. All
-// the windows of a fold have the same taps. Padding cuts some windows short, so a pass needs a fold
-// for each shape of window that it has.
+// Turns one pass over a tile (see pass_list.h) into folds. A fold (fold.h) is one call of the
+// comparison kernel. It has a list of taps, which are the offsets of a window's elements, and two
+// lists of places, `groups` and `walk`. The kernel pools one SIMD vector at the sum of each entry
+// of `groups` and each entry of `walk`. Normally `walk` steps through a run, which is a row of
+// results or else one point's channels, and `groups` lists the start of every run.
+//
+// All the windows of a fold have the same taps. Padding cuts some windows short, so a pass needs a
+// separate fold for each shape of window that it has. A lane is one element of a SIMD vector. A
+// position is the part of the best element's index that the kernel keeps in a lane.
 #include <cstring>
 
 #include "cpu/pool/tile/pass_list.h"
@@ -14,7 +20,8 @@ Range window_of(const Step& step, std::int64_t i) {
   return {slot, slot + std::ssize(step.taps)};
 }
 
-/// Returns the different numbers of taps that the step's windows have.
+/// Returns the distinct numbers of taps that the step's windows have. For windows of 3 with a
+/// padding of 1, for example, those are 2 and 3.
 std::span<const std::int64_t> counts_of(const Step& step, Arena& arena) {
   const std::span<std::int64_t> counts =
       arena.list<std::int64_t>(std::min<std::int64_t>(step.outputs, std::ssize(step.taps)));
@@ -26,8 +33,9 @@ std::span<const std::int64_t> counts_of(const Step& step, Arena& arena) {
   return {counts.begin(), end};
 }
 
-/// Pads a list to a multiple of kSideBySide by repeating its last place. That is harmless, because
-/// folding a vector again stores the same result.
+/// The kernel takes kSideBySide groups at a time, so this pads a list to a multiple of that by
+/// repeating its last place. The repeats are harmless, because they only store the same result
+/// again.
 std::span<const Place> in_groups(std::span<const Place> places, Arena& arena) {
   if (places.size() % kSideBySide == 0) return places;
   const std::span<Place> groups =
@@ -36,9 +44,10 @@ std::span<const Place> in_groups(std::span<const Place> places, Arena& arena) {
   return groups;
 }
 
-/// Splits one row's evenly spaced places into a group of four neighbours, and a walk that moves
-/// four places at a time. The lists then take a quarter of the memory that a list of every place
-/// would.
+/// For a fold that has a single row. Rewrites the row's evenly spaced places as two lists: four
+/// neighbouring places, to serve as the groups, and a walk that advances four places at a time. The
+/// walk's last step is moved back to end with the row. The kernel then has four different vectors
+/// to work on at once, and the lists are about a quarter as long as a list of every place.
 std::array<std::span<const Place>, 2> in_quads(const Place& row, std::span<const Place> places,
                                                Arena& arena) {
   const auto moved = [&](Place place, std::int64_t steps) {
@@ -76,8 +85,9 @@ bool PassWriter::needs_picking(const Step& x) const {
 }
 
 void PassWriter::add(const Spatial<Step>& given, Sink sink) {
-  // If vectors run along a row, the fold's walk covers all the row's windows. So the groups are
-  // listed as if the row had just one.
+  // If vectors run along a row, the fold's walk steps through all the windows of the row, and `x`
+  // describes them. The groups then need only the start of each row, so `steps` says that a row has
+  // one window.
   Spatial<Step> steps = given;
   const Step x = tile_shape_.is_along_rows ? given[kX] : Step{1, {}};
   if (tile_shape_.is_along_rows) steps[kX] = {1, x.taps};
@@ -106,15 +116,17 @@ void PassWriter::lay_out(const Spatial<Step>& steps, std::int64_t run, Sink sink
   values_ = areas_.values.steps;
   indices_ = areas_.indices.steps;
   if (sink == Sink::outputs) return;
-  // In scratch memory each run is rounded up to whole vectors, with room for a store to overrun. A
-  // step that is a multiple of 1024 bytes is lengthened, or the runs would compete for the same
-  // cache sets.
+  // Lay out the pass's results in scratch memory. Each run is rounded up to whole vectors. With
+  // Sink::picked it gets one vector more, because those stores write garbage past their results. A
+  // step that is a multiple of kAliasingBytes is lengthened by a cache line, or the runs would all
+  // compete for the same few sets of the cache.
+  constexpr std::int64_t kAliasingBytes = 1024;
   std::int64_t bytes =
       core::round_up(run + (sink == Sink::picked ? lanes_ : 0), lanes_) * tile_shape_.width;
   for (const std::size_t i : {kX, kY, kZ}) {
     values_[i] = bytes;
     bytes *= steps[i].outputs;
-    if (bytes % 1024 == 0) bytes += kCacheLine;
+    if (bytes % kAliasingBytes == 0) bytes += kCacheLine;
   }
   values_[kPlanes] = bytes;
   if (tile_shape_.is_along_rows) values_[kX] = sides_[kChannels] * tile_shape_.width;
@@ -125,14 +137,18 @@ std::span<Place> PassWriter::walk_of(const Step& x, std::int64_t run, Fold& fold
   const std::int64_t width = tile_shape_.width;
   const std::int64_t pixel = sides_[kChannels];
   const bool picks = fold.sink == Sink::picked;
-  // These three count elements: the results of one vector, the distance to the last tap, and a row.
+  // The next three are counted in elements. `results` is how many results one vector gives,
+  // `last_tap` is the distance from a window's first tap to its last along the row, and `row` is
+  // the length of the row that is read.
   const std::int64_t results = picks ? ((lanes_ - pixel) / (x.stride * pixel) + 1) * pixel : lanes_;
   const std::int64_t last_tap = x.taps.empty() ? 0 : x.taps.back().slots * pixel;
   const std::int64_t row = tile_shape_.is_along_rows ? sides_[kX] * pixel : pixel;
   const std::span<Place> walk = pass_list_.arena.list<Place>(core::divide_up(run, results));
   std::int64_t line = INT64_MIN / 2;
   for (std::int64_t i = 0; i < std::ssize(walk); ++i) {
-    // The last vector is moved back to end with the run, so it overlaps the one before it.
+    // If the run is not a whole number of vectors, the last vector is moved back to end with the
+    // run, and so repeats some results of the vector before it. Picked stores need no such move,
+    // because they are allowed to write past the run.
     const std::int64_t to = picks ? i * results : std::min(i * lanes_, run - fold.lanes);
     const std::int64_t from = x.first * pixel + to * x.stride;
     const std::int64_t end =
@@ -160,6 +176,8 @@ std::span<Place> PassWriter::walk_of(const Step& x, std::int64_t run, Fold& fold
   return walk;
 }
 
+/// Returns the shuffle for a pass that pools a window at every column. The shuffle keeps the lanes
+/// of every `stride`-th column, where the real windows start, and packs them together.
 const Picking* PassWriter::picking_for(std::int64_t stride) {
   constexpr std::int64_t kBlock = 16;
   const std::int64_t width = tile_shape_.width;
@@ -181,8 +199,10 @@ const Picking* PassWriter::picking_for(std::int64_t stride) {
   return &picking;
 }
 
-/// Makes the fold's table of what each lane adds to its position. Returns a part that is left out
-/// of the table and must be added to every lane. It is chosen so that no entry is negative.
+/// The lanes of a vector work on different windows or channels, so their indices start from
+/// different origins. This makes the table of those origins, `fold.lane_origins`. In the last pass
+/// the smallest origin is subtracted from every entry, because the kernel reads lanes as unsigned.
+/// Returns the amount that was subtracted, which the caller must add to the origin of every group.
 std::int64_t PassWriter::add_lane_origins(const Step& x, Fold& fold) {
   const bool is_last = fold.sink == Sink::outputs;
   const std::int64_t pixel = sides_[kChannels];
@@ -295,9 +315,10 @@ void PassWriter::list_taps(const Spatial<Step>& steps, const Spatial<std::int64_
   fold.fresh = fresh.first(prefetched);
 }
 
-/// Appends a fold to the list. The kernel takes kSideBySide groups at once, so with few groups it
-/// would waste much of its work. In that case the part of the walk that has no edges swaps roles
-/// with the groups.
+/// Appends a fold to the pass list. The kernel takes kSideBySide groups at once, so with only one
+/// group, for example, three quarters of its work would be repeats. Where that wastes less, the two
+/// lists are exchanged: the walk's places become the groups. Places that touch padding cannot be
+/// groups, so the fold is then split into a left edge, an exchanged middle and a right edge.
 void PassWriter::add_folds(const Fold& fold) {
   const auto is_inner = [](const Place& place) { return !place.is_edge; };
   const auto begin = std::find_if(fold.walk.begin(), fold.walk.end(), is_inner);
@@ -310,11 +331,13 @@ void PassWriter::add_folds(const Fold& fold) {
     part.groups = in_groups(side_by_side, pass_list_.arena);
     part.walk = walk;
   };
-  if (groups >= 3 * kSideBySide ||
+  // With this many groups, the repeats are too small a share of the work to justify a split.
+  constexpr std::int64_t kEnoughGroups = 3 * kSideBySide;
+  if (groups >= kEnoughGroups ||
       core::round_up(groups, kSideBySide) * inner <= core::round_up(inner, kSideBySide) * groups)
     return add_part(fold.groups, fold.walk);
-  // The three parts must run from left to right, because a store of picked lanes overruns into what
-  // follows.
+  // The left edge, the middle and the right edge must run in that order. With Sink::picked, each
+  // store writes garbage past its results, which the part to its right must then overwrite.
   add_part(fold.groups, {fold.walk.begin(), begin});
   if (groups == 1 && inner > kSideBySide && fold.sink != Sink::picked) {
     const auto [quad, walk] = in_quads(fold.groups[0], {begin, end}, pass_list_.arena);

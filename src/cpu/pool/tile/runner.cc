@@ -1,10 +1,20 @@
+// Pools one tile, a block of neighbouring windows, by running its list of kernel calls (folds, see
+// fold.h). Input or results that the kernel cannot use where they lie are staged, which means
+// copied through dense scratch memory. Floats are first compared with float instructions. If a NaN
+// or a -0 may have made that wrong, the tile is pooled again with exact keys.
+//
+// A key is an integer made from an element so that the better element has the larger key
+// (core/key.h). A lane is one element of a SIMD vector. A pixel is all the channels at one spatial
+// point. Between passes, scratch memory holds each window's best element so far (its winner), and a
+// position, from which the winner's index is worked out.
 #include "cpu/pool/tile/runner.h"
 
 namespace argpeak::cpu {
 namespace {
 
-/// Adapts a rule to lanes of `width` bytes, whose top bits hold the elements. Staging has turned
-/// bools into 0 or 1, so they compare as integers.
+/// Returns the key rule for elements that have been widened to lanes of `width` bytes. An element
+/// lies in its lane's top bits, so the rule's constants are shifted up to match. Bools get the rule
+/// for integers, because staging has already turned them into 0 or 1.
 core::KeyRule in_lanes(core::KeyRule rule, std::int64_t width) {
   if (rule.kind == core::KeyKind::boolean) rule.kind = core::KeyKind::integer;
   for (std::int64_t* bits : {&rule.keep, &rule.flip, &rule.bias, &rule.negative_base, &rule.ceiling,
@@ -14,9 +24,13 @@ core::KeyRule in_lanes(core::KeyRule rule, std::int64_t width) {
   return rule;
 }
 
-/// Returns how far ahead to prefetch. If vectors hold whole pixels' channels, it is a few pixels
-/// along the row. Otherwise it is the step to the next tile.
+/// Returns how far ahead the kernel should prefetch. If a tile has all the channels, and each
+/// vector lies within one pixel, the distance is a few windows along the row. Otherwise it is the
+/// step from this tile to the next.
 core::Offsets step_ahead(const PoolJob& job, const TileShape& tile_shape) {
+  // Along a row, the input is prefetched about this many bytes ahead, as a whole number of windows,
+  // so that the memory arrives in time.
+  constexpr std::int64_t kBytesAlongRow = 2048;
   const BoxSize& size = tile_shape.size;
   const auto along = [&](std::size_t i) {
     const core::SpatialAxis& axis = job.axes[i];
@@ -26,7 +40,7 @@ core::Offsets step_ahead(const PoolJob& job, const TileShape& tile_shape) {
   if (size.channels < job.loops.channels.length)
     return job.loops.channels.step.times(size.channels);
   if (!tile_shape.is_along_rows && job.windows[kX].size() > 1)
-    return along(kX).times(1 + 2048 / (std::abs(along(kX).input) + 1));
+    return along(kX).times(1 + kBytesAlongRow / (std::abs(along(kX).input) + 1));
   for (const std::size_t i : {kX, kY, kZ}) {
     if (size.sides[i] < job.windows[i].size()) return along(i).times(size.sides[i]);
   }
@@ -106,8 +120,10 @@ const PassList& TileRunner::pass_list(const Box& box, const TileAreas& areas, bo
 void TileRunner::execute(const PassList& pass_list, const TileAreas& areas, std::int64_t origin,
                          bool is_staged) {
   const std::int64_t half = core::round_up(pass_list.scratch_bytes, kCacheLine);
-  // The boundary between winners and positions never moves down. Otherwise an unused lane could
-  // load an old position as a float, and take it for a NaN.
+  // Scratch memory holds the winners in its first `winner_bytes_` bytes, and their positions after
+  // that. The boundary is never moved down for a smaller tile. If it were, positions would be
+  // written where a later, larger tile keeps its winners. A lane beyond the end of a row could then
+  // load such a position as a float, and raise a false alarm if its bits were those of a NaN.
   winner_bytes_ = std::max(winner_bytes_, 2 * half + kCacheLine);
   const bool has_positions = tile_shape.with_indices || rule_.zeros_tie;
   std::byte* winners = scratch_.at_least(winner_bytes_ * (has_positions ? 2 : 1));
@@ -131,8 +147,9 @@ void TileRunner::execute(const PassList& pass_list, const TileAreas& areas, std:
   };
   shortcut_.run(
       [&](const FloatUnit& unit) {
-        // Unused lanes load whatever is left in scratch memory. An integer key from an earlier tile
-        // could look like a NaN, and make this attempt fail for nothing.
+        // Lanes beyond the end of a row load whatever is left in scratch memory. If the previous
+        // tile left integer keys there, one of them could have the bits of a NaN, and this attempt
+        // with float instructions would be thrown away needlessly. So such keys are cleared first.
         if (std::exchange(has_exact_keys_in_scratch_, false)) scratch_.clear();
         return run_folds(true) && !unit.saw_nan();
       },

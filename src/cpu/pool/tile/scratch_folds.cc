@@ -1,4 +1,5 @@
-// The folds that read scratch memory.
+// Compiles, for each instruction set, the pooling kernels (folds, see fold.h) that read an earlier
+// pass's results from scratch memory. input_folds.cc compiles those of the first pass.
 #include "cpu/pool/tile/fold.h"
 
 #undef HWY_TARGET_INCLUDE

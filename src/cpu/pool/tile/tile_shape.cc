@@ -1,3 +1,11 @@
+// Chooses the size of a pooling job's tiles, and the passes that pool each tile, from rough
+// estimates of cost. A tile is a block of neighbouring windows that one thread pools at a time. A
+// pass pools a tile along one or more axes, and every pass but the last writes its results to
+// scratch memory.
+//
+// A tap is one element of a window. A lane is one element of a SIMD vector. A pixel is all the
+// channels at one spatial point. A tile's halo is the input at its edge that the neighbouring tile
+// reads too, because their windows overlap.
 #include "cpu/pool/tile/tile_shape.h"
 
 #include <cmath>
@@ -7,20 +15,25 @@
 namespace argpeak::cpu {
 namespace {
 
-/// Returns how many earlier windows overlap a window. A tile reads their elements again at its
-/// edge.
+/// Returns the size of the halo along an axis, counted in windows: the number of earlier windows
+/// that overlap any one window.
 std::int64_t halo(const core::WindowAxis& axis) {
   return axis.is_adaptive ? 0 : (axis.span() - 1) / axis.stride;
 }
 
-/// Returns the fewest windows that a tile should have along an axis, so that it is not mostly halo.
+/// Returns the fewest windows that a tile should have along an axis, so that the halo, which is
+/// read twice, is not most of the tile.
 std::int64_t least_side(const core::WindowAxis& axis) {
+  // A tile is kHalosInTile times as long as its halo, until that reaches kEnough windows. Beyond
+  // that it only has to be as long as the halo, so that large windows do not make huge tiles.
+  constexpr std::int64_t kHalosInTile = 4;
   constexpr std::int64_t kEnough = 32;
-  return halo(axis) < kEnough / 4 ? std::max<std::int64_t>(4 * halo(axis), 1)
-                                  : std::max(kEnough, halo(axis));
+  return halo(axis) < kEnough / kHalosInTile ? std::max<std::int64_t>(kHalosInTile * halo(axis), 1)
+                                             : std::max(kEnough, halo(axis));
 }
 
-/// The elements that this many windows span, padding included.
+/// Returns the distance from the first to the last element of this many consecutive windows,
+/// inclusive. Padding counts as elements.
 double spanned(const core::WindowAxis& axis, std::int64_t windows) {
   return static_cast<double>(windows - 1) * static_cast<double>(axis.stride) +
          static_cast<double>(axis.span());
@@ -61,18 +74,24 @@ bool TileShape::is_worthwhile(const PoolJob& job) {
     useful *= static_cast<double>(windows);
     position += span * static_cast<double>(axis.origin_weight + axis.tap_weight);
   }
-  // A tile works on every slot that its windows span. With more than this many for each element
-  // that counts, as for sparse taps or much padding, a scalar loop is faster.
+  // The tile kernels spend time on every position (slot) that the windows span, including padding
+  // and the gaps between dilated taps. If there are more than this many slots for each real element
+  // that a window compares, the scalar method in elements.cc is faster.
   constexpr double kSlotsPerElement = 8;
-  return !job.has_gaps && position < 0x1p60 &&
+  // Differences between indices are added up in 64 bits. This limit keeps them clear of overflow.
+  constexpr double kLargestPosition = 0x1p60;
+  return !job.has_gaps && position < kLargestPosition &&
          touched <= kSlotsPerElement * useful * job.window_elements();
 }
 
 bool TileShape::doubles(std::size_t axis, std::int64_t kernel, std::int64_t stride) const {
-  // A stride normally divides the cost of going tap by tap. Along a row it does so only at stride 2
-  // with one channel. Otherwise every position is pooled, and the windows are picked afterwards.
+  // Going tap by tap normally costs kernel / stride comparisons for each input element, because
+  // only the real windows are pooled. Vectors that run along a row get that saving only at stride 2
+  // with one channel. In the other cases they pool a window at every column and discard the
+  // unwanted results, which costs `kernel` comparisons for each element.
   const bool saves = axis != kX || !is_along_rows || (stride == 2 && size.channels == 1);
-  // Up to this many taps for each element are cheaper than the extra passes of doubling.
+  // With up to this many comparisons for each input element, going tap by tap is cheaper than
+  // doubling, which takes several passes that find the best of ever longer runs of elements.
   constexpr std::int64_t kMostTapsInTurn = 11;
   return !axes[axis].is_adaptive && kernel / (saves ? stride : 1) > kMostTapsInTurn;
 }
@@ -88,22 +107,34 @@ void TileShape::widen_for(double position) {
   while (width < 8 && position >= std::ldexp(1, static_cast<int>(8 * width))) width *= 2;
 }
 
-/// Decides for height and depth whether each starts a new pass. It compares the cost of one window
-/// either way, in units of one tap loaded from scratch memory.
+/// Decides, for the height and then the depth, whether the axis gets a new pass or joins the pass
+/// of the axes inside it. It estimates the cost of one window both ways: `apart` for a new pass,
+/// and `pass * kernel` for a joint one. The unit of cost is one tap loaded from scratch memory.
 void TileShape::choose_passes(const PoolJob& job, std::int64_t pixel) {
   const bool is_strided_row = is_along_rows && axes[kX].stride > 1;
   const bool is_rotated = job.key->kind == core::KeyKind::floating && job.input.width <= 2;
+  // At stride 2 with one channel, a tap takes two loads and a shuffle rather than one load.
+  constexpr double kStrideTwoTapCost = 1.6;
+  // A 16-bit float must be converted to an integer key each time that it is loaded from the input,
+  // whereas scratch memory holds it already converted, unless -0 and +0 must tie.
+  constexpr double kHalfFloatTapCost = 2.5;
   double each_tap = 1;
   if (is_strided_row)
-    each_tap = pixel == 1 && axes[kX].stride == 2 ? 1.6 : static_cast<double>(axes[kX].stride);
-  if (is_rotated && !job.key->zeros_tie) each_tap *= 2.5;
-  // A pass of its own costs a store, and positions to load and add.
-  const double overhead = with_indices ? 2.5 : 2;
+    each_tap = pixel == 1 && axes[kX].stride == 2 ? kStrideTwoTapCost
+                                                  : static_cast<double>(axes[kX].stride);
+  if (is_rotated && !job.key->zeros_tie) each_tap *= kHalfFloatTapCost;
+  // An extra pass must store its results. With indices, it must also store where each result came
+  // from, and the next pass must load and add that.
+  constexpr double kPassCost = 2;
+  constexpr double kPassCostWithIndices = 2.5;
+  const double overhead = with_indices ? kPassCostWithIndices : kPassCost;
   double pass = static_cast<double>(axes[kX].kernel) * each_tap;
   for (const std::size_t i : {kY, kZ}) {
     const auto kernel = static_cast<double>(axes[i].kernel);
     const double apart =
         (pass + overhead) * std::min(static_cast<double>(axes[i].stride), kernel) + kernel;
+    // A joint pass lists every tap of its window. Above this cost it is split in any case, which
+    // keeps that list short.
     constexpr double kMostTaps = 256;
     starts_pass[i] = kernel > 1 && (apart < pass * kernel || pass * kernel > kMostTaps);
     pass = starts_pass[i] ? kernel : pass * kernel;
@@ -111,19 +142,25 @@ void TileShape::choose_passes(const PoolJob& job, std::int64_t pixel) {
 }
 
 void TileShape::choose_size(const PoolJob& job, std::int64_t pixel) {
-  // A tile's budget, in bytes of input. If its passes use scratch memory, that should stay in the
-  // first-level cache. If not, the size only limits how far ahead to prefetch, and how much is done
-  // again after a NaN.
+  // These are the budgets for the size of a tile's input. If the tile's passes use scratch memory,
+  // the budget is based on kScratchBytes, so that the scratch memory stays in the first-level
+  // cache. A single pass needs no scratch memory, and gets kDirectBytes. That size only limits how
+  // far ahead the kernel prefetches, and how much work is repeated if a NaN turns up.
   constexpr double kScratchBytes = 14 * 1024;
   constexpr double kDirectBytes = 64 * 1024;
+  // A tile takes at most about this many bytes of each pixel's channels, which leaves room in the
+  // budget for several pixels.
   constexpr std::int64_t kLongestPixel = 2048;
+  // Rows are not cut into pieces much shorter than this many bytes, so that memory is read in long
+  // runs.
   constexpr double kShortestRow = 2048;
   const std::int64_t x_stride = axes[kX].stride;
   size.channels =
       is_along_rows ? pixel
                     : std::min(pixel, core::round_up(core::even_piece(pixel, kLongestPixel / width),
                                                      lanes()));
-  // A large window makes even the smallest tile large, so such a tile takes fewer channels.
+  // With large windows, even a tile of the fewest windows spans many pixels. Halve its channels
+  // until it fits this many bytes, or has only one vector of channels left.
   constexpr double kLargestTileBytes = 1 << 20;
   double least_pixels = 1;
   for (const core::SpatialAxis& axis : axes)
@@ -154,7 +191,9 @@ void TileShape::choose_size(const PoolJob& job, std::int64_t pixel) {
     std::int64_t side =
         std::max(static_cast<std::int64_t>(wanted / static_cast<double>(axes[i].stride)) + 1,
                  least_side(axes[i]));
-    // Round the side up to what the kernel takes at once: a vector's lanes, or kSideBySide vectors.
+    // `granule` is the number of windows along this axis that the kernel handles at once: one for
+    // each lane of a vector, or one for each of the kSideBySide vectors that it interleaves. The
+    // side is rounded up to a multiple of that, so that none of the kernel's work is wasted.
     const std::int64_t granule = i == kX ? (is_along_rows ? lanes() : kSideBySide)
                                  : i == kY && is_along_rows ? kSideBySide
                                                             : 1;

@@ -1,6 +1,11 @@
-// Decides the size of the tiles into which a pooling is cut, the width of a vector's lanes, and
-// which axes are pooled in a pass of their own. A tap is one element of a window, and a position is
-// a tap's share of the winner's index.
+// A TileShape says how a pooling job is cut up and run. It gives the size of a tile, which is a
+// block of windows that one thread pools at a time, and the width of a SIMD vector's lanes
+// (elements). It also says which axes get a pass of their own: a 5 x 5 window, for example, can be
+// pooled in one pass of 25 taps, or in a pass of 5 across and a pass of 5 down.
+//
+// A tap is one element of a window. A pixel is all the channels at one spatial point. A position is
+// the part of the best element's index that the kernel keeps in a lane, so it must fit the lane's
+// width.
 #pragma once
 
 #include <cstdint>
@@ -10,21 +15,23 @@
 namespace argpeak::cpu {
 
 struct TileShape {
-  /// With `joins_pixels`, a vector runs along a row across several pixels. Without it, a vector
-  /// holds channels of one pixel. `pixel` is the number of channels.
+  /// If `joins_pixels` is true, a vector holds several neighbouring pixels of a row. If it is
+  /// false, a vector holds channels of a single pixel. `pixel` is the number of channels in a
+  /// pixel.
   TileShape(const PoolJob& job, const Spatial<core::SpatialAxis>& own_axes, bool joins_pixels,
             std::int64_t pixel);
 
-  /// Whether tiles suit the job. They do not if they would mostly hold padding, or elements that no
-  /// window uses.
+  /// Whether the job should be pooled in tiles at all. It should not if a tile would consist mostly
+  /// of padding, or of elements that dilated windows skip.
   static bool is_worthwhile(const PoolJob& job);
 
-  /// Whether an axis is pooled by doubling, in about log(kernel) passes over ever longer runs,
-  /// rather than tap by tap.
+  /// Whether an axis is pooled by doubling rather than tap by tap. Doubling takes about log(kernel)
+  /// passes. Each pass finds the best of every run of elements that is a few times as long as the
+  /// previous pass's runs, such as 4, then 16, then 64.
   bool doubles(std::size_t axis, std::int64_t kernel, std::int64_t stride) const;
   /// Widens the lanes until they can hold this position as an unsigned integer.
   void widen_for(double position);
-  /// The largest position within a window.
+  /// Returns the difference between the indices of a window's last tap and its first.
   double window_span() const;
   std::int64_t lanes() const { return vector_lanes(target, width); }
 
@@ -38,8 +45,8 @@ struct TileShape {
   std::int64_t plane_weight;
   /// The width of a lane in bytes. An element that is narrower lies in the lane's top bits.
   std::int64_t width;
-  /// Whether a new pass starts with this axis, so that the axes inside it are pooled in an earlier
-  /// one.
+  /// For each axis (depth, height, width), whether it starts a new pass. If the entry for height is
+  /// set, for example, the width is pooled first, and a later pass pools those results by height.
   Spatial<bool> starts_pass{};
   BoxSize size{};
 

@@ -1,14 +1,22 @@
-// The unrolled kernel for float32 windows that neither overlap nor touch padding, such as 2 x 2 at
-// stride 2. Each lane holds one window. The input is read in memory order, and shuffles sort its
-// elements into one vector for each tap.
+// The unrolled pooling kernel for float32 windows that neither overlap nor touch padding, such as 2
+// x 2 at stride 2. Windows are kHeight rows tall and kLength columns wide. Each lane (element) of a
+// SIMD vector works on one window.
 //
-// Highway includes this once for each target, so it has a toggle in place of a guard.
+// A tap is one position within a window. Each input row is loaded as whole vectors, and shuffles
+// then sort the elements into one vector for each tap. For windows two columns wide, the row a0 a1
+// b0 b1 c0 c1 ... becomes (a0 b0 c0 ...) and (a1 b1 c1 ...). Comparing those vectors lane by lane
+// pools all the windows at once.
+//
+// The Highway SIMD library includes this file once for each instruction set. An ordinary include
+// guard would hide every copy but the first, so the macro below is toggled on each inclusion.
 #if defined(ARGPEAK_CPU_POOL_UNROLLED_BLOCKS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_POOL_UNROLLED_BLOCKS_INL_H
 #undef ARGPEAK_CPU_POOL_UNROLLED_BLOCKS_INL_H
 #else
 #define ARGPEAK_CPU_POOL_UNROLLED_BLOCKS_INL_H
 #endif
+
+#include <cassert>
 
 #include "cpu/pool/unrolled/lanes-inl.h"
 
@@ -19,15 +27,19 @@ namespace argpeak::cpu::HWY_NAMESPACE::unrolled {
 template <std::int64_t kHeight, std::int64_t kLength, bool kIndices>
 class Blocks {
  public:
+  /// Pools the windows of `box`. Returns false if a zero in the result may have the wrong sign.
   static bool run(const PoolJob& job, const Box& box) {
+    assert(job.axes[kY].kernel == kHeight && job.axes[kX].kernel == kLength);
+    assert(job.axes[kY].are_whole(box.ranges[kY]) && job.axes[kX].are_whole(box.ranges[kX]));
     return (box.ranges[kX].size() < kCount ? walk<kHasMasks> : walk<false>)(job, box);
   }
 
  private:
   using Row = std::array<V, kLength>;
 
-  /// Loads one row of `count` neighbouring windows, and returns vectors of which number t holds tap
-  /// t of every window.
+  /// Loads one input row of `count` neighbouring windows. Returns kLength vectors, where vector t
+  /// holds column t of every window. On AVX2 the windows are out of order in those vectors, which
+  /// the caller corrects with reordered().
   template <bool kIsPartial>
   static HWY_INLINE Row taps_from(const std::byte* row, std::int64_t count) {
     const Tag<T> d;
@@ -62,7 +74,8 @@ class Blocks {
     const std::int64_t window_weight = kLength * x.origin_weight;
     const V origins = hn::Mul(hn::Iota(Tag<T>(), 0), splat<T>(window_weight));
     const std::int64_t row_weight = y.tap_step();
-    const Writer<T, kIndices, kIsPartial> writer(job, count, {1024, 256 * index_width});
+    const Writer<T, kIndices, kIsPartial> writer(job, count,
+                                                 {kValueBytesAhead, kResultsAhead * index_width});
     ZeroWatch zeros;
     core::Offsets plane = at_corner(job, box, reach_of(job.axes, box.ranges));
     for (std::int64_t p = 0; p < box.planes; ++p, plane.add(job.loops.others[0].step, 1)) {

@@ -1,6 +1,13 @@
-// The types, shuffles and stores that the unrolled pooling kernels share.
+// The types, shuffles and stores that the unrolled pooling kernels share. Those kernels are
+// compiled for fixed window sizes, and unrolled.cc chooses among them.
 //
-// Highway includes this once for each target, so it has a toggle in place of a guard.
+// A lane is one element of a SIMD vector. Each lane works on one window. A window's winner is its
+// best element: the largest for max pooling, the smallest for min pooling. A position is the small
+// part of an index that is kept in a lane. An origin, shared by all the lanes, is added to it when
+// the index is stored.
+//
+// The Highway SIMD library includes this file once for each instruction set. An ordinary include
+// guard would hide every copy but the first, so the macro below is toggled on each inclusion.
 #if defined(ARGPEAK_CPU_POOL_UNROLLED_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_POOL_UNROLLED_LANES_INL_H
 #undef ARGPEAK_CPU_POOL_UNROLLED_LANES_INL_H
@@ -22,9 +29,9 @@ inline constexpr std::int64_t kCount = kLanes<T>;
 /// Only AVX-512 loads and stores part of a vector as cheaply as all of it.
 inline constexpr bool kHasMasks = HWY_TARGET == HWY_AVX3;
 
-/// Returns the even lanes of two vectors or, with kOdd, the odd ones. On AVX2 it shuffles only
-/// within each 128-bit half, which is cheaper but leaves the lanes out of order until reordered()
-/// is called.
+/// Returns the even-numbered lanes of `low` followed by those of `high` or, with kOdd, the
+/// odd-numbered ones. On AVX2 the shuffle works within each 128-bit half, which is cheaper but
+/// leaves the lanes out of order. The caller corrects the order once, at the end, with reordered().
 template <bool kOdd>
 HWY_INLINE V every_second(V low, V high) {
 #if HWY_TARGET == HWY_AVX2
@@ -35,8 +42,9 @@ HWY_INLINE V every_second(V low, V high) {
 #endif
 }
 
-/// Puts the lanes back in order, after every_second() has been used to make kStride vectors into
-/// one.
+/// Corrects the order of the lanes that every_second() leaves on AVX2, and does nothing elsewhere.
+/// kStride is the number of input vectors from which `v` was drawn: 2 after one round of
+/// every_second(), and 4 after two rounds.
 template <std::int64_t kStride>
 HWY_INLINE V reordered(V v) {
 #if HWY_TARGET == HWY_AVX2
@@ -47,8 +55,15 @@ HWY_INLINE V reordered(V v) {
   return v;
 }
 
-/// Stores vectors of winners and their indices, and prefetches the outputs `ahead` bytes further
-/// on. With kIsPartial, it stores only the first `count` lanes.
+/// How far ahead of its stores a kernel prefetches the outputs, so that the cache lines arrive
+/// before they are written: kResultsAhead entries in the indices, and kValueBytesAhead bytes in the
+/// values. For float32 values the two distances are the same number of results.
+inline constexpr std::int64_t kResultsAhead = 256;
+inline constexpr std::int64_t kValueBytesAhead = 1024;
+
+/// Stores vectors of winners in the job's values output and, with kIndices, their indices in the
+/// indices output. Each store also prefetches the memory `ahead` bytes further on, with one
+/// distance for each output. With kIsPartial, only the first `count` lanes are stored.
 template <typename Lane, bool kIndices, bool kIsPartial>
 class Writer {
  public:
@@ -88,17 +103,20 @@ class Writer {
   Offsets ahead_;
 };
 
-/// Watches the winners for cases that the float maximum instruction may have got wrong. On Arm it
-/// passes a NaN on without raising a flag, so that must be looked for. Elsewhere it treats the
-/// zeros as equal, so a winning -0 may have hidden a +0.
+/// Detects results that the processor's float maximum instruction may have got wrong, so that the
+/// caller can pool those windows again exactly. On Arm that instruction returns a NaN operand
+/// without raising the invalid-operation flag, so watch() tests each winner for NaN, which does
+/// raise it. On other processors the instruction treats -0 and +0 as equal, so a window whose
+/// winner is -0 may also hold a +0 that should have won. are_sure() then returns false, unless the
+/// rule lets the two zeros tie.
 class ZeroWatch {
  public:
   HWY_INLINE ZeroWatch() : least_(hn::Zero(Tag<T>())) {}
 
   HWY_INLINE void watch(V held) {
     Comparator::notice_nan(held);
-    // Read as an integer, -0 is the lowest of all floats, so the minimum shows whether one was
-    // seen.
+    // The bits of -0 are those of the lowest integer. So the integer minimum of all the winners
+    // equals that integer exactly if one of them was -0.
     if constexpr (!FloatUnit::kMaxPassesNanOn) least_ = hn::Min(least_, held);
   }
   HWY_INLINE bool are_sure(const KeyRule& rule) const {

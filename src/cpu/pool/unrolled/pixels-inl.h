@@ -1,8 +1,15 @@
-// The unrolled kernel for windows of up to 9 taps over adjacent channels, with one channel in each
-// lane. The number of taps is fixed at compile time. A window that has fewer in the input repeats
-// its last one, which is harmless, because an equal element never replaces the winner.
+// The unrolled pooling kernel for channels-last input and windows of up to 9 taps. A tap is one
+// position within a window, so a 3 x 3 window has 9 taps. Each lane (element) of a SIMD vector
+// works on one channel. A window's winner is its best element: the largest for max pooling, the
+// smallest for min pooling. A position is a tap's index minus that of the window's first tap inside
+// the input.
 //
-// Highway includes this once for each target, so it has a toggle in place of a guard.
+// The number of taps, kTaps, is fixed at compile time. If a window has fewer taps inside the input,
+// its last tap is repeated to fill the list. That is harmless, because an equal element never
+// replaces the winner so far.
+//
+// The Highway SIMD library includes this file once for each instruction set. An ordinary include
+// guard would hide every copy but the first, so the macro below is toggled on each inclusion.
 #if defined(ARGPEAK_CPU_POOL_UNROLLED_PIXELS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_POOL_UNROLLED_PIXELS_INL_H
 #undef ARGPEAK_CPU_POOL_UNROLLED_PIXELS_INL_H
@@ -51,10 +58,14 @@ class InTurn {
   ZeroWatch zeros_;
 };
 
-/// Picks winners among 16-bit floats from the minimum and maximum of their bits as integers, which
-/// takes half the instructions that keys do. For max, the winner has the highest bits if those are
-/// not negative, and otherwise the lowest. That is wrong if there is a NaN, or a -0 that must tie
-/// with +0, and holds() then returns false.
+/// Picks each lane's winner among float16 or bfloat16 taps by comparing their raw bits as signed
+/// integers. That takes half the instructions of converting them to order-preserving keys
+/// (core/key.h). As integers, non-negative floats are in the right order, and negative floats are
+/// below them but in reverse order. So the largest float is the integer maximum if that is not
+/// negative. If it is negative, all the taps are, and the largest float is the integer minimum.
+///
+/// The result can be wrong if a tap is a NaN, or is a -0 that must tie with +0. holds() returns
+/// false if any call of pick() has seen such a tap.
 template <bool kIndices>
 class ByEnds {
  public:
@@ -91,7 +102,8 @@ class ByEnds {
   struct Ends {
     Lanes least;
     Lanes most;
-    /// The highest bits when read as unsigned, which is the most negative float if any is negative.
+    /// The maximum of the bits as unsigned integers. If any float is negative, this is the most
+    /// negative one, which is the winner for min pooling.
     Lanes top;
 
     HWY_INLINE void widen(const Ends& other) {
@@ -109,6 +121,7 @@ class ByEnds {
 template <typename Picker, std::size_t kTaps, bool kIndices>
 class Pixels {
  public:
+  /// Pools the windows of `box`. Returns false if a NaN or a -0 may have made the result wrong.
   static bool run(const PoolJob& job, const Box& box) {
     assert(box.channels >= kLanes<Lane>);
     bool holds = true;
@@ -128,16 +141,19 @@ class Pixels {
   using Lane = typename Picker::Lane;
   using Lanes = Vector<Lane>;
 
-  /// Returns the run of the box's windows, from `first` on, that have the same taps along an axis.
-  /// That is all the windows that touch no padding, or else `first` alone.
+  /// Returns the range of the box's windows along `axis`, starting at `first`, that can share one
+  /// list of taps. If window `first` touches no padding, the range includes all the following
+  /// windows that touch none either. Otherwise the padding cuts it short, and the range is that
+  /// window alone.
   static Range alike(const PoolJob& job, const Box& box, std::size_t axis, std::int64_t first) {
     const Range inner = job.axes[axis].inner_outputs();
     const bool is_inner = first >= inner.begin && first < inner.end;
     return {first, std::min(is_inner ? inner.end : first + 1, box.ranges[axis].end)};
   }
 
-  /// Describes such a run: the offsets of its first window, and each tap's offset and position. The
-  /// taps are listed so that the one that wins a tie comes first.
+  /// Describes a block of windows that share one list of taps. `first` locates the first window's
+  /// first tap and results. `offsets` and `positions` give each tap's distance from the first tap,
+  /// in bytes and as an index. The tap that should win a tie is listed first.
   struct Run {
     core::Offsets first;
     std::array<std::int64_t, kTaps> offsets;
@@ -146,7 +162,8 @@ class Pixels {
 
   static Run run_from(const PoolJob& job, const core::Offsets& plane,
                       const Spatial<std::int64_t>& window) {
-    // Emscripten's Clang cannot capture a structured binding in a lambda.
+    // These are three references rather than one structured binding, because the lambda below uses
+    // them, and Emscripten's Clang cannot capture a structured binding.
     const core::SpatialAxis& z = job.axes[kZ];
     const core::SpatialAxis& y = job.axes[kY];
     const core::SpatialAxis& x = job.axes[kX];
@@ -188,13 +205,20 @@ class Pixels {
     const core::Offsets row_step = step_along(job.axes[kY]);
     const std::int64_t last = box.channels - kLanes<Lane>;
     const std::int64_t index_width = job.index_width();
+    // The input is prefetched about this many bytes ahead, as a whole number of windows, so that
+    // the memory arrives in time. If a row has only one window, the next row is prefetched instead.
+    constexpr std::int64_t kInputBytesAhead = 1024;
     const std::int64_t ahead =
-        count == 1 ? row_step.input : (1 + 1024 / (std::abs(step.input) + 1)) * step.input;
-    // Where rows of windows overlap, the top taps were read for the row before, and need no
-    // prefetching.
+        count == 1 ? row_step.input
+                   : (1 + kInputBytesAhead / (std::abs(step.input) + 1)) * step.input;
+    // If windows overlap vertically, the previous row of windows has already brought the top taps
+    // into the cache. The loop below then prefetches only taps 4, 5, 7 and 8 of 9, which are the
+    // lower right 2 x 2 of a 3 x 3 window. With Ties::last the taps are listed in reverse, so those
+    // numbers do not apply, and all are prefetched.
     const bool is_top_fresh = job.axes[kY].stride >= job.axes[kY].span() || job.ties == Ties::last;
     const std::byte* const input = job.input.data();
-    const Writer<Lane, kIndices, false> writer(job, 0, {1024, 256 * index_width});
+    const Writer<Lane, kIndices, false> writer(job, 0,
+                                               {kValueBytesAhead, kResultsAhead * index_width});
     for (std::int64_t row = 0; row < box.planes * rows; ++row) {
       core::Offsets at = run.first;
       at.add(job.loops.others[0].step, row / rows);

@@ -1,13 +1,20 @@
-// The unrolled kernel for wide float32 windows at stride 1 along a row, without indices. Its time
-// for each window does not grow with the window's width.
+// The unrolled pooling kernel for float32 windows that are one row tall, at least one SIMD vector
+// wide, and at stride 1. It gives no indices. Its time for each window does not grow with the
+// window's width.
 //
-// Shuffles first give each lane the best of the vector's worth of elements that ends there. A
-// window is then the best of several such vectors in a row. Those are grouped in blocks as long as
-// a window, so each window is a suffix of one block and a prefix of the next. The best of the
-// prefix is kept in a register, and the best of each suffix in scratch memory (the van Herk
-// algorithm).
+// The row is read one vector of kCount elements at a time. Shuffles first give each lane (vector
+// element) the maximum of the kCount input elements that end at that lane. A window of n * kCount
+// elements is then the lane-by-lane maximum of n consecutive such vectors. If the width leaves a
+// remainder, a second load, that many columns further back, covers it.
 //
-// Highway includes this once for each target, so it has a toggle in place of a guard.
+// The maximum of n consecutive vectors is found by the van Herk algorithm. The vectors are grouped
+// in blocks of n, so any n consecutive ones are a suffix of one block plus a prefix of the next.
+// The maximum of the current block's prefix is kept in a register (`start`), and that of each
+// suffix of the previous block in scratch memory (`ends`). One comparison of the two gives the
+// result.
+//
+// The Highway SIMD library includes this file once for each instruction set. An ordinary include
+// guard would hide every copy but the first, so the macro below is toggled on each inclusion.
 #if defined(ARGPEAK_CPU_POOL_UNROLLED_RUNS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_POOL_UNROLLED_RUNS_INL_H
 #undef ARGPEAK_CPU_POOL_UNROLLED_RUNS_INL_H
@@ -26,6 +33,7 @@ namespace argpeak::cpu::HWY_NAMESPACE::unrolled {
 
 class Runs {
  public:
+  /// Pools the windows of `box`. Returns false if a zero in the result may have the wrong sign.
   static bool run(const PoolJob& job, const Box& box) {
     assert(job.axes[kX].kernel >= kCount && job.index_width() == 0);
     const Scratch ends(job.axes[kX].kernel * kWidth<T> + kVectorBytes<T>);
@@ -42,8 +50,12 @@ class Runs {
   }
 
  private:
-  /// Returns, for each lane, the larger of itself and the lane kBack before it. The first lanes
-  /// look back into `last`, the previous vector, which is then replaced by this one.
+  /// How far ahead of its reads the kernel prefetches the row, so that the memory arrives in time.
+  static constexpr std::int64_t kInputBytesAhead = 2048;
+
+  /// Returns, for each lane of `v`, the larger of that lane and the one kBack lanes before it. The
+  /// first kBack lanes take their partners from the end of `last`, which holds the `v` of the
+  /// previous call. This call then stores its own `v` in `last`.
   template <int kBack>
   static HWY_INLINE V widened(V v, V& last) {
     const V before = std::exchange(last, v);
@@ -76,7 +88,8 @@ class Runs {
     std::array<V, 4> last{lowest, lowest, lowest, lowest};
     V start = lowest;
     ZeroWatch zeros;
-    // The first block stores no results. It only provides the suffixes for the first real windows.
+    // Start one block before the first real window. That extra block stores no results. It only
+    // fills `ends` with the suffix maxima that the first real windows need.
     std::int64_t window = windows.begin - block * kCount;
     const std::int64_t to_last_tap = x.kernel - 1 - x.before;
     const auto step = [&](std::int64_t i, auto is_edge) HWY_ATTR ARGPEAK_INLINE_LAMBDA {
@@ -88,7 +101,7 @@ class Runs {
         return comparator.hold(hn::LoadU(Tag<T>(), lanes.data()));
       };
       const std::int64_t column = window + to_last_tap;
-      prefetch(row, column * kWidth<T> + 2048);
+      prefetch(row, column * kWidth<T> + kInputBytesAhead);
       V v = Comparator::larger(load(column), load(column - rest));
       v = widened<2>(widened<1>(v, last[0]), last[1]);
       if constexpr (kCount >= 8) v = widened<std::min<int>(kCount / 2, 4)>(v, last[2]);
@@ -98,7 +111,7 @@ class Runs {
       store_vector<T>(v, ends + i * kVectorBytes<T>);
       if (!is_edge || window >= windows.begin) {
         zeros.watch(best);
-        prefetch(values, window * kWidth<T> + 1024);
+        prefetch(values, window * kWidth<T> + kValueBytesAhead);
         store_some(Tag<T>(), hn::Xor(best, comparator.flip),
                    (is_edge ? windows.end - window : kCount) * kWidth<T>,
                    values + window * kWidth<T>);
@@ -113,7 +126,8 @@ class Runs {
       } else {
         for (std::int64_t i = 0; i < block && window < windows.end; ++i) step(i, std::true_type());
       }
-      // Turn the block's vectors into the best of each suffix, and start a new prefix.
+      // The block is finished, and `ends` holds its vectors. Going backwards, replace each by the
+      // maximum of itself and all later ones. Also reset `start` for the next block's prefix.
       start = lowest;
       V end = lowest;
       for (std::byte* at = ends + (block - 1) * kVectorBytes<T>; at > ends; at -= kVectorBytes<T>) {

@@ -1,7 +1,12 @@
-// Chooses among the pooling kernels whose windows and types are fixed at compile time, which cover
-// the commonest cases. These kernels compare floats in ways that are quick, but can be wrong for a
-// NaN or a -0. They notice when that may have happened, and the tile is then done again by the rows
-// or the channels method.
+// The unrolled method of pooling. Its kernels are compiled for the commonest window sizes and
+// element types, and this file chooses among them. They compare floats in ways that are quick, but
+// can be wrong if there is a NaN or a -0. When that may have happened, the tile is pooled again by
+// the exact, general code in tile/.
+//
+// A tile is a block of neighbouring windows that one thread pools at a time. A tap is one position
+// within a window, so a 3 x 3 window has 9 taps. A lane is one element of a SIMD vector. A plane is
+// the spatial data of one sample and one channel. Functions named "pixels" are for input with
+// interleaved channels (channels-last), and those named "planes" are for input without.
 #include <algorithm>
 #include <array>
 #include <cassert>
@@ -21,8 +26,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
-/// Pools one box. Returns false if the result may be wrong for a reason that the float unit's NaN
-/// flag does not show, such as the sign of a zero.
+/// Pools one tile, which `box` describes. Returns false if the result may be wrong, for example
+/// because a zero may have the wrong sign. The caller must also check the processor's
+/// invalid-operation flag, which is how the float32 kernels report a NaN.
 using UnrolledKernel = bool (*)(const PoolJob& job, const Box& box);
 
 #if HWY_TARGET != HWY_SCALAR
@@ -49,6 +55,8 @@ UnrolledKernel pixels_kernel(const PoolJob& job) {
 UnrolledKernel select_unrolled(const PoolJob& job) {
   using namespace unrolled;
   if (job.loops.channels.length > 1) {
+    // The kernel for channels-last input is compiled for 4 taps and for 9, which fit windows of 2 x
+    // 2 and 3 x 3. accepts_pixels() has ruled out larger windows.
     if (job.axes[kZ].kernel * job.axes[kY].kernel * job.axes[kX].kernel <= 4)
       return job.index_width() != 0 ? pixels_kernel<4, true>(job) : pixels_kernel<4, false>(job);
     return job.index_width() != 0 ? pixels_kernel<9, true>(job) : pixels_kernel<9, false>(job);
@@ -66,8 +74,11 @@ UnrolledKernel select_unrolled(const PoolJob& job) {
   }
   if (job.axes[kX].length < kCount) return nullptr;
   const std::int64_t width = job.axes[kX].kernel;
+  // The Runs kernel reads padding element by element, and needs scratch memory as long as a window.
+  // So it is not used for a window that is more than this many times as long as the row.
+  constexpr std::int64_t kMostRowsInWindow = 4;
   if (has(kY, 1, 1) && job.axes[kY].before == 0 && has(kX, width, 1) && width >= kCount &&
-      width <= 4 * job.axes[kX].length && !job.key->zeros_tie)
+      width <= kMostRowsInWindow * job.axes[kX].length && !job.key->zeros_tie)
     return Runs::run;
   if (has(kY, 3, 2) && has(kX, 3, 2)) return kernel_of<Strips, 3, 2>(job);
   if (has(kY, 3, 1) && has(kX, 3, 1)) return kernel_of<Strips, 3, 1>(job);
@@ -108,16 +119,17 @@ class UnrolledRunner {
   FloatShortcut shortcut_{true};
 };
 
-/// These kernels need no tiles for the cache's sake. The size only limits how much must be done
-/// again when a NaN turns up.
+/// The approximate size of a tile's input. These kernels would use the cache just as well without
+/// tiles. The size only limits how much work must be repeated when a NaN turns up.
 constexpr std::int64_t kTileBytes = 65536;
 
 bool accepts_planes(const PoolJob& job) {
   const auto& [z, y, x] = job.axes;
   const bool are_rows_dense =
       x.input_stride == 4 && x.output_stride[0] == 4 && x.output_stride[1] == job.index_width();
-  // The kernels keep positions in 32-bit lanes, so a plane must not be too large. They also assume
-  // that an index grows by 1 from one column to the next.
+  // The kernels keep each winner's index within its plane in a 32-bit lane, so a plane must have
+  // fewer than 2^30 elements. They also assume that the index grows by 1 from one column to the
+  // next. (The step is 0 if no indices are wanted.)
   const bool do_lanes_count =
       y.length < (1 << 30) / std::max<std::int64_t>(x.length, 8) && x.tap_step() <= 1;
   return job.input.dtype == DType::float32 && (job.ties == Ties::first || !job.key->zeros_tie) &&
@@ -141,18 +153,28 @@ bool accepts_pixels(const PoolJob& job) {
 
 TileShape tile_shape_for_planes(const PoolJob& job) {
   constexpr std::int64_t kTileElements = kTileBytes / 4;
-  const std::int64_t fewest_rows = job.axes[kY].kernel > job.axes[kY].stride
-                                       ? std::max<std::int64_t>(32, 7 * job.axes[kY].kernel)
-                                       : job.axes[kY].kernel;
+  // Where windows overlap vertically, two tiles both read the rows at their boundary. To keep that
+  // a small part of the work, a tile has at least kFewestRows rows, and is at least
+  // kFewestWindowHeights times as tall as a window.
+  constexpr std::int64_t kFewestRows = 32;
+  constexpr std::int64_t kFewestWindowHeights = 7;
+  // For the same reason, the limit on a tile's width is at least this many times a window's width.
+  constexpr std::int64_t kFewestWindowWidths = 8;
+  const std::int64_t fewest_rows =
+      job.axes[kY].kernel > job.axes[kY].stride
+          ? std::max<std::int64_t>(kFewestRows, kFewestWindowHeights * job.axes[kY].kernel)
+          : job.axes[kY].kernel;
   TileShape tile_shape(job, job.axes, true, 1);
   const std::int64_t stride = job.axes[kX].stride;
   const std::int64_t across = job.windows[kX].size();
   BoxSize& size = tile_shape.size;
-  // Tiles are long enough that the last one in a row, which can be the shortest, still fills a
-  // vector.
+  // The kernels need a full vector of windows across. When a row is cut into n nearly equal tiles,
+  // the last tile can be up to n - 1 windows shorter than the others. The square root keeps n small
+  // compared with a tile's width, so that the last tile still fills a vector.
   size.sides[kX] = core::even_piece(
-      across, std::max({kTileElements / fewest_rows / stride, 8 * job.axes[kX].kernel,
-                        static_cast<std::int64_t>(2 * std::sqrt(across))}));
+      across,
+      std::max({kTileElements / fewest_rows / stride, kFewestWindowWidths * job.axes[kX].kernel,
+                static_cast<std::int64_t>(2 * std::sqrt(across))}));
   const std::int64_t rows =
       std::max(kTileElements / (size.sides[kX] * stride), fewest_rows) / job.axes[kY].stride;
   size.sides[kY] = core::even_piece(job.windows[kY].size(), rows);
