@@ -1,4 +1,7 @@
-// The WebAssembly module's entry points, which package/argpeak.d.ts declares for TypeScript.
+// The C functions that the WebAssembly module exports, which package/argpeak.d.ts declares for
+// TypeScript. JavaScript writes a call's arguments into memory as an array of doubles (the
+// request), and calls argpeak_perform(). It then reads where the results are from argpeak_reply(),
+// or an error's message from argpeak_text().
 #include <emscripten/emscripten.h>
 
 #include <cstdint>
@@ -27,7 +30,8 @@ EMSCRIPTEN_KEEPALIVE const double* argpeak_reply() { return reply.data(); }
 EMSCRIPTEN_KEEPALIVE const char* argpeak_text() { return text.c_str(); }
 EMSCRIPTEN_KEEPALIVE void argpeak_release(const Tensor* handle) { delete handle; }
 
-/// Sets the text to JSON, in the form of `Description` in package/native.ts.
+/// Lists the back ends, the element types and each operation's arguments as JSON, which JavaScript
+/// then fetches with argpeak_text(). `Description` in package/native.ts gives the JSON's form.
 EMSCRIPTEN_KEEPALIVE void argpeak_describe() {
   text = core::message(R"({"backends":)", json_array_of(core::kNames<Backend>), R"(,"types":[)");
   for (const detail::TypeInfo& type : detail::kTypes) {

@@ -1,4 +1,6 @@
-// Tells JavaScript which arguments an operation takes, so that they are listed only in its bind().
+// Describes an operation's arguments to JavaScript, as JSON. Each operation in operations.cc has a
+// bind() function, which calls option(), required() or positional() for each of its arguments.
+// Passing it a Describer collects that list, so the JavaScript side needs no list of its own.
 #pragma once
 
 #include <optional>
@@ -12,7 +14,8 @@
 
 namespace argpeak::web {
 
-/// Adds an item to a JSON array or object that is still open.
+/// Appends an item to the text of a JSON array or object whose closing bracket has not been written
+/// yet, after a comma unless it is the first item.
 inline void append_item(std::string& json, const std::string& item) {
   if (json.back() != '[' && json.back() != '{') json += ',';
   json += item;
@@ -24,7 +27,8 @@ inline std::string json_array_of(std::span<const char* const> names) {
   return json + "]";
 }
 
-/// The function in package/spelling.ts that writes an argument of this C++ type.
+/// Returns the spelling for an argument of the C++ type T. A spelling is the name of the function
+/// in package/spelling.ts that checks such an argument, and encodes it as numbers for the C++ side.
 template <typename T>
 constexpr const char* spelling_of(std::type_identity<T> /*type*/) {
   if constexpr (std::is_enum_v<T>) return std::is_same_v<T, DType> ? "dtype" : "choice";
@@ -50,14 +54,16 @@ constexpr const char* spelling_of(std::type_identity<std::optional<T>> /*type*/)
   return spelling_of(std::type_identity<T>());
 }
 
-/// Writes each argument as JSON, in the form of `Parameter` in package/native.ts.
+/// Builds a JSON array with an object for each argument that bind() lists. `Parameter` in
+/// package/native.ts gives the form of those objects.
 class Describer {
  public:
-  /// An argument that the caller may give in the object of options.
+  /// Lists an argument that the JavaScript caller may give in the options object, such as `axis` in
+  /// max(x, {axis: 0}).
   void option(auto&&... argument) { add("option", argument...); }
-  /// One that the caller must give there.
+  /// Lists an argument that the caller must give in the options object, such as topk's `k`.
   void required(auto&&... argument) { add("required", argument...); }
-  /// One that comes before the options.
+  /// Lists an argument that is passed by position, before the options object, such as `x`.
   void positional(auto&&... argument) { add("positional", argument...); }
 
   std::string json() const { return json_ + "]"; }
@@ -68,7 +74,9 @@ class Describer {
            const char* spelling = spelling_of(std::type_identity<T>())) {
     std::span<const char* const> choices;
     if constexpr (std::is_enum_v<T> && !std::is_same_v<T, DType>) choices = core::kNames<T>;
-    // In Python `axis=None` means all axes, so null must not stand for a default of one axis.
+    // Passing null usually selects an option's default, but a plain integer refuses null. Otherwise
+    // topk's `axis: null` would select the last axis, where a reader who knows Python's `axis=None`
+    // would expect all axes.
     const bool takes_null = !std::is_same_v<T, std::int64_t>;
     add_item(role, name, spelling, choices, takes_null);
   }

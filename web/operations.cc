@@ -1,5 +1,9 @@
-// Each struct here is one kind of call. Its bind() lists the arguments under JavaScript's names,
-// and its run() turns them into a request. JavaScript learns the arguments from bind() as it loads.
+// The operations that the JavaScript package offers. Each struct here is one kind of call. Its
+// bind() lists the arguments under their JavaScript names, and its run() calls the library with
+// them.
+//
+// bind() serves two purposes. Given a Describer, it tells JavaScript which arguments exist, when
+// the package loads. Given a Reader, it fills the struct's members with the arguments of one call.
 #include "operations.h"
 
 #include <emscripten/emscripten.h>
@@ -67,7 +71,9 @@ struct Reduce {
     if (!run_without_plan(request.returns, outputs)) api::run(request, outputs);
   }
 
-  /// On one short row, such as a classifier's output, a plan costs more than the elements do.
+  /// A shortcut for a single short row with default options, such as a classifier's output. There,
+  /// building the library's general plan of loops would take longer than scanning the elements.
+  /// Returns false, having written nothing, if the call needs the general path.
   bool run_without_plan(Returns wanted, core::Outputs outputs) const {
     constexpr std::int64_t kLongestRow = 16384;
     const bool has_defaults = !options.where && options.over.index() == 0 && !options.device &&
@@ -78,7 +84,8 @@ struct Reduce {
     const api::Run row{x->data(), x->dtype(), x->size(), x->strides().back(), nullptr};
     if (!api::suits_reduce_run(row, wanted)) return false;
     const std::optional<api::RunResults> found = api::reduce_run(row, order, wanted);
-    // WebAssembly is little-endian, so an index of any width is in the first bytes too.
+    // Each result lies in an int64, and a value occupies its first bytes. An index fills all 8, but
+    // WebAssembly is little-endian, so the first bytes also give the index in any narrower type.
     for (std::size_t i = 0; found && i < outputs.size(); ++i)
       std::memcpy(outputs[i]->data(), &(*found)[i], size_of(outputs[i]->dtype()));
     return found.has_value();
@@ -286,7 +293,9 @@ struct Sample {
     return numbers;
   }
 
-  /// A plain array has no shape of its own, so a flat list of the right length takes the result's.
+  /// Gives `list` the result's shape, if it is flat, contiguous and has one number for each result.
+  /// Otherwise returns it unchanged. This lets the caller pass `uniform` as a plain JavaScript
+  /// array, which cannot carry a shape.
   static View unflattened(const View& list, const Dims& shape) {
     const bool fits = list.rank() == 1 && list.data() != nullptr &&
                       list.size() == core::count_elements(shape, 1) &&
@@ -430,7 +439,8 @@ struct DescribeDevice {
   Device device;
 };
 
-// These two are not inlined, so that all the functions of one struct share their code.
+// describe() and perform() are not inlined, to keep the module small. Operations that use the same
+// struct, such as max and argmax, then share one copy of each.
 template <typename Call>
 [[gnu::noinline]] std::string describe(auto... settings) {
   Describer describer;
@@ -447,7 +457,8 @@ template <typename Call>
   call.run(results);
 }
 
-/// The settings are the struct's first members, which the function's name fixes.
+/// Makes a row of the table of operations. kSettings initialise the first members of the struct
+/// Call, and hold what the operation's name implies: "argmax" has Order::max and Returns::indices.
 template <typename Call, auto... kSettings>
 constexpr Operation operation(const char* name) {
   return {name, [] { return describe<Call>(kSettings...); },

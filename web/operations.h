@@ -1,4 +1,5 @@
-// The functions that the JavaScript package offers.
+// The table of operations, such as max and topk, that the WebAssembly module offers to the
+// JavaScript package. JavaScript selects an operation by its position in the table.
 #pragma once
 
 #include <span>
@@ -9,16 +10,17 @@
 namespace argpeak::web {
 
 struct Operation {
-  /// As JavaScript spells it.
+  /// The function's name in JavaScript, such as "maxPool".
   const char* name;
-  /// Returns its arguments as a JSON array.
+  /// Returns a JSON array that describes the operation's arguments: see describer.h.
   std::string (*describe)();
   void (*perform)(const double* request, Results& results);
 };
 
 std::span<const Operation> operations();
 
-/// The answer of an operation that gives text, or the message of the last error.
+/// The string that JavaScript reads after a call: the message if the call failed, or the answer of
+/// an operation that returns text, such as the list of devices.
 inline std::string text;
 
 }  // namespace argpeak::web

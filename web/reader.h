@@ -1,4 +1,6 @@
-// Reads a call's arguments from the numbers that package/spelling.ts has written for them.
+// Decodes the arguments of a call from JavaScript. They arrive as a request: an array of doubles
+// that package/spelling.ts has written. Each operation's bind() in operations.cc lists its
+// arguments by calling a Reader, which stores each one in the C++ field that bind() passes.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +14,9 @@
 namespace argpeak::web {
 
 /// A request starts with one number for each of the operation's arguments, in the order in which
-/// its bind() lists them. That number says where the argument's value starts, or is 0 if the caller
-/// left the argument out, which then keeps its default. The names are only for the Describer.
+/// bind() lists them. That number is the position in the request where the argument's value starts.
+/// It is 0 if the caller left the argument out, and the field then keeps its default. The Reader
+/// ignores the names that bind() passes, which are there for describer.h.
 class Reader {
  public:
   explicit Reader(const double* request) : request_(request), next_start_(request) {}
@@ -23,7 +26,8 @@ class Reader {
     if (seek_next_argument()) take(field);
   }
 
-  // JavaScript has already checked that these two kinds are present.
+  // Required and positional arguments are read just like options, because JavaScript has already
+  // checked that the caller gave them.
   void required(auto&&... argument) { option(argument...); }
   void positional(auto&&... argument) { option(argument...); }
 
@@ -89,7 +93,9 @@ class Reader {
     field = is_bare ? PerAxis(taken<std::int64_t>()) : PerAxis(taken<Dims>());
   }
 
-  /// The nearest double comes first, and then what an integer has beyond it.
+  /// Reads a number that is sent as the sum of two doubles, since one double cannot hold every
+  /// 64-bit integer. The first is the nearest double, and the second is the remainder, which is
+  /// often 0.
   void take(Number& field) {
     field = taken<double>();
     field += taken<double>();
@@ -107,7 +113,9 @@ class Reader {
     }
   }
 
-  /// A tensor is the handle of a DeviceArray, or else 0 and a view of the module's memory.
+  /// Reads a tensor. The first number is a pointer to a Tensor, if JavaScript passed one that the
+  /// module holds for it (a DeviceArray). Otherwise the first number is 0, and it is followed by an
+  /// address in the module's memory, a type, a shape and strides.
   template <std::derived_from<View> AnyView>
   void take(std::optional<AnyView>& field) {
     if (const auto* tensor = taken<const Tensor*>()) {
@@ -122,7 +130,8 @@ class Reader {
 
   View taken_view() { return *taken<std::optional<View>>(); }
 
-  /// The first number is the form's place in the variant.
+  /// Reads the option `over`, which cuts an axis into sets of elements with a result for each. The
+  /// first number is the index of an alternative in the std::variant Over, whose fields follow.
   void take(Over& field) {
     switch (taken<int>()) {
       case 1:

@@ -1,3 +1,6 @@
+// Finds memory for the results of a call from JavaScript, and describes them in the array `reply`,
+// which JavaScript reads after the call. Results go to the caller's own outputs if there are any,
+// to a static buffer if they are small, and otherwise to new tensors.
 #include "results.h"
 
 #include <cstdint>
@@ -7,7 +10,8 @@
 namespace argpeak::web {
 namespace {
 
-/// A result of up to this size needs no allocation. JavaScript copies it before the next call.
+/// A result of up to this size is written to `small_results`, which saves an allocation. Every call
+/// can reuse that buffer, because JavaScript copies such a result out before it makes another call.
 constexpr std::int64_t kSmallResultBytes = 4096;
 alignas(64) std::array<std::array<std::byte, kSmallResultBytes>, 2> small_results;
 

@@ -1,4 +1,6 @@
-# Built if the headers are found. Natively nothing is linked: see device/library.h.
+# The OpenGL ES back end, which is WebGL2 under Emscripten. A native build needs the EGL and GLES
+# headers, but links neither library: device/library.h loads the driver at run time. If the back end
+# is not built, absent.cc supplies texture functions that only throw.
 
 find_path(ARGPEAK_EGL_HEADERS EGL/egl.h)
 find_path(ARGPEAK_GLES_HEADERS GLES3/gl3.h)

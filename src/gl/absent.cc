@@ -1,5 +1,6 @@
-// Stands in for the texture functions in a build without the OpenGL ES back end. No queue can be on
-// "gl" there, so they only throw.
+// Defines from_texture() and to_texture() for a build without the OpenGL ES back end, so that
+// programs that call them still link. Both need a queue on the device "gl", which such a build
+// cannot make, so they only throw.
 #include "argpeak/errors.h"
 #include "argpeak/gl.h"
 

@@ -1,4 +1,6 @@
-// The functions of OpenGL ES 3.0 that the back end calls.
+// A table of the OpenGL ES 3.0 functions that argpeak calls. A native build looks each one up
+// through EGL at run time, so that it needs no link to a driver. Under Emscripten they are linked
+// directly.
 #pragma once
 
 #include <GLES3/gl3.h>

@@ -1,4 +1,5 @@
-// An OpenGL ES 3.0 context: EGL's natively, WebGL2's in a browser. Failures throw DeviceError.
+// The interface to an OpenGL ES 3.0 context. egl.cc implements it for native builds, and webgl.cc
+// for WebGL2 in a browser. Failures throw DeviceError.
 #pragma once
 
 #include <memory>
@@ -10,7 +11,7 @@ inline constexpr const char* kLost = "the OpenGL context was lost or destroyed, 
 class Context {
  public:
   static int count();
-  /// Checks that the device `index` can be opened. It throws if create() would, but leaves no
+  /// Throws if device number `index` does not offer OpenGL ES 3.0. Unlike create(), it leaves no
   /// context behind.
   static void probe(int index);
   /// Creates a context that the library owns, with no window.
@@ -27,8 +28,9 @@ class Context {
   /// Like is_lost(), but it also asks the driver whether the GPU was reset. The context must be
   /// current.
   virtual bool was_reset() { return is_lost(); }
-  /// Throws if this process cannot use the context, as after a fork. It is called before any lock
-  /// is taken, since a fork may have left a lock held.
+  /// Throws if this process cannot use the context, as in a child process after fork(). Call this
+  /// before taking any lock: a lock that another thread held during the fork is never released in
+  /// the child.
   virtual void check_process() const {}
   /// enter() makes the context current on this thread, and leave() restores the one that was
   /// current before. Only one thread may be between the two at a time.

@@ -1,4 +1,5 @@
-// Contexts from EGL, which is loaded at run time.
+// Implements gl::Context for native builds. It uses EGL, the system's library for creating OpenGL
+// ES contexts, which is loaded at run time so that argpeak also starts on a machine without it.
 #define EGL_NO_X11
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
@@ -50,8 +51,9 @@ bool has_extension(EGLDisplay display, std::string_view name) {
   return all != nullptr && std::string_view(all).find(name) != std::string_view::npos;
 }
 
-/// Lists an EGL display for each device. These displays need no window system, and drivers list
-/// software renderers last. Without the extension for that, it gives the default display.
+/// Returns an EGL display for each device, in EGL's order, which has software renderers last. These
+/// displays need no window system. If EGL lacks EGL_EXT_platform_device, and so cannot open devices
+/// one by one, the list has only the default display.
 std::vector<EGLDisplay> find_displays() {
   if (!has_extension(EGL_NO_DISPLAY, "EGL_EXT_platform_device")) {
     EGLDisplay display = egl().eglGetDisplay(EGL_DEFAULT_DISPLAY);
@@ -77,7 +79,8 @@ const std::vector<EGLDisplay>& displays() {
 }
 
 EGLConfig config_of(EGLDisplay display) {
-  // The display is never terminated, because the application may be using the same one.
+  // This has no matching eglTerminate(). EGL gives everyone in the process the same display, so
+  // terminating it could destroy the application's own contexts.
   check(egl().eglInitialize(display, nullptr, nullptr), "opening a display");
   constexpr std::array<EGLint, 5> kWanted{EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE,
                                           0, EGL_NONE};
@@ -97,8 +100,9 @@ struct Binding {
 
 using ResetStatus = GLenum (*)();
 
-/// Finds the function that reports GPU resets for the current context, or gives null if there is
-/// none. It is needed because, with only EXT_robustness, glGetError does not report a reset.
+/// Returns the driver's glGetGraphicsResetStatus function for the current context, or null if it
+/// has none. glGetError is not enough to detect a reset of the GPU, because a driver that has only
+/// the extension EXT_robustness does not report resets there.
 ResetStatus find_reset_status() {
   const GLubyte* listed = api().glGetString(GL_EXTENSIONS);
   const std::string_view extensions =
@@ -129,7 +133,8 @@ class EglContext final : public Context {
 
   bool was_reset() override {
     if (!reset_status_) reset_status_ = find_reset_status();
-    // A driver reports a reset only until it has recovered, so is_lost_ remembers it.
+    // A driver stops reporting a reset once the GPU has recovered, but the context stays unusable.
+    // So `is_lost_` remembers the reset.
     if (*reset_status_ != nullptr && (*reset_status_)() != GL_NO_ERROR) is_lost_ = true;
     return is_lost_;
   }
@@ -162,8 +167,8 @@ class EglContext final : public Context {
   }
 
  private:
-  /// The destructor and leave() must not throw, so they use this reference instead of calling
-  /// egl().
+  /// EGL's functions, for the destructor and leave(). Those two must not throw, and egl() throws in
+  /// a child process after fork().
   const Egl& loaded_ = egl();
   EGLDisplay display_;
   EGLContext context_;

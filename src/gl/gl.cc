@@ -41,7 +41,8 @@ class Gl final : public device::Driver {
     device::check_within(memory, begin, end, texels_of(memory.buffer).bytes);
   }
 
-  /// Only whole tensors are uploaded, so `to` is the start of a texture.
+  /// Ignores `to.offset`: the library uploads only whole tensors, which start at byte 0 of their
+  /// texture.
   void upload(const void* from, const DeviceMemory& to, std::int64_t bytes) override {
     const Texels& texture = texels_of(to.buffer);
     const std::int64_t row_bytes = kTexelBytes * texture.width;
@@ -76,8 +77,8 @@ class Gl final : public device::Driver {
 
   void run(const core::ReducePlan& plan) override {
     if (plan.mask.handle != nullptr) lacks("where");
-    // The shaders can omit only the NaNs of floats. A missing time is an integer, so they cannot
-    // omit it.
+    // With nan="omit", the shaders recognise only the NaNs of floats. The missing value of a date
+    // or a duration (NumPy's NaT) is a special integer, which they would not recognise.
     if (plan.keys[0]->omits_nan && !core::is_float(plan.input.dtype)) lacks("nan='omit' on times");
     renderer_->run([&] { reduce(*renderer_, plan); });
   }

@@ -19,8 +19,8 @@ using gl::Kind;
 struct Encoding {
   Kind kind;
   int channels;
-  /// The bytes of the tensor that each channel holds. `units` is the number of channels that the
-  /// whole tensor takes.
+  /// `unit` is how many of the tensor's bytes one channel of one pixel holds. `units` is how many
+  /// such channels the whole tensor fills, counted over all pixels.
   std::int64_t unit;
   std::int64_t units;
 
@@ -42,8 +42,9 @@ GLint attachment(GLenum property) {
 /// texture to the framebuffer, because OpenGL ES 3.0 has no other way to query its format.
 Encoding encoding_of(gl::Renderer& renderer, const Texture& texture, DType dtype,
                      std::int64_t size) {
-  // The application has no textures in the library's own context. There, its texture's name could
-  // only match one of the library's tensors by accident.
+  // A texture's name is a number that has meaning only in the context that made the texture. In a
+  // context that the library created, the application's number could only match a tensor's texture
+  // by accident, so such a queue is refused.
   if (!renderer.is_callers())
     throw ValueError("the queue must be Queue::gl(), in the context that has the texture");
   if (gl::api().glIsTexture(texture.name) == GL_FALSE)
@@ -99,8 +100,8 @@ Encoding encoding_of(gl::Renderer& renderer, const Texture& texture, DType dtype
   return encoding;
 }
 
-/// Refuses a texture with a base level or a swizzle, because either would change what a shader
-/// reads from it.
+/// Throws if the texture's base mipmap level is not 0, or if it has a swizzle, which rearranges its
+/// channels. With either, the shader would read something other than level 0's channels as stored.
 void check_reads_plainly(const Texture& texture, [[maybe_unused]] int channels) {
   gl::api().glBindTexture(GL_TEXTURE_2D, texture.name);
   const auto parameter = [](GLenum name) {

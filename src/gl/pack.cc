@@ -12,8 +12,9 @@ namespace argpeak::gl {
 
 void pack(Renderer& renderer, const Texels& results, core::Range numbers, const core::Loops& loops,
           std::size_t which, std::int64_t origin, const core::Buffer& out) {
-  // `places` reuses the fields of a loop: `input` is the step in bytes through the output's
-  // texture, and `ordinal` is the step in the results' numbers.
+  // `places` is the loops over the output, rearranged to run forwards in memory order. It borrows
+  // core::Loop's fields for other meanings: `input` is the step in bytes through the output's
+  // texture, and `ordinal` is the step in the result's number. `lowest` is where these loops start.
   const std::int64_t width = out.width;
   core::Offsets lowest{out.offset + origin, {}, 0};
   core::Loops places;
@@ -40,7 +41,9 @@ void pack(Renderer& renderer, const Texels& results, core::Range numbers, const 
   const Texels& target = texels_of(out.handle);
   const core::Range rows = target.rows_of(bytes);
   renderer.attach(target.name);
-  // A shader cannot read the texture that it draws to, so bytes that must stay come from a copy.
+  // The pass overwrites whole rows of the texture. Unless the results fill the texture, the other
+  // bytes in those rows must be written back unchanged. A shader cannot read the texture that it
+  // draws to, so it reads those bytes from a copy of the rows.
   SharedTexels kept;
   if (numbers.size() * width != target.bytes) {
     kept = renderer.allocate(target.width, static_cast<int>(rows.size()));

@@ -1,10 +1,13 @@
 // Runs reductions and pooling as passes of fragment shaders.
 //
-// A fragment may read only a limited number of elements, so a large set is cut into "parts". The
-// first pass has a fragment for each part of each result, and finds that part's winner. Further
-// passes merge the parts until one winner is left, and pack() then writes the winners to the
-// outputs. A "side" is one order of comparison: there are two when the minimum and the maximum are
-// found together.
+// A set is the elements that compete for one result, and its winner is the best of them. A fragment
+// may read only a limited number of elements, so a large set is cut into parts. The first pass has
+// a fragment for each part of each result, and finds that part's winner. Further passes merge the
+// parts until one winner is left, and pack() then writes the winners to the outputs.
+//
+// There are two sides when the minimum and the maximum are found together, and otherwise one. An
+// ordinal is an element's number, from which its index follows. A target is a texture that a pass
+// draws to.
 
 #include "gl/passes.h"
 
@@ -77,8 +80,9 @@ void set_rules(const Program& program, const Job& job) {
 
 using Targets = std::array<SharedTexels, 2>;
 
-/// Draws one pass with `program`, which must be in use. With several parts, each target receives
-/// the partial winners of one side. With one part, each receives the final results of one output.
+/// Draws one pass with `program`, which must be in use. If `parts` is above 1, targets[i] receives
+/// the winner of each part for side i. If `parts` is 1, targets[i] receives the final values or
+/// indices for output i.
 void draw_winners(Renderer& renderer, const Program& program, const Job& job, std::int64_t results,
                   std::int64_t parts, const Targets& targets) {
   set_rules(program, job);
@@ -89,7 +93,8 @@ void draw_winners(Renderer& renderer, const Program& program, const Job& job, st
   renderer.draw(program, targets[0]->width, {0, targets[0]->height});
 }
 
-/// Computes the results `numbers`. Gives a texture for each output, with one result in each texel.
+/// Runs the passes for the results whose numbers are in the range `numbers`. Returns a texture for
+/// each output, with one result in each texel.
 Targets find_winners(Renderer& renderer, const Job& job, core::Range numbers, std::int64_t parts) {
   const auto new_targets = [&] {
     const std::int64_t bytes = numbers.size() * parts * kTexelBytes;
@@ -121,8 +126,10 @@ Targets find_winners(Renderer& renderer, const Job& job, core::Range numbers, st
 }
 
 void run(Renderer& renderer, Job& job) {
-  // Number the results in the first output's memory order. Then each batch of results fills a
-  // contiguous range of that output's texture.
+  // Reverse and sort the loops so that they visit the first output in memory order. The results are
+  // computed in batches of consecutive numbers, and each batch then lands in one stretch of that
+  // output's texture. Loops over pooling windows are not reversed, as their counters are
+  // coordinates.
   for (ResultLoop& one : job.loops) {
     if (one.loop.step.output[0] >= 0 || one.spatial_axis >= 0) continue;
     job.origin.add(one.loop.step, one.loop.length - 1);
@@ -174,8 +181,9 @@ void reduce(Renderer& renderer, const core::ReducePlan& plan) {
 
 void pool(Renderer& renderer, core::PoolPlan plan) {
   require_countable(plan.largest_index, "an index");
-  // The shader lets the lowest ordinal win a tie, and indices rise through a window. So for
-  // ties="last" the ordinal is the negated index.
+  // Of equal elements, the shader keeps the one with the lowest ordinal. For ties="first" the
+  // ordinal is the index, which rises through a window. For ties="last" it is the negated index,
+  // and the shader negates it again when it writes the result.
   const std::int64_t direction = plan.ties == Ties::last ? -1 : 1;
   plan.origin.ordinal *= direction;
   Job job{.variant = {Pass::pool, plan.key->width, 1},

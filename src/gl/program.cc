@@ -1,3 +1,6 @@
+// Compiles and links the OpenGL program for one pass, and sets its uniforms. All passes share one
+// trivial vertex shader. The fragment shader is joined from the files in shaders/, after a few
+// #define lines that specialise it.
 #include "gl/program.h"
 
 #include <array>
@@ -10,7 +13,8 @@
 namespace argpeak::gl {
 namespace {
 
-/// One triangle that covers the viewport, with no vertex data.
+/// Makes one triangle that is large enough to cover the viewport, so that the fragment shader runs
+/// once for each texel. The corners are computed from gl_VertexID, so no vertex buffer is needed.
 constexpr const char* kVertexShader = R"(#version 300 es
 void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1, 0, 1); }
 )";

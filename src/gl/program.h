@@ -1,4 +1,5 @@
-// A linked fragment shader and its uniforms.
+// A compiled and linked OpenGL program, with its uniforms by name. Each program runs one kind of
+// pass, which is a draw with one of the fragment shaders in gl/shaders/.
 #pragma once
 
 #include <cstdint>
@@ -18,8 +19,9 @@ enum class Pass : std::uint8_t { reduce, pool, merge, pack, encode, decode };
 /// The kind of number in the channels of an application's texture.
 enum class Kind : std::uint8_t { unsigned_integer, signed_integer, floating, normalised };
 
-/// Everything that a program is compiled for. All else, including shapes, is passed in uniforms, so
-/// a new shape compiles nothing.
+/// The settings that are compiled into a program: its pass, the bytes in an element (`width`), 2
+/// `sides` to find the minimum and the maximum together or else 1, and a texture's `kind`. All
+/// else, including shapes, is passed in uniforms, so a new shape needs no compilation.
 struct Variant {
   Pass pass;
   std::int8_t width = 0;
@@ -31,16 +33,17 @@ struct Variant {
   }
 };
 
-/// The program's context must be current for every call. For set(), the program must also be the
-/// one in use.
+/// The OpenGL context that the program was built in must be current for every call. For set(), the
+/// program must also have been selected with glUseProgram.
 class Program {
  public:
   explicit Program(const Variant& variant);
 
   GLuint name() const { return name_; }
 
-  /// Sets a scalar, a vector or the start of an array to the values' low 32 bits. A uniform that
-  /// the compiler has dropped is skipped.
+  /// Sets the named uniform, which may be a scalar, a vector or an array, from the low 32 bits of
+  /// each value. An array may be given fewer values than it holds. An unknown name is ignored,
+  /// because the shader compiler removes the uniforms that a program does not use.
   void set(std::string_view uniform, std::span<const std::int64_t> values) const;
   void set(std::string_view uniform, std::initializer_list<std::int64_t> values) const {
     set(uniform, std::span(values.begin(), values.size()));

@@ -1,3 +1,6 @@
+// Implements Renderer, which allocates the textures that hold tensors and draws the shader passes.
+// Work happens within a Turn, during which one thread holds the lock and the OpenGL context is
+// current. In an application's own context, a Turn also saves and restores the GL state.
 #include "gl/renderer.h"
 
 #include <algorithm>
@@ -16,8 +19,9 @@ bool is_loss(GLenum error) {
   return error == kContextLost || error == kContextLostWebGl;
 }
 
-/// Clears all pending GL errors, of which there can be one of each kind, and returns the first. It
-/// returns at once on a loss of the context, because a driver may report that for ever.
+/// Clears all pending GL errors, of which there can be one of each kind, and returns the first. If
+/// an error says that the context is lost, that error is returned at once, because a driver may
+/// repeat it for ever and the loop would not end.
 GLenum take_errors() {
   GLenum first = GL_NO_ERROR;
   for (GLenum error = api().glGetError(); error != GL_NO_ERROR; error = api().glGetError()) {
@@ -55,8 +59,9 @@ Renderer::Renderer(std::unique_ptr<Context> context, bool is_callers)
     own_limits_ = {std::min({integer(GL_MAX_TEXTURE_SIZE), viewport[0], viewport[1]})};
     gl.glGenFramebuffers(1, &framebuffer_);
     gl.glGenVertexArrays(1, &vertex_array_);
-    // Use GL_NEAREST. With any other filter, an integer texture or one without mipmaps reads as
-    // zeros.
+    // Both filters must be GL_NEAREST. OpenGL treats a texture as incomplete, and reads no data
+    // from it, if the filter interpolates an integer texture or needs mipmaps that the texture
+    // lacks.
     gl.glGenSamplers(1, &sampler_);
     gl.glSamplerParameteri(sampler_, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     gl.glSamplerParameteri(sampler_, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
@@ -71,7 +76,7 @@ Renderer::~Renderer() {
       api().glDeleteVertexArrays(1, &vertex_array_);
       api().glDeleteSamplers(1, &sampler_);
     });
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they go with the context.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the context will free them.
   }
 }
 
@@ -90,8 +95,8 @@ Renderer::Turn::Turn(Renderer& renderer) : renderer_(renderer), lock_(renderer.l
 }
 
 Renderer::Turn::~Turn() {
-  // Detach the targets, because a texture that is still attached keeps its memory after it is
-  // deleted.
+  // Detach the textures that were drawn to from the framebuffer, because a texture that is still
+  // attached keeps its memory after it is deleted.
   if (renderer_.framebuffer_ != 0) renderer_.attach(0);
   if (callers_) callers_->apply();
   renderer_.delete_released();

@@ -1,5 +1,6 @@
-// Owns an OpenGL context and the back end's objects in it. It offers the few steps that every pass
-// is made of: allocate a texture, use a program, attach the targets, and draw.
+// Renderer holds an OpenGL context and argpeak's objects in it. An operation is a series of passes,
+// each of which is one draw with a fragment shader. Renderer offers the steps of a pass: allocate a
+// texture, use a program, attach the textures to draw to (the targets), and draw.
 #pragma once
 
 #include <cstdint>
@@ -25,12 +26,13 @@ inline constexpr std::int64_t kTexelBytes = 16;
 /// and the margin keeps their sums from overflowing.
 inline constexpr std::int64_t kLargestCount = (std::int64_t{1} << 31) - (1 << 20);
 
-/// An RGBA32UI texture that is a power of two wide. A DeviceMemory's buffer points to one.
+/// A texture that holds a tensor's bytes, 16 in each RGBA32UI texel, row after row. Its width is a
+/// power of two. On this back end, DeviceMemory::buffer points to a Texels.
 struct Texels {
   GLuint name;
   int width;
   int height;
-  /// The number of bytes in use. The rest of the last row is never read.
+  /// How many bytes hold data. The rest of the last row is padding, whose contents do not matter.
   std::int64_t bytes;
 
   /// Gives the rows of the texture that hold this range of bytes.
@@ -43,18 +45,20 @@ using SharedTexels = std::shared_ptr<Texels>;
 
 inline const Texels& texels_of(const void* buffer) { return *static_cast<const Texels*>(buffer); }
 
-/// Gives the name of the buffer's texture, or 0 for an empty view, which has none.
+/// Returns the OpenGL name (the number) of the buffer's texture, or 0 for an empty tensor, which
+/// has no texture.
 inline GLuint texture_name_of(const core::Buffer& buffer) {
   return buffer.handle != nullptr ? texels_of(buffer.handle).name : 0;
 }
 
 struct Limits {
-  /// Texels along a texture's side.
+  /// The largest width or height, in texels, of a texture that the device can draw to.
   int side;
-  /// The most elements or partial winners that one fragment reads. There is a limit because some
-  /// drivers silently cut long loops short.
+  /// The most elements, or results of an earlier pass, that one fragment reads. Longer work is
+  /// split among fragments, because some drivers silently end a shader's long loops early.
   int steps = 256;
-  /// The most fragments in a pass that reads the input. It bounds the pass's time and memory.
+  /// The most fragments in a pass that reads the input. A larger job is run in batches, which
+  /// bounds the time of one draw and the size of its targets.
   std::int64_t fragments = 1 << 20;
 };
 
@@ -95,11 +99,11 @@ class Renderer : public std::enable_shared_from_this<Renderer> {
   SharedTexels allocate(std::int64_t bytes);
   SharedTexels allocate(int width, int height);
 
-  /// Makes the variant's program the one in use, compiling it the first time. Binds `first` and
-  /// `second` as the textures that it reads.
+  /// Selects the program for `variant` with glUseProgram, and compiles it the first time. The
+  /// textures `first` and `second` are bound to the shader's samplers of the same names.
   const Program& use(const Variant& variant, GLuint first, GLuint second);
-  /// Attaches textures to the framebuffer, as the targets of draws and the source of reads.
-  /// `second` is 0 if there is only one.
+  /// Attaches one or two textures to the framebuffer, so that draw() writes to them and
+  /// glReadPixels reads from `first`. `second` is 0 if there is only one.
   void attach(GLuint first, GLuint second = 0);
   /// Runs a fragment for each texel of these rows of the attached textures.
   void draw(const Program& program, int width, core::Range rows);
@@ -140,8 +144,9 @@ class Renderer : public std::enable_shared_from_this<Renderer> {
   GLuint sampler_ = 0;
   std::map<int, Program> programs_;
   std::set<const void*> textures_;
-  /// Textures that were freed while the context was current on another thread. The next Turn
-  /// deletes them.
+  /// The names of textures that are unused but not yet deleted, because the context could not be
+  /// made current when they were released, as when another thread has it. The next Turn deletes
+  /// them.
   std::vector<GLuint> released_;
   device::Backlog backlog_;
 };

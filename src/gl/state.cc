@@ -1,3 +1,5 @@
+// Reads and sets the parts of OpenGL's state that argpeak depends on or changes. When argpeak works
+// in an application's context, it saves that state before each call and restores it afterwards.
 #include "gl/state.h"
 
 namespace argpeak::gl {

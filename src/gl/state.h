@@ -8,13 +8,14 @@
 
 namespace argpeak::gl {
 
-/// Shaders read from the first two texture units.
+/// The shaders read at most two textures, through the texture units 0 and 1. Only those units'
+/// bindings need to be saved.
 inline constexpr int kUnits = 2;
 
 class State {
  public:
-  /// Makes the state that the back end's own work needs: every feature off, nothing bound, and rows
-  /// of pixels without padding.
+  /// Describes the state that argpeak's own drawing needs, which apply() then sets: blending, depth
+  /// tests and the like off, nothing bound, and rows of pixels transferred without padding.
   State();
   static State current();
 

@@ -1,4 +1,4 @@
-// Contexts from WebGL2, under Emscripten.
+// Implements gl::Context for the WebAssembly build, with the browser's WebGL2 through Emscripten.
 #include <emscripten/em_js.h>
 #include <emscripten/html5_webgl.h>
 
@@ -6,8 +6,8 @@
 #include "gl/context.h"
 
 // Creates a WebGL2 context on a canvas that is not shown. An OffscreenCanvas is preferred, because
-// it also works in a worker. Returns the context's handle, or 0 on failure. If `keeps` is 0, it
-// gives the context up at once and returns 1.
+// it also works in a worker. Returns the context's handle, or 0 on failure. With `keeps` 0, the
+// call only tests for WebGL2: it discards the new context at once, and returns 1 for success.
 // clang-format off
 EM_JS(int, argpeak_create_webgl, (int keeps), {
   const canvas = globalThis.OffscreenCanvas ? new OffscreenCanvas(1, 1)

@@ -1,4 +1,6 @@
-# Each back end is built if its toolkit is found. Neither is linked: see device/library.h.
+# The OpenCL and CUDA back ends. Each is built only if its headers or its toolkit are found. Neither
+# driver library is linked: device/library.h loads them at run time, so argpeak also starts on a
+# machine that lacks them.
 
 set(generated "${CMAKE_CURRENT_BINARY_DIR}")
 set(program "${CMAKE_CURRENT_SOURCE_DIR}/kernels/program.cl")
@@ -9,7 +11,8 @@ target_include_directories(argpeak_objects PRIVATE "${generated}")
 
 find_path(ARGPEAK_OPENCL_HEADERS CL/cl.h)
 if(ARGPEAK_OPENCL AND ARGPEAK_OPENCL_HEADERS)
-  # A driver gets one text, with the includes in place.
+  # OpenCL compiles the kernels at run time, when these files are not at hand. So each #include in
+  # program.cl is replaced by the file that it names, and the whole is embedded as one string.
   file(READ "${program}" whole)
   foreach(file IN LISTS kernel_files)
     cmake_path(GET file FILENAME name)
@@ -23,16 +26,18 @@ if(ARGPEAK_OPENCL AND ARGPEAK_OPENCL_HEADERS)
   target_compile_definitions(argpeak_objects PUBLIC ARGPEAK_HAS_OPENCL)
 endif()
 
-# The kernels are embedded with ELF's directives.
+# CUDA is built only on Linux, because the compiled kernels are embedded with assembler directives
+# (.pushsection) that are specific to ELF object files.
 if(ARGPEAK_CUDA AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   find_package(CUDAToolkit 11.8 QUIET)
 endif()
 if(ARGPEAK_CUDA AND CUDAToolkit_NVCC_EXECUTABLE AND CUDAToolkit_FOUND)
-  # Any other GPU from 7.5 on compiles the PTX when it is loaded.
+  # Machine code is built for these GPU generations. PTX, which is NVIDIA's portable assembly, is
+  # embedded too, and the driver compiles it for any other GPU of compute capability 7.5 or more.
   set(generations ${ARGPEAK_CUDA_GENERATIONS})
   if(generations STREQUAL "all")
     execute_process(COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" --list-gpu-code OUTPUT_VARIABLE known)
-    # Code runs on the later members of its own generation.
+    # Keep only the first member of each generation, since code for sm_80, say, also runs on sm_86.
     string(REGEX MATCHALL "75|[89]0|1[0-9]0" generations "${known}")
   endif()
   list(TRANSFORM generations PREPEND sm_)
@@ -64,7 +69,8 @@ if(ARGPEAK_CUDA AND CUDAToolkit_NVCC_EXECUTABLE AND CUDAToolkit_FOUND)
       endforeach()
     endforeach()
   endforeach()
-  # The comment keeps a compiler cache from reusing an object with other kernels in it.
+  # A compiler cache does not see the files that .incbin reads, and could reuse an object with stale
+  # kernels. Writing the sources' hashes into an assembler comment prevents that.
   foreach(file IN LISTS kernel_files)
     file(SHA1 "${file}" hash)
     string(APPEND assembly "asm(\"/* ${hash} ${codes} */\");\n")

@@ -1,3 +1,6 @@
+// Fills in the structs that the GPU kernels take as arguments, which kernels/parameters.h defines.
+// Kernels compare elements by key: an integer, computed from an element's bits, that is larger for
+// a better element.
 #include "gpu/arguments.h"
 
 #include "device/formula.h"
@@ -36,8 +39,9 @@ GpuMask mask_of(const core::Buffers& buffers, const core::Offsets& origin,
 Encoding encoding_of(const core::KeyRule& rule) {
   const device::KeyFormula formula = device::formula_of(rule);
   Encoding encoding{{}, {}, formula.floor, formula.ceiling};
-  // The formula has bits ^ flip, and the kernels multiply instead. A flip inverts either all of an
-  // element's bits or none, and inverting them all equals flip - bits.
+  // KeyFormula computes (bits ^ flip) + add, whereas the kernels compute bits * times + plus. The
+  // two agree because `flip` inverts either none of an element's bits or all of them, and in the
+  // second case bits ^ flip == flip - bits. So `times` is 1 or -1, and `plus` is add + flip.
   for (std::size_t sign = 0; sign < 2; ++sign) {
     encoding.times[sign] = formula.flip[sign] != 0 ? -1 : 1;
     encoding.plus[sign] = core::wrapping_add(formula.add[sign], formula.flip[sign]);

@@ -1,4 +1,5 @@
-// Converts a plan's loops and rules into the structs that kernels take, from kernels/parameters.h.
+// Converts the parts of a plan, which describes an operation as loops over memory, into the structs
+// that the GPU kernels take as arguments. kernels/parameters.h defines those structs.
 #pragma once
 
 #include "core/buffers.h"
@@ -13,8 +14,10 @@ GpuOffsets offsets_of(const core::Offsets& offsets);
 void set_loops(Grid& grid, const core::Loops& loops);
 
 Encoding encoding_of(const core::KeyRule& rule);
-/// Describes a call that writes values to its first output and, if there is a second, the winners'
-/// ordinals to that as indices. With `gives_winners`, a propagated NaN keeps its own bits.
+/// Returns the settings by which a kernel writes a winning element: its value to the first output
+/// and, if there is a second output, its ordinal (its number in the plan's loops) there as the
+/// index. With `gives_winners`, a NaN that wins is written with its own bits instead of as the
+/// standard NaN, unless the rule omits NaNs.
 Reporting reporting_of(const core::KeyRule& rule, const core::Buffers& buffers, bool gives_winners);
 
 GpuMask mask_of(const core::Buffers& buffers, const core::Offsets& origin,

@@ -1,6 +1,8 @@
-// The part of a driver that OpenCL and CUDA share, which turns plans into launches of the same
-// kernels. The words are OpenCL's: an item is a CUDA thread, a group is a block, and local memory
-// is shared memory.
+// Launcher is the base class of the OpenCL and CUDA drivers. It turns a plan, which describes an
+// operation as loops over memory, into launches of the kernels in gpu/kernels/.
+//
+// The words are OpenCL's: an item is a CUDA thread, a group is a block, and local memory is shared
+// memory. A program is one compiled build of the kernels, and counts in either 32 or 64 bits.
 #pragma once
 
 #include <array>
@@ -18,8 +20,9 @@ namespace argpeak::gpu {
 using i64 = std::int64_t;
 #include "gpu/kernels/parameters.h"
 
-/// A kernel's buffers: the input, two outputs, scratch memory, the `where` mask, and a table such
-/// as the bounds of Offsets.
+/// The buffers that every kernel takes, in order: the input, two outputs, scratch memory, the
+/// `where` mask, and a table of integers from the host, such as the positions at which to cut an
+/// axis.
 using Handles = std::array<void*, 6>;
 
 static_assert(sizeof(ReduceParameters) + sizeof(Handles) <= 1024);
@@ -44,10 +47,11 @@ struct Limits {
   /// then read a run of memory of its own, rather than interleave its reads with its neighbours'.
   bool runs_items_in_turn;
   bool has_float64;
-  /// The kernels' MOST_ITEMS, by which they size their local memory.
+  /// The value of the macro MOST_ITEMS in the kernels, which size their arrays in local memory by
+  /// it. No group may have more items.
   int most_items = kMostItems;
   /// The largest size or offset that a 32-bit program may be given. It is well below 2^31, because
-  /// kernels may step past the end.
+  /// a kernel may compute offsets beyond the end of its data, and those must not overflow either.
   std::int64_t most_in_32_bits = std::int64_t{1} << 30;
 };
 
@@ -82,8 +86,8 @@ class Launcher : public device::Driver {
   void pretend(const std::optional<Limits>& limits) { pretended_ = limits; }
 
   Limits limits() const { return pretended_ ? *pretended_ : own_limits(); }
-  /// Returns the limits for one program, whose groups may have to be smaller. This builds the
-  /// program if that has not been done yet.
+  /// Returns the device's limits, with `group_size` lowered to what this program's kernels allow.
+  /// On OpenCL, asking for that compiles the program if it has not been compiled yet.
   Limits limits(const Program& program) {
     Limits all = limits();
     while (all.group_size > largest_group(program)) all.group_size /= 2;
@@ -93,7 +97,8 @@ class Launcher : public device::Driver {
   /// Returns the alignment that a kernel can rely on at that offset of the buffer. It is a power of
   /// two, up to kWideBytes.
   virtual std::int64_t alignment(void* buffer, std::int64_t offset) = 0;
-  /// Sends a table to the device for the launches of one call, without waiting for earlier work.
+  /// Returns a device buffer with a copy of `integers`, for the kernels of the current operation to
+  /// read. The copy does not wait for work that was enqueued earlier.
   virtual std::shared_ptr<void> buffer_with(const std::vector<std::int64_t>& integers) = 0;
   /// Allocates scratch memory for the launches of one call. Returns null if nothing may be
   /// allocated now, as during the capture of a CUDA graph.
@@ -113,7 +118,8 @@ class Launcher : public device::Driver {
   }
 
  private:
-  /// Kernels that need many registers may allow smaller groups than the device does.
+  /// Returns the most items in a group that all of the program's kernels allow. This may be below
+  /// the device's own limit if a kernel needs many registers.
   virtual int largest_group(const Program& program) = 0;
   virtual void launch(const Kernel& kernel, std::int64_t groups, int group_size,
                       std::span<const std::byte> parameters, const Handles& buffers) = 0;

@@ -1,3 +1,7 @@
+// Cuts a job into pieces that each fit a kernel launch, by halving one of its batch's loops until
+// they do. The batch is the job's independent parts, such as rows, and `within` is the loops inside
+// one part. A piece runs with 32-bit offsets if it can, because that is faster than with 64. An
+// ordinal is an element's number, from which its index follows.
 #include "gpu/pieces.h"
 
 #include <algorithm>
@@ -9,7 +13,8 @@ namespace {
 using core::Loop;
 using core::Loops;
 
-/// Returns the furthest that the loops move in any one buffer, or in ordinals.
+/// Returns the loops' reach: the sum of length * |step| over them, for whichever of the input, the
+/// two outputs and the ordinal has the largest sum. It is a double so that it cannot overflow.
 double reach_of(std::span<const Loop> loops) {
   std::array<double, 4> sums{};
   for (const auto& [length, step] : loops) {
@@ -53,14 +58,17 @@ class Cutter {
                               alignment(buffers.outputs[1], origin_.output[1])}};
     is_aligned_ = is_aligned(whole, bits);
 
-    // Cutting a job shrinks its offsets but not its indices, so those must fit 32 bits as they are.
+    // Each piece counts its byte offsets from its own start, so cutting makes them smaller.
+    // Ordinals still count from the start of the whole job, so the largest must fit 32 bits without
+    // any cut.
     double ordinals = std::abs(static_cast<double>(origin_.ordinal));
     for (const Loops* loops : {&whole.batch, &whole.within}) {
       for (const auto& [length, step] : *loops)
         ordinals += static_cast<double>(length) * std::abs(static_cast<double>(step.ordinal));
     }
-    // If one part of the batch took up over half of the 32-bit range, each would need a launch of
-    // its own. Such a job gets 32 bits only if it fits whole.
+    // If a single part, such as one row, reaches over half of the 32-bit limit, cutting would leave
+    // a launch for every part. Such a job therefore gets 32-bit offsets only if it fits without a
+    // cut.
     const bool has_room = within_ <= most_ / 2 || within_ + reach_of(whole.batch) <= most_;
     in_32_bits_ = is_aligned_ && buffers.mask.handle == nullptr && has_room &&
                   std::max(ordinals, whole.largest_count) <= most_ &&
@@ -78,8 +86,9 @@ class Cutter {
       grid.origin = offsets_of(origin);
       return run_({batch, origin, grid, in_32_bits_ ? 32 : 64});
     }
-    // With too many loops, halve the shortest, which is the soonest gone. With offsets too large,
-    // halve the loop that reaches furthest.
+    // If there are too many loops, halve the shortest, because it takes the fewest halvings to
+    // reach length 1 and be dropped. If the offsets are too large, halve the loop with the largest
+    // reach.
     const Loop* halved =
         std::min_element(batch.begin(), batch.end(), [&](const Loop& a, const Loop& b) {
           return is_deep ? a.length < b.length : reach_of({&a, 1}) > reach_of({&b, 1});

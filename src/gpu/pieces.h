@@ -1,6 +1,9 @@
-// Cuts a job into pieces that a launch can take. A kernel's arguments have room for only a few
-// loops, so a job with more is cut. The 32-bit programs are faster than the 64-bit ones, so a job
-// whose offsets are too large for them is cut too, if that makes them fit.
+// Cuts a job (a Whole) into pieces that each fit a kernel launch. A job has a batch of independent
+// parts, such as rows or planes, and only the loops over that batch are cut.
+//
+// There are two reasons to cut. A kernel's arguments have room for only a few loops. Also, kernels
+// are built with both 32-bit and 64-bit offsets, and the 32-bit builds (programs) are faster. So a
+// job whose offsets are too large for 32 bits is cut if its pieces would fit.
 #pragma once
 
 #include <functional>
@@ -14,9 +17,10 @@ struct Piece {
   /// each buffer.
   core::Loops batch;
   core::Offsets origin;
-  /// Its origin and alignment are filled in. The caller must add the loops.
+  /// The start of the kernel's arguments, with `origin` and `is_aligned` filled in. The caller must
+  /// add the loops, with set_loops().
   Grid grid;
-  /// Which program can run the piece: 32 or 64.
+  /// The width of the offsets in the program that should run this piece: 32 or 64.
   int bits;
 };
 
@@ -27,8 +31,8 @@ struct Whole {
   /// The loops inside each part of the batch. They are never cut, but count towards the largest
   /// offset and the alignment.
   core::Loops within;
-  /// The largest number that the kernels would compute apart from those offsets, such as a
-  /// coordinate in the padding.
+  /// The largest number other than an offset that the kernels will compute, such as a coordinate in
+  /// the padding. The 32-bit programs are used only if this number fits too.
   double largest_count;
 };
 

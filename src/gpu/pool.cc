@@ -1,6 +1,11 @@
-// Plans the launches of pooling and unpooling. The commonest square windows have unrolled kernels,
-// in which an item walks down a strip of windows. Tall windows that overlap use pool_sliding.
-// Otherwise each item takes one window or, for unpooling, one element of the result.
+// Plans the GPU launches of pooling and unpooling. An item is one GPU thread. A plane is the
+// spatial data of one sample and one channel, with the axes kZ, kY and kX, and the batch is the
+// loops over the planes. A tap is one position within a window.
+//
+// The commonest square windows have unrolled kernels, in which an item walks down a strip: a run of
+// windows along kY. Tall windows that overlap use the kernel pool_sliding, which reads the rows
+// that they share only once. Otherwise each item takes one window or, for unpooling, one element of
+// the result.
 #include <algorithm>
 #include <cstdlib>
 
@@ -17,7 +22,11 @@ using core::SpatialAxis;
 
 enum : std::uint8_t { kZ, kY, kX };
 
-/// The windows that have kernels of their own.
+/// pool_sliding is used only if at least this many windows share a row. With fewer, it would save
+/// few reads over the simpler kernel that has an item for each window.
+constexpr std::int64_t kFewestSliding = 3;
+
+/// A square window's size (`kernel`) and stride, with the names of the unrolled GPU kernels for it.
 struct Unrolled {
   std::int64_t kernel;
   std::int64_t stride;
@@ -45,8 +54,8 @@ const Unrolled* unrolled_for(const core::WindowPlan& plan, const Piece& piece) {
   return nullptr;
 }
 
-/// Reverses every axis of the plan. The kernels let the first of equal elements win, and in the
-/// mirrored plan that is the last.
+/// Reverses every spatial axis of the plan, for ties="last". The kernels always keep the first of
+/// equal elements that they meet, and on reversed axes that is the last one in the caller's order.
 void mirror(core::WindowPlan& plan) {
   for (SpatialAxis& axis : plan.axes) {
     plan.origin.add({axis.input_stride, {}, axis.origin_weight}, axis.length - 1);
@@ -60,17 +69,18 @@ void mirror(core::WindowPlan& plan) {
   }
 }
 
-/// Returns how many consecutive windows along the middle axis all have a row in common, up to the
-/// most that pool_sliding takes.
+/// Returns how many windows one item of pool_sliding can take: the number of consecutive windows
+/// along kY that all have an input row in common, up to kMostSliding. Returns 1 if that kernel
+/// cannot serve the plan.
 std::int64_t sliding_windows(const core::WindowPlan& plan) {
   const SpatialAxis& y = plan.axes[kY];
   if (plan.axes[kZ].kernel != 1 || y.is_adaptive || y.dilation != 1) return 1;
   return std::min<std::int64_t>({(y.kernel - 1) / y.stride + 1, y.outputs, kMostSliding});
 }
 
-/// If the innermost loop over planes has a smaller step than the spatial axes, as channels-last
-/// data does, this removes it from the batch and returns it. Otherwise it returns a loop of length
-/// 1.
+/// Removes the batch's innermost loop and returns it, if its step in the input is smaller than that
+/// of the innermost spatial axis, as with channels-last data. The kernels give that loop to
+/// neighbouring items, which then read neighbouring memory. Otherwise returns a loop of length 1.
 core::Loop take_channels(const core::WindowPlan& plan, core::Loops& batch) {
   const SpatialAxis& inner = plan.axes[is_absent(plan.axes[kX]) ? kY : kX];
   if (batch.empty() || batch[0].step.input >= std::abs(inner.input_stride)) return {1, {}};
@@ -80,8 +90,9 @@ core::Loop take_channels(const core::WindowPlan& plan, core::Loops& batch) {
   return channels;
 }
 
-/// Returns a reduction that does the same as the pooling, if each plane is one large window. A
-/// pooling kernel gives a whole window to one item, which would leave most of the device idle.
+/// Returns a reduction with the same results as the pooling, if each plane has just one window and
+/// that window is large. A pooling kernel would give the whole window to one item and leave most of
+/// the device idle, whereas a reduction shares the window among many items.
 std::optional<core::ReducePlan> as_reduction(core::PoolPlan plan) {
   constexpr std::int64_t kManyTaps = 256;
   const bool has_indices = plan.index_width() != 0;
@@ -92,8 +103,8 @@ std::optional<core::ReducePlan> as_reduction(core::PoolPlan plan) {
     taps.push_back({axis.kernel, {axis.kernel > 1 ? axis.dilation * axis.input_stride : 0}});
     if (!has_indices) axis.tap_weight = count;
   }
-  // Without indices a reduction does not treat -0 and +0 as equal, so it cannot serve a plan that
-  // needs them to tie.
+  // A reduction without indices ranks -0 below +0. So it cannot replace a pooling without indices
+  // whose rule (`zeros_tie`) says that the two zeros are equal, and that their order decides.
   if (!core::are_indices_tap_numbers(plan) || core::iteration_count(taps) < kManyTaps ||
       (!has_indices && plan.key->zeros_tie))
     return std::nullopt;
@@ -131,7 +142,8 @@ class Pooling {
     p_.channels = {divisor_of(channels.length), offsets_of(channels.step)};
     whole.within.push_back(channels);
     for (const SpatialAxis& axis : plan_.axes) {
-      // Kernels also compute coordinates in the padding, and up to a strip beyond the last window.
+      // Bound the coordinates that the kernels compute, so that 32-bit kernels are used only if
+      // those fit. They include the padding, and up to kMostSliding windows beyond the last one.
       const auto outputs = static_cast<double>(axis.outputs + kMostSliding);
       const double reach = axis.is_adaptive ? outputs * static_cast<double>(axis.length)
                                             : outputs * static_cast<double>(axis.stride) +
@@ -162,11 +174,11 @@ class Pooling {
       name = is_forward ? unrolled->pool : unrolled->unpool;
       if (!is_forward)
         items[kY] = core::divide_up(items[kY] + plan_.axes[kY].before, unrolled->stride);
-      // A strip is long enough to be worth an item's set-up, and short enough that there are many
-      // items.
+      // The most windows in one item's strip. A longer strip spreads the cost of computing the
+      // item's offsets over more windows, but leaves fewer items to keep the device busy.
       constexpr std::int64_t kStrip = 16;
       p_.strip = core::even_piece(items[kY], kStrip);
-    } else if (is_forward && sliding_windows(plan_) > 2) {
+    } else if (is_forward && sliding_windows(plan_) >= kFewestSliding) {
       name = "pool_sliding";
       p_.strip = sliding_windows(plan_);
     }
@@ -191,10 +203,12 @@ void Launcher::run(const core::PoolPlan& given) {
   if (const auto reduction = as_reduction(given)) return run(*reduction);
   core::PoolPlan plan = given;
   if (plan.ties == Ties::last) mirror(plan);
-  // pool_sliding works only along the middle axis. So if windows are wide and one row high, the
-  // axes are rotated to put the last one there.
+  // pool_sliding saves work only where windows overlap along kY. So if windows are one row high and
+  // more than kWideWindowStrides strides wide, which means that neighbours share most of their
+  // elements, the axes are rotated to put the width at kY.
+  constexpr std::int64_t kWideWindowStrides = 4;
   auto& [z, y, x] = plan.axes;
-  if (is_absent(z) && y.kernel == 1 && x.kernel > 4 * x.stride)
+  if (is_absent(z) && y.kernel == 1 && x.kernel > kWideWindowStrides * x.stride)
     std::rotate(plan.axes.begin(), plan.axes.begin() + 1, plan.axes.end());
   PoolParameters p{};
   p.key = encoding_of(*plan.key);

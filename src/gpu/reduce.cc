@@ -1,10 +1,14 @@
-// Plans the launches of a reduction: which kernel to use, how large a team, and how many parts.
+// Plans the GPU launches of a reduction: which kernel to use, and how to share out the work. An
+// item is one GPU thread, and a group is the items that share local memory.
 //
-// A set is the elements that give one output, and a slot is one output, or a run of outputs that
-// are worked on together. A team is the items of a group that share a slot. A set's first reduced
-// loop is called its steps, and its other loops repeat those in rounds. If there are too few slots
-// to keep the device busy, each set is cut into parts, and a second launch merges the parts'
-// winners.
+// The plan's `kept` loops (the batch) run over the outputs, and its `reduced` loops run over one
+// set, which is the elements that compete for one output. An ordinal is an element's number, from
+// which its index follows. Of equal elements, the one with the lower ordinal wins.
+//
+// A step is one iteration of the first reduced loop, and a round is one whole run of that loop. A
+// slot is one output, or a run of outputs that are worked on together. A team is the items of a
+// group that share a slot. If there are too few slots to keep the device busy, each set is cut into
+// parts, and a second launch merges the parts' best elements, the partial winners.
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -22,17 +26,22 @@ using core::divide_up;
 using core::Loop;
 using core::Loops;
 
-/// An item that makes fewer loads than this spends most of its time finding its place and merging.
-/// The second number is for a CPU, which runs items in turn.
+/// The fewest loads that are worth an item of their own. With fewer, the item would spend most of
+/// its time computing its offsets and merging its result. kLeastLoadsInTurn is the same limit for
+/// cutting a set into parts on an OpenCL device that is a CPU, which runs items one after another.
 constexpr std::int64_t kLeastLoads = 16;
 constexpr std::int64_t kLeastLoadsInTurn = 2048;
-/// This many neighbouring items read whole cache lines between them.
+/// When this many neighbouring items read adjacent elements, they use whole cache lines together.
 constexpr std::int64_t kSideBySide = 32;
 /// The most scratch memory that one partial winner takes: a key, an element and an ordinal.
 constexpr std::int64_t kWinnerBytes = 24;
+/// scan_part() in kernels/reduce.cl uses loads of 16 bytes only on a run of adjacent elements that
+/// is at least this many loads long. The two numbers must agree.
+constexpr std::int64_t kLeastWideLoads = 8;
 
-/// Rewrites a plan in the form that the kernels assume. Indices go to the second output, and the
-/// ordinal rises along every reduced loop, so that the first of equals that a kernel meets wins.
+/// Rewrites a plan in the form that the kernels assume. Indices go to the second output, even if
+/// they are the only result. Any reduced loop whose ordinal falls is reversed, so that a kernel can
+/// settle a tie along a loop by keeping the element that it met first.
 core::ReducePlan as_kernels_expect(core::ReducePlan plan) {
   if (plan.returns == core::Returns::indices) {
     plan.outputs[1] = plan.outputs[0];
@@ -45,8 +54,8 @@ core::ReducePlan as_kernels_expect(core::ReducePlan plan) {
     loop.step = loop.step.times(-1);
   }
   if (plan.reduced.empty()) plan.reduced.push_back({1, {}});
-  // Teams and parts divide up the first reduced loop, so if that is short, the longest takes its
-  // place.
+  // The members of a team share out only the first reduced loop. If that loop is too short to be
+  // worth sharing, swap it with the longest one.
   if (plan.reduced[0].length < kLeastLoads) {
     std::swap(plan.reduced[0],
               *std::max_element(plan.reduced.begin(), plan.reduced.end(),
@@ -55,8 +64,9 @@ core::ReducePlan as_kernels_expect(core::ReducePlan plan) {
   return plan;
 }
 
-/// Describes how Blocks or Offsets divide a plan's one reduced loop into sets. One of the kept
-/// loops then counts the sets, in its ordinal.
+/// Describes a reduction that cuts its one axis into ranges, with an output for each. The ranges
+/// have one length (kBlocks), or end at the positions that are listed in `bounds` (kOffsets). One
+/// of the plan's kept loops runs over the ranges, and passes the range's number as its ordinal.
 struct Ranges {
   i64 form = kOneSet;
   /// The length of the longest set.
@@ -143,8 +153,9 @@ class Reduction {
  private:
   std::int64_t wide() const { return kWideBytes / width_; }
 
-  /// Whether a 16-byte load at the offset `start` is aligned, wherever the batch's outer loops move
-  /// it.
+  /// Whether the address `start` bytes from the piece's origin is a multiple of 16, and stays one
+  /// in every iteration of the batch's loops other than the first. The caller checks that first
+  /// loop.
   bool is_wide_from(std::int64_t start) const {
     std::int64_t bits = launcher_.alignment(plan_.input.handle, piece_.origin.input + start);
     for (std::size_t i = 1; i < piece_.batch.size(); ++i) bits |= piece_.batch[i].step.input;
@@ -162,8 +173,9 @@ class Reduction {
     return tile * width_ / piece_.batch[0].step.input;
   }
 
-  /// Whether the sets are short rows that lie close together, and enough of them fit a tile of
-  /// local memory to occupy a group.
+  /// Whether to use the kernels of short_rows.cl, which copy a run of rows into a tile of local
+  /// memory. Each set must be a contiguous row, the gap between rows must be no longer than a row,
+  /// and at least 2 * kSideBySide rows must exist and fit in a tile.
   bool has_short_rows() const {
     if (piece_.bits != 32 || piece_.batch.empty() || plan_.reduced.size() != 1 ||
         std::abs(steps_.step.input) != width_)
@@ -176,8 +188,9 @@ class Reduction {
 
   void run_short_rows() {
     const Loop rows = piece_.batch[0];
-    // Half a group, with several rows for each item, has half the set-up of a whole one, and keeps
-    // as many bytes in flight.
+    // Use at most half of the largest group size. A tile holds the same rows either way, so each
+    // item takes more rows, and half as many items pay for computing their offsets. Each item makes
+    // two loads at a time, so the group still has as many bytes on their way from memory.
     const int tile_items = 1 << floor_log2(std::min<std::int64_t>(
                                {rows_in_tile(), rows.length, limits_.group_size, kMostItems / 2}));
     p_.slot_rows =
@@ -204,15 +217,17 @@ class Reduction {
   }
 
   std::int64_t steps_in_load() const {
-    return is_plain_ && std::abs(steps_.step.input) == width_ && steps_.length >= 8 * wide()
+    return is_plain_ && std::abs(steps_.step.input) == width_ &&
+                   steps_.length >= kLeastWideLoads * wide()
                ? wide()
                : 1;
   }
 
-  /// Chooses the size of a team. Neighbouring items must read neighbouring memory. If the outputs
-  /// are closer together in the input than the steps are, neighbours take different outputs.
-  /// Otherwise they form a team, and take consecutive steps. Beyond that, a team grows only to keep
-  /// the device busy.
+  /// Chooses the size of a team, and which items of a group form one. A GPU reads fastest when
+  /// neighbouring items read neighbouring memory. So if the sets of adjacent outputs lie closer
+  /// together than the steps of one set, neighbouring items take different outputs. Otherwise
+  /// neighbouring items form a team, and take consecutive steps. A team is made larger than that
+  /// pattern needs only if the device would otherwise have too few items to be busy.
   void choose_team() {
     const std::int64_t loads = divide_up(steps_.length, steps_in_load());
     const std::int64_t filling = std::min(limits_.busy_items / p_.slots, loads / kLeastLoads);
@@ -224,8 +239,11 @@ class Reduction {
       p_.spacing_bits = floor_log2(limits_.group_size) - p_.team_bits;
       return;
     }
+    // Even a short set gets a few items, if it has the loads, so that neighbours read adjacent
+    // memory.
+    constexpr std::int64_t kSmallestTeam = 4;
     const std::int64_t coalescing =
-        std::clamp(loads / kLeastLoads, std::min<std::int64_t>(loads, 4), kSideBySide);
+        std::clamp(loads / kLeastLoads, std::min<std::int64_t>(loads, kSmallestTeam), kSideBySide);
     p_.team_bits = team_bits_for(std::max(filling, coalescing));
   }
 
@@ -239,7 +257,8 @@ class Reduction {
         std::min({limits_.busy_items / p_.slots >> p_.team_bits,
                   loads / (limits_.runs_items_in_turn ? kLeastLoadsInTurn : kLeastLoads),
                   kScratchBytes / part_bytes});
-    // Fewer parts would not pay for the second launch that merges them.
+    // Cutting a set needs a second launch to merge the parts' winners. With fewer parts than this,
+    // the gain is not expected to cover the cost of that launch.
     constexpr std::int64_t kFewestParts = 4;
     if (parts < kFewestParts) parts = 1;
     std::shared_ptr<void> partials;
@@ -273,14 +292,15 @@ class Reduction {
   Program program_;
   Limits limits_;
   ReduceParameters p_{};
-  /// The reduced loops that do not fit the kernel's arguments. The host walks them, with a launch
-  /// for each iteration.
+  /// The reduced loops beyond the kMostReducedLoops that a kernel's arguments can hold. The host
+  /// runs these loops itself, and launches the kernel once for each iteration.
   Loops passes_;
 };
 
 void reduce_ranges(Launcher& launcher, const core::SetPlan& sets, const Ranges& ranges) {
-  // The plan is made without loops, and they are added afterwards. Its constructor would drop a
-  // broadcast axis, but the sets need the positions along it.
+  // The plan is constructed without loops, which are added afterwards. The constructor would drop
+  // the reduced axis if it is broadcast (has the stride 0), but the ranges are positions along that
+  // axis, so the axis must stay.
   core::ReducePlan plan(sets, sets.returns, {sets.key}, Ties::first, {}, {}, sets.origin);
   Loop along{std::max<std::int64_t>(sets.along.length, 1), sets.along.step};
   along.step.ordinal = 1;
@@ -308,8 +328,9 @@ void reduce_ranges(Launcher& launcher, const core::SetPlan& sets, const Ranges& 
 
 void Launcher::run(const core::ReducePlan& given) {
   const core::ReducePlan plan = as_kernels_expect(given);
-  // A team's members compute offsets up to a group's worth of steps past the end, and those must
-  // fit the program's integers too.
+  // Member m of a team starts at step m, even in a set that is shorter than that. So a kernel may
+  // compute the offset of step kMostItems, which must fit 32 bits if the 32-bit kernels are to be
+  // used. With more reduced loops than those kernels take, HUGE_VAL forces the 64-bit ones.
   const double steps = kMostItems * std::abs(static_cast<double>(plan.reduced[0].step.input) +
                                              static_cast<double>(plan.reduced[0].step.ordinal));
   const double largest = plan.reduced.size() > kMostReducedLoopsIn32Bits
@@ -327,10 +348,14 @@ void Launcher::run(const core::SetPlan& sets) {
   sets.list.read(0, std::ssize(list), list.data());
   for (std::int64_t& bound : list) bound = std::clamp<std::int64_t>(bound, 0, sets.along.length);
 
-  // All the sets of a launch are cut into the same number of parts. So a set that is much longer
-  // than the others gets a launch of its own. There can be at most kMostHuge of those.
+  // All the sets of a launch are cut into the same number of parts, which suits the longest set. So
+  // a huge set gets a launch of its own, and the sets between huge ones share a launch. A set is
+  // huge if it has more than 1 / kMostHuge of the axis, which keeps the number of launches small,
+  // and more than kLongestOrdinarySet elements, so that a short set never costs an extra launch.
   constexpr std::int64_t kMostHuge = 64;
-  const std::int64_t usual = std::max<std::int64_t>(sets.along.length / kMostHuge, 1 << 16);
+  constexpr std::int64_t kLongestOrdinarySet = 1 << 16;
+  const std::int64_t usual =
+      std::max<std::int64_t>(sets.along.length / kMostHuge, kLongestOrdinarySet);
   const auto size_of_set = [&](std::int64_t set) { return list[set + 1] - list[set]; };
   const auto is_huge = [&](std::int64_t set) {
     return sets.set_count > kMostHuge && size_of_set(set) > usual;

@@ -1,5 +1,7 @@
-// Plans the launches of argmax_resized. Where each output lies among the input's elements is worked
-// out on the host and sent as a table, because that needs float64, which a device may lack.
+// Plans the GPU launches of argmax_resized, which resizes class scores by linear interpolation and
+// gives the best class at each position. For each output position along an axis, the host computes
+// which two input elements are mixed and with what weight, and sends that as a table. The kernel
+// does not compute this itself, because the arithmetic needs float64, which a device may lack.
 #include <algorithm>
 #include <vector>
 
@@ -11,8 +13,8 @@
 namespace argpeak::gpu {
 namespace {
 
-/// A launch takes at most this many outputs along each axis, which keeps its table under
-/// kScratchBytes.
+/// A launch covers at most this many output positions along each axis. With three axes and 16 bytes
+/// for each position, its table then stays under kScratchBytes (1 MiB).
 constexpr std::int64_t kMostOutputs = 16384;
 
 i64 reading_of(DType dtype) {
@@ -32,8 +34,8 @@ void add_places(const core::ResizeAxis& axis, core::Range outputs, bool is_wide,
   }
 }
 
-/// Runs one block of outputs. The odometer's three counters say which, along each axis from the
-/// last to the first.
+/// Launches the kernel for one block of the output, of up to kMostOutputs positions along each
+/// axis. block.counter(i) is the block's number along an axis, where i = 0 is the last axis.
 void run_block(Launcher& launcher, const core::ResizePlan& plan, const core::Odometer& block) {
   ResizeParameters p{};
   p.classes = {divisor_of(plan.classes.length), plan.classes.step.input, plan.classes.step.ordinal};

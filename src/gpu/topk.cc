@@ -1,7 +1,11 @@
-// Plans the launches of top-k. With a small k, a short row goes to a single item (topk_alone). Any
-// other row goes to a group (topk_in_groups). If rows are few and long, they are cut into parts,
-// and a second launch selects among the parts' winners. If k is too large for local memory, the
-// chosen elements are sorted afterwards, by a series of launches of topk_sort.
+// Plans the GPU launches of top-k, which finds the k best elements of each row. An item is one GPU
+// thread, and a group is the items that share local memory. kernels/topk.cl has the kernels.
+//
+// With a small k, a short row goes to a single item (topk_alone). Most other rows go to a group
+// (topk_in_groups), which finds a threshold with histograms, and ranks a shortlist of the elements
+// that reach the threshold in local memory. If rows are few and long, they are cut into parts, and
+// a second launch selects among the parts' k best. If k is too large for local memory, the chosen
+// elements are sorted afterwards, by a series of launches of topk_sort.
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -15,8 +19,23 @@ namespace {
 
 using core::divide_up;
 
-/// With fewer elements for each item, a group would spend most of its time searching its histogram.
+/// The number of elements that each item of a group should have at least. With fewer, the group
+/// would spend most of its time clearing and searching its histogram, rather than reading elements.
 constexpr std::int64_t kElementsPerItem = 16;
+/// Cutting rows into parts needs scratch memory and a second launch. With fewer parts than this,
+/// the gain is not expected to cover that cost.
+constexpr std::int64_t kFewestParts = 4;
+/// A group of fewer items would leave some of a CUDA warp idle.
+constexpr std::int64_t kSmallestGroup = 32;
+/// topk_alone reads its whole row once for every kListInRegisters results. It is used only if that
+/// makes at most this many readings.
+constexpr std::int64_t kMostReadings = 4;
+/// With one item for each row, the device counts as busy enough if it gets 1 / kBusyDivisor of the
+/// items that would fill it.
+constexpr std::int64_t kBusyDivisor = 16;
+/// If k is too large for local memory, the parts' lists are long. They may then exceed
+/// kScratchBytes, up to one byte for this many input elements, which is still less than the input.
+constexpr std::int64_t kElementsPerScratchByte = 4;
 
 class Selection {
  public:
@@ -50,16 +69,18 @@ class Selection {
     const std::int64_t shortlist = limits_.most_items * kShortlistPerItem;
     const bool sorts_later = plan_.k > shortlist;
     const std::int64_t room = sorts_later ? 0 : shortlist;
-    // The second launch has parts * k candidates. That should be no more than the length of a part,
-    // which limits the parts to sqrt(length / k).
+    // If a row is cut into parts, each part lists its k best, and one group then selects among
+    // those parts * k elements. That group should have no more work than a part, which has length /
+    // parts elements. So there are at most sqrt(length / k) parts.
     const std::int64_t list_bytes = rows_ * plan_.k * program_.bits / 8;
-    const std::int64_t most_bytes = std::max(kScratchBytes, sorts_later ? rows_ * length_ / 4 : 0);
+    const std::int64_t most_bytes =
+        std::max(kScratchBytes, sorts_later ? rows_ * length_ / kElementsPerScratchByte : 0);
     const std::int64_t parts = std::min({limits_.busy_items / limits_.group_size / rows_,
                                          length_ / (kElementsPerItem * limits_.group_size),
                                          static_cast<std::int64_t>(std::sqrt(length_ / plan_.k)),
                                          most_bytes / list_bytes});
     const std::shared_ptr<void> lists =
-        parts >= 4 ? launcher_.scratch(parts * list_bytes) : nullptr;
+        parts >= kFewestParts ? launcher_.scratch(parts * list_bytes) : nullptr;
     if (lists != nullptr) {
       select(parts, room, lists.get());
       p_.reads_list = 1;
@@ -70,23 +91,24 @@ class Selection {
   }
 
  private:
-  /// Whether one item should take a whole row. It reads the row again for every kListInRegisters
-  /// results, so k must be small. And the rows must be short, or many enough to keep the device
-  /// busy.
+  /// Whether to give each row to a single item (topk_alone) rather than to a group. k must be
+  /// small, because the item reads the row again for every kListInRegisters results. The rows must
+  /// also be too short to occupy a group, or else be many and suit one item each. They do if
+  /// neighbouring rows are closer in memory than a row's own elements, or if the device is a CPU.
   bool suits_items() const {
     constexpr std::int64_t kShortRow = 128;
-    const bool are_many = rows_ >= limits_.busy_items / 16;
-    return plan_.k <= 4 * kListInRegisters &&
+    const bool are_many = rows_ >= limits_.busy_items / kBusyDivisor;
+    return plan_.k <= kMostReadings * kListInRegisters &&
            (length_ <= kShortRow || (are_many && (is_strided_ || limits_.runs_items_in_turn)));
   }
 
   void select(std::int64_t parts, std::int64_t shortlist, void* lists) {
     p_.part_length = divide_up(p_.candidates, parts);
     p_.parts = divide_up(p_.candidates, p_.part_length);
-    // A CPU always gets the same size of group, because its driver would compile the kernel again
-    // for each new one.
+    // On a GPU, the group's size follows the amount of work. An OpenCL device that is a CPU always
+    // gets the same size, because its driver would compile the kernel again for each new size.
     const auto wanted =
-        std::max<std::int64_t>({p_.part_length / kElementsPerItem, 2 * plan_.k, 32});
+        std::max<std::int64_t>({p_.part_length / kElementsPerItem, 2 * plan_.k, kSmallestGroup});
     const int group_size =
         limits_.runs_items_in_turn
             ? limits_.group_size
@@ -96,9 +118,11 @@ class Selection {
                             handles_of(plan_, lists));
   }
 
-  /// Sorts the k chosen elements with a bitonic network, in one launch for each step. Each merge
-  /// first compares mirrored places of its two halves. Every step then moves the better element
-  /// towards place 0, so k need not be padded to a power of two.
+  /// Sorts each row's k chosen elements with a bitonic network, in one launch for each step. A step
+  /// compares result i with result i ^ partner_bits. The first step of each merge pairs the two
+  /// halves in mirror order: 0 with 7, 1 with 6, and so on. In this form of the network every
+  /// comparison moves the better element to the lower position. So a comparison with a position
+  /// beyond k can be skipped, and k need not be padded to a power of two.
   void sort() {
     for (std::int64_t half = 1; half < plan_.k; half *= 2) {
       for (std::int64_t distance = half; distance > 0; distance /= 2) {
@@ -128,7 +152,8 @@ class Selection {
 }  // namespace
 
 void Launcher::run(const core::TopKPlan& given) {
-  // The histogram in local memory has 32-bit counts.
+  // topk_in_groups counts a row's elements in a histogram of 32-bit integers, which a longer row
+  // could overflow.
   if (given.along.length > UINT32_MAX) {
     core::fail<DeviceError>("on a device, topk's axis must be shorter than 2^32, not ",
                             given.along.length);

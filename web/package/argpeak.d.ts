@@ -1,7 +1,11 @@
-// What Emscripten makes of binding.cc.
+// The types of argpeak.js, the loader that Emscripten generates for the WebAssembly module. The
+// _argpeak_ functions are defined in web/binding.cc.
 
 export interface Wasm {
-  /** It is replaced whenever the memory grows. */
+  /**
+   * The module's memory. Emscripten replaces this array whenever the memory grows, so do not keep
+   * it across a call that may allocate.
+   */
   readonly HEAPU8: Uint8Array;
   UTF8ToString(address: number): string;
   _malloc(bytes: number): number;

@@ -1,4 +1,6 @@
-// Makes a JavaScript function from the module's description of an operation.
+// Builds the package's public functions, such as max() and topk(). The WebAssembly module describes
+// each operation's arguments when it loads. From that description, operation() makes a function
+// that encodes its arguments as numbers (a Request), runs the operation, and wraps the results.
 
 import { checkChoice, refuse } from "./checks.js";
 import * as native from "./native.js";
@@ -8,16 +10,25 @@ import type { Spelling } from "./spelling.js";
 import { DeviceArray, tensorsOf } from "./tensors.js";
 
 export interface ResultForm {
-  /** The keys of the object that holds two results. */
+  /**
+   * For an operation with two results, their keys in the returned object, such as ["values",
+   * "indices"].
+   */
   pair?: readonly string[];
-  /** The option that asks for the second result, if there is not always one. */
+  /**
+   * The option that turns the second result on, such as "returnIndices". If this is absent, an
+   * operation with a `pair` always returns both results.
+   */
   pairOption?: string;
-  /** Whether results are DeviceArrays even for an input on the host. */
+  /**
+   * Whether the results always stay in the module, as DeviceArrays. By default they do so only if
+   * the first argument is a DeviceArray, and are otherwise copied into typed arrays.
+   */
   keepsResults?: boolean;
 }
 
 interface Argument extends native.Parameter {
-  /** Its place in the operation's bind(). */
+  /** The argument's position in the module's list for the operation (bind() in operations.cc). */
   place: number;
   write: Spelling;
 }
@@ -38,7 +49,10 @@ function write(request: Request, argument: Argument, value: unknown): void {
   argument.write(request, argument.name, value, argument.choices);
 }
 
-/** `name` is that of a row in operations.cc. */
+/**
+ * Returns the JavaScript function for an operation. `name` must be in the table kOperations in
+ * web/operations.cc.
+ */
 export function operation<Signature>(name: string, { pair, pairOption, keepsResults }: ResultForm = {}): Signature {
   const number = Object.keys(native.DESCRIPTION.operations).indexOf(name);
   const all = native.DESCRIPTION.operations[name].map(argumentOf);
@@ -47,14 +61,20 @@ export function operation<Signature>(name: string, { pair, pairOption, keepsResu
   const required = named.filter(({ role }) => role === "required");
   const byName = new Map(named.map((argument) => [argument.name, argument]));
 
-  /** It visits only the options that were given, so that the others cost nothing. */
+  /**
+   * Writes the caller's options into the request. It loops over the keys that were given, rather
+   * than over all that exist, so that options which are left out cost no time.
+   */
   function writeOptions(request: Request, options: Options): void {
     for (const key in options) {
-      // A misspelt option would otherwise change the answer silently.
+      // checkChoice throws for an unknown key. Ignoring a misspelt option would silently give
+      // another answer than the caller meant.
       const argument = byName.get(key) ?? named[checkChoice("an option", key, [...byName.keys()])];
       write(request, argument, options[key]);
     }
-    // The loop above does not see the getters of a class.
+    // for...in skips the getters of a class, so unless `options` is a plain object, each option
+    // that is still unwritten is read by name. Required options always are, so that a missing one
+    // throws.
     for (const argument of options.constructor === Object ? required : named) {
       if (!request.has(argument.place)) write(request, argument, options[argument.name]);
     }

@@ -1,4 +1,6 @@
-// Checks of the JavaScript type of a value. The library checks whether the value makes sense.
+// Checks that an argument has the right JavaScript type, such as an integer or an array, and throws
+// a RangeError that names the argument if not. Whether the value makes sense, such as an axis being
+// in range, is checked later by the C++ library.
 
 const MOST_AXES = 64;
 
@@ -9,7 +11,7 @@ export function refuse(name: string, value: unknown, allowed: string): never {
   throw new RangeError(`${name} must be ${allowed}, not ${shown?.slice(0, 80)}`);
 }
 
-/** Returns the value's place among the choices. */
+/** Returns the index of `value` in `choices`, or throws if it is not one of them. */
 export function checkChoice(name: string, value: unknown, choices: readonly unknown[]): number {
   const place = choices.indexOf(value);
   return place >= 0 ? place : refuse(name, value, `one of ${JSON.stringify(choices)}`);
@@ -23,7 +25,11 @@ export function checkNumber(name: string, value: unknown): number {
   return typeof value === "number" ? value : refuse(name, value, "a number");
 }
 
-/** `part` follows the name in a message. It is apart, so that a good call joins no strings. */
+/**
+ * Returns `value` if it is an array of up to MOST_AXES integers. Otherwise it throws an error that
+ * names `name + part`, such as "x" + ".shape". The two are passed separately so that a valid call
+ * spends no time joining strings.
+ */
 export function checkList(name: string, value: unknown, part = ""): readonly number[] {
   let isGood = Array.isArray(value) && value.length <= MOST_AXES;
   const list = value as readonly number[];

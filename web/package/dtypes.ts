@@ -1,4 +1,5 @@
-// The library's element types, and the typed arrays that hold them.
+// Maps the library's element types (dtypes) to the classes of typed array that hold them. "The
+// module" is the WebAssembly module, which reports the list of types when it loads.
 
 import * as native from "./native.js";
 
@@ -6,7 +7,9 @@ type Bits = 8 | 16 | 32 | 64;
 export type DType = "bool" | `int${Bits}` | `uint${Bits}` | `float${Exclude<Bits, 8>}` | "bfloat16"
   | "float8_e4m3fn" | "float8_e5m2";
 
-// By the library's TypeClass, then by width. A float that JavaScript lacks is held as its bits.
+// The class of typed array for each element type. The rows are bools, signed integers, unsigned
+// integers and floats, as in the C++ enum TypeClass. The columns are widths of 1, 2, 4 and 8 bytes.
+// Floats of 1 or 2 bytes are held as their raw bits, in an unsigned array.
 const ARRAYS = [
   [Uint8Array],
   [Int8Array, Int16Array, Int32Array, BigInt64Array],
@@ -17,9 +20,15 @@ export type TypedArray = InstanceType<typeof ARRAYS[number][number]> | Uint8Clam
 
 export const DTYPES = native.DESCRIPTION.types.map(({ name }) => name as DType);
 
-/** One class of typed array. The declared Uint8Array stands for that class, whichever it is. */
+/**
+ * Describes one class of typed array, such as Float32Array. The members below are declared with
+ * Uint8Array only to give TypeScript one concrete type. At run time they have the class `name`.
+ */
 export class Storage {
-  /** The place in DTYPES of the type that such an array holds by default, or -1. */
+  /**
+   * The index in DTYPES of the type that this class holds by default, such as float32 for
+   * Float32Array. It is -1 if the library has no such type.
+   */
   readonly dtype: number;
   readonly width: number;
   readonly constructorOf: Uint8ArrayConstructor;
@@ -31,7 +40,10 @@ export class Storage {
     this.width = this.constructorOf.BYTES_PER_ELEMENT;
   }
 
-  /** The module's memory as such an array. A copy between two arrays of one class keeps every bit. */
+  /**
+   * Returns the module's whole memory as an array of this class. Copies use it because set() keeps
+   * every bit between arrays of one class, whereas between two classes it converts the values.
+   */
   memory(): Uint8Array {
     if (this.view.length === 0) this.view = new this.constructorOf(native.memory);
     return this.view;
@@ -40,14 +52,17 @@ export class Storage {
 
 const storages = new Map<string, Storage>();
 
-/** By name, so that an array from another frame or worker is known too. */
+/**
+ * Returns the Storage for a class name, such as "Float32Array". Classes are identified by name,
+ * because an array from another frame has that frame's constructor, and would fail instanceof.
+ */
 export function storageNamed(name: string): Storage {
   let storage = storages.get(name);
   if (storage === undefined) storages.set(name, (storage = new Storage(name)));
   return storage;
 }
 
-/** The storage of each of DTYPES. */
+/** STORAGES[i] is the class of typed array that holds elements of the type DTYPES[i]. */
 export const STORAGES = native.DESCRIPTION.types.map(({ width, typeClass }) =>
   storageNamed(ARRAYS[typeClass][Math.log2(width)].name),
 );

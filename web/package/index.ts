@@ -1,4 +1,6 @@
-// argpeak: the largest and smallest elements of a tensor, and where they are.
+// The public functions of argpeak, which finds the largest and smallest elements of a tensor, and
+// where they are. Each takes a tensor `x` and an object of options, which options.ts describes. A
+// reduction, such as max, covers the whole tensor unless the option `axis` is given.
 
 import { operation } from "./call.js";
 import * as native from "./native.js";
@@ -21,69 +23,106 @@ const PEAKS = { pair: ["values", "coordinates"] };
 export const max: typed.Reduction = operation("max", INDICES_IF_ASKED);
 /** The smallest element. */
 export const min: typed.Reduction = operation("min", INDICES_IF_ASKED);
-/** The largest magnitude. A signed integer's has the unsigned type of the same width. */
+/**
+ * The largest absolute value. For signed integers the result has the unsigned type of the same
+ * width, because a value such as |-128| does not fit int8.
+ */
 export const absmax: typed.Reduction = operation("absmax", INDICES_IF_ASKED);
-/** The smallest magnitude. */
+/** The smallest absolute value. */
 export const absmin: typed.Reduction = operation("absmin", INDICES_IF_ASKED);
 /** The index of the largest element. */
 export const argmax: typed.ArgReduction = operation("argmax");
 /** The index of the smallest element. */
 export const argmin: typed.ArgReduction = operation("argmin");
-/** The index of the largest magnitude. */
+/** The index of the element with the largest absolute value. */
 export const argabsmax: typed.ArgReduction = operation("argabsmax");
-/** The index of the smallest magnitude. */
+/** The index of the element with the smallest absolute value. */
 export const argabsmin: typed.ArgReduction = operation("argabsmin");
-/** The smallest and the largest element, from one pass. */
+/** The smallest and the largest element, as {min, max}, found in one pass over x. */
 export const minmax: typed.RangeReduction = operation("minmax", MIN_AND_MAX);
-/** The indices of the smallest and the largest element, from one pass. */
+/** The indices of the smallest and the largest element, as {min, max}, found in one pass over x. */
 export const argminmax: typed.RangeReduction = operation("argminmax", MIN_AND_MAX);
-/** The largest element of each window. */
+/**
+ * Max pooling: slides a window of the size `kernel` over x, and gives its largest element at each
+ * position.
+ */
 export const maxPool: typed.Pooling = operation("maxPool", INDICES_IF_ASKED);
-/** The smallest element of each window. */
+/** Like maxPool, but gives the smallest element of each window. */
 export const minPool: typed.Pooling = operation("minPool", INDICES_IF_ASKED);
-/** The largest element of each of `outputSize` windows that share out each axis. */
+/**
+ * Max pooling to a given size: each spatial axis is covered by `outputSize` windows of nearly equal
+ * length, and each window gives its largest element.
+ */
 export const adaptiveMaxPool: typed.Pooling<typed.AdaptivePoolOptions> = operation("adaptiveMaxPool", INDICES_IF_ASKED);
-/** Puts each pooled value where it came from, among zeros. */
+/**
+ * Takes maxPool's values and indices, and returns a tensor of the shape of maxPool's input. Each
+ * value is at the position that its index names, and all other elements are 0.
+ */
 export const maxUnpool: typed.Unpooling = operation("maxUnpool");
-/** The k best along an axis, best first. */
+/**
+ * The k best elements along an axis and their indices, best first. Best means largest, unless the
+ * option `order` says otherwise.
+ */
 export const topk: typed.TopK = operation("topk", VALUES_AND_INDICES);
-/** The k-th best element, from 1 on. */
+/** The k-th best element, where k = 1 is the best: the largest, unless `order` says otherwise. */
 export const kth: typed.Kth = operation("kth", INDICES_IF_ASKED);
 /** Bools of x's shape that are true at the k best elements. */
 export const topkMask: typed.TopKMask = operation("topkMask");
-/** The middle of the sorted elements. */
+/** The median: the value that would be in the middle if the elements were sorted. */
 export const median: typed.Median = operation("median", INDICES_IF_ASKED);
-/** The value that the share `q` of the elements lies below. */
+/** The value below which the fraction `q` of the elements lies. q = 0.5 gives the median. */
 export const quantile: typed.Quantile = operation("quantile", INDICES_IF_ASKED);
-/** The winner along an axis, or the best k, with their softmax. */
+/**
+ * The index of the largest logit along an axis, or of the k largest, each with its probability
+ * under a softmax over that whole axis.
+ */
 export const mostLikely: typed.MostLikely = operation("mostLikely", LIKELIEST);
-/** The logarithm of the softmax, at the given indices only. */
+/** The log-softmax of the logits along an axis, returned only for the elements at `indices`. */
 export const logProbabilities: typed.LogProbabilities = operation("logProbabilities", { pair: ["values", "ranks"], pairOption: "returnRanks" });
-/** An index along an axis, drawn at random by the softmax of the logits. */
+/**
+ * Draws a random index along an axis, with the probabilities that the softmax of the logits gives.
+ */
 export const sample: typed.Sampling = operation("sample");
-/** The best channel at each position of x once it is resized linearly. That tensor is never made. */
+/**
+ * Resizes x by linear interpolation, and gives the index of the largest channel at each position,
+ * as for a segmentation mask. The resized tensor is never stored.
+ */
 export const argmaxResized: typed.Resizing = operation("argmaxResized", { ...LIKELIEST, pairOption: "returnProbabilities" });
-/** Bools that are true where x, once it is resized linearly, is above the threshold. */
+/**
+ * Resizes x by linear interpolation, and gives bools that are true where it is above `threshold`.
+ */
 export const thresholdResized: typed.Thresholding = operation("thresholdResized");
-/** A detector's rule: the elements that win the window centred on them. See also localMaxima. */
+/**
+ * Finds peaks as an object detector does on a heat map: an element is a peak if it is the largest
+ * in the window that is centred on it. localMaxima uses another definition.
+ */
 export const findPeaks: typed.PeakSearch = operation("findPeaks", PEAKS);
-/** The rule for signals and images: each summit or plateau once, at its centre. See also findPeaks. */
+/**
+ * Finds peaks as is usual for signals and images: a peak is an element, or a flat region of equal
+ * elements, that is higher than all its neighbours. A flat region is reported once, at its centre.
+ * findPeaks uses another definition.
+ */
 export const localMaxima: typed.LocalSearch = operation("localMaxima", PEAKS);
-/** The mirror of localMaxima. */
+/**
+ * Like localMaxima, but finds the elements or flat regions that are lower than their neighbours.
+ */
 export const localMinima: typed.LocalSearch = operation("localMinima", PEAKS);
-/** A copy of x that stays on the device. */
+/** Copies x to a device, such as "gl". Calls on the copy leave their results on that device too. */
 export const toDevice: (x: Input, device: string) => DeviceArray = operation("toDevice", { keepsResults: true });
 
 const listDevices = operation<() => void>("devices");
 const nameDevice = operation<(device: string) => void>("describeDevice");
 
-/** Those that are usable: "cpu", and "gl:0" if there is WebGL2. */
+/** Returns the names of the usable devices: "cpu", and "gl:0" if there is WebGL2. */
 export function devices(): string[] {
   listDevices();
   return native.text().split(" ");
 }
 
-/** The device's own name for itself. Throws a DeviceError that says why if it is not usable. */
+/**
+ * Returns a description of the device, such as the GPU's model. If the device is not usable, throws
+ * a DeviceError that says why.
+ */
 export function describeDevice(device: string): string {
   nameDevice(device);
   return native.text();

@@ -4,23 +4,26 @@ import start from "./argpeak.js";
 import type { Wasm } from "./argpeak.js";
 
 async function readFile(url: URL): Promise<Uint8Array> {
-  // The name is in a variable, so that a bundler does not look for this module of Node's.
+  // The name is in a variable so that a bundler that builds for browsers does not try to resolve
+  // "node:fs/promises", which exists only in Node.
   const fileSystem = "node:fs/promises";
   return (await import(/* webpackIgnore: true */ /* @vite-ignore */ fileSystem)).readFile(url);
 }
 
 async function compile(url: URL): Promise<WebAssembly.Module> {
-  // Node's fetch does not read files.
+  // Node's fetch() cannot read file: URLs. Node is recognised by having no global `location`.
   if (url.protocol === "file:" && !("location" in globalThis)) return WebAssembly.compile(await readFile(url));
   const response = await fetch(url);
   if (!response.ok) throw new Error(`the server answered ${response.status}`);
-  // Compiling during the download is allowed only under this type, which some servers do not know.
+  // compileStreaming() compiles during the download, but refuses any other Content-Type than this.
+  // Some servers do not send it for .wasm files, and the file is then downloaded whole first.
   if (response.headers.get("Content-Type") === "application/wasm") return WebAssembly.compileStreaming(response);
   return WebAssembly.compile(await response.arrayBuffer());
 }
 
 export async function load(): Promise<Wasm> {
-  // Bundlers recognise exactly this expression, and then copy the file.
+  // Keep this expression as it is. Bundlers look for `new URL("...", import.meta.url)` to learn
+  // that they must copy argpeak.wasm into their output.
   const url = new URL("argpeak.wasm", import.meta.url);
   try {
     const module = await compile(url);

@@ -1,10 +1,15 @@
-// The library words its errors for Python. This rewrites them with the names that JavaScript uses.
+// The C++ library's error messages use Python's names and notation. This file rewrites them for
+// JavaScript: index_dtype becomes indexDtype, the shape (2, 3) becomes [2, 3], and out[0] becomes,
+// for example, out.values.
 
 import * as native from "./native.js";
 
 const { operations, types } = native.DESCRIPTION;
 
-/** Values, such as "channels_last", are spelled alike in both languages. */
+/**
+ * The words that must not be changed to camelCase: names of types, and values of options such as
+ * "channels_last". JavaScript spells those as Python does.
+ */
 const VALUES = new Set([
   ...types.map(({ name }) => name),
   ...Object.values(operations).flatMap((parameters) => parameters.flatMap(({ choices }) => choices)),

@@ -1,32 +1,45 @@
-// The WebAssembly module: what it offers, its memory, and calls into it.
+// Loads the WebAssembly module that holds the C++ library, and wraps its exports and its memory. A
+// call's arguments are written into that memory as numbers (the request), and the module answers
+// with numbers that say where the results are (the reply).
 
 import { load } from "./load.js";
 
-/** One argument of an operation, as its bind() in operations.cc lists it. */
+/**
+ * Describes one argument of an operation. The module generates these from the bind() functions in
+ * web/operations.cc.
+ */
 export interface Parameter {
   name: string;
   role: "positional" | "required" | "option";
-  /** The key of its function in spelling.ts. */
+  /** Names the function in SPELLINGS (spelling.ts) that checks and encodes this argument. */
   spelling: string;
-  /** The names that it may have, if it is one of a few. */
+  /**
+   * The allowed strings, such as "first" and "last", if the argument is an enum. Otherwise empty.
+   */
   choices: string[];
-  /** Whether null stands for the default. */
+  /** Whether passing null selects the argument's default, as leaving it out does. */
   takesNull: boolean;
 }
 
 interface Description {
   backends: string[];
   types: { name: string; width: number; typeClass: number }[];
-  /** In the order of their numbers. */
+  /**
+   * Each operation's arguments, by its name. The position of a name among the keys is the number
+   * that perform() takes for that operation.
+   */
   operations: Record<string, Parameter[]>;
 }
 
-/** A device that is absent, has failed, or cannot hold a tensor. */
+/** Thrown when a device, such as WebGL2, is absent, has failed, or cannot hold a tensor. */
 export class DeviceError extends Error {
   override name = "DeviceError";
 }
 
-/** A result in the module. One with a handle stays until it is released, and any other until the next call. */
+/**
+ * A result that the module still holds. If `handle` is not 0, the result stays valid until the
+ * handle is passed to release(). Otherwise it lies in a buffer that the next call overwrites.
+ */
 export interface Result {
   handle: number;
   address: number;
@@ -39,12 +52,18 @@ const wasm = await load();
 const LARGEST_BLOCK = 2 ** 31 - 1;
 const REPLY = wasm._argpeak_reply() / 8;
 
-/** All of the module's memory. When it grows, this buffer is emptied and another takes its place. */
+/**
+ * All of the module's memory. When the memory grows, this ArrayBuffer is detached, so that every
+ * view of it gets the length 0, and followGrowth() assigns the new buffer here.
+ */
 export let memory = wasm.HEAPU8.buffer;
-/** The same memory. Requests and replies are written in these. */
+/** `memory` viewed as doubles, which is the form in which requests and replies are written. */
 export let numbers = new Float64Array(memory);
 
-/** Must follow each call that may allocate. */
+/**
+ * Updates `memory` and `numbers` if the module's memory has grown, which leaves the old view with
+ * the length 0. Call this after every call into the module that may allocate.
+ */
 function followGrowth(): void {
   if (numbers.length !== 0) return;
   memory = wasm.HEAPU8.buffer;
@@ -63,7 +82,10 @@ function outOfMemory(): RangeError {
   return new RangeError("out of memory: the input and the results must fit in 2 GiB together");
 }
 
-/** Runs the request that starts at `numbers[request]`. */
+/**
+ * Runs an operation on the arguments that start at `numbers[request]`, and returns its results.
+ * With `needHandles`, every result gets a handle, so that it can outlive the next call.
+ */
 export function perform(operation: number, request: number, needHandles: boolean): Result[] {
   const status = wasm._argpeak_perform(operation, request * 8, needHandles ? 1 : 0);
   followGrowth();

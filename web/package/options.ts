@@ -1,4 +1,6 @@
-// The types of the options and results. docs/web.md has their meaning.
+// The TypeScript types of the options and results of the functions in index.ts. `x` is a function's
+// input tensor. The host is the CPU, as opposed to a GPU. Elements compete when they are compared
+// for the same result. docs/web.md describes each function.
 
 import type { DType } from "./dtypes.js";
 import type { DeviceArray, HostInput, Input, Tensor } from "./tensors.js";
@@ -6,27 +8,39 @@ import type { DeviceArray, HostInput, Input, Tensor } from "./tensors.js";
 type PerAxis = number | readonly number[];
 
 interface Placement {
-  /** "gl" sends a host input to WebGL2 and brings the results back. By default, where x is. */
+  /**
+   * Where to compute. With "gl", an input on the host is uploaded to WebGL2, and the results are
+   * downloaded again. By default the call runs on the device that holds x.
+   */
   device?: string;
 }
 
 interface Indexing extends Placement {
-  /** By default that of `out`, or "int64", which is a BigInt64Array. */
+  /**
+   * The integer type of the returned indices. By default it is the type of the indices in `out`, if
+   * that is given, and otherwise "int64", whose data is a BigInt64Array.
+   */
   indexDtype?: DType;
 }
 
 export interface Rules extends Indexing {
-  /** "propagate": a NaN beats every number. "omit": NaNs do not compete. */
+  /** With "propagate", the default, a NaN beats every number. With "omit", NaNs are skipped. */
   nan?: "propagate" | "omit";
   ties?: "first" | "last";
 }
 
 interface Masking {
-  /** Broadcasts to x's shape. Only the elements where it is not 0 compete. A Uint8Array will do. */
+  /**
+   * A mask that is broadcast to x's shape. Elements where it is 0 are skipped. A Uint8Array is
+   * accepted as bools.
+   */
   where?: Input | null;
 }
 
-/** Cuts the one axis into sets, each with a result. */
+/**
+ * The option `over` divides the elements along one axis into sets, and gives a result for each set.
+ * For example, {blocks: 4} gives a result for every 4 consecutive elements.
+ */
 export type Over =
   | { blocks: number }
   | { offsets: HostInput | readonly number[] }
@@ -36,20 +50,26 @@ export type Over =
   | { starts: HostInput | readonly number[]; stops: HostInput | readonly number[] };
 
 export interface ReduceOptions extends Rules, Masking {
-  /** By default all. An index counts in C order over these axes. */
+  /**
+   * The axes to reduce, by default all. With several axes, an index is a position in those axes
+   * flattened in C (row-major) order.
+   */
   axis?: PerAxis | null;
   keepdims?: boolean;
   over?: Over | null;
 }
 
 interface Layout {
-  /** Pictures are "channels_last". */
+  /**
+   * Whether the channel axis comes before or after the spatial axes. Use "channels_last" for an
+   * ImageData or a canvas, whose shape is [height, width, 4].
+   */
   layout?: "channels_first" | "channels_last";
 }
 
 interface Window extends Layout {
   kernel: PerAxis;
-  /** By default the kernel. */
+  /** The step from one window to the next. By default it equals `kernel`. */
   stride?: PerAxis;
   padding?: number | readonly PerAxis[] | "valid" | "same" | "same_lower";
   dilation?: PerAxis;
@@ -64,7 +84,10 @@ export interface AdaptivePoolOptions extends Rules, Layout {
   index?: "plane" | "sample" | "tensor";
 }
 
-/** The forward call's window, and its input's spatial lengths. */
+/**
+ * The options of maxUnpool. The window's options must be those of the maxPool call that gave the
+ * indices, and `inputSize` is the length of each spatial axis of that call's input.
+ */
 export interface UnpoolOptions extends Placement, Window {
   inputSize: PerAxis;
 }
@@ -77,34 +100,44 @@ interface Ranking extends Rules, Masking {
 type ApartSets = Exclude<Over, { rolling: number } | { running: true } | { starts: unknown }>;
 
 export interface TopKOptions extends Ranking {
-  /** By default the last. */
+  /** The axis to work along, by default the last. */
   axis?: number;
-  /** With false, the same elements come in the order of their indices. */
+  /**
+   * By default the k results come best first. With false, they come in the order of their indices.
+   */
   sorted?: boolean;
-  /** The axis then becomes two: the sets, and k. */
+  /**
+   * Finds the k best of each set separately. In the result, the axis is replaced by two axes: one
+   * for the sets, and one of length k.
+   */
   over?: ApartSets | null;
 }
 
 export interface KthOptions extends Ranking {
-  /** By default all. */
+  /** The axis to work along. By default all the elements of x compete together. */
   axis?: number | null;
   keepdims?: boolean;
 }
 
 export interface TopKMaskOptions extends Omit<Ranking, "indexDtype"> {
-  /** By default all. */
+  /** The axis to work along. By default all the elements of x compete together. */
   axis?: number | null;
   over?: ApartSets | null;
 }
 
 export interface MedianOptions extends Omit<ReduceOptions, "over"> {
-  /** What to give for a quantile that falls between two elements. Only the middle three have an index. */
+  /**
+   * What to give for a quantile that falls between two elements. "lower", "higher" and "nearest"
+   * pick one of the two, so only they can return an index. "linear" and "midpoint" interpolate.
+   */
   method?: "linear" | "lower" | "higher" | "nearest" | "midpoint";
   over?: ApartSets | null;
 }
 
 export interface QuantileOptions extends MedianOptions {
-  /** From 0 to 1. An array of them adds a first axis to the result. */
+  /**
+   * The quantile, from 0 to 1. With an array, the result gets a first axis with an entry for each.
+   */
   q: number | ArrayLike<number>;
 }
 
@@ -112,28 +145,40 @@ export interface QuantileOptions extends MedianOptions {
 type Setting = number | readonly number[] | HostInput;
 
 interface Softmax extends Indexing, Masking {
-  /** By default the last. */
+  /** The axis to work along, by default the last. */
   axis?: number;
-  /** The logits are divided by it. At 0 only the largest count. */
+  /**
+   * The logits are divided by the temperature before the softmax. At 0, only the largest logits
+   * have any probability.
+   */
   temperature?: Setting;
 }
 
 export interface LikelyOptions extends Softmax {
-  /** The best k, along an axis of that length. */
+  /** Asks for the k likeliest entries rather than one. The result then has an axis of length k. */
   k?: number | null;
   /** Gives the probabilities' natural logarithms. */
   log?: boolean;
   ties?: "first" | "last";
 }
 
-/** The filters apply in the order where, topK, topP, minP. */
+/**
+ * The options of sample(). Four filters narrow down the entries that can be drawn. They apply in
+ * the order `where`, `topK`, `topP`, `minP`, each to the entries that the one before has kept.
+ */
 export interface SampleOptions extends Softmax {
   topK?: Setting | null;
   topP?: Setting | null;
   minP?: Setting | null;
-  /** With false, a row from which nothing can be drawn gives -1 and does not throw. */
+  /**
+   * By default, sample() throws if a row has nothing to draw, as when `where` excludes all of it.
+   * With false, such a row gets the index -1 instead.
+   */
   check?: boolean;
-  /** A number in [0, 1) for each set. By default from Math.random. */
+  /**
+   * The random numbers that decide the draws: one in [0, 1) for each row of logits. Give them to
+   * make the draws repeatable. By default they come from Math.random.
+   */
   uniform?: HostInput | readonly number[] | number | null;
 }
 
@@ -148,21 +193,30 @@ interface Resize {
 export interface ResizeOptions extends Resize, Rules, Layout {}
 
 export interface ThresholdOptions extends Resize, Placement {
-  /** By default 0. */
+  /** The result is true where the resized value is above this threshold, which is 0 by default. */
   threshold?: number;
-  /** A rectangle of the result for each plane, outside which the result is false. */
+  /**
+   * A rectangle for each plane (each separate image in x), in the coordinates of the result. The
+   * result is false outside the rectangle, as when a mask is cropped to its detection box.
+   */
   within?: HostInput | readonly number[] | readonly (readonly number[])[] | null;
 }
 
 interface Search extends Indexing {
-  /** The worst value to keep. It is compared exactly. */
+  /**
+   * Peaks below this value are dropped or, for localMinima, those above it. It is compared with the
+   * elements exactly, without first being rounded to x's type.
+   */
   threshold?: number | bigint | null;
-  /** The most to keep in each group. */
+  /** Keeps only the k best peaks of each separately searched part of x, such as one plane. */
   k?: number | null;
 }
 
 export interface PeakOptions extends Search, Layout {
-  /** An odd length for each spatial axis. */
+  /**
+   * The size of the window that is centred on an element, in which a peak must be the largest. It
+   * has an odd length for each spatial axis.
+   */
   window: PerAxis;
   per?: "plane" | "sample";
   ties?: "first" | "last";
@@ -184,7 +238,10 @@ export type MinMax<X> = { min: Result<X>; max: Result<X> };
 /** `coordinates` has a row for each peak, and a column for each axis of x. */
 export type Peaks<X> = { values: Result<X>; coordinates: Result<X> };
 
-/** `out` has the form of the call's result, and is returned. */
+/**
+ * The option `out` is existing memory for the call to write its result to. It must have the form
+ * that the result would have, one tensor or an object of two, and the call returns it.
+ */
 type One<X> = { out?: Result<X> };
 type Pair<X> = { out?: ValuesAndIndices<X> };
 

@@ -1,19 +1,29 @@
-// One call's arguments, as numbers in the module's memory. reader.h reads them.
+// A Request encodes one call's arguments as doubles in the WebAssembly module's memory, where
+// web/reader.h decodes them. It starts with a table that has an entry for each parameter: the
+// position at which the argument's numbers start, or 0 if the argument was left out.
 
 import { respell } from "./messages.js";
 import * as native from "./native.js";
 import { copyIn, copyOut, freeCopies } from "./staging.js";
 import type { Copy } from "./staging.js";
 
-/** A tensor of the highest rank takes 133 numbers. */
+/**
+ * How many numbers all the open requests may take together. That is ample, since even a tensor with
+ * 64 axes, the most allowed, takes only 133 numbers for its address, type, shape and strides.
+ */
 const CAPACITY = 4096;
 const FIRST = native.malloc(8 * CAPACITY) / 8;
 
-/** Requests are stacked, because a getter among one call's arguments may make another call. */
+/**
+ * The first free position in `native.numbers`. Requests form a stack, because reading one call's
+ * options may run a getter of the caller's, which may call argpeak again.
+ */
 let top = FIRST;
 
 export class Request {
-  /** The tensors that lie outside the module's memory. */
+  /**
+   * The call's tensors that lie outside the module's memory, which perform() must copy in or out.
+   */
   readonly copies: Copy[] = [];
   private readonly start = top;
 
@@ -34,7 +44,7 @@ export class Request {
     native.numbers[this.start + parameter] = top - this.start;
   }
 
-  /** Returns the number's place in `native.numbers`. */
+  /** Appends a number to the request, and returns its index in `native.numbers`. */
   put(number: number): number {
     if (top === FIRST + CAPACITY) throw new RangeError("too many calls are nested in each other's arguments");
     native.numbers[top] = number;
@@ -47,7 +57,11 @@ export class Request {
     for (let i = 0; i < length; ++i) this.put(list[i] * factor);
   }
 
-  /** Tensors are copied only now, since an allocation may empty the arrays that view the module. */
+  /**
+   * Copies the input tensors into the module, runs the operation, and copies outputs back. The
+   * copying waits until all the arguments are written, because it allocates. An allocation may grow
+   * the module's memory, which would detach any unread argument that is a view of that memory.
+   */
   perform(operation: number, needHandles: boolean): native.Result[] {
     copyIn(this.copies);
     try {
@@ -60,7 +74,7 @@ export class Request {
     }
   }
 
-  /** Must end every request, refused or not. */
+  /** Frees the request's numbers and its copies of tensors. Call this even if the call threw. */
   close(): void {
     top = this.start;
     freeCopies(this.copies);

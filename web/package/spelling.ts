@@ -1,4 +1,6 @@
-// Writes each kind of argument into a request, as the numbers that reader.h expects.
+// Checks each kind of JavaScript argument, and encodes it as numbers in a Request, which carries a
+// call's arguments to the WebAssembly module. The function for one kind of argument is called its
+// spelling. web/reader.h decodes the numbers, so the two files must agree on their order.
 
 import { checkChoice, checkInteger, checkList, checkNumber, refuse } from "./checks.js";
 import { DTYPES } from "./dtypes.js";
@@ -19,7 +21,10 @@ function integer(request: Request, name: string, value: unknown): void {
   request.put(checkInteger(name, value));
 }
 
-/** The nearest number, and then what a BigInt has beyond it. */
+/**
+ * Writes a number or a BigInt as two doubles whose sum is the value: the nearest double, and then
+ * the remainder. One double would lose the low bits of an integer above 2^53.
+ */
 function exact(request: Request, name: string, value: unknown): void {
   const nearest = typeof value === "bigint" ? Number(value) : checkNumber(name, value);
   request.put(nearest);
@@ -30,7 +35,10 @@ function axes(request: Request, name: string, value: unknown): void {
   request.putList(Array.isArray(value) ? checkList(name, value) : [checkInteger(name, value)]);
 }
 
-/** Whether one integer stands for every axis, and then that integer or the list. */
+/**
+ * Writes an argument that is one integer for all axes, or a list with an integer for each axis. The
+ * first is written as 1 and the integer, and the second as 0 and the list.
+ */
 function perAxis(request: Request, name: string, value: unknown): void {
   const list = ArrayBuffer.isView(value) ? Array.from(value as unknown as ArrayLike<unknown>, Number) : value;
   request.put(Array.isArray(list) ? 0 : 1);
@@ -38,7 +46,11 @@ function perAxis(request: Request, name: string, value: unknown): void {
   else integer(request, name, value);
 }
 
-/** The place of its Padding::Form. Listed padding goes on as perAxis does, with a list for each side. */
+/**
+ * Writes the padding's form, as in the C++ enum Padding::Form: 0 for given amounts, 1 for "same"
+ * and 2 for "same_lower". "valid" is the amount 0. Amounts follow as perAxis() writes them. If they
+ * are a list, it has the padding before each axis, and a second list has the padding after.
+ */
 function padding(request: Request, name: string, value: unknown): void {
   const form = typeof value === "string" ? checkChoice(name, value, ["valid", "same", "same_lower"]) : 0;
   request.put(form);
@@ -57,14 +69,16 @@ function device(request: Request, name: string, value: unknown = "cpu"): void {
   request.put(Number(parts?.[2] ?? 0));
 }
 
-/** A tensor, or a number or a plain array that becomes one of int64. */
+/** Writes a tensor of integers. A number or a plain array is first converted to an int64 tensor. */
 function integers(request: Request, name: string, value: unknown): void {
   const toInt64 = (entry: unknown): bigint => BigInt(checkInteger(`each of ${name}`, entry));
   if (typeof value === "number") value = { data: BigInt64Array.of(toInt64(value)), shape: [] };
   putTensor(request, name, Array.isArray(value) ? BigInt64Array.from(value, toInt64) : value, "input");
 }
 
-/** A tensor, or a number or a plain array that becomes one of float64, with one axis. */
+/**
+ * Writes a tensor. A number or a plain array is first converted to a float64 tensor with one axis.
+ */
 function reals(request: Request, name: string, value: unknown): void {
   const isPlain = typeof value === "number" || Array.isArray(value);
   putTensor(request, name, isPlain ? Float64Array.from([value].flat(), (one, i) => checkNumber(`${name}[${i}]`, one)) : value, "input");
@@ -74,13 +88,19 @@ function real(request: Request, name: string, value: unknown): void {
   request.put(checkNumber(name, value));
 }
 
-/** A plain or typed array, as a tensor of float64. It may be too long for the request itself. */
+/**
+ * Writes a plain or typed array of numbers. It is passed as a float64 tensor, rather than number by
+ * number, because a request has a fixed capacity and the array may be long.
+ */
 function numbers(request: Request, name: string, value: unknown): void {
   if (!Array.isArray(value) && !ArrayBuffer.isView(value)) refuse(name, value, "an array of numbers");
   reals(request, name, Array.from(value as ArrayLike<unknown>));
 }
 
-/** A tensor, one rectangle as a plain array, or an array of such arrays. */
+/**
+ * Writes rectangles as a tensor. The caller may give a tensor, a plain array with the coordinates
+ * of one rectangle, or an array of such arrays.
+ */
 function rectangles(request: Request, name: string, value: unknown): void {
   if (!Array.isArray(value)) return putTensor(request, name, value, "input");
   const shape = Array.isArray(value[0]) ? [value.length, value[0].length] : [value.length];
@@ -88,7 +108,10 @@ function rectangles(request: Request, name: string, value: unknown): void {
   putTensor(request, name, { data: Float64Array.from(value.flat(), (one) => checkNumber(name, one)), shape }, "input");
 }
 
-/** Makes a spelling that says whether the value is a bare number, and then writes that number or the array. */
+/**
+ * Makes the spelling for an argument that is one number or an array. It writes 1 and the number, or
+ * else 0 and whatever the spelling `array` writes.
+ */
 function numberOr(array: Spelling): Spelling {
   return (request, name, value, choices) => {
     const isBare = typeof value !== "object";
@@ -97,7 +120,11 @@ function numberOr(array: Spelling): Spelling {
   };
 }
 
-/** The keys of each form of `over`, in the order of the library's variant. The first names the form. */
+/**
+ * The option `over` cuts an axis into sets of elements, and has six forms, such as {blocks: 4}.
+ * Each entry lists the keys of one form, of which the first identifies the form. The entries are in
+ * the order of the C++ std::variant Over, because a form is sent as its number.
+ */
 const FORMS = [["blocks"], ["offsets"], ["labels", "count"], ["rolling", "center"], ["running"], ["starts", "stops"]];
 
 function over(request: Request, name: string, value: unknown): void {
@@ -136,7 +163,9 @@ function output(request: Request, name: string, value: unknown): void {
   putTensor(request, name, value, "output");
 }
 
-/** The number of outputs, and then each of them. */
+/**
+ * Writes the option `out`, the caller's tensors for the results: their count, and then each tensor.
+ */
 function out(request: Request, name: string, value: unknown): void {
   const { outNames } = request;
   request.put(outNames?.length ?? 1);
@@ -144,7 +173,10 @@ function out(request: Request, name: string, value: unknown): void {
   for (const key of outNames) output(request, `${name}.${key}`, (value as Record<string, unknown>)[key]);
 }
 
-/** describer.h chooses among these by the argument's C++ type, unless bind() names one. */
+/**
+ * All the spellings, by name. The module gives each argument one of these names. web/describer.h
+ * derives it from the argument's C++ type, unless bind() in web/operations.cc states a name.
+ */
 export const SPELLINGS: Record<string, Spelling | undefined> = {
   choice: (request, name, value, choices) => request.put(checkChoice(name, value, choices)),
   dtype: (request, name, value) => request.put(checkChoice(name, value, DTYPES)),

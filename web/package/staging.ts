@@ -1,9 +1,14 @@
-// Copies a call's tensors into the module's memory, and its outputs back.
+// WebAssembly can reach only its own module's memory. So this file copies a call's input arrays
+// into that memory before the call, and copies the results back into the caller's `out` arrays
+// after it.
 
 import type { Storage, TypedArray } from "./dtypes.js";
 import * as native from "./native.js";
 
-/** The elements from `begin` to `end` of an array in JavaScript's own memory. */
+/**
+ * One tensor to be copied: the elements from `begin` to end - 1 of `data`, an array outside the
+ * module's memory. `address` is where the copy lies in the module, once copyIn() has run.
+ */
 export interface Copy {
   /** The argument's name, for messages. */
   name: string;
@@ -12,12 +17,18 @@ export interface Copy {
   begin: number;
   end: number;
   isOutput: boolean;
-  /** The place in `native.numbers` to which the copy's address must be added. */
+  /**
+   * The index in `native.numbers` of the tensor's address among the call's encoded arguments. That
+   * entry starts as an offset within the copy, and copyIn() adds the copy's address to it.
+   */
   addressPlace: number;
   address: number;
 }
 
-/** Small copies share this block, so that they need no allocation. */
+/**
+ * The size of a block that is allocated once and reused by every call. Copies that fit are placed
+ * in it one after another, so that they need no allocation of their own.
+ */
 const SHARED_BYTES = 65536;
 const SHARED = native.malloc(SHARED_BYTES);
 
@@ -29,7 +40,10 @@ function byteOf({ data, storage }: Copy, element: number): number {
   return data.byteOffset + element * storage.width;
 }
 
-/** The library cannot check this, because it sees only the copies, which are apart. */
+/**
+ * Throws if an output shares bytes with another tensor of the call. The C++ library cannot detect
+ * that, because it sees only the copies, which never overlap.
+ */
 function checkApart(out: Copy, copies: readonly Copy[]): void {
   for (const other of copies) {
     if (other === out || other.data.buffer !== out.data.buffer) continue;

@@ -1,4 +1,6 @@
-// The kinds of tensor that the package takes and gives.
+// The kinds of tensor that the package takes and returns. A tensor on the host is a typed array
+// that JavaScript can read. "The module" is the WebAssembly module, which has its own memory. A
+// handle is the number by which the module knows a tensor that it keeps for JavaScript.
 
 import { checkChoice, checkList, refuse } from "./checks.js";
 import { DTYPES, STORAGES } from "./dtypes.js";
@@ -6,7 +8,10 @@ import type { DType, TypedArray } from "./dtypes.js";
 import * as native from "./native.js";
 import { Request } from "./request.js";
 
-/** A result on the host, in C order. The 8- and 16-bit floats are their bits, in an unsigned array. */
+/**
+ * A result that JavaScript can read, with its elements in C (row-major) order. Floats of 8 or 16
+ * bits are given as their raw bits, in a Uint8Array or a Uint16Array.
+ */
 export interface Tensor {
   data: TypedArray;
   shape: number[];
@@ -16,11 +21,16 @@ export interface Tensor {
 export interface View {
   data: TypedArray;
   shape: readonly number[];
-  /** Needed only for bool and the 8- and 16-bit floats. */
+  /**
+   * The element type. It follows from the class of `data` by default, so it is needed only for bool
+   * and the 8- and 16-bit floats, which are stored in unsigned arrays.
+   */
   dtype?: DType;
-  /** In elements. By default C order. */
+  /**
+   * The step in `data` along each axis, in elements. By default the layout is C (row-major) order.
+   */
   strides?: readonly number[];
-  /** Of the element whose coordinates are all 0. */
+  /** The index in `data` of the element whose coordinates are all 0. It is 0 by default. */
   offset?: number;
 }
 
@@ -31,7 +41,10 @@ export interface ModelTensor {
   readonly type: string;
 }
 
-/** ImageData, without the need for the DOM's types. */
+/**
+ * The fields of an ImageData. They are declared here so that a project without TypeScript's DOM
+ * types, such as one for Node, can use this package.
+ */
 export interface Pixels {
   data: Uint8ClampedArray;
   width: number;
@@ -45,7 +58,10 @@ export interface Canvas {
   getContext(kind: "2d"): unknown;
 }
 
-/** Pictures are uint8, with shape [height, width, 4]. */
+/**
+ * Any input that is not a DeviceArray. An ImageData or a canvas is read as a uint8 tensor of the
+ * shape [height, width, 4], with the channels red, green, blue and alpha.
+ */
 export type HostInput = View | ModelTensor | TypedArray | Pixels | Canvas;
 export type Input = HostInput | DeviceArray;
 
@@ -53,13 +69,16 @@ const TO_HOST = Object.keys(native.DESCRIPTION.operations).indexOf("toDevice");
 const unreachable = new FinalizationRegistry(native.release);
 const handles = new WeakMap<DeviceArray, number>();
 
-/** An array that stays on a device. Calls on one return more of them. */
+/**
+ * An array that stays on a device, such as WebGL2. An operation on a DeviceArray returns
+ * DeviceArrays, so a chain of calls copies nothing back until toHost() is called.
+ */
 export class DeviceArray {
   readonly shape: readonly number[];
   readonly dtype: DType;
   readonly device: string;
 
-  /** Use toDevice(). */
+  /** This constructor is for the package's own use. To make a DeviceArray, call toDevice(). */
   constructor(result: native.Result) {
     this.shape = result.shape;
     this.dtype = DTYPES[result.dtype];
@@ -71,7 +90,8 @@ export class DeviceArray {
   toHost(): Tensor {
     const request = new Request();
     try {
-      // This is toDevice(x, device) with the device left out, which means the host.
+      // Call the module's toDevice(x, device) with only the first of its two arguments. Without a
+      // device, it copies the array to the host.
       request.open(2);
       request.begin(0);
       request.put(handleOf(this));
@@ -111,13 +131,22 @@ type ArrayOf<D extends DType> = D extends keyof Arrays ? Arrays[D] : D extends `
 
 /** A tensor in the module's own memory, which calls read and write with no copy. */
 export interface ModuleTensor<D extends DType = DType> extends Tensor {
-  /** Any call may move the memory, which empties this array. Take it anew after each. */
+  /**
+   * The elements. Any argpeak call may grow the module's memory, which leaves an array that was
+   * read from this property earlier with the length 0. So read `data` again after each call.
+   */
   readonly data: ArrayOf<D>;
-  /** Frees the memory. The garbage collector does not, since arrays may still view it. */
+  /**
+   * Frees the tensor's memory. It is never freed automatically, because arrays that were read from
+   * `data` may still be in use after this object has been garbage collected.
+   */
   dispose(): void;
 }
 
-/** Zeros in the module's memory, to be filled or to serve as `out`. */
+/**
+ * Allocates a tensor of zeros in the module's memory. Fill it and pass it as an input, or pass it
+ * as the option `out`. Either way the call needs no copy of it.
+ */
 export function allocate<D extends DType = "float32">(shape: readonly number[], dtype = "float32" as D): ModuleTensor<D> {
   const { constructorOf: storage, width } = STORAGES[checkChoice("dtype", dtype, DTYPES)];
   const lengths = [...checkList("shape", shape)];
@@ -152,7 +181,7 @@ function tensorOf({ address, dtype, shape }: native.Result): Tensor {
   return { data: storage.memory().slice(first, first + product(shape)), shape, dtype: DTYPES[dtype] };
 }
 
-/** Moves results on the host into JavaScript's own memory. */
+/** Copies results from the module's memory into new typed arrays, and frees them in the module. */
 export function tensorsOf(results: readonly native.Result[]): Tensor[] {
   try {
     return results.map(tensorOf);

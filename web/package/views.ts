@@ -1,4 +1,7 @@
-// Checks a tensor in any of its forms, and writes it into a request.
+// Checks a tensor argument, and writes it into a Request, which carries a call's arguments to the
+// WebAssembly module. Every form of tensor but a DeviceArray, whether a typed array, {data, shape},
+// a model's tensor, an ImageData or a canvas, is first turned into a View: a typed array with a
+// shape.
 
 import { checkChoice, checkInteger, checkList, refuse } from "./checks.js";
 import { DTYPES, STORAGES, storageNamed } from "./dtypes.js";
@@ -8,7 +11,10 @@ import type { Request } from "./request.js";
 import { DeviceArray, handleOf, product } from "./tensors.js";
 import type { Canvas, ModelTensor, Pixels, View } from "./tensors.js";
 
-/** A view, with the keys under which the caller gave its shape and type, for messages. */
+/**
+ * A View that records which property names the caller used for the shape and the type, so that an
+ * error message can say "x.dims" to a caller who wrote `dims`.
+ */
 interface NamedView extends View {
   shapeKey: ".shape" | ".dims";
   dtypeKey: ".dtype" | ".type";
@@ -16,7 +22,10 @@ interface NamedView extends View {
 
 declare const OffscreenCanvas: new (width: number, height: number) => HTMLCanvasElement;
 
-/** Through a canvas of its own, because the given one may have another kind of context. */
+/**
+ * Returns a canvas's RGBA pixels. They are read by drawing the canvas onto a new one, because the
+ * given canvas may have a WebGL context, and then cannot give the 2D context that reading needs.
+ */
 function pixelsOf(canvas: Canvas): Uint8ClampedArray {
   const { width, height } = canvas;
   if (width * height === 0) return new Uint8ClampedArray();
@@ -41,7 +50,8 @@ function viewOf(name: string, x: unknown): NamedView {
   if (ArrayBuffer.isView(data) && !(data instanceof DataView)) {
     if (lengths !== undefined) {
       const { dtype, strides, offset } = given;
-      // The ndarray package spells it so, and its view would be read as if it were in C order.
+      // The npm package ndarray calls its strides `stride`. Ignoring that property would read such
+      // a view as if it were in C order, and give wrong results without an error.
       if (shape !== undefined && strides === undefined && "stride" in given) {
         throw new TypeError(`${name} has stride, but must have strides`);
       }
@@ -62,7 +72,10 @@ function viewOf(name: string, x: unknown): NamedView {
   throw new TypeError(`${name} must be a typed array, {data, shape}, {data, dims, type}, ImageData or a canvas`);
 }
 
-/** Returns the type's place in DTYPES. */
+/**
+ * Returns the index in DTYPES of the view's element type. Throws if the type that the caller named
+ * cannot be stored in the class of typed array that was given.
+ */
 function dtypeOf(name: string, { dtype, dtypeKey }: NamedView, storage: Storage): number {
   if (storage.dtype < 0) throw new TypeError(`${name}.data is ${storage.name}, which argpeak cannot read`);
   if (dtype === undefined || dtype === DTYPES[storage.dtype]) return storage.dtype;
@@ -73,7 +86,10 @@ function dtypeOf(name: string, { dtype, dtypeKey }: NamedView, storage: Storage)
   return place;
 }
 
-/** Node 18 and 20 lack `detached`. */
+/**
+ * Whether the buffer has been detached, by a transfer or by the growth of WebAssembly memory. Node
+ * 18 and 20 lack ArrayBuffer's `detached` property, so this tests whether slice() throws.
+ */
 function isDetached(buffer: ArrayBufferLike): boolean {
   try {
     buffer.slice(0);
@@ -83,7 +99,10 @@ function isDetached(buffer: ArrayBufferLike): boolean {
   }
 }
 
-/** The elements of `data` that the view reaches, which must all exist. */
+/**
+ * Returns the range of indices in `view.data` that the view covers, given the index `first` of the
+ * element whose coordinates are all 0. Throws if the range does not lie within the array.
+ */
 function reachOf(name: string, view: NamedView, first: number): { begin: number; end: number } {
   const { data, shape, strides } = view;
   const { length } = data;
@@ -93,7 +112,8 @@ function reachOf(name: string, view: NamedView, first: number): { begin: number;
   const size = product(checkList(name, shape, view.shapeKey));
   if (strides === undefined) {
     const end = first + size;
-    // Without an offset, spare elements more likely mean a wrong shape than a slice.
+    // Without an offset, `data` must have exactly as many elements as the shape. A longer array
+    // more likely means that the shape is wrong than that the caller wants only its start.
     const fits = view.offset === undefined ? size === length : first >= 0 && end <= length;
     if (!fits) refuse(`${name}.data.length for ${view.shapeKey.slice(1)} [${shape}]`, length, `${end}`);
     return { begin: first, end: Math.max(first, end) };
@@ -114,7 +134,11 @@ function reachOf(name: string, view: NamedView, first: number): { begin: number;
 
 const NO_STRIDES: readonly number[] = [];
 
-/** A mask differs from another input in that its bytes are bools, since JavaScript has no array of those. */
+/**
+ * Writes the tensor `x` into the request. If its data lies outside the module's memory, this also
+ * schedules a copy. With `use` "mask", a Uint8Array is taken as bools, because JavaScript has no
+ * typed array of bools.
+ */
 export function putTensor(request: Request, name: string, x: unknown, use: "input" | "mask" | "output"): void {
   if (x instanceof DeviceArray) {
     request.put(handleOf(x));

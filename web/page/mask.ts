@@ -1,4 +1,7 @@
-// A segmentation mask of the picture. The page has no model, so scores of its own stand in for one.
+// The demo page's example of argmaxResized, which turns low-resolution class scores into a mask
+// with a class for each pixel. The scores would normally come from a neural network. The page has
+// none, so it makes up scores from the picture's colours. It also times argpeak against a plain
+// loop.
 
 import { argmaxResized as plainLoop } from "../bench/model_loops.js";
 import { race } from "../bench/timing.js";
@@ -6,10 +9,16 @@ import * as argpeak from "../package/index.js";
 import { shrunk } from "./pictures.js";
 import type { Picture } from "./pictures.js";
 
-/** As in DeepLab on PASCAL VOC, whose scores have an eighth of the picture's resolution. */
+/**
+ * The sizes imitate the segmentation model DeepLab on the PASCAL VOC data set: 21 classes, and one
+ * score for each class in every cell of 8 x 8 pixels.
+ */
 export const CLASSES = 21;
 const CELL = 8;
-/** The plain loop would hold the page for seconds on a whole photograph. */
+/**
+ * The most pixels along a side of the mask. At a photograph's full size, the plain JavaScript loop
+ * that argpeak is timed against would freeze the page for seconds.
+ */
 const LONGEST_SIDE = 640;
 
 export interface Mask {
@@ -20,7 +29,11 @@ export interface Mask {
   loopSeconds: number;
 }
 
-/** Each class is one of the picture's colours, and scores a cell by how near to it that is. */
+/**
+ * Makes up scores of the shape [CLASSES, rows, columns] from the shrunk picture, whose pixels are
+ * the cells. Each class takes the colour of one cell, at even steps from the darkest cell to the
+ * lightest. A class's score in a cell is minus the squared distance between their two colours.
+ */
 function scoresOf(cells: ImageData): Float32Array {
   const rgba = cells.data;
   const count = rgba.length / 4;

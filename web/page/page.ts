@@ -1,4 +1,5 @@
-// The page's controls and messages.
+// The script of the demo page. Whenever a setting or the picture changes, it runs three examples on
+// the picture and draws their results: a segmentation mask, a search for peaks, and a pooling.
 
 import * as argpeak from "../package/index.js";
 import { CLASSES, segment } from "./mask.js";
@@ -33,7 +34,8 @@ function pool(): void {
   const findWinners = (): argpeak.Tensor =>
     operation(picture.brightness, { ...options, returnIndices: true }).indices;
 
-  if (!warmed.has(device)) findWinners(); // The first call also compiles.
+  // The first call on a device also compiles code, such as shaders, so it is left out of the time.
+  if (!warmed.has(device)) findWinners();
   warmed.add(device);
   const start = performance.now();
   const winners = findWinners();
@@ -48,7 +50,10 @@ function pool(): void {
   show("time", `Pooling took ${time} ms, copies included, on ${argpeak.describeDevice(device)}`);
 }
 
-/** Always on WebAssembly, since WebGL2 does not search. */
+/**
+ * Finds the picture's brightest or darkest spots, and draws a ring around each. This ignores the
+ * chosen device and runs in WebAssembly, because the WebGL2 back end cannot search for peaks.
+ */
 function ringPeaks(): void {
   const search = field("order").value === "max" ? argpeak.localMaxima : argpeak.localMinima;
   const distance = positive("window", NaN);
@@ -70,7 +75,10 @@ function showMask(): void {
   show("mask-caption", `A mask of ${labels.shape[1]} × ${labels.shape[0]}, from ${scores}. ${times}.`);
 }
 
-/** The work holds the page, so the busy state must be drawn first. */
+/**
+ * Resolves once the browser has painted a frame. The examples block the page while they run, so
+ * update() waits for this first. Otherwise its "Working…" message would never be seen.
+ */
 function painted(): Promise<void> {
   return new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
 }

@@ -1,4 +1,6 @@
-// The page's pictures: reading them, and drawing what was found.
+// Loads the demo page's pictures, and draws argpeak's results on canvases. The page pools a
+// picture's brightness. A window's winner is its brightest or darkest pixel, and a tensor of
+// `winners` holds that pixel's index (row * width + column) for each window.
 
 import type { Tensor } from "../package/index.js";
 
@@ -38,13 +40,14 @@ export async function readPicture(file: File): Promise<Picture> {
   }
   if (image.width * image.height === 0) throw new Error(`${file.name} has no pixels.`);
   const context = sized(document.createElement("canvas"), image.width, image.height);
-  context.fillStyle = "white"; // What shows through is what competes.
+  // Draw the image over white, so that a transparent pixel counts as the colour that is shown.
+  context.fillStyle = "white";
   context.fillRect(0, 0, image.width, image.height);
   context.drawImage(image, 0, 0);
   return pictureOf(file.name, context);
 }
 
-/** Something to look at before a file is chosen. */
+/** Draws the picture of stars that the page shows until the user chooses a file. */
 export function starField(): Picture {
   const context = sized(document.createElement("canvas"), 640, 432);
   context.fillStyle = "#0a0e1c";
@@ -63,7 +66,7 @@ export function starField(): Picture {
   return pictureOf("A drawn star field", context);
 }
 
-/** Each window takes its winner's colour. */
+/** Draws the pooled picture: one pixel for each window, in the colour of that window's winner. */
 export function drawPooled(canvas: HTMLCanvasElement, picture: Picture, winners: Tensor): void {
   const [height, width] = winners.shape;
   const colours = new Uint32Array(picture.pixels.data.buffer);
@@ -76,7 +79,9 @@ export function drawMarked(canvas: HTMLCanvasElement, picture: Picture, winners:
   const { width, height, data } = picture.pixels;
   const marked = new ImageData(data.slice(), width, height);
   const colours = new Uint32Array(marked.data.buffer);
-  // Marks grow with the distance between windows, so that they show when the picture is shrunk.
+  // Each winner is marked by a square that extends `reach` pixels to each side. The square grows
+  // with the distance between windows, so that it stays visible when a large picture is scaled
+  // down.
   const reach = Math.round(Math.min(width / winners.shape[1] / 12, Math.max(width, height) / 300));
   for (const index of winners.data as Int32Array) {
     const [x, y] = [index % width, Math.floor(index / width)];
@@ -89,7 +94,9 @@ export function drawMarked(canvas: HTMLCanvasElement, picture: Picture, winners:
   canvas.style.imageRendering = width < canvas.clientWidth ? "pixelated" : "auto";
 }
 
-/** A ring around each row and column. */
+/**
+ * Draws the picture with a ring around each peak. `coordinates` has a [row, column] for each peak.
+ */
 export function drawRinged(canvas: HTMLCanvasElement, picture: Picture, coordinates: Tensor): void {
   const { width, height } = picture.pixels;
   const context = sized(canvas, width, height);
@@ -104,7 +111,7 @@ export function drawRinged(canvas: HTMLCanvasElement, picture: Picture, coordina
   }
 }
 
-/** The picture at a lower resolution. */
+/** Returns the picture's pixels, scaled down smoothly to `width` by `height`. */
 export function shrunk(picture: Picture, width: number, height: number): ImageData {
   const whole = sized(document.createElement("canvas"), picture.pixels.width, picture.pixels.height);
   whole.putImageData(picture.pixels, 0, 0);
@@ -114,7 +121,10 @@ export function shrunk(picture: Picture, width: number, height: number): ImageDa
   return context.getImageData(0, 0, width, height);
 }
 
-/** The classes get colours that run from dark blue to yellow. */
+/**
+ * Draws a segmentation mask, where `labels` has each pixel's class. The classes' colours run from
+ * dark blue, for class 0, to yellow.
+ */
 export function drawMask(canvas: HTMLCanvasElement, labels: Tensor, classes: number): void {
   const [height, width] = labels.shape;
   const palette = Array.from({ length: classes }, (_, label) => {

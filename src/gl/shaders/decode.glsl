@@ -1,4 +1,8 @@
-// From the dense form to a host's texture, with `unit` bytes in each of its first `channels`.
+// The shader of to_texture(), which copies a tensor into an application's own texture. The tensor's
+// bytes lie in the texture that dense.glsl reads, from the byte `origin` on. Each fragment fills
+// the first `channels` channels of one pixel, with `unit` bytes of the tensor in each. The tensor
+// fills `units` channels in all, and the rest get 0. KIND is the kind of number that the channels
+// hold.
 
 #if KIND == UNSIGNED
 layout(location = 0) out uvec4 target0;

@@ -1,4 +1,7 @@
-// From a host's texture, with `unit` bytes in each of its first `channels`, to the dense form.
+// The shader of from_texture(), which copies an application's own texture, `second`, into a tensor.
+// The first `channels` channels of each pixel hold `unit` bytes of the tensor each, and the tensor
+// takes `units` channels in all. Each fragment collects 16 consecutive bytes, which are one texel
+// of the tensor's texture (dense.glsl). KIND is the kind of number that the channels hold.
 
 #if KIND == UNSIGNED
 uniform usampler2D second;

@@ -1,4 +1,7 @@
-// A fragment merges up to `steps` of one result's partial winners.
+// A later pass of a reduction or a pooling whose elements were too many for one fragment. The pass
+// before left `earlier_parts` texels for each result, each with the best element of one part (a
+// partial winner). Each fragment here keeps the best of up to `steps` of those, which leaves
+// `parts` texels for each result. winner.glsl has the comparison and the texels' format.
 
 uniform usampler2D second;
 uniform int earlier_parts;

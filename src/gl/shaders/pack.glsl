@@ -1,17 +1,23 @@
-// Moves results, one a texel, into a view of a dense texture. A fragment cannot choose where it
-// writes, so it works out which result, if any, each of its bytes belongs to.
+// The last pass of an operation. The texture `first` has one result in each texel. This shader
+// copies the results into the output's texture (the target), which holds 16 bytes in each texel, at
+// the offsets that the output's strides give. A fragment cannot choose where it writes, so it works
+// backwards: for each of its 16 bytes, it finds which result belongs there, if any.
 
-// The target's earlier texels, from number `first_kept` on, unless that is negative.
+// A copy of what the target held before, from its texel number `first_kept` on. It supplies the
+// bytes that no result replaces. `first_kept` is negative if no bytes need to be kept.
 uniform usampler2D second;
 uniform int first_kept;
-// Outermost first: length, bytes in the target, and step in the results' numbers.
+// The nested loops over the output's elements, outermost first. For each, x is its length, y its
+// step in bytes in the target, and z its step in texels of `first`.
 uniform ivec3 loops[32];
 uniform int loop_count;
-// The lowest element's offset and number.
+// For the output's element at the lowest address, x is its byte offset in the target, and y is the
+// number of its result's texel in `first`. That number may lie outside this pass's `results`.
 uniform ivec2 origin;
 uniform int results;
 uniform int element_bytes;
-// The most bytes, up to 4, that elements are aligned to.
+// How many bytes are copied at a time: the largest of 1, 2 and 4 that divides the size and the
+// offset of every element.
 uniform int unit;
 
 layout(location = 0) out uvec4 target0;

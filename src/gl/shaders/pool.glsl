@@ -1,6 +1,10 @@
-// A fragment finds the winner of one window, or of one part of a large window's taps.
+// The first pass of a pooling. Each fragment finds the best element of one window. A window with
+// more than `steps` elements is cut into `parts`, with a fragment for each, and merge.glsl combines
+// those. A tap is one position within a window. Of equal elements, the one with the lowest ordinal
+// wins. The ordinal is the element's index, negated if the last of equal elements should win.
 
-// Each has an entry for depth, height and width: see core/pool_plan.h.
+// The x, y and z of each uniform below are for depth, height and width. They are the fields of
+// SpatialAxis in core/pool_plan.h. For example, `before` is the padding in front of the input.
 uniform ivec3 lengths;
 uniform ivec3 outputs;
 uniform ivec3 kernel;
@@ -9,7 +13,9 @@ uniform ivec3 dilation;
 uniform ivec3 before;
 uniform ivec3 is_adaptive;
 uniform ivec3 input_stride;
-// Steps in ordinal.
+// How much the ordinal grows with an element's coordinate in the input (origin_weight), and with
+// its tap's number in the window (tap_weight). An index counts one or the other, so one weight is
+// 0.
 uniform ivec3 origin_weight;
 uniform ivec3 tap_weight;
 
@@ -23,7 +29,8 @@ void main() {
   ivec3 window;
   ivec2 plane = locate(first_result + item / parts, window);
 
-  // Tap t lies at corner + t * dilation, and `counts` from `begin` on are in the input.
+  // Along each axis, tap t lies at the coordinate corner + t * dilation. The `counts` taps from tap
+  // `begin` on lie in the input, and the others lie in the padding.
   ivec3 is_regular = 1 - is_adaptive;
   ivec3 corner = is_regular * (window * stride - before) + is_adaptive * window * lengths / outputs;
   ivec3 begin = divide_up(-corner, dilation);
@@ -39,7 +46,8 @@ void main() {
   start();
   for (int i = 0; i < count; ++i) {
     ivec3 point = corner + (begin + tap) * dilation;
-    // Without indices, the taps' order still decides between -0 and +0, or between two NaNs.
+    // Even if no indices are wanted, a tie decides which bits are reported, as between -0 and +0 or
+    // two NaNs. The ordinal is then the count of taps so far, negated if the last one should win.
     int ordinal = holds_indices.y == 0 ? index_of_ordinal.y * (number + i)
                                        : plane.y + weighted(point, origin_weight) +
                                              weighted(begin + tap, tap_weight);

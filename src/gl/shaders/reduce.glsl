@@ -1,6 +1,10 @@
-// A fragment finds the winner of one part of one result's set.
+// The first pass of a reduction. A set is the `set_size` elements that compete for one result. It
+// is cut into `parts` of up to `steps` elements, and each fragment finds the best element of one
+// part. If a set has several parts, merge.glsl combines them. An ordinal is an element's number,
+// from which its index follows (winner.glsl).
 
-// Innermost first: length, bytes in the input and step in ordinal.
+// The nested loops over one set, innermost first. For each, x is its length, y its step in input
+// bytes, and z its step in ordinal. A run is one whole pass of the innermost loop.
 uniform ivec3 reduced[32];
 uniform int set_size;
 

@@ -1,13 +1,21 @@
-// Keys and winners, for elements of WIDTH bytes. GLSL ES has no 64-bit integers, so elements and
-// keys stand in the top bits of a (low, high) pair of words.
+// Compares elements of WIDTH bytes, and writes the best one, the winner, to the pass's targets. A
+// key is an integer that is larger for a better element. An ordinal is an element's number, from
+// which its index follows, and of equal keys the lower ordinal wins. SIDES is 2 when the minimum
+// and the maximum are found together, and otherwise 1.
+//
+// GLSL ES has no 64-bit integers, so an element or a key is a uvec2 of a low word (x) and a high
+// word (y). An element of fewer than 8 bytes lies in the top bits of the high word.
 
 const int kNoOrdinal = 0x7FFFFFFF;
 const uint kSign = 0x80000000u;
 const int kShift = WIDTH < 4 ? 32 - 8 * WIDTH : 0;
 
-// For each side, a KeyFormula of device/formula.h: flip[2], add[2], floor and ceiling.
+// Six constants for each side, which key_of() uses: flip[2], add[2], floor and ceiling. The key is
+// clamp((element ^ flip[s]) + add[s], floor, ceiling), where s is the element's sign bit.
 uniform uvec2 formula[12];
-// A ValueRule, and the element that a set with none gives.
+// The uniforms from here to `is_boolean` say how a winner becomes the reported value (ValueRule in
+// device/formula.h). `infinity` is 0 for integer types. `worst` is the element to report if there
+// is nothing to compare, as in a window that lies wholly in the padding.
 uniform uvec2 infinity;
 uniform uvec2 plain_nan;
 uniform uvec2 worst;
@@ -15,11 +23,13 @@ uniform int omits_nan;
 uniform int keeps_payload;
 uniform int is_abs;
 uniform int is_boolean;
-// index = x + y * ordinal.
+// The index that is reported for a winner is index_of_ordinal.x + index_of_ordinal.y * ordinal.
 uniform ivec2 index_of_ordinal;
 uniform ivec2 holds_indices;
 
-// This pass has `items` fragments: `parts` for each result. With one part, it is the last pass.
+// The elements for one result may be cut into parts, with a fragment for each. This pass has
+// `parts` fragments for each result, and `items` fragments in all. If `parts` is 1, the pass writes
+// final values or indices. Otherwise it writes partial winners, which another pass merges.
 uniform int items;
 uniform int parts;
 
@@ -84,7 +94,9 @@ uvec2 value_of(uvec2 element) {
   return WIDTH == 8 ? plus(~element, uvec2(1u, 0u)) : uvec2(0u, 0u - element.y);
 }
 
-// A partial winner, or after the last pass an output's element, low word first.
+// Returns the texel to write for a winner. If another pass will merge it, the texel has the element
+// in x and y, and the ordinal in z. Otherwise it has the final index or value, with the low word in
+// x and the high word in y.
 uvec4 texel_of(Winner best, bool is_index) {
   if (parts > 1) return uvec4(best.element, uint(best.ordinal), 0u);
   if (is_index) {

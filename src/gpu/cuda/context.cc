@@ -1,3 +1,7 @@
+// The state that all of argpeak's queues on one CUDA device share: the context, the loaded kernels,
+// the memory pool, and the buffers that are waiting to be freed. A buffer is dropped when its last
+// user lets go, and is freed later on the stream of its owner, the queue that allocated it.
+// context.h explains why.
 #include "gpu/cuda/context.h"
 
 #include <array>
@@ -89,8 +93,8 @@ void Context::disown(Owner owner) noexcept {
   move_tables(owner, tables_without_owner_);
 }
 
-// The status of a free is ignored. An error there comes from earlier work, and a later call reports
-// it too.
+// The status of cuMemFreeAsync is ignored, here and in free_all_dropped(). An error from it would
+// stem from earlier work on the device, and the next CUDA call that is checked reports that too.
 void Context::free_dropped(Owner owner, CUstream stream) {
   const std::lock_guard lock(mutex_);
   std::erase_if(dropped_, [&](const Dropped& dropped) {
@@ -154,7 +158,8 @@ Context::Current::Current(Context& context) : api_(api()) {
 
 Context::Current::~Current() {
   CUcontext popped = nullptr;
-  api_.cuCtxPopCurrent(&popped);  // It only undoes the push, and nobody could handle a failure.
+  // The status is ignored: this only undoes the constructor's push, and a destructor cannot throw.
+  api_.cuCtxPopCurrent(&popped);
 }
 
 CUmemoryPool Context::pool() {
@@ -168,8 +173,8 @@ CUmemoryPool Context::pool() {
     CUmemoryPool created = nullptr;
     check(api().cuMemPoolCreate(&created, &properties), "creating a memory pool");
     pool_ = created;
-    // By default a pool gives all its memory back at each wait, and must map it again for the next
-    // call. This lets it keep some.
+    // By default a pool returns its unused memory to the system whenever a stream is synchronized,
+    // and must map memory again for the next allocation. This threshold lets it keep up to 512 MiB.
     cuuint64_t kept_bytes = cuuint64_t{512} << 20;
     check(api().cuMemPoolSetAttribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes),
           "setting up a memory pool");

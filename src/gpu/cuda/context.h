@@ -1,4 +1,7 @@
-// CUDA's driver API, and what argpeak keeps for each device: its context, modules and memory pool.
+// The functions of CUDA's driver API, loaded at run time, and what argpeak keeps for each device:
+// its context, its loaded kernels, its memory pool, and the buffers that are waiting to be freed. A
+// queue is argpeak's object for one CUDA stream (cuda.cc). A table is an array of integers that the
+// host computes for a kernel to read.
 #pragma once
 
 #include <cuda.h>
@@ -71,31 +74,34 @@ class Context {
   const std::string& name() const { return name_; }
   const Limits& limits() const { return limits_; }
   bool has_pools() const { return has_pools_; }
-  /// These need the context to be current.
+  /// pool() and function() create or load their result on first use, so the caller must hold a
+  /// Current.
   CUmemoryPool pool();
   CUfunction function(const Kernel& kernel);
 
-  /// Names the queue on whose stream a buffer can safely be freed. A buffer has no owner once
-  /// another stream has used it, or once its queue has been destroyed, as the stream may have been
-  /// too. Freeing it then takes a wait for the whole device.
+  /// A buffer's owner identifies the queue that allocated it. Freeing the buffer on that queue's
+  /// stream is safe, because the free runs after the work that uses the buffer. The owner becomes
+  /// null once the buffer has been lent to another stream, or once the queue is destroyed, since
+  /// its stream may be gone too. Such a buffer can be freed only after a wait for the whole device.
   using Owner = const void*;
 
   void note_lent(void* buffer);
-  /// drop() notes that a buffer is to be freed later, and disown() that a queue is gone. Neither
-  /// calls the driver, because a free or a wait would invalidate any graph capture that is in
-  /// progress.
+  /// drop() records that a buffer is unused and can be freed later. disown() records that a queue
+  /// has been destroyed. Neither calls CUDA, because they run from destructors at any time, and a
+  /// free or a wait would invalidate any CUDA graph that is being captured.
   void drop(void* buffer, std::int64_t bytes, Owner owner) noexcept;
   void disown(Owner owner) noexcept;
 
-  /// These free the dropped buffers of one owner, or of all. The second waits for the whole device.
-  /// Both need the context to be current.
+  /// free_dropped() frees the buffers that drop() recorded for one owner, on that owner's stream.
+  /// free_all_dropped() waits for the whole device, and then frees all the recorded buffers. Both
+  /// need the context to be current.
   void free_dropped(Owner owner, CUstream stream);
   void free_all_dropped();
   std::int64_t bytes_without_owner();
 
-  /// The driver may read the source of an asynchronous copy at any time until the stream reaches
-  /// it. So a table is sent from a copy on the host, which is kept until its owner or the whole
-  /// device has been waited for.
+  /// The host's copy of a table that send_table() is uploading. CUDA may read the source of an
+  /// asynchronous copy at any time until the stream reaches the copy. So the integers are kept here
+  /// until a wait for the owner's stream, or for the whole device, has ended.
   struct Table {
     std::vector<std::int64_t> integers;
     Owner owner;
@@ -118,8 +124,8 @@ class Context {
   /// Moves an owner's tables to another list. The caller holds the mutex.
   void move_tables(Owner owner, std::list<Table>& to) noexcept;
 
-  /// Returns the context, and creates it on first use. A context takes hundreds of megabytes, so
-  /// merely listing a device must not call this.
+  /// Returns the CUDA context, and creates it on first use. A context takes hundreds of megabytes,
+  /// so code that only lists or describes devices must not call this.
   CUcontext retained();
 
   int index_;
@@ -134,7 +140,8 @@ class Context {
   std::map<std::pair<int, std::string_view>, CUfunction> functions_;
   std::set<void*> lent_;
   std::vector<Dropped> dropped_;
-  /// Tables move to the second list when their owner is gone.
+  /// The tables that CUDA may still be reading. When a queue is destroyed, disown() moves its
+  /// tables to `tables_without_owner_`, where they stay until the next wait for the whole device.
   std::list<Table> tables_;
   std::list<Table> tables_without_owner_;
   std::int64_t table_bytes_ = 0;

@@ -1,5 +1,10 @@
-// The driver for one CUDA stream. Memory comes from a pool, in stream order. A dropped buffer is
-// not freed at once, but at a later allocation or wait: context.h says why.
+// The CUDA back end. Each Cuda object (a queue) allocates memory and launches kernels on one
+// stream. Memory comes from a pool, and allocations and frees take effect in the stream's order.
+//
+// A buffer whose last user lets go is only recorded as dropped, because freeing it at that moment
+// could break a CUDA graph that is being captured. Its owner, the queue that allocated it, frees it
+// at a later allocation or wait. A buffer that was lent to another stream has no owner, and can be
+// freed only after a wait for the whole device.
 #include "gpu/cuda/cuda.h"
 
 #include "gpu/cuda/context.h"
@@ -29,8 +34,9 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
   void wait() override {
     const Context::Current current(context_);
     synchronize();
-    // Freeing buffers without an owner waits for the whole device. Only the default stream does
-    // that here, because a wait on the caller's own stream must not wait for others.
+    // Freeing the buffers that have no owner means waiting for the whole device. That is done here
+    // only for the default stream. A caller who waits for a stream of their own must not be held up
+    // by the work on other streams.
     if (stream_ == CU_STREAM_LEGACY && context_.bytes_without_owner() > 0)
       context_.free_all_dropped();
   }
@@ -63,16 +69,17 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
       status = api().cuMemAllocFromPoolAsync(&address, bytes, context_.pool(), stream_);
     }
     check(status, "allocating a tensor");
-    // A buffer names its owner by address, so it keeps that queue alive. Otherwise a new queue on
-    // another stream could get the same address, and free the buffer while it is in use.
+    // The deleter holds a shared_ptr to this queue, because the buffer's owner is recorded as the
+    // queue's address. If the queue were destroyed first, a new queue on another stream could get
+    // the same address, and would free the buffer while this stream still uses it.
     return {reinterpret_cast<void*>(address),  // NOLINT(performance-no-int-to-ptr)
             [queue = shared_from_this(), bytes](void* buffer) {
               queue->context_.drop(buffer, bytes, queue->owner_);
             }};
   }
 
-  /// The size of the allocation behind a pointer is not known, so the caller is trusted, as on the
-  /// host.
+  /// Checks nothing. A CUDA buffer is a bare pointer whose allocation's size is not known here, so
+  /// the caller is trusted to stay within it, as with a pointer to host memory.
   void check_range(const DeviceMemory& /*memory*/, std::int64_t /*begin*/,
                    std::int64_t /*end*/) override {}
 
@@ -96,8 +103,9 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
 
   void borrow_scratch(void* buffer) override { lent_scratch_ = buffer; }
 
-  /// Nothing is allocated during a graph capture. The graph would use the memory for as long as it
-  /// lives, and there is no way to learn how long that is.
+  /// Returns the scratch memory that the caller lent, if it is large enough, or else allocates
+  /// some. Returns null instead of allocating while a CUDA graph is being captured. The graph would
+  /// use the memory at every replay, and there is no way to learn when the last replay is over.
   std::shared_ptr<void> scratch(std::int64_t bytes) override {
     if (lent_scratch_ != nullptr && bytes <= kScratchBytes)
       return {std::shared_ptr<void>(), lent_scratch_};
@@ -119,8 +127,8 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
   }
 
  private:
-  /// Buffers without an owner may pile up to this size, because freeing them takes a wait for the
-  /// whole device.
+  /// Dropped buffers without an owner are left until they add up to this size, because freeing them
+  /// takes a wait for the whole device. The host's copies of uploaded tables have the same limit.
   static constexpr std::int64_t kMostBytesWithoutOwner = std::int64_t{32} << 20;
 
   bool is_capturing() const {
@@ -129,8 +137,9 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
     return capture != CU_STREAM_CAPTURE_STATUS_NONE;
   }
 
-  /// Allocates a buffer that is dropped within the same call. The stream is then known to be
-  /// usable, so the buffer is freed at once.
+  /// Allocates a temporary buffer, which must be released before the current operation returns. The
+  /// stream is then known to exist and not to be capturing a graph, so the deleter enqueues the
+  /// free at once instead of leaving it for later.
   std::shared_ptr<void> for_one_call(std::int64_t bytes) {
     std::shared_ptr<void> buffer = allocate(bytes);
     void* address = buffer.get();
@@ -146,13 +155,16 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
   }
 
   void synchronize() {
-    // Tables that are sent during the wait must stay, so the earlier ones are taken before it.
+    // `sent` holds the host's copies of the tables (see buffer_with()) that were enqueued so far,
+    // and frees them after the wait. They are taken before the wait, because another thread may
+    // enqueue a table meanwhile, whose upload the wait would not cover.
     const auto sent = context_.take_tables(owner_);
     check(api().cuStreamSynchronize(stream_), "waiting for a stream");
     context_.free_dropped(owner_, stream_);
   }
 
-  /// A multiprocessor has enough registers for kMostItems items of any of the kernels.
+  /// On CUDA no kernel needs smaller groups: a multiprocessor has enough registers for a block of
+  /// kMostItems threads, whichever kernel they run.
   int largest_group(const Program& /*program*/) override { return kMostItems; }
 
   void launch(const Kernel& kernel, std::int64_t groups, int group_size,
@@ -171,7 +183,9 @@ class Cuda final : public Launcher, public std::enable_shared_from_this<Cuda> {
   int index_;
   void* lent_scratch_ = nullptr;
   Context& context_;
-  /// The legacy default stream is never destroyed, so all the queues on it share one owner.
+  /// The owner that is recorded for this queue's buffers. It is normally `this`. For the legacy
+  /// default stream, which is never destroyed, it is the stream's handle, so that any queue on that
+  /// stream can free the buffers of the others.
   Context::Owner owner_;
 };
 

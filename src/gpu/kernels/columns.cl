@@ -1,6 +1,11 @@
-// Reductions along a strided axis, where neighbouring outputs read neighbouring elements. Each load
-// of 16 aligned bytes brings one element for each of several outputs, which are called columns and
-// together form a slot. These kernels take only plans with a single reduced loop.
+// Reductions in which neighbouring outputs read neighbouring elements, such as the maximum of each
+// column of a row-major matrix. One load of 16 aligned bytes brings an element for each of WIDE
+// adjacent columns, which together form a slot. A step is one row. These kernels serve only
+// reductions whose elements a single loop can walk.
+//
+// An item is one GPU thread, and a team is the items that share a slot. A long column may be cut
+// into parts, whose winners a later launch merges. There are two sides when the minimum and the
+// maximum are found together, and otherwise one. reduce.cl has the details.
 
 FUNCTION void scan_columns(const Encoder* encoders, Steps steps, BestStep best[SIDES][WIDE]) {
   EACH(side, SIDES) EACH(lane, WIDE) best[side][lane] = no_step();
@@ -14,8 +19,9 @@ FUNCTION void scan_columns(const Encoder* encoders, Steps steps, BestStep best[S
   })
 }
 
-/// Gives the winners of the first column, and shifts the other columns of `best` down by one.
-/// Indexing `best` by a variable instead would force it out of the registers.
+/// Sets `winners` from column 0 of `best`, and then shifts `best` and `steps` by one column, so
+/// that the next call gives the next column. Indexing `best` by a variable column number instead
+/// would force the array out of registers and into memory.
 FUNCTION void take_column(const ReduceParameters* p, Steps* steps, BestStep best[SIDES][WIDE],
                           Winner* winners) {
   EACH(side, SIDES) {
@@ -26,7 +32,7 @@ FUNCTION void take_column(const ReduceParameters* p, Steps* steps, BestStep best
   steps->input += WIDTH;
 }
 
-/// Each item reduces one part of the steps of one slot.
+/// Each item works alone. It scans one part of the rows for all the columns of one slot.
 KERNEL(reduce_columns)(ARGUMENTS(ReduceParameters)) {
   START_WINNERS
   const Share share = share_of(p, 0);
@@ -42,8 +48,8 @@ KERNEL(reduce_columns)(ARGUMENTS(ReduceParameters)) {
   }
 }
 
-/// A team of items shares each part of a slot. This is for jobs that would otherwise leave most of
-/// the device idle.
+/// Like reduce_columns, but a team of items divides up the rows and then merges its winners. The
+/// host chooses this when there are too few slots to keep the device busy with one item each.
 KERNEL(reduce_columns_in_teams)(ARGUMENTS(ReduceParameters)) {
   SHARED Winner shared[SIDES * MOST_ITEMS];
   START_WINNERS

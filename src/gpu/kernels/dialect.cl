@@ -1,8 +1,9 @@
 // Macros for the spellings in which OpenCL C 1.2 and CUDA differ, so that one source serves both.
 //
 // The build defines FAMILY, which picks the kernels, WIDTH, which is the size of an element in
-// bytes, and INT_BITS, which is the width of sizes and offsets. A group has at most MOST_ITEMS
-// items.
+// bytes, and INT_BITS, which is the width of sizes and offsets. An item is one GPU thread, and a
+// group (a CUDA block) has at most MOST_ITEMS items. For OpenCL, the host also defines MOST_ITEMS
+// and HAS_DOUBLE to suit the device.
 
 #ifdef __CUDACC__
 
@@ -34,8 +35,10 @@ typedef unsigned long long u64;
 #define as_long __double_as_longlong
 
 #ifdef __CUDA_ARCH__
-/// Computes address + count * stride in one instruction. The compiler's own code takes up to six,
-/// because it widens both factors, and adds up the parts of the address again.
+/// Returns address + count * stride, in a form that compiles to one instruction. Written in plain C
+/// it takes up to six, because the compiler widens both factors to 64 bits, and recomputes
+/// `address` from the terms that made it. The empty asm statement hides those terms from the
+/// compiler.
 template <typename T>
 FUNCTION T* stepped(T* address, int count, int stride) {
   i64 product;
@@ -71,7 +74,8 @@ typedef ulong u64;
 #if HAS_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
-// OpenCL 1.2 has no shuffles, so whole teams merge through local memory.
+// WARP is how many items can read each other's registers with shuffle instructions. OpenCL 1.2 has
+// no shuffles, so items that combine their results always do so through local memory.
 #define WARP 1
 #define local_id() ((int)get_local_id(0))
 #define group_size() ((int)get_local_size(0))

@@ -1,9 +1,14 @@
 // What all the kernels share: loading and storing elements, turning them into keys, comparing
 // winners, and finding an item's place in the buffers.
 //
-// A key is an integer that is larger for a better element, whatever the type and order. An ordinal
-// is an element's number, from which its index follows. Of equal keys, the lower ordinal wins. An
-// element narrower than 32 bits is held in the top bits of an int.
+// An item is one GPU thread. A key is an integer that is larger for a better element, whatever the
+// type and the order (max, min, absmax or absmin). An ordinal is an element's number, from which
+// its index follows. Of equal keys, the lower ordinal wins. A winner is the best element so far.
+//
+// The file is compiled for each element WIDTH, in bytes, and for offsets of 32 or 64 bits
+// (INT_BITS). Each such build is a program. An element narrower than 32 bits is held in the top
+// bits of an int, so that its sign bit is the int's. parameters.h has the structs that the host
+// fills in.
 
 typedef unsigned char Byte;
 #if WIDTH == 8
@@ -14,7 +19,8 @@ typedef int Key;
 typedef unsigned int Unsigned;
 #endif
 
-// The host picks a 32-bit program only for aligned buffers, whose sizes and offsets fit 30 bits.
+// The host picks a 32-bit program only if every element is aligned to its width, and no size or
+// offset is above 2^30. Such a program therefore needs no code for unaligned elements.
 #if INT_BITS == 32
 typedef int Int;
 #define LOOPS kMostLoopsIn32Bits
@@ -27,7 +33,7 @@ typedef i64 Int;
 #define LOOPS kMostLoops
 #define IS_ALIGNED(p) ((int)(p)->grid.is_aligned != 0)
 #define NO_ORDINAL ((i64)(~(u64)0 >> 1))
-// Loops are not unrolled in the 64-bit programs, which would then take twice as long to build.
+// The 64-bit programs do not unroll these loops, because unrolling would double their build time.
 #define UNROLLED _Pragma("unroll 1")
 #define STEPPED(address, count, stride) ((address) + (i64)(count) * (stride))
 #endif
@@ -35,9 +41,9 @@ typedef i64 Int;
 #define SHIFT (8 * ((int)sizeof(Key) - WIDTH))
 #define HIGHEST_KEY ((Key)(~(Unsigned)0 >> 1))
 #define LOWEST_KEY (-HIGHEST_KEY - 1)
-// A loop that is always fully unrolled. Arrays in the arguments must be indexed by constants: some
-// drivers cannot do otherwise, and others would copy all the arguments to each item's private
-// memory.
+// A loop that is always fully unrolled, so that `i` is a constant in each copy of the body. Arrays
+// in a kernel's arguments must be indexed by constants. Some drivers cannot handle a variable index
+// there, and others would copy all the arguments to each item's private memory.
 #define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
 
 FUNCTION int clamped(int number, int least, int most) { return max(min(number, most), least); }
@@ -56,14 +62,15 @@ FUNCTION u64 load_integer(GLOBAL const Byte* address, int width, bool aligned) {
 
 FUNCTION void store_integer(GLOBAL Byte* address, int width, bool aligned, u64 value) {
   if (!aligned) {
-    // This loop is unrolled because Mesa does not unroll a caller's EACH that still has a loop
-    // inside.
+    // This is an EACH rather than a plain loop, because callers use this function inside an EACH of
+    // their own. The Mesa driver does not unroll a loop that still has another loop inside it.
     EACH(i, 8) {
       if (i < width) address[i] = (Byte)(value >> (8 * i));
     }
     return;
   }
-  // The width is tested bit by bit, because the compiler would turn a switch into a table of jumps.
+  // The width is 1, 2, 4 or 8, or 0 to store nothing. Its bits are tested one by one, because the
+  // compiler would turn a switch into a table of jumps.
   if (width & 8) *(GLOBAL u64*)address = value;
   if (width & 4) *(GLOBAL unsigned int*)address = (unsigned int)value;
   if (width & 2) *(GLOBAL unsigned short*)address = (unsigned short)value;
@@ -78,7 +85,8 @@ FUNCTION void store_element(GLOBAL Byte* address, bool aligned, Key element) {
   store_integer(address, WIDTH, aligned, (Unsigned)element >> SHIFT);
 }
 
-/// An Encoding whose fields have the key's width, so that it can stay in registers.
+/// The constants that turn an element into its key: an Encoding from parameters.h, narrowed from 64
+/// bits to the width of a Key so that it can stay in registers.
 typedef struct {
   Unsigned times, plus, negative_times, negative_plus;
   Key floor, ceiling;
@@ -91,12 +99,13 @@ FUNCTION Encoder encoder_of(const Encoding* encoding) {
   return encoder;
 }
 
-/// The largest of some clamped keys is the clamp of the largest. So a run of elements can use this,
-/// and be clamped once at the end.
+/// Returns an element's key before it is clamped to the encoder's floor and ceiling. Clamping
+/// preserves order, so a loop can take the largest of these keys and clamp only that one.
 FUNCTION Key unclamped_key(Encoder encoder, Key element) {
   const Unsigned bits = (Unsigned)element;
 #ifdef __CUDACC__
-  // On CUDA a multiplication is cheap, and can be predicated on the sign.
+  // Both forms give the same key. This one has a multiply-add for each sign, of which CUDA runs
+  // only the one that applies (predication), instead of first selecting the two constants.
   return (Key)(element < 0 ? bits * encoder.negative_times + encoder.negative_plus
                            : bits * encoder.times + encoder.plus);
 #else
@@ -107,7 +116,8 @@ FUNCTION Key unclamped_key(Encoder encoder, Key element) {
 
 FUNCTION Key clamped_key(Encoder encoder, Key key) {
   const Key capped = min(key, encoder.ceiling);
-  // Only bool has a floor, so wider types skip it.
+  // Only bool needs the floor, which helps to give all its nonzero bytes one key. So elements wider
+  // than a byte skip that comparison.
   return WIDTH == 1 ? max(capped, encoder.floor) : capped;
 }
 
@@ -157,8 +167,9 @@ FUNCTION bool is_omitted(const Reporting* reporting, Winner winner) {
   return (Key)winner.key < (Key)reporting->omitted_below;
 }
 
-/// Returns the value to report for a winner under max or min. value_of() also handles the abs
-/// orders.
+/// Returns the value to report for a winning element, with its sign kept, as max and min need. A
+/// true bool becomes 1, and a NaN may be replaced by `plain_nan`. value_of() adds the step that
+/// takes the absolute value for absmax and absmin.
 FUNCTION Key signed_value_of(const Reporting* reporting, Key element) {
   if (WIDTH == 1 && (int)reporting->is_boolean != 0) return element != 0 ? (Key)1 << SHIFT : 0;
   return (element & HIGHEST_KEY) > (Key)reporting->plain_above ? (Key)reporting->plain_nan
@@ -178,7 +189,8 @@ FUNCTION Int index_of(const Reporting* reporting, Winner winner) {
          (Int)reporting->index_direction * (Int)winner.ordinal;
 }
 
-/// Divides by multiplying: see Divisor. `number` must not be negative.
+/// Returns number / divisor->value, for a `number` that is not negative. If both are below 2^31, it
+/// uses a multiplication and a shift that the host prepared, which is cheaper than a division.
 FUNCTION Int quotient(Int number, const Divisor* divisor) {
 #if INT_BITS == 64
   if ((number | divisor->value) >> 31 != 0) return number / divisor->value;
@@ -188,7 +200,8 @@ FUNCTION Int quotient(Int number, const Divisor* divisor) {
 }
 
 /// Divides `number` by the base in place, and returns the remainder. Repeating that turns a flat
-/// number into a counter for each of several nested loops.
+/// number into a counter for each of several nested loops. With an inner loop of length 5, for
+/// example, 13 gives the counter 3 and leaves 2 for the outer loops.
 FUNCTION Int take_digit(Int* number, const Divisor* base) {
   const Int rest = quotient(*number, base);
   const Int digit = *number - rest * (Int)base->value;
@@ -196,7 +209,7 @@ FUNCTION Int take_digit(Int* number, const Divisor* base) {
   return digit;
 }
 
-/// A byte offset from the origin of the input and of each output, and an ordinal.
+/// Where an item is working: byte offsets from the addresses in Memory, and the ordinal there.
 typedef struct {
   Int input;
   Int output[2];
@@ -238,15 +251,15 @@ FUNCTION Int item_number(const Grid* grid) {
   return group_number(grid) * group_size() + local_id();
 }
 
-/// Every kernel has these arguments. For unpooling the roles are reversed: it writes `input`, and
-/// reads the two outputs.
+/// The argument list of every kernel. The buffers are named as in forward pooling, so the unpooling
+/// kernels write `input` and read the two outputs.
 #define ARGUMENTS(type)                                                            \
   PARAMETERS(type)                                                                 \
   parameters, GLOBAL Byte *__restrict input, GLOBAL Byte *__restrict first_output, \
       GLOBAL Byte *__restrict second_output, GLOBAL Byte *__restrict scratch,      \
       GLOBAL const Byte *mask, GLOBAL const Byte *bounds
 
-/// The addresses in the input and the outputs from which a Place counts.
+/// The base addresses in the input and the outputs, to which a Place's offsets are added.
 typedef struct {
   GLOBAL Byte* input;
   GLOBAL Byte* output[2];

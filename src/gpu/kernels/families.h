@@ -1,5 +1,7 @@
-// The families of kernels. A program holds one. The build reads this list too.
-// NOLINTBEGIN(modernize-macro-to-enum): the kernels' #if needs them.
+// The GPU kernels are grouped into families, and each build of program.cl compiles one family.
+// REDUCE_BOTH finds the minimum and the maximum together. gpu/CMakeLists.txt also reads the
+// definitions below, to learn which families to build for CUDA.
+// NOLINTBEGIN(modernize-macro-to-enum): program.cl tests them with #if, which cannot see an enum.
 #define FAMILY_REDUCE 0
 #define FAMILY_REDUCE_BOTH 1
 #define FAMILY_POOL 2

@@ -1,22 +1,25 @@
-// The kernels' arguments, in C that the host, OpenCL and CUDA all compile. Every field is a
-// multiple of 8 bytes, so that all three lay a struct out alike, and each struct fits OpenCL's 1024
-// bytes of arguments. A 32-bit program reads only the low half of each i64.
+// The structs that the host passes to the GPU kernels, in C that the host, OpenCL and CUDA all
+// compile. Every field is a multiple of 8 bytes, so that all three lay a struct out alike, and each
+// struct fits OpenCL's 1024 bytes of arguments. A program is one build of the kernels, which counts
+// in either 32 or 64 bits. A 32-bit program reads only the low half of each i64.
 //
-// An item is one GPU thread. A set is the elements that compete for one result. An ordinal is an
-// element's number, from which its index follows, and of equal elements the lower ordinal wins.
+// An item is one GPU thread, and a group is the items that share local memory (a CUDA block). A set
+// is the elements that compete for one result, and its winner is the best of them. Elements are
+// compared by key, an integer that is larger for a better element. An ordinal is an element's
+// number, from which its index follows. Of equal keys, the lower ordinal wins.
 // NOLINTBEGIN(modernize-*, performance-enum-size)
 
 enum { kWideBytes = 16, kMostLoops = 5, kMostLoopsIn32Bits = 3 };
 
-/// Lets a kernel divide by multiplying. For n below 2^31, n / value is (n + the upper 32 bits of n
-/// * multiplier) >> shift.
+/// A number to divide by, with the constants that let a kernel multiply instead, which is cheaper.
+/// For n below 2^31, n / value == (n + ((n * multiplier) >> 32)) >> shift.
 typedef struct {
   i64 value;
   unsigned int multiplier;
   unsigned int shift;
 } Divisor;
 
-/// Byte offsets in the input and in the two outputs, and an ordinal.
+/// A position, or a step between positions: bytes in the input and in each output, and an ordinal.
 typedef struct {
   i64 input;
   i64 output[2];
@@ -28,23 +31,26 @@ typedef struct {
   GpuOffsets step;
 } GpuLoop;
 
-/// What every kernel is given: the number of this launch's first group, and the nested loops that
-/// turn the number of a piece of work into its offsets.
+/// The part of the arguments that all kernels share. Its nested loops, innermost first, run over
+/// the independent units of a job, such as rows or planes. A kernel turns a unit's number into a
+/// counter for each loop, and so into offsets from `origin`. A job may take several launches, and
+/// `first_group` is the number within the job of this launch's first group.
 typedef struct {
   i64 first_group;
   /// Whether every element of every buffer lies at a multiple of its width.
   i64 is_aligned;
   GpuOffsets origin;
   i64 loop_count;
-  /// All the loops but the outermost, padded with loops of length 1. The outermost needs only its
-  /// step.
+  /// All the loops but the outermost, padded with loops of length 1. The outermost needs no length,
+  /// because its counter is whatever the others leave of the number. Its step is `last_step`.
   GpuLoop loops[kMostLoops - 1];
   GpuOffsets last_step;
 } Grid;
 
-/// An element's key is clamp(element * times[s] + plus[s], floor, ceiling), where s is its sign
-/// bit. An element narrower than 32 bits is first moved to the top of a 32-bit word, and so is
-/// every constant that it is combined with.
+/// The constants that turn an element's bits into its key, for any type and order. The key is
+/// clamp(element * times[s] + plus[s], floor, ceiling), where s is the element's sign bit. An
+/// element narrower than 32 bits is first moved to the top of a 32-bit word, and so are `plus`,
+/// `floor` and `ceiling`.
 typedef struct {
   i64 times[2];
   i64 plus[2];
@@ -52,23 +58,26 @@ typedef struct {
   i64 ceiling;
 } Encoding;
 
-/// How a winner becomes a value and an index.
+/// The constants that turn a winning element into the value and the index that the caller gets.
 typedef struct {
-  /// A winner whose key is below this is an omitted NaN, and gets the index -1.
+  /// When NaNs are to be omitted, their keys are below this. A winner with such a key means that
+  /// the set had only NaNs, and its index is reported as -1.
   i64 omitted_below;
-  /// An element whose bits are above this, leaving out the sign, is a NaN to be reported as
-  /// `plain_nan`.
+  /// A winner whose bits, without the sign, are above `plain_above` is a NaN, and `plain_nan` is
+  /// reported in its place. To turn that off, the host sets `plain_above` to the highest integer.
   i64 plain_above;
   i64 plain_nan;
-  /// A negative element is reported as element * negative_times + negative_plus, which gives its
-  /// absolute value for the abs orders.
+  /// An element whose sign bit is set is reported as element * negative_times + negative_plus, in
+  /// integer arithmetic. That gives its absolute value for absmax and absmin, and otherwise changes
+  /// nothing.
   i64 negative_times;
   i64 negative_plus;
   i64 is_boolean;
   /// The value of a set in which nothing competes.
   i64 nothing;
-  /// Whether values are wanted, and the width of the indices in each output, which is 0 for none.
-  /// With a single order, values go to the first output and indices to the second.
+  /// Whether values are wanted, and the bytes of an index in each output, or 0 for no indices.
+  /// Values go to the first output and indices to the second, except in minmax and argminmax, where
+  /// the minimum and the maximum each have one output.
   i64 has_values;
   i64 index_width[2];
   i64 index_of_ordinal_zero;
@@ -77,8 +86,10 @@ typedef struct {
 
 enum { kNoMask, kMaskAllows, kMaskHides };
 
-/// The `where` mask: what its bools mean, and its byte steps along the grid's loops. Only the
-/// 64-bit programs read a mask.
+/// The caller's `where` mask, which has a bool for each element. `meaning` says whether true lets
+/// an element compete (kMaskAllows) or excludes it (kMaskHides). The other fields are the mask's
+/// byte offset, and its byte step along each of the Grid's loops. Only the 64-bit programs read a
+/// mask.
 typedef struct {
   i64 meaning;
   i64 origin;
@@ -86,8 +97,9 @@ typedef struct {
   i64 last_step;
 } GpuMask;
 
-/// A loop over elements that compete. The ordinal never decreases along it, so the first of equals
-/// that a kernel meets wins. It may run backwards through the input.
+/// A loop over elements of one set, with its step in input bytes and in ordinal. The step in
+/// ordinal is never negative, so a kernel settles a tie by keeping the element that it met first.
+/// The step in bytes may be negative.
 typedef struct {
   Divisor length;
   i64 input;
@@ -102,35 +114,39 @@ typedef struct {
   Encoding keys[2];
   Reporting reporting;
 
-  /// The loops over one set. The first is called the steps. The others, which may have length 1,
-  /// repeat those steps `rounds` times in all.
+  /// The nested loops over one set. A step is one iteration of the first loop, and a round is one
+  /// whole run of that loop. `rounds` is the product of the other loops' lengths, which may be 1.
   ReducedLoop reduced[kMostReducedLoops];
   i64 rounds;
 
-  /// The number of slots that the grid's loops visit. A slot is one output, or a run of outputs
-  /// with the step `lane` between them.
+  /// The number of iterations of the grid's loops, which are called slots. A slot is usually one
+  /// output. In columns.cl and short_rows.cl it is several neighbouring outputs, and `lane` is the
+  /// step from one of them to the next.
   i64 slots;
   GpuOffsets lane;
-  /// For the kernels of short rows: how many rows lie along `lane`, and how many of those one slot
-  /// has.
+  /// For short_rows.cl, where each set is a row: `row_count` rows follow each other at the step
+  /// `lane`, and each slot takes up to `slot_rows` of them.
   i64 row_count;
   i64 slot_rows;
   /// Whether loads of 16 bytes from the start of a slot are aligned.
   i64 is_wide;
 
-  /// A team of 2^team_bits items shares a slot. Its members are 2^spacing_bits items apart in the
-  /// group.
+  /// A team is the 2^team_bits items that work on one slot together. Within their group, the
+  /// numbers of a team's items are 2^spacing_bits apart.
   i64 team_bits;
   i64 spacing_bits;
-  /// Each set is cut into step_parts * round_parts parts, of `part_steps` steps each. It takes
-  /// `part_groups` groups to do one part of every slot.
+  /// To occupy more of the device, a set may be cut into parts that different groups reduce. Its
+  /// steps are cut into `step_parts` ranges of `part_steps` steps, and its rounds are dealt out in
+  /// `round_parts` shares, which gives step_parts * round_parts parts. It takes `part_groups`
+  /// groups to do one part of every slot.
   Divisor part_groups;
   Divisor step_parts;
   i64 round_parts;
   i64 part_steps;
-  /// If `partials` is not 0, each output has that many partial winners in scratch memory, and the
-  /// kernel writes those rather than results. With `has_earlier_partials`, it merges with what an
-  /// earlier launch left there.
+  /// If `partials` is not 0, the kernel writes no results. It writes each part's winner to scratch
+  /// memory, which has `partials` entries for each output, and a later launch merges the entries.
+  /// With `has_earlier_partials`, an entry already holds a winner from an earlier launch, and the
+  /// kernel keeps the better of the two.
   i64 partials;
   i64 has_earlier_partials;
 
@@ -140,8 +156,8 @@ typedef struct {
   i64 block_length;
 } ReduceParameters;
 
-/// One spatial axis of a pooling. The kernels let the first of equals win, so for the opposite rule
-/// the host reverses the axis, and its steps are then negative.
+/// One spatial axis of a pooling. The kernels let the first of equal elements win. For ties="last"
+/// the host therefore reverses the axis, by negating its steps.
 typedef struct {
   Divisor length;
   Divisor outputs;
@@ -154,21 +170,23 @@ typedef struct {
   /// window to the next.
   GpuOffsets step;
   i64 tap_weight;
-  /// How many items this axis is divided among.
+  /// The number of items along this axis. An item takes one window, or one element when unpooling,
+  /// or a strip of several along the middle axis.
   Divisor items;
 } GpuAxis;
 
 enum { kKeepLast, kAddFloat16, kAddBFloat16, kAddFloat };
 enum { kMostSliding = 16 };
 
-/// An item's number counts channels fastest, then the axes from the last to the first, and then the
-/// grid's loops.
+/// The arguments of pooling and unpooling. An item finds its work by splitting its number into
+/// counters. From the fastest to the slowest, they are for `channels`, axes[2], axes[1], axes[0]
+/// and the grid's loops.
 typedef struct {
   Grid grid;
   GpuLoop channels;
   GpuAxis axes[3];
   i64 items;
-  /// How many windows along the middle axis an item takes.
+  /// How many consecutive windows along the middle axis, the height, one item takes.
   i64 strip;
   Encoding key;
   Reporting reporting;
@@ -185,39 +203,43 @@ typedef struct {
   Divisor k;
   /// The loop over a row's elements. An element's ordinal is its position along it.
   ReducedLoop along;
-  /// The step from one of a row's k results to the next.
+  /// The step in the outputs from one of a row's k results to the next.
   GpuOffsets place;
   GpuMask mask;
   i64 mask_step;
 
-  /// The number of candidates in a row. They are its elements or, with `reads_list`, the ordinals
-  /// that an earlier launch listed in scratch memory.
+  /// The number of candidates from which this launch selects a row's k best. They are the row's
+  /// elements or, with `reads_list`, those whose ordinals an earlier launch listed in scratch
+  /// memory.
   i64 candidates;
   i64 reads_list;
-  /// If a row is cut into several parts, each group lists its part's k best in scratch memory.
+  /// A row's candidates are cut into `parts` parts of `part_length`, with a group for each. If
+  /// there are several parts, each group lists the ordinals of its k best in scratch memory.
   i64 parts;
   i64 part_length;
-  /// How many candidates a group may shortlist in local memory. If k is larger, the group instead
-  /// writes the k best ordinals unsorted, to its part's list or to the index output.
+  /// How many candidates a group may hold in local memory, where it ranks them. If k is larger than
+  /// this, the group instead writes the ordinals of the k best unsorted, to its part's list in
+  /// scratch memory or to the index output.
   i64 room;
   i64 ordinal_bytes;
-  /// For one step of the sort: each place is compared with the one whose number differs in these
-  /// bits.
+  /// For one launch of topk_sort: result i of a row is compared with result i ^ partner_bits.
   i64 partner_bits;
 } TopKParameters;
 
-/// How an element of 1 or 2 bytes becomes a float. kAsHalf serves float16, and float8_e5m2, which
-/// is its top byte.
+/// How resize.cl converts an element of 1 or 2 bytes to a float. kAsHalf serves float16, and also
+/// float8_e5m2, whose bits are the top byte of a float16. kAsOtherFloat serves bfloat16 and
+/// float8_e4m3fn, and kAsTruth serves bool.
 enum { kAsUnsigned, kAsSigned, kAsHalf, kAsOtherFloat, kAsTruth };
 
-/// An item's number counts the outputs along the axes, from the last to the first, and then the
+/// The arguments of argmax_resized, which has an item for each output. An item splits its number
+/// into counters: first for `axes`, which lists the spatial axes innermost first, and then for the
 /// grid's loops.
 typedef struct {
   Grid grid;
   GpuLoop axes[3];
   i64 items;
-  /// The loop over the channels, in the direction in which the first of equals wins. A class's
-  /// ordinal is its index.
+  /// The loop over the channels, which are the classes that compete. The first of equal classes
+  /// along the loop wins, so it runs backwards for ties="last". A class's ordinal is its index.
   ReducedLoop classes;
   i64 reading;
   i64 omits_nan;

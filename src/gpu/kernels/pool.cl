@@ -1,16 +1,18 @@
-// The general pooling kernels. A tap is one position within a window. Taps are compared in C order,
-// so the first of equals wins, and a tap's ordinal is the index that is reported for it.
+// The general pooling kernels, which find the best element (the winner) of each window. An item is
+// one GPU thread. A tap is one position within a window, and a tap's ordinal is the index that is
+// reported for it. Taps are compared in C order, and the first of equal elements wins. A strip is a
+// run of windows, one below the other, that one item handles.
 
-/// One window along one axis. Tap t lies at origin + t * dilation. Those from `begin` up to, but
-/// not including, `end` lie in the input, and the others in the padding.
+/// One window along one axis. Tap t lies at the coordinate origin + t * dilation. The taps from
+/// `begin` to end - 1 lie in the input, and the others lie in the padding.
 typedef struct {
   Int origin;
   Int begin;
   Int end;
 } Taps;
 
-/// Returns a window's taps, as if its kernel were `more` taps longer. That lets one range cover a
-/// strip of windows.
+/// Returns the taps of window number `window` along one axis, extended by `more` taps at the end.
+/// pool_sliding uses `more` to get one range that covers all the windows of a strip.
 FUNCTION Taps taps_of(const GpuAxis* axis, Int window, Int more) {
   const Int length = (Int)axis->length.value;
   Taps taps;
@@ -42,8 +44,8 @@ typedef struct {
   /// The address and the ordinal of the first tap that is not padding.
   GLOBAL const Byte* input;
   Int ordinal;
-  /// The steps in bytes, and in ordinal: first from one tap of a row to the next, and then between
-  /// rows.
+  /// `steps` are distances in input bytes, and `weights` are the same distances in ordinal. Entry 0
+  /// leads to the next tap of a row, and entry 1 to the next row.
   Int steps[2];
   Int weights[2];
   Int count;
@@ -68,7 +70,8 @@ FUNCTION Slice slice_of(const PoolParameters* p, Memory memory, Place place, con
   return slice;
 }
 
-/// Returns the best of `best` and the rows of taps from `begin` to end - 1. `best` wins a tie.
+/// Scans the slice's rows from `begin` to end - 1, skipping padding. Returns their best element if
+/// it beats `best`, which is the winner so far, and otherwise `best`.
 FUNCTION Winner fold_rows(Encoder encoder, Slice slice, Int begin, Int end, bool aligned,
                           Winner best) {
   const Int rows = min(end, slice.rows.end) - slice.rows.begin;
@@ -107,10 +110,14 @@ KERNEL(pool_windows)(ARGUMENTS(PoolParameters)) {
   write_winner(&p->reporting, memory, place, IS_ALIGNED(p), best);
 }
 
-/// Pools tall windows that overlap, and are one slice deep. An item takes a strip of windows that
-/// all have a row in common. Each window is split into a head, which ends where the strip's first
-/// window ends, and a tail. The heads' winners are built upwards and the tails' downwards, so each
-/// row is read once.
+/// Pools tall windows that overlap and have a depth of 1. An item takes a strip of windows that all
+/// have a row in common, and reads each row only once.
+///
+/// Each window is split into a head, which ends where the strip's first window ends, and a tail.
+/// For example, windows over the rows 0-3, 1-4 and 2-5 have the heads 0-3, 1-3 and 2-3, and the
+/// tails none, 4 and 4-5. Each head extends the next one upwards, and each tail extends the
+/// previous one downwards, so both are running maxima. A window's winner is the better of its
+/// head's and its tail's.
 KERNEL(pool_sliding)(ARGUMENTS(PoolParameters)) {
   START(PoolParameters);
   const Int item = item_number(&p->grid);

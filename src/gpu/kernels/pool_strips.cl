@@ -1,9 +1,12 @@
-// Unrolled pooling kernels for the commonest square windows. Each item walks down a strip of
-// windows. It finds the best of each input row once, and keeps that in registers for the windows
-// below.
+// Unrolled pooling kernels for the commonest windows: 2x2 with stride 2, and 3x3 with stride 2 or
+// 1. Each GPU thread (an item) walks down a strip, which is a run of windows one below the other.
+// It finds the best element of each row of the strip once, and keeps that in registers for the next
+// windows that cover the row.
 //
-// A tap in the padding repeats the nearest element of the input, which cannot change the winner.
-// That is why the host uses these kernels only if no window lies wholly in the padding.
+// A tap is one position within a window, and its ordinal is the index that is reported for it. A
+// tap in the padding reads the nearest element of the input instead. That element is in the window
+// anyway, so the result is the same. This fails for a window that lies wholly in the padding, so
+// the host does not use these kernels if there is one.
 
 #define MOST_TAPS 3
 

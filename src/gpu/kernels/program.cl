@@ -1,5 +1,7 @@
-// The source of one program, which holds the kernels of one FAMILY. The kernels for special cases
-// are only in the 32-bit programs.
+// The top-level source of the GPU kernels. It is compiled separately for each FAMILY of kernels
+// (families.h), element WIDTH, and INT_BITS, which is the width of sizes and offsets. Each such
+// build is called a program. The kernels that only speed up special cases, such as short rows, are
+// left out of the 64-bit programs, where the general kernels do their work.
 // clang-format off
 #include "families.h"
 #include "dialect.cl"

@@ -1,16 +1,20 @@
-// The general reduction kernels. They find one winner in each set of elements or, in
-// FAMILY_REDUCE_BOTH, two: the smallest and the largest, which are called sides.
+// The general reduction kernels. A set is the elements that compete for one result, and its winner
+// is the one with the largest key (elements.cl). FAMILY_REDUCE_BOTH finds two winners at once, the
+// minimum and the maximum, which are called sides.
 //
-// A slot is an output. A team of items shares its set: each member scans some of the elements, and
-// then the team merges their winners. A set's innermost loop is its steps, and its other loops
-// repeat those in rounds. The host may also cut a set into parts, whose winners merge_partials
-// joins later.
+// An item is one GPU thread, and a group is the items that share local memory. A slot is the work
+// for one output. A team is the items that share a slot: each member scans some of the set, and
+// then the team merges the members' winners.
+//
+// A set is walked by nested loops. A step is one iteration of the first loop, and a round is one
+// whole run of that loop. To occupy more of the device, the host may cut a set into parts, with a
+// team for each. merge_partials then merges the parts' winners in a second launch.
 
 #define SIDES (FAMILY == FAMILY_REDUCE_BOTH ? 2 : 1)
 #define WIDE (kWideBytes / WIDTH)
 #define REDUCED_LOOPS (INT_BITS == 32 ? kMostReducedLoopsIn32Bits : kMostReducedLoops)
 
-/// One aligned load of 16 bytes.
+/// Reads WIDE elements with one load of 16 bytes. `address` must be a multiple of 16.
 FUNCTION void load_wide(GLOBAL const Byte* address, Key* elements) {
   const uint4 loaded = *(GLOBAL const uint4*)address;
   const unsigned int words[4] = {loaded.x, loaded.y, loaded.z, loaded.w};
@@ -39,8 +43,8 @@ FUNCTION void write_results(const ReduceParameters* p, Memory memory, Place plac
 #endif
 }
 
-/// Returns every 2^bits-th step, starting at `first` and stopping before `end`. That is one
-/// member's share of a team's steps.
+/// Returns every 2^bits-th step, starting at `first` and stopping before `end`. This deals out
+/// steps to a team: in a team of 4 (bits = 2), member 1 gets the steps 1, 5, 9 and so on.
 FUNCTION Steps some_of(Steps steps, Int first, Int end, int bits) {
   const Int every = (Int)1 << bits;
   const Steps some = {STEPPED(steps.input, first, steps.stride), steps.stride * every,
@@ -62,7 +66,8 @@ FUNCTION Steps round_of(const ReduceParameters* p, Memory memory, Place place, I
   return all;
 }
 
-/// Returns the steps that one part of a set has in one round.
+/// Returns the elements that one part of a set covers in one round: up to `part_steps` consecutive
+/// steps, from step part * part_steps on.
 FUNCTION Steps steps_of(const ReduceParameters* p, Memory memory, Place place, Int part,
                         Int round) {
   const Steps all = round_of(p, memory, place, round);
@@ -82,8 +87,9 @@ FUNCTION void scan_elements(const Encoder* encoders, Steps steps, bool aligned, 
   EACH(side, SIDES) winners[side] = better_of(winners[side], winner_at(steps, best[side], aligned));
 }
 
-/// Scans a member's share of adjacent elements, 16 bytes at a time, starting at the step `first`.
-/// It keeps only the best key of each load, and then reads the best load again to find the element.
+/// Scans adjacent elements in loads of 16 bytes. The team has `loads` loads to make from the step
+/// `first` on, and its members take them in turn. The loop records only which load held the best
+/// key. That load is then read again, to find the earliest element in it that has the key.
 FUNCTION void scan_wide(const Encoder* encoders, Steps steps, Int first, Int loads, int member,
                         int team_bits, Winner* winners) {
   const Int count = (loads - member + (1 << team_bits) - 1) >> team_bits;
@@ -139,8 +145,10 @@ FUNCTION Share share_of(const ReduceParameters* p, int team_bits) {
   return share;
 }
 
-/// Merges a team's winners, and leaves the result with its first member. It has barriers, so every
-/// item of the group must call it.
+/// Merges the winners of a team's members, and leaves the best in `winners` of member 0. Each
+/// iteration merges the upper half of the remaining members into the lower half, through local
+/// memory or, within a CUDA warp, by shuffles. Every item of the group must call this, because it
+/// has barriers.
 FUNCTION void merge_team(const ReduceParameters* p, int member, SHARED_POINTER Winner* shared,
                          Winner* winners) {
   const int spacing_bits = (int)p->spacing_bits;
@@ -193,7 +201,8 @@ FUNCTION void deliver(const ReduceParameters* p, Memory memory, GLOBAL Byte* scr
     winners[side] = no_winner(&p->reporting);    \
   }
 
-/// Scans one member's share of one part of a set.
+/// Scans the elements that fall to this item, as one member of the team for one part of a set, and
+/// merges the best of them into `winners`.
 FUNCTION void scan_part(const ReduceParameters* p, const Encoder* encoders, Memory memory,
                         Place place, Share share, int team_bits, Winner* winners) {
   Int round = share.part;
@@ -222,7 +231,8 @@ FUNCTION void scan_part(const ReduceParameters* p, const Encoder* encoders, Memo
   }
 }
 
-/// A team, which may be as large as a whole group, reduces one part of one output's set.
+/// Each team finds the winner of one part of one set, and its first member writes that winner. A
+/// team may be as large as a whole group.
 KERNEL(reduce_in_teams)(ARGUMENTS(ReduceParameters)) {
   SHARED Winner shared[SIDES * MOST_ITEMS];
   START_WINNERS
@@ -245,7 +255,8 @@ KERNEL(reduce_alone)(ARGUMENTS(ReduceParameters)) {
   deliver(p, memory, scratch, place, share.slot, share.part, winners);
 }
 
-/// A team merges the winners of one output's parts, and writes the result.
+/// The second launch for sets that were cut into parts. Each team reads the winners that one set's
+/// parts left in scratch memory, and writes the best as the result.
 KERNEL(merge_partials)(ARGUMENTS(ReduceParameters)) {
   SHARED Winner shared[SIDES * MOST_ITEMS];
   START(ReduceParameters);

@@ -1,5 +1,6 @@
-// The kernel of argmax_resized. Each item takes one output. It interpolates each class's value at
-// that position and keeps the best, so the resized tensor is never stored.
+// The kernel of argmax_resized, which resizes a tensor of class scores by linear interpolation, and
+// gives the best class at each position. Each GPU thread takes one output position. It interpolates
+// each class's score there and keeps the best, so the resized tensor is never stored.
 
 #if WIDTH < 8 || HAS_DOUBLE
 
@@ -22,12 +23,14 @@ FUNCTION Real load_real(const ResizeParameters* p, GLOBAL const Byte* address) {
   if (reading == kAsHalf) return from_half((unsigned short)(bits << SHIFT >> 16));
   if (WIDTH == 2) return real_of_bits(bits << 16);
   if (reading == kAsTruth) return bits != 0 ? 1 : 0;
+  // What remains is float8_e4m3fn. Moved into a float16's fields, its bits give 1/256 of its value,
+  // because the exponent's bias is 15 there rather than 7. Its NaN, 0x7F, becomes float16's.
   const Unsigned size = (bits & 0x7F) == 0x7F ? 0x7E00 : (bits & 0x7F) << 7;
   return product(from_half((unsigned short)((bits & 0x80) << 8 | size)), 256);
 }
 
-/// How an output is interpolated along one axis: the weight of the second element, and the bytes
-/// from the first element to it.
+/// Along one axis, an output is a mix of two neighbouring input elements. `weight` is the share of
+/// the second element, and `next` is the distance in bytes from the first element to the second.
 typedef struct {
   Real weight;
   Int next;
@@ -47,8 +50,9 @@ FUNCTION Real across_rows(const ResizeParameters* p, GLOBAL const Byte* at, Blen
   return y.weight == 0 ? first : mixed(first, along_row(p, at + y.next, x), y.weight);
 }
 
-/// `bounds` is the host's table. For each output along the last axis it has the first input element
-/// and the bits of the weight, and then the same for the other two axes.
+/// The argument `bounds` holds a table that the host computed, with two integers for each output
+/// position along an axis: the coordinate of the first input element to mix, and the bits of the
+/// second element's weight. The innermost axis's entries come first, and then the other two axes'.
 KERNEL(argmax_resized)(ARGUMENTS(ResizeParameters)) {
   START(ResizeParameters);
   Int number = item_number(&p->grid);

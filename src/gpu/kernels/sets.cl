@@ -1,5 +1,10 @@
-// The kernel for reductions with a `where` mask, and for those over Blocks or Offsets, whose sets
-// are ranges of one axis. For those, the ordinal that place_of() gives is the number of the set.
+// The kernel for reductions with a `where` mask, and for those that cut one axis into ranges with a
+// result for each. Blocks are ranges of one length, and Offsets are ranges whose ends are listed in
+// `bounds`. For both, the host stores the range's number in the ordinal that place_of() returns.
+//
+// A set is the elements that compete for one result. A team is the GPU threads (items) that scan a
+// set together, and a long set may be cut into parts with a team for each. reduce.cl has the
+// details.
 
 FUNCTION void scan_allowed(const ReduceParameters* p, Encoder encoder, Steps steps,
                            GLOBAL const Byte* mask, Int mask_stride, Winner* winner) {
@@ -15,7 +20,8 @@ FUNCTION void scan_allowed(const ReduceParameters* p, Encoder encoder, Steps ste
   if (best.at >= 0) *winner = better_of(*winner, winner_at(steps, best, IS_ALIGNED(p)));
 }
 
-/// A team of items reduces one part of one set.
+/// Each team finds the best element in one part of one set, skipping elements that the mask
+/// excludes. The team's first member writes that result.
 KERNEL(reduce_sets)(ARGUMENTS(ReduceParameters)) {
   SHARED Winner shared[MOST_ITEMS];
   START_WINNERS
@@ -32,7 +38,8 @@ KERNEL(reduce_sets)(ARGUMENTS(ReduceParameters)) {
     GLOBAL const i64* own = (GLOBAL const i64*)bounds + (p->sets == kOffsets ? place.ordinal : 0);
     const Int low = p->sets == kOffsets ? own[0] : place.ordinal * p->block_length;
     const Int high = p->sets == kOffsets ? own[1] : min(low + p->block_length, length);
-    // The steps run backwards if the last of equals wins.
+    // For ties="last" the host has reversed the loop along the axis, so that the last of equal
+    // elements is met first. The range from `low` to `high` must then be counted from the far end.
     begin = p->reporting.index_direction < 0 ? length - high : low;
     end = begin + high - low;
     place.ordinal = 0;

@@ -1,14 +1,20 @@
-// Reductions of many short rows. A slot is a run of consecutive rows, and the ordinal that
-// place_of() gives is the number of its first row.
+// Kernels that find the best element of each of many short rows. An item is one GPU thread, and a
+// group is the items that share local memory. A slot is a run of consecutive rows that is handled
+// together, and the host stores the number of its first row in the ordinal that place_of() returns.
+//
+// Elements are compared by key, an integer that is larger for a better element (elements.cl). A
+// step is a position in the scan of a row, and of equal keys the earliest step wins. A tile is the
+// TILE elements that a group can hold in local memory.
 
 #define TILE (MOST_ITEMS * kTileBytesPerItem / (int)sizeof(Key))
 
-/// Leaves a gap after every 32 keys in local memory. Otherwise rows whose length is a power of two
-/// would start in the same memory bank, and the items that read them would wait for each other.
+/// Returns where the tile stores element number `place`, leaving one unused entry after every 32.
+/// Without those gaps, rows whose length is a power of two would start in the same bank of local
+/// memory, and the items that read them would wait for each other.
 FUNCTION int skewed(int place) { return place + (place >> 5); }
 
-/// A group copies its slot into local memory, with neighbouring items loading neighbouring bytes.
-/// Each item then searches whole rows there.
+/// Each group first copies its slot's rows into local memory. Neighbouring items load neighbouring
+/// bytes, which is the pattern that a GPU reads fastest. Each item then searches whole rows there.
 KERNEL(reduce_short_rows)(ARGUMENTS(ReduceParameters)) {
   SHARED Key tile[TILE + TILE / 32];
   START_WINNERS
@@ -17,12 +23,13 @@ KERNEL(reduce_short_rows)(ARGUMENTS(ReduceParameters)) {
   const int length = max((int)p->reduced[0].length.value, 1);
   const int pitch = (int)((unsigned int)p->lane.input / WIDTH);
   const int count = (rows - 1) * pitch + length;
-  // The steps run backwards if the last of equals wins.
+  // For ties="last" the host reverses the scan, so that it meets the last of equal elements first.
   const int direction = (int)p->reduced[0].input < 0 ? -1 : 1;
   const int start = direction < 0 ? length - 1 : 0;
   GLOBAL const Byte* from = STEPPED(memory.input + corner.input, start, -WIDTH);
 
-  // Each item makes two loads at a time, as one would keep too few bytes in flight.
+  // Each item starts two loads before it stores either, so that it waits for both at once. With
+  // one, too few bytes would be on their way to keep the memory busy.
   const int in_wide_loads = (int)p->is_wide != 0 ? count & -WIDE : 0;
   const int pace = group_size() * WIDE;
 #pragma unroll 1
@@ -75,8 +82,9 @@ FUNCTION Key largest_of(Keys keys) {
   return max(keys.s0, keys.s1);
 }
 
-/// Searches one row's keys. Step 0 is at `start`, and `direction` is 1 or -1. It loads whole
-/// vectors, so it may read beyond the row.
+/// Returns the best of one row's keys, and its step. Step s is keys[start + s * direction], where
+/// `direction` is 1 or -1. The function loads whole vectors of 16 keys, so `keys` must be readable
+/// up to 15 entries beyond the row.
 FUNCTION BestStep best_in_row(const Key* keys, int length, int start, int direction) {
   if (length < 8) {
     BestStep best = no_step();
@@ -102,8 +110,9 @@ FUNCTION BestStep best_in_row(const Key* keys, int length, int start, int direct
   return found;
 }
 
-/// The version for a CPU, in which one item takes the whole slot. It turns a run of rows into keys,
-/// and searches each row with vectors. Giving each lane a row would need gathers, which are slower.
+/// Does the work of reduce_short_rows on an OpenCL device that is a CPU. One item takes a whole
+/// slot. It converts several rows at a time into keys, and searches along each row with vectors.
+/// Giving each vector lane a row of its own would need gather instructions, which are slower.
 KERNEL(reduce_rows_in_turn)(ARGUMENTS(ReduceParameters)) {
   enum { kRun = TILE / 8 };
   START_WINNERS
@@ -112,10 +121,11 @@ KERNEL(reduce_rows_in_turn)(ARGUMENTS(ReduceParameters)) {
   Place place = place_of(&p->grid, item);
   const int length = (int)p->reduced[0].length.value;
   const int pitch = (int)((unsigned int)p->lane.input / WIDTH);
-  // The steps run backwards if the last of equals wins.
+  // For ties="last" the host reverses the scan, so that it meets the last of equal elements first.
   const int direction = (int)p->reduced[0].input < 0 ? -1 : 1;
   const int start = direction < 0 ? length - 1 : 0;
-  // This is at least 8, because the host counts rows as short only if 64 of them fit a tile.
+  // `most` is how many rows fit in kRun keys, which is an eighth of a tile. It is at least 8,
+  // because the host uses this kernel only if 64 rows fit a whole tile.
   const int most = kRun / pitch;
   for (int left = min((int)p->slot_rows, (int)p->row_count - place.ordinal); left > 0;
        left -= most) {

@@ -1,5 +1,9 @@
-// Scans of evenly spaced elements. To save work in the loop, a scan keeps only the best key and the
-// number of its step. The winning element is read again at the end.
+// Building blocks for finding the best of some evenly spaced elements. A step is an element's
+// position in such a scan. Elements are compared by key, an integer that is larger for a better
+// element, and an ordinal is the number from which an element's index follows (elements.cl).
+//
+// To save work in the loop, a scan keeps only the best key and its step. The winning element is
+// read again at the end.
 
 /// The best key so far, and the step where it was seen.
 typedef struct {
@@ -33,8 +37,10 @@ FUNCTION Winner winner_at(Steps steps, BestStep best, bool aligned) {
                    steps.ordinal + (Int)best.at * steps.ordinal_step);
 }
 
-/// Runs `body` for each `step` from `first` to count - 1. It takes two at a time, so that loads
-/// overlap even in a short loop. An odd last step is run twice, which does not change a maximum.
+/// Runs `body` for each `step` from `first` to count - 1. Each iteration does two steps, so that
+/// the GPU can wait for two loads at once even in a short loop. If the number of steps is odd, the
+/// last one is run twice, which is harmless because seeing an element again does not change a
+/// maximum.
 #define IN_PAIRS(step, first, count, body)                                    \
   _Pragma("unroll 1") for (Int pair = (first); pair < (count); pair += 2) {   \
     EACH(half_of_pair, 2) {                                                   \

@@ -1,6 +1,11 @@
-// The kernels of top-k. An element's ordinal is its position in its row. Elements are ranked by
-// key, and then by the lower ordinal, so no two rank equally. A place is a position among a row's k
-// results.
+// The kernels that find the k best elements of each row, best first. An element's key is an integer
+// that is larger for a better element (elements.cl), and its ordinal is its position in the row.
+// Elements are ranked by key, and then by the lower ordinal, so no two rank equally. A place is a
+// position among a row's k results.
+//
+// An item is one GPU thread, and a group is the items that share local memory. A long row may be
+// cut into parts, with a group for each. A second launch then selects among the parts' k best. The
+// elements from which a launch selects are its candidates.
 
 FUNCTION Key element_at(const TopKParameters* p, Memory memory, Place row, Int ordinal) {
   return load_element(STEPPED(memory.input + row.input, ordinal, p->along.input), IS_ALIGNED(p));
@@ -12,8 +17,9 @@ FUNCTION Key key_at(const TopKParameters* p, Memory memory, Place row, Int ordin
 
 FUNCTION void write_place(const TopKParameters* p, Memory memory, Place row, Int place,
                           Int ordinal) {
-  // Without a mask every place has an element, unless the input was changed during the call.
-  // Element 0 then stands in, so that the index is still valid.
+  // NO_ORDINAL means that no element was found for this place. Without a mask, that can happen only
+  // if the caller changed the input while the kernels ran. Element 0 is then reported, so that the
+  // index is still within the row.
   if (ordinal == NO_ORDINAL && p->mask.meaning == kNoMask) ordinal = 0;
   Winner winner = no_winner(&p->reporting);
   if (ordinal != NO_ORDINAL) {
@@ -24,8 +30,9 @@ FUNCTION void write_place(const TopKParameters* p, Memory memory, Place row, Int
   write_winner(&p->reporting, memory, row, IS_ALIGNED(p), winner);
 }
 
-/// Each item takes a row, and keeps a sorted list of its best elements in registers. If k is longer
-/// than the list, it reads the row again for the next best few.
+/// Each item takes a row, and keeps a sorted list of the kListInRegisters best elements in
+/// registers. If k is larger than that, the item reads the row again for each further list,
+/// skipping the elements that rank at or above the last one that it wrote.
 KERNEL(topk_alone)(ARGUMENTS(TopKParameters)) {
   START(TopKParameters);
   const Int item = item_number(&p->grid);
@@ -67,8 +74,9 @@ KERNEL(topk_alone)(ARGUMENTS(TopKParameters)) {
   }
 }
 
-/// Reads the ordinal at one place of a row's results. The index output holds ordinals until the
-/// sort has ended. One that is beyond the row means that the place has no element.
+/// Reads the ordinal that is stored for one place of a row's results. While topk_sort is at work,
+/// the index output holds ordinals rather than final indices. A stored number that is not within
+/// the row marks a place without an element, and gives NO_ORDINAL.
 FUNCTION Int unsorted_at(const TopKParameters* p, Memory memory, Place row, Int place) {
   move_along(&row, &p->place, place);
   const u64 ordinal = load_integer(memory.output[1] + row.output[1],
@@ -83,8 +91,9 @@ FUNCTION void set_unsorted(const TopKParameters* p, Memory memory, Place row, In
                 (i64)(ordinal == NO_ORDINAL ? -1 : ordinal));
 }
 
-/// A key and a reversed ordinal as one unsigned number, which is larger for a better element. The
-/// radix select takes it a byte at a time, from the top.
+/// An element's rank as one unsigned number, which is larger for a better element. `high` is the
+/// key. `low` is the ordinal counted from the row's end, so that the earlier of two equal elements
+/// gets the larger number. find_threshold() examines this number a byte at a time, from the top.
 typedef struct {
   u64 high;
   u64 low;
@@ -96,7 +105,8 @@ FUNCTION RadixKey radix_key_of(const TopKParameters* p, Key key, Int ordinal) {
   return radix_key;
 }
 
-/// The candidates of one group, which are one part of one row.
+/// The candidates from `begin` to end - 1 of one row, which are the part that one group selects
+/// from.
 typedef struct {
   Place row;
   GLOBAL const Byte* mask;
@@ -110,9 +120,12 @@ FUNCTION Int ordinal_of(const TopKParameters* p, Candidates candidates, Int i) {
   return allows(&p->mask, candidates.mask + i * p->mask_step) ? i : NO_ORDINAL;
 }
 
-/// Returns a threshold that the k best candidates reach, and that at most `room` or k reach in all,
-/// whichever is more. This is a radix select: each pass makes a histogram of the next byte, and
-/// fixes that byte of the threshold. It has barriers, so every item of the group must call it.
+/// Returns a RadixKey that the k best candidates are at or above, and that at most max(room, k)
+/// candidates are at or above. `room` is how many the group may rank in local memory.
+///
+/// The method is radix select. Each pass counts, for each value of the next byte, the candidates
+/// that match the bytes chosen so far. It then chooses the value that the k-th best candidate has.
+/// Every item of the group must call this function, because it has barriers.
 FUNCTION RadixKey find_threshold(const TopKParameters* p, Memory memory, Candidates candidates,
                                  SHARED_POINTER unsigned int* bins,
                                  SHARED_POINTER unsigned int* sums) {
@@ -154,8 +167,10 @@ FUNCTION RadixKey find_threshold(const TopKParameters* p, Memory memory, Candida
   return threshold;
 }
 
-/// A group takes one part of a row. It lists the candidates that reach a threshold in local memory.
-/// Each of those then finds its place by counting the ones that beat it.
+/// Each group selects the k best of one part of a row. It finds a threshold, and copies the
+/// candidates at or above the threshold to local memory. A listed candidate's place is then the
+/// number of others that beat it. If k is too large for local memory, the group writes the ordinals
+/// unsorted instead, and topk_sort orders them later.
 KERNEL(topk_in_groups)(ARGUMENTS(TopKParameters)) {
   SHARED unsigned int bins[256];
   SHARED unsigned int sums[16];
@@ -224,8 +239,9 @@ KERNEL(topk_in_groups)(ARGUMENTS(TopKParameters)) {
   }
 }
 
-/// Makes one step of a bitonic sort of the ordinals in the index output, with an item for each
-/// place. A last launch, with `partner_bits` 0, writes the values and indices.
+/// Makes one step of a bitonic sort of the ordinals in the index output. Each place is paired with
+/// place ^ partner_bits, and the item of the lower place moves the better element there. A last
+/// launch, with `partner_bits` 0, replaces the ordinals with indices and writes the values.
 KERNEL(topk_sort)(ARGUMENTS(TopKParameters)) {
   START(TopKParameters);
   Int number = item_number(&p->grid);

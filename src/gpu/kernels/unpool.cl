@@ -1,10 +1,15 @@
-// The general kernel for unpooling and for the gradient of pooling. Each element of the result
-// looks at the windows that cover it, in C order, and takes the values whose index names it. No two
-// items write the same element, so no atomics are needed. What an element has gathered so far is
-// held as bits: those of the last value for unpooling, or of a float sum for a gradient.
+// The general kernel for unpooling and for the gradient of pooling. Both send each window's value
+// to the element that the window's index names. Where several windows name one element, unpooling
+// keeps the last value, and a gradient adds them up. The parameter `overlap` says which.
+//
+// Each GPU thread (an item) takes one element of the result. It visits the windows that cover the
+// element, in C order, and gathers the values whose index names it. No two items write the same
+// element, so no atomics are needed. What has been gathered is held as raw bits, in the integer
+// type Key. A tap is one position within a window, and its ordinal is the index that names it.
 
-/// Converts a window's value to the form that gather() adds. Only float16 needs it: a bfloat16 in
-/// the top bits of a word is already a float32.
+/// Converts a window's value to the bits that gather() takes. Gradients of 2 bytes are summed as
+/// float32, but only float16 needs converting: a value is loaded into the top bits of a word, where
+/// a bfloat16 is already a valid float32.
 FUNCTION Key term_of(int overlap, Key value) {
   if (WIDTH != 2 || overlap != kAddFloat16) return value;
   return (Key)as_uint(from_half((unsigned short)((Unsigned)value >> 16)));
@@ -23,11 +28,12 @@ FUNCTION Key rounded(int overlap, Key gathered) {
   if (WIDTH != 2 || overlap == kKeepLast) return gathered;
   const unsigned int bits = (unsigned int)gathered;
   if (overlap == kAddFloat16) return (Key)((unsigned int)to_half(as_float(bits)) << 16);
+  // Round the float32 sum to the nearest bfloat16, ties to even. The caller stores the top 16 bits.
   return (bits & 0x7FFFFFFF) > 0x7F800000 ? 0x7FC00000 : (Key)(bits + 0x7FFF + (bits >> 16 & 1));
 }
 
-/// The windows from `begin` to end - 1 are those whose span includes a coordinate. With dilation,
-/// some may have no tap on it.
+/// The windows from `begin` to end - 1 along one axis are those whose extent includes a given
+/// coordinate. With dilation, the coordinate may still fall between two taps of such a window.
 typedef struct {
   Int begin;
   Int end;
@@ -49,8 +55,9 @@ FUNCTION Covers covers_of(const GpuAxis* axis, Int coordinate) {
   return covers;
 }
 
-/// Moves `place` to a window, and its ordinal to that window's tap on the coordinate. Returns false
-/// if the coordinate falls between two of its dilated taps.
+/// Moves `place` along one axis to a window's value and index, and adjusts its ordinal to the index
+/// that this window would report for the element at `coordinate`. Returns false if dilation makes
+/// the window skip that element.
 FUNCTION bool move_to_cover(Place* place, const GpuAxis* axis, Int window, Int coordinate) {
   move_to_window(place, axis, window);
   if ((int)axis->is_adaptive != 0) return true;

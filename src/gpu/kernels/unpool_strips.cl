@@ -1,6 +1,8 @@
-// Unrolled unpooling kernels for the commonest square windows. Each item walks down a strip of one
-// column of the result, and reads each window over it once. Each step takes one row of windows,
-// after which `stride` more elements are complete and can be stored.
+// Unrolled kernels that do the work of unpool.cl for the commonest windows: 2x2 with stride 2, and
+// 3x3 with stride 2 or 1. Each GPU thread (an item) walks down a strip, which is a stretch of one
+// column of the result. At each step it reads the values and indices of the windows in one row of
+// windows that cover its column. No later window reaches the top `stride` elements under that row,
+// so the item then stores those elements.
 
 #define MOST_TAPS 3
 
@@ -15,7 +17,8 @@ FUNCTION void unpool_strip(const PoolParameters* p, Memory memory, const int siz
   Place place = locate(p, item, kY, point);
   move_to_element(&place, x, point[kX]);
 
-  // Find which windows of a row cover this column. They are the same in every row.
+  // Up to `across` windows in a row of windows cover this item's column. Their horizontal positions
+  // are the same in every row, so they are found once, before the loop.
   const int across = (size + stride - 1) / stride;
   const int padded = point[kX] + (int)x->before;
   bool covers[MOST_TAPS];

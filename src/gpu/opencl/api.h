@@ -1,4 +1,6 @@
-// OpenCL 1.2's functions, from the system's loader, and checks of their statuses.
+// The OpenCL 1.2 functions that argpeak calls, and wrappers that turn their error codes into
+// exceptions. The functions are looked up in the system's OpenCL library at run time, so argpeak
+// also starts on a machine without one.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -62,12 +64,13 @@ inline void check(cl_int status, const char* action) {
     core::fail<DeviceError>("OpenCL failed with status ", status, " while ", action);
 }
 
-/// Returns one property. `query` is one of the clGet...Info functions, and `subject` is its
-/// arguments before the size.
+/// Returns a property of an OpenCL object. `query` is one of the clGet...Info functions, and
+/// `subject` is the arguments that it takes before the size. For example:
+/// info<cl_uint>(api().clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS).
 template <typename T, typename Query, typename... Subject>
 T info(Query query, Subject... subject) {
   T value{};
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers.
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a handle, which is a pointer.
   check(query(subject..., sizeof(T), &value, nullptr), "asking for a property");
   return value;
 }
@@ -86,8 +89,9 @@ std::string text_info(Query query, Subject... subject) {
   return list_info<char>(query, subject...).data();
 }
 
-/// Releases an object from a destructor, which could not report a failure. It does nothing in a
-/// forked child, where a call to the driver could wait for ever.
+/// Calls one of the clRelease... functions and ignores its status, so that destructors can use
+/// this. In a child process after fork() it does nothing, because a call to the inherited driver
+/// could hang.
 template <typename Handle>
 void release(cl_int (*function)(Handle), Handle handle) {
   if (!loaded_api().file.is_inherited()) function(handle);

@@ -1,4 +1,6 @@
-// The driver for one OpenCL queue, and the list of the devices of all platforms.
+// The OpenCL back end. The class OpenCl allocates buffers and launches kernels on one command
+// queue, while its base class, Launcher, chooses the kernels. This file also lists the devices of
+// all the installed platforms, GPUs first, and opens them.
 #include "gpu/opencl/opencl.h"
 
 #include <algorithm>
@@ -108,8 +110,9 @@ class OpenCl final : public Launcher {
 
   Limits own_limits() const override { return programs_.limits(); }
 
-  /// A buffer that wraps host memory may be used in place, at whatever address that has, or through
-  /// a copy that the driver aligns. The alignment must hold either way.
+  /// Returns the alignment that kernels can rely on at `offset`. If the buffer wraps host memory,
+  /// the driver may use that memory in place or make an aligned copy. The result must hold either
+  /// way, so it divides both the host address, which is 0 for other buffers, and the offset.
   std::int64_t alignment(void* buffer, std::int64_t offset) override {
     const auto host = reinterpret_cast<std::intptr_t>(
         info<void*>(api().clGetMemObjectInfo, static_cast<cl_mem>(buffer), CL_MEM_HOST_PTR));
@@ -142,8 +145,9 @@ class OpenCl final : public Launcher {
             }};
   }
 
-  /// Keeps unfinished work from piling up: see Backlog. When enough has, this enqueues a marker and
-  /// waits for the one before it. So the device still has work to do when the wait ends.
+  /// Stops a caller that never waits from piling up launches and released buffers in the driver.
+  /// Each time that Backlog says enough have piled up, this enqueues a marker and waits for the
+  /// previous marker. Waiting for the new one would empty the queue and leave the device idle.
   void keep_up() {
     if (!backlog_->is_due()) return;
     cl_event marker = nullptr;
@@ -182,7 +186,8 @@ class OpenCl final : public Launcher {
   cl_context context_;
   cl_device_id device_;
   Programs& programs_;
-  /// It is shared with the buffers' deleters, because a buffer may outlive this driver.
+  /// Counts the launches and released bytes since the last marker of keep_up(). The buffers'
+  /// deleters share it, because a buffer may outlive this object.
   std::shared_ptr<device::Backlog> backlog_ = std::make_shared<device::Backlog>();
   std::atomic<cl_event> marker_{nullptr};
 };
@@ -190,7 +195,8 @@ class OpenCl final : public Launcher {
 }  // namespace
 
 int count() {
-  api();  // Refuses in a forked child, also once the list is known.
+  // api() throws in a child process after fork(). The cached list of devices alone would not.
+  api();
   return static_cast<int>(all_devices().size());
 }
 

@@ -1,4 +1,5 @@
-// The OpenCL driver.
+// The entry points of the OpenCL back end: counting and checking devices, and making a
+// device::Driver that runs argpeak's operations on a new command queue or on the caller's.
 #pragma once
 
 #include <memory>
@@ -8,7 +9,8 @@
 
 namespace argpeak::gpu::opencl {
 
-/// Devices are numbered across all platforms, GPUs first.
+/// Returns the number of devices on all OpenCL platforms together. The `index` of the functions
+/// below counts through those devices, GPUs first.
 int count();
 void probe(int index);
 /// Throws DeviceError unless a device with this OpenCL C version, profile and extensions can build

@@ -1,3 +1,6 @@
+// Compiles the OpenCL kernels when they are first needed, and works out from the device's
+// properties how to size their launches. An item is one OpenCL work-item, or thread, and a group is
+// a work-group, whose items share local memory.
 #include "gpu/opencl/programs.h"
 
 #include <array>
@@ -18,8 +21,8 @@ Programs& Programs::of(cl_context context, cl_device_id device) {
 
 Programs::Programs(cl_context context, cl_device_id device) : context_(context), device_(device) {
   const auto query = api().clGetDeviceInfo;
-  // The kernels' local memory limits the size of a group. They need kFixedBytes for top-k's
-  // histogram, and at most kItemBytes for each item.
+  // The device's local memory limits how many items a group can have. A kernel needs at most
+  // kFixedBytes for each group, for top-k's histogram, plus kItemBytes for each item.
   constexpr std::size_t kFixedBytes = 1100;
   constexpr std::size_t kItemBytes = 70;
   const auto local_bytes =
@@ -33,13 +36,16 @@ Programs::Programs(cl_context context, cl_device_id device) : context_(context),
   const std::int64_t units = info<cl_uint>(query, device, CL_DEVICE_MAX_COMPUTE_UNITS);
   const bool is_cpu = (info<cl_device_type>(query, device, CL_DEVICE_TYPE) &
                        (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU;
-  // A CPU needs only a few small groups for each core. A GPU hides latency behind thousands of
-  // items.
+  // `busy_items` is how many items keep the device busy. A CPU needs only a few small groups for
+  // each core. A GPU needs thousands of items for each compute unit, so that some can run while the
+  // others wait for memory.
   constexpr int kCpuGroup = 16;
+  constexpr int kCpuGroupsPerCore = 4;
+  constexpr int kGpuItemsPerUnit = 2048;
   limits_ = {.group_size = is_cpu ? std::min(kCpuGroup, most_items) : most_items,
-             // The number of items in a launch must fit a device whose sizes have 32 bits.
+             // This keeps a launch within 2^31 items, since a device's size_t may have 32 bits.
              .most_groups = (std::int64_t{1} << 31) / kMostItems,
-             .busy_items = units * (is_cpu ? 4 * kCpuGroup : 2048),
+             .busy_items = units * (is_cpu ? kCpuGroupsPerCore * kCpuGroup : kGpuItemsPerUnit),
              .runs_items_in_turn = is_cpu,
              .has_float64 = text_info(query, device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") !=
                             std::string::npos,

@@ -1,4 +1,6 @@
-// The programs of one OpenCL context and device, each built when first needed.
+// A cache of the compiled kernels for one OpenCL context and device. A program is the kernels of
+// one family, such as pooling, for one width of element and of offset (see Program in
+// gpu/launcher.h). Each program is compiled when it is first needed.
 #pragma once
 
 #include <map>
@@ -12,8 +14,8 @@ namespace argpeak::gpu::opencl {
 
 class Programs {
  public:
-  /// Returns the programs for a context and device. They and the context are kept until the process
-  /// ends, so that nothing is built twice.
+  /// Returns the cache for a context and device. The cache and a reference to the context are kept
+  /// until the process ends, so that no program is compiled twice.
   static Programs& of(cl_context context, cl_device_id device);
 
   struct Built {
@@ -22,8 +24,8 @@ class Programs {
   };
 
   const Limits& limits() const { return limits_; }
-  /// A kernel object stores its arguments, and all threads share it. So hold this mutex from find()
-  /// until the kernel has been enqueued.
+  /// A cl_kernel stores the arguments that are set on it, and all threads share the same cl_kernel.
+  /// So a caller must hold this mutex from its call of find() until it has enqueued the kernel.
   std::mutex& mutex() { return mutex_; }
   const Built& find(const Program& program);
 
