@@ -1,6 +1,11 @@
-// The few best of each labelled group, in one pass and without sorting the labels. Each group has a
-// short sorted list, and a bar that a key must reach to enter it. Once the lists are full, one
-// comparison with its group's bar drops nearly every element.
+// Finds the k best elements of each labelled group, for a small k, in one pass and without sorting
+// the labels. A "line" is one row of the input along the chosen axis. Each position in a line has a
+// label, and the elements of a line that share a label form a "group". Elements are compared by
+// their "keys", which are integers that are larger for better elements (core/key.h).
+//
+// Each group has a sorted list of its best elements so far, and a "bar": the lowest key that may
+// still enter that list. Once the lists are full, nearly every element is dropped after one
+// comparison with its group's bar.
 #include "cpu/rank/best_of_groups.h"
 
 #include <algorithm>
@@ -18,7 +23,8 @@ namespace {
 using core::CutPlan;
 using core::CutResult;
 
-/// The lists of all groups, for the part of a line that one thread has seen.
+/// One thread's lists and bars, with one of each for every group. They hold the best elements from
+/// the part of a line that this thread has read.
 template <typename K>
 class alignas(kCacheLine) GroupLists {
  public:
@@ -29,6 +35,7 @@ class alignas(kCacheLine) GroupLists {
         sizes_(memory_.list<std::uint8_t>(plan.set_count).data()),
         entries_(memory_.list<Entry>(plan.set_count * plan.k).data()) {}
 
+  /// Empties the lists, and fills them with the best elements at these positions of the line.
   void gather(const Set& line, Range positions) {
     std::fill_n(bars_, plan_.set_count, static_cast<K>(plan_.key->lowest));
     std::fill_n(sizes_, plan_.set_count, 0);
@@ -39,17 +46,22 @@ class alignas(kCacheLine) GroupLists {
       reader_.read(line, {first, first + count}, keys_.data());
       plan_.list.read(first, count, labels_.data());
       for (std::int64_t i = 0; i < count; ++i) {
-        // A negative label, which is in no group, becomes a huge one here.
+        // A negative label means that the element is in no group. The cast to unsigned makes such a
+        // label huge, so the one test against group_count rejects it too.
         const auto group = static_cast<std::uint64_t>(labels_[i]);
         if (group >= group_count || keys_[i] < bars[group]) [[likely]]
           continue;
+        // An element that the `where` mask hides is read as masked_key. A real element may have
+        // that key too, so in this one case the mask itself must be looked up.
         if (keys_[i] != reader_.masked_key || reader_.allows(reader_.at(line, first + i)))
           insert(labels_[i], {keys_[i], first + i});
       }
     }
   }
 
-  /// The other's positions all come after those that this one has seen.
+  /// Merges another thread's lists for these groups into this thread's lists. `other` must have
+  /// read a later part of the line than this object has, because a bar may already shut out equal
+  /// keys on the grounds that they come later (see insert()).
   void absorb(const GroupLists& other, Range groups) {
     for (std::int64_t group = groups.begin; group < groups.end; ++group) {
       const Entry* const theirs = other.entries_ + group * plan_.k;
@@ -87,7 +99,9 @@ class alignas(kCacheLine) GroupLists {
     for (; place > 0 && beats(entry, list[place - 1]); --place) list[place] = list[place - 1];
     list[place] = entry;
     if (sizes_[group] < plan_.k) return;
-    // Later equals of the list's last key cannot enter if the first of equals wins.
+    // The list is full, so its worst key sets the bar. If ties go to the first element, a later
+    // element with that same key would lose, so the bar is set one higher. That is skipped for the
+    // largest possible key, where adding 1 would overflow.
     const bool keeps_equals_out =
         plan_.ties == Ties::first && list[last].key < std::numeric_limits<K>::max();
     bars_[group] = list[last].key + (keeps_equals_out ? 1 : 0);
@@ -126,13 +140,15 @@ class alignas(kCacheLine) GroupLists {
 
 template <typename K>
 void find_as(const CutPlan& plan, const std::function<void()>& before_writing) {
-  // An element and its label cost about as much as reading so many bytes.
+  // worker_count() chooses the number of threads from a job's size in bytes. Handling one element
+  // and its label takes about as long as reading this many bytes.
   constexpr double kBytesPerElement = 16;
   const std::int64_t length = plan.elements[0].length;
   const std::int64_t lines = core::iteration_count(plan.lines);
   const int most = worker_count(kBytesPerElement * static_cast<double>(lines * length));
-  // A part of a line must be much longer than its lists, or filling those would be most of its
-  // work.
+  // A line may be split into parts for several threads. Each thread fills its own lists from empty,
+  // and filling is slow because the bars drop nothing until then. So a part must have at least this
+  // many elements for each of the set_count * k entries in the lists.
   constexpr std::int64_t kElementsForEachEntry = 32;
   const std::int64_t parts =
       std::clamp<std::int64_t>(length / (plan.set_count * plan.k) / kElementsForEachEntry, 1, most);
@@ -144,6 +160,8 @@ void find_as(const CutPlan& plan, const std::function<void()>& before_writing) {
   const auto line_at = [&](std::int64_t number) {
     return Set{core::Odometer(plan.lines, plan.origin, number).offsets(), {0, length}};
   };
+  // With enough lines, each thread takes whole lines. Otherwise all threads share each line, and
+  // their lists are merged into those of the first thread.
   if (lines >= parts) {
     return for_each_share(workers, lines, [&](int worker, Range share) {
       for (std::int64_t number = share.begin; number < share.end; ++number) {
@@ -166,13 +184,19 @@ void find_as(const CutPlan& plan, const std::function<void()>& before_writing) {
 }  // namespace
 
 bool suits_group_lists(const CutPlan& plan) {
-  // On rising data every element is inserted, which costs up to k steps.
+  // The largest k that this method accepts. In the worst case, an input that keeps rising, every
+  // element enters its group's sorted list, and each insertion moves up to k entries.
   constexpr std::int64_t kLongestList = 32;
-  // The lists may take so many entries, or else one for each element of a line.
+  // The lists of all groups have set_count * k entries in total. To bound their memory, that total
+  // may not exceed the length of a line, except that up to this many entries are always allowed.
   constexpr std::int64_t kAlwaysAffordable = 1 << 16;
+  // This method reads one line at a time, which wastes most of each cache line if the lines are
+  // interleaved, like the columns of a matrix. It declines the job if a line's elements are more
+  // than this many times further apart in memory than neighbouring lines are.
+  constexpr std::int64_t kMostStrideRatio = 32;
   const core::Loop& along = plan.elements[0];
-  const bool are_lines_nearer =
-      !plan.lines.empty() && plan.lines[0].step.input * kLongestList < std::abs(along.step.input);
+  const bool are_lines_nearer = !plan.lines.empty() && plan.lines[0].step.input * kMostStrideRatio <
+                                                           std::abs(along.step.input);
   return plan.form == core::SetForm::labels && plan.k >= 1 && plan.k <= kLongestList &&
          plan.set_count > 0 && !are_lines_nearer &&
          plan.set_count * plan.k <= std::max(along.length, kAlwaysAffordable);

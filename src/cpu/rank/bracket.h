@@ -1,5 +1,12 @@
-// A bracket is two keys from a random sample, between which a wanted key very probably lies. One
-// pass over the set counts the keys above the bracket, and lists the few that are inside it.
+// Helps to find the key of a given rank, such as the median, in a long set without copying the set.
+// A "set" is the elements that are ranked against each other, and its "members" are those elements,
+// numbered from 0. A "key" is an integer that is larger for a better element (core/key.h).
+//
+// A "bracket" is two keys, `low` and `high`, between which the wanted key very probably lies.
+// long_set_search.h chooses them from a random sample. In one pass over the set, this class counts
+// the keys that are above `high` or equal to either end, and copies the few keys strictly between
+// the ends to a list. The wanted key is then either an end, or can be selected from that short
+// list. Several threads ("workers") share the pass, and each has its own counts.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +24,8 @@ namespace argpeak::cpu {
 template <typename K>
 class Bracket {
  public:
-  /// The list has room for `capacity` keys and, with `lists_members`, for their members' numbers.
+  /// Allocates a list for up to `capacity` keys inside the bracket. If `lists_members` is true, a
+  /// second list records which member of the set each of those keys belongs to.
   Bracket(int workers, std::int64_t capacity, bool lists_members)
       : shares_(workers),
         capacity_(capacity),
@@ -31,8 +39,11 @@ class Bracket {
     for (Share& share : shares_) share.counts = {};
   }
 
-  /// Sifts up to KeyReader::kLongestRow members, from `first` on. If `truths` is not null, each
-  /// member's truth is set to whether its key reaches `high`.
+  /// Counts and lists the keys of `count` consecutive members, at most KeyReader::kLongestRow. The
+  /// first of them is member number `first`, and lies at the offsets `run`.
+  ///
+  /// `truths` is null, or points to these members' bools in the result of topk_mask. Each bool is
+  /// then set to whether the member's key is at least `high`.
   void sift(int worker, SetReader<K>& reader, const core::Offsets& run, std::int64_t count,
             std::int64_t first, std::byte* truths) {
     Share& share = shares_[worker];
@@ -43,7 +54,10 @@ class Bracket {
     const K high_end = high;
     const std::int64_t reached = reader.sift(
         run, count, {low_end, high_end, share.counts, keys, share.places.data(), truths});
-    // Keys that equal an end are only counted, since there may be any number of them.
+    // reader.sift() has copied out `reached` keys, which may include some that equal `low` or
+    // `high`. This loop counts those and removes them, since in a set with many ties they could
+    // overflow the list. To avoid a branch it writes every key, but moves on only after a key that
+    // is strictly inside the bracket.
     std::int64_t at_high = 0;
     std::int64_t inside = 0;
     for (std::int64_t i = 0; i < reached; ++i) {
@@ -61,7 +75,8 @@ class Bracket {
     if (share.waiting >= kBatch) flush(worker);
   }
 
-  /// Moves a worker's waiting keys to the list. Each worker must call this after its last sift().
+  /// Moves the keys that wait in a worker's private buffer to the shared list. If the list has no
+  /// room, the keys are only counted. Each worker must call this after its last sift().
   void flush(int worker) {
     Share& share = shares_[worker];
     const std::int64_t count = std::exchange(share.waiting, 0);
@@ -84,10 +99,12 @@ class Bracket {
     return all;
   }
 
-  /// How many keys lie strictly inside. The list is of no use if it had no room for them all.
+  /// How many keys lie strictly between `low` and `high`. The count is right even if it exceeds the
+  /// list's capacity, but then has_overflowed() is true, and keys() and members() must not be used.
   std::int64_t inside_count() const { return listed_; }
   bool has_overflowed() const { return listed_ > capacity_; }
-  /// The list is in no particular order.
+  /// The keys strictly between `low` and `high`, in no particular order. members()[i] is the member
+  /// that has keys()[i]. members() is null unless the constructor was given `lists_members`.
   const K* keys() const { return keys_; }
   const std::int64_t* members() const { return members_; }
 
@@ -96,11 +113,13 @@ class Bracket {
 
  private:
   static constexpr std::int64_t kPiece = KeyReader<K>::kLongestRow;
-  /// Workers add to the shared list this many keys at a time, so that they seldom meet there.
+  /// A worker collects at least this many keys in its private buffer before sift() moves them to
+  /// the shared list, so that workers seldom contend for the atomic counter `listed_`.
   static constexpr std::int64_t kBatch = 1024;
 
+  /// One worker's counts, and its private buffer of `waiting` keys that are not yet in the list.
   struct alignas(kCacheLine) Share {
-    Share() {}  // NOLINT(modernize-use-equals-default): a vector would zero the arrays.
+    Share() {}  // NOLINT(modernize-use-equals-default): avoids zeroing the large arrays.
 
     BracketCounts counts;
     std::int64_t waiting = 0;

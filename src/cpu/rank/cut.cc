@@ -1,6 +1,20 @@
-// kth, topk_mask and the top-k of groups all cut each set after its k-th best element. The first
-// step finds the cutoff: the k-th best key, and how many of its equals are kept. The second step
-// goes through the set again, and keeps the members that make the cut.
+// The CPU's kth, topk_mask, and topk that is unsorted or has `over`. Each of these "cuts" every
+// set: it divides the set's k best elements from the rest.
+//
+// A "set" is the elements that are ranked against each other, and its "members" are those elements,
+// numbered from 0. Members are compared by their "keys", which are integers that are larger for
+// better elements (core/key.h). A member is "hidden" if the `where` mask excludes it. Among equal
+// keys, the "tie rule" prefers either the first member or the last.
+//
+// A cut has two steps. The first finds the "cutoff": the k-th best key, and how many members with
+// exactly that key (its "equals") are kept. For the keys 9, 7, 7, 7, 2 and k = 3, the cutoff is the
+// key 7 with 2 equals. The second step goes through the set again, and keeps all members above the
+// cutoff's key and that many equals (cutter.h).
+//
+// A set that fits the cache is "staged": its keys are copied to scratch memory for a quickselect. A
+// longer set is "surveyed" (long_set_search.h): a random sample gives a "bracket" of two keys that
+// very probably enclose the cutoff, and one pass lists the few keys between those two. run() passes
+// short sets and labelled groups to quicker, special methods where they apply.
 #include <algorithm>
 #include <deque>
 #include <optional>
@@ -19,6 +33,8 @@ namespace {
 using core::CutPlan;
 using core::CutResult;
 
+/// Cuts one set at a time, with one thread or several. Each thread is called a worker, and takes
+/// one share (a range of consecutive members) of a long set.
 template <typename K>
 class CutTeam {
  public:
@@ -29,7 +45,9 @@ class CutTeam {
         count_above_(cut_kernels<K>(target).count_above),
         staged_(plan, needs, target),
         equals_of_(needs.workers) {
-    // The first worker in the tie rule's order collects what the others keep.
+    // Each worker's cutter needs room only for its own share of a set, with two exceptions that
+    // need room for a whole set. Cutter 0 does whole sets in cut_alone(). The cutter that is first
+    // in the tie rule's order merges the results of all the others in cut_together().
     for (int i = 0; i < workers_; ++i) {
       const bool collects = i == 0 || i == in_tie_order(0);
       cutters_.emplace_back(plan, target,
@@ -49,14 +67,19 @@ class CutTeam {
 
  private:
   const SetReader<K>& reader() const { return cutters_[0].reader; }
+  /// The worker whose share comes i-th when the set is read from the end that wins ties.
   int in_tie_order(int i) const { return plan_.ties == Ties::first ? i : workers_ - 1 - i; }
 
-  /// Unless NaNs are omitted, kth gives a NaN of the set for any k. The tie rule says which.
+  /// Whether one NaN in a set decides the result. That is so for kth when NaNs propagate: whatever
+  /// k is, kth then returns the set's first NaN, or its last NaN if ties go to the last member.
   bool is_spoiled_by_nan() const { return plan_.result == CutResult::kth && propagates_nan(rule_); }
+  /// The cutoff that picks that NaN. All propagated NaNs have the key watched_key + 1.
   Cutoff<K> first_nan() const { return {static_cast<K>(reader().watched_key + 1), 1}; }
-  /// This cutoff keeps every member but the omitted NaNs.
+  /// The cutoff for a set that has fewer than k numbers because its NaNs are omitted. Its key is
+  /// just below that of any number, so it keeps all the numbers and no NaN.
   Cutoff<K> all_numbers() const { return {static_cast<K>(rule_.lowest - 1), 0}; }
 
+  /// Does the first step for a staged set. If k is 0, `keys` is not read and may be null.
   Cutoff<K> cutoff_among(const K* keys, const Set& set) const {
     const std::int64_t k = std::min(plan_.k, set.size());
     if (k == 0) return {std::numeric_limits<K>::max(), 0};
@@ -66,8 +89,10 @@ class CutTeam {
     return found.key < rule_.lowest ? all_numbers() : Cutoff<K>{found.key, k - found.above};
   }
 
-  /// A kth without an index is known from its key, unless different elements share that key: the
-  /// two zeros, all NaNs, or the worst value and the members that a mask hides.
+  /// Whether the result can be decoded from the cutoff's key, so that the second step can be
+  /// skipped. That works for a kth that returns no index, unless the key could stand for several
+  /// different results. -0 and +0 share a key, and so do all NaNs. Hidden members share masked_key
+  /// with real elements of the worst value.
   bool is_known_from_key(const Cutoff<K>& cutoff) const {
     const bool is_zero_or_nan = rule_.kind == core::KeyKind::floating &&
                                 (cutoff.key == rule_.bias || cutoff.key > rule_.highest);
@@ -75,20 +100,27 @@ class CutTeam {
            !is_zero_or_nan && cutoff.key != reader().masked_key;
   }
 
-  /// Does the second step on one thread. `keys` has the set's keys, or is null.
+  /// Does the second step on one thread: keeps the members that the cutoff selects, and writes the
+  /// set's results. `keys` holds the keys of a staged set. If it is null, the input is read again.
   void cut_alone(const Set& set, const Cutoff<K>& cutoff, const K* keys = nullptr) {
     if (is_known_from_key(cutoff)) return cutters_[0].write_value(set, cutoff.key);
     cutters_[0].keep(set, {0, set.size()}, cutoff, keys);
     cutters_[0].write(set);
   }
 
+  /// Does both steps for a set that is too long to stage.
   void cut_long_set(LongSetSearch<K>& search, const Set& set) {
     const std::int64_t k = std::min(plan_.k, set.size());
     const double share = static_cast<double>(k) / static_cast<double>(set.size());
-    // The survey marks a mask on its way, as if the cutoff were the top of its bracket.
+    // For topk_mask with adjacent outputs, `truths` points to the set's bools in the result, and
+    // otherwise it is null. The survey fills those bools with a first guess: true for each key that
+    // is at least the bracket's high end. cut_inside() then has to correct only the members inside
+    // the bracket, which saves a second pass over the set.
     std::byte* const truths = cutters_[0].adjacent_truths(set);
     search.survey(set, {&share, 1}, LongSetSearch<K>::Among::all_members, truths);
     if (is_spoiled_by_nan() && search.watched_count() > 0) return cut_alone(set, first_nan());
+    // watched_count() counts the NaNs if they propagate, as above. If they are omitted, as here, it
+    // counts the members that are neither NaN nor hidden.
     if (rule_.omits_nan && search.watched_count() < k) {
       std::fill(equals_of_.begin(), equals_of_.end(), 0);
       return cut_together(set, all_numbers());
@@ -96,7 +128,9 @@ class CutTeam {
 
     Cutoff<K> cutoff{0, k};
     search.find(set, {&cutoff, 1});
-    // The counts cannot tell hidden members from the elements that tie with them.
+    // To share the second step among workers, we must know how many equals each worker's share
+    // holds. If the cutoff's key is the one that hidden members are read as, the search's counts
+    // include hidden members and are too high. One thread then does the second step instead.
     const bool ties_with_hidden = plan_.mask.handle != nullptr && cutoff.key == reader().masked_key;
     if (is_known_from_key(cutoff) || ties_with_hidden ||
         search.first_bracket().members() == nullptr)
@@ -112,7 +146,10 @@ class CutTeam {
     cut_together(set, cutoff);
   }
 
-  /// The cutoff's equals are all in the bracket's list, so a second pass is seldom needed.
+  /// Does the second step when the cutoff's key lies strictly inside the bracket. The survey has
+  /// then listed every member with that key, so the list shows which of them the tie rule keeps.
+  /// That is enough to finish kth, and a topk_mask whose bools `truths` the survey has filled in.
+  /// Only the other results need another pass over the set.
   void cut_inside(const LongSetSearch<K>& search, const Set& set, const Cutoff<K>& cutoff,
                   std::byte* truths) {
     const Bracket<K>& bracket = search.first_bracket();
@@ -143,8 +180,9 @@ class CutTeam {
     cut_together(set, cutoff);
   }
 
-  /// Does the second step on all threads. `equals_of_` says how many of the cutoff's equals each
-  /// worker's share of the set holds.
+  /// Does the second step on all threads. On entry, equals_of_[w] must say how many members in
+  /// worker w's share have the cutoff's key. The equals to keep are handed out to the workers in
+  /// the tie rule's order, so that each worker can cut its share without waiting for the others.
   void cut_together(const Set& set, const Cutoff<K>& cutoff) {
     std::int64_t left_to_keep = cutoff.equals;
     for (int i = 0; i < workers_; ++i) {
@@ -170,7 +208,8 @@ class CutTeam {
   std::vector<std::int64_t> equals_of_;
 };
 
-/// Offsets and Labels may leave elements in no set, and those must be false in a mask.
+/// Fills topk_mask's result with false if the sets are given by Offsets or Labels. Those two forms
+/// of `over` may leave some elements in no set, and nothing else would write their bools.
 void clear_mask(const CutPlan& plan) {
   if (plan.result != CutResult::mask || plan.form == core::SetForm::blocks) return;
   core::Odometer line(plan.lines, plan.origin, 0);
@@ -183,8 +222,9 @@ void clear_mask(const CutPlan& plan) {
   }
 }
 
-/// A mask has no place for an empty group. So labels that are sparse, such as ids, can be numbered
-/// anew, and the time then does not depend on the largest.
+/// Does a topk_mask whose labels are sparse, such as 7, 1000 and 90000, by renumbering them as 0, 1
+/// and 2. Time and memory then depend on how many labels are in use, and not on the largest label.
+/// The result is the same, because topk_mask has an output for each element and none for a group.
 void mark_with_dense_labels(CutPlan plan) {
   std::vector<std::int64_t> labels(plan.list.size);
   plan.list.read(0, plan.list.size, labels.data());
@@ -207,6 +247,7 @@ void run(const CutPlan& plan) {
       plan.result == CutResult::mask && plan.form == core::SetForm::labels;
   if (is_labelled_mask && plan.set_count > plan.list.size) return mark_with_dense_labels(plan);
   const auto clear = [&] { clear_mask(plan); };
+  // This also holds if no test has forced a method, since an empty optional is below any value.
   if (forced_rank_method() <= RankMethod::special) {
     if (short_sets_accept(plan)) return mark_short_sets(plan);
     if (suits_group_lists(plan)) return find_best_of_groups(plan, clear);

@@ -1,6 +1,14 @@
-// Finds the keys of given ranks in a long set by counting their digits, from the highest digit
-// down. Each pass over the set learns one more digit of every wanted key. That is several times
-// slower than a bracket, but it never misses, and it needs the same memory for any set.
+// Finds the keys of given ranks in a long set by radix selection. A "set" is the elements that are
+// ranked against each other, and a "key" is an integer that is larger for a better element
+// (core/key.h). The best key has rank 1.
+//
+// A key is split into "digits" of kDigitBits bits. The first pass over the set counts how many keys
+// have each value of the highest digit, which shows the highest digit of each wanted key. Each
+// later pass, or "level", does the same for the next digit, among the keys whose higher digits
+// match those of a wanted key. The keys that match one such prefix of digits form a "branch".
+//
+// This is several times slower than the search by sampling in long_set_search.h, which falls back
+// on it. But it always succeeds, and its memory does not grow with the set.
 #pragma once
 
 #include <algorithm>
@@ -19,10 +27,13 @@ namespace argpeak::cpu {
 template <typename K>
 class DigitSearch {
  public:
-  /// A branch's number must fit a byte, in which 0 is taken.
+  /// The most ranks that one find() takes. Each rank may need a branch of its own. Branches are
+  /// numbered in one byte, and the number 0 is reserved for the keys that are in no wanted branch.
   static constexpr std::int64_t kMostRanks = 255;
 
-  /// There is a reader for each worker.
+  /// `readers` has one reader for each thread ("worker") that will share the passes, so its size
+  /// sets the number of threads. find() can then take up to `most_ranks` ranks, or kMostRanks if
+  /// fewer.
   DigitSearch(std::deque<SetReader<K>>& readers, int key_bytes, std::int64_t most_ranks)
       : readers_(readers),
         digit_count_(static_cast<int>(core::divide_up(8 * key_bytes, kDigitBits))),
@@ -31,10 +42,15 @@ class DigitSearch {
         branches_(memory_.list<std::uint8_t>(digit_count_ * table_size_).data()),
         counts_(memory_.aligned_list<std::int64_t>(std::ssize(readers) * table_size_).data()) {}
 
-  /// Each cutoff arrives with its rank in `equals`. The ranks must not fall.
+  /// On entry, each cutoff's `equals` holds a wanted rank, and these ranks must be in ascending
+  /// order. On return, `key` is the key of that rank, and `equals` is the rank counted only among
+  /// the elements with that key. For the keys 9, 7, 7, 2, the rank 3 gives the key 7 and `equals`
+  /// 2.
   void find(const Set& set, std::span<Cutoff<K>> cutoffs) {
     assert(std::ssize(cutoffs) <= kMostRanks);
-    // Wanted keys that agree in their digits so far share a branch. Branch 0 takes all other keys.
+    // branch_of[i] is the branch of wanted key i, and digits_of[i] holds its digits found so far.
+    // Wanted keys with the same digits so far share a branch, so all start in branch 1. Branch 0
+    // collects the set's keys that can no longer be a wanted key, and its counts are ignored.
     std::array<std::uint8_t, kMostRanks> branch_of;
     branch_of.fill(1);
     std::array<std::uint64_t, kMostRanks> digits_of{};
@@ -56,17 +72,21 @@ class DigitSearch {
       cutoffs[i].key = static_cast<K>(digits_of[i] - sign_bit_);
   }
 
-  /// How many keys in that worker's share equal the last key that was found.
+  /// After find(), gives how many keys in this worker's part of the set equal the key of the last
+  /// cutoff. The last level's counters already hold that number.
   std::int64_t equals_in_share(int worker) const {
     return counts_[worker * table_size_ + last_counter_];
   }
 
  private:
-  /// One branch's counters then fit the first-level cache.
+  /// With 11 bits, one branch has 2,048 counters of 8 bytes. Those 16 KiB fit the first-level
+  /// cache.
   static constexpr int kDigitBits = 11;
   static constexpr std::int64_t kDigitValues = 1 << kDigitBits;
   static constexpr std::int64_t kPiece = KeyReader<K>::kLongestRow;
 
+  /// Makes one pass over the set. For each branch, it counts the keys with each value of this
+  /// level's digit. A key's branch is found by following the tables of all the earlier levels.
   void count_digits(const Set& set, int level, std::int64_t branch_count) {
     const auto workers = static_cast<int>(readers_.size());
     for_each_share(workers, set.size(), [&](int worker, Range share) {
@@ -89,13 +109,18 @@ class DigitSearch {
     });
   }
 
+  /// Gives one digit of a key, where level 0 is the highest. Adding `sign_bit_` first turns the
+  /// signed key into an unsigned number of the same order.
   std::int64_t digit(K key, int level) const {
     const std::uint64_t from_zero = static_cast<std::uint64_t>(std::int64_t{key}) + sign_bit_;
     return static_cast<std::int64_t>(from_zero >> (digit_count_ - 1 - level) * kDigitBits) &
            (kDigitValues - 1);
   }
 
-  /// Finds the branch's counter that includes this rank, and leaves the rank within that counter.
+  /// Finds the next digit of the key that has this rank within the branch, by adding up the counts
+  /// from the highest digit value down. Returns that digit's index in a table of counters. It
+  /// subtracts the keys with a higher digit from `rank`, which leaves the rank among the keys with
+  /// this digit.
   std::int64_t counter_holding(std::int64_t branch, std::int64_t& rank) const {
     std::int64_t counter = (branch + 1) * kDigitValues - 1;
     for (; counter > branch * kDigitValues; --counter) {
@@ -111,12 +136,15 @@ class DigitSearch {
   std::deque<SetReader<K>>& readers_;
   int digit_count_;
   std::uint64_t sign_bit_;
-  /// A table has an entry for each branch and value of a digit.
+  /// The number of entries in each table below. The entry for a branch and a digit's value is at
+  /// the index branch * kDigitValues + value.
   std::int64_t table_size_;
   Arena memory_;
-  /// Each level has a table of the branches that keys take next.
+  /// One table for each level. It maps a key's branch and its digit at that level to the key's
+  /// branch at the next level.
   std::uint8_t* branches_;
-  /// Each worker has a table of counters.
+  /// One table for each worker. It counts the keys in that worker's part of the set by their branch
+  /// and their digit at the current level.
   std::int64_t* counts_;
   std::int64_t last_counter_ = 0;
 };

@@ -1,6 +1,14 @@
-// Finds the keys of some ranks in a set that is too long to stage, in one pass. A sample gives a
-// bracket for each wanted key, and a quickselect among the few keys inside the bracket finds it.
-// In the rare case that a bracket misses, the keys' digits are counted instead.
+// Finds the keys of given ranks, usually in one pass, in a set that is too long to copy to scratch
+// memory. A "set" is the elements that are ranked against each other, and its "members" are those
+// elements. A "key" is an integer that is larger for a better element (core/key.h), and the best
+// key has rank 1. A member "competes" unless it is an omitted NaN or the `where` mask hides it.
+//
+// survey() draws a random sample of the set. For each wanted key it picks a "bracket": two keys of
+// the sample between which the wanted key very probably lies. It then makes one pass over the set,
+// which counts the keys above each bracket and lists the few keys inside it (bracket.h). find()
+// runs a quickselect on that short list. In the rare case that a bracket "misses" its wanted key,
+// find() falls back on a radix selection, which counts the keys' digits in several more passes
+// (digit_search.h).
 #pragma once
 
 #include <algorithm>
@@ -27,14 +35,17 @@ namespace argpeak::cpu {
 template <typename K>
 class LongSetSearch {
  public:
-  /// More brackets would list so much of the set that counting digits is quicker.
+  /// The most brackets that a caller should ask for. Each bracket lists its own part of the set, so
+  /// for more wanted keys than this the radix selection is quicker.
   static constexpr std::int64_t kMostBrackets = 8;
 
-  /// What the shares that are passed to survey() are shares of.
+  /// survey() is told where each wanted key lies as a fraction, such as 0.5 for the median. This
+  /// says whether that is a fraction of all the set's members, or only of the members that compete.
   enum class Among : std::uint8_t { all_members, those_that_compete };
 
-  /// All memory is allocated here. A survey has `bracket_count` brackets, and find() takes up to
-  /// `most_ranks` ranks.
+  /// Allocates all the memory that the search will need. Each survey() uses `bracket_count`
+  /// brackets, and find() takes up to `most_ranks` ranks. With `lists_members`, a bracket also
+  /// records which member each listed key belongs to.
   LongSetSearch(const core::CutPlan& plan, const TeamNeeds& needs, Target target,
                 std::int64_t bracket_count, std::int64_t most_ranks, bool lists_members)
       : rule_(*plan.key),
@@ -44,7 +55,9 @@ class LongSetSearch {
         digits_(readers_with(plan, target), rule_.width, most_ranks) {
     const auto others = static_cast<double>(bracket_count - 1);
     const std::int64_t most_drawn = sample_size(needs.largest_set, kMedianSpread * (1 + others));
-    // A list is longest for a median beside extreme quantiles, which add little to the sample.
+    // All brackets share one sample, and a smaller sample gives wider brackets and longer lists. So
+    // the lists are sized for the worst case: one bracket is at the median, where brackets are
+    // widest, and all others are near the ends of the set, where they enlarge the sample least.
     const std::int64_t capacity = list_capacity(
         needs.largest_set, sample_size(needs.largest_set, kMedianSpread + kLeastSpread * others));
     sample_ = memory_.aligned_list<K>(most_drawn + kSpareKeys).data();
@@ -53,8 +66,12 @@ class LongSetSearch {
       brackets_.emplace_back(workers_, capacity, lists_members);
   }
 
-  /// Makes the pass over the set. Each bracket is put around the key that this share of the set
-  /// beats. If `truths` is not null, it is marked as Bracket::sift() says.
+  /// Places the brackets, and makes the one pass over the set. Bracket i is placed around the key
+  /// that the fraction shares[i] of the set beats. For example, 0.1 aims at the key a tenth of the
+  /// way down from the best.
+  ///
+  /// `truths` is null, or points to the set's bools in the result of topk_mask. Each bool is then
+  /// set to whether its member's key is at least the bracket's high end.
   void survey(const Set& set, std::span<const double> shares, Among among,
               std::byte* truths = nullptr) {
     place_brackets(set, shares, among);
@@ -72,11 +89,14 @@ class LongSetSearch {
     });
   }
 
-  /// How many of the surveyed keys are above SetReader::watched_key.
+  /// How many keys the last survey() saw above SetReader::watched_key. If NaNs propagate, that is
+  /// the number of NaNs. If NaNs are omitted, it is the number of members that compete.
   std::int64_t watched_count() const { return brackets_[0].counts().watched; }
 
-  /// Each cutoff arrives with its rank in `equals`, where the best key has rank 1. The ranks must
-  /// not fall, nor reach an omitted NaN.
+  /// Finds keys in the set that survey() has just read. On entry, each cutoff's `equals` holds a
+  /// wanted rank. On return, `key` is the key of that rank, and `equals` is the rank counted only
+  /// among the members with that key. The ranks must be in ascending order. If NaNs are omitted, no
+  /// rank may exceed the number of members that compete.
   void find(const Set& set, std::span<Cutoff<K>> cutoffs) {
     used_digits = false;
     std::size_t found = 0;
@@ -92,20 +112,29 @@ class LongSetSearch {
 
   const Bracket<K>& first_bracket() const { return brackets_[0]; }
   const DigitSearch<K>& digits() const { return digits_; }
-  /// Room for a number for each key in a bracket's list. find() overwrites it.
+  /// Scratch memory that the caller may borrow, with room for one 64-bit number for each key in a
+  /// bracket's list. The next survey() or find() overwrites it.
   std::int64_t* spare_numbers() const { return reinterpret_cast<std::int64_t*>(spare_); }
 
-  /// Whether the last find() had to count digits.
+  /// Whether the brackets failed to give some key in the last find(), so that it fell back on the
+  /// radix selection.
   bool used_digits = false;
 
  private:
   static constexpr std::int64_t kPiece = KeyReader<K>::kLongestRow;
-  /// A bracket reaches this many standard deviations to each side, and misses once in 2,000 times.
+  /// The rank of the wanted key within the sample is random. A bracket extends this many standard
+  /// deviations to each side of the expected rank. By the normal distribution, it then misses about
+  /// once in 2,000 times.
   static constexpr double kDeviations = 3.5;
-  /// Near the ends of a set the formula's sample would be too small to keep the list short.
+  /// The least spread (see spread_of()) that is used for choosing the sample's size. For a key near
+  /// the best or the worst of the set, the true spread is almost 0. That would give a tiny sample,
+  /// whose keys lie so far apart that even a narrow bracket would list much of the set.
   static constexpr double kLeastSpread = 0.1;
+  /// spread_of(0.5), which is the largest possible spread.
   static constexpr double kMedianSpread = 0.5;
-  /// One thread selects in a shorter list about as quickly as a team could thin it.
+  /// A bracket's list of at least this many keys is first thinned by all threads
+  /// (select_in_list()). For a shorter list, a quickselect on one thread takes about as long as the
+  /// thinning would.
   static constexpr std::int64_t kLongList = 1 << 16;
 
   std::deque<SetReader<K>>& readers_with(const core::CutPlan& plan, Target target) {
@@ -113,28 +142,45 @@ class LongSetSearch {
     return readers_;
   }
 
-  /// The standard deviation of a wanted key's rank in a sample of one.
+  /// Gives the "spread" of a key that the fraction `share` of the set beats. In a random sample of
+  /// n keys, the number that beat this key is binomial, with the standard deviation
+  /// spread * sqrt(n).
   static double spread_of(double share) { return std::sqrt(share * (1 - share)); }
 
+  /// How many ranks a bracket extends to each side of its centre, in a sample of `drawn` keys.
   static double margin_for(double drawn, double spread) {
     return kDeviations * (1 + std::sqrt(drawn) * spread);
   }
 
-  /// The lists shrink with the square root of the sample. At this size, drawing one more key costs
-  /// as much as listing the keys that it would keep out.
+  /// Chooses how many keys to draw from a set of `size` members. `total_spread` is the sum of the
+  /// brackets' spreads. Drawing n keys takes time in proportion to n, and the lists then hold a
+  /// number of keys in proportion to size * total_spread / sqrt(n). The sum of these two costs is
+  /// least when n is proportional to (size * total_spread)^(2/3).
   static std::int64_t sample_size(std::int64_t size, double total_spread) {
+    // Even a small set gets this many keys, so that its sample is wider than a bracket.
+    constexpr std::int64_t kSmallestSample = 64;
+    // This sets the factor of proportion, so that drawing one more key costs about as much as it
+    // saves in listed keys.
+    constexpr double kSampleDivisor = 2.5;
     const double product = static_cast<double>(size) * total_spread;
-    return 64 + static_cast<std::int64_t>(std::cbrt(product * product) / 2.5);
+    return kSmallestSample +
+           static_cast<std::int64_t>(std::cbrt(product * product) / kSampleDivisor);
   }
 
-  /// The widest bracket's expected list, and six of its standard deviations more.
+  /// How many keys a bracket's list needs room for, if `drawn` keys are sampled from a set of
+  /// `size`. This is the expected number of keys inside the widest bracket, the median's, plus a
+  /// reserve.
   static std::int64_t list_capacity(std::int64_t size, std::int64_t drawn) {
+    // The reserve, in standard deviations of the list's length. A list that overflows costs a radix
+    // selection, so the reserve is large enough to make that rarer than a miss.
+    constexpr double kReserveDeviations = 6;
     const double width = 2 * margin_for(static_cast<double>(drawn), kMedianSpread);
-    const double share = (width + 6 * std::sqrt(width)) / static_cast<double>(drawn);
+    const double share =
+        (width + kReserveDeviations * std::sqrt(width)) / static_cast<double>(drawn);
     return static_cast<std::int64_t>(std::min(share, 1.0) * static_cast<double>(size));
   }
 
-  /// Fills the sample, and says how many of its members compete.
+  /// Fills `sample_` with the keys of `drawn` random members. Returns how many of those compete.
   std::int64_t draw_sample(const Set& set, std::int64_t drawn) {
     std::atomic<std::int64_t> competing{0};
     const std::uint64_t first_stream = std::exchange(streams_, streams_ + workers_);
@@ -159,13 +205,16 @@ class LongSetSearch {
     const std::int64_t competing = draw_sample(set, drawn);
     const auto population = static_cast<double>(among == Among::all_members ? drawn : competing);
 
-    // The ends must fit the elements' own width, at which the sifting compares them.
+    // A bracket that would extend past the best or the worst key of the sample ends at `top` or
+    // `bottom` instead. K may be wider than the elements, but the pass compares keys at the
+    // elements' own width. So `top` is the largest key of that width, such as 127 for one byte.
     const K top = std::numeric_limits<K>::max() >> 8 * (sizeof(K) - rule_.width);
     const K bottom = rule_.omits_nan ? static_cast<K>(rule_.lowest) : readers_[0].masked_key;
     const auto key_ranked = [&](double rank) {
       if (rank < 1 || rank > population) return rank < 1 ? top : bottom;
       return std::max(select(sample_, drawn, static_cast<std::int64_t>(rank), spare_).key, bottom);
     };
+    // Tests can force narrow brackets at the mirrored rank, to exercise the radix selection.
     const bool must_miss = forced_rank_method() == RankMethod::missed;
     for (std::size_t i = 0; i < brackets_.size(); ++i) {
       const double centre = population * (must_miss ? 1 - shares[i] : shares[i]);
@@ -184,6 +233,8 @@ class LongSetSearch {
     return false;
   }
 
+  /// Finds the key of this rank from one bracket's counts and list. Returns nothing if the key lies
+  /// outside the bracket, or is in a list that has overflowed.
   std::optional<Cutoff<K>> find_in(const Bracket<K>& bracket, std::int64_t rank) {
     const BracketCounts counts = bracket.counts();
     rank -= counts.above;
@@ -204,11 +255,14 @@ class LongSetSearch {
     return select_({keys, static_cast<std::size_t>(count)}, rank, spare);
   }
 
-  /// The quickselect runs on one thread, so a team first thins a long list with a second bracket.
+  /// Finds the key of this rank in a bracket's list. The quickselect uses only one thread. So if
+  /// the list is long and there are several threads, they first "thin" it: a sample of the list
+  /// gives a second, narrower bracket, and the quickselect gets only the keys within that bracket.
   Selected<K> select_in_list(const K* keys, std::int64_t count, std::int64_t rank) {
     if (workers_ == 1 || count < kLongList) return select(keys, count, rank, spare_);
     const std::pair<K, K> ends = bracket_in_list(keys, count, rank);
-    // Each worker packs its keys from that bracket at the start of its own share of `spare_`.
+    // Each thread copies the keys within the second bracket from its part of the list to the start
+    // of the same part of `spare_`. The loop after that moves those pieces together.
     for_each_share(workers_, count, [&, ends, keys](int worker, Range share) {
       const auto [low, high] = ends;
       K* const kept = spare_ + share.begin;
@@ -228,7 +282,9 @@ class LongSetSearch {
       all.kept += thinned_[worker].kept;
       all.above += thinned_[worker].above;
     }
-    // The second bracket may have missed, or hold so many equals that `spare_` has no room left.
+    // Select from the whole list after all if the wanted key is outside the second bracket. Do so
+    // too if ties have kept more than half of the list, because `spare_` must hold both the kept
+    // keys and the quickselect's scratch memory, which is twice their size.
     if (rank <= all.above || rank > all.above + all.kept || all.kept > count / 2)
       return select(keys, count, rank, spare_);
     const Selected<K> found =
@@ -236,7 +292,8 @@ class LongSetSearch {
     return {found.key, all.above + found.above, all.above + found.reaching};
   }
 
-  /// The low and the high key between which the list's key of this rank very probably lies.
+  /// Chooses the second bracket for select_in_list() from a random sample of the list `keys`.
+  /// Returns a low and a high key, between which the key of this rank very probably lies.
   std::pair<K, K> bracket_in_list(const K* keys, std::int64_t count, std::int64_t rank) {
     const std::int64_t drawn = sample_size(count, kMedianSpread);
     RandomPlaces random(streams_++);
@@ -251,7 +308,8 @@ class LongSetSearch {
         centre - margin < 1 ? Limits::max() : select(sample_, drawn, centre - margin, spare_).key};
   }
 
-  /// How many keys of a list are inside its second bracket, and how many are above it.
+  /// The result of thinning a list in select_in_list(): how many keys were kept because they lie
+  /// within the second bracket, and how many lie above that bracket.
   struct Thinned {
     std::int64_t kept = 0;
     std::int64_t above = 0;
@@ -267,7 +325,8 @@ class LongSetSearch {
   Arena memory_;
   K* sample_;
   K* spare_;
-  /// So many streams of random places have been used.
+  /// How many random generators have been seeded so far. Each new generator takes the next number
+  /// as its seed, so that no two threads or samples draw the same sequence of positions.
   std::uint64_t streams_ = 0;
 };
 

@@ -1,6 +1,13 @@
+// The kernels that sort many short sets at once. network_kernels.h gives the contract of each.
+//
+// A "set" is the elements that are ranked against each other, and its "members" are those elements.
+// A "key" is an integer that is larger for a better element (core/key.h). A "tile" is a matrix of
+// keys. Each of its columns, or "lanes", holds one set, and row r holds member r of every set. So
+// one vector instruction does the same step for many sets.
 #include "cpu/rank/network_kernels.h"
 
 #include <algorithm>
+#include <cassert>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -12,11 +19,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace argpeak::cpu::HWY_NAMESPACE {
 
+/// Fills the tile with the keys of the given elements. For a type that can hold a NaN, it also
+/// counts each lane's keys above `watched` in `counts`.
 template <typename Key>
 void encode_members(const KeyRule& rule, const MemberRows& given, const LaneKeys& given_tile,
                     std::int64_t watched, std::byte* counts) {
   using T = typename Key::T;
-  // Times are 64-bit integers, and have NaT.
+  // Only types that can hold a NaN need the counts. Besides floats, that includes 64-bit integers,
+  // because dates and durations are stored as int64, and their NaT ("not a time") acts as a NaN.
   constexpr bool kMayHaveNans = Key::kKind == KeyKind::floating || sizeof(T) == 8;
   const Key key(rule);
   const MemberRows elements = given;
@@ -33,7 +43,7 @@ void encode_members(const KeyRule& rule, const MemberRows& given, const LaneKeys
       const Vector<T> keys = key.capped(key.encode(load_vector_before<T>(from + at, elements.end)));
       store_vector<T>(keys, to + at);
       if constexpr (kMayHaveNans) {
-        // A true lane of a mask is -1.
+        // A true comparison is -1 in its lane, so subtracting it adds 1 to the lane's count.
         const Vector<T> is_watched = hn::VecFromMask(Tag<T>(), hn::Gt(keys, splat<T>(watched)));
         store_vector<T>(hn::Sub(load_vector<T>(counts + at), is_watched), counts + at);
       }
@@ -43,6 +53,7 @@ void encode_members(const KeyRule& rule, const MemberRows& given, const LaneKeys
 
 template <typename T>
 void sort_lanes(const LaneKeys& tile, std::span<const Exchange> network) {
+  assert(tile.lanes * kWidth<T> <= tile.pitch);
   std::byte* const end = tile.keys + tile.lanes * kWidth<T>;
   for (std::byte* strip = tile.keys; strip < end; strip += kVectorsAbreast * kVectorBytes<T>) {
     for (const Exchange exchange : network) {
@@ -59,8 +70,13 @@ void sort_lanes(const LaneKeys& tile, std::span<const Exchange> network) {
   }
 }
 
+/// For each lane of an unsorted tile, finds the member that is the set's k-th best, given its key
+/// `wanted`. If several members have that key, they are "taken" one by one, starting at the end of
+/// the set that wins ties, until k members are accounted for. The last one taken is the answer.
 template <typename T>
 void locate_members(const KeyRule& rule, const LaneKeys& given_tile, const KeyQuery& given) {
+  // A lane counts its set's members at the keys' width, which may be a single byte.
+  assert(sizeof(T) > 1 || given_tile.rows <= UINT8_MAX);
   const Tag<T> d;
   const LaneKeys tile = given_tile;
   const KeyQuery query = given;
@@ -69,7 +85,9 @@ void locate_members(const KeyRule& rule, const LaneKeys& given_tile, const KeyQu
   const Vector<T> lowest_number = splat<T>(rule.lowest);
   for (std::int64_t at = 0; at < tile.lanes * kWidth<T>; at += kVectorBytes<T>) {
     const Vector<T> wanted = load_vector<T>(query.wanted + at);
-    // Each better key leaves one equal fewer to take. A true lane of a mask is -1.
+    // `left_to_take` is how many members with the wanted key are among the k best: k, less 1 for
+    // each better key. If k is 0, just one is taken. A true comparison is -1 in its lane, so adding
+    // it subtracts 1.
     Vector<T> left_to_take = splat<T>(std::max<std::int64_t>(query.k, 1));
     for (std::int64_t row = 0; query.k > 0 && row < tile.rows; ++row) {
       const auto is_better = hn::Gt(load_vector<T>(tile.row(row) + at), wanted);
@@ -102,7 +120,8 @@ NetworkKernels select_network_kernels(const KeyRule& rule) {
   });
 }
 
-/// The compiler turns this loop into vectors.
+/// Interpolates quantiles: each result is low * (1 - fraction) + high * fraction. It is a plain
+/// loop without branches, which the compiler vectorises.
 template <typename Element, typename Result>
 void mix_elements(const void* low_list, const void* high_list, const double* HWY_RESTRICT fractions,
                   std::int64_t count, void* result_list) {
@@ -113,12 +132,15 @@ void mix_elements(const void* low_list, const void* high_list, const double* HWY
     const double low = lows[i];
     const double high = highs[i];
     double mixed = low * (1 - fractions[i]) + high * fractions[i];
-    // Rounding may take the mixture past its ends.
+    // Rounding errors can put `mixed` just outside the range from `low` to `high`, so clamp it.
     mixed = mixed < low ? low : mixed;
     mixed = mixed > high ? high : mixed;
+    // Two equal ends give exactly that value, even an infinity, for which the formula may give NaN.
+    // But a fraction of NaN marks a set that has no result, and must still give NaN.
     const bool is_low = (low == high) & (fractions[i] == fractions[i]);
     const auto result = static_cast<Result>(is_low ? low : mixed);
-    // Processors differ in the sign and payload of the NaN that arithmetic gives.
+    // Replace any NaN with the standard quiet NaN, so that all machines give the same bits.
+    // Processors differ in the sign and the payload of a NaN that arithmetic produces.
     results[i] = result == result ? result : std::numeric_limits<Result>::quiet_NaN();
   }
 }

@@ -1,6 +1,16 @@
-// Quantiles. Many short sets go through a sorting network together (tile_quantiles.h). Other sets
-// are taken one at a time here: count the members that compete, work out the ranks that the
-// quantiles need, and select the keys of those ranks.
+// The CPU's quantiles. A "set" is the elements whose quantiles are wanted, and its "members" are
+// those elements, numbered from 0. A member "competes" unless it is an omitted NaN or the `where`
+// mask hides it. Members are compared by their "keys", which here are integers that rise with the
+// values (core/key.h).
+//
+// Many short sets go through a sorting network together (tile_quantiles.h). This file takes all
+// other sets one at a time. It counts the members that compete, works out the two ranks between
+// which each quantile lies, finds the keys of those ranks, and interpolates.
+//
+// A set that fits the cache is "staged": its keys are copied to scratch memory for a quickselect. A
+// longer set is "surveyed" (long_set_search.h): for each quantile, a random sample gives a
+// "bracket" of two keys that very probably enclose it, and one pass lists the few keys between
+// those two.
 #include <algorithm>
 #include <atomic>
 #include <optional>
@@ -38,7 +48,9 @@ class QuantileTeam {
     if (count_ > kMostSelections)
       sorter_.emplace(target, needs.largest_staged, true).reserve(needs.largest_staged, 0);
     if (is_staged(needs.largest_set)) return;
-    // Too many quantiles get one bracket, whose pass only counts the members that compete.
+    // Each quantile normally gets its own bracket. With more than kMostBrackets quantiles, the
+    // search's radix selection is quicker. The survey is then still needed to count the NaNs or the
+    // members that compete, so it runs with a single bracket.
     const std::int64_t brackets = count_ > Search::kMostBrackets ? 1 : count_;
     for (std::int64_t i = 0; i < brackets; ++i) shares_.push_back(1 - plan.quantiles[i]);
     search_.emplace(plan, needs, target, brackets, 2 * count_, false);
@@ -47,6 +59,8 @@ class QuantileTeam {
   void take(const Set& first, const core::Loop& lines) {
     const system::FloatUnit exact;
     staged_.for_each(first, lines, [&](const Set& set, const K* keys) {
+      // This is the number of NaNs if they propagate. If they are omitted, it is the number of
+      // members that compete.
       std::int64_t watched = 0;
       if (keys != nullptr) {
         watched = kernels_.count_above(keys, set.size(), cutter_.reader.watched_key);
@@ -86,12 +100,16 @@ class QuantileTeam {
     return plan_.mask.hides ? set.size() - nonzero : nonzero.load();
   }
 
+  /// Prepares the results of a set that has a propagated NaN, or in which no member competes.
   void find_nothing() {
     std::fill(lows_.begin(), lows_.end(), static_cast<K>(writer_.empty_key));
     std::fill(fractions_.begin(), fractions_.end(), QuantileWriter::kNoFraction);
   }
 
-  /// The searches count ranks from 1 at the best key. Members that do not compete come last.
+  /// Fills lows_, highs_ and fractions_ for each quantile. place_of() counts from 0 at the lowest
+  /// competing member, whereas the searches count ranks from 1 at the highest key. So place p has
+  /// the rank competing - p. Members that do not compete have the lowest keys, and so do not shift
+  /// those ranks.
   void find_keys(const Set& set, const K* keys, std::int64_t competing) {
     ranks_.clear();
     for (std::int64_t i = 0; i < count_; ++i) {
@@ -120,6 +138,7 @@ class QuantileTeam {
     }
   }
 
+  /// Sets the key of each entry in cutoffs_, whose `equals` field holds the wanted rank.
   void select_staged(const K* keys, std::int64_t size) {
     if (sorter_) {
       sorter_->restart();
@@ -128,7 +147,9 @@ class QuantileTeam {
       for (Cutoff<K>& cutoff : cutoffs_) cutoff.key = sorted[cutoff.equals - 1];
       return;
     }
-    // A quantile's second rank follows its first, so it needs no quickselect of its own.
+    // The ranks are ascending, and a quantile's two ranks are consecutive, so the second needs no
+    // quickselect. `last.reaching` counts the keys that are at least the last selected key. A rank
+    // up to that count has the same key, and the very next rank has the largest key below it.
     Selected<K> last{0, 0, -1};
     for (Cutoff<K>& cutoff : cutoffs_) {
       const std::int64_t rank = cutoff.equals;
@@ -137,7 +158,8 @@ class QuantileTeam {
     }
   }
 
-  /// Gives the index of the set's first NaN, whatever the tie rule is.
+  /// Gives the index of the set's first NaN, or -1 if it has none. A quantile reports the first NaN
+  /// even if ties otherwise go to the last member.
   std::int64_t first_nan(const Set& set) const {
     const SetReader<K>& reader = cutter_.reader;
     for (std::int64_t member = 0; member < set.size(); ++member) {
@@ -168,14 +190,16 @@ class QuantileTeam {
   StagedSets<K> staged_;
   std::optional<Shortlist<K>> sorter_;
   std::optional<Search> search_;
-  /// For each bracket, the share of the set that is above its quantile.
+  /// For each bracket, the fraction of the competing members that lie above its quantile q: 1 - q.
   std::vector<double> shares_;
   Cutter<K> cutter_;
   QuantileWriter writer_;
-  /// The different ranks that are needed, rising, and their keys.
+  /// The ranks that the current set's quantiles need, in ascending order and without repeats.
+  /// cutoffs_[i] receives the key of the rank ranks_[i].
   std::vector<std::int64_t> ranks_;
   std::vector<Cutoff<K>> cutoffs_;
-  /// These have an entry for each quantile.
+  /// These four have an entry for each quantile: where it lies among the sorted members, the keys
+  /// just below and just above it, and how far it lies from the lower to the higher.
   std::vector<core::QuantilePlace> places_;
   std::vector<K> lows_;
   std::vector<K> highs_;

@@ -1,4 +1,7 @@
-// Turns the keys on either side of some quantiles into their values.
+// Computes and stores the values of quantiles. A quantile lies between two neighbouring elements of
+// a sorted set. The caller gives those two as "keys", the integers by which elements are compared
+// (core/key.h), with the fraction of the way from the lower to the higher. This class decodes the
+// keys and, if the method asks for it, interpolates ("mixes") the two elements.
 #pragma once
 
 #include <cstdint>
@@ -14,10 +17,12 @@ namespace argpeak::cpu {
 
 class QuantileWriter {
  public:
-  /// The fraction for a set that is empty, or spoiled by a NaN.
+  /// The fraction to pass for a set that has no quantile, because it has no elements to rank or has
+  /// a NaN that propagates. Interpolating with this fraction gives NaN.
   static constexpr double kNoFraction = std::numeric_limits<double>::quiet_NaN();
 
-  /// It takes up to `most` quantiles at a time, as keys of that width.
+  /// Allocates room for write() to take up to `most` quantiles in one call. The keys that write()
+  /// is given are `key_width` bytes wide.
   QuantileWriter(const core::QuantilePlan& plan, Target target, std::int64_t key_width,
                  std::int64_t most)
       : empty_key(core::key_of(*plan.key, plan.key->nothing)),
@@ -29,7 +34,10 @@ class QuantileWriter {
         lows_(memory_.aligned_list<double>(most).data()),
         highs_(memory_.aligned_list<double>(most).data()) {}
 
-  /// The float unit must not flush subnormals.
+  /// Stores `count` quantiles in `values`. Quantile i lies fractions[i] of the way from low_keys[i]
+  /// to high_keys[i]. A method that picks an element uses only low_keys. The caller must have
+  /// turned off the processor's flush-to-zero mode (system::FloatUnit), or subnormal numbers would
+  /// become 0.
   void write(const void* low_keys, const void* high_keys, const double* fractions,
              std::int64_t count, const Slots& values) const {
     if (core::picks_an_element(plan_.method)) return writer_.write_values(low_keys, count, values);
@@ -42,7 +50,8 @@ class QuantileWriter {
       values.store(i, core::load_index(decoded_ + i * values.width, values.width, true));
   }
 
-  /// The key whose value stands for a set that is empty, or spoiled by a NaN.
+  /// The key to pass in `low_keys` for a set that has no elements to rank, or has a NaN that
+  /// propagates. It decodes to the value that is reported for such a set, which is NaN for floats.
   const std::int64_t empty_key;
 
  private:
@@ -55,7 +64,8 @@ class QuantileWriter {
 
   const core::QuantilePlan& plan_;
   ResultWriter writer_;
-  /// Elements of the other types become doubles first.
+  /// True for float32 and float64, which the interpolation kernel reads directly. Elements of any
+  /// other type are converted to doubles first.
   bool is_mixed_as_is_;
   MixKernel mix_;
   Arena memory_;

@@ -1,3 +1,11 @@
+// Loads short sets into tiles, sorts them, and shares the tiles among threads. set_tile.h gives the
+// contract of each public function.
+//
+// A "line" is one row of the input along the chosen axis. A "set" is the elements that are ranked
+// against each other: a whole line, or a part of it that `over` gives as Blocks, Offsets or Labels.
+// A set's elements are its "members". A "tile" is a matrix of their keys (core/key.h), in which
+// each column, or "lane", holds one set, and row r holds member r of every set. A member is
+// "hidden" if the `where` mask excludes it, and "competes" unless it is hidden or an omitted NaN.
 #include "cpu/rank/set_tile.h"
 
 #include <algorithm>
@@ -11,10 +19,14 @@
 namespace argpeak::cpu {
 namespace {
 
-/// A tile of very short sets is this large, so that the calls for it cost little beside its work.
+/// A tile of very short sets gets enough lanes to take about this many bytes. The fixed cost of
+/// calling the kernels for a tile is then small beside the work that they do.
 constexpr std::int64_t kSmallTileBytes = 8192;
+/// The most lanes in a tile. It bounds the arrays that have an entry for each lane, which
+/// kSmallTileBytes does not count.
 constexpr std::int64_t kMostLanes = 512;
-/// A transposition reads so many bytes of every set.
+/// The kernel that transposes sets into lanes reads at least this many bytes of each set, even of a
+/// shorter set. So the input must be readable that far, and the kernel's output needs spare rows.
 constexpr std::int64_t kTransposedBytes = 16;
 
 }  // namespace
@@ -25,8 +37,11 @@ SortingNetwork::SortingNetwork(std::int64_t largest_size) {
 }
 
 void SortingNetwork::build(std::int64_t size, std::int64_t pitch, std::vector<bool>& is_wanted) {
-  // This is Batcher's odd-even merge sort, which merges sorted runs of 1, 2, 4 and so on. It is
-  // built from its last step backwards, and leaves out each exchange that no wanted row depends on.
+  // This is Batcher's odd-even merge sort, which merges sorted runs of length 1, then 2, 4 and so
+  // on. An "exchange" compares two rows and swaps the keys that are out of order. The loops
+  // generate the exchanges from last to first, so that needless ones can be left out: an exchange
+  // is kept only if one of its rows is wanted, and then both its rows are wanted from all earlier
+  // exchanges.
   exchanges_.clear();
   const auto longest_run = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(size));
   for (std::int64_t run = longest_run; run > 0; run /= 2) {
@@ -99,6 +114,8 @@ void SetTile::load(const core::Offsets& first, const core::Loop& sets) {
   first_ = first;
   sets_ = sets;
   unsorted_.lanes = sets.length;
+  // If neighbouring sets are adjacent in memory and there is no `where` mask to apply (no
+  // `blender_`), the input is already laid out like a tile.
   if (!blender_ && sets.step.input == width_)
     return encode({plan_.input.data() + first.input, in_input_.data(), plan_.input.end()}, 0,
                   sets.length);
@@ -162,7 +179,9 @@ const std::int32_t* SetTile::count_competing() {
   std::int32_t* const competing = competing_.data();
   const bool omits_nan = rule_.omits_nan;
   std::fill_n(competing, lanes, all);
-  // Where NaNs are omitted, hidden members have been read as NaNs, and so are counted below.
+  // Subtract the members that the `where` mask hides. That is not needed if NaNs are omitted:
+  // hidden members were then loaded as NaNs, and `watched_counts_` already holds the number of
+  // members that compete. If NaNs propagate, `watched_counts_` holds the number of NaNs instead.
   for (std::int64_t member = 0; blender_ && !omits_nan && member < all; ++member) {
     const std::byte* const truths = plan_.mask.data() + first_.mask + member_offsets_[member].mask;
     const std::int64_t step = sets_.step.mask;
@@ -232,18 +251,22 @@ std::int64_t SetTile::settle_hidden_ties(std::int64_t lane, std::int64_t k, bool
 
 namespace {
 
-/// Sets that have the same members, and so can share tiles. The first loop fills the lanes.
+/// A family is the sets that can share tiles, because their members lie at the same offsets from
+/// each set's start. `set` is one of them, and `loops` lead from the offsets `first` to all of
+/// them. Consecutive steps of loops[0] go into consecutive lanes of a tile.
 struct Family {
   Set set;
   core::Offsets first;
   core::Loops loops;
 };
 
-/// With fewer sets, most lanes would be idle.
+/// A tile's lanes are filled along one loop over sets. If that loop is shorter than this, most
+/// lanes would be idle.
 constexpr std::int64_t kFewestLanes = 8;
 
-/// All whole blocks of all lines are one family, and a shorter last block is another. Offsets and
-/// Labels make a family of each set.
+/// Gives the family with this number. With Blocks, or without `over`, family 0 is the full-length
+/// blocks of all lines. If each line ends with a shorter block, those are family 1. With Offsets or
+/// Labels the sets of one line differ in shape, so family i is set i of every line.
 Family family_of(const core::CutPlan& plan, const SetWalk& sets, std::int64_t number) {
   const std::int64_t length = core::iteration_count(plan.elements);
   const bool is_in_blocks = plan.form == core::SetForm::blocks;
@@ -267,13 +290,18 @@ Family family_of(const core::CutPlan& plan, const SetWalk& sets, std::int64_t nu
 }  // namespace
 
 bool suits_tiles(const core::CutPlan& plan, const SetWalk& sets) {
-  // A lane must be able to count its set's members.
-  const std::int64_t most_countable = plan.input.width == 1 ? 255 : 1024;
+  // The kernels count a set's members in an integer as wide as an element, so a set of one-byte
+  // elements may have at most 255. Wider types could count further, but their limit keeps a tile
+  // and its sorting network small.
+  constexpr std::int64_t kMostMembersOfOneByte = 255;
+  constexpr std::int64_t kMostMembers = 1024;
+  const std::int64_t most_countable = plan.input.width == 1 ? kMostMembersOfOneByte : kMostMembers;
   if (sets.largest_set() == 0 || sets.largest_set() > most_countable) return false;
   if (const std::optional<RankMethod> method = forced_rank_method())
     return method <= RankMethod::network;
-  // A network's work for each element grows with the set, and a quickselect's does not. They meet
-  // at about this many members for each lane of a vector.
+  // A sorting network's work per element grows with the size of the set, while a quickselect's does
+  // not. But the network sorts as many sets at once as a vector has lanes. The two take about
+  // equally long when a set's size is this number times the lanes of a vector.
   constexpr std::int64_t kMembersForEachLane = 48;
   const std::int64_t lanes = vector_lanes(active_target(), plan.input.width);
   return sets.largest_set() <= kMembersForEachLane * lanes &&
@@ -287,12 +315,14 @@ void for_each_tile(const core::CutPlan& plan, const SetWalk& sets,
   const bool is_in_blocks = plan.form == core::SetForm::blocks;
   const std::int64_t families =
       !is_in_blocks ? plan.set_count : (length % plan.block_length == 0 ? 1 : 2);
-  // An element costs about as much as reading so many bytes, for each of its own.
+  // worker_count() chooses the number of threads from a job's size in bytes. Sorting takes about
+  // this many times as long as just reading the input, so the input's size is multiplied by it.
   constexpr double kWorkForEachByte = 4;
   const auto bytes = static_cast<double>(core::iteration_count(plan.lines) * plan.input.width) *
                      static_cast<double>(length);
   std::vector<std::unique_ptr<TileWorker>> workers(worker_count(kWorkForEachByte * bytes));
-  // The target is read once, since another thread may change it during the call.
+  // The target is the instruction set in use, and it decides how many lanes a tile has. Another
+  // thread may change it during this call, so it is read once, for all workers and for `lanes`.
   const Target target = active_target();
   for (auto& worker : workers) worker = make_worker(target);
   before_writing();
@@ -306,7 +336,9 @@ void for_each_tile(const core::CutPlan& plan, const SetWalk& sets,
       const core::Loop across = family.loops[0];
       family.loops[0] = {core::divide_up(across.length, lanes),
                          across.step.times(across.length > lanes ? lanes : 0)};
-      // The shares rotate, so that families of a few tiles do not all fall to the first worker.
+      // Each worker takes one share of this family's tiles. Which share it takes moves on by one
+      // with each family. Otherwise, with fewer tiles in a family than workers, the same workers
+      // would get all the tiles.
       const Range share = share_of(core::iteration_count(family.loops), worker_total,
                                    (worker + number) % worker_total);
       if (share.size() == 0) continue;

@@ -1,5 +1,11 @@
-// A tile of short sets that are sorted together, one set in each lane. A sorting network has no
-// branches, so every lane can take the same steps.
+// Sorts many short sets together, with one set in each vector lane. It uses a sorting network: a
+// fixed sequence of compare-and-swap steps ("exchanges"), which is the same for every lane.
+//
+// A "line" is one row of the input along the chosen axis. A "set" is the elements that are ranked
+// against each other: a whole line, or a part of it. A set's elements are its "members", numbered
+// from 0. A "key" is an integer that is larger for a better element (core/key.h). A "tile" is a
+// matrix of keys, in which each column, or "lane", holds one set, and row r holds member r of every
+// set. A member "competes" unless it is an omitted NaN or the `where` mask hides it.
 #pragma once
 
 #include <cstdint>
@@ -14,11 +20,14 @@
 
 namespace argpeak::cpu {
 
-/// The network that sorts `size` rows, lowest first, at least in the rows that are wanted.
+/// The list of exchanges that sorts each lane of a tile, with the lowest key in row 0.
 class SortingNetwork {
  public:
   explicit SortingNetwork(std::int64_t largest_size);
 
+  /// Makes the network for `size` rows that are `pitch` bytes apart. Only the rows r for which
+  /// is_wanted[r] is true are sure to get their sorted keys, which saves exchanges. The call
+  /// overwrites `is_wanted`.
   void build(std::int64_t size, std::int64_t pitch, std::vector<bool>& is_wanted);
   std::span<const Exchange> exchanges() const { return exchanges_; }
 
@@ -28,39 +37,47 @@ class SortingNetwork {
 
 class SetTile {
  public:
-  /// All memory is allocated here.
+  /// Allocates all the memory for tiles of sets with up to `largest_size` members.
   SetTile(const core::CutPlan& plan, std::int64_t largest_size, Target target);
 
-  /// The most lanes that a tile of sets up to that size has.
+  /// How many sets one tile has room for, if the sets have up to `largest_size` members.
   static std::int64_t lanes_for(const core::CutPlan& plan, std::int64_t largest_size,
                                 Target target);
 
-  /// Later tiles hold sets with the members of this one.
+  /// Records how many members `set` has, and where each lies relative to the start of its line. All
+  /// the sets that load() reads afterwards must have that same layout.
   void aim_at(const Set& set);
-  /// Reads the sets that start at `first` and follow along that loop.
+  /// Fills the tile with the keys of sets.length sets. Lane 0 takes the set whose member offsets
+  /// count from `first`, and each further lane takes the set one sets.step further on.
   void load(const core::Offsets& first, const core::Loop& sets);
-  /// Sorts the keys. With `keeps_unsorted`, locate() may follow.
+  /// Sorts the keys of each lane. With `keeps_unsorted` it sorts a copy, so that locate() and
+  /// first_nan(), which need the members in their original order, can still be called.
   void sort(const SortingNetwork& network, bool keeps_unsorted);
 
-  /// Answers the query for every lane. The members that the mask hides are never taken: where too
-  /// few compete, member_of() gives -1.
+  /// Finds in each lane the member whose key is that lane's entry in `wanted`, for member_of() to
+  /// return. `k` and `first_above` choose among equal keys, as KeyQuery in network_kernels.h
+  /// describes. A member that does not compete is never chosen, so member_of() gives -1 if too few
+  /// compete. With `marks`, the sorted keys are overwritten with the flags that kept_row() returns.
   void locate(const std::byte* wanted, std::int64_t k, std::int64_t first_above, bool marks);
   std::int64_t member_of(std::int64_t lane) const { return members_[lane]; }
-  /// After locate() with `marks`, a row of 1 for the kept and 0 for the others, at the keys' width.
+  /// After locate() with `marks`, gives a flag for each lane: 1 if this member is among the k best
+  /// of that lane's set, and otherwise 0. Each flag is an integer as wide as a key.
   const std::byte* kept_row(std::int64_t member) const { return sorted_.row(member); }
 
   std::int64_t size() const { return unsorted_.rows; }
   std::int64_t pitch() const { return unsorted_.pitch; }
   const std::byte* sorted_row(std::int64_t rank) const { return sorted_.row(rank); }
-  /// Where a member lies, from the start of its set's line.
+  /// The offsets of a member in each buffer, relative to the start of its set's line.
   const core::Offsets& offsets_of(std::int64_t member) const { return member_offsets_[member]; }
 
-  /// For each lane, how many members compete, or 0 if a NaN spoils the set. Those that compete are
-  /// the last rows once the tile is sorted. It is null if all compete in every lane.
+  /// Returns an array that says for each lane how many members compete, with 0 for a set that has a
+  /// propagated NaN. Returns null instead if every lane's count is the full size(). Members that do
+  /// not compete have the lowest keys, so after sort() the n that compete are in the last n rows.
   const std::int32_t* count_competing();
-  /// Whether each lane's set has a NaN that propagates.
+  /// Whether NaNs propagate and the set in this lane has one.
   bool has_nan(std::int64_t lane) const;
-  /// The first member that is such a NaN. The unsorted keys must have been kept.
+  /// The number of the first member in this lane that is a propagated NaN, or -1 if there is none.
+  /// If sort() has been called, it must have been with `keeps_unsorted`.
   std::int64_t first_nan(std::int64_t lane) const;
 
   const std::int64_t masked_key;
@@ -91,7 +108,8 @@ class SetTile {
   std::vector<std::int32_t> competing_;
   std::vector<std::int32_t> members_;
   std::vector<core::Offsets> member_offsets_;
-  /// The members' offsets in the input, in a transposition's output, and in a tile.
+  /// The byte offset of each member in three layouts: in the input, in a transposed copy whose rows
+  /// are one vector long, and in a tile, whose rows are pitch() bytes long.
   std::vector<std::int64_t> in_input_;
   std::vector<std::int64_t> in_vectors_;
   std::vector<std::int64_t> in_tile_;
@@ -100,22 +118,31 @@ class SetTile {
   core::Loop sets_{};
 };
 
-/// One thread's work on tiles.
+/// What one thread does with each tile of sets. for_each_tile() calls it. There is one
+/// implementation for kth and topk_mask (tile_cutter.h), and one for quantiles (tile_quantiles.h).
 class TileWorker {
  public:
   virtual ~TileWorker() = default;
-  /// Later tiles hold sets with the members of this one, which is not empty.
+  /// Announces that the sets in the following calls of take() have the same size and member offsets
+  /// as `set`. `set` is not empty.
   virtual void aim_at(const Set& set) = 0;
-  /// `first` is the start of the first set's line in the input, and that set's place in a result
-  /// with one entry for each set. Its ordinal is added to the members' indices.
+  /// Computes and writes the results of one tile, which has sets.length sets that are sets.step
+  /// apart. `first` holds the offsets for the first of those sets. In the input, offsets_of(member)
+  /// is added to it to reach a member. In an output with results for each set, it is where that
+  /// set's results go. A member's index in its line is first.ordinal plus
+  /// offsets_of(member).ordinal.
   virtual void take(const core::Offsets& first, const core::Loop& sets) = 0;
+  /// Like take(), for sets that have no members.
   virtual void take_empty(const core::Offsets& first, const core::Loop& sets) = 0;
 };
 
-/// Whether the sets are short and many enough for a network to beat a quickselect in each.
+/// Whether the sets are short enough, and numerous enough, that sorting them in tiles is quicker
+/// than a quickselect in each set.
 bool suits_tiles(const core::CutPlan& plan, const SetWalk& sets);
 
-/// Every worker is made before before_writing(), and before any work.
+/// Shares all the sets among threads, a tile at a time. It first makes a worker for each thread,
+/// then calls before_writing(), and only then starts the work. Workers allocate their memory when
+/// they are made, so if memory runs out, the outputs are untouched.
 void for_each_tile(const core::CutPlan& plan, const SetWalk& sets,
                    const std::function<std::unique_ptr<TileWorker>(Target)>& make_worker,
                    const std::function<void()>& before_writing);

@@ -1,6 +1,10 @@
-// A mask over many very short sets, such as 2:4 sparsity. Each element counts the members of its
-// set that beat it, and is kept if they are fewer than k. This needs no transposition, so it is
-// quicker than a sorting network for sets of a few elements.
+// topk_mask over many very short sets, such as the blocks of four weights of which 2:4 sparsity
+// keeps the best two. A "set" is the elements that are ranked against each other, and its "members"
+// are those elements.
+//
+// Each member counts the members of its set that beat it, and is marked true if fewer than k do.
+// That takes size - 1 comparisons for each member, but works on the sets as they lie in memory. So
+// for sets of a few members it is quicker than a sorting network, which must first transpose them.
 #include "cpu/rank/short_sets.h"
 
 #include <tuple>
@@ -15,6 +19,7 @@
 namespace argpeak::cpu {
 namespace {
 
+/// Reads the `where` mask along one row: -1 for each element that it allows, and 0 for the others.
 template <typename K>
 void read_allowed(const core::Mask& mask, const core::Offsets& first, const core::Loop& row,
                   K* allowed) {
@@ -24,22 +29,35 @@ void read_allowed(const core::Mask& mask, const core::Offsets& first, const core
     allowed[i] = (truths[i * step] != std::byte{}) != hides ? -1 : 0;
 }
 
-/// A tile is a run of whole sets or, where those do not follow each other, a row for each member.
+/// Writes the result for every set that the loops `sets` reach from `origin`. `members` is the loop
+/// along one set. Up to `most` sets are read at a time, in one of two layouts. If each set starts
+/// where the previous one ends (`is_one_run`), they are read as a single row, set after set.
+/// Otherwise row r holds member r of each set, and the rows are `most` keys apart.
 template <typename K>
 void mark_sets(const core::CutPlan& plan, const core::Loop& members, const core::Loops& sets,
                const core::Offsets& origin) {
+  // The number of sets read at a time in the second layout. It spreads the cost of a kernel call
+  // over many vectors, and keeps all the rows small enough for a near cache.
+  constexpr std::int64_t kSetsInARow = 256;
+  // worker_count() chooses the number of threads from a job's size in bytes. Ranking one element is
+  // counted as reading this many bytes.
+  constexpr double kBytesPerElement = 8;
   const std::int64_t size = members.length;
   const bool is_one_run = sets[0].step == members.step.times(size);
-  const std::int64_t most = is_one_run ? KeyReader<K>::kLongestRow / size : 256;
+  const std::int64_t most = is_one_run ? KeyReader<K>::kLongestRow / size : kSetsInARow;
   const Target target = active_target();
   const CutKernels<K> kernels = cut_kernels<K>(target);
   const auto least = static_cast<K>(plan.key->lowest);
+  // The kernel's rank for a member is minus the number that beat it, so the k best are above -k.
   const auto cut = static_cast<K>(-std::min(plan.k, size));
   const std::int64_t total = core::iteration_count(sets);
   for_each_share(
-      worker_count(8.0 * static_cast<double>(total * size)), total, [&](int, Range share) {
+      worker_count(kBytesPerElement * static_cast<double>(total * size)), total,
+      [&](int, Range share) {
         KeyReader<K> reader(plan, *plan.key, target);
         const std::int64_t room = most * size + kSpareKeys;
+        // The kernel loads entries before and after `keys` and `allowed`, so each has a gap of
+        // `room` entries on both sides.
         std::vector<K> memory(8 * room);
         K* const keys = &memory[room];
         K* const places = &memory[3 * room];
@@ -75,6 +93,7 @@ void mark_sets(const core::CutPlan& plan, const core::Loop& members, const core:
 }  // namespace
 
 bool short_sets_accept(const core::CutPlan& plan) {
+  // The comparisons for each member grow with the set's size, so longer sets go to other methods.
   constexpr std::int64_t kLongest = 32;
   return plan.result == core::CutResult::mask && plan.form == core::SetForm::blocks &&
          plan.block_length <= kLongest && plan.elements.size() == 1;
@@ -92,6 +111,7 @@ void mark_short_sets(const core::CutPlan& plan) {
     (plan.input.width == 8 ? mark_sets<std::int64_t> : mark_sets<std::int32_t>)(plan, {size, step},
                                                                                 sets, origin);
   };
+  // First do the full-length blocks of each line, and then the shorter last block, if there is one.
   mark(0, length / plan.block_length, plan.block_length);
   mark(length - length % plan.block_length, 1, length % plan.block_length);
 }

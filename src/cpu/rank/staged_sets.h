@@ -1,4 +1,7 @@
-// Sets that fit the cache are copied to scratch memory as keys, and a quickselect runs there.
+// Finds the key of a given rank in a set that fits the cache. A "set" is the elements that are
+// ranked against each other: a "line" (one row of the input along the chosen axis) or a part of
+// one. A "key" is an integer that is larger for a better element (core/key.h). To "stage" a set is
+// to copy all its keys to scratch memory, where a quickselect can run on them.
 #pragma once
 
 #include <cstdint>
@@ -19,8 +22,10 @@ class StagedSets {
         keys_(memory_.aligned_list<K>(needs.lines * staging_pitch(needs.largest_staged)).data()),
         spare_(memory_.aligned_list<K>(2 * (needs.largest_staged + kSpareKeys)).data()) {}
 
-  /// Calls visit(set, keys) for the same set in each of some neighbouring lines. `keys` is null if
-  /// the set is too long to stage.
+  /// Stages `set`, and the sets at the same positions in the following lines: lines.length sets in
+  /// all. Neighbouring lines are read together because they may share cache lines, as the columns
+  /// of a matrix do. It then calls visit(set, keys) for each of those sets. If the sets are too
+  /// long to stage, nothing is read, and `keys` is null.
   template <typename Visit>
   void for_each(Set set, const core::Loop& lines, const Visit& visit) {
     const bool stages = is_staged(set.size());
@@ -35,7 +40,8 @@ class StagedSets {
     }
   }
 
-  /// Finds the key of that rank, where the best has rank 1.
+  /// Finds the rank-th largest of the `count` keys, so the rank 1 gives the largest. The keys
+  /// themselves are not changed.
   Selected<K> select(const K* keys, std::int64_t count, std::int64_t rank) const {
     return select_({keys, static_cast<std::size_t>(count)}, rank, spare_);
   }

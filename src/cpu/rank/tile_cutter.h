@@ -1,5 +1,10 @@
-// kth and topk_mask of short sets. A network sorts a tile of them just far enough to find each
-// set's k-th best key.
+// kth and topk_mask for many short sets at once. A "set" is the elements that are ranked against
+// each other, and its "members" are those elements. A "key" is an integer that is larger for a
+// better element (core/key.h). A member is "hidden" if the `where` mask excludes it.
+//
+// The sets are loaded into a "tile" (set_tile.h), with one set in each vector lane. A sorting
+// network sorts the tile just far enough to find each set's k-th best key, its "cutoff". Where the
+// result needs it, SetTile::locate() then finds which member has that key.
 #pragma once
 
 #include <algorithm>
@@ -42,7 +47,8 @@ class TileCutter final : public TileWorker {
     plan_.result == core::CutResult::mask ? write_mask(first, sets) : write_kth(first, sets);
   }
 
-  /// Only a mask has empty sets, and nothing of it belongs to them.
+  /// An empty set needs no output. kth never has empty sets. topk_mask can have them with `over`,
+  /// but its result has a bool for each element, and an empty set has no elements.
   void take_empty(const core::Offsets& /*first*/, const core::Loop& /*sets*/) override {}
 
  private:
@@ -62,6 +68,8 @@ class TileCutter final : public TileWorker {
   }
 
   void write_kth(const core::Offsets& first, const core::Loop& sets) {
+    // If NaNs propagate, kth gives a NaN for any set that has one, whatever k is. So the cutoff of
+    // such a set is replaced with the key that all NaNs share, watched_key + 1.
     const bool may_be_spoiled = propagates_nan(rule_) && tile_.count_competing() != nullptr;
     for (std::int64_t lane = 0; may_be_spoiled && lane < sets.length; ++lane) {
       if (tile_.has_nan(lane))
@@ -71,7 +79,11 @@ class TileCutter final : public TileWorker {
     const Slots indices = slots_of(plan_, 1, first, sets.step);
     writer_.write_values(cutoffs_.data(), sets.length, values);
 
-    // A key does not tell a zero's sign or a NaN's payload, nor a hidden member from a real one.
+    // The values above were decoded from the keys, but some keys stand for several results. -0 and
+    // +0 share a key, as do NaNs with different payloads, and a hidden member has the same key as a
+    // real element of the worst value. For lanes with such a cutoff, write_from_member() finds the
+    // member and takes the value from the input. locate() does all lanes, so it is called at most
+    // once.
     bool is_located = false;
     const auto write_from_member = [&](std::int64_t lane) {
       if (!std::exchange(is_located, true)) tile_.locate(cutoffs_.data(), k_, first_above(), false);
@@ -95,7 +107,9 @@ class TileCutter final : public TileWorker {
       indices.store(lane, tile_.member_of(lane));
   }
 
-  /// Only a NaN that propagates is above this key. For it, locate() ignores k and goes by `ties`.
+  /// The `first_above` argument for locate(). For a cutoff above this key, locate() ignores k and
+  /// returns the first member with that key, or the last if ties go to the last. kth wants that
+  /// only for propagated NaNs. If NaNs do not propagate, this is `ceiling`, which no key exceeds.
   std::int64_t first_above() const {
     return propagates_nan(rule_) ? tile_.watched_key : rule_.ceiling;
   }

@@ -1,5 +1,12 @@
-// Quantiles of short sets. A network sorts a tile of them, and each lane then takes its keys at the
-// ranks that follow from its own number of valid members.
+// Quantiles of many short sets at once. A "set" is the elements whose quantiles are wanted, and its
+// "members" are those elements. A member "competes" unless it is an omitted NaN or the `where` mask
+// hides it. Members are compared by their "keys", which here are integers that rise with the values
+// (core/key.h).
+//
+// The sets are loaded into a "tile" (set_tile.h): a matrix of keys with one set in each column, or
+// "lane". A sorting network sorts every lane, with the lowest key in row 0. If all members compete,
+// a quantile lies between the same two rows in every lane. Otherwise the sets have "gaps", and each
+// lane's two rows depend on how many of its members compete.
 #pragma once
 
 #include <algorithm>
@@ -38,7 +45,10 @@ class TileQuantiles final : public TileWorker {
       lowest_wanted = std::min(lowest_wanted, place.low);
     }
     for_whole_sets_.build(set.size(), tile_.pitch(), is_wanted_);
-    // Missing members sort first, and so move a quantile to a later row, never to an earlier one.
+    // Build a second network, for tiles with gaps. Members that do not compete sort into the first
+    // rows, which can move a quantile to a later row but never to an earlier one. For example, the
+    // median of 5 members is in row 2, but in row 3 if only 3 compete. So this network must sort
+    // every row from `lowest_wanted` on.
     std::fill(is_wanted_.begin(), is_wanted_.end(), false);
     std::fill(is_wanted_.begin() + lowest_wanted, is_wanted_.end(), true);
     for_sets_with_gaps_.build(set.size(), tile_.pitch(), is_wanted_);
@@ -82,7 +92,8 @@ class TileQuantiles final : public TileWorker {
   }
 
  private:
-  /// A QuantilePlace with its ranks as byte offsets in the sorted tile.
+  /// Where a quantile lies in the sorted tile: the byte offsets of the rows just below and just
+  /// above it, and the fraction of the way from the lower row's value to the higher row's.
   struct SortedRows {
     std::int32_t low;
     std::int32_t high;
@@ -100,6 +111,8 @@ class TileQuantiles final : public TileWorker {
     }
   }
 
+  /// For a tile with gaps, copies each lane's two keys and fraction for the quantile q to lows_,
+  /// highs_ and fractions_. competing[lane] is the number of members that compete in that lane.
   void gather(double q, const std::int32_t* competing, std::int64_t lanes) {
     if (q != std::exchange(tabulated_q_, q)) tabulate(q);
     core::with_width(width_, [&](auto zero) {
@@ -143,7 +156,9 @@ class TileQuantiles final : public TileWorker {
   std::int64_t network_size_ = 0;
   QuantileWriter writer_;
   std::vector<bool> is_wanted_;
-  /// Where `tabulated_q_` lies, for each number of members that compete.
+  /// Entry n says where the quantile `tabulated_q_` lies in a lane in which n members compete. The
+  /// table saves working that out for every lane. `tabulated_q_` is -1 while the table is out of
+  /// date.
   std::vector<SortedRows> rows_by_count_;
   double tabulated_q_ = -1;
   std::vector<std::byte> lows_;
