@@ -48,9 +48,10 @@ CutPlan plan_cut(const Request& request, Outputs outputs, CutResult result,
                request.options.ties, request.k};
   std::int64_t set_count = 1;
   if (has_sets(over)) {
-    // The number of sets is read from the output's shape where that has an axis for them. Counting
-    // the labels again could give a number too large for the output, if another thread has changed
-    // them since the check. The result of topk_mask has no such axis.
+    // For topk, the number of sets is read from the output's shape, which has an axis for them.
+    // Counting the labels again could give a number too large for the output, if another thread has
+    // changed the labels since the check. The result of topk_mask has the shape of x, so there the
+    // sets must be counted again, and a changed count cannot overrun it.
     const std::size_t axis = cut.value_or(0);
     set_count = result == CutResult::mask ? count_sets(over, request.x->shape()[axis])
                                           : outputs[0]->shape()[axis];
@@ -67,7 +68,8 @@ void lay_out_sets(const MaskedInput& input, std::uint64_t cut_axes, const Over& 
   const View& x = *input.x;
   for (std::size_t axis = x.rank(); axis-- > 0;) {
     if (x.shape()[axis] == 1) continue;
-    // An empty view's strides have not been checked and may be anything, so they are not used.
+    // If x has no elements, its strides have not been checked and may be anything. The loop then
+    // gets steps of 0 instead.
     Loop loop = x.size() != 0 ? input.loop_along(axis) : Loop{x.shape()[axis], {}};
     const bool is_cut = (cut_axes >> axis & 1) != 0;
     // A step along a cut axis stays within one set, so it does not move to another result. The
@@ -146,7 +148,8 @@ CutPlan plan(const TopKMaskRequest& request, Outputs outputs) {
 CutPlan plan_as_cut(const TopKRequest& request, Outputs outputs) {
   const TopKOptions& options = request.options;
   const std::size_t cut = checked_axis(options.axis, request.x->rank());
-  // With `over`, the cut axis becomes two axes of the results, (sets, k).
+  // With `over`, the cut axis becomes two axes of the results, one for the sets and one for each
+  // set's k best. So an axis of x after the cut axis is axis + 1 in the results.
   const std::size_t added_axes = has_sets(options.over) ? 1 : 0;
   CutPlan plan = plan_cut(
       request, outputs, options.sorted ? CutResult::best_first : CutResult::index_order, cut,

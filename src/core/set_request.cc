@@ -1,4 +1,8 @@
-// The checks and the plan of a reduction with `over`.
+// Checks and plans a reduction with `over`, an argument that divides one axis into "sets" of
+// elements and asks for a result for each set. `over` has one of five "forms": Blocks (pieces of
+// equal length), Offsets (pieces between given bounds), Labels (a set number for each position),
+// Ranges (given starts and stops) or Rolling (a window at each position). A "list" is one of the
+// integer arrays that a form carries, such as the bounds or the labels.
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -41,6 +45,7 @@ void check_list(const char* name, const View& list) {
 /// given, each must also be at least its entry there, as a range's stop must be at least its start.
 void check_positions(const char* name, const View& list, std::int64_t length,
                      const View* floors = nullptr) {
+  // The lists are widened to int64 this many entries at a time, in small buffers on the stack.
   constexpr std::int64_t kBatch = 256;
   std::array<std::int64_t, kBatch> positions;
   std::array<std::int64_t, kBatch> least{};
@@ -96,8 +101,8 @@ std::int64_t count_of(const Labels& form, std::int64_t length, LabelCheck when) 
     list_of(form.labels).read(place, 1, &largest);
     if (form.count && largest >= *form.count) refuse_labels_from(*form.count, list_of(form.labels));
   }
-  // No machine has memory for the results of this many sets. Labels so large are probably raw
-  // identifiers, so the error says how to number them.
+  // No machine has memory for the results of this many sets. A label so large is probably a raw
+  // identifier, such as a hash, so the error tells the caller how to renumber the labels from 0.
   constexpr std::int64_t kTooManySets = std::int64_t{1} << 44;
   if (form.count.value_or(largest) >= kTooManySets) throw TooManySets();
   return form.count.value_or(std::max<std::int64_t>(largest + 1, 0));
@@ -135,8 +140,9 @@ void IntegerList::read(std::int64_t first, std::int64_t count, std::int64_t* int
       return std::is_same_v<T, std::uint64_t> && integer < 0 ? INT64_MAX : integer;
     };
     constexpr std::int64_t kWidth = sizeof(T);
-    // Adjacent entries are widened in batches, while those kAhead entries further on are
-    // prefetched.
+    // If the list's entries are adjacent in memory, they are converted to int64 kBatch at a time,
+    // which lets the compiler use vectors. Each batch also prefetches the entry kAhead places
+    // further on, so that a long list does not wait for memory.
     constexpr std::int64_t kBatch = 8;
     constexpr std::int64_t kAhead = 1024;
     std::int64_t i = 0;
@@ -188,7 +194,8 @@ SetPlan plan(const SetRequest& request, Outputs outputs) {
                static_cast<SetForm>(options.over.index()),
                outputs[0]->shape()[cut]};
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
-    // An empty view's strides have not been checked and may be anything, so they are not used.
+    // If x has no elements, its strides have not been checked and may be anything. The loop then
+    // gets steps of 0 instead.
     Loop loop = x.size() != 0 ? request.input().loop_along(axis) : Loop{x.shape()[axis], {}};
     Offsets& results = axis == cut ? plan.set_step : loop.step;
     for (std::size_t i = 0; i < outputs.size(); ++i)
@@ -208,7 +215,9 @@ SetPlan plan(const SetRequest& request, Outputs outputs) {
     plan.length = std::min(form->n, plan.along.length);
   if (const auto* form = std::get_if<Rolling>(&options.over)) {
     const std::int64_t after = form->center ? (form->n - 1) / 2 : 0;
-    // A window gains nothing by reaching beyond the whole axis, so each side is cut to that length.
+    // A rolling window covers `before` elements before its own position and `after` elements after
+    // it. No element is more than the axis length - 1 away, so each side is limited to that. The
+    // results are the same, and a huge n cannot make plan.length huge.
     plan.before = std::min(form->n - 1 - after, plan.along.length - 1);
     plan.length = plan.before + 1 + std::min(after, plan.along.length - 1);
   }

@@ -1,4 +1,6 @@
-// An array of bits, in which ranges are searched, counted and cleared 64 bits at a time.
+// An array of bits, in which ranges are searched, counted and cleared 64 bits at a time. A bit's
+// "place" is its index in the array, and a "word" is one of the 64-bit integers that store the
+// bits.
 #pragma once
 
 #include <algorithm>
@@ -37,7 +39,8 @@ class Bitmap {
     return range.end;
   }
 
-  /// Returns the start of the run of set bits that ends just before `place`.
+  /// Returns the first place of the run of consecutive set bits that ends just before `place`. If
+  /// the bit just before `place` is clear, that run is empty, and the result is `place` itself.
   std::int64_t start_of_run(std::int64_t place) const {
     std::uint64_t inside = ~(UINT64_MAX << (place & 63));
     for (std::int64_t word = place >> 6; word >= 0; --word) {

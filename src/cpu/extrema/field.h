@@ -1,8 +1,10 @@
-// A field is one line, plane or volume of the input that is searched for local maxima on its own.
+// A "field" is one line, plane or volume of the input that is searched for local maxima on its own.
+// Its axes are called z, y and x, and a "row" runs along x. For local_minima the comparisons are
+// reversed, so a "maximum" here is then a minimum, and "higher" means lower.
 //
-// Its maxima are kept as a bitmap in C order, and an element's place is the number of its bit. Each
-// row starts a new word, and is followed by at least one clear bit, so that a run of set bits never
-// continues into the next row.
+// A field's maxima are kept as a bitmap, row after row, and an element's "place" is the index of
+// its bit. Each row starts a new 64-bit word, and is followed by at least one clear bit, so that a
+// run of set bits never continues into the next row.
 #pragma once
 
 #include <array>
@@ -39,14 +41,15 @@ struct Field {
            x * plan.field[2].step.input;
   }
 
-  /// Whether part of the range lies within the plan's `border` of either end of an axis of that
-  /// length. An axis of length 1 has no border.
+  /// Whether any position in `range` is among the first or the last plan.border positions of an
+  /// axis that is `length` long. Maxima in that border are dropped. An axis of length 1 has no
+  /// border.
   bool is_outer(core::Range range, std::int64_t length) const {
     return length > 1 && (range.begin < plan.border || range.end > length - plan.border);
   }
 
-  /// Calls visit(z, y) for each row within `reach` of the given one along both axes, including
-  /// itself.
+  /// Calls visit(i, j) for each row of the field whose coordinates differ from (z, y) by at most
+  /// `reach` each. That includes the row (z, y) itself.
   template <typename Visit>
   void for_each_row_near(std::int64_t z, std::int64_t y, std::int64_t reach,
                          const Visit& visit) const {

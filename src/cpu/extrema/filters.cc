@@ -1,4 +1,10 @@
-// The filters that drop local maxima by `border`, `distance` and `k`. prominence.cc has the fourth.
+// The filters that drop local maxima by the options `border`, `distance` and `k`. The filter for
+// `prominence` is in prominence.cc.
+//
+// A "field" is the line, plane or volume that is being searched (field.h). It has a bitmap with a
+// bit set for each maximum, and a filter drops a maximum by clearing its bit. A "place" is the
+// index of a bit. Maxima are compared by their "keys", which are integers that are larger for
+// better elements (core/key.h).
 #include <algorithm>
 #include <functional>
 #include <limits>
@@ -26,9 +32,10 @@ void for_each_maximum(const Field& field, const Visit& visit) {
   });
 }
 
-/// Keeps the maximum at `place`, and drops all others that are nearer to it than `distance`. Kept
-/// maxima are that far apart, so their boxes overlap little, and clearing them all takes linear
-/// time.
+/// Keeps the maximum at `place`, and drops all others that are less than `distance` from it along
+/// every axis, by clearing a box of bits around it. The maxima that are kept lie at least
+/// `distance` apart, so each bit is in only a few such boxes. Clearing all the boxes therefore
+/// takes time in proportion to the field's size, however large `distance` is.
 void clear_around(Field& field, std::int64_t place) {
   const auto [z, y, x] = field.point_at(place);
   const std::int64_t reach = field.plan.distance - 1;
@@ -40,17 +47,25 @@ void clear_around(Field& field, std::int64_t place) {
   field.maxima.set(place);
 }
 
-/// The filter for `distance`. It goes through the maxima from the best down, and each that is still
-/// there drops those near it. Many maxima are taken in three rounds: about the best 16th, then the
-/// rest of the best quarter, then all others. Most of those have been dropped by then, and need no
-/// sorting.
+/// The filter for `distance`. It goes through the field's `count` maxima from the best down, and
+/// each one that has not been dropped yet drops those near it. That needs the maxima in sorted
+/// order. To sort fewer, a large number of maxima is taken in three rounds: about the best 16th,
+/// then the rest of the best quarter, then all others. Each round sorts only the maxima that
+/// earlier rounds have left.
 template <typename T>
 void drop_near(Field& field, std::int64_t count, Target target) {
   using K = WideKey<T>;
+  // The rounds' limits need only be rough, so they are estimated from up to this many maxima.
   constexpr std::int64_t kSample = 256;
-  // The least key of each round, estimated from a sample of the maxima.
+  // Up to this many maxima are sorted in one round, since sampling them would save too little.
+  constexpr std::int64_t kMostForOneRound = 16 * kSample;
+  // The first two rounds end after the best 1/16 and the best 1/4 of the maxima. The first is small
+  // because nothing has been dropped yet, so all its maxima must be sorted.
+  constexpr std::size_t kFirstRoundDivisor = 16;
+  constexpr std::size_t kSecondRoundDivisor = 4;
+  // bars[r] is the lowest key that round r takes. The last round takes all keys that remain.
   std::vector<K> bars;
-  if (count > 16 * kSample) {
+  if (count > kMostForOneRound) {
     std::vector<K> sample;
     const core::ScalarKey<T> keys(*field.plan.key);
     const std::int64_t end = field.places().end;
@@ -61,7 +76,8 @@ void drop_near(Field& field, std::int64_t count, Target target) {
       sample.push_back(keys.encode(field.plan.key->kind, core::load<T>(field.element(z, y, x))));
     }
     std::sort(sample.begin(), sample.end(), std::greater());
-    bars = {sample[sample.size() / 16], sample[sample.size() / 4]};
+    bars = {sample[sample.size() / kFirstRoundDivisor],
+            sample[sample.size() / kSecondRoundDivisor]};
   }
   bars.push_back(std::numeric_limits<K>::min());
 

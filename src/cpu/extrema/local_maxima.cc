@@ -1,10 +1,13 @@
-// local_maxima and local_minima on the CPU. Each field, which is one line, plane or volume, is
-// searched on its own.
+// local_maxima and local_minima on the CPU. Each "field", which is one line, plane or volume, is
+// searched on its own. Elements are compared as integer "keys" (core/key.h), whose order is
+// reversed for minima, so the code speaks only of maxima. A field is converted to keys one "tile"
+// at a time, which is a box small enough for the cache.
 //
-// Vectors first mark, in bitmaps, the elements that have no higher neighbour. Those with only lower
-// neighbours are maxima. Those with an equal one go to plateaus.cc, which adds the plateaus that
-// are maxima. The filters then clear bits. What remains is copied into one bitmap of the whole
-// input, from which the results are written in C order.
+// Vector kernels first mark, in bitmaps, the elements that have no higher neighbour. Those with
+// only lower neighbours are maxima. Those with an equal neighbour go to plateaus.cc, which adds the
+// plateaus that are maxima. The filters for border, distance, prominence and k then clear bits. The
+// remaining bits are copied into one bitmap of the whole input, from which the results are written
+// in C order.
 #include <algorithm>
 #include <numeric>
 #include <vector>
@@ -21,12 +24,15 @@ namespace {
 
 constexpr std::int64_t kWordBits = Bitmap::kWordBits;
 
-/// Sizes the tiles. Where a row is cut, its pieces are a multiple of 64 long, so each word of the
-/// bitmaps belongs to one tile, and threads never share one.
+/// Chooses the size of a tile along each axis of a field. If a row is split among several tiles,
+/// the split is at multiples of 64 elements. So each 64-bit word of the bitmaps belongs to one
+/// tile, and two threads never write to the same word.
 Plane plane_of(const core::LocalPlan& plan) {
-  // This many keys fit the first-level cache.
+  // The most elements in a tile, chosen so that their keys fit the first-level cache.
   constexpr std::int64_t kTileKeys = 6144;
-  // The more axes a field has, the shorter are a tile's rows, to leave room for the other axes.
+  // The longest row of a tile, for a field of one, two and three axes, and the most rows in each
+  // slice of a volume's tile. The more axes a field has, the shorter the rows are, so that the tile
+  // can extend along the other axes too without exceeding kTileKeys.
   constexpr std::int64_t kSignalRow = 960;
   constexpr std::int64_t kImageRow = 256;
   constexpr std::int64_t kVolumeRow = 64;
@@ -47,7 +53,8 @@ Plane plane_of(const core::LocalPlan& plan) {
 }
 
 int workers_for(std::int64_t elements, std::int64_t pieces) {
-  // Searching one element is counted as reading this many bytes.
+  // worker_count() chooses the number of threads from a job's size in bytes. Searching one element
+  // is counted as reading this many bytes.
   constexpr double kBytesPerElement = 16;
   return static_cast<int>(std::min<std::int64_t>(
       worker_count(kBytesPerElement * static_cast<double>(elements)), pieces));
@@ -81,7 +88,8 @@ class FieldSearch {
     });
     if (plan_.border > 0) drop_at_border(field_);
     plateaus_.add_to(field_);
-    // Two maxima are never neighbours, so a distance of up to 2 drops nothing.
+    // The filter drops maxima that are less than `distance` apart. Two maxima are never neighbours,
+    // so they are already at least 2 apart, and a distance of up to 2 would drop nothing.
     if (plan_.distance > 2) drop_near_better(field_, target_);
     if (field_.height == 1 && plan_.prominence != 0) drop_unprominent(field_);
     if (plan_.k < field_.depth * field_.height * field_.width) drop_beyond_k(field_, target_);
@@ -106,8 +114,10 @@ class FieldSearch {
     }
   }
 
-  /// Copies the field's maxima into the bitmap of the whole input. A word there may also hold bits
-  /// of another thread's field, so it is updated atomically unless it lies wholly within one row.
+  /// Copies the field's maxima into `all`, the bitmap of the whole input, which has a bit for each
+  /// element in C order. Other threads copy their fields at the same time, and a word of `all` may
+  /// hold bits of several fields. So words are updated with an atomic OR, except for those in the
+  /// middle of a row whose bits are adjacent, which no other field shares.
   void enter(const core::Offsets& origin, Bitmap& all) const {
     const auto add = [&](std::int64_t word, std::uint64_t bits) {
       if (bits != 0) __atomic_fetch_or(&all.words[word], bits, __ATOMIC_RELAXED);

@@ -1,9 +1,12 @@
-// Measures the prominences and widths of a signal's peaks, as SciPy does.
+// Measures the prominences and widths of a signal's peaks, as SciPy does. A peak's "base" on each
+// side is the lowest sample before the signal rises above the peak. Its prominence is its height
+// above the higher base. Its width is measured where the signal crosses a given level below the
+// peak.
 //
-// Both need a walk from the peak until a sample is too high or too low, which may be far away. So
-// the signal is first summed up in a pyramid: the lowest and the highest sample of each block of
-// 16, of 256, and so on. A walk skips every block in which it cannot end, and takes only a few
-// steps on each level, however far it goes.
+// Both need a "walk" outwards from the peak until a sample is too high or too low, which may be far
+// away. So the signal is first summarised in a "pyramid": the lowest and the highest sample of each
+// block of 16 samples, of 256, and so on. A walk skips every block in which it cannot end, and so
+// takes only a few steps on each level of the pyramid, however far it goes.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -20,9 +23,10 @@ namespace {
 /// A block holds 2^kLevelBits blocks of the level below. Level 0 is the samples themselves.
 constexpr int kLevelBits = 4;
 
-/// The lowest and the highest sample of each block, on every level. A NaN ends the search for a
-/// peak's base as a higher sample does, so a block that holds one has NaN as its highest. Its
-/// lowest leaves NaNs out.
+/// The lowest and the highest sample of each block, on every level. The search for a peak's base
+/// must stop at a NaN, just as it stops at a higher sample. So a block that holds a NaN has NaN as
+/// its highest sample, which keeps that search from skipping it. A block's lowest sample ignores
+/// NaNs.
 class Pyramid {
  public:
   explicit Pyramid(std::span<const double> signal)
@@ -33,9 +37,10 @@ class Pyramid {
     }
   }
 
-  /// Walks from `from` towards `end`, with a `direction` of 1 or -1. Returns the first position
-  /// that does not pass, or `end` if all before it do. passes(lowest, highest, position) says
-  /// whether the walk may skip a block, or a single sample.
+  /// Walks from `from` towards `end`, with a `direction` of 1 or -1. Returns the position of the
+  /// first sample that `passes` rejects, or `end` if it rejects none before that. passes(lowest,
+  /// highest, position) is given the extremes of a block that the walk enters at `position`, and
+  /// returns whether the walk may skip that whole block. A single sample counts as a block of one.
   template <typename Passes>
   std::int64_t walk(std::int64_t from, std::int64_t end, std::int64_t direction,
                     const Passes& passes) const {
@@ -96,7 +101,8 @@ std::int64_t base_of(const Pyramid& pyramid, std::int64_t peak, double height, s
 /// position is interpolated between two samples.
 double crossing_of(const Pyramid& pyramid, const double* signal, std::int64_t peak, double level,
                    std::int64_t base, std::int64_t direction) {
-  // An infinite peak's level can be NaN. The peak then has no width.
+  // For an infinite peak, `level` can be inf - inf, which is NaN. Both crossings are then put at
+  // the peak itself, so its width is 0.
   if (std::isnan(level)) return static_cast<double>(peak);
   const std::int64_t i =
       pyramid.walk(peak, base, direction,
@@ -112,7 +118,8 @@ void measure_peaks(const core::PeakMeasures& job) {
   const Pyramid pyramid(job.signal);
   const double* signal = job.signal.data();
   const std::int64_t count = std::ssize(job.peaks);
-  // Measuring one peak is counted as reading this many bytes.
+  // worker_count() chooses the number of threads from a job's size in bytes. Measuring one peak is
+  // counted as reading this many bytes.
   constexpr double kBytesPerPeak = 2048;
   const int workers = worker_count(kBytesPerPeak * static_cast<double>(count));
   for_each_share(workers, count, [&](int, Range share) {

@@ -1,9 +1,11 @@
-// Finds the local maxima that are plateaus of equal elements.
+// Finds the local maxima that are plateaus: connected regions of equal elements. A "field" is the
+// line, plane or volume that is searched, and a "place" is the index of an element's bit in the
+// field's bitmaps (field.h). A "run" is a range of adjacent elements in one row.
 //
-// An element is marked flat if it has an equal neighbour and no higher one. Two flat elements that
-// touch must be equal, so a plateau is a connected set of bits, and can be found without reading
-// its values. A flood fill collects it, a run of one row at a time. Only the elements around it are
-// read, to see whether they are all lower.
+// An earlier pass has marked an element "flat" if it has an equal neighbour and no higher one. Two
+// flat elements that touch must be equal, since neither is higher than the other. So a plateau is a
+// connected set of flat bits, and a flood fill can collect it, a run at a time, without reading its
+// values. Only the elements around it are read, to see whether they are all lower.
 #include <algorithm>
 #include <span>
 #include <utility>
@@ -17,16 +19,18 @@ using core::Range;
 using core::Wide;
 using Run = Plateaus::Run;
 
-/// Decides from a plateau's neighbours whether it is a maximum: it needs at least one that is no
-/// NaN, and all must be lower.
+/// Decides from the elements around a plateau whether it is a maximum. All of them must be lower
+/// than the plateau or be omitted NaNs, and at least one must not be an omitted NaN.
 template <typename T>
 class Verdict {
  public:
   Verdict(const core::KeyRule& rule, const core::ScalarKey<T>& keys, const std::byte* member)
       : keys_(keys), kind_(rule.kind), own_(keys.encode(kind_, core::load<T>(member))) {}
 
-  /// Takes account of a neighbour that is not marked flat. If it equals the plateau, it is a part
-  /// of it that has a higher neighbour, so the plateau is no maximum.
+  /// Records one neighbour of the plateau that is not marked flat. A higher neighbour rules out
+  /// ("spoils") the plateau as a maximum, and so does an equal one. An equal neighbour really
+  /// belongs to the plateau, and it can lack the flat mark only because it touches a higher
+  /// element.
   void meet(const std::byte* neighbour) {
     const T key = keys_.encode(kind_, core::load<T>(neighbour));
     is_spoiled_ |= key >= own_;
@@ -52,7 +56,9 @@ bool is_at_border(const Field& field, const Run& run) {
 /// Returns the place of the plateau's element that is nearest to its centroid and, among equally
 /// near ones, first in C order. The arithmetic is exact, for which the sums need more than 64 bits.
 std::int64_t centre_of(const Field& field, std::span<const Run> runs) {
-  // Coordinates are counted from a place in the plateau, which keeps the products small.
+  // `sums` adds up the z, y and x of all the plateau's elements, so the centroid is sums / count.
+  // To keep later products small, z and y are measured from the first run, and x is afterwards
+  // measured from `column`.
   const Run& first = runs[0];
   Wide count = 0;
   std::array<Wide, 3> sums{};
@@ -72,8 +78,11 @@ std::int64_t centre_of(const Field& field, std::span<const Run> runs) {
   for (const Run& run : runs) {
     const std::int64_t x = std::clamp(column, run.x.begin, run.x.end - 1);
     const std::array<Wide, 3> at{run.z - first.z, run.y - first.y, x - column};
-    // Elements are ranked by their squared distance from the centroid, and then by ordinal. To stay
-    // in integers the distance is multiplied by the count, and the term that all share is left out.
+    // `at` is this run's element nearest to the centroid. The runs' elements are ranked by their
+    // squared distance from the centroid, and then by their position in C order (their ordinal).
+    // Along one axis, count * (at - sum / count)^2 = at * (count * at - 2 * sum) + sum^2 / count.
+    // The last term is the same for every element, so leaving it out keeps the order and needs only
+    // integers.
     std::pair<Wide, std::int64_t> own{
         0, run.z * layers.step.ordinal + run.y * rows.step.ordinal + x * columns.step.ordinal};
     for (std::size_t a = 0; a < at.size(); ++a) own.first += at[a] * (count * at[a] - 2 * sums[a]);
@@ -84,7 +93,8 @@ std::int64_t centre_of(const Field& field, std::span<const Run> runs) {
   return centre;
 }
 
-/// The case of a single row, in which each plateau is one run with at most two neighbours.
+/// Adds the plateaus that are maxima in a field that is a single row. No flood fill is needed
+/// there, because each plateau is one run with at most two neighbours.
 template <typename T>
 void add_in_line(Field& field, const Bitmap& flat) {
   const core::ScalarKey<T> keys(*field.plan.key);

@@ -1,9 +1,12 @@
-// Drops the maxima of a signal whose prominence is below p, without measuring each one.
+// Drops the local maxima of a 1-D signal whose prominence is below a limit p, without measuring
+// each prominence. The maxima are bits in a bitmap (field.h), and a "place" is a position in the
+// signal.
 //
-// A maximum has a prominence of at least p if, on each side, the signal falls p below it before it
-// rises above it. So one walk along the signal finds them all. It waits for a rise by p from the
-// lowest point so far, and then for a fall by p from the highest point since. The maxima at that
-// highest point are kept, and the others are dropped.
+// A maximum has a prominence of at least p if, on each side, the signal falls to p below that
+// maximum before it rises above the maximum. So one walk along the signal finds all such maxima.
+// The walk waits for a rise by p from the lowest point so far, and then for a fall by p from the
+// highest point since that rise. The maxima at that highest value are kept, those passed on the way
+// are dropped, and the walk waits for the next rise.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -48,6 +51,7 @@ void drop_unprominent(Field& field) {
   // `judged` have been kept or dropped already.
   core::Range top{0, 0};
   std::int64_t judged = 0;
+  // Keeps the maxima in `top` that have the value `high`, and drops all others up to its end.
   const auto keep_top = [&] {
     maxima.clear({judged, top.begin});
     judged = top.end;
@@ -57,7 +61,9 @@ void drop_unprominent(Field& field) {
       if (height != high) maxima.clear(place);
     });
   };
-  std::array<double, 512> some;
+  // The signal is converted to doubles this many samples at a time, in a small buffer on the stack.
+  constexpr std::size_t kBatch = 512;
+  std::array<double, kBatch> some;
   for (std::int64_t first = 0; first < field.width; first += std::ssize(some)) {
     const std::int64_t count = std::min<std::int64_t>(std::ssize(some), field.width - first);
     heights.read(first, count, some.data());

@@ -1,11 +1,15 @@
-// The argmax over channels of a resized tensor, which is never stored. A thread takes a tile that
-// is one strip of outputs wide, and walks along the first axis. It holds the two layers of the
-// input on either side of its position, already resized along the other axes. For each output it
-// mixes those two layers, and compares the classes, in registers.
+// argmax_resized: resizes a tensor of class scores by linear interpolation, and finds the best
+// class at each output position, without ever storing the resized tensor.
 //
-// A "strip" is kStripWidth adjacent outputs of the last axis, for each class. A "layer" is one
-// position of the input along the first axis. To "mix" two values is to interpolate linearly
-// between them.
+// There are three resized axes. A "layer" is one position of the input along the first, a "row" is
+// a position along the middle one, and a "strip" is kStripWidth adjacent outputs along the last,
+// with their values for each class. To "mix" two values is to interpolate linearly between them.
+//
+// A thread takes a "tile" of outputs that is one strip wide. For a few rows at a time, it "walks"
+// through the tile along the first axis. It holds the two layers on either side of its position,
+// already resized along the other two axes. For each output it mixes those two layers and compares
+// the classes, in registers. Very many classes are split into "chunks", which are walked one after
+// another.
 #include "cpu/resize/resize.h"
 
 #include <memory>
@@ -42,7 +46,9 @@ class TileResizer {
         sums_((is_chunked() ? kTile[0] * kMostRows : 1) * kStripWidth, scale_for<Real>(1), memory_),
         spare_{new_strips(1), new_strips(1)},
         layers_{{{new_strips(kMostRows)}, {new_strips(kMostRows)}}} {
-    stretcher_.reader.ahead = 2 * plan.axes[0].step.input;
+    // Prefetch this many layers ahead, which is the next layer beyond the two that a walk holds.
+    constexpr std::int64_t kLayersAhead = 2;
+    stretcher_.reader.ahead = kLayersAhead * plan.axes[0].step.input;
   }
 
   void run(const core::Offsets& image, const std::array<Range, 3>& tile) {
@@ -57,7 +63,9 @@ class TileResizer {
         row_blends_[rows_.size()] = blend;
       }
       are_all_ordinary_ = true;
-      // Weights need the best of all classes, so with several chunks they take a second pass.
+      // The winner's probability needs the sum of every class's softmax weight, exp(value - best).
+      // So no weight can be computed until the best of all classes is known. If the classes come in
+      // several chunks, one walk finds the best, and a second walk adds up the weights.
       const bool weighs_later = has_probabilities() && is_chunked();
       walk({true, has_probabilities() && !weighs_later, !weighs_later});
       if (weighs_later) walk({false, true, true});
@@ -65,16 +73,17 @@ class TileResizer {
   }
 
  private:
-  /// What one walk does: find the winners, add up the softmax's weights, and write the results.
+  /// Which jobs one call of walk() does. `ranks` finds the best class of each output, `weighs` adds
+  /// up the softmax weights of the classes, and `writes` stores the results.
   struct Pass {
     bool ranks;
     bool weighs;
     bool writes;
   };
 
-  /// One position of the input along the first axis, already resized along the other two. It has a
-  /// strip for each output row of this walk. `element` is that position, or -1 if the slot is
-  /// empty.
+  /// A cache slot for one layer of the input, already resized along the other two axes. `strips`
+  /// has a strip for each output row of this walk. `element` is the layer's position along the
+  /// first axis, or -1 if the slot is empty.
   struct Layer {
     Real* strips;
     std::int64_t element = -1;
@@ -164,8 +173,8 @@ class TileResizer {
   }
 
   const core::ResizePlan& plan_;
-  /// The number of classes in one walk. If there are more, the walk is repeated for each chunk of
-  /// this many.
+  /// The most classes in one chunk. If the input has more, walk() goes along the first axis once
+  /// for each chunk.
   std::int64_t chunk_;
   const core::KeyRule& rule_;
   StripKernels<Real> strips_;
@@ -184,8 +193,10 @@ class TileResizer {
   Range rows_{};
   Range classes_{};
   std::array<Blend<Real>, kMostRows> row_blends_{};
-  /// Whether every strip of these rows so far has held only ordinary numbers. Those can be compared
-  /// as floats. After a NaN, an infinity or a huge number, exact keys are compared instead.
+  /// Whether all the values resized so far for the current rows are "ordinary": finite, and too
+  /// small to overflow when mixed. Such values can be compared as floats. Once a NaN, an infinity
+  /// or a huge number has been seen, the values are compared as integer keys (core/key.h), which
+  /// order NaNs too.
   bool are_all_ordinary_ = true;
 };
 
@@ -209,8 +220,11 @@ void run_share(const core::ResizePlan& plan, const core::Loops& tiles, Target ta
 }  // namespace
 
 void run(const core::ResizePlan& plan) {
+  // worker_count() chooses the number of threads from a job's size in bytes. Resizing and comparing
+  // one class of one output is counted as reading this many bytes.
+  constexpr double kBytesPerValue = 4;
   core::Loops tiles;
-  double work = 4 * static_cast<double>(plan.classes.length) *
+  double work = kBytesPerValue * static_cast<double>(plan.classes.length) *
                 static_cast<double>(core::iteration_count(plan.batch));
   for (std::size_t i = plan.axes.size(); i-- > 0;) {
     tiles.push_back({core::divide_up(plan.axes[i].outputs, kTile[i]), {}});

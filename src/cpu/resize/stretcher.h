@@ -1,6 +1,6 @@
-// Resizes rows of the input along the last axis. It produces a "strip" at a time: kStripWidth
-// adjacent outputs for each row. Each output mixes (interpolates between) two neighbouring
-// elements.
+// Resizes ("stretches") rows of the input along the last axis, by linear interpolation. It produces
+// one "strip" at a time: kStripWidth adjacent outputs for each of several rows. Each output "mixes"
+// two neighbouring input elements, as (1 - weight) * first + weight * second.
 #pragma once
 
 #include <algorithm>
@@ -15,8 +15,9 @@ namespace argpeak::cpu {
 /// Which elements of an input row one strip of outputs needs, and how it mixes them.
 template <typename Real>
 struct StripAim {
-  /// When an axis shrinks so much that a strip spans more elements than this, only the two beside
-  /// each output are read.
+  /// Normally all the input elements from a strip's first to its last are read in one piece. If the
+  /// axis shrinks so much that they number more than this, most would go unused. The strip is then
+  /// called "sparse", and only the two elements that each output mixes are read.
   static constexpr std::int64_t kWidestSpan = 8 * kStripWidth;
 
   /// Works out the elements and weights for `outputs`. If those are fewer than kStripWidth, the
@@ -39,18 +40,19 @@ struct StripAim {
 
   bool is_sparse() const { return span > kWidestSpan; }
 
-  /// The first of the two elements that each output mixes.
+  /// For each output, the position in the input row of the first of the two elements that it mixes.
   std::array<std::int64_t, kStripWidth> elements{};
   StripColumns<Real> columns{};
-  /// The number of elements from the first that the strip needs to the last.
+  /// How many input elements the strip covers, from the first that it needs to the last, inclusive.
   std::int64_t span = 0;
 };
 
 template <typename Real>
 class Stretcher {
  public:
-  /// stretch() can then take up to `most_rows` rows of the input at a time, which are `row_step`
-  /// apart.
+  /// Allocates room in `memory` for stretch() to take up to `most_rows` input rows in one call.
+  /// `row_step` leads from one of those rows to the next, and `columns` is the axis that is
+  /// resized.
   Stretcher(const core::Buffers& buffers, const core::ResizeAxis& columns,
             const core::Offsets& row_step, std::int64_t most_rows, Target target, Arena& memory)
       : reader(buffers, target),

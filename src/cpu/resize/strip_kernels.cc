@@ -1,9 +1,12 @@
-// The kernels of argmax_resized, which interpolate ("mix") and compare strips. A strip holds
-// kStripWidth adjacent outputs for each class. strip_kernels.h describes each kernel.
+// The kernels of argmax_resized, which interpolate ("mix") and compare strips. A "strip" holds
+// kStripWidth adjacent outputs for each class, one class after another. A value is "ordinary" if it
+// is finite and too small to overflow when it is mixed again. strip_kernels.h gives the contract of
+// each kernel.
 
 #include "cpu/resize/strip_kernels.h"
 
 #include <algorithm>
+#include <cassert>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -28,8 +31,9 @@ struct ResizedStrips {
     return hn::Add(hn::Mul(first, hn::Sub(all(1), weight)), hn::Mul(second, weight));
   }
 
-  /// Resizes one vector of outputs in every row. pick(row) loads the left one of each output's two
-  /// elements, so pick(row + 1) loads the right one.
+  /// Computes one vector of a strip's outputs for each input row in `rows`, and returns whether all
+  /// are ordinary. Each output mixes two neighbouring elements of its row. pick(row) loads the left
+  /// element for every lane, so pick(row + 1), which starts one element later, loads the right one.
   template <typename Pick>
   static HWY_INLINE bool stretch_vector(const LogitTile<Real> rows, V weight, Real* strip,
                                         const Pick& pick) {
@@ -81,7 +85,12 @@ struct ResizedStrips {
 
   static void rank_mixture(const LaneSums<Real>& sums, const StripMixture<Real>& mixture,
                            std::int64_t first_class) {
-    constexpr std::int64_t kAtOnce = std::min<std::int64_t>(4, kStripWidth / kLanes<Real>);
+    assert(first_class >= 0 && mixture.classes >= 1);
+    // Each comparison depends on the one for the class before. Working on several vectors side by
+    // side hides that wait, and with up to this many their running results can stay in registers.
+    constexpr std::int64_t kMostAtOnce = 4;
+    constexpr std::int64_t kAtOnce =
+        std::min<std::int64_t>(kMostAtOnce, kStripWidth / kLanes<Real>);
     const Tag<Position> positions;
     const V weight = all(mixture.weight);
     for (std::int64_t lane = 0; lane < kStripWidth; lane += kAtOnce * kLanes<Real>) {
@@ -115,6 +124,7 @@ struct ResizedStrips {
 
   static void rank_by_keys(const LaneSums<Real>& sums, const Real* strip, std::int64_t classes,
                            std::int64_t first_class, const KeyRule& rule) {
+    assert(first_class >= 0 && classes >= 1);  // The first class may be read before the loop.
     const Tag<Position> d;
     const VectorKey<Position, KeyKind::floating> keys(rule);
     const auto key_of = [&](V value) HWY_ATTR ARGPEAK_INLINE_LAMBDA {

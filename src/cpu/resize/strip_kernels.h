@@ -1,4 +1,5 @@
-// The kernels of argmax_resized.
+// The kernels of argmax_resized, which resizes a tensor of class scores and finds the best class
+// (the "winner") at each output position.
 //
 // A "strip" holds kStripWidth adjacent outputs of one row for each of several classes, one class
 // after another. To "mix" two values is to interpolate linearly between them.
@@ -23,13 +24,15 @@ struct StripColumns {
   /// never decrease.
   std::array<Position, kStripWidth> first;
   std::array<Real, kStripWidth> weight;
-  /// True if `first` grows by at most 1 from each output to the next. One load then covers a whole
-  /// vector of outputs, so a shuffle can replace a gather.
+  /// True if `first` grows by at most 1 from each output to the next, as it does when the axis is
+  /// enlarged. The elements for a whole vector of outputs then lie within one vector's length of
+  /// the input, so one load and a shuffle can replace a slower gather.
   bool is_enlarged;
 };
 
-/// Describes the strip (1 - weight) * first + weight * second. Each product and the sum are rounded
-/// separately.
+/// Describes the strip (1 - weight) * first + weight * second, where `first` and `second` are
+/// strips of `classes` classes. The kernels round each product and the sum separately, with no
+/// fused multiply-add, so that every processor gives the same bits.
 template <typename Real>
 struct StripMixture {
   const Real* first;
@@ -38,8 +41,9 @@ struct StripMixture {
   std::int64_t classes;
 };
 
-/// The classes may come in several calls. `first_class` is the number of the strip's first class,
-/// and a call with 0 resets the winners in `sums`.
+/// The two rank kernels keep each output's best value and best class in `sums`, so the classes may
+/// be passed to them in several calls. `first_class` is the number of the first class in this
+/// call's strip. A call in which it is 0 starts afresh, and ignores what `sums` held.
 template <typename Real>
 struct StripKernels {
   /// Resizes rows of the input into a strip. It says whether all of the strip's numbers are
@@ -51,8 +55,9 @@ struct StripKernels {
   /// them.
   void (*rank_mixture)(const LaneSums<Real>& sums, const StripMixture<Real>& mixture,
                        std::int64_t first_class);
-  /// Updates each output's best class in `sums` by comparing integer keys, which is right for NaN
-  /// and infinity too. An output whose classes are all omitted NaNs gets the winner -1.
+  /// Updates each output's best class in `sums`. It compares integer keys (core/key.h) rather than
+  /// floats, which is right for NaN and infinity too. If `rule` omits NaNs and all of an output's
+  /// classes are NaN, that output gets the winner -1.
   void (*rank_by_keys)(const LaneSums<Real>& sums, const Real* strip, std::int64_t classes,
                        std::int64_t first_class, const core::KeyRule& rule);
 };

@@ -1,10 +1,15 @@
-// Compares resized planes with a threshold. The outputs are taken a band at a time: the rows that
-// lie between the same two rows of the input. Each band is cut into strips of 32 columns. A strip
-// whose input elements are all clearly on one side of the threshold is filled without arithmetic.
-// So only the strips that an object's outline crosses are interpolated.
+// threshold_resized: resizes each plane (an image or a volume) by linear interpolation, and writes
+// whether each resized value is above a threshold. The caller may give each plane a rectangle,
+// outside which all outputs are false.
 //
-// A "layer" is one output position along the first of the three resized axes. To "paint" a band is
-// to write its true outputs.
+// The outputs are taken a "band" at a time: a few output rows that lie between the same two rows of
+// the input. Each band is cut into "strips" of 32 columns. If all the input elements that a strip
+// uses are clearly on one side of the threshold, the strip is filled without arithmetic. So in a
+// segmentation mask, only the strips that an object's outline crosses are interpolated.
+//
+// A "layer" is one position along the first of the three resized axes. To "judge" an input column
+// is to see whether it is clearly on one side of the threshold. To "paint" a band is to write its
+// true outputs, after the whole band has been filled with false.
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -32,18 +37,25 @@ constexpr std::int64_t kMostBandRows = 16;
 /// them would cost more than interpolating every strip.
 constexpr std::int64_t kMostJudgedColumns = 2 * kTileColumns;
 
+/// Gives the levels beyond which input elements are clearly on one side of the threshold: so far
+/// from it that no value interpolated from them can be on the other side, despite rounding.
 template <typename Real>
 SureLevels<Real> sure_levels(Real threshold) {
   using Limits = std::numeric_limits<Real>;
-  // A rounded sum or product never falls when an operand rises. So an interpolated value is at
-  // least what interpolating copies of its lowest element would give. Rounding along three axes
-  // moves that value by less than `margin`. The same holds for the highest element.
+  // In exact arithmetic, an interpolated value lies between the lowest and the highest of its
+  // elements. With rounding, it still never falls when an element rises. So the worst case is that
+  // all elements equal the lowest one, or all the highest, and then only rounding moves the result.
+  // For elements near the threshold, interpolating along three axes moves it by less than `margin`:
+  // kMarginEpsilons relative rounding errors, plus the smallest normal number to allow for
+  // underflow.
+  constexpr Real kMarginEpsilons = 16;
   const Real size = std::min(std::abs(threshold), Limits::max());
-  const Real margin = size * (16 * Limits::epsilon()) + Limits::min();
+  const Real margin = size * (kMarginEpsilons * Limits::epsilon()) + Limits::min();
   // Interpolating numbers up to this size cannot overflow, and so cannot produce a NaN.
   const Real largest = Limits::max() / 2;
-  // A threshold of 0 needs no margin below it, because zeros interpolate to exactly zero. That lets
-  // zero padding be skipped.
+  // A threshold of 0 needs no margin below it, because elements that are at most 0 never
+  // interpolate to a positive value. So areas of exact zeros, such as padding, count as clearly not
+  // above the threshold, and need no interpolation.
   const Real not_above = threshold == 0 ? 0 : std::min(threshold - margin, largest);
   return {std::max(threshold + margin, -largest), largest, not_above};
 }
@@ -164,7 +176,8 @@ class Thresholder {
     const bool is_judged = elements.size() <= std::ssize(certainties_);
     if (is_judged && (judge_elements(input, elements) & kSurelyNotAbove) != 0) return;
 
-    // Strips that are surely true are collected into one run, and filled together.
+    // Adjacent strips whose outputs are surely all true are joined into one range of columns,
+    // `true_run`, so that one call of fill() writes them all.
     Range true_run{0, 0};
     for (std::int64_t strip = strips.begin; strip < strips.end; ++strip) {
       const StripAim<Real>& aim = aims_[strip];
@@ -243,12 +256,16 @@ class Thresholder {
   Real threshold_ = 0;
   SureLevels<Real> levels_{};
 
-  // These describe the current tile. The wanted columns are those within the plane's rectangle.
+  // These describe the current tile: its output columns, those of them that lie within the plane's
+  // rectangle, and the weight of the second of the two input layers that the tile is interpolated
+  // from.
   Range tile_columns_{0, 0};
   Range wanted_columns_{0, 0};
   Real layer_weight_ = 0;
 
-  // These describe the current band.
+  // These describe the current band: where its bools are written, the bytes from one row to the
+  // next there, its number of output rows, how many input rows it uses (1 or 2), and the weight of
+  // the second input row for each output row.
   std::byte* band_ = nullptr;
   std::int64_t band_pitch_ = 0;
   std::int64_t band_rows_ = 0;
@@ -272,8 +289,11 @@ void run_as(const core::ThresholdPlan& plan) {
   tiles.push_back({core::divide_up(columns.outputs, kTileColumns), {}});
   const std::int64_t count = core::iteration_count(tiles);
 
+  // worker_count() chooses the number of threads from a job's size in bytes. Each byte of output
+  // is counted as reading this many.
+  constexpr double kWorkForEachByte = 2;
   std::vector<std::unique_ptr<Thresholder<Real>>> workers(
-      std::min<std::int64_t>(worker_count(2 * bytes), count));
+      std::min<std::int64_t>(worker_count(kWorkForEachByte * bytes), count));
   for (auto& worker : workers) worker = std::make_unique<Thresholder<Real>>(plan, active_target());
   for_each_share(static_cast<int>(workers.size()), count, [&](int worker, Range share) {
     const system::FloatUnit exact;

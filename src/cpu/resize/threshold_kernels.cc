@@ -1,4 +1,9 @@
-// These loops narrow floats to bytes, which the compiler vectorises well for each target.
+// The kernels of threshold_resized, which compare interpolated ("mixed") values with a threshold. A
+// "strip" is kStripWidth adjacent outputs of a row. threshold_kernels.h gives the contract of each
+// kernel.
+//
+// The kernels read floats and write bytes. They are plain loops, because the compiler vectorises
+// that change of width well for each instruction set.
 #include "cpu/resize/threshold_kernels.h"
 
 #include <array>
@@ -30,7 +35,9 @@ std::uint8_t narrow_certainties(const std::byte* HWY_RESTRICT elements, std::int
   return in_all;
 }
 
-/// With a weight of 0 the mixture is the first number, even if the second is infinite or NaN.
+/// Interpolates between two strips. With a weight of 0 it copies `first` and does not read
+/// `second`, because an infinity or a NaN there would turn the result into NaN even when multiplied
+/// by 0.
 template <typename Real>
 HWY_INLINE void mix_strips(const Real* first, const Real* second, Real weight,
                            std::array<Real, kStripWidth>& mixed) {

@@ -1,5 +1,7 @@
-// The kernels of threshold_resized. A "mixture" is a value interpolated from some input elements,
-// and a "strip" is kStripWidth adjacent outputs of a row.
+// The kernels of threshold_resized, which resizes an image or a volume and writes whether each
+// value is above a threshold. A "mixture" is a value interpolated from some input elements. A
+// "strip" is kStripWidth adjacent outputs of a row, and a "band" is several output rows that lie
+// between the same two input rows. A "layer" is one slice of a volume. An image has a single layer.
 #pragma once
 
 #include <cstddef>
@@ -27,9 +29,10 @@ struct SureLevels {
 /// input.
 template <typename Real>
 struct StripBand {
-  /// Each points to two input rows that are already resized in width, one after the other.
-  /// second_layer is not read if layer_weight is 0. A layer's second row is not used for an output
-  /// row whose weight is 0.
+  /// The two input layers between which the band lies. Each pointer leads to 2 * kStripWidth
+  /// values: the input row above the band and then the row below it, both already resized along the
+  /// last axis. second_layer is not read if layer_weight is 0. The row below is not read for an
+  /// output row whose entry in row_weights is 0.
   const Real* first_layer;
   const Real* second_layer;
   Real layer_weight;
@@ -39,8 +42,10 @@ struct StripBand {
 
 template <typename Real>
 struct ThresholdKernels {
-  /// For each element, clears the flags in `certainties` that the element does not satisfy. Returns
-  /// the flags that remain set for all the elements.
+  /// certainties[i] holds Certainty flags for column i, and `elements` is one more input row of
+  /// `count` values. This clears each flag that the row's element in that column does not satisfy.
+  /// So after several rows, a flag is left only if it holds in all of them. Returns the flags that
+  /// are still set in every column.
   std::uint8_t (*narrow_certainties)(const std::byte* elements, std::int64_t count,
                                      const SureLevels<Real>& levels, std::uint8_t* certainties);
   /// Interpolates the band and compares it with the threshold. It writes kStripWidth bools for each

@@ -1,7 +1,11 @@
-// The softmax kernels that have one set of logits in each vector lane. lanes.h describes them.
+// The softmax kernels that have one set of logits in each vector lane. lanes.h gives the contract
+// of each. A "set" is the logits of one softmax, and a "tile" holds a piece of several neighbouring
+// sets. A logit's "weight" is its exponential relative to the best logit of its set
+// (core/weight.h), so its probability is its weight divided by the set's total weight.
 
 #include "cpu/softmax/lanes.h"
 
+#include <cassert>
 #include <cmath>
 #include <limits>
 
@@ -24,6 +28,7 @@ struct SoftmaxLanes {
   static HWY_INLINE V all(Real value) { return hn::Set(Tag<Real>(), value); }
 
   static void rank(const LaneSums<Real>& sums, const LogitTile<Real>& given, std::int64_t first) {
+    assert(first + given.positions <= INT32_MAX);  // A Position may have only 32 bits.
     const Tag<Real> d;
     const Tag<Position> positions;
     const LogitTile<Real> tile = given;
@@ -47,6 +52,7 @@ struct SoftmaxLanes {
   }
 
   static void weigh(const LaneSums<Real>& sums, const LogitTile<Real>& given, std::int64_t first) {
+    assert(given.positions <= kMostTerms);  // More weights could overflow a lane's 32-bit sums.
     const LogitTile<Real> tile = given;
     const V scale = all(sums.scale);
     for (std::int64_t lane = 0; lane < sums.lanes; lane += kLanes<Real>) {
@@ -74,19 +80,23 @@ struct SoftmaxLanes {
 
   static void probabilities(const LaneSums<Real>& given, const Real* logits, bool log,
                             float* HWY_RESTRICT to) {
+    // power_of_two() is valid only down to this exponent, near the smallest normal float32. A logit
+    // with a lower exponent gets the probability 0.
+    constexpr Real kLowestExponent = -125;
     const Tag<Real> d;
     const LaneSums<Real> sums = given;
     for (std::int64_t lane = 0; !log && lane < sums.lanes; lane += kLanes<Real>) {
       const V exponent = Weights::exponent(hn::LoadU(d, logits + lane),
                                            hn::Load(d, sums.best + lane), all(sums.scale));
-      hn::StoreU(Weights::power_of_two(exponent, hn::Ge(exponent, all(-125))),
+      hn::StoreU(Weights::power_of_two(exponent, hn::Ge(exponent, all(kLowestExponent))),
                  typename Weights::Singles(), to + lane);
     }
     for (std::int64_t i = 0; !log && i < sums.lanes; ++i)
       to[i] /= static_cast<float>(total_of(sums.high[i], sums.low[i]));
     for (std::int64_t i = 0; log && i < sums.lanes; ++i) {
       const double exponent = (double{logits[i]} - sums.best[i]) * sums.scale;
-      // Adding 0 turns -0 into +0.
+      // The log-probability is ln(weight) - ln(total weight). The `+ 0` turns a product of -0 into
+      // +0, so that a probability of exactly 1 never gets the logarithm -0.
       to[i] = static_cast<float>(exponent * std::numbers::ln2 + 0 -
                                  natural_log(total_of(sums.high[i], sums.low[i])));
     }

@@ -1,5 +1,7 @@
-// The softmax of several neighbouring sets at once, with one set in each vector lane. A logit's
-// "weight" is its exponential relative to the best logit of its set (core/weight.h).
+// The softmax of several neighbouring sets at once, with one set in each vector lane. A "set" is
+// the logits of one softmax, and its "best" logit is the largest. A logit's "weight" is its
+// exponential relative to the best logit of its set (core/weight.h), so its probability is its
+// weight divided by the set's total weight. `Real` is float or double.
 #pragma once
 
 #include <cstdint>
@@ -11,8 +13,9 @@
 
 namespace argpeak::cpu {
 
-/// A piece of several sets, with up to kMostTerms logits of each. Logit p of set l is at logits[p *
-/// pitch + l]. The kernels read whole vectors, so the memory past the last set must be readable.
+/// A "tile": a piece of several sets, with `positions` logits of each, at most kMostTerms. Logit p
+/// of set s is logits[p * pitch + s]. The kernels read whole vectors, so the memory past the last
+/// set must be readable.
 template <typename Real>
 struct LogitTile {
   const Real* logits;
@@ -47,7 +50,8 @@ struct LaneSums {
   Real scale;
   Real* best;
   Position* winner;
-  /// The two parts of each set's total weight, as in WeightSum. Doubles hold them exactly for sets
+  /// Each set's total weight, in two whole numbers: it is high * 2^22 + low, in units of 2^-44 of
+  /// the best logit's weight (WeightSum in weights.h). Doubles hold both numbers exactly for sets
   /// of up to 2^31 logits.
   double* high;
   double* low;

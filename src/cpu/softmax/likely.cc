@@ -1,10 +1,14 @@
-// most_likely and log_probabilities.
+// most_likely and log_probabilities, which give the softmax probabilities of a few logits in each
+// set. A "set" is the logits of one softmax. most_likely picks the k best logits itself, while
+// log_probabilities takes indices that the caller has "given". A logit is "hidden" if the `where`
+// mask excludes it.
 //
-// Sets of logits are taken a block at a time. For each set, the first step finds the best logit and
-// the total weight, where a weight is a logit's exponential relative to the best. Any logit's
-// probability follows from those two numbers. The `rows` method does that step one set at a time,
-// and the `lanes` method with one set in each vector lane. For the best k, top-k writes the indices
-// beforehand, and they are then used as if the caller had given them.
+// Sets are taken a "block" of neighbouring sets at a time. For each set, the first step finds the
+// best logit and the total weight, where a logit's "weight" is its exponential relative to the
+// best. Any logit's probability follows from those two numbers. The `rows` method does that step
+// one set at a time, and the `lanes` method with one set in each vector lane. For most_likely with
+// k > 1, top-k first writes the indices of the k best logits, and their probabilities are then
+// computed as for given indices.
 #include <atomic>
 #include <cmath>
 #include <cstdlib>
@@ -30,8 +34,9 @@ std::atomic<std::optional<LikelyMethod>> forced;
 
 /// With fewer sets than this, the `lanes` method would leave most lanes idle.
 constexpr std::int64_t kFewestSets = 8;
-/// Sets up to this length use `lanes` even if they must be transposed for it, because the fixed
-/// cost of each set in `rows` is higher.
+/// Sets up to this length use the `lanes` method even if their logits must be transposed for it.
+/// The `rows` method has a fixed cost for each set, which for such short sets exceeds the cost of
+/// transposing.
 constexpr std::int64_t kShortRow = 160;
 
 LikelyMethod choose(const core::LikelyPlan& plan) {
@@ -83,8 +88,9 @@ class LikelyBlocks {
   /// Chooses how many sets of this length form a block. More sets mean longer contiguous reads,
   /// while fewer keep the copy of their logits (the tile) in a nearer cache.
   static std::int64_t block_for(std::int64_t length) {
-    // The tile should take about kTileLines cache lines. It has a row for each position in a set,
-    // and a row takes from kFewestLines to kMostLines.
+    // The tile should take about kTileLines cache lines in all. It has one row for each position in
+    // a set, with one logit of every set in the block. A row's length is kept between kFewestLines
+    // and kMostLines cache lines, and that length decides the number of sets.
     constexpr std::int64_t kTileLines = 384;
     constexpr std::int64_t kFewestLines = 8;
     constexpr std::int64_t kMostLines = 32;
@@ -93,8 +99,9 @@ class LikelyBlocks {
 
   bool wants_winners() const { return plan_.k == 1 && !plan_.has_given_indices(); }
 
-  /// The distance between the tile's rows. The extra cache line avoids a power of two, which would
-  /// make the rows compete for a few cache sets.
+  /// The distance between the rows of `tile_`, in logits. It has one cache line of padding, because
+  /// rows that are a power of two apart would map to the same few places in the processor's cache
+  /// and evict each other.
   std::int64_t pitch() const { return most_sets + kLine; }
 
   Positions sum_by_rows(LogitRow<Real>& row, const core::Offsets& first) {
@@ -122,6 +129,7 @@ class LikelyBlocks {
     for (const auto kernel : {kernels_.rank, kernels_.weigh}) {
       for (std::int64_t done = 0; done < length; done += kMostTerms) {
         const std::int64_t positions = std::min(kMostTerms, length - done);
+        // If the sets fit in one tile, weigh() reuses the tile that was read for rank().
         if (kernel == kernels_.rank || positions < length) {
           reader_.read(first.moved(plan_.along.step, base + sign * done), {sums_.lanes, across_},
                        {positions, step}, tile_, pitch());
@@ -156,9 +164,10 @@ class LikelyBlocks {
     return core::key_of(rule_, core::load_index(element, rule_.width, true));
   }
 
-  /// Finds the winner of a set whose best logit is NaN or -inf, or -1 if all are hidden. It
-  /// compares integer keys, because floats can neither order a NaN nor tell a real -inf from a
-  /// logit that the mask hides.
+  /// Finds the index of the best logit in a set whose best is NaN or -inf. Returns -1 if the
+  /// `where` mask hides all the logits. It compares the logits' integer keys (core/key.h) and looks
+  /// up the mask itself. The float kernels cannot do this: a NaN has no order as a float, and they
+  /// read a hidden logit as -inf, just like a real -inf.
   std::int64_t winner_without_number(const core::Offsets& set) const {
     std::int64_t winner = -1;
     std::int64_t best = INT64_MIN;
@@ -171,8 +180,9 @@ class LikelyBlocks {
     return winner;
   }
 
-  /// Counts the logits that rank before the one at `index`, if the set has a NaN or that logit is
-  /// -inf. Like winner_without_number(), it compares integer keys.
+  /// Counts the logits that rank before the one at `index`: the higher ones, and equal ones at
+  /// lower indices, but no hidden ones. This is the slow path for when the set has a NaN or that
+  /// logit is -inf. It compares integer keys, for the same reasons as winner_without_number().
   std::int64_t rank_without_number(const core::Offsets& set, std::int64_t index) const {
     const std::int64_t own = key_at(set, index);
     std::int64_t rank = 0;
@@ -205,8 +215,9 @@ class LikelyBlocks {
     }
   }
 
-  /// Each set has k indices. This takes index number `place` of every set in the block, and writes
-  /// its probability.
+  /// Each set has k indices, which the caller has given or top-k has written. For every set in the
+  /// block, this takes index number `place` of those k, and writes the probability of the logit
+  /// there.
   void write_place(const core::Offsets& first, std::int64_t place) {
     const core::Offsets results = first.moved(plan_.along.step, place);
     const Slots best_indices = slots_of(plan_, 1, results, across_);
@@ -224,7 +235,8 @@ class LikelyBlocks {
     write_probabilities(results);
   }
 
-  /// The result that goes with the index -1: a probability of 0, or its logarithm.
+  /// The result for an index that names no usable logit, because it is -1, outside the set, or
+  /// hidden. That is a probability of 0, or -inf if logarithms are wanted.
   float leftover() const { return plan_.log ? -std::numeric_limits<float>::infinity() : 0; }
 
   void write_probabilities(const core::Offsets& first) const {
@@ -247,6 +259,7 @@ class LikelyBlocks {
   Real* tile_ = nullptr;
 };
 
+/// Runs top-k on the logits, to write the indices of each set's k best to the second output.
 void write_best_indices(const core::LikelyPlan& plan) {
   core::TopKPlan ranking{plan, &core::ranking_rule(plan.input.dtype, Order::max, Nan::propagate),
                          plan.ties, plan.k};
@@ -321,7 +334,8 @@ void run(const core::LikelyPlan& given) {
   if (plan.sets.empty()) plan.sets.push_back({1, {}});
   if (plan.sets.size() > 1 && plan.sets[0].length < kFewestSets)
     std::swap(plan.sets[0], plan.sets[1]);
-  // Processing one logit takes about as long as reading this many bytes.
+  // worker_count() chooses the number of threads from a job's size in bytes. Processing one logit
+  // takes about as long as reading this many bytes.
   constexpr double kBytesPerLogit = 16;
   const std::int64_t sets = core::iteration_count(plan.sets);
   const double logits = static_cast<double>(sets) * static_cast<double>(plan.along.length);

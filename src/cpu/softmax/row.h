@@ -1,7 +1,10 @@
-// Holds one set of logits at a time as adjacent floats, copying them if the input's type, strides
-// or mask require it. It also keeps the maxima of each group of a few vectors, so that later passes
-// can skip the groups whose logits are all too low. A logit's "weight" is its exponential relative
-// to the best logit (core/weight.h).
+// Holds one set of logits (the inputs of one softmax) at a time, as adjacent floats or doubles. It
+// copies them if the input's type, its strides or a `where` mask require that. It also keeps the
+// maxima of each "group" of kGroupVectors vectors, one maximum for each lane, so that later passes
+// can skip the groups whose logits are all too low.
+//
+// A logit's "weight" is its exponential relative to the set's best logit:
+// 2^((logit - best) * scale). See core/weight.h.
 #pragma once
 
 #include <algorithm>
@@ -26,8 +29,9 @@ class LogitRow {
         maxima_(new_list(along.length / kGroupVectors)),
         copy_(reader_.can_use_in_place(along) ? nullptr : new_list(along.length)) {}
 
-  /// Loads the set, and fills in `logits` and `best`. `best` is NaN if any logit is. `weight_scale`
-  /// comes from scale_for().
+  /// Loads the set that starts at the offsets `set`, and fills in `logits` and `best`, the largest
+  /// logit. `best` is NaN if any logit is. `weight_scale` is log2(e) / temperature, from
+  /// scale_for().
   void load(const core::Offsets& set, Real weight_scale) {
     scale = weight_scale;
     logits = {input_.data() + set.input, along_.length, input_.end()};
@@ -49,13 +53,15 @@ class LogitRow {
             reinterpret_cast<const std::byte*>(list + count + kSpareKeys)};
   }
 
-  /// Describes the list of group maxima that scan() has written to `maxima` for the logits `some`.
+  /// Views the group maxima of the logits `some` as a list of logits in its own right, so that the
+  /// kernels can run on it. `maxima` is where scan() wrote them, with one vector for each group.
   Logits<Real> maxima_of(const Logits<Real>& some, const Real* maxima) const {
     return listed(maxima, core::divide_up(some.count, kGroupVectors * lanes_) * lanes_);
   }
 
-  /// Gives the logit whose weight is 2^-depth times the best logit's. The result is never below the
-  /// lowest finite number.
+  /// Gives the logit whose weight is 2^-depth times the best logit's. With the default depth, all
+  /// lower logits have weights that round to 0. The result is never below the lowest finite number,
+  /// so a logit of -inf never reaches it.
   Real level(Real depth = kWeightlessDepth) const {
     return std::max(best - depth / scale, std::numeric_limits<Real>::lowest());
   }

@@ -1,10 +1,12 @@
-// The softmax kernels that run along one list of logits. They take it a "group" of kGroupVectors
-// vectors at a time, and skip the groups whose maxima are too low to matter. row_kernels.h
-// describes each kernel.
+// The softmax kernels that run along one list of logits. They take the list a "group" of
+// kGroupVectors vectors at a time. scan() records each group's maxima, and the other kernels use
+// those to skip the groups whose logits are all too low to matter. row_kernels.h gives the contract
+// of each kernel.
 
 #include "cpu/softmax/row_kernels.h"
 
 #include <bit>
+#include <cassert>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -42,6 +44,8 @@ struct Row {
     }
   }
 
+  /// Whether the group that starts at `first` may hold a logit of at least `least`. Without
+  /// recorded maxima, the answer is always true.
   static HWY_INLINE bool reaches(const Logits<Real>& logits, std::int64_t first, V least) {
     const Tag<Real> d;
     return logits.maxima == nullptr ||
@@ -105,6 +109,9 @@ struct Row {
   }
 
   static std::int64_t rank_of(const Logits<Real>& given, Real value, std::int64_t position) {
+    assert(position >= 0 && position < given.count);
+    // for_group() pads with -inf, so that value would tie with logits that do not exist.
+    assert(value > -std::numeric_limits<Real>::infinity());
     const Logits<Real> logits = given;
     std::int64_t rank = 0;
     for (std::int64_t first = 0; first < logits.count; first += kGroup) {
@@ -119,10 +126,14 @@ struct Row {
     return rank;
   }
 
+  /// Among the logits that equal `value`, gives the position of number `rank`, counting from 0. If
+  /// there are too few, it gives the position of the last.
   static std::int64_t locate(const Logits<Real>& given, Real value, std::int64_t rank) {
+    assert(rank >= 0);
     const Logits<Real> logits = given;
-    // `position` is the start of the last vector so far that had a match, and `equals` has a bit
-    // for each lane that matched there.
+    // A "match" is a logit that equals `value`. `position` is the start of the last vector so far
+    // that had a match, and `equals` has a bit for each lane that matched there. Each match takes 1
+    // from `rank`, so `rank` becomes negative in the vector that holds the wanted match.
     std::int64_t position = 0;
     std::uint64_t equals = 1;
     for (std::int64_t first = 0; first < logits.count && rank >= 0; first += kGroup) {
@@ -135,8 +146,9 @@ struct Row {
         rank -= std::popcount(bits);
       });
     }
-    // If that vector had matches after the wanted one, clear their bits. The highest bit left is
-    // the answer.
+    // `rank` is -1 if the wanted match is the last one in its vector, and 1 lower for each match
+    // after it there. Clear the bits of those later matches, so that the highest bit left in
+    // `equals` is the wanted lane.
     for (; rank < -1; ++rank) equals ^= std::uint64_t{1} << (63 - std::countl_zero(equals));
     return position + 63 - std::countl_zero(equals);
   }

@@ -1,5 +1,6 @@
-// The kernels that run along one set of logits, or along a list of some of them. A logit's "weight"
-// is its exponential relative to the best logit (core/weight.h).
+// The kernels that run along one set of logits (the inputs of one softmax), or along a list of some
+// of them. A logit's "weight" is its exponential relative to the set's best logit:
+// 2^((logit - best) * scale). See core/weight.h.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +11,8 @@
 
 namespace argpeak::cpu {
 
-/// The number of vectors in a group. The kernels keep a maximum for each lane of each group.
+/// The kernels take a list of logits in "groups" of this many consecutive vectors. scan() records
+/// the maximum of each lane in each group, so that the other kernels can skip whole groups.
 inline constexpr std::int64_t kGroupVectors = 8;
 
 /// A list of adjacent logits, which need not be aligned.
@@ -30,9 +32,9 @@ struct RowKernels {
   /// Writes one vector for each group to `maxima`, with each lane's largest logit. Returns the
   /// largest logit of all, or NaN if any logit is NaN.
   Real (*scan)(const Logits<Real>& logits, Real* maxima);
-  /// Adds up the weights of the logits that are at least `least`. The weight of `least` must be at
-  /// least 2^(-2 * kWeightlessDepth) times the best's, or the power of two would leave float32's
-  /// range.
+  /// Adds up the weights of the logits that are at least `least`. `least` must not be too far below
+  /// `best`: (least - best) * scale must be at least -2 * kWeightlessDepth. That keeps every weight
+  /// that is computed well within the range of float32.
   WeightSum (*weigh)(const Logits<Real>& logits, Real least, Real best, Real scale);
   /// Copies the logits x with below < x < above to `to`, and returns their number. It writes whole
   /// vectors, so `to` needs spare room.

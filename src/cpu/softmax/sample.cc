@@ -1,5 +1,10 @@
-// Draws a token for each set of logits, with that set's own settings. The tokens are written only
-// once all are drawn, so that a refused call leaves its output untouched.
+// The CPU's sample(). A "set" is one row of logits, and drawing a "token" from it means choosing
+// one of its indices at random, by the softmax probabilities. Each set may have its own
+// temperature, top_k, top_p and min_p. sampler.h does the drawing, and this file shares the sets
+// among threads.
+//
+// The tokens are written only once all are drawn, so that a call that throws for a bad set leaves
+// its output untouched.
 #include <algorithm>
 #include <memory>
 #include <vector>
@@ -18,6 +23,7 @@ namespace {
 DrawSettings settings_of(const core::SamplePlan& plan, std::int64_t ordinal) {
   const double temperature = plan.temperature.of(ordinal);
   const double top_p = plan.top_p.of(ordinal);
+  // Either of these asks for the best logit, which is the same as a top_k of 1.
   if (temperature == 0 || top_p == 0) return {1, 1, 1, 0};
   const double top_k = plan.top_k.of(ordinal);
   const bool keeps_all = top_k <= 0 || top_k >= static_cast<double>(plan.along.length);
@@ -27,13 +33,16 @@ DrawSettings settings_of(const core::SamplePlan& plan, std::int64_t ordinal) {
 
 void draw_share(const core::SamplePlan& plan, Target target, Range share, std::int64_t* drawn) {
   const system::FloatUnit unit;
-  // The sampler of each precision is allocated when a set first needs it.
+  // A set is computed in float or in double, depending on the input's type and the set's
+  // temperature. Each of the two samplers is allocated only when a set first needs it.
   std::unique_ptr<Sampler<float>> in_singles;
   std::unique_ptr<Sampler<double>> in_doubles;
   core::Odometer set(plan.sets, plan.origin, share.begin);
   for (std::int64_t left = share.size(); left > 0; --left, set.advance()) {
     const DrawSettings settings = settings_of(plan, set.offsets().ordinal);
-    // The random number was checked to lie in [0, 1), but another thread may have changed it since.
+    // The caller supplies a random number for each set. It was checked to lie in [0, 1), but
+    // another thread may have written to the caller's array since. So a number outside that range
+    // is replaced with 0 here.
     const double given = core::load_uniform(plan.uniform, set.offsets().output[1]);
     const double uniform = given >= 0 && given < 1 ? given : 0;
     const auto draw = [&]<typename Real>(std::unique_ptr<Sampler<Real>>& sampler) {
@@ -67,8 +76,9 @@ void run(const core::SamplePlan& plan) {
   const std::int64_t sets = core::iteration_count(plan.sets);
   const Target target = active_target();
   std::vector<std::int64_t> drawn(static_cast<std::size_t>(sets));
-  // These give the time for one logit, and the fixed time for one set, as the bytes that could be
-  // read meanwhile.
+  // worker_count() chooses the number of threads from a job's size in bytes. Handling one logit
+  // takes about as long as reading kBytesPerLogit bytes, and the fixed work for each set about as
+  // long as reading kBytesPerSet bytes.
   constexpr double kBytesPerLogit = 8;
   constexpr double kBytesPerSet = 8192;
   const double set_work = kBytesPerLogit * static_cast<double>(plan.along.length) + kBytesPerSet;

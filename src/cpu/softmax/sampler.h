@@ -1,12 +1,14 @@
-// Draws a token from one set of logits, without sorting them.
+// Draws a token (an index) at random from one set of logits, without sorting them. A logit's
+// "weight" is its exponential relative to the best logit, as a whole number of tiny units
+// (core/weight.h). So the weight is proportional to the token's probability.
 //
-// Each filter keeps some of the best logits. So a filter's whole effect is one number: how much
-// weight it keeps. The draw is then the logit at which the running weight, best first, passes a
-// random share of the kept weight. A quickselect by weight finds that logit. It runs on a short
-// list of candidates: the logits that are heavy enough to matter.
+// Imagine the logits sorted from the best down, and call the sum of the weights up to a logit the
+// "running weight". Each of the filters top_k, top_p and min_p keeps a prefix of that order. So a
+// filter's whole effect is one number: the total weight that it keeps. The token drawn is the first
+// logit at which the running weight exceeds a random fraction of the kept weight.
 //
-// A logit's weight is its exponential relative to the best logit, as a whole number of units
-// (core/weight.h). So it is proportional to the token's probability.
+// A quickselect by weight finds that logit. It runs on a short list of "candidates": the logits
+// that are heavy enough to matter.
 #pragma once
 
 #include <algorithm>
@@ -52,7 +54,8 @@ class Sampler {
     const bool has_top_k = settings.top_k < length_;
     const bool has_top_p = settings.top_p < 1;
     const bool has_min_p = settings.min_p > 0;
-    // min_p alone needs no total, which spares weighing the whole set.
+    // min_p keeps the logits that reach a threshold, which depends on the best logit but not on the
+    // set's total weight. So if min_p is the only filter, only those logits are listed and weighed.
     const bool has_only_min_p = has_min_p && !has_top_k && !has_top_p;
     const Weight total = has_only_min_p ? list_candidates(least_for_min_p(settings))
                          : has_top_k    ? weight_after_top_k(settings.top_k)
@@ -68,32 +71,39 @@ class Sampler {
  private:
   static constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
 
-  /// One logit's place when all are ranked, best first.
+  /// Identifies one logit in the order from the best down: its value, and how many logits of the
+  /// same value come before it.
   struct Place {
     Real logit;
     std::int64_t equals_before;
-    /// The weight or the count of all logits up to this one, itself included.
+    /// The total weight of this logit and all before it. If select() was asked to measure by count,
+    /// this is their number instead.
     Weight running;
   };
 
   enum class Measure : std::uint8_t { count, weight };
 
-  /// Lists candidates that include the best k logits, and gives the total weight of those k. To
-  /// list few, it uses the maxima of groups of logits: at least k logits reach the k-th largest of
-  /// those maxima, so lower logits are left out.
+  /// Lists candidates that include the best k logits, and returns the total weight of those k. To
+  /// keep the list short, it uses the maxima that LogitRow has recorded for small groups of logits.
+  /// Each maximum is itself a logit, so at least k logits reach the k-th largest maximum, and no
+  /// logit below that threshold can be among the best k.
   Weight weight_after_top_k(std::int64_t k) {
     Logits<Real> maxima = row_.maxima_of(row_.logits, row_.logits.maxima);
-    // Merge the groups into larger ones, as long as that leaves at least four maxima for each of
-    // the k logits.
-    while (maxima.count > 4 * kGroupVectors * std::max(k, kSpareKeys)) {
+    // Fewer maxima are quicker to select from, but give a looser threshold. Each scan() merges
+    // kGroupVectors groups into one, which is repeated as long as it leaves at least this many
+    // maxima for each of the k logits.
+    constexpr std::int64_t kMaximaAfterMerging = 4;
+    while (maxima.count > kMaximaAfterMerging * kGroupVectors * std::max(k, kSpareKeys)) {
       row_.kernels.scan(maxima, list(0));
       maxima = row_.maxima_of(maxima, list(0));
     }
     maxima = gathered(maxima, row_.level(), kInfinity, list(0));
-    // With fewer than 2 k maxima, a threshold would exclude too few logits to be worth finding, so
-    // all are listed.
-    list_candidates(maxima.count < 2 * k ? -kInfinity
-                                         : select(maxima, k - 1, Measure::count).logit);
+    // With fewer than this many maxima for each of the k logits, the threshold would exclude too
+    // few logits to be worth finding. Every logit that has any weight is then listed.
+    constexpr std::int64_t kFewestUsefulMaxima = 2;
+    list_candidates(maxima.count < kFewestUsefulMaxima * k
+                        ? -kInfinity
+                        : select(maxima, k - 1, Measure::count).logit);
     if (candidates_.count <= k) return candidates_weight_;
     const Place last = select(candidates_, k - 1, Measure::count);
     const Weight above_last =
@@ -106,16 +116,18 @@ class Sampler {
     return first_beyond(needed - 1, total).running;
   }
 
-  /// Gives the total weight of the logits that pass min_p. It looks only at the candidates. That is
-  /// enough, because top_k or top_p has already listed every logit that it keeps.
+  /// Gives the total weight of the candidates that pass min_p. Logits that are not candidates may
+  /// pass too, but they do not matter: top_k or top_p has already listed every logit that it keeps,
+  /// and the caller takes the smaller of the two kept weights.
   Weight weight_after_min_p(const DrawSettings& settings) const {
     return row_.weigh(candidates_, least_for_min_p(settings)).whole();
   }
 
   /// The lowest logit whose weight is at least min_p times the best's.
   Real least_for_min_p(const DrawSettings& settings) const {
-    // A smaller min_p than this keeps every logit that has any weight, just as this one does. The
-    // limit is there because natural_log() needs a normal number.
+    // min_p is raised to at least this value, because natural_log() does not accept a subnormal
+    // number. That changes no result: a logit 2^100 times lighter than the best has the weight 0
+    // anyway.
     constexpr double kLeastShare = 0x1p-100;
     const double logarithm = natural_log(std::max(settings.min_p, kLeastShare));
     const double least = row_.best + (logarithm == 0 ? 0 : settings.temperature * logarithm);
@@ -132,13 +144,15 @@ class Sampler {
     return candidates_weight_;
   }
 
-  /// Finds the first logit, best first, at which the running weight exceeds `target`. It lists only
-  /// the heavier logits at first. If their weight does not reach the target, it lowers the
-  /// threshold and lists again.
+  /// Going from the best logit down, finds the first at which the running weight exceeds `target`.
+  /// `total` is the weight of all the logits in question. To keep the quickselect short, it lists
+  /// only the logits above a threshold as candidates. If their weight does not exceed the target,
+  /// it lowers the threshold and lists again.
   Place first_beyond(Weight target, Weight total) {
-    // The first threshold is about 2^6 times lighter than total - target, which is the weight that
-    // may be left out. Each later one is 2^5 times lighter again. A depth d stands for 2^-d times
-    // the weight of the best logit.
+    // The logits that are not listed may weigh up to total - target together. The first threshold
+    // is a weight about 2^kFirstMargin times smaller than that, since logits so light seldom add up
+    // to it. Each retry divides the threshold by 2^kLowering. A threshold is given as a `depth` d,
+    // which means 2^-d times the weight of the best logit.
     constexpr int kFirstMargin = 6;
     constexpr int kLowering = 5;
     const auto may_be_left_out = static_cast<double>(total - target);
@@ -174,11 +188,13 @@ class Sampler {
       }
       rest = lower;
     }
-    // This is reached only if another thread has written to the logits meanwhile.
+    // The callers' target is always below the total of `rest`, so the loop returns. It can run out
+    // of logits only if another thread has written to the input meanwhile, and any answer will then
+    // do.
     return {row_.best, 0, 1};
   }
 
-  /// The middle one of three random logits.
+  /// Chooses a pivot for the quickselect: the median of three logits drawn at random from `some`.
   Real pivot_of(const Logits<Real>& some) {
     const auto any = [&] {
       return core::load<Real>(some.first + pivots_.below(some.count) * std::int64_t{sizeof(Real)});
@@ -197,7 +213,9 @@ class Sampler {
     return LogitRow<Real>::listed(to, row_.kernels.gather(some, below, above, to));
   }
 
-  /// List 0 holds the candidates. select() uses lists 1 and 2 in turn.
+  /// Gives one of three scratch lists, each with room for a whole set. List 0 holds the candidates.
+  /// select() writes to lists 1 and 2 in turn, so that one round can read what the round before
+  /// wrote.
   Real* list(std::int64_t i) const { return lists_ + i * (length_ + kSpareKeys); }
 
   std::int64_t length_;

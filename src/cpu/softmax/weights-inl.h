@@ -1,4 +1,9 @@
-// The weights of core/weight.h, a vector at a time. Highway includes this once for each target.
+// Computes and adds up the weights of logits, a vector at a time. A logit's "weight" is its
+// exponential relative to the best logit, so it lies between 0 and 1. Weights are rounded to whole
+// units of 2^-44 and added as integers, so that the sum does not depend on their order
+// (core/weight.h).
+//
+// Highway includes this file once for each instruction set, which is why the include guard toggles.
 #if defined(ARGPEAK_CPU_WEIGHTS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ARGPEAK_CPU_WEIGHTS_INL_H
 #undef ARGPEAK_CPU_WEIGHTS_INL_H
@@ -40,9 +45,13 @@ class Weigher {
 
   HWY_INLINE Weigher() : high_(hn::Zero(Bits())), low_(hn::Zero(Bits())) {}
 
-  /// Adds `weight` to the sums, as a whole number of 2^-22 and a remainder in whole 2^-44. Adding
-  /// an offset to a float rounds it to the offset's last place, and leaves that whole number in the
-  /// low bits. So the bits are added up as integers, and flush() subtracts the offsets' bits.
+  /// Adds each lane of `weight` to that lane's sum. A weight is split into two integers: a "high"
+  /// part that counts units of 2^-22, and a "low" part that counts the remainder in units of 2^-44.
+  ///
+  /// Each part is rounded by adding an offset. For example, floats from 2 to 4 are 2^-22 apart, so
+  /// the bits of weight + 2 are the bits of 2 plus the weight's number of units of 2^-22. Those
+  /// bits are added up as integers, and flush() subtracts the offset's bits once for each call of
+  /// add().
   HWY_INLINE void add(hn::Vec<Singles> weight) {
     const auto rounded = hn::Add(weight, single(kHighOffset));
     const auto rest = hn::Sub(weight, hn::Sub(rounded, single(kHighOffset)));
@@ -65,13 +74,17 @@ class Weigher {
   }
 
  private:
-  /// The last place of a float32 is worth 2^-22 near kHighOffset, and 2^-44 near kLowOffset.
+  /// The offsets that add() rounds with. Consecutive float32 values are 2^-22 apart just above
+  /// kHighOffset, and 2^-44 apart on both sides of kLowOffset, since a remainder may be negative.
   static constexpr float kHighOffset = 2;
   static constexpr float kLowOffset = 0x1.8p-21F;
 
   static HWY_INLINE hn::Vec<Singles> single(float value) { return hn::Set(Singles(), value); }
 
-  /// These are the steps of argpeak_power_of_two(), which explains them.
+  /// Gives 2^exponent by the same steps as argpeak_power_of_two() in core/weight.h, so that the
+  /// bits agree. The exponent is split into the nearest whole number and a fraction. A polynomial
+  /// gives 2^fraction, and adding the whole number to that float's exponent field multiplies it by
+  /// 2^whole.
   static HWY_INLINE hn::Vec<Singles> power_of_two(hn::Vec<Singles> exponent) {
     const auto rounded = hn::Add(exponent, single(ARGPEAK_ROUND_TO_INTEGER));
     const auto whole = hn::Sub(rounded, single(ARGPEAK_ROUND_TO_INTEGER));
