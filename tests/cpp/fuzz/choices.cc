@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 #include <iostream>
+#include <numeric>
 
 namespace argpeak::test {
 
@@ -60,6 +61,13 @@ Choices::Output Choices::indices(const Dims& shape, std::int64_t count) {
 
 void Choices::expect_same(const std::vector<Output>& outputs, const Call& reference,
                           const Call& call) {
+  for (const Output& output : outputs) {
+    const double size = std::accumulate(
+        output.shape.begin(), output.shape.end(), 1.0, [](double product, std::int64_t length) {
+          return product * static_cast<double>(std::max<std::int64_t>(length, 1));
+        });
+    if (size > kMostResults) return;
+  }
   std::vector<Guarded> actual;
   std::vector<Guarded> expected;
   std::vector<MutableView> ours;

@@ -12,6 +12,11 @@
 
 namespace argpeak::test {
 
+/// A small input can ask for billions of results, such as 5,000 empty groups in each of its rows.
+/// Calls with more results than this are skipped, since the references could not hold or finish
+/// them.
+inline constexpr std::int64_t kMostResults = 60'000;
+
 /// Past the end of the bytes, every choice is its lowest.
 class Choices {
  public:

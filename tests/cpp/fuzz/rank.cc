@@ -18,6 +18,10 @@ void fuzz_cuts(Choices& choose) {
   std::optional<AnySets> sets;
   if (const auto form = static_cast<int>(choose.between(0, 3)); form != 0)
     options.over = sets.emplace(choose.random(), form, x.shape()[1]).over;
+  // A mask is no larger than the input, but its reference visits every set of every row.
+  if (sets && x.shape()[0] * x.shape()[2] * std::ssize(members_of(options.over, x.shape()[1])) >
+                  kMostResults)
+    return;
   const Axes axes = !sets && choose.one_in(3) ? Axes::all() : Axes(1);
   const std::int64_t length = axes.is_all() ? x.size() : x.shape()[1];
   const std::int64_t k = choose.one_in(8) ? choose.huge(64) : choose.between(0, length);

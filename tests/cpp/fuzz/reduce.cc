@@ -82,7 +82,7 @@ void fuzz_sets(Choices& choose) {
   }
   Dims shape = x.shape();
   shape[axis] = std::ssize(members_of(options.over, length));
-  if (View(x.data(), x.dtype(), shape).size() < 30'000) expect_any_form(choose, x, options, shape);
+  expect_any_form(choose, x, options, shape);
 }
 
 void fuzz_topk(Choices& choose) {
