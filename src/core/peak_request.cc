@@ -175,10 +175,8 @@ LocalPlan plan(const LocalRequest& request) {
   // changes the order in which maxima are found, so it is not done if the filter for `k` or for
   // `distance` will run, as those filters need the maxima in C order.
   constexpr std::int64_t kShortRow = 16;
-  // Two maxima are never neighbours, so a `distance` up to this drops none, and needs no filter.
-  constexpr std::int64_t kDistanceAlwaysMet = 2;
   if (plan.field[2].length < std::min(kShortRow, plan.field[1].length) &&
-      plan.distance <= kDistanceAlwaysMet && !options.k)
+      !plan.filters_by_distance() && !options.k)
     std::swap(plan.field[1], plan.field[2]);
   return plan;
 }

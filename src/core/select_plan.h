@@ -77,6 +77,10 @@ struct PeakPlan : SearchPlan {
 /// on its own. An element's ordinal is its position in the input's C order. Loops may run backwards
 /// through the input.
 struct LocalPlan : SearchPlan {
+  /// Tells whether `distance` can drop any maximum. Two maxima are never neighbours, so they are
+  /// always at least 2 apart.
+  bool filters_by_distance() const { return distance > 2; }
+
   Order order = Order::max;
   /// The loops over one field. With fewer than three searched axes, the first entries have length
   /// 1. The axes keep the input's order, except that plan() may swap the last two, so that field[2]

@@ -331,8 +331,9 @@ void Launcher::run(const core::ReducePlan& given) {
   // Member m of a team starts at step m, even in a set that is shorter than that. So a kernel may
   // compute the offset of step kMostItems, which must fit 32 bits if the 32-bit kernels are to be
   // used. With more reduced loops than those kernels take, HUGE_VAL forces the 64-bit ones.
-  const double steps = kMostItems * std::abs(static_cast<double>(plan.reduced[0].step.input) +
-                                             static_cast<double>(plan.reduced[0].step.ordinal));
+  const core::Offsets& step = plan.reduced[0].step;
+  const double steps = kMostItems * (std::abs(static_cast<double>(step.input)) +
+                                     std::abs(static_cast<double>(step.ordinal)));
   const double largest = plan.reduced.size() > kMostReducedLoopsIn32Bits
                              ? HUGE_VAL
                              : std::max(static_cast<double>(plan.set_size), steps);

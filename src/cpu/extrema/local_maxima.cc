@@ -88,9 +88,7 @@ class FieldSearch {
     });
     if (plan_.border > 0) drop_at_border(field_);
     plateaus_.add_to(field_);
-    // The filter drops maxima that are less than `distance` apart. Two maxima are never neighbours,
-    // so they are already at least 2 apart, and a distance of up to 2 would drop nothing.
-    if (plan_.distance > 2) drop_near_better(field_, target_);
+    if (plan_.filters_by_distance()) drop_near_better(field_, target_);
     if (field_.height == 1 && plan_.prominence != 0) drop_unprominent(field_);
     if (plan_.k < field_.depth * field_.height * field_.width) drop_beyond_k(field_, target_);
     enter(origin, all);
