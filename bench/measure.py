@@ -102,6 +102,6 @@ def measure(
             if peer != UNMASKED and not agrees(working[0](), expected, in_full=False):
                 differing.add(peer)
     seconds = timing.race(contenders, rounds)
-    if "avx2" in argpeak.instruction_sets():
+    if timing.has_better_than_avx2():
         seconds[AVX2] = _on("avx2", lambda: timing.race({AVX2: [ours]}, rounds)[AVX2])
     return Row(workload.name, seconds, differing)

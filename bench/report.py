@@ -56,13 +56,10 @@ def summary(rows: list[Row], general: list[str]) -> str:
 
 
 def headline(rows: list[Row], general: list[str]) -> list[str]:
-    """The mean gains on the best instruction set and on AVX2, the worst job, and the mean share."""
-    cells = []
-    for name in (OURS, AVX2):
-        gains = [_fastest(row, general) / row.seconds[name] for row in rows if name in row.seconds]
-        cells.append(f"{geometric_mean(gains):.1f}" if gains else "-")
+    """The mean gain, the worst job, and the mean share of the limit."""
+    mean = geometric_mean(_fastest(row, general) / row.seconds[OURS] for row in rows)
     worst, name = min((_fastest(row, general) / row.seconds[OURS], row.name) for row in rows)
-    return [*cells, f"{worst:.1f} ({name})", f"{geometric_mean(map(_share, rows)):.0%}"]
+    return [f"{mean:.1f}", f"{worst:.1f} ({name})", f"{geometric_mean(map(_share, rows)):.0%}"]
 
 
 def _peers(rows: list[Row]) -> list[str]:
@@ -71,7 +68,7 @@ def _peers(rows: list[Row]) -> list[str]:
 
 
 def table(rows: list[Row], general: list[str]) -> str:
-    columns = [OURS, AVX2, LIMIT, *_peers(rows)]
+    columns = [name for name in (OURS, AVX2, LIMIT) if name in rows[0].seconds] + _peers(rows)
     lines = [["Time in µs", *columns, "Of the limit", "Times the fastest"]]
     lines.append(["---", *["---:"] * (len(columns) + 2)])
     for row in rows:

@@ -240,15 +240,15 @@ FAMILIES = {
 
 
 def measure(race: Race) -> list[float]:
-    """The seconds of the peer, of argpeak, and of argpeak on AVX2 if that runs here."""
+    """The seconds of the peer, of argpeak, and of argpeak on AVX2 if that is not its best."""
     found, expected = (np.asarray(one, float) for one in race.comparable(race.ours(), race.peer()))
     if found.shape != expected.shape or np.isclose(found, expected, 1e-4, 0).mean() < 0.9999:
         raise SystemExit(f"{race.name}: the answers differ")
     seconds = list(timing.race({"peer": [race.peer], "ours": [race.ours]}, 2).values())
-    sets = argpeak.instruction_sets()
-    argpeak.set_instruction_set("avx2" if "avx2" in sets else sets[0])
-    seconds += timing.race({"ours": [race.ours]}, 2).values()
-    argpeak.set_instruction_set(sets[0])
+    if timing.has_better_than_avx2():
+        argpeak.set_instruction_set("avx2")
+        seconds += timing.race({"ours": [race.ours]}, 2).values()
+        argpeak.set_instruction_set(argpeak.instruction_sets()[0])
     return seconds
 
 
@@ -258,25 +258,26 @@ def main() -> None:
     choice("--family", choices=FAMILIES, help="default: all")
     choice("--write-docs", action="store_true", help="update the figures in docs/")
     options = parser.parse_args()
+    own = ["argpeak", "AVX2"] if timing.has_better_than_avx2() else ["argpeak"]
     lines = [
-        "| Time in µs | argpeak | AVX2 | Peer | Its time | Times the peer |",
-        "|---|---:|---:|---|---:|---:|",
+        f"| Time in µs | {' | '.join(own)} | Peer | Its time | Times the peer |",
+        f"|---|{'---:|' * len(own)}---|---:|---:|",
     ]
     print(*lines, sep="\n")
     for family in [options.family] if options.family else FAMILIES:
         gains = {}
         for race in FAMILIES[family]():
-            peer, ours, avx2 = (1e6 * seconds for seconds in measure(race))
-            gains[race.name] = peer / ours, peer / avx2
+            peer, *ours = (1e6 * seconds for seconds in measure(race))
+            gains[race.name] = peer / ours[0]
             lines.append(
-                f"| {race.name} | {ours:.0f} | {avx2:.0f} | {race.peer_name} "
-                f"| {peer:.0f} | {peer / ours:.1f} |"
+                f"| {race.name} | {' | '.join(f'{time:.0f}' for time in ours)} | {race.peer_name} "
+                f"| {peer:.0f} | {gains[race.name]:.1f} |"
             )
             print(lines[-1], flush=True)
-        means = [f"{geometric_mean(column):.1f}" for column in zip(*gains.values(), strict=True)]
-        (worst, _), name = min((gain, name) for name, gain in gains.items())
+        mean = geometric_mean(gains.values())
+        worst, name = min((gain, name) for name, gain in gains.items())
         if options.write_docs:
-            replace_row(PERFORMANCE, family, [*means, f"{worst:.1f} ({name})", "-"])
+            replace_row(PERFORMANCE, family, [f"{mean:.1f}", f"{worst:.1f} ({name})", "-"])
     if options.write_docs:
         replace_section(FIGURES, "specialists", "\n".join(lines))
 

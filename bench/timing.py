@@ -5,6 +5,7 @@ import statistics
 import time
 import timeit
 
+import argpeak
 from workloads import Form
 
 # Long enough for the last library's threads to stop spinning.
@@ -15,6 +16,11 @@ SAMPLE = 200e-6
 # glibc keeps freed memory, or the page faults of new results would be most of everyone's time.
 for M_TRIM_OR_MMAP_THRESHOLD in (-1, -3):
     ctypes.CDLL(None).mallopt(M_TRIM_OR_MMAP_THRESHOLD, 1 << 30)
+
+
+def has_better_than_avx2() -> bool:
+    """If so, argpeak is timed a second time on AVX2, which more users have."""
+    return "avx2" in argpeak.instruction_sets()[1:]
 
 
 def median_seconds(form: Form, duration: float = TURN) -> float:
