@@ -4,8 +4,10 @@
 #include <unistd.h>
 #endif
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -64,6 +66,48 @@ TEST_F(Threads, AnExceptionInAnyWorkerReachesTheCaller) {
       EXPECT_EQ(refusal<std::length_error>([&] { cpu::run_in_parallel(workers, task); }),
                 "in a worker");
     }
+  }
+}
+
+TEST_F(Threads, TopKSearchesAgainIfItsSampledThresholdIsTooHigh) {
+  // The sample sees only high values. They are replaced before the threads search the row.
+  std::vector<float> x(1 << 20, 9);
+  use_workers(4);
+  int batches = 0;
+  set_parallel_for([&](int tasks, const std::function<void(int)>& task) {
+    constexpr int kBatchesBeforeTheSearch = 2;
+    if (batches++ == kBatchesBeforeTheSearch) {
+      std::fill(x.begin(), x.end(), 0);
+      x[900'000] = 2;
+      x[5] = 1;
+    }
+    for (int i = 0; i < tasks; ++i) task(i);
+  });
+  const Tensor indices = topk(View(x.data(), {x.size()}), 3).indices;
+  EXPECT_THAT(std::span(indices.data<std::int64_t>(), 3), testing::ElementsAre(900'000, 5, 0));
+}
+
+TEST_F(Threads, LabelsThatChangeWhileTheyAreSortedStayWithinTheirMemory) {
+  const std::vector<float> x(10'000, 3);
+  for (const bool with_indices : {false, true}) {
+    std::vector<std::int32_t> labels(x.size(), 0);
+    labels.back() = 1;
+    const QuantileOptions options{.method = QuantileMethod::lower,
+                                  .over = Labels{View(labels.data(), {labels.size()}), 2}};
+    const Tensor values(DType::float32, {2});
+    const Tensor indices(DType::int64, {2});
+    use_workers(4);
+    // The labels change once the sort has counted them, which it does in the batch of tasks that
+    // follows the check's search for the largest label.
+    int batches = 0;
+    set_parallel_for([&](int tasks, const std::function<void(int)>& task) {
+      for (int i = 0; i < tasks; ++i) task(i);
+      if (++batches == 2) std::fill(labels.begin(), labels.end(), 1);
+    });
+    const View input(x.data(), {x.size()});
+    with_indices ? quantile_with_indices(input, 0.5, values, indices, options)
+                 : quantile(input, 0.5, values, options);
+    EXPECT_THAT(values.data<float>()[0], testing::AnyOf(0, 3));
   }
 }
 

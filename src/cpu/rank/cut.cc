@@ -53,8 +53,9 @@ class CutTeam {
       cutters_.emplace_back(plan, target,
                             core::divide_up(needs.largest_set, collects ? 1 : workers_));
     }
-    const bool wants_only_keys = plan.result == CutResult::kth && plan.output_count() == 1 &&
-                                 rule_.kind != core::KeyKind::floating;
+    // Listing the members as well as their keys triples the memory that a search writes. A kth
+    // without an index nearly always does without them (see is_known_from_key()).
+    const bool wants_only_keys = plan.result == CutResult::kth && plan.output_count() == 1;
     if (!is_staged(needs.largest_set)) search_.emplace(plan, needs, target, 1, 1, !wants_only_keys);
   }
 
@@ -132,12 +133,12 @@ class CutTeam {
     // holds. If the cutoff's key is the one that hidden members are read as, the search's counts
     // include hidden members and are too high. One thread then does the second step instead.
     const bool ties_with_hidden = plan_.mask.handle != nullptr && cutoff.key == reader().masked_key;
-    if (is_known_from_key(cutoff) || ties_with_hidden ||
-        search.first_bracket().members() == nullptr)
-      return cut_alone(set, cutoff);
+    if (is_known_from_key(cutoff) || ties_with_hidden) return cut_alone(set, cutoff);
     const Bracket<K>& bracket = search.first_bracket();
-    if (!search.used_digits && bracket.low < cutoff.key && cutoff.key < bracket.high)
+    if (!search.used_digits && bracket.low < cutoff.key && cutoff.key < bracket.high) {
+      if (bracket.members() == nullptr) return cut_alone(set, cutoff);
       return cut_inside(search, set, cutoff, truths);
+    }
     for (int worker = 0; worker < workers_; ++worker) {
       const BracketCounts& counts = bracket.counts_of(worker);
       const std::int64_t at_end = cutoff.key == bracket.high ? counts.at_high : counts.at_low;

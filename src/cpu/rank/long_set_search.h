@@ -77,7 +77,7 @@ class LongSetSearch {
     place_brackets(set, shares, among);
     for_each_share(workers_, set.size(), [&](int worker, Range share) {
       SetReader<K>& reader = readers_[worker];
-      reader.for_each_piece(set, share, [&](Range piece) {
+      reader.for_each_piece(share, [&](Range piece) {
         for (Bracket<K>& bracket : brackets_)
           bracket.sift(worker, reader, set, piece, truths ? truths + piece.begin : nullptr);
       });

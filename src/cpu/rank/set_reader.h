@@ -97,7 +97,7 @@ class SetReader {
   /// Divides these members into pieces that a kernel can take in one call, and calls visit(piece)
   /// with the range of each.
   template <typename Visit>
-  void for_each_piece(const Set& set, core::Range members, const Visit& visit) const {
+  void for_each_piece(core::Range members, const Visit& visit) const {
     const std::int64_t length = plan_.elements[0].length;
     for (std::int64_t next = members.begin, count = 0; next < members.end; next += count) {
       count = std::min(members.end - next, KeyReader<K>::kLongestRow);
@@ -107,7 +107,7 @@ class SetReader {
   }
 
   void read(const Set& set, core::Range members, K* keys) {
-    for_each_piece(set, members, [&](core::Range piece) {
+    for_each_piece(members, [&](core::Range piece) {
       K* const to = keys + (piece.begin - members.begin);
       if (set.listed != nullptr)
         return reader_.read_scattered(set.line, step(), indices_of(set, piece), to);

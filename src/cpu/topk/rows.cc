@@ -11,9 +11,11 @@
 #include <deque>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/odometer.h"
+#include "cpu/keys/random.h"
 #include "cpu/keys/reader.h"
 #include "cpu/keys/shortlist.h"
 #include "cpu/simd/scratch.h"
@@ -23,34 +25,58 @@
 namespace argpeak::cpu {
 namespace {
 
+constexpr std::int64_t kPiece = KeyReader<std::int32_t>::kLongestRow;
+
 /// Chooses the length of a chunk. Short chunks mean more maxima to select from, and long ones mean
 /// more elements to read again. It gives 0, for no chunks, if k is so large that much of the row
 /// would be read again anyway.
 std::int64_t chunk_length(const TopKJob& job, std::int64_t length) {
   constexpr std::int64_t kFewestChunksForEachPlace = 8;
   const auto balanced = static_cast<std::uint64_t>(3 * std::sqrt(length / job.k));
-  const std::int64_t chunk =
-      std::clamp(static_cast<std::int64_t>(std::bit_floor(balanced)),
-                 kMaxVectorBytes / job.rule.width, KeyReader<std::int32_t>::kLongestRow);
+  const std::int64_t chunk = std::clamp(static_cast<std::int64_t>(std::bit_floor(balanced)),
+                                        kMaxVectorBytes / job.rule.width, kPiece);
   return length / chunk >= kFewestChunksForEachPlace * job.k ? chunk : 0;
+}
+
+/// Chooses how many keys to read and offer at a time. The first batch gives a Shortlist its
+/// threshold, which is good only if the batch has many more keys than k. The limits keep a batch
+/// long enough to repay the calls for it, and short enough for a near cache.
+std::int64_t batch_length(const TopKJob& job, std::int64_t length) {
+  constexpr std::int64_t kKeysForEachPlace = 16;
+  return std::min(length, std::clamp(kKeysForEachPlace * job.k, 4 * kPiece, 32 * kPiece));
+}
+
+/// Guesses a threshold that somewhat more than k of `total` keys reach, from a sample of them.
+/// `spare` needs the room that ListKernels::select() asks for.
+template <typename K>
+K threshold_from_sample(const TopKJob& job, std::span<const K> sample, std::int64_t total,
+                        K* spare) {
+  // The sample should hold `expected` of the best k. It hardly ever holds three standard deviations
+  // more than that, and the margin covers small counts, for which that rule is too rough.
+  constexpr std::int64_t kMargin = 16;
+  const double expected =
+      static_cast<double>(job.k) * static_cast<double>(sample.size()) / static_cast<double>(total);
+  const auto rank = static_cast<std::int64_t>(expected + 3 * std::sqrt(expected)) + kMargin;
+  if (rank >= std::ssize(sample)) return std::numeric_limits<K>::min();
+  return list_kernels<K>(job.target).select(sample, rank, spare).key;
 }
 
 template <typename K>
 class alignas(kCacheLine) RowSelector {
  public:
-  /// Allocates for parts of rows of up to `length` elements, and for `absorbed` more entries that
-  /// absorb() may take from other selectors. `chunk` is the length of a chunk, or 0 for no chunks.
-  RowSelector(const TopKJob& job, std::int64_t length, std::int64_t chunk, std::int64_t absorbed)
+  /// Allocates all the memory for selecting among up to `length` elements. `chunk` is the length of
+  /// a chunk, or 0 for no chunks. `batch` keys are read at a time.
+  RowSelector(const TopKJob& job, std::int64_t length, std::int64_t chunk, std::int64_t batch)
       : job_(job),
         chunk_(chunk),
-        batch_(std::min(length, std::clamp<std::int64_t>(16 * job.k, 4 * kPiece, 32 * kPiece))),
+        batch_(batch),
         keys_(room_.aligned_list<K>(batch_ + kSpareKeys).data()),
         reader_(job, job.rule, job.target),
         writer_(job.rule, job.target, sizeof(K)),
         chunks_(job.target, job.k, job.first_wins),
         elements_(job.target, job.k, job.first_wins) {
     if (chunk_ != 0) chunks_.reserve(length / chunk_, batch_);
-    elements_.reserve(length + absorbed, batch_);
+    elements_.reserve(length, batch_);
   }
 
   void select(const core::Offsets& row, Range part) {
@@ -58,7 +84,7 @@ class alignas(kCacheLine) RowSelector {
     const std::int64_t count = chunk_ == 0 ? 0 : part.size() / chunk_;
     elements_.restart();
     if (count >= job_.k) {
-      offer_best_chunks(part, count);
+      offer_best_chunks(part, std::numeric_limits<K>::min());
     } else if (part.size() > batch_) {
       elements_.restart(guess_least(part));
       offer(part);
@@ -71,34 +97,30 @@ class alignas(kCacheLine) RowSelector {
     }
   }
 
-  /// The first step for a row that threads share: finds the best key of each of these chunks.
-  void find_maxima(const core::Offsets& row, Range chunks, K* maxima) {
-    const core::Offsets& step = job_.along.step;
-    // Short batches touch few pages of `keys_`, and each fresh page costs a fault.
-    for (std::int64_t first = chunks.begin; first < chunks.end; first += kPiece) {
-      const std::int64_t batch = std::min(kPiece, chunks.end - first);
-      reader_.read_best(row.moved(step, first * chunk_), {chunk_, step},
-                        {batch, step.times(chunk_)}, keys_);
-      std::copy_n(keys_, batch, maxima + first);
-    }
-  }
-
-  /// The second step: selects within those of these chunks whose maxima reach `least`.
-  void select_chunks(const core::Offsets& row, Range chunks, const K* maxima, K least) {
+  /// Does what select() does, but looks only for keys of at least `least`. So it may find fewer
+  /// than k. It needs chunks.
+  void select_reaching(const core::Offsets& row, Range part, K least) {
     row_ = row;
-    chunks_.restart(least);
-    for (std::int64_t first = chunks.begin; first < chunks.end; first += batch_) {
-      const auto batch = static_cast<std::size_t>(std::min(batch_, chunks.end - first));
-      chunks_.offer({maxima + first, batch}, ordinal_of(first * chunk_),
-                    job_.first_wins ? chunk_ : -chunk_);
-    }
-    offer_listed_chunks(least);
-    if (chunks.end == job_.along.length / chunk_ && chunks.size() > 0)
-      offer({chunks.end * chunk_, job_.along.length});
+    offer_best_chunks(part, least);
   }
 
-  /// Tells whether fewer than k elements were found. That can happen if another thread writes to
-  /// the row between find_maxima() and select_chunks().
+  /// Fills `maxima` with the best keys of chunks that are drawn at random from the whole row.
+  void draw_maxima(const core::Offsets& row, RandomPlaces random, std::span<K> maxima) {
+    const core::Offsets& step = job_.along.step;
+    const auto draw = [&] {
+      const std::int64_t begin = random.below(job_.along.length / chunk_) * chunk_;
+      fetch(begin);
+      return begin;
+    };
+    row_ = row;
+    std::int64_t next = draw();
+    for (K& maximum : maxima) {
+      const std::int64_t begin = std::exchange(next, draw());
+      reader_.read_best(row.moved(step, begin), {chunk_, step}, {1, {}}, keys_);
+      maximum = keys_[0];
+    }
+  }
+
   bool has_too_few() const { return elements_.size() < job_.k; }
 
   /// Selects from several strided rows that are neighbours in memory, and writes their results.
@@ -130,7 +152,6 @@ class alignas(kCacheLine) RowSelector {
   }
 
  private:
-  static constexpr std::int64_t kPiece = KeyReader<K>::kLongestRow;
   static constexpr std::int64_t kChunksAhead = 2;
 
   /// Converts a position to a Shortlist's ordinal, which is lower for the element that wins a tie.
@@ -152,17 +173,13 @@ class alignas(kCacheLine) RowSelector {
     const core::Offsets& step = job_.along.step;
     reader_.read(row_.moved(step, part.begin), {kRun, step}, {runs, step.times(part.size() / runs)},
                  keys_, kRun);
-    const double expected = static_cast<double>(job_.k * size) / static_cast<double>(part.size());
-    const auto rank = static_cast<std::int64_t>(expected + 3 * std::sqrt(expected)) + kRun;
-    if (rank >= size) return std::numeric_limits<K>::min();
-    return list_kernels<K>(job_.target)
-        .select(first_keys(size), rank, &keys_[size + kSpareKeys])
-        .key;
+    return threshold_from_sample(job_, first_keys(size), part.size(), &keys_[size + kSpareKeys]);
   }
 
-  void offer_best_chunks(Range part, std::int64_t count) {
+  void offer_best_chunks(Range part, K least) {
     const core::Offsets& step = job_.along.step;
-    chunks_.restart();
+    const std::int64_t count = part.size() / chunk_;
+    chunks_.restart(least);
     for (std::int64_t first = 0; first < count; first += batch_) {
       const std::int64_t batch = std::min(batch_, count - first);
       const std::int64_t begin = part.begin + first * chunk_;
@@ -170,7 +187,7 @@ class alignas(kCacheLine) RowSelector {
                         keys_);
       chunks_.offer(first_keys(batch), ordinal_of(begin), job_.first_wins ? chunk_ : -chunk_);
     }
-    offer_listed_chunks(std::numeric_limits<K>::min());
+    offer_listed_chunks(least);
     offer({part.begin + count * chunk_, part.end});
   }
 
@@ -221,8 +238,9 @@ void share_out_rows(const TopKJob& job, int workers) {
   const std::int64_t length = job.along.length;
   const std::int64_t rows = core::iteration_count(job.rows);
   std::deque<RowSelector<K>> selectors;
-  for (int i = 0; i < workers; ++i)
-    selectors.emplace_back(job, length, chunk_length(job, length), 0);
+  for (int i = 0; i < workers; ++i) {
+    selectors.emplace_back(job, length, chunk_length(job, length), batch_length(job, length));
+  }
   const std::int64_t together =
       rows > 1 && job.is_strided() ? rows_to_stage(length, job.rule.width) : 1;
   for_each_share(workers, rows, [&](int worker, Range share) {
@@ -241,40 +259,52 @@ void share_out_rows(const TopKJob& job, int workers) {
   });
 }
 
-/// All threads work on one row at a time. With chunks, they first agree on a threshold from the
-/// maxima of the whole row, so that together they list little more than k elements.
+/// Runs the job with all threads working on one row at a time. Each selects within its own part,
+/// and one thread then merges their lists. With chunks, a sample first gives them a common
+/// threshold, so that together they list little more than k elements rather than k each.
 template <typename K>
 void split_rows(const TopKJob& job, int parts) {
+  // Reading one chunk in this many takes little time, and still gives a good threshold.
+  constexpr std::int64_t kChunksForEachDraw = 64;
   const std::int64_t length = job.along.length;
   const std::int64_t chunk = chunk_length(job, length);
   const std::int64_t chunks = chunk != 0 ? length / chunk : 0;
+  // With a threshold, long batches would gain nothing, and would touch more fresh pages.
+  const std::int64_t batch = chunk != 0 ? 4 * kPiece : batch_length(job, length);
   // Each thread allocates and frees its own lists. With many threads, that would otherwise take as
   // long as the search.
   std::vector<std::unique_ptr<RowSelector<K>>> selectors(parts);
   run_in_parallel(parts, [&](int part) {
-    selectors[part] = std::make_unique<RowSelector<K>>(job, core::divide_up(length, parts) + chunk,
-                                                       chunk, part == 0 ? job.k * (parts - 1) : 0);
+    const std::int64_t most = part == 0 ? length : core::divide_up(length, parts);
+    selectors[part] = std::make_unique<RowSelector<K>>(job, most, chunk, batch);
   });
   Arena memory;
-  const std::span<K> maxima = memory.aligned_list<K>(chunks + kSpareKeys).first(chunks);
-  K* const spare = memory.aligned_list<K>(3 * (chunks + kSpareKeys)).data();
+  const std::int64_t drawn = chunks / kChunksForEachDraw;
+  const std::span<K> sample = memory.aligned_list<K>(drawn + kSpareKeys).first(drawn);
+  K* const spare = memory.aligned_list<K>(2 * (drawn + kSpareKeys)).data();
+
+  // This gathers the best k in the first selector, and tells whether it has found that many.
+  const auto select_and_merge = [&](const auto& select) {
+    for_each_share(parts, length, [&](int part, Range share) { select(*selectors[part], share); });
+    for (int part = 1; part < parts; ++part) selectors[0]->absorb(*selectors[part]);
+    return !selectors[0]->has_too_few();
+  };
+  const auto try_with_threshold = [&](const core::Offsets& row) {
+    for_each_share(parts, drawn, [&](int part, Range share) {
+      selectors[part]->draw_maxima(row, RandomPlaces(part),
+                                   sample.subspan(share.begin, share.size()));
+    });
+    const K least = threshold_from_sample<K>(job, sample, chunks, spare);
+    return select_and_merge(
+        [&](RowSelector<K>& selector, Range part) { selector.select_reaching(row, part, least); });
+  };
 
   core::Odometer row(job.rows, job.origin, 0);
   for (std::int64_t left = core::iteration_count(job.rows); left > 0; --left, row.advance()) {
-    if (chunk == 0) {
-      for_each_share(parts, length,
-                     [&](int part, Range share) { selectors[part]->select(row.offsets(), share); });
-    } else {
-      for_each_share(parts, chunks, [&](int part, Range share) {
-        selectors[part]->find_maxima(row.offsets(), share, maxima.data());
-      });
-      const K least = list_kernels<K>(job.target).threshold_for(maxima, job.k, spare);
-      for_each_share(parts, chunks, [&](int part, Range share) {
-        selectors[part]->select_chunks(row.offsets(), share, maxima.data(), least);
-      });
+    if (drawn == 0 || !try_with_threshold(row.offsets())) {
+      select_and_merge(
+          [&](RowSelector<K>& selector, Range part) { selector.select(row.offsets(), part); });
     }
-    for (int part = 1; part < parts; ++part) selectors[0]->absorb(*selectors[part]);
-    if (selectors[0]->has_too_few()) selectors[0]->select(row.offsets(), {0, length});
     selectors[0]->write(row.offsets());
   }
   run_in_parallel(parts, [&](int part) { selectors[part].reset(); });
