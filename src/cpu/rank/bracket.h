@@ -17,20 +17,17 @@
 #include <vector>
 
 #include "cpu/rank/set_reader.h"
-#include "cpu/simd/scratch.h"
 
 namespace argpeak::cpu {
 
 template <typename K>
 class Bracket {
  public:
-  /// Allocates a list for up to `capacity` keys inside the bracket. If `lists_members` is true, a
-  /// second list records which member of the set each of those keys belongs to.
-  Bracket(int workers, std::int64_t capacity, bool lists_members)
-      : shares_(workers),
-        capacity_(capacity),
-        keys_(memory_.long_list<K>(capacity + kSpareKeys).data()),
-        members_(lists_members ? memory_.long_list<std::int64_t>(capacity + 1).data() : nullptr) {}
+  /// `keys` is the memory for the list, with room for `capacity` keys and kSpareKeys more.
+  /// `members` is null, or has room for the number of the member that each of those keys comes
+  /// from.
+  Bracket(int workers, std::int64_t capacity, K* keys, std::int64_t* members)
+      : shares_(workers), capacity_(capacity), keys_(keys), members_(members) {}
 
   void reset(K new_low, K new_high) {
     low = new_low;
@@ -130,7 +127,6 @@ class Bracket {
 
   std::vector<Share> shares_;
   std::int64_t capacity_;
-  Arena memory_;
   K* keys_;
   std::int64_t* members_;
   std::atomic<std::int64_t> listed_{0};

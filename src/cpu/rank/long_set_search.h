@@ -61,9 +61,21 @@ class LongSetSearch {
     const std::int64_t capacity = list_capacity(
         needs.largest_set, sample_size(needs.largest_set, kMedianSpread + kLeastSpread * others));
     sample_ = memory_.aligned_list<K>(most_drawn + kSpareKeys).data();
-    spare_ = memory_.aligned_list<K>(2 * (std::max(capacity, most_drawn) + kSpareKeys)).data();
-    for (std::int64_t i = 0; i < bracket_count; ++i)
-      brackets_.emplace_back(workers_, capacity, lists_members);
+    // The long lists share one allocation. glibc keeps freed memory for the next call only up to
+    // twice its largest block, and faulting in fresh pages would be much of a quick search's time.
+    constexpr std::int64_t kKeyBytes = sizeof(K);
+    const std::int64_t room =
+        core::round_up(std::max(capacity, most_drawn) + kSpareKeys, kCacheLine);
+    const std::int64_t list_bytes = room * (kKeyBytes + (lists_members ? 8 : 0));
+    std::byte* next =
+        memory_.long_list<std::byte>(2 * room * kKeyBytes + bracket_count * list_bytes).data();
+    spare_ = reinterpret_cast<K*>(next);
+    next += 2 * room * kKeyBytes;
+    for (std::int64_t i = 0; i < bracket_count; ++i, next += list_bytes) {
+      auto* const members = reinterpret_cast<std::int64_t*>(next + room * kKeyBytes);
+      brackets_.emplace_back(workers_, capacity, reinterpret_cast<K*>(next),
+                             lists_members ? members : nullptr);
+    }
   }
 
   /// Places the brackets, and makes the one pass over the set. Bracket i is placed around the key
