@@ -14,30 +14,11 @@ import pytest
 import argpeak
 from argpeak._cli import jobs, main
 from manual import ROOT
-from samples import assert_same_bits, scattered
+from resizing import any_case, resized
+from samples import assert_same_bits
 
 MODES = {1: "linear", 2: "bilinear", 3: "trilinear"}
 DTYPES = [np.float32, np.float64, np.float16, ml_dtypes.bfloat16, np.int8, np.uint16]
-
-
-def resized(x, size, box=None, align_corners=False):
-    """Resizes the last axes of x by the formula in docs/masks.md."""
-    x = x.astype(np.float64 if x.dtype == np.float64 else np.float32)
-    for number in reversed(range(len(size))):
-        x = np.moveaxis(x, number - len(size), -1)
-        n, m = x.shape[-1], size[number]
-        start, stop = (0, n) if box is None else box[number :: len(size)]
-        if align_corners:
-            places = np.arange(m) * (n - 1) / max(m - 1, 1)
-        else:
-            places = np.clip(start + (np.arange(m) + 0.5) * (stop - start) / m - 0.5, 0, n - 1)
-        first = places.astype(int)
-        w = (places - first).astype(x.dtype)
-        a, b = x[..., first], x[..., np.minimum(first + 1, n - 1)]
-        with np.errstate(invalid="ignore"):
-            x = np.where((w == 0) | (first == n - 1), a, a * (1 - w) + b * w)
-        x = np.moveaxis(x, -1, number - len(size))
-    return x
 
 
 def inside(within, size):
@@ -46,24 +27,6 @@ def inside(within, size):
     starts, stops = np.split(edges, 2)
     along_each_axis = zip(starts, np.indices(size), stops, strict=True)
     return np.all([(start <= i) & (i < stop) for start, i, stop in along_each_axis], 0)
-
-
-def any_case(rng, dtype, leading):
-    """Logits, a new size and the options of the resizing. Floats may hold NaN and infinities."""
-    rank = rng.integers(1, 4)
-    longest = {1: 300, 2: 40, 3: 9}[rank]
-    shape, size = rng.integers(1, longest, rank), rng.integers(1, 4 * longest, rank)
-    is_noise = rng.random() < 0.5
-    x = rng.normal(0, 3, (*leading, *shape))
-    x = x if is_noise else x.cumsum(-1) / 4
-    if np.dtype(dtype).kind in "iu":
-        x = np.abs(x) % 100
-    elif rng.random() < 0.3:
-        x.flat[rng.integers(x.size, size=3)] = np.nan, np.inf, -np.inf
-    starts = rng.uniform(-0.2, 0.7, rank) * shape
-    box = (*starts, *(starts + rng.uniform(0.05, 1, rank) * shape))
-    options = [{}, {"align_corners": True}, {"box": box}, {"box": box}][rng.integers(4)]
-    return scattered(rng, x.astype(dtype)), tuple(size), options
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -81,18 +44,6 @@ def test_thresholds_have_the_formulas_bits(dtype, instruction_set):
         within = within.reshape(*leading, -1).round(rng.integers(2))
         found = argpeak.threshold_resized(x, size, threshold, within=within, **options)
         assert_same_bits(found, expected & inside(within, size))
-
-
-@pytest.mark.parametrize("device", ["cpu", "opencl:0", "cuda:0"], indirect=True)
-@pytest.mark.parametrize("dtype", [np.float32, np.int8])
-def test_masks_of_classes_have_the_formulas_bits(dtype, device):
-    rng = np.random.default_rng(1)
-    for _ in range(20):
-        x, size, options = any_case(rng, dtype, (2, 3))
-        expected = resized(x, size, **options).argmax(1)
-        assert_same_bits(argpeak.argmax_resized(x, size, device=device, **options), expected)
-        options |= {"layout": "channels_last", "device": device}
-        assert_same_bits(argpeak.argmax_resized(np.moveaxis(x, 1, -1), size, **options), expected)
 
 
 def test_probabilities_follow_the_box():
@@ -220,12 +171,6 @@ def test_bad_input_to_a_threshold_writes_nothing(options, error, message):
     assert not out.any()
 
 
-@pytest.mark.parametrize("device", ["opencl:0", "cuda:0"], indirect=True)
-def test_a_device_refuses_a_threshold(device):
-    with pytest.raises(RuntimeError, match="lacks threshold_resized"):
-        argpeak.threshold_resized(np.ones((2, 2)), (3,), device=device)
-
-
 @pytest.mark.parametrize("align_corners", [False, True])
 @pytest.mark.parametrize(
     ("shape", "size"),
@@ -247,31 +192,10 @@ def test_it_is_pytorchs_apart_from_near_ties(torch, shape, size, align_corners):
     assert last.probabilities.equal(probabilities)
 
 
-def test_ties_nan_and_infinities(device):
-    x = np.float32([[0, 2, np.nan], [2, 0, -np.inf]])
-    if device == "gl:0":
-        with pytest.raises(RuntimeError, match="lacks argmax_resized"):
-            argpeak.argmax_resized(x, (5,), device=device)
-        return
-
-    def mask(x, **rules):
-        return argpeak.argmax_resized(x, (5,), align_corners=True, device=device, **rules).tolist()
-
-    assert mask(x) == [1, 0, 0, 0, 0]
-    assert mask(x, ties="last", nan="omit") == [1, 1, 0, 1, 1]
-    assert mask(x[[0, 0]], nan="omit") == [0, 0, 0, -1, -1]
-
-
 def test_omitted_nans_weigh_nothing():
     x = np.float32([[0, np.nan], [np.nan, np.nan], [0, np.nan]])
     found = argpeak.argmax_resized(x, (2,), nan="omit", return_probabilities=True)
     assert (found.probabilities.tolist(), found.indices.tolist()) == ([0.5, 0], [0, -1])
-
-
-@pytest.mark.parametrize("device", ["opencl:0", "cuda:0"], indirect=True)
-def test_a_device_refuses_probabilities(device):
-    with pytest.raises(RuntimeError, match="lacks argmax_resized with probabilities"):
-        argpeak.argmax_resized(np.ones((2, 2)), (3,), return_probabilities=True, device=device)
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="it needs nvcc")

@@ -8,10 +8,8 @@ import pytest
 
 import argpeak
 from argpeak import Blocks, Labels, Offsets, Rolling, Running
-from samples import any_mask, assert_same_bits
 
 X = np.array([3, -128, 7, 7, -128], np.int8)
-NAT = np.iinfo(np.int64).min
 
 
 @pytest.mark.parametrize(
@@ -46,26 +44,6 @@ def test_forms_agree_with_pandas():
     for center in (False, True):
         expected = x.rolling(6, min_periods=1, center=center).max()
         assert argpeak.max(x, over=Rolling(6, center)).tolist() == expected.tolist()
-
-
-def test_masks_blocks_and_offsets_on_devices(device):
-    def run(**options):
-        return argpeak.argmax(X, device=device, **options).tolist()
-
-    if device.startswith("gl"):
-        with pytest.raises(RuntimeError, match="where"):
-            run(where=X < 0)
-        return
-    assert run(where=X < 0) == 1
-    assert run(where=X < 0, over=Blocks(2)) == [1, -1, 4]
-    assert run(over=Offsets([0, 2, 2, 5])) == [0, -1, 2]
-    assert argpeak.topk(X, 3, where=X < 0, device=device).indices.tolist() == [1, 4, -1]
-    assert argpeak.argmax(np.ma.array(X, mask=X > 5), device=device) == 0
-    if device != "cpu":
-        with pytest.raises(RuntimeError, match="Running"):
-            run(over=Running())
-        with pytest.raises(ValueError, match="where"):
-            argpeak.argmax(argpeak.to_device(X, device), where=X < 0)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int32"])
@@ -123,38 +101,6 @@ def test_a_mask_makes_minus_one_possible():
             argpeak.argmax(x, index_dtype=np.uint8, **options)
 
 
-@pytest.mark.parametrize("dtype", ["M8[ns]", "m8[D]"])
-def test_times_order_as_floats_do(dtype, device):
-    rng = np.random.default_rng(0)
-    ticks = np.array([NAT, NAT + 1, -1, 0, 1, -(NAT + 1)])
-    numbers = np.array([np.nan, -np.inf, -1, 0, 1, np.inf])
-    forms = [None, Blocks(3), Offsets([0, 1, 1, 2]), Rolling(4), Running()]
-    is_gl = device.startswith("gl")
-    for _ in range(150 if device == "cpu" else 20):
-        picks = rng.choice(rng.integers(0, 6, 3), rng.integers(2, rng.choice([6, 300]), 2))
-        options = {
-            "axis": rng.integers(2),
-            "where": None if is_gl or rng.random() < 0.5 else any_mask(rng, picks.shape),
-            "nan": "propagate" if is_gl else rng.choice(["propagate", "omit"]),
-            "ties": rng.choice(["first", "last"]),
-        }
-        over = forms[rng.integers(1 if is_gl else 5 if device == "cpu" else 3)]
-        order = rng.choice(["max", "min"])
-        calls = [(getattr(argpeak, order), {"over": over, "return_indices": True})]
-        calls += [(argpeak.minmax, {"over": over})]
-        calls += [] if is_gl else [(argpeak.topk, {"k": 2, "order": order})]
-        for function, own in calls:
-            found = function(ticks[picks].view(dtype), **options, **own, device=device)
-            expected = [
-                one if one.dtype.kind == "i" else ticks[(np.searchsorted(numbers[1:], one) + 1) % 6]
-                for one in function(numbers[picks], **options, **own)
-            ]
-            if function is argpeak.topk:
-                expected[0][expected[1] < 0] = ticks[0]
-            assert found[0].dtype == dtype
-            assert_same_bits(tuple(one.view(np.int64) for one in found), tuple(expected))
-
-
 def test_times_that_no_unit_holds_are_refused():
     far, fine = np.datetime64("9999-01-01"), np.datetime64("2020-01-01", "ns")
     assert argpeak.argmax([np.datetime64("2021"), fine]) == 0
@@ -199,14 +145,6 @@ def test_long_offsets_with_empty_sets_among_them(shape):
         found = function(x, 0, over=Offsets(bounds.astype(int)), ties="last")
         expected = function(x, 0, over=argpeak.Ranges(starts, stops), ties="last")
         assert np.array_equal(found, expected)
-
-
-@pytest.mark.parametrize("indices", [False, True])
-def test_one_large_window_on_each_device(device, indices):
-    x = np.random.default_rng(0).integers(0, 99, (2, 3, 40, 50), np.int16)
-    options = {"return_indices": indices, "ties": "last"}
-    found = argpeak.adaptive_max_pool(x, 1, device=device, **options)
-    assert np.array_equal(np.ravel(found), np.ravel(argpeak.max(x, (2, 3), **options)))
 
 
 @pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
