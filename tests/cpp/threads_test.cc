@@ -7,11 +7,13 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <numeric>
 #include <span>
 #include <thread>
 #include <vector>
 
 #include "support/fixtures.h"
+#include "support/samples.h"
 
 namespace argpeak::test {
 namespace {
@@ -71,44 +73,52 @@ TEST_F(Threads, AnExceptionInAnyWorkerReachesTheCaller) {
 
 TEST_F(Threads, TopKSearchesAgainIfItsSampledThresholdIsTooHigh) {
   // The sample sees only high values. They are replaced before the threads search the row.
-  std::vector<float> x(1 << 20, 9);
+  constexpr std::int64_t kCount = 2000;
+  std::vector<float> x(1 << 22, 9);
   use_workers(4);
   int batches = 0;
   set_parallel_for([&](int tasks, const std::function<void(int)>& task) {
-    constexpr int kBatchesBeforeTheSearch = 2;
-    if (batches++ == kBatchesBeforeTheSearch) {
-      std::fill(x.begin(), x.end(), 0);
-      x[900'000] = 2;
-      x[5] = 1;
-    }
     for (int i = 0; i < tasks; ++i) task(i);
+    if (++batches == 1) std::iota(x.begin(), x.end(), -static_cast<float>(x.size()));
   });
-  const Tensor indices = topk(View(x.data(), {x.size()}), 3).indices;
-  EXPECT_THAT(std::span(indices.data<std::int64_t>(), 3), testing::ElementsAre(900'000, 5, 0));
+  const Tensor indices = topk(View(x.data(), {x.size()}), kCount).indices;
+  EXPECT_EQ(batches, 3);
+  for (std::int64_t place = 0; place < kCount; ++place)
+    ASSERT_EQ(indices.data<std::int64_t>()[place], std::ssize(x) - 1 - place);
+}
+
+TEST_F(Threads, TopKWithASampledThresholdEqualsThatOfOneThread) {
+  Random random(7);
+  std::vector<std::int32_t> x(1'500'001);
+  for (const std::int64_t values : {1, 50, 1 << 30}) {
+    for (std::int32_t& one : x) one = static_cast<std::int32_t>(random.between(1, values));
+    for (const Ties ties : {Ties::first, Ties::last}) {
+      const auto best_on = [&](int workers) {
+        use_workers(workers);
+        const Tensor indices = topk(View(x.data(), {x.size()}), 1000, {.ties = ties}).indices;
+        return std::vector(indices.data<std::int64_t>(), indices.data<std::int64_t>() + 1000);
+      };
+      EXPECT_EQ(best_on(7), best_on(1));
+    }
+  }
 }
 
 TEST_F(Threads, LabelsThatChangeWhileTheyAreSortedStayWithinTheirMemory) {
   const std::vector<float> x(10'000, 3);
-  for (const bool with_indices : {false, true}) {
-    std::vector<std::int32_t> labels(x.size(), 0);
-    labels.back() = 1;
-    const QuantileOptions options{.method = QuantileMethod::lower,
-                                  .over = Labels{View(labels.data(), {labels.size()}), 2}};
-    const Tensor values(DType::float32, {2});
-    const Tensor indices(DType::int64, {2});
-    use_workers(4);
-    // The labels change once the sort has counted them, which it does in the batch of tasks that
-    // follows the check's search for the largest label.
-    int batches = 0;
-    set_parallel_for([&](int tasks, const std::function<void(int)>& task) {
-      for (int i = 0; i < tasks; ++i) task(i);
-      if (++batches == 2) std::fill(labels.begin(), labels.end(), 1);
-    });
-    const View input(x.data(), {x.size()});
-    with_indices ? quantile_with_indices(input, 0.5, values, indices, options)
-                 : quantile(input, 0.5, values, options);
-    EXPECT_THAT(values.data<float>()[0], testing::AnyOf(0, 3));
-  }
+  std::vector<std::int32_t> labels(x.size(), 0);
+  labels.back() = 1;
+  use_workers(4);
+  // The labels change once the sort has counted them, which it does in the batch of tasks that
+  // follows the check's search for the largest label.
+  int batches = 0;
+  set_parallel_for([&](int tasks, const std::function<void(int)>& task) {
+    for (int i = 0; i < tasks; ++i) task(i);
+    if (++batches == 2) std::fill(labels.begin(), labels.end(), 1);
+  });
+  const Tensor medians(DType::float32, {2});
+  median(View(x.data(), {x.size()}), medians,
+         {.over = Labels{View(labels.data(), {labels.size()}), 2}});
+  EXPECT_THAT(std::span(medians.data<float>(), 2), testing::ElementsAre(3, 3));
 }
 
 TEST_F(Threads, CallersMayRunTogether) {

@@ -28,20 +28,22 @@ class MaskedTies {
 
   /// Finds up to `wanted` elements that are not hidden and have the masked value's key, and returns
   /// how many it has found. It goes through the numbers in `elements`, upwards if `first_wins` and
-  /// otherwise downwards. offsets_of(number) must say where an element lies, and take(number) is
-  /// called for each one that is found.
+  /// otherwise downwards. offsets_of(number) must say where an element lies, and take(number,
+  /// offsets) is called for each one that is found.
   template <typename OffsetsOf, typename Take>
   std::int64_t settle(core::Range elements, bool first_wins, std::int64_t wanted,
                       const OffsetsOf& offsets_of, const Take& take) const {
+    // A local copy stays in registers, although take() writes bytes that could alias anything.
+    const core::Mask mask = buffers_.mask;
     std::int64_t found = 0;
     for (std::int64_t turn = 0; turn < elements.size() && found < wanted; ++turn) {
       const std::int64_t number = first_wins ? elements.begin + turn : elements.end - 1 - turn;
       const core::Offsets at = offsets_of(number);
-      if (!buffers_.mask.allows(at.mask)) continue;
+      if (!mask.allows(at.mask)) continue;
       const std::byte* const element = buffers_.input.data() + at.input;
       if (core::key_of(rule_, core::load_index(element, rule_.width, true)) != masked_key_)
         continue;
-      take(number);
+      take(number, at);
       ++found;
     }
     return found;

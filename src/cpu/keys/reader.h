@@ -138,20 +138,23 @@ class KeyReader {
   }
 
  private:
-  /// Copies scattered elements to the buffer. The loops do nothing else, so that the processor can
-  /// wait for many of their cache misses at the same time.
+  /// Copies scattered elements to the buffer. Each is likely to miss the cache, so it is prefetched
+  /// while those before it are copied.
   DenseRows gathered(const core::Offsets& first, const core::Offsets& step,
                      std::span<const std::int64_t> positions) {
     const std::int64_t count = std::ssize(positions);
     assert(count <= kLongestRow);
+    constexpr std::int64_t kElementsAhead = 48;
     core::with_width(rule_.width, [&](auto zero) {
       using T = decltype(zero);
       const std::byte* const from = input_ + first.input;
       const std::int64_t stride = step.input;
       const std::int64_t* const places = positions.data();
       std::byte* const to = packed_.data();
-      for (std::int64_t i = 0, end = count; i < end; ++i)
+      for (std::int64_t i = 0, end = count; i < end; ++i) {
+        __builtin_prefetch(from + places[std::min(i + kElementsAhead, end - 1)] * stride);
         core::store(to + i * sizeof(T), core::load<T>(from + places[i] * stride));
+      }
       for (std::int64_t i = 0; blender_ && i < count; ++i) {
         const bool competes = blender_->mask.allows(first.mask + places[i] * step.mask);
         const T own = core::load<T>(to + i * sizeof(T));

@@ -132,25 +132,28 @@ class alignas(kCacheLine) Cutter {
   /// how many it has set.
   std::int64_t keep_equals(const Set& set, core::Range piece, const K* keys, const Cutoff<K>& cut,
                            std::int64_t count, std::byte* truths) {
-    const auto keep_one = [&](std::int64_t i) {
-      truths[i] = std::byte{1};
-      last_equal_ = piece.begin + i;
-    };
-    if (masked_ties_.involve(cut.key)) {
-      const auto offsets_of = [&](std::int64_t i) { return reader.at(set, piece.begin + i); };
-      return masked_ties_.settle({0, piece.size()}, first_wins(), cut.equals, offsets_of, keep_one);
-    }
+    const bool may_be_hidden = masked_ties_.involve(cut.key);
     // If the last equal to keep lies in a later piece, all of this piece's are kept, and one vector
     // pass can mark them. That pass needs a key below the cutoff's.
-    if (count < cut.equals && cut.key > std::numeric_limits<K>::min()) {
+    if (count < cut.equals && !may_be_hidden && cut.key > std::numeric_limits<K>::min()) {
       kernels_.mark_above(keys, piece.size(), cut.key - 1, truths);
       return count;
     }
     equals_.clear();
     for_each_equal(keys, piece.size(), cut.key, [&](std::int64_t i) { equals_.push_back(i); });
     if (!first_wins()) std::reverse(equals_.begin(), equals_.end());
+    const auto keep = [&](std::int64_t n) {
+      truths[equals_[n]] = std::byte{1};
+      last_equal_ = piece.begin + equals_[n];
+    };
+    if (may_be_hidden) {
+      return masked_ties_.settle(
+          {0, std::ssize(equals_)}, true, cut.equals,
+          [&](std::int64_t n) { return reader.at(set, piece.begin + equals_[n]); },
+          [&](std::int64_t n, const core::Offsets&) { keep(n); });
+    }
     const std::int64_t kept = std::min<std::int64_t>(std::ssize(equals_), cut.equals);
-    std::for_each(equals_.begin(), equals_.begin() + kept, keep_one);
+    for (std::int64_t n = 0; n < kept; ++n) keep(n);
     return kept;
   }
 

@@ -1,36 +1,29 @@
-// Sorts the positions or the elements of a line by their labels, with a counting sort that threads
-// share.
+// Sorts positions by their labels, with a counting sort that threads share.
 //
-// Each thread takes one part of the line, and counts its labels. The counts tell each thread where
-// its entries go within each group. It then reads its labels again, and writes the entries there.
+// Each thread takes one part of the axis, and counts its labels. The counts tell each thread where
+// its positions go within each group. It then reads its labels again, and writes the positions
+// there.
 #include "cpu/rank/label_order.h"
 
 #include <algorithm>
 #include <array>
-#include <cassert>
 
-#include "cpu/simd/scratch.h"
 #include "cpu/threads/threads.h"
 
 namespace argpeak::cpu {
 namespace {
 
-/// Calls visit(label, position) for each position of `part` that is in a group. With
-/// `skips_hidden`, it leaves out those that the `where` mask hides.
+/// Calls visit(label, position) for each position of `part` that is in a group.
 template <typename Visit>
-void for_each_labelled(const core::CutPlan& plan, Range part, bool skips_hidden, Visit visit) {
+void for_each_labelled(const core::IntegerList& labels, std::int64_t group_count, Range part,
+                       Visit visit) {
   constexpr std::int64_t kBatch = 512;
-  std::array<std::int64_t, kBatch> labels;
-  const std::int64_t group_count = plan.set_count;
+  std::array<std::int64_t, kBatch> batch;
   for (std::int64_t first = part.begin; first < part.end; first += kBatch) {
     const std::int64_t count = std::min(kBatch, part.end - first);
-    plan.list.read(first, count, labels.data());
-    for (std::int64_t i = 0; skips_hidden && i < count; ++i) {
-      const std::int64_t at = plan.origin.mask + (first + i) * plan.elements[0].step.mask;
-      labels[i] = plan.mask.allows(at) ? labels[i] : -1;
-    }
+    labels.read(first, count, batch.data());
     for (std::int64_t i = 0; i < count; ++i) {
-      if (labels[i] >= 0 && labels[i] < group_count) visit(labels[i], first + i);
+      if (batch[i] >= 0 && batch[i] < group_count) visit(batch[i], first + i);
     }
   }
 }
@@ -46,69 +39,50 @@ int part_count(std::int64_t length, std::int64_t group_count) {
   return static_cast<int>(std::clamp<std::int64_t>(worthwhile, 1, most));
 }
 
-/// Sorts the entries that entry_at(position) gives.
-template <typename EntryAt>
-SortedByLabel sort_by_label(const core::CutPlan& plan, bool skips_hidden, EntryAt entry_at) {
-  using Entry = decltype(entry_at(0));
-  const std::int64_t length = plan.list.size;
-  const std::int64_t groups = plan.set_count;
-  SortedByLabel sorted{system::allocate_block(static_cast<std::size_t>(length) * sizeof(Entry)),
-                       std::vector<std::int64_t>(groups + 1)};
-  auto* const entries = static_cast<Entry*>(sorted.entries.get());
-  const int parts = part_count(length, groups);
-  Arena memory;
-  std::vector<std::int64_t*> counters(parts);
-  for (std::int64_t*& own : counters) own = memory.aligned_list<std::int64_t>(groups).data();
+}  // namespace
 
-  // Another thread of the application may change the labels between the two passes. The result is
-  // then wrong, but must stay safe to use. So every entry starts as 0, which is a valid position,
-  // and the second pass never writes past the end.
-  for_each_share(parts, length, [&](int part, Range share) {
-    std::fill(entries + share.begin, entries + share.end, 0);
-    std::fill_n(counters[part], groups, 0);
-    const auto count = [counts = counters[part]](std::int64_t label, std::int64_t) {
-      ++counts[label];
-    };
-    for_each_labelled(plan, share, skips_hidden, count);
+LabelOrder::LabelOrder(const core::IntegerList& labels, std::int64_t group_count)
+    : starts_(group_count + 1) {
+  const int parts = part_count(labels.size, group_count);
+  Arena temporary;
+  std::vector<std::int64_t*> counters(parts);
+  for (std::int64_t*& own : counters)
+    own = temporary.aligned_list<std::int64_t>(group_count).data();
+  for_each_share(parts, labels.size, [&](int part, Range share) {
+    std::int64_t* const counts = counters[part];
+    std::fill_n(counts, group_count, 0);
+    for_each_labelled(labels, group_count, share,
+                      [counts](std::int64_t label, std::int64_t) { ++counts[label]; });
   });
-  // Each count is replaced by the place of that part's first entry in that group.
+
+  // Each count is replaced by the place of that part's first position in that group.
   std::int64_t total = 0;
-  for (std::int64_t group = 0; group < groups; ++group) {
+  for (std::int64_t group = 0; group < group_count; ++group) {
     for (std::int64_t* own : counters) {
       const std::int64_t count = own[group];
       own[group] = total;
       total += count;
     }
-    sorted.starts[group + 1] = total;
+    starts_[group + 1] = total;
   }
-  for_each_share(parts, length, [&](int part, Range share) {
+
+  // Another thread of the application may change the labels before they are read again. The result
+  // is then wrong, but must stay safe to use. So every entry starts as the valid position 0, and
+  // nothing is written past the last.
+  positions_ = memory_.long_list<std::int64_t>(total);
+  std::int64_t* const sorted = positions_.data();
+  for_each_share(parts, total,
+                 [&](int, Range share) { std::fill_n(sorted + share.begin, share.size(), 0); });
+  for_each_share(parts, labels.size, [&](int part, Range share) {
     const auto place = [=, next = counters[part]](std::int64_t label, std::int64_t position) {
+      constexpr std::int64_t kEntriesInCacheLine = kCacheLine / sizeof(position);
       const std::int64_t to = next[label]++;
-      if (to >= length) return;
-      entries[to] = entry_at(position);
+      if (to >= total) return;
+      sorted[to] = position;
       // The processor's own prefetcher cannot follow so many groups.
-      __builtin_prefetch(entries + std::min(to + kCacheLine / std::int64_t{sizeof(Entry)}, length),
-                         1);
+      __builtin_prefetch(sorted + std::min(to + kEntriesInCacheLine, total), 1);
     };
-    for_each_labelled(plan, share, skips_hidden, place);
-  });
-  return sorted;
-}
-
-}  // namespace
-
-SortedByLabel positions_by_label(const core::CutPlan& plan) {
-  return sort_by_label(plan, false, [](std::int64_t position) { return position; });
-}
-
-SortedByLabel elements_by_label(const core::CutPlan& plan) {
-  assert(plan.lines.empty());
-  return core::with_width(plan.input.width, [&](auto zero) {
-    const auto element_at = [line = plan.input.data() + plan.origin.input,
-                             step = plan.elements[0].step.input](std::int64_t position) {
-      return core::load<decltype(zero)>(line + position * step);
-    };
-    return sort_by_label(plan, plan.mask.handle != nullptr, element_at);
+    for_each_labelled(labels, group_count, share, place);
   });
 }
 

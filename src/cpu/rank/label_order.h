@@ -1,28 +1,29 @@
-// Sorts a line by its labels, so that the groups of Labels can be ranked one by one. A line is one
-// row of the input along the chosen axis, and it has one label for each position.
+// Lists the positions that have each label, so that the groups of Labels can be ranked one by one.
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <span>
 #include <vector>
 
-#include "core/cut_plan.h"
+#include "core/set_plan.h"
+#include "cpu/simd/scratch.h"
 
 namespace argpeak::cpu {
 
-/// An array with an entry for each position that is in a group. The entries of group i run from
-/// starts[i] to starts[i + 1] - 1, and keep the order that they had in the line.
-struct SortedByLabel {
-  std::shared_ptr<void> entries;
-  std::vector<std::int64_t> starts;
+/// The positions along an axis, sorted by their labels. For the labels 1, 0, 1, -1, 0, positions()
+/// holds 1, 4, 0, 2, and range_of(1) is the range from 2 up to 4.
+class LabelOrder {
+ public:
+  /// A position whose label is negative, or is `group_count` or more, is left out.
+  LabelOrder(const core::IntegerList& labels, std::int64_t group_count);
+
+  const std::int64_t* positions() const { return positions_.data(); }
+  core::Range range_of(std::int64_t label) const { return {starts_[label], starts_[label + 1]}; }
+
+ private:
+  Arena memory_;
+  std::span<std::int64_t> positions_;
+  std::vector<std::int64_t> starts_;
 };
-
-/// The entries are the positions themselves, as int64. For the labels 1, 0, 1, -1, 0, they are 1,
-/// 4, 0, 2, and `starts` is 0, 2, 4.
-SortedByLabel positions_by_label(const core::CutPlan& plan);
-
-/// The entries are copies of the elements, without those that the `where` mask hides. The plan must
-/// have only one line.
-SortedByLabel elements_by_label(const core::CutPlan& plan);
 
 }  // namespace argpeak::cpu

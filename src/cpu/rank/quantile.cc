@@ -17,7 +17,6 @@
 
 #include "cpu/keys/shortlist.h"
 #include "cpu/rank/cutter.h"
-#include "cpu/rank/label_order.h"
 #include "cpu/rank/long_set_search.h"
 #include "cpu/rank/rank.h"
 #include "cpu/rank/staged_sets.h"
@@ -207,26 +206,9 @@ class QuantileTeam {
   std::vector<double> fractions_;
 };
 
-/// Runs a plan of Labels on a copy of its one line, in which the elements of each group are
-/// adjacent. Making that copy is quicker than fetching each group's scattered elements, but it
-/// loses their indices.
-void run_on_grouped_copy(core::QuantilePlan plan) {
-  const SortedByLabel sorted = elements_by_label(plan);
-  plan.input = View(sorted.entries.get(), plan.input.dtype, Dims(plan.list.size));
-  plan.mask = {};
-  plan.origin.input = 0;
-  plan.elements[0].step.input = plan.input.width;
-  plan.form = core::SetForm::offsets;
-  plan.list = {reinterpret_cast<const std::byte*>(sorted.starts.data()), DType::int64, 8,
-               std::ssize(sorted.starts)};
-  run(plan);
-}
-
 }  // namespace
 
 void run(const core::QuantilePlan& plan) {
-  if (plan.form == core::SetForm::labels && plan.lines.empty() && plan.output_count() == 1)
-    return run_on_grouped_copy(plan);
   const SetWalk sets(plan);
   const auto nothing = [] {};
   if (suits_tiles(plan, sets)) {

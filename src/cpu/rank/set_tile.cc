@@ -243,7 +243,7 @@ std::int64_t SetTile::locate_among_real(std::int64_t lane, std::int64_t k, bool 
   const std::int64_t found = masked_ties_.settle(
       {0, size()}, plan_.ties == Ties::first, wanted,
       [&](std::int64_t member) { return start.moved(member_offsets_[member], 1); },
-      [&](std::int64_t member) {
+      [&](std::int64_t member, const core::Offsets&) {
         mark(member, 1);
         last_taken = member;
       });

@@ -32,7 +32,7 @@ bool is_staged(std::int64_t size) {
 
 SetWalk::SetWalk(const core::CutPlan& plan)
     : plan_(plan), length_(core::iteration_count(plan.elements)), batches_(plan.lines) {
-  if (plan.form == SetForm::labels) by_label_ = positions_by_label(plan);
+  if (plan.form == SetForm::labels) by_label_.emplace(plan.list, plan.set_count);
   needs_.largest_set = find_largest_set();
   needs_.largest_staged = std::min(needs_.largest_set, kMostStaged);
 
@@ -67,9 +67,9 @@ std::int64_t SetWalk::find_largest_set() const {
 
 Set SetWalk::set_at(const core::Offsets& line, std::int64_t number) const {
   Set set{line.moved(plan_.set_step, number), {}};
-  if (plan_.form == SetForm::labels) {
-    set.members = {by_label_.starts[number], by_label_.starts[number + 1]};
-    set.listed = static_cast<const std::int64_t*>(by_label_.entries.get());
+  if (by_label_) {
+    set.members = by_label_->range_of(number);
+    set.listed = by_label_->positions();
   } else if (plan_.form == SetForm::offsets) {
     // Another thread may have changed the caller's bounds since they were checked. So the set is
     // clipped to the axis, and to the size that memory was allocated for.

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/cut_plan.h"
@@ -74,7 +75,7 @@ class SetWalk {
 
   const core::CutPlan& plan_;
   std::int64_t length_;
-  SortedByLabel by_label_;
+  std::optional<LabelOrder> by_label_;
   TeamNeeds needs_{1, INT64_MAX, 0, 1};
   /// across_ is the innermost loop over the lines. batches_ has all the loops over the lines, but
   /// its innermost steps over needs_.lines lines at a time, which are one batch.

@@ -168,12 +168,13 @@ void Masking::fix_set(const core::Offsets& set, std::int64_t hidden) const {
     const core::Odometer run(search_, set.moved(to_first_ordinal_, 1), runs);
     return run.offsets().moved(run_.step, place - runs * run_.length);
   };
-  ties_.settle({hidden, search_length_}, true, 1, offsets_of, [&](std::int64_t place) {
-    const core::Offsets winner = offsets_of(place);
-    const std::int64_t bits = core::load_index(plan_.input.data() + winner.input, rule.width, true);
-    write(set, core::result_of(rule, bits),
-          plan_.index_of_ordinal_zero + plan_.index_direction * winner.ordinal);
-  });
+  ties_.settle({hidden, search_length_}, true, 1, offsets_of,
+               [&](auto, const core::Offsets& winner) {
+                 const std::int64_t bits =
+                     core::load_index(plan_.input.data() + winner.input, rule.width, true);
+                 write(set, core::result_of(rule, bits),
+                       plan_.index_of_ordinal_zero + plan_.index_direction * winner.ordinal);
+               });
 }
 
 void Masking::write(const core::Offsets& set, std::int64_t value, std::int64_t index) const {

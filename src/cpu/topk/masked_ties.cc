@@ -23,8 +23,7 @@ class RowCorrector {
     const auto offsets_of = [&](std::int64_t position) {
       return row.moved(job_.along.step, position);
     };
-    const auto append = [&](std::int64_t position) {
-      const core::Offsets at = offsets_of(position);
+    const auto append = [&](std::int64_t, const core::Offsets& at) {
       write(row, place++, core::result_of(job_.rule, element(at)), at.ordinal);
     };
     if (ties_.are_possible())

@@ -269,30 +269,34 @@ void split_rows(const TopKJob& job, int parts) {
   const std::int64_t length = job.along.length;
   const std::int64_t chunk = chunk_length(job, length);
   const std::int64_t chunks = chunk != 0 ? length / chunk : 0;
+  // Merging up to this many entries takes less time than drawing the sample would.
+  constexpr std::int64_t kFewEntries = 4096;
+  const std::int64_t drawn = job.k * parts > kFewEntries ? chunks / kChunksForEachDraw : 0;
   // With a threshold, long batches would gain nothing, and would touch more fresh pages.
-  const std::int64_t batch = chunk != 0 ? 4 * kPiece : batch_length(job, length);
-  // Each thread allocates and frees its own lists. With many threads, that would otherwise take as
-  // long as the search.
+  const std::int64_t batch = drawn != 0 ? 4 * kPiece : batch_length(job, length);
+  // Each thread allocates its own selector, in its first task and so before anything is written.
+  // With many threads, allocating them all on one would take as long as the search.
   std::vector<std::unique_ptr<RowSelector<K>>> selectors(parts);
-  run_in_parallel(parts, [&](int part) {
+  const auto selector_of = [&](int part) -> RowSelector<K>& {
     const std::int64_t most = part == 0 ? length : core::divide_up(length, parts);
-    selectors[part] = std::make_unique<RowSelector<K>>(job, most, chunk, batch);
-  });
+    if (!selectors[part])
+      selectors[part] = std::make_unique<RowSelector<K>>(job, most, chunk, batch);
+    return *selectors[part];
+  };
   Arena memory;
-  const std::int64_t drawn = chunks / kChunksForEachDraw;
   const std::span<K> sample = memory.aligned_list<K>(drawn + kSpareKeys).first(drawn);
   K* const spare = memory.aligned_list<K>(2 * (drawn + kSpareKeys)).data();
 
   // This gathers the best k in the first selector, and tells whether it has found that many.
   const auto select_and_merge = [&](const auto& select) {
-    for_each_share(parts, length, [&](int part, Range share) { select(*selectors[part], share); });
+    for_each_share(parts, length, [&](int part, Range share) { select(selector_of(part), share); });
     for (int part = 1; part < parts; ++part) selectors[0]->absorb(*selectors[part]);
     return !selectors[0]->has_too_few();
   };
   const auto try_with_threshold = [&](const core::Offsets& row) {
     for_each_share(parts, drawn, [&](int part, Range share) {
-      selectors[part]->draw_maxima(row, RandomPlaces(part),
-                                   sample.subspan(share.begin, share.size()));
+      selector_of(part).draw_maxima(row, RandomPlaces(part),
+                                    sample.subspan(share.begin, share.size()));
     });
     const K least = threshold_from_sample<K>(job, sample, chunks, spare);
     return select_and_merge(
@@ -307,7 +311,6 @@ void split_rows(const TopKJob& job, int parts) {
     }
     selectors[0]->write(row.offsets());
   }
-  run_in_parallel(parts, [&](int part) { selectors[part].reset(); });
 }
 
 }  // namespace
