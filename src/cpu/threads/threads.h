@@ -53,7 +53,10 @@ void for_each_share(int workers, std::int64_t count, const Task& task) {
     task(0, Range{0, count});
     return;
   }
-  run_in_parallel(workers, [&](int worker) { task(worker, share_of(count, workers, worker)); });
+  const auto take_share = [&](int worker) { task(worker, share_of(count, workers, worker)); };
+  // A std::function would allocate to copy the lambda, and could then fail after outputs are
+  // written.
+  run_in_parallel(workers, std::cref(take_share));
 }
 
 }  // namespace argpeak::cpu

@@ -260,18 +260,21 @@ void share_out_rows(const TopKJob& job, int workers) {
 }
 
 /// Runs the job with all threads working on one row at a time. Each selects within its own part,
-/// and one thread then merges their lists. With chunks, a sample first gives them a common
-/// threshold, so that together they list little more than k elements rather than k each.
+/// and one thread then merges their lists. If those would be long, a sample of the chunks first
+/// gives the threads a common threshold, so that together they list little more than k elements
+/// rather than k each.
 template <typename K>
 void split_rows(const TopKJob& job, int parts) {
   // Reading one chunk in this many takes little time, and still gives a good threshold.
   constexpr std::int64_t kChunksForEachDraw = 64;
   const std::int64_t length = job.along.length;
-  const std::int64_t chunk = chunk_length(job, length);
-  const std::int64_t chunks = chunk != 0 ? length / chunk : 0;
   // Merging up to this many entries takes less time than drawing the sample would.
   constexpr std::int64_t kFewEntries = 4096;
-  const std::int64_t drawn = job.k * parts > kFewEntries ? chunks / kChunksForEachDraw : 0;
+  const bool samples = job.k * parts > kFewEntries;
+  // Without a common threshold, each part reads its own best k chunks again, so chunks are shorter.
+  const std::int64_t chunk = chunk_length(job, samples ? length : length / parts);
+  const std::int64_t chunks = chunk != 0 ? length / chunk : 0;
+  const std::int64_t drawn = samples ? chunks / kChunksForEachDraw : 0;
   // With a threshold, long batches would gain nothing, and would touch more fresh pages.
   const std::int64_t batch = drawn != 0 ? 4 * kPiece : batch_length(job, length);
   // Each thread allocates its own selector, in its first task and so before anything is written.
