@@ -71,9 +71,9 @@ HWY_INLINE typename Key::V merge_sets(const typename Key::V* sets) {
     return *sets;
   } else {
     // kApart is the distance in `sets` between the two subtrees that this level merges. It is
-    // chosen to undo the reordering by merge_pair(), so that set i ends up in lane i. A level that
-    // interleaves must pair sets whose final lanes lie in one 16-byte block, and a level that
-    // concatenates must pair sets whose final lanes are whole blocks apart.
+    // chosen to undo the reordering of lanes by merge_pair(), so that set i ends up in lane i. For
+    // 8 lanes of 4 bytes, the first level merges sets 4 apart (0 with 4, 1 with 5 and so on), the
+    // second merges those pairs 2 apart, and the last merges the even sets with the odd ones.
     constexpr std::int64_t kApart = kSetBytes < 16
                                         ? kSetBytes / kWidth<T>
                                         : kVectorBytes<T> / (2 * kSetBytes) * (16 / kWidth<T>);

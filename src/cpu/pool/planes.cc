@@ -18,7 +18,7 @@ namespace {
 /// up.
 constexpr std::int64_t kLargestTile = 4096;
 constexpr std::int64_t kSmallestTile = 256;
-/// A tile normally has this many vectors. It grows towards kLargestTile only for tall windows.
+/// A tile has this many vectors, unless it needs more to hold the rows of kSpansInTile windows.
 constexpr std::int64_t kUsualTile = kLargestTile / 4;
 /// Neighbouring tiles both transpose the rows that their windows share. To keep that a small part
 /// of the work, a tile is made this many windows tall if there is room.
