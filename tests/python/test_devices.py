@@ -110,7 +110,8 @@ print("then", argpeak.max([1, 2], device="gl"))
 @pytest.mark.parametrize("device", ["opencl:0", "cuda:0", "gl:0"], indirect=True)
 def test_a_forked_child_is_refused_at_once(device):
     code = f"""
-import os, argpeak
+import os, warnings, argpeak
+warnings.filterwarnings("ignore", "This process .* is multi-threaded")
 x = argpeak.to_device([1, 2], {device!r})
 if os.fork() == 0:
     try:

@@ -67,7 +67,7 @@ def test_plain_tensors_enter_no_python(torch, name, arguments, options):
 def test_they_are_functions_to_python():
     assert inspect.signature(argpeak.topk).parameters["axis"].default == -1
     assert typing.get_type_hints(argpeak.topk)["return"] is argpeak.ValuesAndIndices
-    assert "topk(x" in pydoc.render_doc(argpeak.topk, renderer=pydoc.plaintext)
+    assert "topk(x" in "".join(pydoc.render_doc(argpeak.topk, renderer=pydoc.plaintext).split())
     assert pickle.loads(pickle.dumps(argpeak.topk)) is weakref.ref(argpeak.topk)() is argpeak.topk
     assert argpeak.argmax(**{"".join("x"): X, "".join("axis"): 1}).shape == (4,)
 

@@ -217,14 +217,17 @@ def interrupt(*_):
     fired = True
     raise KeyboardInterrupt
 signal.signal(signal.SIGALRM, interrupt)
+# Python 3.13 lets an interrupt at the end of a while loop escape a try in the same function.
+def call_until_fired():
+    signal.setitimer(signal.ITIMER_REAL, 0.0005)
+    while not fired:
+        {call}
 {call}
 lost = 0
 for _ in range(200):
     fired = False
     try:
-        signal.setitimer(signal.ITIMER_REAL, 0.0005)
-        while not fired:
-            {call}
+        call_until_fired()
         lost += 1
     except KeyboardInterrupt:
         pass

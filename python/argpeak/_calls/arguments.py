@@ -89,7 +89,7 @@ def request_of(operation: Operation, arguments: Request) -> tuple[Request, Opera
 def with_nulls_as_nan(x: Operand) -> Operand:
     if not (x.has_nulls and x.data.dtype.kind in "fmM"):
         return x
-    missing = x.data.dtype.type("nan" if x.data.dtype.kind == "f" else "NaT")
+    missing = np.array("nan" if x.data.dtype.kind == "f" else "NaT", x.data.dtype)
     return x._replace(data=x.data.filled(missing), has_nulls=False)
 
 
