@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstdlib>
 #include <iostream>
-#include <numeric>
 
 namespace argpeak::test {
 
@@ -62,11 +61,7 @@ Choices::Output Choices::indices(const Dims& shape, std::int64_t count) {
 void Choices::expect_same(const std::vector<Output>& outputs, const Call& reference,
                           const Call& call) {
   for (const Output& output : outputs) {
-    const double size = std::accumulate(
-        output.shape.begin(), output.shape.end(), 1.0, [](double product, std::int64_t length) {
-          return product * static_cast<double>(std::max<std::int64_t>(length, 1));
-        });
-    if (size > kMostResults) return;
+    if (size_of_shape(output.shape) > kMostResults) return;
   }
   std::vector<Guarded> actual;
   std::vector<Guarded> expected;
@@ -84,6 +79,13 @@ void Choices::expect_same(const std::vector<Output>& outputs, const Call& refere
     const std::string found = difference(actual[i], expected[i]);
     require(found.empty(), describe(ours[i]) + ": " + found);
   }
+}
+
+double size_of_shape(const Dims& shape) {
+  double size = 1;
+  for (const std::int64_t length : shape)
+    size *= static_cast<double>(std::max<std::int64_t>(length, 1));
+  return size;
 }
 
 void require(bool holds, const std::string& otherwise) {

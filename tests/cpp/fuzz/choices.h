@@ -55,6 +55,9 @@ class Choices {
   Random random_;
 };
 
+/// Multiplies the lengths in a double, which cannot overflow. A length of 0 counts as 1.
+double size_of_shape(const Dims& shape);
+
 void require(bool holds, const std::string& otherwise);
 
 template <typename Call>

@@ -17,13 +17,6 @@ std::int64_t distance(Choices& choose, std::int64_t least) {
   return choose.between(least, choose.one_in(4) ? 20 : least + 1);
 }
 
-double size_of_shape(const Dims& shape) {
-  double size = 1;
-  for (const std::int64_t length : shape)
-    size *= static_cast<double>(std::max<std::int64_t>(length, 1));
-  return size;
-}
-
 /// The gradients are small integers, whose sums have the same bits everywhere.
 template <typename Backward>
 void check_gradient(Choices& choose, const View& x, const Geometry& geometry, const View& indices,
